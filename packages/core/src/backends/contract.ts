@@ -1,0 +1,83 @@
+import type { Node, Value } from "../graph/typed-graph.ts";
+import type { Operand, Operator } from "../operators/define.ts";
+import type { DataType } from "../tensor/data-types.ts";
+import type { Dims } from "../tensor/dims.ts";
+import type { Tensor } from "../tensor/tensor.ts";
+
+/** A way to run nodes. Pass one to `registerBackend`. */
+export interface Backend<Buffer extends DeviceBuffer = DeviceBuffer> {
+  readonly name: string;
+  /** Sessions that name no backends prefer the higher. The cpu backend has 0, and wasm has 100. */
+  readonly priority: number;
+  /** Definitions that it runs and core does not hold. They are registered with it. */
+  readonly operators?: readonly Operator[];
+  /** True, or the reason why not. The answer must hold for any sizes that the node's unknown dims turn out to have. */
+  supports(node: Node): true | string;
+  /** Starts it for one session, or throws an error that says why it cannot. */
+  start(options: StartOptions): Device<Buffer> | Promise<Device<Buffer>>;
+}
+
+export interface StartOptions {
+  /** How many threads may compute. Undefined leaves it to the backend. */
+  readonly threads: number | undefined;
+}
+
+/** A tensor in a backend's memory. Core reads nothing but its type and dims. */
+export interface DeviceBuffer {
+  readonly type: DataType;
+  readonly dims: Dims;
+}
+
+/** A started backend. It belongs to one session, which makes one call at a time. */
+export interface Device<Buffer extends DeviceBuffer = DeviceBuffer> {
+  /** Replaces the backend's priority, for what only starting reveals, such as a software renderer. */
+  readonly priority?: number;
+  /** Called once for a segment: the place to fuse nodes and to pack weights. */
+  prepare(segment: Segment): PreparedSegment<Buffer>;
+  /** It must not read the tensor after it returns, since the caller may change it. */
+  upload(tensor: Tensor): Buffer;
+  /** The tensor must share no memory with anything else. */
+  download(buffer: Buffer): Tensor | Promise<Tensor>;
+  dispose(buffer: Buffer): void;
+  /** Frees everything, weights and plans included. */
+  release(): void | Promise<void>;
+}
+
+/** Consecutive nodes that one backend runs. */
+export interface Segment {
+  readonly nodes: readonly Node[];
+  /** What comes from outside as buffers. Constants are on their values instead, and parameters come with a plan. */
+  readonly inputs: readonly Value[];
+  readonly outputs: readonly Value[];
+  /** For each node, the segment's own values that nothing needs after it. */
+  readonly expiring: readonly (readonly Value[])[];
+  /** The node that alone reads a value, if there is one and the value is no output: such a value may be fused away. */
+  soleReader(value: Value): Node | undefined;
+}
+
+/** A value's type and dims in one plan, with the `constant` of every parameter. Only dynamic outputs have unknown dims. */
+export type OperandOf = (value: Value) => Operand;
+
+export interface PreparedSegment<Buffer extends DeviceBuffer = DeviceBuffer> {
+  /** Called once for each set of shapes. It should be cheap, since a decoder meets new shapes at every token. */
+  plan(operandOf: OperandOf): Plan<Buffer>;
+}
+
+export interface Plan<Buffer extends DeviceBuffer = DeviceBuffer> {
+  /** Returns a new buffer for each of the segment's outputs, which core disposes. It leaves its inputs as they are. */
+  run(inputs: readonly Buffer[], options: PlanRunOptions): Buffer[] | Promise<Buffer[]>;
+  /** Called when the plan leaves the cache. */
+  dispose?(): void;
+}
+
+export interface PlanRunOptions {
+  /** Call it between units of work, and await what it returns: it lets the event loop run, and throws if cancelled. */
+  readonly pause: () => Promise<void> | undefined;
+  /** Given while profiling. Nodes that were fused are reported together. */
+  readonly onTime?: (nodes: readonly Node[], milliseconds: number) => void;
+}
+
+export interface StartedBackend {
+  readonly backend: Backend;
+  readonly device: Device;
+}

@@ -1,0 +1,10 @@
+export type { Backend } from "./backends/contract.ts";
+export { registerBackend } from "./backends/registry.ts";
+export { type ErrorCode, SardonyxError } from "./errors.ts";
+export type { AttributeValue, Graph, GraphNode, ValueInfo } from "./graph/graph.ts";
+export type { Feed, Feeds } from "./session/feeds.ts";
+export type { RunOptions, SessionOptions } from "./session/options.ts";
+export type { NodeExplanation, NodeTime } from "./session/reports.ts";
+export { InferenceSession } from "./session/session.ts";
+export type { DataType, ValueType } from "./tensor/data-types.ts";
+export { type HostValue, Tensor, type TensorLike } from "./tensor/tensor.ts";

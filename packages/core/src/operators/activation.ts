@@ -1,0 +1,100 @@
+import { check } from "../errors.ts";
+import { checkBroadcastsTo } from "../geometry/broadcast.ts";
+import { differ, resolveAxis, sizeOf } from "../tensor/dims.ts";
+import { Add, Max, Min, Mul } from "./arithmetic.ts";
+import { choice, float, int } from "./attributes.ts";
+import { defineOperator, sameShape } from "./define.ts";
+import { FLOAT, input, like, NUMERIC, optional } from "./inputs.ts";
+import { Less, Where } from "./logic.ts";
+import { Erf, Sigmoid, Tanh } from "./maths.ts";
+import { Reshape } from "./shape.ts";
+
+const oneFloat = [input("X", FLOAT)] as const;
+
+export const Clip = defineOperator("Clip", {
+  inputs: [input("input", NUMERIC), optional("min", like("input")), optional("max", like("input"))],
+  shapes([x, ...bounds]) {
+    check(!bounds.some((bound) => bound && differ(sizeOf(bound.dims), 1)), "min and max must be scalars");
+    return [x.dims];
+  },
+  expand(build, [x, ...bounds]) {
+    const [min, max] = bounds.map((bound) => bound && build.op(Reshape, [bound, build.ints([])]));
+    const raised = min ? build.op(Max, [x, min]) : x;
+    return [max ? build.op(Min, [raised, max]) : raised];
+  },
+});
+
+export const PRelu = defineOperator("PRelu", {
+  inputs: [input("X", NUMERIC), input("slope", like("X"))],
+  shapes([x, slope]) {
+    checkBroadcastsTo(slope.dims, x.dims, "slope");
+    return [x.dims];
+  },
+  expand(build, [x, slope]) {
+    const isNegative = build.op(Less, [x, build.scalar(x, 0)]);
+    return [build.op(Where, [isNegative, build.op(Mul, [x, slope]), x])];
+  },
+});
+
+export const LeakyRelu = defineOperator("LeakyRelu", {
+  attributes: { alpha: float(0.01) },
+  inputs: oneFloat,
+  shapes: sameShape,
+  expand: (build, [x], { alpha }) => [build.op(PRelu, [x, build.scalar(x, alpha)])],
+});
+
+export const HardSigmoid = defineOperator("HardSigmoid", {
+  attributes: { alpha: float(0.2), beta: float(0.5) },
+  inputs: oneFloat,
+  shapes: sameShape,
+  expand(build, [x], { alpha, beta }) {
+    const line = build.op(Add, [build.op(Mul, [x, build.scalar(x, alpha)]), build.scalar(x, beta)]);
+    return [build.op(Clip, [line, build.scalar(x, 0), build.scalar(x, 1)])];
+  },
+});
+
+export const HardSwish = defineOperator("HardSwish", {
+  inputs: oneFloat,
+  shapes: sameShape,
+  expand: (build, [x]) => [build.op(Mul, [x, build.op(HardSigmoid, [x], { alpha: 1 / 6, beta: 0.5 })])],
+});
+
+/** SiLU, and with an alpha of 1.702 CLIP's "quick GELU". */
+export const Swish = defineOperator("Swish", {
+  attributes: { alpha: float(1) },
+  inputs: oneFloat,
+  shapes: sameShape,
+  expand(build, [x], { alpha }) {
+    const scaled = alpha === 1 ? x : build.op(Mul, [x, build.scalar(x, alpha)]);
+    return [build.op(Mul, [x, build.op(Sigmoid, [scaled])])];
+  },
+});
+
+export const Gelu = defineOperator("Gelu", {
+  attributes: { approximate: choice(["none", "tanh"], "none") },
+  inputs: oneFloat,
+  shapes: sameShape,
+  expand(build, [x], { approximate }) {
+    const times = (value: typeof x, factor: number) => build.op(Mul, [value, build.scalar(x, factor)]);
+    const cubic = () => build.op(Add, [x, times(build.op(Mul, [x, build.op(Mul, [x, x])]), 0.044715)]);
+    const curve =
+      approximate === "tanh"
+        ? build.op(Tanh, [times(cubic(), Math.sqrt(2 / Math.PI))])
+        : build.op(Erf, [times(x, Math.SQRT1_2)]);
+    return [build.op(Mul, [times(x, 0.5), build.op(Add, [curve, build.scalar(x, 1)])])];
+  },
+});
+
+function alongAxis(name: string) {
+  return defineOperator(name, {
+    attributes: { axis: int(-1) },
+    inputs: oneFloat,
+    shapes([x], { axis }) {
+      resolveAxis(axis, x.dims.length);
+      return [x.dims];
+    },
+  });
+}
+
+export const Softmax = alongAxis("Softmax");
+export const LogSoftmax = alongAxis("LogSoftmax");

@@ -1,0 +1,23 @@
+import { cast } from "../tensor/cast.ts";
+import { choice, dataType, flag } from "./attributes.ts";
+import { defineOperator, sameShape } from "./define.ts";
+import { ANY_TENSOR, input } from "./inputs.ts";
+
+const rounding = { saturate: flag(true), round_mode: choice(["up", "down", "nearest"], "up") };
+
+export const Cast = defineOperator("Cast", {
+  attributes: { to: dataType(), ...rounding },
+  inputs: [input("input", ANY_TENSOR)],
+  types: (_, { to }) => [to],
+  shapes: sameShape,
+  evaluate: ([x], attributes) => [cast(x, attributes.to, attributes)],
+});
+
+export const CastLike = defineOperator("CastLike", {
+  attributes: rounding,
+  inputs: [input("input", ANY_TENSOR), input("target_type", ANY_TENSOR)],
+  isAlwaysExpanded: true,
+  types: ([, target]) => [target.type],
+  shapes: sameShape,
+  expand: (build, [x, target], attributes) => [build.op(Cast, [x], { ...attributes, to: target.type })],
+});

@@ -1,0 +1,41 @@
+import type { DataType } from "../tensor/data-types.ts";
+import { type Element, generate } from "../tensor/elements.ts";
+import { broadcastReader, mapElements, zipElements } from "../tensor/map.ts";
+import { defineOperator, sameShape } from "./define.ts";
+import { broadcastShape } from "./elementwise.ts";
+import { ANY_TENSOR, BOOL, input, like, NUMERIC } from "./inputs.ts";
+
+function predicate(name: string, types: readonly DataType[], holds: (a: Element, b: Element) => boolean) {
+  return defineOperator(name, {
+    inputs: [input("A", types), input("B", like("A"))],
+    types: () => ["bool"],
+    shapes: broadcastShape,
+    evaluate: ([a, b]) => [zipElements(a, b, "bool", (x, y) => Number(holds(x, y)))],
+  });
+}
+
+export const Equal = predicate("Equal", [...NUMERIC, "bool", "string"], (a, b) => a === b);
+export const Less = predicate("Less", NUMERIC, (a, b) => a < b);
+export const LessOrEqual = predicate("LessOrEqual", NUMERIC, (a, b) => a <= b);
+export const Greater = predicate("Greater", NUMERIC, (a, b) => a > b);
+export const GreaterOrEqual = predicate("GreaterOrEqual", NUMERIC, (a, b) => a >= b);
+export const And = predicate("And", BOOL, (a, b) => a !== 0 && b !== 0);
+export const Or = predicate("Or", BOOL, (a, b) => a !== 0 || b !== 0);
+export const Xor = predicate("Xor", BOOL, (a, b) => (a !== 0) !== (b !== 0));
+
+export const Not = defineOperator("Not", {
+  inputs: [input("X", BOOL)],
+  shapes: sameShape,
+  evaluate: ([x]) => [mapElements(x, "bool", (value) => Number(value === 0))],
+});
+
+export const Where = defineOperator("Where", {
+  inputs: [input("condition", BOOL), input("X", ANY_TENSOR), input("Y", like("X"))],
+  types: ([, x]) => [x.type],
+  shapes: broadcastShape,
+  evaluate(inputs, _, [dims]) {
+    const [nextCondition, nextX, nextY] = inputs.map((tensor) => broadcastReader(tensor, dims));
+    const pick = (condition: Element, x: Element, y: Element) => (condition ? x : y);
+    return [generate(inputs[1].type, dims, () => pick(nextCondition(), nextX(), nextY()))];
+  },
+});

@@ -1,0 +1,81 @@
+import { check } from "../errors.ts";
+import { checkBroadcastsTo } from "../geometry/broadcast.ts";
+import type { Builder } from "../graph/builder.ts";
+import type { Value } from "../graph/typed-graph.ts";
+import { allAxes, mayMatch, resolveAxis } from "../tensor/dims.ts";
+import { Add, Div, Mul, Sub } from "./arithmetic.ts";
+import { dataType, flag, float, int } from "./attributes.ts";
+import { Cast } from "./cast.ts";
+import { defineOperator } from "./define.ts";
+import { Range } from "./generate.ts";
+import { FLOAT, input, like, optional } from "./inputs.ts";
+import { Reciprocal, Sqrt } from "./maths.ts";
+import { ReduceMean } from "./reduce.ts";
+import { Shape, Size, Unsqueeze } from "./shape.ts";
+
+/** The axes of `x` from `first` on, counted so that `first` may be negative, and so that its rank need not be known. */
+function axesFrom(build: Builder, x: Value, first: number): Value {
+  if (first < 0) return build.ints(allAxes(-first).map((index) => first + index));
+  const rank = build.op(Size, [build.op(Shape, [x])]);
+  return build.op(Range, [build.scalar(rank, first), rank, build.scalar(rank, 1)]);
+}
+
+/** Gives a vector with a value for each channel the trailing axes that broadcast it over `x`. */
+function perChannel(build: Builder, vector: Value, x: Value): Value {
+  const spatial = axesFrom(build, x, 2);
+  return build.op(Unsqueeze, [vector, build.op(Sub, [spatial, build.scalar(spatial, 1)])]);
+}
+
+export const BatchNormalization = defineOperator("BatchNormalization", {
+  attributes: { epsilon: float(1e-5), momentum: float(0.9), training_mode: flag(false) },
+  inputs: [
+    input("X", FLOAT),
+    input("scale", FLOAT),
+    input("B", like("scale")),
+    input("input_mean", FLOAT),
+    input("input_var", like("input_mean")),
+  ],
+  outputs: 3,
+  types([x, , , mean], { training_mode }, { outputs }) {
+    check(training_mode || outputs.length === 1, "it has running statistics only in training mode");
+    return [x.type, mean.type, mean.type];
+  },
+  shapes([x, ...vectors]) {
+    const channels = [x.dims[1] ?? 1];
+    const fit = x.dims.length > 0 && vectors.every(({ dims }) => mayMatch(dims, channels));
+    check(fit, "scale, bias, mean and variance must each have one value for each channel");
+    return [x.dims, channels, channels];
+  },
+  expand(build, [x, ...vectors], { epsilon, training_mode }) {
+    if (training_mode) return undefined;
+    const [scale, bias, mean, variance] = vectors.map((vector) => build.op(Cast, [vector], { to: x.type }));
+    const deviation = build.op(Sqrt, [build.op(Add, [variance, build.scalar(x, epsilon)])]);
+    const factor = build.op(Div, [scale, deviation]);
+    const shift = build.op(Sub, [bias, build.op(Mul, [mean, factor])]);
+    return [build.op(Add, [build.op(Mul, [x, perChannel(build, factor, x)]), perChannel(build, shift, x)])];
+  },
+});
+
+export const LayerNormalization = defineOperator("LayerNormalization", {
+  attributes: { axis: int(-1), epsilon: float(1e-5), stash_type: dataType("float32") },
+  inputs: [input("X", FLOAT), input("Scale", like("X")), optional("B", like("X"))],
+  outputs: 3,
+  types: ([x], { stash_type }) => [x.type, stash_type, stash_type],
+  shapes([{ dims }, scale, bias], attributes) {
+    const first = resolveAxis(attributes.axis, dims.length);
+    checkBroadcastsTo(scale.dims, dims, "Scale");
+    if (bias) checkBroadcastsTo(bias.dims, dims, "B");
+    const statistics = dims.map((size, axis) => (axis < first ? size : 1));
+    return [dims, statistics, statistics];
+  },
+  expand(build, [x, scale, bias], { axis, epsilon, stash_type }) {
+    const axes = axesFrom(build, x, axis);
+    const mean = build.op(ReduceMean, [x, axes]);
+    const centred = build.op(Sub, [x, mean]);
+    const variance = build.op(ReduceMean, [build.op(Mul, [centred, centred]), axes]);
+    const inverse = build.op(Reciprocal, [build.op(Sqrt, [build.op(Add, [variance, build.scalar(x, epsilon)])])]);
+    const scaled = build.op(Mul, [build.op(Mul, [centred, inverse]), scale]);
+    const statistics = [mean, inverse].map((statistic) => build.op(Cast, [statistic], { to: stash_type }));
+    return [bias ? build.op(Add, [scaled, bias]) : scaled, ...statistics];
+  },
+});

@@ -1,0 +1,63 @@
+import { check } from "../errors.ts";
+import { reducedAxes, reducedDims } from "../geometry/reduce.ts";
+import type { Builder } from "../graph/builder.ts";
+import type { Value } from "../graph/typed-graph.ts";
+import { type DataType, isFloat } from "../tensor/data-types.ts";
+import { resolveAxis, sizeOf, unknownDims } from "../tensor/dims.ts";
+import { Mul } from "./arithmetic.ts";
+import { flag, int } from "./attributes.ts";
+import { defineOperator } from "./define.ts";
+import { INDEX, input, NUMERIC, optional, parameter } from "./inputs.ts";
+import { Abs, Log, Sqrt } from "./maths.ts";
+
+/** Builds a reduction of floats from `sum`, which adds over the node's axes. */
+type FromSum = (build: Builder, x: Value, sum: (terms: Value) => Value) => Value;
+
+function reduction(name: string, types: readonly DataType[] = NUMERIC, fromSum?: FromSum) {
+  return defineOperator(name, {
+    attributes: { keepdims: flag(true), noop_with_empty_axes: flag(false) },
+    inputs: [input("data", types), parameter(optional("axes", INDEX))],
+    shapes([{ dims }, axes], { keepdims, noop_with_empty_axes }) {
+      if (axes && !axes.constant && sizeOf(axes.dims) !== 0) {
+        return [unknownDims(keepdims ? dims.length : dims.length - sizeOf(axes.dims))];
+      }
+      return [reducedDims(dims, reducedAxes(dims.length, axes?.constant, noop_with_empty_axes), keepdims)];
+    },
+    expand(build, [x, axes], attributes): Value[] | undefined {
+      if (!fromSum || !isFloat(x.type as DataType)) return undefined;
+      return [fromSum(build, x, (terms) => build.op(ReduceSum, [terms, axes], attributes))];
+    },
+  });
+}
+
+const sumOfSquares: FromSum = (build, x, sum) => sum(build.op(Mul, [x, x]));
+
+export const ReduceSum = reduction("ReduceSum");
+export const ReduceMean = reduction("ReduceMean");
+export const ReduceProd = reduction("ReduceProd");
+export const ReduceMax = reduction("ReduceMax", [...NUMERIC, "bool"]);
+export const ReduceMin = reduction("ReduceMin", [...NUMERIC, "bool"]);
+export const ReduceLogSumExp = reduction("ReduceLogSumExp");
+export const ReduceSumSquare = reduction("ReduceSumSquare", NUMERIC, sumOfSquares);
+export const ReduceL1 = reduction("ReduceL1", NUMERIC, (build, x, sum) => sum(build.op(Abs, [x])));
+export const ReduceL2 = reduction("ReduceL2", NUMERIC, (build, x, sum) =>
+  build.op(Sqrt, [sumOfSquares(build, x, sum)]),
+);
+export const ReduceLogSum = reduction("ReduceLogSum", NUMERIC, (build, x, sum) => build.op(Log, [sum(x)]));
+
+/** The first NaN, if there is one, counts as the extreme, as in NumPy and PyTorch. */
+function argExtreme(name: string) {
+  return defineOperator(name, {
+    attributes: { axis: int(0), keepdims: flag(true), select_last_index: flag(false) },
+    inputs: [input("data", NUMERIC)],
+    types: () => ["int64"],
+    shapes([{ dims }], attributes) {
+      const axis = resolveAxis(attributes.axis, dims.length);
+      check(dims[axis] !== 0, () => `axis ${axis} is empty`);
+      return [reducedDims(dims, [axis], attributes.keepdims)];
+    },
+  });
+}
+
+export const ArgMax = argExtreme("ArgMax");
+export const ArgMin = argExtreme("ArgMin");

@@ -1,0 +1,54 @@
+import type { Rewrite } from "../graph/edit.ts";
+import type { Node, Value } from "../graph/typed-graph.ts";
+import { Add, Div, Mul, Pow, Sub } from "../operators/arithmetic.ts";
+import { isA } from "../operators/define.ts";
+import { Reciprocal, Sqrt } from "../operators/maths.ts";
+import { LayerNormalization } from "../operators/normalisation.ts";
+import { ReduceMean } from "../operators/reduce.ts";
+import { numbersOf } from "../tensor/elements.ts";
+import { either, matchFloatPattern, named, op, scalar, scalarOf } from "./pattern.ts";
+
+const x = named("x");
+const centred = named("centred", op(Sub, x, op(ReduceMean, x)));
+const square = either(op(Pow, centred, scalar(2)), op(Mul, centred, centred));
+const deviation = op(Sqrt, op(Add, op(ReduceMean, square), named("epsilon", scalar())));
+const normalised = either(op(Div, centred, deviation), op(Mul, centred, op(Reciprocal, deviation)));
+const scaled = op(Mul, normalised, named("scale"));
+const shifted = op(Add, op(LayerNormalization, x), named("bias"));
+
+function isMeanOfLastAxis(node: Node, rank: number): boolean {
+  const axes = node.inputs[1]?.constant;
+  if (!isA(node, ReduceMean) || !node.attributes.keepdims || axes?.size !== 1) return false;
+  return [-1, rank - 1].includes(numbersOf(axes)[0]);
+}
+
+/**
+ * Whether a value is a constant with one number for each entry of the last axis of `input`. If that axis has an unknown
+ * size, it might be 1 and broadcast, but then every normalised value would be 0: no model means that.
+ */
+function isFeatureVector({ constant }: Value, input: Value): boolean {
+  const features = input.dims?.at(-1) ?? Number.NaN;
+  return constant?.dims.length === 1 && (constant.size === features || Number.isNaN(features));
+}
+
+/** Recognises `(x - mean) / sqrt(variance + epsilon) * scale` over the last axis, as exports before opset 17 have it. */
+export const recogniseLayerNorm: Rewrite = (node, build) => {
+  const match = matchFloatPattern(scaled, node);
+  if (!match) return undefined;
+  const { x, scale, epsilon } = match.values;
+  const means = match.nodes.filter(({ operator }) => operator === ReduceMean);
+  if (!means.every((mean) => isMeanOfLastAxis(mean, x.dims?.length ?? 0)) || !isFeatureVector(scale, x))
+    return undefined;
+  return build.op(LayerNormalization, [x, scale], { epsilon: scalarOf(epsilon) });
+};
+
+/** Takes the addition after a LayerNormalization as its bias. */
+export const absorbLayerNormBias: Rewrite = (node, build) => {
+  const match = matchFloatPattern(shifted, node);
+  if (!match) return undefined;
+  const { x, bias } = match.values;
+  const norm = match.nodes[1];
+  const [, scale, presentBias] = norm.inputs;
+  if (presentBias || !isFeatureVector(bias, x) || bias.constant?.size !== scale?.dims?.at(-1)) return undefined;
+  return build.op(LayerNormalization, [x, scale, bias], norm.attributes);
+};

@@ -1,0 +1,88 @@
+import type { Backend } from "../backends/contract.ts";
+import { applyRewrite, dropDeadNodes, type Rewrite } from "../graph/edit.ts";
+import { capturesOf, graphsIn, type Node, type TypedGraph } from "../graph/typed-graph.ts";
+import type { Tensor } from "../tensor/tensor.ts";
+import { foldAffineIntoConv } from "./conv-affine.ts";
+import { expandAlways, expandForBackends } from "./expand.ts";
+import { foldLargeConstants, foldSmallConstants } from "./fold-constants.ts";
+import { recogniseGelu } from "./gelu.ts";
+import { recogniseHardSwish } from "./hard-swish.ts";
+import { inlineKnownBranch } from "./known-branch.ts";
+import { absorbLayerNormBias, recogniseLayerNorm } from "./layer-norm.ts";
+import { dropNoOp } from "./no-ops.ts";
+import { foldPadIntoConv } from "./pad-into-conv.ts";
+import { recogniseSwish } from "./swish.ts";
+import { widenHalfFloats } from "./widen.ts";
+
+export interface RewriteContext {
+  readonly backends: readonly Backend[];
+  /** Runs one node whose inputs are constants. Undefined if it cannot. */
+  computeConstants(node: Node, isStrict: boolean): Promise<readonly Tensor[] | undefined>;
+}
+
+function firstOf(...rewrites: Rewrite[]): Rewrite {
+  return (node, build) => {
+    for (const rewrite of rewrites) {
+      const result = rewrite(node, build);
+      if (result) return result;
+    }
+    return undefined;
+  };
+}
+
+const fuse = firstOf(
+  recogniseLayerNorm,
+  absorbLayerNormBias,
+  recogniseGelu,
+  recogniseSwish,
+  recogniseHardSwish,
+  foldAffineIntoConv,
+  foldPadIntoConv,
+);
+
+function repeat(graph: TypedGraph, rewrite: Rewrite): boolean {
+  let hasChanged = false;
+  while (applyRewrite(graph, rewrite)) hasChanged = true;
+  return hasChanged;
+}
+
+/** The rewrites that need no backend. `isStrict` makes invalid constants and shapes an error at once. */
+export function simplify(graph: TypedGraph, isStrict: boolean): void {
+  repeat(graph, firstOf(dropNoOp, expandAlways, foldSmallConstants(isStrict), inlineKnownBranch));
+}
+
+async function fold(graph: TypedGraph, context: RewriteContext, isStrict: boolean): Promise<void> {
+  do simplify(graph, isStrict);
+  while (await foldLargeConstants(graph, (node) => context.computeConstants(node, isStrict)));
+}
+
+/** Tells a node's bodies what folding has revealed about the values that they capture. */
+function shareCapturedFacts(node: Node): void {
+  const captured = capturesOf(node, node.inputs);
+  for (const body of Object.values(node.bodies)) {
+    for (const [index, input] of capturesOf(node, body.inputs).entries()) {
+      input.dims = captured[index]?.dims;
+      input.constant = captured[index]?.constant;
+    }
+  }
+}
+
+async function optimise(graph: TypedGraph, context: RewriteContext, isStrict: boolean): Promise<void> {
+  await fold(graph, context, isStrict);
+  applyRewrite(graph, fuse);
+  while (repeat(graph, expandForBackends(context.backends))) await fold(graph, context, isStrict);
+  for (const node of graph.nodes) {
+    shareCapturedFacts(node);
+    for (const body of Object.values(node.bodies)) await optimise(body, context, false);
+  }
+}
+
+/** Rewrites a graph and its bodies, in place, into what the backends will run. */
+export async function rewriteGraph(graph: TypedGraph, context: RewriteContext): Promise<void> {
+  for (const part of graphsIn(graph)) {
+    dropDeadNodes(part);
+    repeat(part, expandAlways);
+    widenHalfFloats(part);
+  }
+  await optimise(graph, context, true);
+}

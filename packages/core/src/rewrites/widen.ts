@@ -1,0 +1,62 @@
+import { createNode } from "../graph/builder.ts";
+import { analyseDims, inferTypes } from "../graph/infer.ts";
+import { factOf, type Node, newValue, type TypedGraph, type Value } from "../graph/typed-graph.ts";
+import { parseAttributes } from "../operators/attributes.ts";
+import { Cast } from "../operators/cast.ts";
+import { cast } from "../tensor/cast.ts";
+import type { DataType, ValueType } from "../tensor/data-types.ts";
+
+function isHalf(type: ValueType): boolean {
+  return type === "float16" || type === "bfloat16";
+}
+
+/**
+ * Makes every node compute float16 and bfloat16 in float32. Values are rounded only where the model casts them and
+ * where they leave the graph, so the rounding does not depend on which backend runs or fuses what.
+ */
+export function widenHalfFloats(graph: TypedGraph): void {
+  const nodes: Node[] = [];
+  const declaredTypes = new Map<Value, ValueType>();
+  // A value is wanted in one other type at most: float32 if it is narrow, and its declared type if it was widened.
+  const twins = new Map<Value, Value>();
+
+  const convert = (value: Value, to: DataType, origin: Pick<Node, "name" | "opset">): Value => {
+    if (value.constant) return newValue(value.name, factOf(cast(value.constant, to)));
+    const attributes = parseAttributes(Cast.attributes, { to });
+    const node = createNode({ name: origin.name, opset: origin.opset, operator: Cast, attributes, inputs: [value] }, [
+      value.name,
+    ]);
+    nodes.push(node);
+    return node.outputs[0];
+  };
+  const asType = (value: Value, to: ValueType, origin: Pick<Node, "name" | "opset">): Value => {
+    if (value.type === to) return value;
+    const twin = twins.get(value) ?? convert(value, to as DataType, origin);
+    twins.set(value, twin);
+    return twin;
+  };
+  const declaredType = (value: Value) => declaredTypes.get(value) ?? value.type;
+
+  for (const node of graph.nodes) {
+    if (!node.operator.measure && node.inputs.some((input) => input && isHalf(declaredType(input)))) {
+      for (const input of node.inputs) input?.readers.delete(node);
+      for (const [index, input] of node.inputs.entries()) {
+        if (!input) continue;
+        const keepsType = node.operator.keepsTypes || node.operator.run || !isHalf(declaredType(input));
+        node.inputs[index] = asType(input, keepsType ? declaredType(input) : "float32", node);
+        node.inputs[index].readers.add(node);
+      }
+      for (const output of node.outputs) declaredTypes.set(output, output.type);
+      inferTypes(node);
+      analyseDims(node, false);
+    }
+    nodes.push(node);
+  }
+
+  for (const output of graph.outputs) output.isOutput = false;
+  for (const [index, output] of graph.outputs.entries()) {
+    graph.outputs[index] = asType(output, declaredType(output), { name: output.name, opset: output.producer?.opset });
+    graph.outputs[index].isOutput = true;
+  }
+  graph.nodes = nodes;
+}

@@ -1,0 +1,46 @@
+import { type Lineup, releaseAll, startBackends } from "../backends/registry.ts";
+import { throwIfAborted } from "../errors.ts";
+import { computeConstants } from "../execution/compute-constants.ts";
+import { checkSupport } from "../execution/place.ts";
+import { Program } from "../execution/program.ts";
+import { RunControl } from "../execution/run-control.ts";
+import { analyse } from "../graph/analyse.ts";
+import type { Graph, ValueInfo } from "../graph/graph.ts";
+import type { TypedGraph } from "../graph/typed-graph.ts";
+import { rewriteGraph } from "../rewrites/pipeline.ts";
+import type { SessionOptions } from "./options.ts";
+
+/** A model made ready for one choice of inputs, with the backends that were started for it. */
+export interface Engine {
+  /** In the order that the program takes them. */
+  readonly inputs: readonly ValueInfo[];
+  readonly graph: TypedGraph;
+  readonly lineup: Lineup;
+  readonly program: Program;
+}
+
+export async function startEngine(
+  source: Graph,
+  inputs: readonly ValueInfo[],
+  options: SessionOptions,
+): Promise<Engine> {
+  throwIfAborted(options.signal);
+  const { graph, unknown } = analyse(source, inputs);
+  const lineup = await startBackends(options.backends, { threads: options.threads });
+  const { started } = lineup;
+  try {
+    const control = new RunControl(options.signal);
+    await rewriteGraph(graph, {
+      backends: started.map(({ backend }) => backend),
+      computeConstants: (node, isStrict) => computeConstants(node, isStrict, started, control),
+    });
+    checkSupport(graph, unknown, started);
+    const program = new Program(graph, started);
+    program.prepare();
+    throwIfAborted(options.signal);
+    return { inputs, graph, lineup, program };
+  } catch (error) {
+    await releaseAll(started);
+    throw error;
+  }
+}

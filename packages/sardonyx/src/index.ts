@@ -1,0 +1,29 @@
+import { cpuBackend } from "@sardonyx/backend-cpu";
+import { wasmBackend } from "@sardonyx/backend-wasm";
+import { registerBackend } from "@sardonyx/core";
+
+registerBackend(wasmBackend);
+registerBackend(cpuBackend);
+
+export {
+  type AttributeValue,
+  type Backend,
+  type DataType,
+  type ErrorCode,
+  type Feed,
+  type Feeds,
+  type Graph,
+  type GraphNode,
+  type HostValue,
+  type NodeExplanation,
+  type NodeTime,
+  type RunOptions,
+  registerBackend,
+  SardonyxError,
+  Tensor,
+  type TensorLike,
+  type ValueInfo,
+  type ValueType,
+} from "@sardonyx/core";
+export { type LoadOptions, loadModel, type Model, type ModelSource } from "@sardonyx/onnx-loader";
+export { InferenceSession, type SessionOptions } from "./session.ts";

@@ -1,0 +1,17 @@
+import { SardonyxError } from "@sardonyx/core";
+
+export function invalid(message: string, cause?: unknown): SardonyxError {
+  return new SardonyxError("INVALID_MODEL", message, cause === undefined ? undefined : { cause });
+}
+
+export function unsupported(message: string): SardonyxError {
+  return new SardonyxError("UNSUPPORTED_MODEL", message);
+}
+
+export function badArgument(message: string): SardonyxError {
+  return new SardonyxError("INVALID_ARGUMENT", message);
+}
+
+export function loadFailed(message: string, cause?: unknown): SardonyxError {
+  return new SardonyxError("LOAD_FAILED", message, cause === undefined ? undefined : { cause });
+}

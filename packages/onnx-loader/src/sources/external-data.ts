@@ -1,0 +1,85 @@
+import { byteLengthOf, quote } from "@sardonyx/core/plugin";
+import { invalid, loadFailed } from "../errors.ts";
+import { onnx } from "../generated/onnx.js";
+import { identifyMistake } from "../proto/mistakes.ts";
+import { describeTensor, layoutOf } from "../proto/tensor.ts";
+import { tensorsOf } from "../proto/walk.ts";
+import type { ExternalFile } from "./options.ts";
+import { readSource } from "./read.ts";
+import type { Transfer } from "./transfer.ts";
+
+interface Reference {
+  readonly tensor: onnx.TensorProto;
+  readonly location: string;
+  readonly offset: number;
+  readonly length: number;
+}
+
+/** Gives every tensor that is stored in another file its `rawData`. Each file is read once. */
+export async function attachExternalData(
+  proto: onnx.ModelProto,
+  modelUrl: URL | undefined,
+  given: readonly ExternalFile[],
+  transfer: Transfer,
+): Promise<void> {
+  const givenData = new Map(given.map(({ path, data }) => [normalise(path), data]));
+  const external = tensorsOf(proto).filter((tensor) => tensor.dataLocation === onnx.TensorProto.DataLocation.EXTERNAL);
+  // Every location is checked before any is read.
+  const references = external.map(parseReference).map((reference) => {
+    const data = givenData.get(normalise(reference.location));
+    return { ...reference, source: data ?? urlBeside(modelUrl, reference.location), isGiven: data !== undefined };
+  });
+
+  const files = new Map<string, Uint8Array>();
+  for (const { tensor, location, offset, length, source, isGiven } of references) {
+    const what = `external data file ${quote(location)}`;
+    const key = normalise(location);
+    const bytes = files.get(key) ?? (await readSource(source, transfer, what, isGiven ? undefined : modelUrl)).bytes;
+    files.set(key, bytes);
+    if (offset + length > bytes.length) {
+      const cause = identifyMistake(bytes) ?? "truncated, or belongs to another model";
+      const need = `needs bytes ${offset} to ${offset + length} of ${what}, which has ${bytes.length}`;
+      throw invalid(`${describeTensor(tensor)} ${need}. That file is ${cause}.`);
+    }
+    tensor.rawData = bytes.subarray(offset, offset + length);
+    tensor.dataLocation = onnx.TensorProto.DataLocation.DEFAULT;
+  }
+}
+
+function parseReference(tensor: onnx.TensorProto): Reference {
+  const entries = new Map(tensor.externalData.map(({ key, value }) => [key, value]));
+  const location = entries.get("location");
+  if (!location) throw invalid(`${describeTensor(tensor)} is stored externally, but has no location.`);
+  const [offset, length] = ["offset", "length"].map((key) => {
+    const text = entries.get(key) ?? "0";
+    if (/^\d{1,15}$/.test(text)) return Number(text);
+    throw invalid(`${describeTensor(tensor)} has the external ${key} ${quote(text)}, which is not a count of bytes.`);
+  });
+  const { type, size } = layoutOf(tensor);
+  return { tensor, location, offset, length: length || byteLengthOf(type, size) };
+}
+
+/** Models that were saved on Windows have backslashes. */
+function normalise(location: string): string {
+  return location
+    .split(/[\\/]/)
+    .filter((segment) => segment !== ".")
+    .join("/");
+}
+
+function leavesFolder(location: string): boolean {
+  // Some servers decode a path twice, so what is encoded counts as if it were not.
+  const plain = location.replace(/%(?:25)*([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+  return /^([\\/]|[a-z][a-z\d+.-]*:)|(^|[\\/])\.\. *([\\/]|$)/i.test(plain) || plain.includes("\0");
+}
+
+function urlBeside(modelUrl: URL | undefined, location: string): URL {
+  if (leavesFolder(location)) {
+    throw invalid(`External data location ${quote(location)} is refused: it leaves the model's folder.`);
+  }
+  if (!modelUrl || !/^(https?|file):$/.test(modelUrl.protocol)) {
+    const advice = `pass externalData: [{ path: ${quote(location)}, data }], or load the model by its path or URL`;
+    throw loadFailed(`The model keeps weights in the external data file ${quote(location)}: ${advice}.`);
+  }
+  return new URL(`./${normalise(location).split("/").map(encodeURIComponent).join("/")}`, modelUrl);
+}

@@ -17,6 +17,13 @@ export { broadcastView } from "./geometry/broadcast.ts";
 export { type ConvGeometry, convGeometry, convTransposeGeometry } from "./geometry/convolution.ts";
 export { matMulGeometry } from "./geometry/matmul.ts";
 export { padGeometry, padSource } from "./geometry/pad.ts";
+export {
+  LSTM_ACTIVATIONS,
+  type RecurrentActivation,
+  type RecurrentAttributes,
+  recurrentActivations,
+  recurrentGeometry,
+} from "./geometry/recurrent.ts";
 export { reducedAxes } from "./geometry/reduce.ts";
 export { type ResizeTap, resizeGeometry, resizeTaps } from "./geometry/resize.ts";
 export { denseView, narrowView, resolvePermutation, sliceView, tileView, transposeView } from "./geometry/views.ts";

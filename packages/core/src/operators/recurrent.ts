@@ -1,4 +1,10 @@
 import { check } from "../errors.ts";
+import {
+  LSTM_ACTIVATIONS,
+  type RecurrentAttributes,
+  recurrentActivations,
+  recurrentGeometry,
+} from "../geometry/recurrent.ts";
 import { type Dims, formatDims, mayMatch } from "../tensor/dims.ts";
 import { choice, flag, float, floats, int, maybe, texts } from "./attributes.ts";
 import { defineOperator, type Operand } from "./define.ts";
@@ -24,32 +30,22 @@ const recurrentInputs = [
   optional("initial_h", like("X")),
 ] as const;
 
-interface RecurrentAttributes {
-  readonly direction: string;
-  readonly hidden_size: number | undefined;
-  readonly layout: boolean;
-}
-
 function expectDims(name: string, operand: Operand | undefined, dims: Dims): void {
   check(!operand || mayMatch(operand.dims, dims), () => `input "${name}" must have shape ${formatDims(dims)}`);
 }
 
-/** The dims of the output sequence and of a state, for a cell with this many gates. */
+/** Checks the inputs that all cells have, for one with this many gates. */
 function recurrentShapes(inputs: readonly (Operand | undefined)[], attributes: RecurrentAttributes, gates: number) {
   const [x, w, r] = inputs as readonly Operand[];
   const [bias, lengths, initial] = inputs.slice(3);
-  check(x.dims.length === 3 && r.dims.length === 3, "X and R must have rank 3");
-  const [steps, batch] = attributes.layout ? [x.dims[1], x.dims[0]] : x.dims;
-  const directions = attributes.direction === "bidirectional" ? 2 : 1;
-  const hidden = attributes.hidden_size ?? r.dims[2];
-  const state = attributes.layout ? [batch, directions, hidden] : [directions, batch, hidden];
+  const geometry = recurrentGeometry(x.dims, r.dims, attributes);
+  const { batch, directions, hidden, state } = geometry;
   expectDims("W", w, [directions, gates * hidden, x.dims[2]]);
   expectDims("R", r, [directions, gates * hidden, hidden]);
   expectDims("B", bias, [directions, 2 * gates * hidden]);
   expectDims("sequence_lens", lengths, [batch]);
   expectDims("initial_h", initial, state);
-  const sequence = attributes.layout ? [batch, steps, directions, hidden] : [steps, directions, batch, hidden];
-  return { sequence, state, directions, hidden };
+  return geometry;
 }
 
 export const LSTM = defineOperator("LSTM", {
@@ -58,6 +54,7 @@ export const LSTM = defineOperator("LSTM", {
   outputs: 3,
   shapes(inputs, attributes) {
     const { sequence, state, directions, hidden } = recurrentShapes(inputs, attributes, 4);
+    recurrentActivations(attributes, LSTM_ACTIVATIONS);
     const [initialCell, peepholes] = inputs.slice(recurrentInputs.length);
     expectDims("initial_c", initialCell, state);
     expectDims("P", peepholes, [directions, 3 * hidden]);

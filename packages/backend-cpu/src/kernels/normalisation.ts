@@ -1,0 +1,64 @@
+import type { Tensor } from "@sardonyx/core";
+import { BatchNormalization, LayerNormalization } from "@sardonyx/core/operators";
+import { allAxes, broadcastReader, generate, resolveAxis, sizeOf } from "@sardonyx/core/plugin";
+import { kernel } from "../kernel.ts";
+import { type Floats, floatsOf, fromSums, newSums } from "../support/floats.ts";
+import { laneReader } from "../support/lanes.ts";
+import { momentsOf } from "../support/statistics.ts";
+
+interface Moments {
+  readonly means: Floats;
+  readonly variances: Floats;
+}
+
+/** The mean and the variance of each of the `count` lanes along `axes`. */
+function laneMoments(x: Tensor, axes: readonly number[], count: number) {
+  const means = newSums(count);
+  const variances = newSums(count);
+  const nextLane = laneReader<number>(x, axes);
+  for (let lane = 0; lane < count; lane++) {
+    const { mean, variance } = momentsOf(nextLane());
+    means[lane] = mean;
+    variances[lane] = variance;
+  }
+  return { means, variances };
+}
+
+function normaliseChannels(x: Tensor, scales: Floats, biases: Floats, moments: Moments, epsilon: number): Tensor {
+  const values = floatsOf(x);
+  const planeSize = sizeOf(x.dims, 2);
+  return generate(x.type, x.dims, (index) => {
+    const channel = Math.floor(index / planeSize) % scales.length;
+    const normalised = (values[index] - moments.means[channel]) / Math.sqrt(moments.variances[channel] + epsilon);
+    return normalised * scales[channel] + biases[channel];
+  });
+}
+
+export const normalisationKernels = [
+  kernel(BatchNormalization, ([x, scale, bias, mean, variance], { epsilon, momentum, training_mode }) => {
+    const normalise = (moments: Moments) => normaliseChannels(x, floatsOf(scale), floatsOf(bias), moments, epsilon);
+    if (!training_mode) return [normalise({ means: floatsOf(mean), variances: floatsOf(variance) })];
+
+    const otherAxes = allAxes(x.dims.length).filter((axis) => axis !== 1);
+    const current = laneMoments(x, otherAxes, scale.size);
+    const blend = (old: Tensor, fresh: Floats) =>
+      generate(old.type, old.dims, (channel) => floatsOf(old)[channel] * momentum + fresh[channel] * (1 - momentum));
+    return [normalise(current), blend(mean, current.means), blend(variance, current.variances)];
+  }),
+
+  kernel(LayerNormalization, ([x, scale, bias], { axis, epsilon, stash_type }, [dims, ...statisticsDims]) => {
+    const first = resolveAxis(axis, dims.length);
+    const { means, variances } = laneMoments(x, allAxes(dims.length).slice(first), sizeOf(dims, 0, first));
+    const inverses = variances.map((variance) => 1 / Math.sqrt(variance + epsilon));
+    const values = floatsOf(x);
+    const laneSize = sizeOf(dims, first);
+    const nextScale = broadcastReader<number>(scale, dims);
+    const nextBias = bias ? broadcastReader<number>(bias, dims) : () => 0;
+    const y = generate(x.type, dims, (index) => {
+      const lane = Math.floor(index / laneSize);
+      return (values[index] - means[lane]) * inverses[lane] * nextScale() + nextBias();
+    });
+    const statistics = [means, inverses];
+    return [y, ...statisticsDims.map((shape, index) => fromSums(stash_type, statistics[index], shape))];
+  }),
+];

@@ -1,0 +1,100 @@
+import type { Tensor } from "@sardonyx/core";
+import { AveragePool, GlobalAveragePool, GlobalMaxPool, MaxPool } from "@sardonyx/core/operators";
+import {
+  allAxes,
+  type Dims,
+  type Elements,
+  elementsOf,
+  fromElements,
+  generate,
+  newElements,
+  sizeOf,
+  type WindowAxis,
+  windowGeometry,
+} from "@sardonyx/core/plugin";
+import { kernel } from "../kernel.ts";
+import { floatsOf, newSums } from "../support/floats.ts";
+import { reduceLanes } from "../support/lanes.ts";
+import { limitsOf } from "../support/limits.ts";
+import { isNewMax, maxOf, meanOf } from "../support/statistics.ts";
+import { PADDING, planeSizes, tapBlocks } from "../support/taps.ts";
+
+/** Sets each result to what `reduce` makes of its taps, which count from the start of its channel of the input. */
+function pool(
+  results: Elements<number>,
+  window: readonly WindowAxis[],
+  reduce: (channelStart: number, sources: Int32Array) => number,
+): void {
+  if (results.length === 0) return;
+  const { inputs, outputs, taps } = planeSizes(window);
+  const own = newElements("int32", taps) as Int32Array;
+  for (const { first, count, sources } of tapBlocks(window)) {
+    for (let plane = 0; plane < results.length / outputs; plane++) {
+      for (let index = 0; index < count; index++) {
+        for (let tap = 0; tap < taps; tap++) own[tap] = sources[tap * count + index];
+        results[plane * outputs + first + index] = reduce(plane * inputs, own);
+      }
+    }
+  }
+}
+
+/** The flat index of the first maximum of each window, or -1 where it covers nothing but padding. */
+function findMaxima(x: Tensor, window: readonly WindowAxis[], size: number): Float64Array {
+  const values = elementsOf<number>(x);
+  const positions = newSums(size);
+  pool(positions, window, (start, sources) => {
+    let best = -1;
+    for (const source of sources) {
+      if (source >= 0 && (best < 0 || isNewMax(values[start + source], values[best]))) best = start + source;
+    }
+    return best;
+  });
+  return positions;
+}
+
+/** The flat index that an element has if the spatial axes are stored in reverse order. */
+function toColumnMajor(position: number, spatial: Dims): number {
+  let rest = position;
+  let reversed = 0;
+  for (const size of spatial.toReversed()) {
+    reversed = reversed * size + (rest % size);
+    rest = Math.floor(rest / size);
+  }
+  return rest * sizeOf(spatial) + reversed;
+}
+
+function globalPool(x: Tensor, dims: Dims, reduce: (lane: Elements<number>) => number): Tensor {
+  return reduceLanes(x, allAxes(dims.length).slice(2), { type: x.type, dims }, reduce);
+}
+
+export const poolKernels = [
+  kernel(MaxPool, ([x], attributes, [dims, indicesDims]) => {
+    const spatial = x.dims.slice(2);
+    const positions = findMaxima(x, windowGeometry(spatial, attributes.kernel_shape, attributes), sizeOf(dims));
+    const values = elementsOf(x);
+    const [least] = limitsOf(x.type);
+    const y = generate(x.type, dims, (index) => (positions[index] < 0 ? least : values[positions[index]]));
+    if (!indicesDims) return [y];
+    const stored = (position: number) =>
+      attributes.storage_order && position >= 0 ? toColumnMajor(position, spatial) : position;
+    return [y, generate("int64", dims, (index) => BigInt(stored(positions[index])))];
+  }),
+
+  kernel(AveragePool, ([x], attributes, [dims]) => {
+    const values = floatsOf(x);
+    const means = newElements<number>(x.type, sizeOf(dims));
+    pool(means, windowGeometry(x.dims.slice(2), attributes.kernel_shape, attributes), (start, sources) => {
+      let sum = 0;
+      let count = 0;
+      for (const source of sources) {
+        if (source >= 0) sum += values[start + source];
+        if (source >= 0 || (source === PADDING && attributes.count_include_pad)) count++;
+      }
+      return count > 0 ? sum / count : 0;
+    });
+    return [fromElements(x.type, means, dims)];
+  }),
+
+  kernel(GlobalAveragePool, ([x], _, [dims]) => [globalPool(x, dims, meanOf)]),
+  kernel(GlobalMaxPool, ([x], _, [dims]) => [globalPool(x, dims, maxOf)]),
+];

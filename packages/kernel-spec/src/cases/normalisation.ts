@@ -1,0 +1,62 @@
+import { BatchNormalization, LayerNormalization } from "@sardonyx/core/operators";
+import { spec } from "../spec.ts";
+import { filled, float16, float32, ramp } from "../tensors.ts";
+
+const scaleAndBias = [float32([2, -1]), float32([10, 20])];
+const ones = filled(1, 2);
+
+export const normalisationCases = [
+  spec(BatchNormalization, "uses each channel's statistics", {
+    attributes: { epsilon: 1 },
+    inputs: [ramp(1, 2, 1, 2), ...scaleAndBias, float32([1, 0]), float32([3, 15])],
+    expected: [float32([10, 11, 19.25, 19], [1, 2, 1, 2])],
+  }),
+  spec(BatchNormalization, "takes a matrix, and has an epsilon of 1e-5", {
+    inputs: [ramp(1, 2), ones, filled(0, 2), filled(0, 2), filled(9e-5, 2)],
+    expected: [float32([100, 200], [1, 2])],
+  }),
+  spec(BatchNormalization, "takes float16 with float32 statistics", {
+    attributes: { epsilon: 0 },
+    inputs: [float16([3, 5], [1, 2]), ...scaleAndBias, ones, filled(4, 2)],
+    expected: [float16([12, 18], [1, 2])],
+  }),
+  spec(BatchNormalization, "uses and blends the batch's statistics in training", {
+    attributes: { training_mode: 1, epsilon: 0, momentum: 0.75 },
+    inputs: [float32([1, 0, 3, 8], [2, 2, 1]), ...scaleAndBias, filled(0, 2), ones],
+    expected: [float32([8, 21, 12, 19], [2, 2, 1]), float32([0.5, 1]), float32([1, 4.75])],
+  }),
+  spec(BatchNormalization, "refuses the wrong number of channels", {
+    inputs: [ramp(1, 3), ...scaleAndBias, ones, ones],
+    error: /one value for each channel/,
+  }),
+
+  spec(LayerNormalization, "normalises each row", {
+    attributes: { epsilon: 0 },
+    inputs: [float32([1, 3, 8, 0], [2, 2]), ...scaleAndBias],
+    expected: [float32([8, 19, 12, 21], [2, 2])],
+  }),
+  spec(LayerNormalization, "gives the mean and the inverse deviation", {
+    attributes: { epsilon: 3 },
+    inputs: [float32([1, 3, 7, 5], [2, 2]), ones],
+    expected: [float32([-0.5, 0.5, 0.5, -0.5], [2, 2]), float32([2, 6], [2, 1]), float32([0.5, 0.5], [2, 1])],
+  }),
+  spec(LayerNormalization, "normalises every axis from its own on, and broadcasts the scale", {
+    attributes: { axis: 1, epsilon: 0 },
+    inputs: [float32([0, 0, 4, 4], [1, 2, 2]), ramp(2)],
+    expected: [float32([-1, -2, 1, 2], [1, 2, 2])],
+  }),
+  spec(LayerNormalization, "is not swamped by a large mean", {
+    attributes: { epsilon: 0 },
+    inputs: [float32([100001, 99999], [1, 2]), ones],
+    expected: [float32([1, -1], [1, 2])],
+  }),
+  spec(LayerNormalization, "gives the bias for a constant row", {
+    inputs: [filled(5, 1, 2), ...scaleAndBias],
+    expected: [float32([10, 20], [1, 2])],
+  }),
+  spec(LayerNormalization, "does not overflow within float16", {
+    inputs: [float16([1000, -1000]), float16([1, 1])],
+    expected: [float16([1, -1])],
+  }),
+  spec(LayerNormalization, "takes no rows", { inputs: [ramp(0, 2), ones], expected: [ramp(0, 2)] }),
+];

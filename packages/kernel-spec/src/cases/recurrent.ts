@@ -1,0 +1,158 @@
+import { LSTM } from "@sardonyx/core/operators";
+import { spec } from "../spec.ts";
+import { float32, int32, mixed, ramp } from "../tensors.ts";
+
+// Three steps of two sequences, with three features and two hidden units.
+const x = mixed(3, 2, 3);
+const weights = (directions: number) => [mixed(directions, 8, 3), mixed(directions, 8, 2), mixed(directions, 16)];
+const both = { hidden_size: 2, direction: "bidirectional" };
+const one = { hidden_size: 2 };
+
+export const recurrentCases = [
+  spec(LSTM, "needs only its weights", {
+    attributes: one,
+    inputs: [x, mixed(1, 8, 3), mixed(1, 8, 2)],
+    expected: [
+      float32(
+        [
+          -0.05522999, 0.1738426, -0.07888232, -0.1271649, -0.06004997, -0.1021461, -0.1775344, 0.02432321, -0.1097524,
+          0.07416883, -0.1696284, -0.1141606,
+        ],
+        [3, 1, 2, 2],
+      ),
+    ],
+  }),
+  spec(LSTM, "runs backwards from given states, with peepholes", {
+    attributes: { ...one, direction: "reverse" },
+    inputs: [x, ...weights(1), undefined, mixed(1, 2, 2), ramp(1, 2, 2), mixed(1, 6)],
+    expected: [
+      float32(
+        [
+          0.115508, 0.2967218, 0.1183749, 0.002790219, 0.056856, 0.08220742, 0.3168592, 0.290565, 0.2228144, 0.5589714,
+          0.2371188, 0.3192506,
+        ],
+        [3, 1, 2, 2],
+      ),
+      float32([0.115508, 0.2967218, 0.1183749, 0.002790219], [1, 2, 2]),
+      float32([0.186278, 0.4924675, 0.4020595, 0.01261866], [1, 2, 2]),
+    ],
+  }),
+  spec(LSTM, "runs both ways within each sequence's length", {
+    attributes: both,
+    inputs: [x, ...weights(2), int32([2, 3])],
+    expected: [
+      float32(
+        [
+          0.09303972, 0.3100319, 0.04161238, -0.0324176, -0.3034767, 0.1253104, -0.4131403, 0.09749367, -0.05494859,
+          0.1354299, 0.1258283, 0.2818415, -0.3841218, -0.01845397, -0.3036094, 0.09973898, 0, 0, 0.07803348,
+          0.06790675, 0, 0, -0.3570238, 0.044624,
+        ],
+        [3, 2, 2, 2],
+      ),
+      float32(
+        [-0.05494859, 0.1354299, 0.07803348, 0.06790675, -0.3034767, 0.1253104, -0.4131403, 0.09749367],
+        [2, 2, 2],
+      ),
+      float32([-0.1694533, 0.3910105, 0.1676512, 0.2391908, -0.7139138, 0.1834959, -1.242929, 0.2972314], [2, 2, 2]),
+    ],
+  }),
+  spec(LSTM, "gives zeros for an empty sequence", {
+    attributes: one,
+    inputs: [x, ...weights(1), int32([0, 1]), ramp(1, 2, 2), ramp(1, 2, 2)],
+    expected: [
+      float32([0, 0, 0.5588209, 0.05486631, 0, 0, 0, 0, 0, 0, 0, 0], [3, 1, 2, 2]),
+      float32([0, 0, 0.5588209, 0.05486631], [1, 2, 2]),
+      float32([0, 0, 2.905675, 2.067082], [1, 2, 2]),
+    ],
+  }),
+  spec(LSTM, "takes the batch axis first", {
+    attributes: { ...both, layout: 1 },
+    inputs: [mixed(2, 3, 3), ...weights(2), undefined, mixed(2, 2, 2)],
+    expected: [
+      float32(
+        [
+          0.04661509, 0.4356992, -0.3129981, 0.1957063, -0.003310655, 0.125957, -0.4061559, 0.1188268, -0.06621999,
+          0.0902044, -0.2403669, 0.06835339, 0.07256773, 0.3163238, -0.3100289, 0.1058788, 0.0949935, 0.3989951,
+          -0.2903205, 0.1165526, 0.05197402, 0.1053691, -0.5008323, -0.0514516,
+        ],
+        [2, 3, 2, 2],
+      ),
+      float32([-0.06621999, 0.0902044, -0.3129981, 0.1957063, 0.05197402, 0.1053691, -0.3100289, 0.1058788], [2, 2, 2]),
+      float32([-0.2186556, 0.2508359, -0.776817, 0.3013931, 0.1064697, 0.3676751, -0.8415072, 0.1486044], [2, 2, 2]),
+    ],
+  }),
+  spec(LSTM, "clips its gates, but not its cell state", {
+    attributes: { ...one, clip: 0.5 },
+    inputs: [x, ...weights(1), undefined, undefined, ramp(1, 2, 2)],
+    expected: [
+      float32(
+        [
+          0.3963123, 0.4624329, 0.3631598, 0.3351885, 0.1768632, 0.1317903, 0.5154287, 0.3288489, 0.236388, 0.1978578,
+          0.2421849, 0.06142919,
+        ],
+        [3, 1, 2, 2],
+      ),
+    ],
+  }),
+  spec(LSTM, "couples its input and forget gates", {
+    attributes: { ...one, input_forget: 1 },
+    inputs: [x, ...weights(1)],
+    expected: [
+      float32(
+        [
+          0.02468798, 0.218858, 0.03491036, -0.07528532, 0.0238809, -0.07413918, 0.09106003, -0.002173982, 0.09151481,
+          0.09570034, 0.06286849, -0.06546994,
+        ],
+        [3, 1, 2, 2],
+      ),
+    ],
+  }),
+  spec(LSTM, "hands alphas and betas to the activations that take them", {
+    attributes: {
+      ...both,
+      activations: ["HardSigmoid", "Softsign", "LeakyRelu", "Sigmoid", "Elu", "ScaledTanh"],
+      activation_alpha: [0.25, 0.5, 0.75, 1.5],
+      activation_beta: [0.375, 0.625],
+    },
+    inputs: [x, ...weights(2)],
+    expected: [
+      float32(
+        [
+          0, 0.1417761, 0.01646728, -0.00600875, -0.2233702, 0.2678604, -0.3388843, 0.1109758, -0.009461031, 0.02975569,
+          0.004031008, 0.1339977, -0.3081383, 0.06082105, -0.2288978, 0.1815578, -0.002752366, 0.1452327, 0.02120938,
+          0.006347313, -0.1851734, 0.1688571, -0.2421336, 0.04316034,
+        ],
+        [3, 2, 2, 2],
+      ),
+    ],
+  }),
+  spec(LSTM, "has the other activations too", {
+    attributes: {
+      ...both,
+      activations: ["Softplus", "Affine", "Tanh", "Sigmoid", "ThresholdedRelu", "Relu"],
+      activation_alpha: [0.5, 0.125],
+      activation_beta: [0.25],
+    },
+    inputs: [x, ...weights(2)],
+    expected: [
+      float32(
+        [
+          0.1920945, 0.7379352, 0.1049258, 0.04850174, 0, 0.2217953, 0, 0.08123457, -0.0007223501, 0.4035529, 0.4211074,
+          0.6662905, 0, 0.05642929, 0, 0.1594636, 0.1566357, 1.051424, 0.1813105, 0.2546314, 0, 0.1815111, 0,
+          0.04611591,
+        ],
+        [3, 2, 2, 2],
+      ),
+    ],
+  }),
+  spec(LSTM, "refuses an unknown activation", {
+    attributes: { ...one, activations: ["Sigmoid", "Tanh", "Cube"] },
+    inputs: [x, ...weights(1)],
+    error: /activation "Cube"/,
+  }),
+  spec(LSTM, "refuses a length beyond the sequence", {
+    attributes: one,
+    inputs: [x, ...weights(1), int32([1, 4])],
+    error: /sequence_lens/,
+  }),
+];

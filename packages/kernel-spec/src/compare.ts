@@ -1,0 +1,39 @@
+import type { Tensor } from "@sardonyx/core";
+import { cast, describeType, elementsOf, isFloat, sameDims } from "@sardonyx/core/plugin";
+
+/** A float may be off by `absolute + relative * |expected|`. */
+export interface Tolerance {
+  readonly absolute: number;
+  readonly relative: number;
+}
+
+export const EXACT: Tolerance = { absolute: 0, relative: 0 };
+
+/** Narrower floats are exact, since every backend computes them in float32 and rounds once. */
+const DEFAULT_TOLERANCES: Readonly<Record<string, Tolerance | undefined>> = {
+  float32: { absolute: 1e-6, relative: 1e-5 },
+  float64: { absolute: 0, relative: 1e-13 },
+};
+
+function isClose(actual: number, expected: number, { absolute, relative }: Tolerance): boolean {
+  if (!Number.isFinite(expected)) return Object.is(actual, expected);
+  return Math.abs(actual - expected) <= absolute + relative * Math.abs(expected);
+}
+
+/** Describes the first way in which a tensor is not the expected one. NaN equals NaN, and -0 equals 0. */
+export function findDifference(actual: Tensor, expected: Tensor, tolerance?: Tolerance): string | undefined {
+  const { type, dims } = expected;
+  if (actual.type !== type || !sameDims(actual.dims, dims)) {
+    return `it is ${describeType(actual)}, not ${describeType(expected)}`;
+  }
+  const allowed = tolerance ?? DEFAULT_TOLERANCES[type] ?? EXACT;
+  const [got, wanted] = [actual, expected].map((tensor) =>
+    elementsOf(isFloat(type) ? cast(tensor, "float64") : tensor),
+  );
+  for (let index = 0; index < wanted.length; index++) {
+    if (got[index] === wanted[index]) continue;
+    if (isFloat(type) && isClose(got[index] as number, wanted[index] as number, allowed)) continue;
+    return `element ${index} of ${describeType(expected)} is ${got[index]}, not ${wanted[index]}`;
+  }
+  return undefined;
+}

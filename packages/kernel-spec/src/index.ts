@@ -1,0 +1,1 @@
+export { runSpec, type SpecOptions, type SpecResult } from "./run-spec.ts";

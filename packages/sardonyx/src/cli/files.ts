@@ -1,0 +1,69 @@
+// The command line's use of the file system.
+
+import { mkdir, readdir, readFile, realpath, stat, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { SardonyxError } from "@sardonyx/core";
+import { messageOf, quote } from "@sardonyx/core/plugin";
+import { invalid } from "../invalid.ts";
+
+const REASONS: Readonly<Record<string, string | undefined>> = {
+  ENOENT: "there is no such file or folder",
+  EISDIR: "it is a folder",
+  ENOTDIR: "a file is where a folder should be",
+  EEXIST: "a file is where a folder should be",
+  EACCES: "permission is denied",
+};
+
+function failure(verb: string, path: string): (error: NodeJS.ErrnoException) => never {
+  return (error) => {
+    const reason = REASONS[error.code ?? ""] ?? messageOf(error);
+    throw new SardonyxError("LOAD_FAILED", `Cannot ${verb} ${quote(path)}: ${reason}.`, { cause: error });
+  };
+}
+
+export async function readBytes(path: string): Promise<Uint8Array> {
+  const { buffer, byteOffset, byteLength } = await readFile(path).catch(failure("read", path));
+  return new Uint8Array(buffer, byteOffset, byteLength);
+}
+
+/** Reads a file with `parse`, and names the file in its errors. */
+export async function parseFile<T>(path: string, parse: (bytes: Uint8Array) => T | Promise<T>): Promise<T> {
+  const bytes = await readBytes(path);
+  try {
+    return await parse(bytes);
+  } catch (error) {
+    throw invalid(`${quote(path)}: ${messageOf(error)}`, error);
+  }
+}
+
+export function decodeText(bytes: Uint8Array): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch (error) {
+    throw invalid("The file is not UTF-8 text. Save it as UTF-8.", error);
+  }
+}
+
+export async function writeBytes(path: string, bytes: Uint8Array): Promise<void> {
+  await mkdir(dirname(path), { recursive: true }).catch(failure("write", path));
+  await writeFile(path, bytes).catch(failure("write", path));
+}
+
+export interface Listing {
+  /** The same for every link to the folder. */
+  readonly realPath: string;
+  readonly files: readonly string[];
+  readonly folders: readonly string[];
+}
+
+/** Follows links. Names are in natural order: 2 comes before 10. */
+export async function listFolder(path: string): Promise<Listing> {
+  const names = await readdir(path).catch(failure("list", path));
+  const files: string[] = [];
+  const folders: string[] = [];
+  for (const name of names.sort(new Intl.Collator("en", { numeric: true }).compare)) {
+    const status = await stat(join(path, name)).catch(() => undefined);
+    (status?.isDirectory() ? folders : files).push(name);
+  }
+  return { realPath: await realpath(path), files, folders };
+}

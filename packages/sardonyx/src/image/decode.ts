@@ -1,0 +1,42 @@
+import { messageOf } from "@sardonyx/core/plugin";
+import { filetypeinfo } from "magic-bytes.js";
+import { invalid } from "../invalid.ts";
+import { decodeJpeg } from "./jpeg.ts";
+import { turnUpright } from "./orientation.ts";
+import type { Picture } from "./picture.ts";
+import { decodePng } from "./png.ts";
+
+export type ImageFile = Uint8Array | ArrayBuffer | Blob;
+
+const FORMATS = [
+  { name: "JPEG", signature: [0xff, 0xd8, 0xff], decode: decodeJpeg },
+  { name: "PNG", signature: [0x89, 0x50, 0x4e, 0x47], decode: decodePng },
+];
+
+async function readBytes(file: ImageFile): Promise<Uint8Array> {
+  if (ArrayBuffer.isView(file)) return new Uint8Array(file.buffer, file.byteOffset, file.byteLength);
+  if (file instanceof Blob) return new Uint8Array(await file.arrayBuffer());
+  if (file instanceof ArrayBuffer) return new Uint8Array(file);
+  throw invalid("A picture must be ImageData, or a JPEG or PNG file as a Uint8Array, an ArrayBuffer or a Blob.");
+}
+
+function describeFormat(bytes: Uint8Array): string {
+  if (bytes.length === 0) return "empty";
+  const [guess] = filetypeinfo(bytes.subarray(0, 256));
+  return guess ? `in ${(guess.extension ?? guess.typename).toUpperCase()} format` : "in an unknown format";
+}
+
+/** Decodes a JPEG or PNG file, and turns it upright as its EXIF data says. */
+export async function decodeImage(file: ImageFile): Promise<Picture> {
+  const bytes = await readBytes(file);
+  const format = FORMATS.find(({ signature }) => signature.every((byte, index) => bytes[index] === byte));
+  if (!format) throw invalid(`The picture is ${describeFormat(bytes)}. Only JPEG and PNG can be read.`);
+  try {
+    const picture = format.decode(bytes);
+    if (picture.data.length === 0) throw new Error("it has no pixels");
+    return await turnUpright(picture, bytes);
+  } catch (error) {
+    const likely = "It may be damaged, cut short, or of a rare kind.";
+    throw invalid(`The ${format.name} picture cannot be decoded: ${messageOf(error)}. ${likely}`, error);
+  }
+}

@@ -16,6 +16,8 @@ import { type CallSite, Functions } from "./functions.ts";
 import { type BoundAttribute, bindAttributes, deeper, domainOf, opsetsOf, type Scope, subgraphScope } from "./scope.ts";
 
 const FIRST_IR_WITH_OPSETS = 3;
+/** An inlined node is named after its call and itself. Each part is cut to this, since calls nest and repeat. */
+const LONGEST_PART = 100;
 
 export function convertModel(proto: DecodedModel, fileSize: number): Model {
   const irVersion = proto.irVersion?.toNumber() ?? 0;
@@ -89,7 +91,7 @@ class Converter {
   #addNode(proto: onnx.NodeProto, scope: Scope, draft: GraphDraft, depth: number): void {
     this.#spend(1 + proto.input.length + proto.output.length + proto.attribute.length);
     const ownName = proto.name || proto.output.find(Boolean) || "";
-    const name = scope.call ? `${scope.call.name}/${ownName}` : ownName;
+    const name = scope.call ? `${scope.call.name.slice(-LONGEST_PART)}/${ownName.slice(-LONGEST_PART)}` : ownName;
     const operator = proto.opType;
     if (!operator) throw invalid(`Node ${quote(name)} has no operator.`);
     const inputs = proto.input.map(scope.rename);

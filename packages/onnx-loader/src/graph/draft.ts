@@ -25,7 +25,7 @@ export class FreshNames {
 export class GraphDraft {
   readonly names: FreshNames;
   readonly nodes: GraphNode[] = [];
-  readonly constants = new Map<string, Tensor>();
+  readonly constants: Map<string, Tensor> = new Map();
   readonly #inputs: readonly ValueInfo[];
   readonly #inputNames: ReadonlySet<string>;
   readonly #declaredTypes: ReadonlyMap<string, ValueType | undefined>;

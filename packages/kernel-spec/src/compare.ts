@@ -1,4 +1,4 @@
-import type { Tensor } from "@sardonyx/core";
+import { SardonyxError, type Tensor } from "@sardonyx/core";
 import { cast, describeType, elementsOf, isFloat, sameDims } from "@sardonyx/core/plugin";
 
 /** A float may be off by `absolute + relative * |expected|`. */
@@ -36,4 +36,9 @@ export function findDifference(actual: Tensor, expected: Tensor, tolerance?: Tol
     return `element ${index} of ${describeType(expected)} is ${got[index]}, not ${wanted[index]}`;
   }
   return undefined;
+}
+
+/** Whether an error is a backend's refusal, which is no wrong answer. */
+export function isUnsupported(error: unknown): error is SardonyxError {
+  return error instanceof SardonyxError && error.code === "UNSUPPORTED_MODEL";
 }

@@ -8,7 +8,7 @@ import {
 } from "@sardonyx/core";
 import { copyOf, messageOf } from "@sardonyx/core/plugin";
 import { CASES } from "./cases.ts";
-import { EXACT, findDifference } from "./compare.ts";
+import { EXACT, findDifference, isUnsupported } from "./compare.ts";
 import type { SpecCase } from "./spec.ts";
 
 export interface SpecOptions {
@@ -21,7 +21,7 @@ export interface SpecOptions {
 export interface SpecResult {
   readonly operator: string;
   readonly title: string;
-  /** The types of the case's inputs and outputs. */
+  /** The types of the case's inputs and then of its outputs, each once. */
   readonly types: readonly string[];
   /** "declined" means that the backend refused the model as unsupported, which is never a wrong answer. */
   readonly status: "passed" | "declined" | "failed";
@@ -80,8 +80,7 @@ async function runInMode(testCase: SpecCase, mode: Mode, backends: readonly stri
     session = await InferenceSession.create(graph, { backends });
   } catch (error) {
     if (isExpectedError(error, testCase)) return { status: "passed" };
-    const isDeclined = error instanceof SardonyxError && error.code === "UNSUPPORTED_MODEL";
-    return isDeclined ? { status: "declined", message: error.message } : failed(messageOf(error));
+    return isUnsupported(error) ? { status: "declined", message: error.message } : failed(messageOf(error));
   }
   try {
     // The second run replays a cached plan, in memory that the first has used.

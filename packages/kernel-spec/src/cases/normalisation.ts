@@ -27,7 +27,7 @@ export const normalisationCases = [
   }),
   spec(BatchNormalization, "refuses the wrong number of channels", {
     inputs: [ramp(1, 3), ...scaleAndBias, ones, ones],
-    error: /one value for each channel/,
+    error: /one value for each channel|do not broadcast/,
   }),
 
   spec(LayerNormalization, "normalises each row", {

@@ -1,0 +1,27 @@
+import { describe, expect, test } from "bun:test";
+import { cpuBackend } from "@sardonyx/backend-cpu";
+import { runSpec } from "@sardonyx/kernel-spec";
+import { BINARIES } from "./binaries.ts";
+
+const LEFT_TO_CPU = /^LSTM |^MaxPool .*indices|^Resize .*(cubic|antialias)|^(Dropout|BatchNormalization) .*training/;
+const BESIDE_FLOAT32 = ["float32", "int32", "int64", "bool"];
+
+/** Whether wasm must run a case with no fallback: one of float32 data, with indices and masks beside it. */
+function isRequired({ operator, title, types }) {
+  const data = operator === "Where" ? types[1] : types[0];
+  const isFloat32 = data === "float32" && types.every((type) => BESIDE_FLOAT32.includes(type));
+  return isFloat32 && !LEFT_TO_CPU.test(`${operator} ${title}`);
+}
+
+for (const { backend, isMissing } of BINARIES) {
+  const results = isMissing ? [] : await runSpec(backend, { fallback: cpuBackend });
+
+  describe(`the kernel specification on ${backend.name}`, () => {
+    if (isMissing) test.skip("this engine has no relaxed SIMD", () => {});
+    for (const result of results) {
+      test(`${result.operator} ${result.title}`, () => {
+        expect(result.status, result.message).toBeOneOf(isRequired(result) ? ["passed"] : ["passed", "declined"]);
+      });
+    }
+  });
+}

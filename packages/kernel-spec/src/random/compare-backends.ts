@@ -1,0 +1,86 @@
+import { type Backend, InferenceSession, registerBackend, type Tensor } from "@sardonyx/core";
+import { describeType, messageOf } from "@sardonyx/core/plugin";
+import * as fc from "fast-check";
+import { findDifference, isUnsupported } from "../compare.ts";
+import { FAMILIES, type FamilyName } from "./families.ts";
+import { drawProblem, type Problem } from "./problem.ts";
+
+export interface CompareOptions {
+  /** The default is 1, so that a test gives the same models every time. */
+  readonly seed?: number;
+  /** How many models to draw. The default is 100. */
+  readonly models?: number;
+}
+
+/** A model that the backend did not take alone. It was compared with the reference behind it. */
+export interface DeclinedModel {
+  /** The types of its inputs. */
+  readonly types: readonly string[];
+  readonly message: string;
+}
+
+/** float16 is rounded from float32 results that may differ a little, so it may differ by a step. */
+const HALF_TOLERANCE = { absolute: 1e-4, relative: 2 ** -10 };
+
+async function runAll({ graph, runs }: Problem, backends: readonly string[]): Promise<Record<string, Tensor>[]> {
+  const session = await InferenceSession.create(graph, { backends });
+  try {
+    const results: Record<string, Tensor>[] = [];
+    for (const feeds of runs) results.push(await session.run(feeds));
+    return results;
+  } finally {
+    await session.release();
+  }
+}
+
+/** Throws if the backend and the reference disagree on a problem. */
+async function compare(problem: Problem, name: string, reference: string, declined: DeclinedModel[]): Promise<void> {
+  const expected = await runAll(problem, [reference]);
+  const actual = await runAll(problem, [name]).catch((error) => {
+    if (!isUnsupported(error)) throw error;
+    declined.push({ types: problem.graph.inputs.map(({ type }) => `${type}`), message: error.message });
+    return runAll(problem, [name, reference]);
+  });
+  for (const [run, outputs] of expected.entries()) {
+    for (const [output, tensor] of Object.entries(outputs)) {
+      const tolerance = tensor.type === "float16" ? HALF_TOLERANCE : problem.tolerance;
+      const difference = findDifference(actual[run][output], tensor, tolerance);
+      if (difference) throw new Error(`In run ${run}, output ${output}: ${difference}`);
+    }
+  }
+}
+
+function describeRuns({ runs }: Problem): string {
+  return runs.map((feeds, run) => `run ${run}: ${Object.values(feeds).map(describeType).join(", ")}`).join("\n");
+}
+
+/**
+ * Registers two backends, and runs random models of one family on both. It rejects with the smallest model that it
+ * finds them to disagree on, and otherwise resolves to the models that `backend` declined.
+ */
+export async function compareBackends(
+  backend: Backend,
+  reference: Backend,
+  family: FamilyName,
+  { seed = 1, models = 100 }: CompareOptions = {},
+): Promise<DeclinedModel[]> {
+  registerBackend(reference);
+  registerBackend(backend);
+  const declined: DeclinedModel[] = [];
+  const agrees = fc.property(fc.gen(), async (generate) => {
+    const problem = drawProblem(FAMILIES[family], (min, max) => generate(fc.integer, { min, max }));
+    await compare(problem, backend.name, reference.name, declined).catch((cause) => {
+      throw new Error(`${messageOf(cause)}\n${problem.listing}\n${describeRuns(problem)}`, { cause });
+    });
+  });
+  try {
+    await fc.assert(agrees, { seed, numRuns: models, plugins: [fc.unbiased()] });
+    return declined;
+  } catch (error) {
+    // fast-check's own message lists the numbers that were drawn. Its cause lists the model.
+    const cause = (error as Error).cause ?? error;
+    throw new Error(`Backend "${backend.name}" failed family "${family}" with seed ${seed}. ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+}

@@ -1,0 +1,66 @@
+import { describe, expect, test } from "bun:test";
+import { cpuBackend } from "@sardonyx/backend-cpu";
+import { Tensor } from "@sardonyx/core";
+import * as operators from "@sardonyx/core/operators";
+import { runSpec } from "@sardonyx/kernel-spec";
+import { compareBackends, FAMILY_NAMES } from "@sardonyx/kernel-spec/random";
+
+/** cpu, but every result passes through `spoil`. */
+function spoiled(spoil) {
+  const device = cpuBackend.start({ threads: 1 });
+  const download = (buffer) => spoil(device.download(buffer));
+  return { ...cpuBackend, name: "spoiled", start: () => ({ ...device, download }) };
+}
+
+const slightlyOff = spoiled(({ type, data, dims }) => {
+  const nudged = data.map((value) => (typeof value === "bigint" ? value + 1n : value * 1.001));
+  return new Tensor(type, nudged, dims);
+});
+const refusing = { ...cpuBackend, name: "refusing", supports: () => "it runs nothing" };
+const statusesOf = (results) => [...new Set(results.map(({ status }) => status))];
+
+describe("runSpec", () => {
+  test("has cases for every built-in operator, each with its own title", async () => {
+    const results = await runSpec(cpuBackend);
+    const covered = new Set(results.map(({ operator }) => operator));
+    expect(Object.values(operators).filter(({ name }) => !covered.has(name))).toEqual([]);
+    expect(new Set(results.map(({ operator, title }) => `${operator} ${title}`)).size).toBe(results.length);
+  });
+
+  test("fails a wrong value", async () => {
+    const [result] = await runSpec(slightlyOff, { operators: ["Sqrt"] });
+    expect(result).toMatchObject({ status: "failed", message: expect.stringMatching(/element 0 .* not 1\.5/) });
+  });
+
+  test("fails a wrong shape", async () => {
+    const backend = spoiled((tensor) => tensor.reshape([1, ...tensor.dims]));
+    expect(statusesOf(await runSpec(backend, { operators: ["Sqrt"] }))).toEqual(["failed"]);
+  });
+
+  test("fails a result that is wrong only in the second run", async () => {
+    let runs = 0;
+    const backend = spoiled((tensor) => (runs++ === 1 ? tensor.reshape([2, 2]) : tensor));
+    const [result] = await runSpec(backend, { operators: ["Sqrt"] });
+    expect(result.message).toContain("second run");
+  });
+
+  test("tells declined from passed, and checks the answers of a fallback", async () => {
+    const only = { operators: ["Tanh"] };
+    expect(statusesOf(await runSpec(refusing, only))).toEqual(["declined"]);
+    expect(statusesOf(await runSpec(refusing, { ...only, fallback: cpuBackend }))).toEqual(["declined"]);
+    expect(statusesOf(await runSpec(refusing, { ...only, fallback: slightlyOff }))).toEqual(["failed"]);
+  });
+});
+
+describe("compareBackends", () => {
+  test.each([...FAMILY_NAMES])("finds a small error in family %s", async (family) => {
+    await expect(compareBackends(slightlyOff, cpuBackend, family)).rejects.toThrow(/output v\d+: element/);
+  });
+
+  test("lists the models that a backend declines", async () => {
+    const declined = await compareBackends(refusing, cpuBackend, "softmax", { models: 3 });
+    expect(declined).toEqual(
+      Array(3).fill({ types: ["float32"], message: expect.stringContaining("it runs nothing") }),
+    );
+  });
+});

@@ -40,13 +40,13 @@ describe("files and JSON", () => {
     expect(stdout).toContain("[9223372036854775807,-9007199254740993,2,1000000000000000000,0]");
   });
 
-  test("NaN and the infinities are strings, in and out", async () => {
-    expect((await json("run", "floats.onnx", '["NaN", "-Infinity"]')).outputs.x_out.data).toEqual(["NaN", "-Infinity"]);
+  test("NaN and the infinities are read bare or quoted, and written quoted", async () => {
+    expect((await json("run", "floats.onnx", '["NaN", -Infinity]')).outputs.x_out.data).toEqual(["NaN", "-Infinity"]);
   });
 
   test("inputs go by name, even one with an equals sign", async () => {
-    const { outputs } = await json("run", "pair.onnx", 'b=c="hello"', '{"a": [0, 255]}');
-    expect([outputs.a_out.data, outputs["b=c_out"].data]).toEqual([[0, 255], ["hello"]]);
+    const { outputs } = await json("run", "pair.onnx", 'b=c="say \\"NaN\\""', '{"a": [0, 255]}');
+    expect([outputs.a_out.data, outputs["b=c_out"].data]).toEqual([[0, 255], ['say "NaN"']]);
   });
 
   test("sequences and optionals", async () => {
@@ -100,6 +100,18 @@ describe("random inputs", () => {
     expect(new Set(first.data).size).toBe(6);
     expect(again).toEqual(first);
     expect(other).not.toEqual(first);
+  });
+
+  test("come with advice if their dims do not suit the model", async () => {
+    write({
+      "three.onnx": modelProto({
+        inputs: [["x", "float32", ["n"]]],
+        outputs: [["y", "float32"]],
+        nodes: [["MatMul", ["x", "w"], ["y"]]],
+        initializers: [tensorProto(new Tensor("float32", [1, 2, 3]), "w")],
+      }),
+    });
+    expect((await sardonyx("run", "three.onnx")).stderr).toContain("with --dim or --shape");
   });
 
   test("keep a text model valid, and follow the dims of the inputs that are given", async () => {

@@ -13,7 +13,13 @@ export function isObject(json: Json | undefined): json is JsonObject {
   return typeof json === "object" && json !== null && !Array.isArray(json) && !(json instanceof LosslessNumber);
 }
 
-export function parseJson(text: string): Json {
+/** Python writes NaN and the infinities bare, which JSON forbids. Strings are matched only to be passed over. */
+function quoteNonFinite(text: string): string {
+  return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|(NaN|-?Infinity)/g, (match, word) => (word ? `"${word}"` : match));
+}
+
+export function parseJson(source: string): Json {
+  const text = quoteNonFinite(source);
   try {
     return parse(text) as Json;
   } catch (error) {

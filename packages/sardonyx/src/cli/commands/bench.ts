@@ -2,7 +2,14 @@ import type { Feeds, InferenceSession, NodeTime } from "../../index.ts";
 import type { Command } from "../command.ts";
 import { formatTime, plural, section, table } from "../format.ts";
 import { groupBy } from "../group.ts";
-import { gatherInputs, INPUT_FLAGS, INPUT_HELP, printInputs, readInputRequest } from "../inputs/gather.ts";
+import {
+  adviseOnFailure,
+  gatherInputs,
+  INPUT_FLAGS,
+  INPUT_HELP,
+  printInputs,
+  readInputRequest,
+} from "../inputs/gather.ts";
 import { load, readSessionOptions, withSession } from "../model.ts";
 
 const DEFAULT_SECONDS = 2;
@@ -88,7 +95,7 @@ export const bench: Command = {
     return withSession(model, options, async (session) => {
       const setUp = { load: loaded - started, create: performance.now() - loaded };
       const inputs = await gatherInputs(model, request, true);
-      const [first] = await timeRuns(session, inputs.feeds, 1, 0);
+      const [first] = await timeRuns(session, inputs.feeds, 1, 0).catch(adviseOnFailure(inputs));
       await timeRuns(session, inputs.feeds, runs * WARM_UP_SHARE, seconds * WARM_UP_SHARE);
       const times = await timeRuns(session, inputs.feeds, runs, seconds);
       const nodes = await typicalProfile(session, inputs.feeds, Math.min(MOST_PROFILES, times.length));

@@ -4,7 +4,14 @@ import type { Arguments } from "../arguments.ts";
 import { printClasses, type Ranking, rankOutputs, type TopClasses } from "../classes.ts";
 import type { Command } from "../command.ts";
 import { formatTime, section, table } from "../format.ts";
-import { gatherInputs, INPUT_FLAGS, INPUT_HELP, printInputs, readInputRequest } from "../inputs/gather.ts";
+import {
+  adviseOnFailure,
+  gatherInputs,
+  INPUT_FLAGS,
+  INPUT_HELP,
+  printInputs,
+  readInputRequest,
+} from "../inputs/gather.ts";
 import { readLabels } from "../labels.ts";
 import { load, readSessionOptions, withSession } from "../model.ts";
 import { saveOutputs, summarise, toJson } from "../outputs.ts";
@@ -54,7 +61,7 @@ export const run: Command = {
       const inputs = await gatherInputs(model, request, args.has("random") || request.operands.length === 0);
       const wanted = args.has("output") ? args.all("output") : undefined;
       const start = performance.now();
-      const outputs = await session.run<HostValue>(inputs.feeds, { outputs: wanted });
+      const outputs = await session.run<HostValue>(inputs.feeds, { outputs: wanted }).catch(adviseOnFailure(inputs));
       const milliseconds = performance.now() - start;
 
       const folder = args.text("save");

@@ -25,7 +25,7 @@ function describe(json: Json): string {
   return typeof json === "string" ? quote(json) : `${json}`;
 }
 
-/** Numbers may be in quotes, which is the only way to write NaN and the infinities, and a common one for int64. */
+/** Numbers may be in quotes, as NaN and the infinities are once parsed, and as int64 often is. */
 function readNumeral(json: Json): string | undefined {
   if (json instanceof LosslessNumber) return json.value;
   if (typeof json === "boolean") return json ? "1" : "0";

@@ -1,4 +1,4 @@
-import { type Graph, type HostValue, Tensor, type ValueInfo } from "@sardonyx/core";
+import { type Graph, type HostValue, SardonyxError, Tensor, type ValueInfo } from "@sardonyx/core";
 import { describeType, messageOf, quote } from "@sardonyx/core/plugin";
 import type { ImageOptions } from "../../image/options.ts";
 import { invalid } from "../../invalid.ts";
@@ -73,6 +73,15 @@ export async function gatherInputs(model: Graph, request: InputRequest, fillRest
       dims: value instanceof Tensor ? value.dims : undefined,
       source: (sources.get(input) as Source).label,
     })),
+  };
+}
+
+/** The dims of random inputs are guesses, so a run that they fail says how to set them. */
+export function adviseOnFailure({ summary }: Inputs): (error: unknown) => never {
+  return (error) => {
+    const hasRandom = summary.some(({ source }) => source === RANDOM.label);
+    if (!hasRandom || !(error instanceof SardonyxError) || error.code !== "INVALID_FEED") throw error;
+    throw new SardonyxError(error.code, `${error.message}\nSet the dims of random inputs with --dim or --shape.`);
   };
 }
 

@@ -69,7 +69,8 @@ function sourceCoordinate(axis: ResizeAxis, index: number, attributes: ResizeAtt
     case "half_pixel":
       return unscale(index + 0.5) - 0.5;
     case "half_pixel_symmetric":
-      return Math.fround((input / 2) * (1 - output / (scale * input)) + unscale(index + 0.5) - 0.5);
+      // Measured from the centres, so that a coordinate that should be whole is.
+      return unscale(index - (output - 1) / 2) + (input - 1) / 2;
     case "pytorch_half_pixel":
       return output > 1 ? unscale(index + 0.5) - 0.5 : 0;
     case "align_corners":

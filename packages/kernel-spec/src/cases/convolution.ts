@@ -84,6 +84,13 @@ export const convolutionCases = [
   slides(ConvTranspose, "adds output_padding at the end", { strides: [2], output_padding: [1] }, 2, [10, 1, 20, 2, 0]),
   slides(ConvTranspose, "crops the start to fit output_shape", { output_shape: [3] }, 3, [21, 32, 3]),
   slides(ConvTranspose, "crops the end for SAME_UPPER", { auto_pad: "SAME_UPPER" }, 3, [10, 21, 32]),
+  slides(
+    ConvTranspose,
+    "multiplies the size by the stride for SAME_UPPER",
+    { auto_pad: "SAME_UPPER", strides: [3] },
+    2,
+    [10, 1, 0, 20, 2, 0],
+  ),
   slides(ConvTranspose, "crops the start for SAME_LOWER", { auto_pad: "SAME_LOWER" }, 3, [21, 32, 3]),
   spec(ConvTranspose, "gives each group its own weights and biases", {
     attributes: { group: 2, strides: [1, 2] },

@@ -36,6 +36,13 @@ export const resizeCases = [
   resizes("shrinks to the middle by half_pixel", linear("half_pixel"), 4, [2.5]),
   resizes("shrinks to the start by pytorch_half_pixel", linear("pytorch_half_pixel"), 4, [1]),
   resizes("stays centred by half_pixel_symmetric", linear("half_pixel_symmetric"), 5, [2, 4], 0.5),
+  resizes(
+    "does not round up a whole coordinate of half_pixel_symmetric",
+    { nearest_mode: "ceil", coordinate_transformation_mode: "half_pixel_symmetric" },
+    3,
+    [1, 2, 3, 3],
+    1.5,
+  ),
   resizes("uses the scale, not the ratio of the sizes", linear("half_pixel"), 5, [1.5, 3.5], 0.5),
   spec(Resize, "blends two axes", {
     attributes: linear("align_corners"),

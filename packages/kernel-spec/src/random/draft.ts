@@ -19,8 +19,8 @@ export type Family = (draft: Draft) => readonly DraftValue[];
 /** A random model and its feeds, while a family builds them. */
 export class Draft {
   readonly nodes: GraphNode[] = [];
-  readonly constants = new Map<string, Tensor>();
-  readonly feeds = new Map<string, Tensor>();
+  readonly constants: Map<string, Tensor> = new Map();
+  readonly feeds: Map<string, Tensor> = new Map();
   /** For float32 outputs. Families keep values near 1, so this is a few hundred roundings. */
   tolerance: Tolerance = { absolute: 2e-5, relative: 2e-5 };
   /** Draws a choice that shapes the model. */

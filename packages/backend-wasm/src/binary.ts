@@ -1,0 +1,38 @@
+import * as embedded from "./generated/binaries.ts";
+
+/** Which of the two builds of the kernels: for plain WebAssembly SIMD, or for relaxed SIMD. */
+export type SimdKind = "plain" | "relaxed";
+
+function decode(base64: string): Uint8Array<ArrayBuffer> {
+  if (typeof Uint8Array.fromBase64 === "function") return Uint8Array.fromBase64(base64);
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  return bytes;
+}
+
+/** Relaxed SIMD pays only where its multiply-add is one instruction, which the rounding gives away. */
+async function hasFusedMultiplyAdd(): Promise<boolean> {
+  const bytes = decode(embedded.probe);
+  if (!WebAssembly.validate(bytes)) return false;
+  const memory = new WebAssembly.Memory({ initial: 2, maximum: 2 });
+  const { instance } = await WebAssembly.instantiate(bytes, { env: { memory } });
+  const multiplyAdd = instance.exports.multiply_add as (a: number, b: number, c: number) => number;
+  // 4097 squared is 16785409, which float32 rounds to 16785408.
+  return multiplyAdd(4097, 4097, -16785408) === 1;
+}
+
+export interface Kernels {
+  readonly module: WebAssembly.Module;
+  readonly isFused: boolean;
+}
+
+/** Compiles the given build, or else the one that is faster on this engine. */
+export async function compileKernels(kind: SimdKind | undefined): Promise<Kernels> {
+  if (typeof WebAssembly !== "object") throw new Error("this host has no WebAssembly");
+  const isFused = kind !== "plain" && (await hasFusedMultiplyAdd());
+  const chosen = kind ?? (isFused ? "relaxed" : "plain");
+  const bytes = decode(chosen === "plain" ? embedded.plain : embedded.relaxed);
+  if (!WebAssembly.validate(bytes)) throw new Error(`this engine has no ${chosen} WebAssembly SIMD`);
+  return { module: await WebAssembly.compile(bytes), isFused };
+}

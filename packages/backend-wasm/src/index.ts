@@ -1,0 +1,1 @@
+export { createWasmBackend, type WasmOptions, wasmBackend } from "./backend.ts";

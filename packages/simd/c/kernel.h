@@ -1,0 +1,46 @@
+// What every kernel shares. A kernel runs one tile of a command, never allocates, and writes only what is that tile's.
+#pragma once
+#include "generated/commands.h"
+#include "vector.h"
+
+typedef struct {
+  // Addresses count from here.
+  uint8_t *memory;
+  Frame *frame;
+  const uint32_t *slots;
+  // This thread's own, as large as the command asked for.
+  void *scratch;
+  uint32_t command;
+} Context;
+
+#define DECLARE_KERNEL(name, Parameters) void name##_kernel(const Parameters *command, int tile, const Context *context);
+FOR_EACH_KERNEL(DECLARE_KERNEL)
+
+// Null for an operand that is left out.
+INLINE void *resolve(const Context *context, Ref ref) {
+  if (ref.slot == 0 && ref.offset == 0) return NULL;
+  return context->memory + (context->slots[ref.slot] + ref.offset);
+}
+
+// Ends the run after this command. The kernel must not use the index.
+INLINE void report_bad_index(const Context *context, int64_t index, int size) {
+  context->frame->faulty_command = context->command;
+  context->frame->faulty_size = size;
+  __builtin_memcpy(context->frame->faulty_index, &index, sizeof index);
+}
+
+INLINE int smaller(int a, int b) { return a < b ? a : b; }
+INLINE int larger(int a, int b) { return a > b ? a : b; }
+INLINE int divide_up(int a, int b) { return (a + (unsigned)b - 1) / b; }
+INLINE int whole_vectors(int count) { return divide_up(count, LANES) * LANES; }
+
+// The end of the tile that starts at `first`, for work of `total` units.
+INLINE int tile_end(int first, int span, int total) { return first + smaller(span, total - first); }
+
+INLINE void copy_floats(float *to, const float *from, int count) {
+  ROLLED for (int i = 0; i < count; i += LANES) store_first(to + i, load(from + i), count - i);
+}
+
+INLINE void fill_floats(float *to, Floats value, int count) {
+  ROLLED for (int i = 0; i < count; i += LANES) store_first(to + i, value, count - i);
+}

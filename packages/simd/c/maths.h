@@ -1,0 +1,117 @@
+// Vector maths, accurate to a few float32 roundings. The polynomials are minimax fits on the ranges given.
+#pragma once
+#include "vector.h"
+
+#define LOG2_E 1.44269504f
+#define SIGN_BIT INT32_MIN
+// Adding this rounds a small float to a whole number, which then stands in the low bits of the sum.
+#define ROUNDER 0x1.8p23f
+
+// The coefficients come highest first.
+#define POLYNOMIAL(x, ...) polynomial(x, (const float[]){__VA_ARGS__}, sizeof((float[]){__VA_ARGS__}) / sizeof(float))
+
+INLINE Floats polynomial(Floats x, const float *coefficients, int count) {
+  Floats sum = splat(coefficients[0]);
+  UNROLLED for (int i = 1; i < count; i++) sum = mul_add(sum, x, splat(coefficients[i]));
+  return sum;
+}
+
+INLINE Floats clamp(Floats x, Floats low, Floats high) { return at_most(at_least(x, low), high); }
+INLINE Floats with_sign_of(Floats magnitude, Floats x) { return (Floats)((Ints)magnitude | ((Ints)x & SIGN_BIT)); }
+
+// 2^x on [-0.5, 0.5].
+INLINE Floats exp2_of_fraction(Floats x) {
+  return POLYNOMIAL(x, 0.00132647319f, 0.0096715233f, 0.0555073383f, 0.240222419f, 0.693146977f, 1.0f);
+}
+
+// 2^x for x up to 128. It is 0 where it would be subnormal.
+INLINE Floats exp2_bounded(Floats x) {
+  x = at_least(x, splat(-127.0f));
+  Floats rounded = x + (ROUNDER + 127.0f);
+  Floats power = (Floats)((Ints)rounded << 23);
+  return exp2_of_fraction(x - (rounded - (ROUNDER + 127.0f))) * power;
+}
+
+INLINE Floats exponential(Floats x) {
+  x = clamp(x, splat(-104.0f), splat(89.0f));
+  Floats rounded = mul_add(x, splat(LOG2_E), splat(ROUNDER));
+  Floats whole = rounded - ROUNDER;
+  // ln 2 in two parts, of which the first multiplies exactly.
+  Floats rest = mul_add(whole, splat(2.12194440e-4f), mul_add(whole, splat(-0.693359375f), x));
+  // The power of two in two halves, so that the ends of the range come out right.
+  Ints exponent = (Ints)rounded - (Ints)splat(ROUNDER), half = exponent >> 1;
+  return exp2_of_fraction(rest * LOG2_E) * (Floats)((half + 127) << 23) * (Floats)((exponent - half + 127) << 23);
+}
+
+// ln(1 + x) on [-0.5, 1], as 2 atanh(x / (2 + x)).
+INLINE Floats log_one_plus(Floats x) {
+  Floats s = x / (x + 2.0f);
+  return (s + s) * POLYNOMIAL(s * s, 0.140124737f, 0.139995254f, 0.20010852f, 0.333332065f, 1.0f);
+}
+
+INLINE Floats logarithm(Floats x) {
+  Ints is_subnormal = x < 0x1p-126f;
+  Ints bits = (Ints)choose(is_subnormal, x * 0x1p24f, x);
+  // Counted from sqrt(1/2), so that the significand lies around 1.
+  Ints exponent = (bits - 0x3f3504f3) >> 23;
+  Floats significand = (Floats)(bits - (exponent << 23));
+  Floats whole = __builtin_convertvector(exponent - (is_subnormal & 24), Floats);
+  Floats result = mul_add(whole, splat(0.693147181f), log_one_plus(significand - 1.0f));
+  result = choose(x == 0.0f, splat(-INF), choose(x == INF, x, result));
+  return (Floats)((Ints)result | ~(x >= 0.0f));
+}
+
+// 1 + 2^x, which may be infinite.
+INLINE Floats one_plus_exp2(Floats x) { return exp2_bounded(at_most(x, splat(128.0f))) + 1.0f; }
+
+INLINE Floats sigmoid(Floats x) { return 1.0f / one_plus_exp2(x * -LOG2_E); }
+INLINE Floats swish(Floats x, Floats alpha) { return x / one_plus_exp2(x * (alpha * -LOG2_E)); }
+INLINE Floats softplus(Floats x) { return at_least(x, splat(0.0f)) + log_one_plus(exponential(-absolute(x))); }
+
+INLINE Floats hyperbolic_tangent(Floats x) {
+  Floats magnitude = absolute(x);
+  Floats near_zero = magnitude * POLYNOMIAL(x * x, -0.0477936639f, 0.132776189f, -0.333318819f, 1.0f);
+  Floats far = 1.0f - 2.0f / one_plus_exp2(magnitude * (2.0f * LOG2_E));
+  return with_sign_of(choose(magnitude < 0.4f, near_zero, far), x);
+}
+
+#define NORMAL_TAIL_END 14.0f
+
+// The chance that a standard normal variable exceeds x, within 2e-7, on [0, NORMAL_TAIL_END]. It is 0 at the end.
+INLINE Floats normal_tail(Floats x) {
+  return exp2_bounded(POLYNOMIAL(x, 2.38634783e-5f, -6.89353766e-4f, 7.82353306e-3f, -0.0530276936f, -0.459041506f,
+                                 -1.15112185f, -1.0f));
+}
+
+INLINE Floats error_function(Floats x) {
+  Floats magnitude = absolute(x);
+  Floats near_zero = magnitude * POLYNOMIAL(x * x, 0.00451231226f, -0.0266469579f, 0.112809912f, -0.376125126f, 1.12837916f);
+  Floats far = 1.0f - 2.0f * normal_tail(at_most(magnitude * 1.41421356f, splat(NORMAL_TAIL_END)));
+  return with_sign_of(choose(magnitude < 0.6f, near_zero, far), x);
+}
+
+INLINE Floats gelu(Floats x) {
+  Floats magnitude = at_most(absolute(x), splat(NORMAL_TAIL_END));
+  return at_least(x, splat(0.0f)) - magnitude * normal_tail(magnitude);
+}
+
+// (1 + tanh(u)) / 2 is sigmoid(2u).
+INLINE Floats gelu_tanh(Floats x) {
+  const float factor = -2.0f * 0.797884561f * LOG2_E;
+  return x / one_plus_exp2(x * POLYNOMIAL(x * x, 0.044715f * factor, factor));
+}
+
+// Beyond this, multiples of the parts of pi below are no longer exact.
+#define LARGEST_REDUCED_ANGLE 8192.0f
+
+// sin(x), or cos(x) if `is_cosine`, for magnitudes up to LARGEST_REDUCED_ANGLE.
+INLINE Floats sine_of_small(Floats x, bool is_cosine) {
+  Floats turns = x * 0.318309886f;
+  Floats rounded = (is_cosine ? turns + 0.5f : turns) + ROUNDER;
+  Floats multiple = is_cosine ? rounded - ROUNDER - 0.5f : rounded - ROUNDER;
+  Floats rest = mul_add(multiple, splat(-3.140625f), x);
+  rest = mul_add(multiple, splat(-9.67502593994e-4f), rest);
+  rest = mul_add(multiple, splat(-1.50995799098e-7f), rest);
+  Floats sine = rest * POLYNOMIAL(rest * rest, 2.60016029e-6f, -1.98071541e-4f, 8.33303439e-3f, -0.166666584f, 1.0f);
+  return (Floats)((Ints)sine ^ ((Ints)rounded << 31));
+}

@@ -1,0 +1,243 @@
+// The commands that TypeScript writes and C runs. `scripts/write-header.ts` makes the C structs from this file.
+// Strides and sizes count elements.
+import { array, struct } from "./layout.ts";
+
+export const LIMITS = {
+  /** Axes in a loop nest. A nest with more is split into several commands. */
+  MAX_RANK: 6,
+  /** Tensors that a loop nest walks together. */
+  MAX_OPERANDS: 5,
+  /** Steps in an elementwise chain or an epilogue. */
+  MAX_STEPS: 6,
+  /** Outputs along a row that the depthwise kernel computes together. */
+  DEPTHWISE_SPAN: 7,
+} as const;
+
+export const ENUMS = {
+  Type: [
+    "float32",
+    "float64",
+    "int64",
+    "int32",
+    "uint32",
+    "int16",
+    "uint16",
+    "int8",
+    "uint8",
+    "bool",
+    "float16",
+    "bfloat16",
+  ],
+  Unary: [
+    ...["clamp", "abs", "neg", "floor", "ceil", "round", "sign", "sqrt", "reciprocal", "square", "exp", "log", "erf"],
+    ...["sin", "cos", "tanh", "sigmoid", "softplus", "leaky_relu", "hard_sigmoid", "hard_swish", "swish", "gelu"],
+    "gelu_tanh",
+  ],
+  Binary: [
+    ...["add", "sub", "mul", "div", "max", "min", "prelu", "pow", "mod", "fmod"],
+    ...["equal", "less", "less_or_equal", "and", "or", "xor"],
+  ],
+  /** Where a step's second operand comes from, if it has one. */
+  Source: ["none", "immediate", "tensor"],
+  Reduction: ["sum", "mean", "product", "max", "min", "log_sum_exp"],
+  /** The rows and columns that the matrix micro-kernel keeps in registers. */
+  Tile: ["wide", "tall"],
+} as const;
+
+export type EnumOf<Name extends keyof typeof ENUMS> = (typeof ENUMS)[Name][number];
+
+export function codeOf<Name extends keyof typeof ENUMS>(name: Name, member: EnumOf<Name>): number {
+  return (ENUMS[name] as readonly string[]).indexOf(member);
+}
+
+/** Walks several tensors together. The last axis is innermost. */
+const Nest = struct("Nest", {
+  rank: "int",
+  dims: array("int", LIMITS.MAX_RANK),
+  strides: array(array("int", LIMITS.MAX_RANK), LIMITS.MAX_OPERANDS),
+  operands: array("ref", LIMITS.MAX_OPERANDS),
+});
+
+/** One link of a chain: `op(x)`, `op(x, y)`, or `op(y, x)` if it is reversed. An immediate `y` is `alpha`. */
+const Step = struct("Step", { source: "int", op: "int", reversed: "int", alpha: "float", beta: "float" });
+
+const Chain = struct("Chain", { length: "int", steps: array(Step, LIMITS.MAX_STEPS) });
+
+/** What follows a product or a convolution: its bias and residual are added, then it is clamped, then the chain runs. */
+const Epilogue = struct("Epilogue", { clamps: "int", low: "float", high: "float", chain: Chain });
+
+const Axis = struct("Axis", {
+  input: "int",
+  output: "int",
+  kernel: "int",
+  stride: "int",
+  dilation: "int",
+  pad_before: "int",
+  pad_after: "int",
+});
+
+/** A window that slides over a channels-last image. It always has three spatial axes, of which leading ones may be 1. */
+const Window = struct("Window", { axes: array(Axis, 3), channels: "int", input_stride: "int" });
+
+/** A dense tensor seen as `[outer, size, inner]`. */
+const Around = struct("Around", { outer: "int", size: "int", inner: "int" });
+
+/** In each, `span` is how many units of work (elements, rows or the like) make one tile. */
+export const COMMANDS = {
+  /** Operands: output, input. */
+  copy: struct("Copy", { nest: Nest, span: "int", width: "int" }),
+  /** Float32. Operands: output, the chain's start, then one for each step whose source is a tensor. */
+  elementwise: struct("Elementwise", { nest: Nest, span: "int", chain: Chain }),
+  /** Any type. Operands: output, a, b. */
+  binary: struct("Binary", { nest: Nest, span: "int", op: "int", type: "int", output_type: "int" }),
+  /** Operands: output, input. */
+  cast: struct("Cast", { nest: Nest, span: "int", from: "int", to: "int" }),
+  /** Operands: output, condition, x, y. */
+  where: struct("Where", { nest: Nest, span: "int", width: "int" }),
+
+  /** Rearranges a stack of `[taps * depth, columns]` matrices into panels. Operands: output, input. */
+  pack: struct("Pack", {
+    nest: Nest,
+    taps: "int",
+    depth: "int",
+    columns: "int",
+    tap_stride: "int",
+    depth_stride: "int",
+    column_stride: "int",
+    span: "int",
+  }),
+  /** A stack of products. Operands: c, a, packed b, residual, bias. With `has_window`, a row of a is an image patch. */
+  gemm: struct("Gemm", {
+    nest: Nest,
+    rows: "int",
+    depth: "int",
+    columns: "int",
+    a_stride: "int",
+    c_stride: "int",
+    residual_stride: "int",
+    block_rows: "int",
+    block_columns: "int",
+    epilogue: Epilogue,
+    has_window: "int",
+    window: Window,
+  }),
+  /** Transforms and packs `[columns, depth, 3, 3]` weights for output tiles of `side` by `side`. */
+  winograd_pack: struct("WinogradPack", { output: "ref", input: "ref", side: "int", depth: "int", columns: "int" }),
+  winograd: struct("Winograd", {
+    output: "ref",
+    input: "ref",
+    weights: "ref",
+    bias: "ref",
+    residual: "ref",
+    window: Window,
+    side: "int",
+    patches: "int",
+    columns: "int",
+    output_stride: "int",
+    residual_stride: "int",
+    block_patches: "int",
+    block_columns: "int",
+    chunk_columns: "int",
+    epilogue: Epilogue,
+  }),
+  depthwise: struct("Depthwise", {
+    output: "ref",
+    input: "ref",
+    weights: "ref",
+    bias: "ref",
+    window: Window,
+    lines: "int",
+    output_stride: "int",
+    span: "int",
+    epilogue: Epilogue,
+  }),
+  /** Sums the `[pixels, groups, taps, channels]` products of a ConvTranspose into its output. */
+  overlap_add: struct("OverlapAdd", {
+    output: "ref",
+    input: "ref",
+    bias: "ref",
+    window: Window,
+    groups: "int",
+    pixels: "int",
+    output_stride: "int",
+    span: "int",
+  }),
+  pool: struct("Pool", {
+    output: "ref",
+    input: "ref",
+    window: Window,
+    pixels: "int",
+    output_stride: "int",
+    is_max: "int",
+    counts_padding: "int",
+    span: "int",
+  }),
+
+  softmax: struct("Softmax", { output: "ref", input: "ref", rows: "int", columns: "int", is_log: "int", span: "int" }),
+  layer_norm: struct("LayerNorm", {
+    output: "ref",
+    input: "ref",
+    scale: "ref",
+    bias: "ref",
+    rows: "int",
+    columns: "int",
+    epsilon: "float",
+    span: "int",
+  }),
+  reduce: struct("Reduce", { output: "ref", input: "ref", around: Around, op: "int", type: "int", span: "int" }),
+  arg_extreme: struct("ArgExtreme", {
+    output: "ref",
+    input: "ref",
+    around: Around,
+    type: "int",
+    is_max: "int",
+    takes_last: "int",
+    span: "int",
+  }),
+
+  gather: struct("Gather", {
+    output: "ref",
+    input: "ref",
+    indices: "ref",
+    around: Around,
+    count: "int",
+    width: "int",
+    index_width: "int",
+    span: "int",
+  }),
+  /** Operands: output, indices, data without its gathered axis, which has `size` entries `stride` apart. */
+  gather_elements: struct("GatherElements", {
+    nest: Nest,
+    span: "int",
+    size: "int",
+    stride: "int",
+    width: "int",
+    index_width: "int",
+  }),
+  /** Output entry `i` of the middle axis is the weighted sum of the taps from `starts[i]` up to `starts[i + 1]`. */
+  blend: struct("Blend", {
+    output: "ref",
+    input: "ref",
+    starts: "ref",
+    indices: "ref",
+    weights: "ref",
+    around: Around,
+    count: "int",
+    span: "int",
+  }),
+} as const;
+
+export type CommandName = keyof typeof COMMANDS;
+
+/** Comes before each command. It runs the tiles from `first_tile` up to `end_tile`. */
+export const HEADER = struct("Header", { kernel: "int", bytes: "int", first_tile: "int", end_tile: "int" });
+
+/** Starts the frame of a run. The address of each slot follows it. */
+export const FRAME = struct("Frame", {
+  tile: "int",
+  scratch: "int",
+  /** The address of the command that met an index out of range, or 0, and that index and its axis's size. */
+  faulty_command: "int",
+  faulty_size: "int",
+  faulty_index: array("int", 2),
+});

@@ -1,0 +1,18 @@
+import type { Device } from "@sardonyx/core/plugin";
+import type { Host } from "./host.ts";
+import { type SimdBuffer, Workspace } from "./memory/workspace.ts";
+import { SimdSegment } from "./segment.ts";
+import { Weights } from "./weights.ts";
+
+/** Runs a session's nodes on a host. It takes all of the host's memory as free, whatever was there before. */
+export function createDevice(host: Host): Device<SimdBuffer> {
+  const workspace = new Workspace(host);
+  const weights = new Weights(workspace);
+  return {
+    prepare: (segment) => new SimdSegment(segment, workspace, weights),
+    upload: (tensor) => workspace.upload(tensor),
+    download: (buffer) => workspace.download(buffer),
+    dispose: (buffer) => workspace.dispose(buffer),
+    release: () => host.release(),
+  };
+}

@@ -1,0 +1,19 @@
+import type { EnumOf } from "./commands/schema.ts";
+
+/** The compiled kernels and the memory that they work in: a WebAssembly instance, or a native addon. */
+export interface Host {
+  /** Floats in a vector. */
+  readonly lanes: number;
+  /** The shape of micro-kernel that is fastest here. */
+  readonly tile: EnumOf<"Tile">;
+  readonly threads: number;
+  /** The first address that is free to use. */
+  readonly heapStart: number;
+  /** All of the memory. Growing may replace it. */
+  readonly buffer: ArrayBufferLike;
+  /** Makes the memory at least this long, or returns false. */
+  grow(byteLength: number): boolean;
+  /** Runs the commands from address `first` up to `end`. */
+  execute(frame: number, first: number, end: number): void;
+  release(): void;
+}

@@ -1,0 +1,3 @@
+export { createDevice } from "./device.ts";
+export type { Host } from "./host.ts";
+export { supportsNode } from "./lowering/table.ts";

@@ -1,0 +1,70 @@
+import { type Dims, sizeOf } from "@sardonyx/core/plugin";
+import type { PlanBuilder } from "../plan/builder.ts";
+import { dense } from "../plan/copy.ts";
+import type { View } from "../plan/view.ts";
+import { ELEMENT_COST, evenPart, roundUp } from "../plan/work.ts";
+import type { Epilogue } from "./epilogue.ts";
+import { CACHE_FLOATS, panelOf, ROW_QUANTUM } from "./product.ts";
+import type { Window } from "./window.ts";
+
+/** With fewer, the transforms cost more than the products save. */
+const FEWEST_CHANNELS = 8;
+/** From here on, four times the weights take longer to stream than a small image takes to multiply. */
+const HEAVY_FILTER = 512 * 512;
+const SMALL_IMAGE = 100;
+
+/**
+ * The side of the output patches for a 3x3 filter of stride 1, or undefined where a direct product is better. It
+ * depends only on what holds in every run, since the weights are transformed once.
+ */
+export function winogradSide([columns, depth]: Dims, output: Dims | undefined): 2 | 4 | undefined {
+  const pixels = output ? sizeOf(output, 2) : Number.NaN;
+  if (Math.min(columns, depth) < FEWEST_CHANNELS || pixels < 9) return undefined;
+  const mayBeSmall = Number.isNaN(pixels) || pixels < SMALL_IMAGE;
+  return mayBeSmall && columns * depth >= HEAVY_FILTER ? 2 : 4;
+}
+
+export function packWinograd(plan: PlanBuilder, weights: View, side: number): View {
+  const [columns, depth] = weights.dims;
+  const panel = panelOf(plan.host);
+  const output = plan.temporary("float32", [(side + 2) ** 2, roundUp(columns, panel), depth]);
+  const work = { tiles: Math.ceil(columns / panel), cost: sizeOf(output.dims) * ELEMENT_COST };
+  plan.emit("winograd_pack", { output, input: dense(plan, weights), side, depth, columns }, work);
+  return output;
+}
+
+interface Operands {
+  /** These three are `[pixels, channels]` matrices. */
+  readonly output: View;
+  readonly input: View;
+  readonly residual: View | undefined;
+  readonly weights: View;
+  readonly bias: View | undefined;
+  readonly window: Window;
+  readonly epilogue: Epilogue;
+}
+
+export function emitWinograd(plan: PlanBuilder, operands: Operands, batch: number, side: number): void {
+  const { output, residual, window } = operands;
+  const { threads, lanes } = plan.host;
+  const [, down, across] = window.axes;
+  const patches = batch * Math.ceil(down.output / side) * Math.ceil(across.output / side);
+  const places = (side + 2) ** 2;
+  const [depth, columns] = [window.channels, output.dims[1]];
+  const quantum = 2 * panelOf(plan.host);
+
+  // Each block of patches reads all the weights, so it is as large as the cache can hold of transformed inputs.
+  const block_patches = evenPart(patches, Math.min(Math.max(CACHE_FLOATS / (places * depth), 30), 60), ROW_QUANTUM);
+  const blocks = Math.ceil(patches / block_patches);
+  const block_columns = evenPart(columns, blocks >= threads ? columns : columns / Math.ceil(threads / blocks), quantum);
+  const chunk_columns = Math.min(block_columns, 2 * quantum);
+  // Each piece of scratch is padded by up to two cache lines.
+  const padded = (floats: number) => 4 * (floats + 32);
+  const row = roundUp(depth, lanes);
+  const scratch = padded(row) + places * (padded(block_patches * row) + padded(block_patches * chunk_columns));
+
+  const strides = { output_stride: output.strides[0], residual_stride: residual?.strides[0] ?? 0 };
+  const fields = { ...operands, ...strides, side, patches, columns, block_patches, block_columns, chunk_columns };
+  const cost = 2 * patches * places * (depth + ELEMENT_COST) * (columns + ELEMENT_COST);
+  plan.emit("winograd", fields, { tiles: blocks * Math.ceil(columns / block_columns), cost, scratch });
+}

@@ -1,0 +1,53 @@
+import type { Tensor } from "@sardonyx/core";
+import { byteLengthOf, bytesOf, type DeviceBuffer, fromBytes, sizeOf } from "@sardonyx/core/plugin";
+import type { Host } from "../host.ts";
+import { type Allocation, Heap } from "./heap.ts";
+
+/** A dense, row-major tensor in the host's memory. */
+export interface SimdBuffer extends DeviceBuffer {
+  readonly allocation: Allocation;
+}
+
+/** One session's share of a host: its heap, and the one arena in which all its plans keep their intermediates. */
+export class Workspace {
+  readonly host: Host;
+  readonly heap: Heap;
+  #arena: Allocation | undefined;
+
+  constructor(host: Host) {
+    this.host = host;
+    this.heap = new Heap(host);
+  }
+
+  /** The address of the arena, which grows to this size if it must. Its contents last for one run of a plan. */
+  reserveArena(bytes: number): number {
+    if (this.#arena && this.#arena.bytes < bytes) {
+      this.heap.free(this.#arena);
+      this.#arena = undefined;
+    }
+    this.#arena ??= this.heap.allocate(bytes);
+    return this.#arena.address;
+  }
+
+  allocate({ type, dims }: DeviceBuffer): SimdBuffer {
+    return { type, dims, allocation: this.heap.allocate(byteLengthOf(type, sizeOf(dims))) };
+  }
+
+  upload(tensor: Tensor): SimdBuffer {
+    const buffer = this.allocate(tensor);
+    this.#bytesOf(buffer).set(bytesOf(tensor));
+    return buffer;
+  }
+
+  download(buffer: SimdBuffer): Tensor {
+    return fromBytes(buffer.type, this.#bytesOf(buffer).slice(), buffer.dims);
+  }
+
+  dispose({ allocation }: SimdBuffer): void {
+    this.heap.free(allocation);
+  }
+
+  #bytesOf({ type, dims, allocation }: SimdBuffer): Uint8Array {
+    return this.heap.bytesAt(allocation.address, byteLengthOf(type, sizeOf(dims)));
+  }
+}

@@ -1,0 +1,112 @@
+import { type DataType, SardonyxError, type Tensor } from "@sardonyx/core";
+import { allAxes, assignOffsets, bytesOf, type Dims, formatDims, type Node, sizeOf } from "@sardonyx/core/plugin";
+import type { CommandName } from "../commands/schema.ts";
+import type { Host } from "../host.ts";
+import { alignedSize } from "../memory/heap.ts";
+import type { Workspace } from "../memory/workspace.ts";
+import { type CommandFields, CommandList } from "./command-list.ts";
+import { type Blame, type Group, SimdPlan } from "./plan.ts";
+import { denseIn, isDenseIn, newBlock, type Order, restride, SLOTS, type View, widthOf } from "./view.ts";
+import type { Work } from "./work.ts";
+
+/** A few milliseconds of work. Between slices of this cost, a run can let the event loop go on. */
+const SLICE_COST = 300e6;
+/** Kernels count elements in int32. */
+const MOST_ELEMENTS = 2 ** 31 - 2 ** 24;
+
+export function checkSize(dims: Dims): void {
+  if (sizeOf(dims) <= MOST_ELEMENTS) return;
+  throw new SardonyxError("OUT_OF_MEMORY", `There is no room for a tensor of shape ${formatDims(dims)}.`);
+}
+
+/** Collects the commands and the memory of one plan. */
+export class PlanBuilder {
+  readonly host: Host;
+  readonly #workspace: Workspace;
+  readonly #list = new CommandList();
+  readonly #tables: { offset: number; bytes: Uint8Array }[] = [];
+  readonly #groups: Group[] = [];
+  readonly #sliceEnds: number[] = [];
+  readonly #outputs: View[] = [];
+  #inputCount = 0;
+  #tableBytes = 0;
+  #scratchBytes = 0;
+  #sliceCost = 0;
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+    this.host = workspace.host;
+  }
+
+  /** The next of the buffers that each run is given. */
+  addInput(type: DataType, dims: Dims): View {
+    const block = newBlock(SLOTS.firstInput + this.#inputCount++, 0, 0);
+    return restride({ type, block }, denseIn(dims, allAxes(dims.length)));
+  }
+
+  /** Whether a view's block can become one of the buffers that each run returns, which saves copying it. */
+  canBeOutput(view: View): boolean {
+    const { block, dims, type, offset } = view;
+    const isWhole = offset === 0 && block.bytes === alignedSize(sizeOf(dims) * widthOf(type));
+    return block.slot === SLOTS.arena && isWhole && isDenseIn(view, allAxes(dims.length));
+  }
+
+  /** For a view that `canBeOutput`, after all inputs. */
+  addOutput(view: View): void {
+    view.block.slot = SLOTS.firstInput + this.#inputCount + this.#outputs.length;
+    this.#outputs.push(view);
+  }
+
+  /** Memory that lives from the first command that uses it to the last. */
+  temporary(type: DataType, dims: Dims, order: Order = allAxes(dims.length)): View {
+    checkSize(dims);
+    const block = newBlock(SLOTS.arena, 0, alignedSize(sizeOf(dims) * widthOf(type)));
+    return restride({ type, block }, denseIn(dims, order));
+  }
+
+  /** Data that depends on this plan's shapes, and lives as long as the plan. */
+  table(tensor: Tensor): View {
+    const bytes = bytesOf(tensor);
+    const block = newBlock(SLOTS.tables, this.#tableBytes, bytes.length);
+    this.#tables.push({ offset: this.#tableBytes, bytes });
+    this.#tableBytes += alignedSize(bytes.length);
+    return restride({ type: tensor.type, block }, denseIn(tensor.dims, allAxes(tensor.dims.length)));
+  }
+
+  emit<Name extends CommandName>(name: Name, fields: CommandFields<Name>, { tiles, cost, scratch = 0 }: Work): void {
+    this.#scratchBytes = Math.max(this.#scratchBytes, alignedSize(scratch));
+    this.#list.nextStep();
+    const tilesPerPiece = Math.ceil(tiles / Math.max(Math.ceil(cost / SLICE_COST), 1));
+    for (let first = 0; first < tiles; first += tilesPerPiece) {
+      const end = Math.min(first + tilesPerPiece, tiles);
+      this.#list.append(name, fields, first, end);
+      this.#sliceCost += (cost * (end - first)) / tiles;
+      if (this.#sliceCost < SLICE_COST / 2) continue;
+      this.#sliceEnds.push(this.#list.byteLength);
+      this.#sliceCost = 0;
+    }
+  }
+
+  /** Gives the commands since the last group to these nodes, for profiles and messages. */
+  endGroup(nodes: readonly Node[]): void {
+    this.#groups.push({ nodes, end: this.#list.byteLength });
+  }
+
+  finish(blame: Blame = (error) => error): SimdPlan {
+    const blocks = this.#list.blocks.filter(({ slot }) => slot === SLOTS.arena);
+    const { offsets, bytes } = assignOffsets(blocks);
+    for (const [index, block] of blocks.entries()) block.base = offsets[index];
+    return new SimdPlan(this.#workspace, {
+      commands: this.#list.link(),
+      tables: this.#tables,
+      tableBytes: this.#tableBytes,
+      groups: this.#groups,
+      sliceEnds: [...this.#sliceEnds, this.#list.byteLength],
+      inputCount: this.#inputCount,
+      outputs: this.#outputs.map(({ type, dims }) => ({ type, dims })),
+      intermediateBytes: bytes,
+      scratchBytes: this.#scratchBytes,
+      blame,
+    });
+  }
+}

@@ -1,0 +1,74 @@
+import { allAxes, type Dims, sizeOf } from "@sardonyx/core/plugin";
+import type { PlanBuilder } from "./builder.ts";
+import { forEachPart, mergedNest } from "./nest.ts";
+import {
+  channelsLast,
+  hasConsecutiveRows,
+  isDenseIn,
+  type Order,
+  orderOf,
+  transpose,
+  tryReshape,
+  type View,
+  widthOf,
+} from "./view.ts";
+import { divideWork, ELEMENT_COST } from "./work.ts";
+
+/** Below this, a run costs more to start than to copy. */
+const SHORT_RUN = 8;
+
+/** Writes follow memory. The axis that reads follow comes next, so that a transposition can move square blocks. */
+function copyOrder(to: View, from: View): Order {
+  const order = orderOf(to).filter((axis) => to.dims[axis] !== 1);
+  const written = order.at(-1) as number;
+  const read = order.findLast((axis) => from.strides[axis] === 1);
+  if (read === undefined || read === written) return order;
+  const outer = order.filter((axis) => axis !== read && axis !== written);
+  // A few channels are better spread over long runs, such as the rows of a picture, than gathered in short ones.
+  return to.dims[written] < SHORT_RUN / 2 && to.dims[read] > SHORT_RUN
+    ? [...outer, written, read]
+    : [...outer, read, written];
+}
+
+export function copyInto(plan: PlanBuilder, to: View, from: View): void {
+  forEachPart(mergedNest(to.dims, [to, from], copyOrder(to, from)), (nest, size) => {
+    const run = nest.dims.at(-1) as number;
+    // Whole blocks of rows, where rows are short enough for that.
+    const work = divideWork(size, ELEMENT_COST, run < 2 ** 16 ? run * plan.host.lanes : 1);
+    plan.emit("copy", { nest, span: work.span, width: widthOf(to.type) }, work);
+  });
+}
+
+export function copied(plan: PlanBuilder, view: View, order?: Order): View {
+  const copy = plan.temporary(view.type, view.dims, order);
+  copyInto(plan, copy, view);
+  return copy;
+}
+
+/** Several readers often want the same copy. Views belong to one plan, so the copies do too. */
+const copiesOf = new WeakMap<View, View[]>();
+
+/** The view itself if it is dense in this order, which is row-major by default, or else a copy that is. */
+export function dense(plan: PlanBuilder, view: View, order: Order = allAxes(view.dims.length)): View {
+  if (isDenseIn(view, order)) return view;
+  const copies = copiesOf.get(view) ?? [];
+  const copy = copies.find((candidate) => isDenseIn(candidate, order)) ?? copied(plan, view, order);
+  copiesOf.set(view, [copy, ...copies.filter((other) => other !== copy)]);
+  return copy;
+}
+
+export function reshaped(plan: PlanBuilder, view: View, dims: Dims): View {
+  return tryReshape(view, dims) ?? (tryReshape(dense(plan, view), dims) as View);
+}
+
+/** An image as a `[pixels, channels]` matrix with consecutive channels, if it lies that way. */
+export function tryPixels(image: View): View | undefined {
+  const { dims } = image;
+  const matrix = tryReshape(transpose(image, channelsLast(dims.length)), [dims[0] * sizeOf(dims, 2), dims[1]]);
+  return matrix && hasConsecutiveRows(matrix) ? matrix : undefined;
+}
+
+/** An image as a `[pixels, channels]` matrix with consecutive channels, copied if need be. */
+export function pixelsOf(plan: PlanBuilder, image: View): View {
+  return tryPixels(image) ?? (tryPixels(dense(plan, image, channelsLast(image.dims.length))) as View);
+}

@@ -1,0 +1,50 @@
+import { type Dims, sizeOf } from "@sardonyx/core/plugin";
+import { LIMITS } from "../commands/schema.ts";
+import type { CommandFields } from "./command-list.ts";
+import { type Order, restride, type View } from "./view.ts";
+
+export type Nest = CommandFields<"copy">["nest"];
+type Operands = readonly (View | undefined)[];
+
+/** A loop over tensors of the same dims, in the given order. Axes that all of them can walk as one are merged. */
+export function mergedNest(
+  sizes: Dims,
+  operands: Operands,
+  order: Order,
+): Nest & { dims: number[]; strides: number[][] } {
+  const dims: number[] = [];
+  const strides: number[][] = operands.map(() => []);
+  for (const axis of order) {
+    const size = sizes[axis];
+    if (size === 1) continue;
+    const last = dims.length - 1;
+    const merges = last >= 0 && operands.every((view, k) => !view || strides[k][last] === view.strides[axis] * size);
+    const position = merges ? last : last + 1;
+    dims[position] = merges ? dims[last] * size : size;
+    for (let k = 0; k < operands.length; k++) strides[k][position] = operands[k]?.strides[axis] ?? 0;
+  }
+  return { rank: dims.length, dims, strides, operands };
+}
+
+/** Calls `emit` with the nest and its size, or with its parts if it has more axes than a command can hold. */
+export function forEachPart(nest: Nest, emit: (nest: Nest, size: number) => void): void {
+  const dims = nest.dims as Dims;
+  const strides = nest.strides as readonly Dims[];
+  if (dims.length === 0) {
+    emit({ rank: 1, dims: [1], strides: strides.map(() => [1]), operands: nest.operands }, 1);
+  } else if (dims.length <= LIMITS.MAX_RANK) {
+    if (sizeOf(dims) > 0) emit({ ...nest, rank: dims.length }, sizeOf(dims));
+  } else {
+    const shortest = dims.indexOf(Math.min(...dims));
+    const rest = {
+      ...nest,
+      dims: dims.toSpliced(shortest, 1),
+      strides: strides.map((list) => list.toSpliced(shortest, 1)),
+    };
+    for (let index = 0; index < dims[shortest]; index++) {
+      const shifted = (view: View | undefined, k: number) =>
+        view && restride(view, { ...view, offset: view.offset + index * strides[k][shortest] });
+      forEachPart({ ...rest, operands: nest.operands.map(shifted) }, emit);
+    }
+  }
+}

@@ -1,0 +1,28 @@
+/** How a command divides into tiles. Costs are rough counts of float operations. */
+export interface Work {
+  readonly tiles: number;
+  readonly cost: number;
+  /** Bytes that each thread needs for itself. */
+  readonly scratch?: number;
+}
+
+/** Large enough to hide the cost of taking a tile, and small enough to share out evenly. */
+const TILE_COST = 400_000;
+
+/** What moving one element through memory costs. */
+export const ELEMENT_COST = 12;
+
+/** Divides units of equal cost into tiles of `span` units, which is a multiple of `quantum`. */
+export function divideWork(units: number, unitCost: number, quantum = 1): Work & { readonly span: number } {
+  const span = Math.ceil(TILE_COST / Math.max(unitCost, 1) / quantum) * quantum;
+  return { span, tiles: Math.ceil(units / span), cost: units * unitCost };
+}
+
+export function roundUp(value: number, multiple: number): number {
+  return Math.ceil(value / multiple) * multiple;
+}
+
+/** The size of the fewest equal parts, of about `largest` at most, that cover `total`. */
+export function evenPart(total: number, largest: number, quantum: number): number {
+  return roundUp(total / Math.ceil(total / Math.max(largest, quantum)), quantum);
+}

@@ -1,4 +1,8 @@
 import type { Operator } from "@sardonyx/core/plugin";
+import { dataArea } from "./areas/data.ts";
+import { languageArea } from "./areas/language.ts";
+import { tensorsArea } from "./areas/tensors.ts";
+import { visionArea } from "./areas/vision.ts";
 import type { Kernel } from "./kernel.ts";
 import { activationKernels } from "./kernels/activation.ts";
 import { convolutionKernels } from "./kernels/convolution.ts";
@@ -24,6 +28,10 @@ const FAMILIES: readonly (readonly Kernel[])[] = [
   recurrentKernels,
   reduceKernels,
   resizeKernels,
+  tensorsArea,
+  visionArea,
+  languageArea,
+  dataArea,
 ];
 
 let written: Map<Operator, Kernel> | undefined;

@@ -4,13 +4,22 @@ import { runSpec } from "@sardonyx/kernel-spec";
 import { BINARIES } from "./binaries.ts";
 
 const LEFT_TO_CPU = /^LSTM |^MaxPool .*indices|^Resize .*(cubic|antialias)|^(Dropout|BatchNormalization) .*training/;
+const OWN_OPERATORS = new Set(
+  `Abs Add And ArgMax ArgMin AveragePool BatchNormalization Cast CastLike Ceil Clip Concat ConstantOfShape Conv
+  ConvTranspose Cos Div Dropout Equal Erf Exp Expand Flatten Floor Gather GatherElements Gelu Gemm
+  GlobalAveragePool GlobalMaxPool Greater GreaterOrEqual HardSigmoid HardSwish Identity If LSTM
+  LayerNormalization LeakyRelu Less LessOrEqual Log LogSoftmax MatMul Max MaxPool Mean Min Mod Mul Neg Not Or
+  PRelu Pad Pow Range Reciprocal ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin
+  ReduceProd ReduceSum ReduceSumSquare Relu Reshape Resize Round Shape Sigmoid Sign Sin Size Slice Softmax
+  Softplus Split Sqrt Squeeze Sub Sum Swish Tanh Tile Transpose Unsqueeze Where Xor`.split(/\s+/),
+);
 const BESIDE_FLOAT32 = ["float32", "int32", "int64", "bool"];
 
 /** Whether wasm must run a case with no fallback: one of float32 data, with indices and masks beside it. */
 function isRequired({ operator, title, types }) {
   const data = operator === "Where" ? types[1] : types[0];
   const isFloat32 = data === "float32" && types.every((type) => BESIDE_FLOAT32.includes(type));
-  return isFloat32 && !LEFT_TO_CPU.test(`${operator} ${title}`);
+  return isFloat32 && OWN_OPERATORS.has(operator) && !LEFT_TO_CPU.test(`${operator} ${title}`);
 }
 
 for (const { backend, isMissing } of BINARIES) {

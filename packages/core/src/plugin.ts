@@ -1,5 +1,9 @@
 // What backends and loaders build on. Applications need only the main entry.
 
+export * from "./areas/data-plugin.ts";
+export * from "./areas/language-plugin.ts";
+export * from "./areas/tensors-plugin.ts";
+export * from "./areas/vision-plugin.ts";
 export type {
   Backend,
   Device,

@@ -1,3 +1,7 @@
+import { dataArea } from "./areas/data.ts";
+import { languageArea } from "./areas/language.ts";
+import { tensorsArea } from "./areas/tensors.ts";
+import { visionArea } from "./areas/vision.ts";
 import { activationCases } from "./cases/activation.ts";
 import { arithmeticCases } from "./cases/arithmetic.ts";
 import { castCases } from "./cases/cast.ts";
@@ -35,4 +39,8 @@ export const CASES: readonly SpecCase[] = [
   ...reduceCases,
   ...resizeCases,
   ...shapeCases,
+  ...tensorsArea,
+  ...visionArea,
+  ...languageArea,
+  ...dataArea,
 ];

@@ -23,7 +23,7 @@ describe("runSpec", () => {
   test("has cases for every built-in operator, each with its own title", async () => {
     const results = await runSpec(cpuBackend);
     const covered = new Set(results.map(({ operator }) => operator));
-    expect(Object.values(operators).filter(({ name }) => !covered.has(name))).toEqual([]);
+    expect([...Object.values(operators), ...cpuBackend.operators].filter(({ name }) => !covered.has(name))).toEqual([]);
     expect(new Set(results.map(({ operator, title }) => `${operator} ${title}`)).size).toBe(results.length);
   });
 

@@ -1,4 +1,9 @@
 // The operators that every app has. These modules export nothing but operators.
+
+export * from "../areas/data-built-in.ts";
+export * from "../areas/language-built-in.ts";
+export * from "../areas/tensors-built-in.ts";
+export * from "../areas/vision-built-in.ts";
 export * from "./activation.ts";
 export * from "./arithmetic.ts";
 export * from "./cast.ts";

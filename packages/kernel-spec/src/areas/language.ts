@@ -1,0 +1,3 @@
+import type { SpecCase } from "../spec.ts";
+
+export const languageArea: readonly SpecCase[] = [];

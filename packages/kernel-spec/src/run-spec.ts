@@ -1,15 +1,17 @@
 import {
   type Backend,
   type Graph,
+  type HostValue,
   InferenceSession,
   registerBackend,
   SardonyxError,
-  type Tensor,
+  Tensor,
+  type ValueInfo,
 } from "@sardonyx/core";
-import { copyOf, messageOf } from "@sardonyx/core/plugin";
+import { allAxes, copyOf, messageOf } from "@sardonyx/core/plugin";
 import { CASES } from "./cases.ts";
 import { EXACT, findDifference, isUnsupported } from "./compare.ts";
-import type { SpecCase } from "./spec.ts";
+import { hostValueOf, type SpecCase } from "./spec.ts";
 
 export interface SpecOptions {
   /** Cases that the backend declines are run again with this one behind it, and then they must be right too. */
@@ -20,6 +22,8 @@ export interface SpecOptions {
 
 export interface SpecResult {
   readonly operator: string;
+  /** Empty for ai.onnx. */
+  readonly domain: string;
   readonly title: string;
   /** The types of the case's inputs and then of its outputs, each once. */
   readonly types: readonly string[];
@@ -31,22 +35,40 @@ export interface SpecResult {
 
 type Verdict = Pick<SpecResult, "status" | "message">;
 
-/** "fed" declares only the inputs' ranks. "constant" declares the first input's sizes, and makes weights of the others. */
+/** "fed" declares only the inputs' ranks. "constant" declares the first input's sizes, and makes weights of the other tensors. */
 type Mode = "fed" | "constant";
 
-function modelOf(testCase: SpecCase, mode: Mode): { graph: Graph; feeds: Record<string, Tensor> } {
-  const { operator, attributes, inputs } = testCase;
-  const names = inputs.map((tensor, index) => (tensor ? `input${index}` : ""));
-  const named = inputs.flatMap((tensor, index) => (tensor ? [[names[index], copyOf(tensor)] as const] : []));
-  const fed = mode === "fed" ? named : named.slice(0, 1);
-  const outputs = "expected" in testCase ? testCase.expected.map((_, index) => `output${index}`) : ["output0"];
-  const graph: Graph = {
-    inputs: fed.map(([name, { type, dims }]) => ({ name, type, dims: mode === "fed" ? dims.map(() => "?") : dims })),
-    outputs: outputs.map((name) => ({ name })),
-    constants: new Map(named.slice(fed.length)),
-    nodes: [{ operator: operator.name, domain: operator.domain, inputs: names, outputs, attributes }],
-  };
-  return { graph, feeds: Object.fromEntries(fed) };
+function copyOfValue(value: HostValue): HostValue {
+  if (value instanceof Tensor) return copyOf(value);
+  return Array.isArray(value) ? value.map(copyOfValue) : value && new Map(value);
+}
+
+function modelOf(testCase: SpecCase, mode: Mode): { graph: Graph; feeds: Record<string, HostValue> } {
+  const { operator, attributes } = testCase;
+  const names = testCase.inputs.map((given, index) => (given ? `input${index}` : ""));
+  const inputs: ValueInfo[] = [];
+  const constants = new Map<string, Tensor>();
+  const feeds: Record<string, HostValue> = {};
+  for (const [index, given] of testCase.inputs.entries()) {
+    if (!given) continue;
+    const name = names[index];
+    if (given instanceof Tensor && mode === "constant" && inputs.length > 0) {
+      constants.set(name, copyOf(given));
+      continue;
+    }
+    const dims = given instanceof Tensor ? given.dims : undefined;
+    inputs.push({ name, type: given.type, dims: mode === "fed" ? dims?.map(() => "?") : dims });
+    feeds[name] = copyOfValue(hostValueOf(given));
+  }
+  const types = "expected" in testCase ? testCase.expected.map(({ type }) => type) : [];
+  const outputs = allAxes("error" in testCase ? (testCase.outputs ?? 1) : types.length).map((index) => ({
+    name: `output${index}`,
+    // An empty container does not show its type, so the session is left to check it.
+    type: types[index]?.includes("<") ? types[index] : undefined,
+  }));
+  const { name, domain } = operator;
+  const node = { operator: name, domain, inputs: names, outputs: outputs.map((output) => output.name), attributes };
+  return { graph: { inputs, outputs, constants, nodes: [node] }, feeds };
 }
 
 function isExpectedError(error: unknown, testCase: SpecCase): boolean {
@@ -55,17 +77,17 @@ function isExpectedError(error: unknown, testCase: SpecCase): boolean {
 }
 
 /** What is wrong with one run, if anything. */
-async function findFault(session: InferenceSession, feeds: Record<string, Tensor>, testCase: SpecCase) {
-  const before = Object.values(feeds).map(copyOf);
-  let outputs: Tensor[];
+async function findFault(session: InferenceSession, feeds: Record<string, HostValue>, testCase: SpecCase) {
+  const before = Object.values(feeds).map(copyOfValue);
+  let outputs: HostValue[];
   try {
-    outputs = Object.values(await session.run(feeds));
+    outputs = Object.values(await session.run<HostValue>(feeds));
   } catch (error) {
     return isExpectedError(error, testCase) ? undefined : messageOf(error);
   }
   if ("error" in testCase) return `it gave a result, not an error like ${testCase.error}`;
   for (const [index, expected] of testCase.expected.entries()) {
-    const difference = findDifference(outputs[index], expected, testCase.tolerance);
+    const difference = findDifference(outputs[index], hostValueOf(expected), testCase.tolerance);
     if (difference) return `output ${index}: ${difference}`;
   }
   const hasChanged = Object.values(feeds).some((feed, index) => findDifference(feed, before[index], EXACT));
@@ -115,9 +137,10 @@ export async function runSpec(backend: Backend, { fallback, operators }: SpecOpt
   for (const testCase of CASES) {
     const { operator, title, inputs } = testCase;
     if (operators && !operators.includes(operator.name)) continue;
-    const tensors = "expected" in testCase ? [...inputs, ...testCase.expected] : inputs;
-    const types = [...new Set(tensors.flatMap((tensor) => tensor?.type ?? []))];
-    results.push({ operator: operator.name, title, types, ...(await runCase(testCase, backend, fallback)) });
+    const values = "expected" in testCase ? [...inputs, ...testCase.expected] : inputs;
+    const types = [...new Set(values.flatMap((value) => value?.type ?? []))];
+    const verdict = await runCase(testCase, backend, fallback);
+    results.push({ operator: operator.name, domain: operator.domain, title, types, ...verdict });
   }
   return results;
 }

@@ -1,5 +1,6 @@
-import { type DataType, Tensor } from "@sardonyx/core";
+import { type DataType, Tensor, type ValueType } from "@sardonyx/core";
 import { type Dims, generate } from "@sardonyx/core/plugin";
+import { type Container, hostValueOf, type SpecValue } from "./spec.ts";
 
 export const NAN = Number.NaN;
 export const INF = Number.POSITIVE_INFINITY;
@@ -48,4 +49,31 @@ export function filled(value: number, ...dims: number[]): Tensor {
 export function mixed(...dims: number[]): Tensor {
   const start = dims.reduce((sum, size) => sum + size, 0);
   return generate("float32", dims, (index) => (((start + 7 * index) % 17) - 8) / 8);
+}
+
+export function sequence(...items: [SpecValue, ...SpecValue[]]): Container {
+  return { type: `sequence<${items[0].type}>`, value: items.map(hostValueOf) };
+}
+
+export function emptySequence(itemType: ValueType): Container {
+  return { type: `sequence<${itemType}>`, value: [] };
+}
+
+/** An optional that holds a value. */
+export function some(item: SpecValue): Container {
+  return { type: `optional<${item.type}>`, value: hostValueOf(item) };
+}
+
+/** An empty optional. */
+export function none(itemType: ValueType): Container {
+  return { type: `optional<${itemType}>`, value: null };
+}
+
+/** A map of scalars. Those of int64 are bigints. */
+export function map(
+  keyType: "string" | "int64",
+  valueType: DataType,
+  entries: readonly (readonly [string | bigint, Item])[],
+): Container {
+  return { type: `map<${keyType},${valueType}>`, value: new Map(entries) };
 }

@@ -22,9 +22,14 @@ const statusesOf = (results) => [...new Set(results.map(({ status }) => status))
 describe("runSpec", () => {
   test("has cases for every built-in operator, each with its own title", async () => {
     const results = await runSpec(cpuBackend);
-    const covered = new Set(results.map(({ operator }) => operator));
-    expect([...Object.values(operators), ...cpuBackend.operators].filter(({ name }) => !covered.has(name))).toEqual([]);
-    expect(new Set(results.map(({ operator, title }) => `${operator} ${title}`)).size).toBe(results.length);
+    const covered = new Set(results.map(({ domain, operator }) => `${domain} ${operator}`));
+    const defined = [...Object.values(operators), ...cpuBackend.operators].map(
+      ({ domain, name }) => `${domain} ${name}`,
+    );
+    expect(defined.filter((name) => !covered.has(name))).toEqual([]);
+    expect(new Set(results.map(({ domain, operator, title }) => `${domain} ${operator} ${title}`)).size).toBe(
+      results.length,
+    );
   });
 
   test("fails a wrong value", async () => {

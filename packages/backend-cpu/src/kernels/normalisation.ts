@@ -1,8 +1,13 @@
 import type { Tensor } from "@sardonyx/core";
-import { BatchNormalization, LayerNormalization } from "@sardonyx/core/operators";
+import {
+  BatchNormalization,
+  GroupNormalization,
+  InstanceNormalization,
+  LayerNormalization,
+} from "@sardonyx/core/operators";
 import { allAxes, broadcastReader, generate, resolveAxis, sizeOf } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
-import { type Floats, floatsOf, fromSums, newSums } from "../support/floats.ts";
+import { type Floats, floatsOf, fromSums, newFloatTensor, newSums } from "../support/floats.ts";
 import { laneReader } from "../support/lanes.ts";
 import { momentsOf } from "../support/statistics.ts";
 
@@ -34,6 +39,22 @@ function normaliseChannels(x: Tensor, scales: Floats, biases: Floats, moments: M
   });
 }
 
+function normaliseGroups([x, scale, bias]: readonly Tensor[], groups: number, epsilon: number): Tensor {
+  const [y, result] = newFloatTensor(x.type, x.dims);
+  const [values, scales, biases] = [x, scale, bias].map(floatsOf);
+  const planeSize = sizeOf(x.dims, 2);
+  const groupSize = (scales.length / groups) * planeSize;
+  for (let start = 0; start < values.length; start += groupSize) {
+    const { mean, variance } = momentsOf(values.subarray(start, start + groupSize));
+    const inverse = 1 / Math.sqrt(variance + epsilon);
+    for (let index = start; index < start + groupSize; index++) {
+      const channel = Math.floor(index / planeSize) % scales.length;
+      result[index] = (values[index] - mean) * inverse * scales[channel] + biases[channel];
+    }
+  }
+  return y;
+}
+
 export const normalisationKernels = [
   kernel(BatchNormalization, ([x, scale, bias, mean, variance], { epsilon, momentum, training_mode }) => {
     const normalise = (moments: Moments) => normaliseChannels(x, floatsOf(scale), floatsOf(bias), moments, epsilon);
@@ -61,4 +82,7 @@ export const normalisationKernels = [
     const statistics = [means, inverses];
     return [y, ...statisticsDims.map((shape, index) => fromSums(stash_type, statistics[index], shape))];
   }),
+
+  kernel(InstanceNormalization, (inputs, { epsilon }, [dims]) => [normaliseGroups(inputs, dims[1], epsilon)]),
+  kernel(GroupNormalization, (inputs, { epsilon, num_groups }) => [normaliseGroups(inputs, num_groups, epsilon)]),
 ];

@@ -1,11 +1,18 @@
-import { LSTM } from "@sardonyx/core/operators";
-import { LSTM_ACTIVATIONS } from "@sardonyx/core/plugin";
+import { GRU, LSTM, RNN } from "@sardonyx/core/operators";
+import { GRU_ACTIVATIONS, LSTM_ACTIVATIONS, RNN_ACTIVATIONS } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import { clamp } from "../support/functions.ts";
 import { type Cell, ofDirection, recur } from "../support/recurrence.ts";
 
 /** The order of the gates in an LSTM's weights. The peepholes are those of the first three. */
 const [INPUT, OUTPUT, FORGET, CANDIDATE] = [0, 1, 2, 3];
+/** Likewise for a GRU. */
+const [UPDATE, RESET, HIDDEN] = [0, 1, 2];
+
+/** A gate's values, from its two terms. */
+function activate(f: (x: number) => number, a: Float64Array, b: Float64Array, clip = Number.POSITIVE_INFINITY) {
+  return a.map((term, unit) => f(clamp(term + b[unit], -clip, clip)));
+}
 
 export const recurrentKernels = [
   kernel(LSTM, ([x, w, r, bias, lengths, initialH, initialC, peepholes], attributes) => {
@@ -26,6 +33,27 @@ export const recurrentKernels = [
       }
     };
     const cell = { defaultActivations: LSTM_ACTIVATIONS, initialStates: [initialH, initialC], step };
+    return recur([x, w, r, bias, lengths], attributes, cell);
+  }),
+
+  kernel(GRU, ([x, w, r, bias, lengths, initialH], attributes) => {
+    const { clip, linear_before_reset } = attributes;
+    const step: Cell["step"] = ([h], fromInput, { activations: [f, g], fromState }) => {
+      const [kept, reset] = [UPDATE, RESET].map((gate) => activate(f, fromInput(gate), fromState(gate, h), clip));
+      const applyReset = (values: Float64Array) => values.map((value, unit) => value * reset[unit]);
+      const recalled = linear_before_reset ? applyReset(fromState(HIDDEN, h)) : fromState(HIDDEN, applyReset(h));
+      const fresh = activate(g, fromInput(HIDDEN), recalled, clip);
+      for (let unit = 0; unit < h.length; unit++) h[unit] = (1 - kept[unit]) * fresh[unit] + kept[unit] * h[unit];
+    };
+    const cell = { defaultActivations: GRU_ACTIVATIONS, initialStates: [initialH], step };
+    return recur([x, w, r, bias, lengths], attributes, cell);
+  }),
+
+  kernel(RNN, ([x, w, r, bias, lengths, initialH], attributes) => {
+    const step: Cell["step"] = ([h], fromInput, { activations: [f], fromState }) => {
+      h.set(activate(f, fromInput(0), fromState(0, h), attributes.clip));
+    };
+    const cell = { defaultActivations: RNN_ACTIVATIONS, initialStates: [initialH], step };
     return recur([x, w, r, bias, lengths], attributes, cell);
   }),
 ];

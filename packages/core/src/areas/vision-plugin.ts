@@ -1,1 +1,1 @@
-export {};
+export { GRU_ACTIVATIONS, RNN_ACTIVATIONS } from "../geometry/recurrent.ts";

@@ -76,3 +76,5 @@ export function recurrentActivations(
 }
 
 export const LSTM_ACTIVATIONS: readonly string[] = ["Sigmoid", "Tanh", "Tanh"];
+export const GRU_ACTIVATIONS: readonly string[] = ["Sigmoid", "Tanh"];
+export const RNN_ACTIVATIONS: readonly string[] = ["Tanh"];

@@ -2,16 +2,16 @@ import { check } from "../errors.ts";
 import { checkBroadcastsTo } from "../geometry/broadcast.ts";
 import type { Builder } from "../graph/builder.ts";
 import type { Value } from "../graph/typed-graph.ts";
-import { allAxes, mayMatch, resolveAxis } from "../tensor/dims.ts";
+import { allAxes, type Dims, mayMatch, resolveAxis } from "../tensor/dims.ts";
 import { Add, Div, Mul, Sub } from "./arithmetic.ts";
 import { dataType, flag, float, int } from "./attributes.ts";
 import { Cast } from "./cast.ts";
-import { defineOperator } from "./define.ts";
+import { defineOperator, type Operand } from "./define.ts";
 import { Range } from "./generate.ts";
 import { FLOAT, input, like, optional } from "./inputs.ts";
 import { Reciprocal, Sqrt } from "./maths.ts";
 import { ReduceMean } from "./reduce.ts";
-import { Shape, Size, Unsqueeze } from "./shape.ts";
+import { Reshape, Shape, Size, Unsqueeze } from "./shape.ts";
 
 /** The axes of `x` from `first` on, counted so that `first` may be negative, and so that its rank need not be known. */
 function axesFrom(build: Builder, x: Value, first: number): Value {
@@ -78,4 +78,38 @@ export const LayerNormalization = defineOperator("LayerNormalization", {
     const statistics = [mean, inverse].map((statistic) => build.op(Cast, [statistic], { to: stash_type }));
     return [bias ? build.op(Add, [scaled, bias]) : scaled, ...statistics];
   },
+});
+
+function channelAffineShape([{ dims }, ...vectors]: readonly Operand[]): Dims[] {
+  check(dims.length >= 2, "the input needs a batch axis and a channel axis");
+  const fit = vectors.every((vector) => mayMatch(vector.dims, [dims[1]]));
+  check(fit, "scale and bias must each have one value for each channel");
+  return [dims];
+}
+
+/** `groups` is a size in Reshape's terms, so 0 makes a group of each channel. */
+function normaliseGroups(build: Builder, [x, scale, bias]: readonly Value[], groups: number, epsilon: number): Value[] {
+  const rows = build.op(Reshape, [x, build.ints([0, groups, -1])]);
+  const normalised = build.op(LayerNormalization, [rows, build.scalar(x, 1)], { epsilon });
+  const restored = build.op(Reshape, [normalised, build.op(Shape, [x])], { allowzero: true });
+  return [build.op(Add, [build.op(Mul, [restored, perChannel(build, scale, x)]), perChannel(build, bias, x)])];
+}
+
+export const InstanceNormalization = defineOperator("InstanceNormalization", {
+  attributes: { epsilon: float(1e-5) },
+  inputs: [input("input", FLOAT), input("scale", like("input")), input("B", like("input"))],
+  shapes: channelAffineShape,
+  expand: (build, inputs, { epsilon }) => normaliseGroups(build, inputs, 0, epsilon),
+});
+
+/** It never computes in less than float32 or the input's type, whatever `stash_type` asks. */
+export const GroupNormalization = defineOperator("GroupNormalization", {
+  attributes: { epsilon: float(1e-5), num_groups: int(), stash_type: dataType("float32") },
+  inputs: [input("X", FLOAT), input("scale", like("X")), input("bias", like("X"))],
+  shapes(inputs, { num_groups }) {
+    const divides = num_groups >= 1 && !(inputs[0].dims[1] % num_groups > 0);
+    check(divides, () => `num_groups ${num_groups} does not divide the number of channels`);
+    return channelAffineShape(inputs);
+  },
+  expand: (build, inputs, { epsilon, num_groups }) => normaliseGroups(build, inputs, num_groups, epsilon),
 });

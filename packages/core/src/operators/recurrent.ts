@@ -1,7 +1,9 @@
 import { check } from "../errors.ts";
 import {
+  GRU_ACTIVATIONS,
   LSTM_ACTIVATIONS,
   type RecurrentAttributes,
+  RNN_ACTIVATIONS,
   recurrentActivations,
   recurrentGeometry,
 } from "../geometry/recurrent.ts";
@@ -59,5 +61,27 @@ export const LSTM = defineOperator("LSTM", {
     expectDims("initial_c", initialCell, state);
     expectDims("P", peepholes, [directions, 3 * hidden]);
     return [sequence, state, state];
+  },
+});
+
+export const GRU = defineOperator("GRU", {
+  attributes: { ...recurrentAttributes, linear_before_reset: flag(false) },
+  inputs: recurrentInputs,
+  outputs: 2,
+  shapes(inputs, attributes) {
+    const { sequence, state } = recurrentShapes(inputs, attributes, 3);
+    recurrentActivations(attributes, GRU_ACTIVATIONS);
+    return [sequence, state];
+  },
+});
+
+export const RNN = defineOperator("RNN", {
+  attributes: recurrentAttributes,
+  inputs: recurrentInputs,
+  outputs: 2,
+  shapes(inputs, attributes) {
+    const { sequence, state } = recurrentShapes(inputs, attributes, 1);
+    recurrentActivations(attributes, RNN_ACTIVATIONS);
+    return [sequence, state];
   },
 });

@@ -1,4 +1,9 @@
-import { BatchNormalization, LayerNormalization } from "@sardonyx/core/operators";
+import {
+  BatchNormalization,
+  GroupNormalization,
+  InstanceNormalization,
+  LayerNormalization,
+} from "@sardonyx/core/operators";
 import { spec } from "../spec.ts";
 import { filled, float16, float32, ramp } from "../tensors.ts";
 
@@ -59,4 +64,40 @@ export const normalisationCases = [
     expected: [float16([1, -1])],
   }),
   spec(LayerNormalization, "takes no rows", { inputs: [ramp(0, 2), ones], expected: [ramp(0, 2)] }),
+
+  spec(InstanceNormalization, "normalises each channel of each image", {
+    attributes: { epsilon: 0 },
+    inputs: [float32([1, 3, 8, 0, 100001, 99999, -4, 4], [2, 2, 1, 2]), ...scaleAndBias],
+    expected: [float32([8, 12, 19, 21, 12, 8, 21, 19], [2, 2, 1, 2])],
+  }),
+  spec(InstanceNormalization, "gives the bias for a single position", {
+    inputs: [ramp(1, 2, 1), ...scaleAndBias],
+    expected: [float32([10, 20], [1, 2, 1])],
+  }),
+  spec(InstanceNormalization, "takes no images", { inputs: [ramp(0, 2, 3), ones, ones], expected: [ramp(0, 2, 3)] }),
+  spec(InstanceNormalization, "refuses the wrong number of channels", {
+    inputs: [ramp(1, 3, 2), ones, ones],
+    error: /one value for each channel|do not broadcast/,
+  }),
+
+  spec(GroupNormalization, "shares statistics in a group, but not scale and bias", {
+    attributes: { num_groups: 2, epsilon: 3 },
+    inputs: [float32([1, 1, 3, 3, 7, 5, 5, 7], [1, 4, 2]), float32([2, 4, 6, 8]), float32([10, 20, 30, 40])],
+    expected: [float32([9, 9, 22, 22, 33, 27, 36, 44], [1, 4, 2])],
+  }),
+  spec(GroupNormalization, "takes a matrix", {
+    attributes: { num_groups: 1, epsilon: 0 },
+    inputs: [float32([1, 3, 8, 0], [2, 2]), ...scaleAndBias],
+    expected: [float32([8, 19, 12, 21], [2, 2])],
+  }),
+  spec(GroupNormalization, "takes empty images", {
+    attributes: { num_groups: 2 },
+    inputs: [ramp(1, 2, 0), ones, ones],
+    expected: [ramp(1, 2, 0)],
+  }),
+  spec(GroupNormalization, "refuses groups that do not divide the channels", {
+    attributes: { num_groups: 3 },
+    inputs: [ramp(1, 2, 2), ones, ones],
+    error: /does not divide|cannot be reshaped/,
+  }),
 ];

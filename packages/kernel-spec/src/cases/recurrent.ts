@@ -1,4 +1,4 @@
-import { LSTM } from "@sardonyx/core/operators";
+import { GRU, LSTM, RNN } from "@sardonyx/core/operators";
 import { spec } from "../spec.ts";
 import { float32, int32, mixed, ramp } from "../tensors.ts";
 
@@ -154,5 +154,119 @@ export const recurrentCases = [
     attributes: one,
     inputs: [x, ...weights(1), int32([1, 4])],
     error: /sequence_lens/,
+  }),
+
+  spec(GRU, "needs only its weights", {
+    attributes: one,
+    inputs: [x, mixed(1, 6, 3), mixed(1, 6, 2)],
+    expected: [
+      float32(
+        [
+          0.5206844, -0.3621674, -0.1832815, 0.2084657, 0.2201604, 0.005478039, 0.05443737, -0.4506834, 0.5569107,
+          -0.3780369, -0.1977157, 0.0169121,
+        ],
+        [3, 1, 2, 2],
+      ),
+    ],
+  }),
+  spec(GRU, "runs backwards from a given state", {
+    attributes: { ...one, direction: "reverse" },
+    inputs: [x, mixed(1, 6, 3), mixed(1, 6, 2), mixed(1, 12), undefined, mixed(1, 2, 2)],
+    expected: [
+      float32(
+        [
+          0.7199606, -0.1328864, 0.01916042, 0.1587421, 0.3696209, 0.1993892, -0.001089424, -0.3279735, 0.2967554,
+          -0.1354835, -0.6410474, 0.3333002,
+        ],
+        [3, 1, 2, 2],
+      ),
+      float32([0.7199606, -0.1328864, 0.01916042, 0.1587421], [1, 2, 2]),
+    ],
+  }),
+  spec(GRU, "resets after the recurrent product and its bias", {
+    attributes: { ...one, linear_before_reset: 1 },
+    inputs: [x, mixed(1, 6, 3), mixed(1, 6, 2), mixed(1, 12)],
+    expected: [
+      float32(
+        [
+          0.5323371, -0.03610883, -0.146144, 0.3319768, 0.2950324, 0.2844598, 0.1287795, -0.212638, 0.5547297,
+          0.0113162, -0.08007159, 0.2627427,
+        ],
+        [3, 1, 2, 2],
+      ),
+    ],
+  }),
+  spec(GRU, "runs both ways within each sequence's length", {
+    attributes: both,
+    inputs: [x, mixed(2, 6, 3), mixed(2, 6, 2), mixed(2, 12), int32([2, 3])],
+    expected: [
+      float32(
+        [
+          0.1015143, 0.02932809, 0.2173467, 0.2795017, 0.32634, 0.1154085, 0.4334204, -0.140047, 0.3207595, 0.2260883,
+          0.4479817, -0.207281, 0.134854, -0.4973592, 0.440641, 0.2372151, 0, 0, 0.5355119, 0.2214407, 0, 0, 0.2476304,
+          -0.09722906,
+        ],
+        [3, 2, 2, 2],
+      ),
+      float32([0.3207595, 0.2260883, 0.5355119, 0.2214407, 0.32634, 0.1154085, 0.4334204, -0.140047], [2, 2, 2]),
+    ],
+  }),
+  spec(GRU, "clips its gates, and takes other activations", {
+    attributes: {
+      ...one,
+      clip: 0.5,
+      activations: ["HardSigmoid", "Softsign"],
+      activation_alpha: [0.25],
+      activation_beta: [0.5],
+    },
+    inputs: [x, mixed(1, 6, 3), mixed(1, 6, 2), mixed(1, 12)],
+    expected: [
+      float32(
+        [
+          0.2083333, -0.1311728, 0.01136364, 0.125, 0.2570288, 0.04301698, 0.1747495, -0.1550322, 0.3047192, -0.1187378,
+          0.1092529, 0.04908416,
+        ],
+        [3, 1, 2, 2],
+      ),
+    ],
+  }),
+  spec(GRU, "refuses an LSTM's weights", {
+    attributes: one,
+    inputs: [x, mixed(1, 8, 3), mixed(1, 8, 2)],
+    error: /input "W" must have shape/,
+  }),
+
+  spec(RNN, "needs only its weights", {
+    attributes: one,
+    inputs: [x, mixed(1, 2, 3), mixed(1, 2, 2)],
+    expected: [
+      float32(
+        [
+          0.6534235, -0.6794679, -0.5862119, 0.6959356, -0.8813186, -0.1519404, 0.9061009, 0.2405906, 0.7883375,
+          -0.07660329, -0.6963183, 0.3088269,
+        ],
+        [3, 1, 2, 2],
+      ),
+    ],
+  }),
+  spec(RNN, "runs both ways from given states, within each sequence's length", {
+    attributes: both,
+    inputs: [x, mixed(2, 2, 3), mixed(2, 2, 2), mixed(2, 4), int32([2, 3]), mixed(2, 2, 2)],
+    expected: [
+      float32(
+        [
+          0.3985089, 0.3985089, -0.8482836, 0.9743576, -0.9246824, 0.2770091, 0.8924867, -0.8162517, -0.8741852,
+          0.8666121, 0.6117227, 0.8323203, 0.967194, -0.8993387, -0.7974309, -0.8426831, 0, 0, -0.8369359, 0.922716, 0,
+          0, -0.2740616, -0.2003767,
+        ],
+        [3, 2, 2, 2],
+      ),
+      float32([-0.8741852, 0.8666121, -0.8369359, 0.922716, -0.9246824, 0.2770091, 0.8924867, -0.8162517], [2, 2, 2]),
+    ],
+  }),
+  spec(RNN, "clips before its activation", {
+    attributes: { ...one, clip: 0.5, activations: ["Relu"] },
+    inputs: [x, mixed(1, 2, 3), mixed(1, 2, 2), mixed(1, 4)],
+    expected: [float32([0, 0, 0, 0.5, 0, 0.5, 0.0625, 0.40625, 0, 0, 0, 0.5], [3, 1, 2, 2])],
   }),
 ];

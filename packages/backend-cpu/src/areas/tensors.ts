@@ -1,3 +1,4 @@
 import type { Kernel } from "../kernel.ts";
+import { selectionKernels } from "../kernels/selection.ts";
 
-export const tensorsArea: readonly Kernel[] = [];
+export const tensorsArea: readonly Kernel[] = [...selectionKernels];

@@ -17,7 +17,7 @@ import {
 // A lane is the elements that differ only in their position along some axes: what one result of a reduction comes from.
 
 /** A function that returns, call after call, the position of each element, one lane after another. */
-function laneWalker(dims: Dims, axes: readonly number[]): () => number {
+export function laneWalker(dims: Dims, axes: readonly number[]): () => number {
   const others = allAxes(dims.length).filter((axis) => !axes.includes(axis));
   return walker(transposeView(denseView(dims), [...others, ...axes]));
 }

@@ -1,0 +1,50 @@
+import { check } from "../errors.ts";
+import type { DataType } from "../tensor/data-types.ts";
+import { differ, resolveAxis, sizeOf, UNKNOWN, withSize } from "../tensor/dims.ts";
+import { fromElements, newElements, numbersOf } from "../tensor/elements.ts";
+import { Sub } from "./arithmetic.ts";
+import { flag, int } from "./attributes.ts";
+import { defineOperator } from "./define.ts";
+import { Gather } from "./gather.ts";
+import { Range } from "./generate.ts";
+import { ANY_TENSOR, INDEX, input, NUMERIC, optional, parameter } from "./inputs.ts";
+import { GreaterOrEqual, LessOrEqual, Where } from "./logic.ts";
+import { Reshape, Shape, Unsqueeze } from "./shape.ts";
+
+/** The result is always sorted. Of equal values the first comes first, and NaN is the largest, as in NumPy and PyTorch. */
+export const TopK = defineOperator("TopK", {
+  attributes: { axis: int(-1), largest: flag(true), sorted: flag(true) },
+  inputs: [input("X", NUMERIC), parameter(input("K", INDEX))],
+  outputs: 2,
+  types: ([x]) => [x.type, "int64"],
+  shapes([{ dims }, k], attributes) {
+    const axis = resolveAxis(attributes.axis, dims.length);
+    check(!differ(sizeOf(k.dims), 1), "K must have one element");
+    const count = k.constant ? numbersOf(k.constant)[0] : UNKNOWN;
+    check(!(count < 0 || count > dims[axis]), () => `K is ${count}, which is out of range for axis ${axis}`);
+    return [withSize(dims, axis, count), withSize(dims, axis, count)];
+  },
+});
+
+export const Trilu = defineOperator("Trilu", {
+  attributes: { upper: flag(true) },
+  inputs: [input("input", ANY_TENSOR), optional("k", ["int64"])],
+  shapes([{ dims }, k]) {
+    check(dims.length >= 2, "the input must have at least two axes");
+    check(!k || !differ(sizeOf(k.dims), 1), "k must be a scalar");
+    return [dims];
+  },
+  expand(build, [x, k], { upper }) {
+    if (!x.dims) return undefined;
+    const shape = build.op(Shape, [x]);
+    const whole = (value: number) => build.scalar(shape, value);
+    const [rows, columns] = [-2, -1].map((axis) => {
+      return build.op(Range, [whole(0), build.op(Gather, [shape, whole(axis)]), whole(1)]);
+    });
+    const diagonals = build.op(Sub, [columns, build.op(Unsqueeze, [rows, build.ints([1])])]);
+    const edge = k ? build.op(Reshape, [k, build.ints([])]) : whole(0);
+    const isKept = build.op(upper ? GreaterOrEqual : LessOrEqual, [diagonals, edge]);
+    const zero = fromElements(x.type as DataType, newElements(x.type as DataType, 1), []);
+    return [build.op(Where, [isKept, x, build.constant(zero)])];
+  },
+});

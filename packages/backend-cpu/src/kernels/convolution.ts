@@ -14,7 +14,7 @@ function gather(patches: Floats, to: number, input: Floats, from: number, source
 }
 
 /** Lays the patches of a block of outputs side by side as a matrix, and multiplies each filter with it. */
-function convolve(x: Tensor, w: Tensor, bias: Floats | undefined, geometry: ConvGeometry): Tensor {
+export function convolve(x: Tensor, w: Tensor, bias: Floats | undefined, geometry: ConvGeometry): Tensor {
   const { batch, groups, inputChannels, outputChannels, window } = geometry;
   const { inputs, outputs, taps } = planeSizes(window);
   const depth = inputChannels * taps;

@@ -33,7 +33,7 @@ function forEachRow(geometry: Geometry, visit: (row: number, aRow: number, bMatr
   }
 }
 
-function multiplyFloats(a: Tensor, b: Tensor, geometry: Geometry): Tensor {
+export function multiplyFloats(a: Tensor, b: Tensor, geometry: Geometry): Tensor {
   const { depth, columns } = geometry;
   const [y, result] = newFloatTensor(a.type, geometry.output);
   const sums = newSums(columns);

@@ -85,4 +85,13 @@ export const normalisationKernels = [
 
   kernel(InstanceNormalization, (inputs, { epsilon }, [dims]) => [normaliseGroups(inputs, dims[1], epsilon)]),
   kernel(GroupNormalization, (inputs, { epsilon, num_groups }) => [normaliseGroups(inputs, num_groups, epsilon)]),
+
+  kernel(RMSNormalization, ([x, scale], { axis, epsilon }, [dims]) => {
+    const first = resolveAxis(axis, dims.length);
+    const { means, variances } = laneMoments(x, allAxes(dims.length).slice(first), sizeOf(dims, 0, first));
+    const roots = variances.map((variance, lane) => Math.sqrt(variance + means[lane] ** 2 + epsilon));
+    const [values, laneSize] = [floatsOf(x), sizeOf(dims, first)];
+    const nextScale = broadcastReader<number>(scale, dims);
+    return [generate(scale.type, dims, (index) => (values[index] / roots[Math.floor(index / laneSize)]) * nextScale())];
+  }),
 ];

@@ -1,1 +1,1 @@
-export {};
+export * from "../operators/quantisation.ts";

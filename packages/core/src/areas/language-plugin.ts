@@ -1,1 +1,1 @@
-export {};
+export { matrixScaleDims, packedProductGeometry, type ScaleGeometry, scaleGeometry } from "../geometry/quantisation.ts";

@@ -113,3 +113,19 @@ export const GroupNormalization = defineOperator("GroupNormalization", {
   },
   expand: (build, inputs, { epsilon, num_groups }) => normaliseGroups(build, inputs, num_groups, epsilon),
 });
+
+export const RMSNormalization = defineOperator("RMSNormalization", {
+  attributes: { axis: int(-1), epsilon: float(1e-5), stash_type: dataType("float32") },
+  inputs: [input("X", FLOAT), input("scale", FLOAT)],
+  types: ([, scale]) => [scale.type],
+  shapes([{ dims }, scale], { axis }) {
+    resolveAxis(axis, dims.length);
+    checkBroadcastsTo(scale.dims, dims, "scale");
+    return [dims];
+  },
+  expand(build, [x, scale], { axis, epsilon }) {
+    const meanSquare = build.op(ReduceMean, [build.op(Mul, [x, x]), axesFrom(build, x, axis)]);
+    const root = build.op(Sqrt, [build.op(Add, [meanSquare, build.scalar(x, epsilon)])]);
+    return [build.op(Mul, [build.op(Cast, [build.op(Div, [x, root])], { to: scale.type }), scale])];
+  },
+});

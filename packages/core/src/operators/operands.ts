@@ -1,0 +1,13 @@
+import { check } from "../errors.ts";
+import { type Dims, differ, formatDims, mayMatch, sizeOf } from "../tensor/dims.ts";
+import type { Operand } from "./define.ts";
+
+/** Checks the dims of an input, unless it is omitted. */
+export function checkShape(operand: Operand | undefined, dims: Dims, name: string): void {
+  check(!operand || mayMatch(operand.dims, dims), () => `${name} must have shape ${formatDims(dims)}`);
+}
+
+/** Checks the number of elements of an input that exporters shape in several ways, unless it is omitted. */
+export function checkCount(operand: Operand | undefined, count: number, name: string): void {
+  check(!operand || !differ(sizeOf(operand.dims), count), () => `${name} must have a size of ${count}`);
+}

@@ -4,6 +4,7 @@ import {
   GroupNormalization,
   InstanceNormalization,
   LayerNormalization,
+  RMSNormalization,
 } from "@sardonyx/core/operators";
 import { allAxes, broadcastReader, generate, resolveAxis, sizeOf } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";

@@ -40,7 +40,7 @@ export class WasmHost implements Host {
     onRelease: (host: WasmHost) => void,
   ) {
     this.#memory = memory;
-    this.tile = isFused ? "tall" : "wide";
+    this.tile = isFused ? "tall" : "Bun" in globalThis ? "spread" : "compact";
     this.heapStart = exports.heap_start();
     this.execute = exports.run;
     this.release = () => onRelease(this);

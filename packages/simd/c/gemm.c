@@ -1,11 +1,7 @@
 // Matrix products, and convolutions as products whose rows are image patches.
-#include "chain.h"
 #include "multiply.h"
 #include "nest.h"
 #include "window.h"
-
-// The chain runs on this many results at a time, while they are still in the nearest cache.
-#define CHAIN_BLOCK 4096
 
 // These two write whole vectors, so they may spill into what is written next.
 INLINE void append_floats(float *to, const float *from, int count) {
@@ -44,7 +40,7 @@ OUTLINE void gather_patches(const Window *window, const float *input, int first,
 void gemm_kernel(const Gemm *command, int tile, const Context *context) {
   int column_blocks = divide_up(command->columns, command->block_columns);
   int row_blocks = divide_up(command->rows, command->block_rows);
-  int first_column = tile % column_blocks * command->block_columns;
+  int column = tile % column_blocks * command->block_columns;
   int row = tile / column_blocks % row_blocks * command->block_rows;
   Cursor matrix = cursor_at(&command->nest, 5, tile / column_blocks / row_blocks, 1);
   float *c = run_start(&matrix, context, 0, sizeof(float));
@@ -52,17 +48,18 @@ void gemm_kernel(const Gemm *command, int tile, const Context *context) {
   const float *residual = run_start(&matrix, context, 3, sizeof(float));
   const float *bias = run_start(&matrix, context, 4, sizeof(float));
 
-  const Epilogue *epilogue = &command->epilogue;
   Product product = {
       .a = a + (ptrdiff_t)row * command->a_stride,
+      .b = b + (ptrdiff_t)column * command->depth,
+      .c = c + (ptrdiff_t)row * command->c_stride + column,
+      .bias = bias ? bias + column : NULL,
+      .residual = residual ? residual + (ptrdiff_t)row * command->residual_stride + column : NULL,
+      .epilogue = &command->epilogue,
       .a_stride = command->a_stride,
       .c_stride = command->c_stride,
       .residual_stride = command->residual_stride,
       .rows = smaller(command->block_rows, command->rows - row),
       .depth = command->depth,
-      .clamps = epilogue->clamps,
-      .low = epilogue->low,
-      .high = epilogue->high,
   };
   if (command->has_window) {
     float *patches = (float *)context->scratch + 2 * whole_vectors(lines_of(&command->window));
@@ -70,16 +67,12 @@ void gemm_kernel(const Gemm *command, int tile, const Context *context) {
     product.a = patches;
     product.a_stride = command->depth;
   }
-
-  int end = tile_end(first_column, command->block_columns, command->columns);
-  int chunk = epilogue->chain.length ? divide_up(CHAIN_BLOCK / product.rows + 1, 8 * PANEL) * 8 * PANEL : end;
-  for (int column = first_column; column < end; column += chunk) {
-    product.columns = smaller(chunk, end - column);
-    product.b = b + (ptrdiff_t)column * product.depth;
-    product.c = c + row * product.c_stride + column;
-    product.bias = bias ? bias + column : NULL;
-    product.residual = residual ? residual + row * product.residual_stride + column : NULL;
+  for (int rest = smaller(command->block_columns, command->columns - column); rest > 0; rest -= product.columns) {
+    product.columns = smaller(rest, command->chunk_columns);
     multiply(&product, context->frame->tile);
-    run_chain(&epilogue->chain, product.c, product.rows, product.columns, product.c_stride);
+    product.b += (ptrdiff_t)product.columns * product.depth;
+    product.c += product.columns;
+    if (bias) product.bias += product.columns;
+    if (residual) product.residual += product.columns;
   }
 }

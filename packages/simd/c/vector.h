@@ -40,6 +40,12 @@ INLINE Floats mul_add(Floats a, Floats b, Floats c) { return a * b + c; }
 INLINE Floats choose(Ints mask, Floats a, Floats b) { return (Floats)wasm_v128_bitselect(a, b, mask); }
 #endif
 
+// Computes a value where it stands. The compiler would sink it to its use, and keep all that it needs alive till then.
+INLINE Floats in_order(Floats value) {
+  __asm__ volatile("" : "+r"(value));
+  return value;
+}
+
 // One instruction each. They keep a NaN in `x`, and ignore one in `bound`.
 INLINE Floats at_least(Floats x, Floats bound) { return (Floats)wasm_f32x4_pmax(x, bound); }
 INLINE Floats at_most(Floats x, Floats bound) { return (Floats)wasm_f32x4_pmin(x, bound); }

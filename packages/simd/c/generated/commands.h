@@ -6,6 +6,8 @@
 #define MAX_OPERANDS 5
 #define MAX_STEPS 6
 #define DEPTHWISE_SPAN 7
+#define PASS_DEPTH 1024
+#define SPREAD_DEPTH 256
 
 enum {
   TYPE_FLOAT32,
@@ -84,8 +86,9 @@ enum {
 };
 
 enum {
-  TILE_WIDE,
+  TILE_COMPACT,
   TILE_TALL,
+  TILE_SPREAD,
 };
 
 typedef struct {
@@ -205,6 +208,7 @@ typedef struct {
   int32_t residual_stride;
   int32_t block_rows;
   int32_t block_columns;
+  int32_t chunk_columns;
   Epilogue epilogue;
   int32_t has_window;
   Window window;

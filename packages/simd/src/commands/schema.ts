@@ -11,6 +11,9 @@ export const LIMITS = {
   MAX_STEPS: 6,
   /** Outputs along a row that the depthwise kernel computes together. */
   DEPTHWISE_SPAN: 7,
+  /** The depth that one pass of a matrix product sums over, and the same where A is spread. */
+  PASS_DEPTH: 1024,
+  SPREAD_DEPTH: 256,
 } as const;
 
 export const ENUMS = {
@@ -40,8 +43,11 @@ export const ENUMS = {
   /** Where a step's second operand comes from, if it has one. */
   Source: ["none", "immediate", "tensor"],
   Reduction: ["sum", "mean", "product", "max", "min", "log_sum_exp"],
-  /** The rows and columns that the matrix micro-kernel keeps in registers. */
-  Tile: ["wide", "tall"],
+  /**
+   * The matrix micro-kernel that suits an engine. "compact" keeps 4 rows in registers and is not unrolled, "tall" keeps
+   * 6, and "spread" also reads A from a copy in which each number is a whole vector.
+   */
+  Tile: ["compact", "tall", "spread"],
 } as const;
 
 export type EnumOf<Name extends keyof typeof ENUMS> = (typeof ENUMS)[Name][number];
@@ -117,6 +123,7 @@ export const COMMANDS = {
     residual_stride: "int",
     block_rows: "int",
     block_columns: "int",
+    chunk_columns: "int",
     epilogue: Epilogue,
     has_window: "int",
     window: Window,

@@ -85,17 +85,28 @@ const ROUNDED_TWICE: Partial<Record<DataType, readonly string[]>> = {
   bfloat16: ["float64", "int64", "int32", "uint32"],
 };
 
+function castView(plan: SegmentPlanner, input: View, type: DataType): View {
+  const types = { from: typeCode(input.type), to: typeCode(type) };
+  return mapInto(plan, { type, dims: input.dims }, [input], (nest, work) => {
+    plan.emit("cast", { nest, span: work.span, ...types }, work);
+  });
+}
+
 const Cast = lowering(ops.Cast, {
   types: CONVERTIBLE,
   lacks({ inputs: [{ type }], attributes: { to } }) {
     return (!CONVERTIBLE.includes(to) || ROUNDED_TWICE[to]?.includes(type)) && `no cast from ${type} to ${to}`;
   },
-  lower(plan, { inputs: [x], outputs: [y], attributes: { to } }) {
-    const input = plan.viewOf(x);
-    const types = { from: typeCode(input.type), to: typeCode(to) };
-    const emit = (nest: Nest, work: Work & { span: number }) =>
-      plan.emit("cast", { nest, span: work.span, ...types }, work);
-    plan.bind(y, mapInto(plan, plan.operandOf(y), [input], emit));
+  lower: (plan, { inputs: [x], outputs: [y], attributes: { to } }) => plan.bind(y, castView(plan, plan.viewOf(x), to)),
+});
+
+/** What a chain cannot do: a float64 base, or an exponent that is an integer tensor. */
+const Pow = lowering(ops.Pow, {
+  types: ["float32", "float64"],
+  lacks: ({ inputs: [, exponent] }) => !NUMBERS.includes(exponent.type as DataType) && `no ${exponent.type} exponent`,
+  lower(plan, { inputs: [x, y], outputs: [z] }) {
+    const [base, exponent] = [x, y].map((input) => castView(plan, plan.viewOf(input), "float64"));
+    plan.bind(z, combine(plan, z, "pow", base, exponent));
   },
 });
 
@@ -127,7 +138,7 @@ const arithmetic = [ops.Add, ops.Sub, ops.Mul, ops.Div, ops.Max, ops.Min];
 export const elementwise: readonly Lowering[] = [
   ...linked.map((operator) => linkOnly(operator)),
   linkOnly(ops.Clip, "it only with constant bounds"),
-  linkOnly(ops.Pow, "it only with a float32 or constant exponent"),
+  Pow,
   ...arithmetic.map((operator) => binary(operator, NUMBERS, ARITHMETIC.get(operator) as EnumOf<"Binary">)),
   Mod,
   binary(ops.Equal, [...NUMBERS, "bool"], "equal"),

@@ -1,9 +1,9 @@
 import { Gather, GatherElements } from "@sardonyx/core/operators";
-import { allAxes, narrowView, numbersOf, resolveAxis, resolveIndex, sizeOf } from "@sardonyx/core/plugin";
+import { allAxes, numbersOf, resolveAxis, resolveIndex, sizeOf } from "@sardonyx/core/plugin";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { dense, reshaped } from "../plan/copy.ts";
 import { forEachPart, mergedNest } from "../plan/nest.ts";
-import { restride, type View, widthOf } from "../plan/view.ts";
+import { narrow, restride, type View, widthOf } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
 import { arrangeAround } from "./around.ts";
 import { type Lowering, lowering, MOVABLE } from "./define.ts";
@@ -34,7 +34,7 @@ export const gathers: readonly Lowering[] = [
       const axis = resolveAxis(attributes.axis, data.dims.length);
       if (indices.constant?.size !== 1) return void plan.bind(y, gatherAlong(plan, data, axis, plan.viewOf(indices)));
       const index = resolveIndex(numbersOf(indices.constant)[0], data.dims[axis]);
-      plan.bind(y, reshaped(plan, restride(data, narrowView(data, axis, index, 1)), plan.dimsOf(y)));
+      plan.bind(y, reshaped(plan, narrow(data, axis, index, 1), plan.dimsOf(y)));
     },
   }),
 

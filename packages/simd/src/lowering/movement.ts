@@ -2,7 +2,6 @@ import { Tensor } from "@sardonyx/core";
 import * as ops from "@sardonyx/core/operators";
 import {
   fromBytes,
-  narrowView,
   numbersOf,
   type Operator,
   padGeometry,
@@ -16,15 +15,11 @@ import {
 } from "@sardonyx/core/plugin";
 import { copyInto, reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { broadcast, orderOf, restride, transpose, type View, widthOf } from "../plan/view.ts";
+import { broadcast, narrow, orderOf, restride, transpose, type View, widthOf } from "../plan/view.ts";
 import { type Lowering, lowering, MOVABLE } from "./define.ts";
 import { gatherAlong } from "./gather.ts";
 
 const types = MOVABLE;
-
-function narrow(view: View, axis: number, start: number, size: number): View {
-  return restride(view, narrowView(view, axis, start, size));
-}
 
 function reshaping(operator: Operator): Lowering {
   return lowering(operator, {

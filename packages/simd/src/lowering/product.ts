@@ -1,4 +1,5 @@
 import { allAxes, type Dims, sizeOf } from "@sardonyx/core/plugin";
+import { LIMITS } from "../commands/schema.ts";
 import type { Host } from "../host.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { forEachPart, mergedNest } from "../plan/nest.ts";
@@ -11,7 +12,8 @@ import { NO_WINDOW, pointerBytes, type Window } from "./window.ts";
 export const ROW_QUANTUM = 6;
 /** What can be counted on of the second-level cache, in floats. */
 export const CACHE_FLOATS = 2 ** 17;
-const TILE_FLOPS = 8e6;
+const LOW_BLOCK = 48;
+const TALL_BLOCK = 192;
 
 export function panelOf(host: Host): number {
   return 2 * host.lanes;
@@ -64,22 +66,25 @@ export interface Products {
 interface Blocking {
   readonly block_rows: number;
   readonly block_columns: number;
+  /** The columns whose part of B the cache holds, while the rows of a block go by. */
+  readonly chunk_columns: number;
 }
 
-/**
- * A tile multiplies a block of rows by one panel of B after another. Where B stays in the cache, a low block keeps the
- * rows near. Where it comes from memory, a tall block reads it fewer times.
- */
+/** A tile is a block of c. Where B comes from memory and not from the cache, a tall block reads it fewer times. */
 function chooseBlocking(host: Host, [count, rows, depth, columns]: Dims, gathersPatches: boolean): Blocking {
-  const isCached = depth * columns <= CACHE_FLOATS;
-  const tallest = isCached
-    ? Math.min(Math.max(6144 / (depth + 1), 24), 96)
-    : Math.min(Math.max(CACHE_FLOATS / depth, 48), 264);
-  const block_rows = evenPart(rows, tallest, ROW_QUANTUM);
+  const isCached = depth * columns <= CACHE_FLOATS / 2;
+  const affordable = gathersPatches ? Math.max((2 * CACHE_FLOATS) / depth, LOW_BLOCK) : TALL_BLOCK;
+  const block_rows = evenPart(rows, isCached ? LOW_BLOCK : Math.min(affordable, TALL_BLOCK), ROW_QUANTUM);
+  const quantum = 4 * panelOf(host);
+  const passDepth = Math.min(depth + 1, host.tile === "spread" ? LIMITS.SPREAD_DEPTH : LIMITS.PASS_DEPTH);
+  const chunk_columns = evenPart(columns, CACHE_FLOATS / 2 / passDepth, quantum);
   // Patches are gathered again for each block of columns, so those are split only to keep all threads busy.
   const splits = Math.ceil((host.threads > 1 ? 2 * host.threads : 1) / (count * Math.ceil(rows / block_rows)));
-  const widest = gathersPatches ? columns : TILE_FLOPS / (2 * Math.min(block_rows, rows) * (depth + 1));
-  return { block_rows, block_columns: evenPart(columns, Math.min(widest, columns / splits), 4 * panelOf(host)) };
+  const block_columns = Math.min(
+    gathersPatches ? columns : chunk_columns,
+    evenPart(columns, columns / splits, quantum),
+  );
+  return { block_rows, block_columns, chunk_columns };
 }
 
 export function emitProducts(plan: PlanBuilder, { c, residual, bias, a, b, depth, epilogue, window }: Products): void {

@@ -12,6 +12,7 @@ const FEWEST_CHANNELS = 8;
 /** From here on, four times the weights take longer to stream than a small image takes to multiply. */
 const HEAVY_FILTER = 512 * 512;
 const SMALL_IMAGE = 100;
+const WIDEST_CHUNK = 256;
 
 /**
  * The side of the output patches for a 3x3 filter of stride 1, or undefined where a direct product is better. It
@@ -54,10 +55,10 @@ export function emitWinograd(plan: PlanBuilder, operands: Operands, batch: numbe
   const quantum = 2 * panelOf(plan.host);
 
   // Each block of patches reads all the weights, so it is as large as the cache can hold of transformed inputs.
-  const block_patches = evenPart(patches, Math.min(Math.max(CACHE_FLOATS / (places * depth), 30), 60), ROW_QUANTUM);
+  const block_patches = evenPart(patches, Math.min(Math.max(CACHE_FLOATS / (places * depth), 18), 60), ROW_QUANTUM);
   const blocks = Math.ceil(patches / block_patches);
   const block_columns = evenPart(columns, blocks >= threads ? columns : columns / Math.ceil(threads / blocks), quantum);
-  const chunk_columns = Math.min(block_columns, 2 * quantum);
+  const chunk_columns = evenPart(block_columns, WIDEST_CHUNK, quantum);
   // Each piece of scratch is padded by up to two cache lines.
   const padded = (floats: number) => 4 * (floats + 32);
   const row = roundUp(depth, lanes);

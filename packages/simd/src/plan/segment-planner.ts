@@ -1,9 +1,9 @@
 import type { Tensor } from "@sardonyx/core";
-import { type Dims, type Node, narrowView, type OperandOf, resolveAxis, type Value } from "@sardonyx/core/plugin";
+import { type Dims, type Node, type OperandOf, resolveAxis, type Value } from "@sardonyx/core/plugin";
 import type { Workspace } from "../memory/workspace.ts";
 import type { Weights } from "../weights.ts";
 import { checkSize, PlanBuilder } from "./builder.ts";
-import { type Order, restride, type View } from "./view.ts";
+import { narrow, type Order, type View } from "./view.ts";
 
 /** A plan builder that knows where the values of a segment lie. */
 export class SegmentPlanner extends PlanBuilder {
@@ -68,7 +68,7 @@ export class SegmentPlanner extends PlanBuilder {
     const whole = this.#views.get(output) ?? this.temporary(type, dims, order);
     const before = concat.inputs.slice(0, concat.inputs.indexOf(value)) as Value[];
     const start = before.reduce((sum, input) => sum + this.dimsOf(input)[axis], 0);
-    const part = restride(whole, narrowView(whole, axis, start, this.dimsOf(value)[axis]));
+    const part = narrow(whole, axis, start, this.dimsOf(value)[axis]);
     if (!canWrite(part)) return this.allocate(value, order);
     this.bind(output, whole);
     this.#writtenInPlace.add(value);

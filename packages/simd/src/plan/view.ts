@@ -4,6 +4,7 @@ import {
   broadcastView,
   DATA_TYPES,
   type Dims,
+  narrowView,
   type Strided,
   sizeOf,
   transposeView,
@@ -52,6 +53,10 @@ export function broadcast(view: View, dims: Dims): View {
 
 export function transpose(view: View, order: Order): View {
   return restride(view, transposeView(view, order));
+}
+
+export function narrow(view: View, axis: number, start: number, size: number): View {
+  return restride(view, narrowView(view, axis, start, size));
 }
 
 export function denseIn(dims: Dims, order: Order): Strided {

@@ -1,5 +1,7 @@
+import { predictDims } from "../graph/bodies.ts";
 import { blameNode } from "../graph/describe.ts";
 import { capturesOf, type Node, ownInputs, type TypedGraph, type Value } from "../graph/typed-graph.ts";
+import type { RunContext } from "../operators/define.ts";
 import type { HostValue } from "../tensor/tensor.ts";
 import type { Program } from "./program.ts";
 import type { RunControl } from "./run-control.ts";
@@ -33,10 +35,15 @@ export class CoreStep implements Step {
       await control.pause();
       return (this.#bodies.get(body) as Program).run([...bodyInputs, ...captures], control);
     };
+    const predict: RunContext["predict"] = (body, dims) => {
+      const captured = capturesOf(node, node.inputs).map((input) => input && values.describe(input).dims);
+      return predictDims(node.bodies[body], [...dims, ...captured]);
+    };
     try {
       const outputs = (await node.operator.run?.(ownInputs(node, inputs), node.attributes, {
         node,
         call,
+        predict,
       })) as HostValue[];
       for (const [index, output] of node.outputs.entries()) values.setHost(output, outputs[index]);
     } catch (error) {

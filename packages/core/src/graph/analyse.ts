@@ -1,7 +1,9 @@
 import { check, OperandError, quote, SardonyxError } from "../errors.ts";
 import { parseAttributes } from "../operators/attributes.ts";
+import { checkInputTypes } from "../operators/inputs.ts";
 import { findOperator } from "../operators/registry.ts";
 import { UNKNOWN } from "../tensor/dims.ts";
+import { settleBodies } from "./bodies.ts";
 import { createNode, type NodeDraft } from "./builder.ts";
 import { describeNode } from "./describe.ts";
 import { type Graph, type GraphNode, subgraphsOf, type ValueInfo } from "./graph.ts";
@@ -124,7 +126,10 @@ class Scope {
       const attributes = parseAttributes(operator.attributes, source.attributes ?? {});
       const draft = { name: nameOf(source), opset: source.opset, operator, attributes, inputs: inputs as Value[] };
       const withBodies = this.#addBodies(draft, source, captureNames, captures as Value[]);
-      return createNode(withBodies, outputNames, this.#isOutermost);
+      if (!withBodies.bodies) return createNode(draft, outputNames, this.#isOutermost);
+      const node = createNode(withBodies, outputNames);
+      settleBodies(node, this.#isOutermost);
+      return node;
     } catch (error) {
       throw error instanceof OperandError ? invalid(`${describeSource(source)}: ${error.message}.`) : error;
     }
@@ -133,6 +138,7 @@ class Scope {
   #addBodies(draft: NodeDraft, source: GraphNode, names: readonly string[], captures: readonly Value[]): NodeDraft {
     const subgraphs = subgraphsOf(source);
     if (subgraphs.length === 0) return draft;
+    checkInputTypes(draft.operator.inputs, draft.inputs);
     const facts = draft.operator.bodyInputs?.(draft.inputs, draft.attributes) ?? [];
     const bodies: Record<string, TypedGraph> = {};
     for (const [attribute, body] of subgraphs) {

@@ -1,5 +1,5 @@
 import { check, OperandError } from "../errors.ts";
-import type { Operand } from "../operators/define.ts";
+import type { Operand, Operator } from "../operators/define.ts";
 import { checkInputTypes } from "../operators/inputs.ts";
 import { checkRank, type Dims, formatDims, isKnown } from "../tensor/dims.ts";
 import type { Tensor } from "../tensor/tensor.ts";
@@ -27,6 +27,7 @@ export function inferTypes(node: Node): void {
 /** The dims of a node's outputs, as far as the facts about its inputs tell. It throws an `OperandError`. */
 export function inferDims(node: Node, facts: Facts): readonly (Dims | undefined)[] {
   const inputs = ownInputs(node, facts);
+  if (node.operator.looseShapes) return node.operator.looseShapes(inputs, node.attributes, node);
   if (!node.operator.shapes || inputs.some((input) => input && !input.dims)) return [];
   const shapes = node.operator.shapes(inputs as readonly Operand[], node.attributes, node);
   for (const dims of shapes) if (dims) checkDims(dims);
@@ -40,10 +41,15 @@ function checkDims(dims: Dims): void {
   }
 }
 
+/** Whether core can compute an operator once for many runs, given the contents of its inputs. */
+export function isFoldable({ evaluate, isRandom }: Operator): boolean {
+  return evaluate !== undefined && !isRandom;
+}
+
 /** Whether core can compute a node's outputs from these facts. */
 export function canEvaluate({ operator }: Node, facts: Facts): boolean {
   if (operator.measure) return isKnown(facts[0]?.dims);
-  return operator.evaluate !== undefined && facts.every((fact) => !fact || fact.constant);
+  return isFoldable(operator) && facts.every((fact) => !fact || fact.constant);
 }
 
 /** Computes the outputs of a node that `canEvaluate`. It throws an `OperandError`. */

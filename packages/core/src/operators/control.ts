@@ -1,16 +1,10 @@
 import { check } from "../errors.ts";
-import type { Value } from "../graph/typed-graph.ts";
-import { type Dims, differ, sizeOf, UNKNOWN } from "../tensor/dims.ts";
+import { commonDims } from "../tensor/dims.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import { graph } from "./attributes.ts";
+import { checkSingle, plainTypeOf } from "./containers.ts";
 import { defineOperator } from "./define.ts";
 import { BOOL, input } from "./inputs.ts";
-
-/** The dims that hold whichever of two values is taken. */
-function commonDims({ dims: a }: Value, { dims: b }: Value): Dims | undefined {
-  if (!a || !b || a.length !== b.length) return undefined;
-  return a.map((size, axis) => (size === b[axis] ? size : UNKNOWN));
-}
 
 export const If = defineOperator("If", {
   attributes: { then_branch: graph(), else_branch: graph() },
@@ -22,18 +16,18 @@ export const If = defineOperator("If", {
       outputs.map(({ type }) => type),
     );
     check(
-      `${ifTrue}` === `${ifFalse}`,
+      `${ifTrue.map(plainTypeOf)}` === `${ifFalse.map(plainTypeOf)}`,
       () => `one branch gives (${ifTrue.join(", ")}), the other (${ifFalse.join(", ")})`,
     );
-    return ifTrue;
+    // A result is optional if either branch says so.
+    return ifTrue.map((type, index) => (type === plainTypeOf(type) ? ifFalse[index] : type));
   },
-  shapes([condition], _, { bodies }) {
-    check(!differ(sizeOf(condition.dims), 1), "the condition must have one element");
-    return bodies.then_branch.outputs.map((output, index) => commonDims(output, bodies.else_branch.outputs[index]));
+  looseShapes([condition], _, { bodies: { then_branch, else_branch } }) {
+    checkSingle(condition, "the condition");
+    return then_branch.outputs.map(({ dims }, index) => commonDims([dims, else_branch.outputs[index].dims]));
   },
   run([condition], _, { call }) {
-    const { size, data } = condition as Tensor;
-    check(size === 1, "the condition must have one element");
-    return call(data[0] ? "then_branch" : "else_branch", []);
+    checkSingle(condition as Tensor, "the condition");
+    return call((condition as Tensor).data[0] ? "then_branch" : "else_branch", []);
   },
 });

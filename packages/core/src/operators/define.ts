@@ -16,6 +16,8 @@ export interface RunContext {
   readonly node: Node;
   /** Runs the subgraph in the named attribute. */
   call(body: string, inputs: readonly HostValue[]): Promise<HostValue[]>;
+  /** The dims of that subgraph's outputs for inputs of these dims, as far as they can be told without running it. */
+  predict(body: string, inputs: readonly (Dims | undefined)[]): (Dims | undefined)[];
 }
 
 interface Rules<A, I extends readonly InputSpec[]> {
@@ -37,6 +39,10 @@ interface Rules<A, I extends readonly InputSpec[]> {
   types?(inputs: InputsOf<I, Fact>, attributes: A, node: Node): readonly ValueType[];
   /** The dims of its outputs, or undefined for one whose rank cannot be told yet. It also checks the inputs' dims. */
   shapes?(inputs: InputsOf<I, Operand>, attributes: A, node: Node): readonly (Dims | undefined)[];
+  /** Takes the place of `shapes` in an operator with `run`. Its inputs may be of unknown rank, or not be tensors. */
+  looseShapes?(inputs: InputsOf<I, Fact>, attributes: A, node: Node): readonly (Dims | undefined)[];
+  /** The dims of every item of the sequence that it makes. */
+  itemDims?(inputs: InputsOf<I, Fact>, attributes: A): Dims | undefined;
   /** Computes it, for shape arithmetic. It is backend-cpu's kernel too. */
   evaluate?(inputs: InputsOf<I, Tensor>, attributes: A, shapes: readonly Dims[]): readonly Tensor[];
   /** Computes it from the dims of its one input. No backend runs such an operator. */
@@ -45,8 +51,8 @@ interface Rules<A, I extends readonly InputSpec[]> {
   expand?(build: Builder, inputs: InputsOf<I, Value>, attributes: A, node: Node): (Value | undefined)[] | undefined;
   /** Runs it in core: for control flow, and for values other than tensors. */
   run?(inputs: InputsOf<I, HostValue>, attributes: A, context: RunContext): HostValue[] | Promise<HostValue[]>;
-  /** What is known of its subgraphs' inputs, in every call. */
-  bodyInputs?(inputs: InputsOf<I, Fact>, attributes: A): readonly Fact[];
+  /** What is known of its subgraphs' inputs: in the first call, or else also in the calls that follow `results`. */
+  bodyInputs?(inputs: InputsOf<I, Fact>, attributes: A, results?: readonly Fact[]): readonly Fact[];
 }
 
 export interface Operator extends Rules<Attributes, readonly InputSpec[]> {

@@ -27,6 +27,13 @@ export function sameDims(a: Dims, b: Dims): boolean {
   return a.length === b.length && a.every((size, axis) => size === b[axis]);
 }
 
+/** The dims that hold whichever of these shapes a value has. Undefined if not even the rank does. */
+export function commonDims(shapes: readonly (Dims | undefined)[]): Dims | undefined {
+  const [first] = shapes;
+  if (shapes.some((dims) => dims?.length !== first?.length)) return undefined;
+  return first?.map((size, axis) => (shapes.every((dims) => dims?.[axis] === size) ? size : UNKNOWN));
+}
+
 /** Undefined where the rank itself is unknown. */
 export function unknownDims(rank: number): number[] | undefined {
   if (Number.isNaN(rank)) return undefined;

@@ -39,6 +39,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Gives an error from outside, such as a backend's own, a code. A `SardonyxError` is returned as it is. */
+export function asSardonyxError(error: unknown, activity: string): SardonyxError {
+  if (error instanceof SardonyxError) return error;
+  return new SardonyxError("BACKEND_FAILED", `${activity} failed: ${messageOf(error)}`, { cause: error });
+}
+
 /** Makes text from a model safe to print: control characters cannot reach a terminal. */
 export function printable(text: string): string {
   return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {

@@ -1,5 +1,5 @@
 import type { StartedBackend } from "../backends/contract.ts";
-import { copyGraph } from "../graph/copy.ts";
+import { type ChosenBranches, copyGraph } from "../graph/copy.ts";
 import { dropDeadNodes } from "../graph/edit.ts";
 import type { Node, TypedGraph } from "../graph/typed-graph.ts";
 import { If } from "../operators/control.ts";
@@ -12,6 +12,7 @@ import type { RunControl } from "./run-control.ts";
 import { Schedule } from "./schedule.ts";
 
 const CACHED_SHAPES = 64;
+const NO_BRANCHES: ChosenBranches = new Map();
 
 /**
  * A graph or a body that is ready to run. Where the shapes of its inputs decide an If, the branch is inlined, so it has
@@ -22,6 +23,7 @@ export class Program {
   readonly #backends: readonly StartedBackend[];
   readonly #hasIf: boolean;
   readonly #byBranches = new Map<string, Schedule>();
+  readonly #branchIds = new Map<TypedGraph, number>();
   readonly #byShapes = new Lru<Schedule>(CACHED_SHAPES);
 
   constructor(graph: TypedGraph, backends: readonly StartedBackend[]) {
@@ -58,7 +60,7 @@ export class Program {
     });
   }
 
-  #scheduleOf(chosen: ReadonlyMap<Node, TypedGraph>): Schedule {
+  #scheduleOf(chosen: ChosenBranches): Schedule {
     const key = [...chosen.values()].map((branch) => this.#idOf(branch)).join();
     let schedule = this.#byBranches.get(key);
     if (!schedule) {
@@ -68,14 +70,12 @@ export class Program {
     return schedule;
   }
 
-  readonly #branchIds = new Map<TypedGraph, number>();
-
   #idOf(branch: TypedGraph): number {
     if (!this.#branchIds.has(branch)) this.#branchIds.set(branch, this.#branchIds.size);
     return this.#branchIds.get(branch) as number;
   }
 
-  #inline(chosen: ReadonlyMap<Node, TypedGraph>): TypedGraph {
+  #inline(chosen: ChosenBranches): TypedGraph {
     if (chosen.size === 0) return this.#graph;
     const inlined = copyGraph(this.#graph, chosen);
     dropDeadNodes(inlined);
@@ -85,5 +85,3 @@ export class Program {
     return isSupported ? inlined : this.#graph;
   }
 }
-
-const NO_BRANCHES: ReadonlyMap<Node, TypedGraph> = new Map();

@@ -1,3 +1,4 @@
+import { isFoldable } from "../graph/infer.ts";
 import { isParameter, type Node, type TypedGraph, type Value } from "../graph/typed-graph.ts";
 import { If } from "../operators/control.ts";
 import { sizeOf } from "../tensor/dims.ts";
@@ -16,10 +17,10 @@ export function findShapeArithmetic({ nodes }: TypedGraph): Set<Node> {
   const isSmall = ({ dims }: Value) => dims !== undefined && sizeOf(dims) <= LARGEST_SMALL_VALUE;
 
   for (const node of nodes) {
-    const { measure, evaluate } = node.operator;
-    if (measure || (evaluate && node.inputs.every(comesFrom(derived)))) derived.add(node);
-    if (measure || (evaluate && node.inputs.every(comesFrom(planned)) && node.outputs.every(isSmall)))
-      planned.add(node);
+    const { operator, inputs, outputs } = node;
+    if (!operator.measure && !(isFoldable(operator) && inputs.every(comesFrom(derived)))) continue;
+    derived.add(node);
+    if (operator.measure || (inputs.every(comesFrom(planned)) && outputs.every(isSmall))) planned.add(node);
   }
   for (const node of nodes.toReversed()) {
     if (node.operator.measure) continue;

@@ -108,6 +108,9 @@ export class Stage implements Step {
       const outputs = await plans[index].run(inputs, control.optionsFor(backend.name));
       for (const [position, buffer] of outputs.entries()) values.addBuffer(segment.outputs[position], device, buffer);
       for (const value of expiring) values.free(value);
+      // A backend pauses only within a segment, and a long run may be made of short ones.
+      const paused = control.pause();
+      if (paused) await paused;
     }
   }
 

@@ -1,6 +1,7 @@
 import type { Backend } from "../backends/contract.ts";
 import { Builder } from "../graph/builder.ts";
 import { type Rewrite, unlinkIfDead } from "../graph/edit.ts";
+import { isFoldable } from "../graph/infer.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
 
 function expand(node: Node, build: Builder): (Value | undefined)[] | undefined {
@@ -10,19 +11,24 @@ function expand(node: Node, build: Builder): (Value | undefined)[] | undefined {
 export const expandAlways: Rewrite = (node, build) =>
   node.operator.isAlwaysExpanded ? expand(node, build) : undefined;
 
+/** Whether these backends can run a node, whole or in parts. */
+export function canRun(node: Node, backends: readonly Backend[]): boolean {
+  return backends.some((backend) => backend.supports(node) === true) || canRunExpansion(node, backends);
+}
+
 /** Whether these backends can run a node's expansion, with core doing its shape arithmetic. */
 function canRunExpansion(node: Node, backends: readonly Backend[]): boolean {
   const trial = new Builder(node);
   const known = new Set<Value>();
-  const canRun = (part: Node): boolean => {
-    const { measure, evaluate } = part.operator;
-    if (measure || (evaluate && part.inputs.every((input) => !input || input.constant || known.has(input)))) {
+  const canRunPart = (part: Node): boolean => {
+    const hasKnownInputs = part.inputs.every((input) => !input || input.constant || known.has(input));
+    if (part.operator.measure || (isFoldable(part.operator) && hasKnownInputs)) {
       for (const output of part.outputs) known.add(output);
       return true;
     }
-    return backends.some((backend) => backend.supports(part) === true) || canRunExpansion(part, backends);
+    return canRun(part, backends);
   };
-  const isRunnable = expand(node, trial) !== undefined && trial.nodes.every(canRun);
+  const isRunnable = expand(node, trial) !== undefined && trial.nodes.every(canRunPart);
   for (const part of trial.nodes) unlinkIfDead(part);
   return isRunnable;
 }

@@ -1,7 +1,7 @@
 import type { Node, Value } from "../graph/typed-graph.ts";
 import { Add, Div, Mul } from "../operators/arithmetic.ts";
 import type { Operator } from "../operators/define.ts";
-import { type DataType, isFloat } from "../tensor/data-types.ts";
+import { type DataType, isFloat, type ValueType } from "../tensor/data-types.ts";
 import { numbersOf } from "../tensor/elements.ts";
 
 export interface Match {
@@ -46,17 +46,21 @@ export function scalarOf(value: Value | undefined): number | undefined {
   return value?.constant?.size === 1 ? numbersOf(value.constant)[0] : undefined;
 }
 
-// A few float32 roundings: exporters compute constants such as sqrt(2) in different ways.
-const CONSTANT_TOLERANCE = 3e-7;
+/**
+ * Exporters compute constants such as sqrt(2) in different ways, so those may be off by a few roundings of their type.
+ * One that a float32 holds exactly, such as the exponent 2, must be exact.
+ */
+function isClose(actual: number, expected: number, type: ValueType): boolean {
+  if (Math.fround(expected) === expected) return actual === expected;
+  return Math.abs(actual - expected) <= (type === "float64" ? 6e-16 : 3e-7) * Math.abs(expected);
+}
 
 /** A constant of one element: any, or one with the given number. */
 export function scalar(expected?: number): Pattern {
   return (value, match) => {
     const actual = scalarOf(value);
-    if (actual === undefined) return [];
-    return expected === undefined || Math.abs(actual - expected) <= CONSTANT_TOLERANCE * Math.abs(expected)
-      ? [match]
-      : [];
+    if (!value || actual === undefined) return [];
+    return expected === undefined || isClose(actual, expected, value.type) ? [match] : [];
   };
 }
 

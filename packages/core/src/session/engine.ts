@@ -1,9 +1,9 @@
 import { type Lineup, releaseAll, startBackends } from "../backends/registry.ts";
-import { throwIfAborted } from "../errors.ts";
+import { asSardonyxError, throwIfAborted } from "../errors.ts";
 import { computeConstants } from "../execution/compute-constants.ts";
-import { checkSupport } from "../execution/place.ts";
 import { Program } from "../execution/program.ts";
 import { RunControl } from "../execution/run-control.ts";
+import { checkSupport } from "../execution/unsupported.ts";
 import { analyse } from "../graph/analyse.ts";
 import type { Graph, ValueInfo } from "../graph/graph.ts";
 import type { TypedGraph } from "../graph/typed-graph.ts";
@@ -34,13 +34,13 @@ export async function startEngine(
       backends: started.map(({ backend }) => backend),
       computeConstants: (node, isStrict) => computeConstants(node, isStrict, started, control),
     });
-    checkSupport(graph, unknown, started);
+    checkSupport(graph, unknown, lineup);
     const program = new Program(graph, started);
     program.prepare();
     throwIfAborted(options.signal);
     return { inputs, graph, lineup, program };
   } catch (error) {
     await releaseAll(started);
-    throw error;
+    throw asSardonyxError(error, "Preparing the model");
   }
 }

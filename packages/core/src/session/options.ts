@@ -1,4 +1,4 @@
-import { SardonyxError } from "../errors.ts";
+import { quote, SardonyxError } from "../errors.ts";
 
 export interface SessionOptions {
   /** Names, best first. Each node goes to the first that supports it, and no other is used. Left out: all that start. */
@@ -15,15 +15,41 @@ export interface RunOptions {
   readonly signal?: AbortSignal;
 }
 
-export function isListOfNames(names: unknown): names is readonly string[] {
+function invalid(message: string): SardonyxError {
+  return new SardonyxError("INVALID_ARGUMENT", message);
+}
+
+function isListOfNames(names: unknown): boolean {
   return Array.isArray(names) && names.length > 0 && names.every((name) => typeof name === "string");
 }
 
-export function checkSessionOptions({ backends, threads }: SessionOptions): void {
+function checkCommonOptions(options: SessionOptions | RunOptions, example: string): void {
+  if (typeof options !== "object" || options === null || Array.isArray(options)) {
+    throw invalid(`Options must be an object, such as ${example}.`);
+  }
+  // An AbortController in its place would never cancel anything.
+  if (options.signal && typeof options.signal.aborted !== "boolean") {
+    throw invalid('Option "signal" must be an AbortSignal, such as controller.signal.');
+  }
+}
+
+export function checkSessionOptions(options: SessionOptions): void {
+  checkCommonOptions(options, '{ backends: ["wasm"] }');
+  const { backends, threads } = options;
   if (backends !== undefined && !isListOfNames(backends)) {
-    throw new SardonyxError("INVALID_ARGUMENT", 'Option "backends" must be a list of names, such as ["wasm", "cpu"].');
+    throw invalid('Option "backends" must be a list of names, such as ["wasm", "cpu"].');
   }
   if (threads !== undefined && !(Number.isInteger(threads) && threads >= 1)) {
-    throw new SardonyxError("INVALID_ARGUMENT", `Option "threads" must be a whole number from 1 up, not ${threads}.`);
+    throw invalid(`Option "threads" must be a whole number from 1 up, not ${threads}.`);
   }
+}
+
+export function checkRunOptions(options: RunOptions, outputNames: readonly string[]): void {
+  checkCommonOptions(options, "{ outputs: [name] }");
+  const { outputs } = options;
+  if (outputs === undefined) return;
+  const known = () => `The model's outputs are ${outputNames.map(quote).join(", ")}.`;
+  if (!isListOfNames(outputs)) throw invalid(`Option "outputs" must be a list of one or more names. ${known()}`);
+  const unknown = outputs.find((name) => !outputNames.includes(name));
+  if (unknown !== undefined) throw invalid(`There is no output ${quote(unknown)}. ${known()}`);
 }

@@ -1,12 +1,12 @@
 import { releaseAll } from "../backends/registry.ts";
-import { messageOf, quote, SardonyxError, throwIfAborted } from "../errors.ts";
+import { asSardonyxError, SardonyxError, throwIfAborted } from "../errors.ts";
 import { type OnTime, RunControl } from "../execution/run-control.ts";
 import { type Graph, isGraph, type ValueInfo } from "../graph/graph.ts";
 import type { Value } from "../graph/typed-graph.ts";
 import type { HostValue, Tensor } from "../tensor/tensor.ts";
 import { type Engine, startEngine } from "./engine.ts";
 import { describeFeeds, type Feeds, readFeeds } from "./feeds.ts";
-import { checkSessionOptions, isListOfNames, type RunOptions, type SessionOptions } from "./options.ts";
+import { checkRunOptions, checkSessionOptions, type RunOptions, type SessionOptions } from "./options.ts";
 import { takeOwnership } from "./ownership.ts";
 import { explainPlacement, type NodeExplanation, type NodeTime, Profiler } from "./reports.ts";
 
@@ -33,9 +33,11 @@ export class InferenceSession {
   #lastCall: Promise<unknown> = Promise.resolve();
 
   protected constructor(source: Graph, engine: Engine, { backends, threads }: SessionOptions) {
-    this.inputs = engine.inputs;
-    this.outputs = source.outputs.map((output, index) => describeOutput(output, engine.graph.outputs[index]));
-    this.#defaulted = source.inputs.filter(({ name, type }) => type && source.constants.has(name));
+    const outputs = source.outputs.map((output, index) => describeOutput(output, engine.graph.outputs[index]));
+    // Values are matched to names by position, so a caller must not be able to sort these lists.
+    this.inputs = Object.freeze(engine.inputs);
+    this.outputs = Object.freeze(outputs);
+    this.#defaulted = source.inputs.filter(({ name, type }) => type && source.constants.get(name)?.type === type);
     this.#source = this.#defaulted.length > 0 ? source : undefined;
     this.#options = { backends: backends && [...backends], threads };
     this.#engine = engine;
@@ -49,7 +51,6 @@ export class InferenceSession {
     }
     checkSessionOptions(options);
     const inputs = model.inputs.filter(({ name }) => !model.constants.has(name));
-    // biome-ignore lint/complexity/noThisInStatic: a subclass must get an instance of itself.
     return new this(model, await startEngine(model, inputs, options), options);
   }
 
@@ -97,30 +98,20 @@ export class InferenceSession {
   async #call(feeds: Feeds, options: RunOptions, onTime?: OnTime): Promise<Record<string, HostValue>> {
     const engine = this.#liveEngine();
     const values = readFeeds(feeds, this.inputs, this.#defaulted);
-    const wanted = this.#positionsOf(options.outputs);
+    const names = this.outputs.map(({ name }) => name);
+    checkRunOptions(options, names);
+    const { outputs = names, signal } = options;
+    const wanted = outputs.map((name) => names.indexOf(name));
     const isIdle = this.#pendingCalls === 0;
     // The caller may refill its arrays as soon as this returns, so those that are read later are copied.
     if (!isIdle || !engine.program.readsAtOnce || this.#newlyFed(values).length > 0) {
       for (const [name, value] of values) values.set(name, takeOwnership(value));
     }
-    const execute = () => this.#execute(values, wanted, options.signal, onTime);
+    const execute = () => this.#execute(values, wanted, signal, onTime);
     this.#pendingCalls++;
     const result = isIdle ? execute() : this.#lastCall.then(execute);
     this.#lastCall = result.then(ignore, ignore);
     return result;
-  }
-
-  #positionsOf(names: readonly string[] | undefined): number[] {
-    if (names === undefined) return this.outputs.map((_, index) => index);
-    const positions = isListOfNames(names)
-      ? names.map((name) => this.outputs.findIndex((output) => output.name === name))
-      : [-1];
-    if (!positions.includes(-1)) return positions;
-    const known = this.outputs.map(({ name }) => quote(name)).join(", ");
-    const problem = isListOfNames(names)
-      ? `has no output ${quote(names[positions.indexOf(-1)])}`
-      : "needs a list of names";
-    throw new SardonyxError("INVALID_ARGUMENT", `Option "outputs": the model ${problem}. Its outputs are ${known}.`);
   }
 
   /** The initializers that are fed, though the engine has them as constants. */
@@ -130,9 +121,9 @@ export class InferenceSession {
     return this.#defaulted.filter((input) => values.has(input.name) && !inputs.includes(input));
   }
 
-  async #addInputs(added: readonly ValueInfo[]): Promise<void> {
+  async #addInputs(added: readonly ValueInfo[], signal: AbortSignal | undefined): Promise<void> {
     const old = this.#engine as Engine;
-    this.#engine = await startEngine(this.#source as Graph, [...old.inputs, ...added], this.#options);
+    this.#engine = await startEngine(this.#source as Graph, [...old.inputs, ...added], { ...this.#options, signal });
     await releaseAll(old.lineup.started);
   }
 
@@ -145,17 +136,16 @@ export class InferenceSession {
     try {
       throwIfAborted(signal);
       const added = this.#newlyFed(values);
-      if (added.length > 0) await this.#addInputs(added);
+      if (added.length > 0) await this.#addInputs(added, signal);
       const { inputs, program } = this.#engine as Engine;
       const fed = inputs.map(({ name }) => (values.has(name) ? values.get(name) : this.#source?.constants.get(name)));
       const control = new RunControl(signal, onTime);
       const results = await program.run(fed as HostValue[], control, wanted);
+      throwIfAborted(signal);
       const owned = results.map((result) => takeOwnership(result, control.downloaded));
       return Object.fromEntries(wanted.map((position, index) => [this.outputs[position].name, owned[index]]));
-    } catch (error) {
-      if (!(error instanceof SardonyxError)) {
-        throw new SardonyxError("BACKEND_FAILED", `The run failed: ${messageOf(error)}`, { cause: error });
-      }
+    } catch (thrown) {
+      const error = asSardonyxError(thrown, "The run");
       if (error.code !== "INVALID_FEED") throw error;
       throw new SardonyxError("INVALID_FEED", error.message + describeFeeds(values, this.inputs));
     } finally {

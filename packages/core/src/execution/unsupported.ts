@@ -1,0 +1,72 @@
+import { type Lineup, registeredBackends } from "../backends/registry.ts";
+import { quote, SardonyxError } from "../errors.ts";
+import { describeNode } from "../graph/describe.ts";
+import type { TypedGraph } from "../graph/typed-graph.ts";
+import { canRun } from "../rewrites/expand.ts";
+import { placeAll } from "./place.ts";
+
+interface Gap {
+  /** Such as `ArgMax (opset 12) at node "pool"`. */
+  readonly node: string;
+  readonly reason: string;
+  /** The backends outside the session that can run it, best first. */
+  readonly helpers: readonly string[];
+}
+
+function findGaps(graph: TypedGraph, { started, failed }: Lineup): Gap[] {
+  const refused = placeAll(graph, started).filter(([node, { owner }]) => !owner && !node.operator.run);
+  const chosen = started.map(({ backend }) => backend);
+  const tried = [...started, ...failed].map(({ backend }) => backend.name);
+  const others = registeredBackends().filter(({ name }) => !tried.includes(name));
+  others.sort((a, b) => b.priority - a.priority);
+  return refused.map(([node, { declined }]) => {
+    const missed = failed.filter(({ backend }) => canRun(node, [...chosen, backend]));
+    const reasons = [
+      ...declined.map(({ reason }) => reason),
+      ...missed.map(({ backend, reason }) => `${backend.name} has it, but ${reason}`),
+    ];
+    const helpers = others.filter((backend) => canRun(node, [...chosen, backend])).map(({ name }) => name);
+    return { node: describeNode(node), reason: reasons.join("; "), helpers };
+  });
+}
+
+/** For example `backend "cpu" lacks`, or `backends "wasm" and "cpu" lack`. */
+function clause(subject: string, names: readonly string[], verb: string): string {
+  const listed = names.map(quote).join(" and ");
+  return names.length === 1 ? `${subject} ${listed} ${verb}s` : `${subject}s ${listed} ${verb}`;
+}
+
+/** One line for each operator and reason, so that a hundred like nodes do not hide another. */
+function listGaps(gaps: readonly Gap[], namesHelpers: boolean): string[] {
+  const groups = new Map<string, Gap[]>();
+  for (const gap of gaps) {
+    const key = `${gap.node.split(" ")[0]} ${gap.reason.replace(/\[[^\]]*\]/g, "")} ${gap.helpers}`;
+    const group = groups.get(key) ?? [];
+    group.push(gap);
+    groups.set(key, group);
+  }
+  return [...groups.values()].map(([{ node, reason, helpers }, ...others]) => {
+    const help = namesHelpers && helpers.length > 0 ? ` ${clause("Backend", helpers, "support")} it.` : "";
+    return `  ${node}${others.length > 0 ? ` and ${others.length} more` : ""}: ${reason}.${help}`;
+  });
+}
+
+/** Throws one error that lists every node that cannot run. `unknown` describes those whose operator has no definition. */
+export function checkSupport(graph: TypedGraph, unknown: readonly string[], lineup: Lineup): void {
+  const gaps: Gap[] = [
+    ...unknown.map((node) => ({ node, reason: "no registered backend knows this operator", helpers: [] })),
+    ...findGaps(graph, lineup),
+  ];
+  if (gaps.length === 0) return;
+  const chosen = lineup.started.map(({ backend }) => backend.name);
+  const remedies = gaps[0].helpers.filter((name) => gaps.every(({ helpers }) => helpers.includes(name)));
+  const lines = listGaps(gaps, remedies.length === 0);
+  const operators = lines.length === 1 ? "1 operator" : `${lines.length} operators`;
+  let message = `Model needs ${operators} that ${clause("backend", chosen, "lack")}:\n${lines.join("\n")}`;
+  if (remedies.length > 0) {
+    const option = [...chosen, remedies[0]].map(quote).join(", ");
+    const object = lines.length === 1 ? "it" : "them";
+    message += `\n${clause("Backend", remedies, "support")} ${object}: pass backends: [${option}].`;
+  }
+  throw new SardonyxError("UNSUPPORTED_MODEL", message);
+}

@@ -1,1 +1,1 @@
-export {};
+export * from "../operators/extra/strings.ts";

@@ -1,5 +1,7 @@
 export type { Backend } from "./backends/contract.ts";
 export { registerBackend } from "./backends/registry.ts";
+export type { CustomOperator } from "./custom/definition.ts";
+export { registerOperator } from "./custom/register.ts";
 export { type ErrorCode, SardonyxError } from "./errors.ts";
 export type { AttributeValue, Graph, GraphNode, ValueInfo } from "./graph/graph.ts";
 export type { Feed, Feeds } from "./session/feeds.ts";

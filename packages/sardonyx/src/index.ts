@@ -8,6 +8,7 @@ registerBackend(cpuBackend);
 export {
   type AttributeValue,
   type Backend,
+  type CustomOperator,
   type DataType,
   type ErrorCode,
   type Feed,
@@ -19,6 +20,7 @@ export {
   type NodeTime,
   type RunOptions,
   registerBackend,
+  registerOperator,
   SardonyxError,
   Tensor,
   type TensorLike,

@@ -12,7 +12,7 @@ const kernelFolder = join(here, "../simd/c");
 const generated = join(here, "src/generated");
 
 const COMPILE = [
-  ...["-O3", "-msimd128", "-std=gnu11", "-Wall", "-Wextra", "-Werror", `-I${kernelFolder}`],
+  ...["-O3", "-msimd128", "-matomics", "-std=gnu11", "-Wall", "-Wextra", "-Werror", `-I${kernelFolder}`],
   // Only `mul_add` may fuse, and a loop must not turn into a call of memset or memcpy, which engines make slowly.
   ...["-ffp-contract=off", "-fno-builtin", "-fno-math-errno"],
   // Strength reduction hides constant offsets from the load instructions that could hold them.

@@ -1,39 +1,44 @@
 import type { Backend } from "@sardonyx/core";
 import { createDevice, supportsNode } from "@sardonyx/simd";
 import { compileKernels, type Kernels, type SimdKind } from "./binary.ts";
-import { WasmHost } from "./host.ts";
+import { HostPool } from "./pool.ts";
+import { MOST_THREADS } from "./team.ts";
+import { canShareMemory, countCores } from "./workers.ts";
 
 export interface WasmOptions {
   /** What sessions call it. The default is "wasm". */
   readonly name?: string;
   /** Which build of the kernels runs. Left out: the one that is faster on this engine. */
   readonly simd?: SimdKind;
-  /** One of the exported `.wasm` files, compiled, for hosts that forbid compiling at run time. `simd` says which. */
+  /**
+   * One of the exported `.wasm` files, compiled, for hosts that forbid compiling at run time. `simd` says which.
+   * It runs on one thread.
+   */
   readonly module?: WebAssembly.Module;
 }
 
-export function createWasmBackend({ name = "wasm", simd, module }: WasmOptions = {}): Backend {
-  let kernels: Kernels | Promise<Kernels> | undefined = module && { module, isFused: simd === "relaxed" };
-  // Only garbage collection frees a memory, and it is in no hurry. So the next session takes a released one, for as
-  // long as the collector has left it.
-  const released: WeakRef<WasmHost>[] = [];
-  const takeReleased = (): WasmHost | undefined => {
-    for (let reference = released.pop(); reference; reference = released.pop()) {
-      const host = reference.deref();
-      if (host) return host;
-    }
-    return undefined;
-  };
+/** Beyond four cores, half are usually hyperthreads or slow ones, and the application needs some too. */
+function defaultThreads(): number {
+  const cores = countCores();
+  return Math.min(Math.max(Math.min(cores, 4), Math.ceil(cores / 2)), 8);
+}
 
+export function createWasmBackend({ name = "wasm", simd, module }: WasmOptions = {}): Backend {
+  let compiling: Kernels | Promise<Kernels> | undefined = module && {
+    module,
+    isFused: simd === "relaxed",
+    isShared: false,
+  };
+  const pool = new HostPool();
   return {
     name,
     priority: 100,
     supports: (node) => supportsNode(node, name),
-    async start() {
-      kernels ??= compileKernels(simd);
-      return createDevice(
-        takeReleased() ?? (await WasmHost.create(await kernels, (host) => released.push(new WeakRef(host)))),
-      );
+    async start(options) {
+      compiling ??= compileKernels(simd, canShareMemory());
+      const kernels = await compiling;
+      const threads = kernels.isShared ? Math.min(options.threads ?? defaultThreads(), MOST_THREADS) : 1;
+      return createDevice(await pool.take(kernels, threads));
     },
   };
 }

@@ -1,3 +1,4 @@
+import { messageOf } from "@sardonyx/core/plugin";
 import * as embedded from "./generated/binaries.ts";
 
 /** Which of the two builds of the kernels: for plain WebAssembly SIMD, or for relaxed SIMD. */
@@ -22,17 +23,33 @@ async function hasFusedMultiplyAdd(): Promise<boolean> {
   return multiplyAdd(4097, 4097, -16785408) === 1;
 }
 
+// The module's one import, "env" "memory", and the flag that says that its limits have a maximum.
+const MEMORY_IMPORT = "\x03env\x06memory\x02\x01";
+const SHARED_FLAG = 2;
+
+/** Whether a memory is shared is part of its type, and is all that a build for threads would differ in. */
+function importSharedMemory(bytes: Uint8Array): void {
+  const head = String.fromCharCode(...bytes.subarray(0, 1024));
+  bytes[head.indexOf(MEMORY_IMPORT) + MEMORY_IMPORT.length - 1] |= SHARED_FLAG;
+}
+
 export interface Kernels {
   readonly module: WebAssembly.Module;
   readonly isFused: boolean;
+  /** Whether the module takes a memory that threads share. */
+  readonly isShared: boolean;
 }
 
 /** Compiles the given build, or else the one that is faster on this engine. */
-export async function compileKernels(kind: SimdKind | undefined): Promise<Kernels> {
+export async function compileKernels(kind: SimdKind | undefined, isShared: boolean): Promise<Kernels> {
   if (typeof WebAssembly !== "object") throw new Error("this host has no WebAssembly");
   const isFused = kind !== "plain" && (await hasFusedMultiplyAdd());
   const chosen = kind ?? (isFused ? "relaxed" : "plain");
   const bytes = decode(chosen === "plain" ? embedded.plain : embedded.relaxed);
-  if (!WebAssembly.validate(bytes)) throw new Error(`this engine has no ${chosen} WebAssembly SIMD`);
-  return { module: await WebAssembly.compile(bytes), isFused };
+  if (isShared) importSharedMemory(bytes);
+  try {
+    return { module: await WebAssembly.compile(bytes), isFused, isShared };
+  } catch (cause) {
+    throw new Error(`this engine cannot compile ${chosen} WebAssembly SIMD: ${messageOf(cause)}`, { cause });
+  }
 }

@@ -1,5 +1,6 @@
 import type { Host } from "@sardonyx/simd";
 import type { Kernels } from "./binary.ts";
+import { Team, type TeamExports } from "./team.ts";
 
 const PAGE_BYTES = 65536;
 const INITIAL_PAGES = 2;
@@ -7,49 +8,66 @@ const INITIAL_PAGES = 2;
 const MOST_PAGES = 65535;
 const FEWEST_MAXIMUM_PAGES = 1024;
 
-interface Exports {
+interface Exports extends TeamExports {
   run(frame: number, first: number, end: number): void;
   heap_start(): number;
 }
 
 /** Phones may refuse to reserve 4 GB of address space. */
-function reserveMemory(): WebAssembly.Memory {
+function reserveMemory(shared: boolean): WebAssembly.Memory {
   for (let maximum = MOST_PAGES; ; maximum >>= 1) {
     try {
-      return new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum });
+      return new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum, shared });
     } catch (error) {
       if (maximum < FEWEST_MAXIMUM_PAGES) throw error;
     }
   }
 }
 
+/** Bun spends several instructions on a splat load, and an engine without a fused multiply-add needs a spare register. */
+function tileFor({ isFused }: Kernels): Host["tile"] {
+  if (isFused) return "tall";
+  return "Bun" in globalThis ? "spread" : "compact";
+}
+
 /** An instance of the kernels with a memory of its own. */
 export class WasmHost implements Host {
   readonly lanes = 4;
-  readonly threads = 1;
+  readonly threads: number;
   readonly tile: Host["tile"];
   readonly heapStart: number;
   readonly execute: Host["execute"];
-  readonly release: () => void;
+  /** Set by the session that has it. */
+  release: () => void = () => {};
   readonly #memory: WebAssembly.Memory;
+  readonly #team: Team | undefined;
 
-  private constructor(
-    memory: WebAssembly.Memory,
-    exports: Exports,
-    { isFused }: Kernels,
-    onRelease: (host: WasmHost) => void,
-  ) {
+  private constructor(kernels: Kernels, memory: WebAssembly.Memory, exports: Exports, threads: number) {
     this.#memory = memory;
-    this.tile = isFused ? "tall" : "Bun" in globalThis ? "spread" : "compact";
-    this.heapStart = exports.heap_start();
+    this.threads = threads;
+    this.tile = tileFor(kernels);
     this.execute = exports.run;
-    this.release = () => onRelease(this);
+    const teamAddress = Math.ceil(exports.heap_start() / 64) * 64;
+    this.heapStart = teamAddress + Team.bytesFor(threads);
+    if (this.heapStart > this.buffer.byteLength && !this.grow(this.heapStart)) throw new Error("there is no memory");
+    this.#team = threads > 1 ? new Team(kernels.module, memory, exports, teamAddress, threads) : undefined;
   }
 
-  static async create(kernels: Kernels, onRelease: (host: WasmHost) => void): Promise<WasmHost> {
-    const memory = reserveMemory();
+  /** More than one thread needs kernels that take a shared memory. */
+  static async create(kernels: Kernels, threads: number): Promise<WasmHost> {
+    const memory = reserveMemory(kernels.isShared);
     const { exports } = await WebAssembly.instantiate(kernels.module, { env: { memory } });
-    return new WasmHost(memory, exports as unknown as Exports, kernels, onRelease);
+    return new WasmHost(kernels, memory, exports as unknown as Exports, threads);
+  }
+
+  get isReusable(): boolean {
+    return !this.#team?.isBroken;
+  }
+
+  executeTogether(frame: number, first: number, end: number): Promise<void> | undefined {
+    if (this.#team && !this.#team.isBroken) return this.#team.execute(frame, first, end);
+    this.execute(frame, first, end);
+    return undefined;
   }
 
   get buffer(): ArrayBufferLike {
@@ -66,6 +84,7 @@ export class WasmHost implements Host {
   #tryGrow(pages: number): boolean {
     try {
       this.#memory.grow(pages);
+      this.#team?.noteGrowth();
       return true;
     } catch {
       return false;

@@ -13,7 +13,9 @@ export interface Host {
   readonly buffer: ArrayBufferLike;
   /** Makes the memory at least this long, or returns false. */
   grow(byteLength: number): boolean;
-  /** Runs the commands from address `first` up to `end`. */
+  /** Runs the commands from address `first` up to `end` on the calling thread. */
   execute(frame: number, first: number, end: number): void;
+  /** The same on all threads. It returns a promise only if it has to wait for one. */
+  executeTogether(frame: number, first: number, end: number): Promise<void> | undefined;
   release(): void;
 }

@@ -106,6 +106,7 @@ typedef struct {
 typedef struct {
   int32_t tile;
   int32_t scratch;
+  int32_t scratch_bytes;
   int32_t faulty_command;
   int32_t faulty_size;
   int32_t faulty_index[2];

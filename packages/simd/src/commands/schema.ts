@@ -242,7 +242,9 @@ export const HEADER = struct("Header", { kernel: "int", bytes: "int", first_tile
 /** Starts the frame of a run. The address of each slot follows it. */
 export const FRAME = struct("Frame", {
   tile: "int",
+  /** Where the threads' scratch starts, and how much each has. */
   scratch: "int",
+  scratch_bytes: "int",
   /** The address of the command that met an index out of range, or 0, and that index and its axis's size. */
   faulty_command: "int",
   faulty_size: "int",

@@ -5,12 +5,14 @@ import type { Host } from "../host.ts";
 import { alignedSize } from "../memory/heap.ts";
 import type { Workspace } from "../memory/workspace.ts";
 import { type CommandFields, CommandList } from "./command-list.ts";
-import { type Blame, type Group, SimdPlan } from "./plan.ts";
+import { type Blame, type Group, SimdPlan, type Slice } from "./plan.ts";
 import { denseIn, isDenseIn, newBlock, type Order, restride, SLOTS, type View, widthOf } from "./view.ts";
-import type { Work } from "./work.ts";
+import { roundUp, type Work } from "./work.ts";
 
 /** A few milliseconds of work. Between slices of this cost, a run can let the event loop go on. */
 const SLICE_COST = 300e6;
+/** What a team of threads can count. */
+const MOST_TILES = 2 ** 23;
 /** Kernels count elements in int32. */
 const MOST_ELEMENTS = 2 ** 31 - 2 ** 24;
 
@@ -26,12 +28,13 @@ export class PlanBuilder {
   readonly #list = new CommandList();
   readonly #tables: { offset: number; bytes: Uint8Array }[] = [];
   readonly #groups: Group[] = [];
-  readonly #sliceEnds: number[] = [];
+  readonly #slices: Slice[] = [];
   readonly #outputs: View[] = [];
   #inputCount = 0;
   #tableBytes = 0;
   #scratchBytes = 0;
   #sliceCost = 0;
+  #groupCost = 0;
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
@@ -76,20 +79,24 @@ export class PlanBuilder {
   emit<Name extends CommandName>(name: Name, fields: CommandFields<Name>, { tiles, cost, scratch = 0 }: Work): void {
     this.#scratchBytes = Math.max(this.#scratchBytes, alignedSize(scratch));
     this.#list.nextStep();
-    const tilesPerPiece = Math.ceil(tiles / Math.max(Math.ceil(cost / SLICE_COST), 1));
+    this.#groupCost += cost;
+    // A long command is cut into pieces, each with whole rounds of tiles for the threads.
+    const pieces = Math.max(Math.ceil(cost / (SLICE_COST * this.host.threads)), 1);
+    const tilesPerPiece = Math.min(roundUp(tiles / pieces, this.host.threads), MOST_TILES);
     for (let first = 0; first < tiles; first += tilesPerPiece) {
       const end = Math.min(first + tilesPerPiece, tiles);
       this.#list.append(name, fields, first, end);
       this.#sliceCost += (cost * (end - first)) / tiles;
       if (this.#sliceCost < SLICE_COST / 2) continue;
-      this.#sliceEnds.push(this.#list.byteLength);
+      this.#slices.push({ end: this.#list.byteLength, cost: this.#sliceCost });
       this.#sliceCost = 0;
     }
   }
 
   /** Gives the commands since the last group to these nodes, for profiles and messages. */
   endGroup(nodes: readonly Node[]): void {
-    this.#groups.push({ nodes, end: this.#list.byteLength });
+    this.#groups.push({ nodes, end: this.#list.byteLength, cost: this.#groupCost });
+    this.#groupCost = 0;
   }
 
   finish(blame: Blame = (error) => error): SimdPlan {
@@ -101,7 +108,7 @@ export class PlanBuilder {
       tables: this.#tables,
       tableBytes: this.#tableBytes,
       groups: this.#groups,
-      sliceEnds: [...this.#sliceEnds, this.#list.byteLength],
+      slices: [...this.#slices, { end: this.#list.byteLength, cost: this.#sliceCost }],
       inputCount: this.#inputCount,
       outputs: this.#outputs.map(({ type, dims }) => ({ type, dims })),
       intermediateBytes: bytes,

@@ -5,10 +5,15 @@ import { type Allocation, alignedSize } from "../memory/heap.ts";
 import type { SimdBuffer, Workspace } from "../memory/workspace.ts";
 import { SLOTS } from "./view.ts";
 
-/** Nodes that run as one, and the byte offset at which their commands end. */
-export interface Group {
-  readonly nodes: readonly Node[];
+/** Consecutive commands: the byte offset at which they end, and their cost. */
+export interface Slice {
   readonly end: number;
+  readonly cost: number;
+}
+
+/** The commands of nodes that run as one. */
+export interface Group extends Slice {
+  readonly nodes: readonly Node[];
 }
 
 /** Names the node in an error about its operands. */
@@ -19,7 +24,7 @@ interface PlanImage {
   readonly tables: readonly { readonly offset: number; readonly bytes: Uint8Array }[];
   readonly tableBytes: number;
   readonly groups: readonly Group[];
-  readonly sliceEnds: readonly number[];
+  readonly slices: readonly Slice[];
   readonly inputCount: number;
   readonly outputs: readonly DeviceBuffer[];
   readonly intermediateBytes: number;
@@ -27,6 +32,9 @@ interface PlanImage {
   readonly scratchBytes: number;
   readonly blame: Blame;
 }
+
+/** Less work than this is done before other threads could help with it. */
+const LEAST_SHARED_COST = 5e6;
 
 const FRAME_WORDS = /* @__PURE__ */ wordsIn(FRAME);
 const FRAME_FIELDS = /* @__PURE__ */ offsetsIn(FRAME.fields);
@@ -55,13 +63,20 @@ export class SimdPlan implements Plan<SimdBuffer> {
     const outputs: SimdBuffer[] = [];
     try {
       this.#begin(inputs, outputs);
-      const ends = onTime ? this.#image.groups.map(({ end }) => end) : this.#image.sliceEnds;
-      for (let index = 0; index < ends.length; index++) {
-        const waiting = index > 0 && pause();
-        if (waiting) await waiting;
+      const { host } = this.#workspace;
+      const frame = this.#allocation.address;
+      let first = this.#commands;
+      for (const slice of onTime ? this.#image.groups : this.#image.slices) {
+        const pausing = first > this.#commands && pause();
+        if (pausing) await pausing;
         const started = onTime ? performance.now() : 0;
-        this.#execute(index > 0 ? ends[index - 1] : 0, ends[index]);
-        onTime?.(this.#image.groups[index].nodes, performance.now() - started);
+        const end = this.#commands + slice.end;
+        const isShared = host.threads > 1 && slice.cost >= LEAST_SHARED_COST;
+        const waiting = isShared ? host.executeTogether(frame, first, end) : host.execute(frame, first, end);
+        if (waiting) await waiting;
+        this.#checkIndices();
+        onTime?.((slice as Group).nodes, performance.now() - started);
+        first = end;
       }
       return outputs;
     } catch (error) {
@@ -74,7 +89,8 @@ export class SimdPlan implements Plan<SimdBuffer> {
   runAtOnce(inputs: readonly SimdBuffer[]): SimdBuffer[] {
     const outputs: SimdBuffer[] = [];
     this.#begin(inputs, outputs);
-    this.#execute(0, this.#image.sliceEnds.at(-1) as number);
+    const { end } = this.#image.slices.at(-1) as Slice;
+    this.#workspace.host.execute(this.#allocation.address, this.#commands, this.#commands + end);
     return outputs;
   }
 
@@ -93,6 +109,7 @@ export class SimdPlan implements Plan<SimdBuffer> {
     const frame = this.#allocation.address / 4;
     words[frame + FRAME_FIELDS.tile] = codeOf("Tile", host.tile);
     words[frame + FRAME_FIELDS.scratch] = arena + intermediateBytes;
+    words[frame + FRAME_FIELDS.scratch_bytes] = scratchBytes;
     words[frame + FRAME_FIELDS.faulty_command] = 0;
     const slots = frame + FRAME_WORDS;
     words[slots + SLOTS.absolute] = 0;
@@ -103,9 +120,8 @@ export class SimdPlan implements Plan<SimdBuffer> {
     for (const { allocation } of outputs) words[slot++] = allocation.address;
   }
 
-  #execute(start: number, end: number): void {
-    const { host, heap } = this.#workspace;
-    host.execute(this.#allocation.address, this.#commands + start, this.#commands + end);
+  #checkIndices(): void {
+    const { heap } = this.#workspace;
     const frame = this.#allocation.address / 4;
     const faulty = heap.words[frame + FRAME_FIELDS.faulty_command] >>> 0;
     if (faulty === 0) return;

@@ -1,0 +1,39 @@
+import { describe, expect, test } from "bun:test";
+import { BUN, CONDITIONS, DENO, inWorkspace, NODE, runScript } from "./helpers/hosts.ts";
+
+const TIMEOUT = 120_000;
+
+// An engine's heap and compiled code grow by up to some 100 MB before they level off. Keeping the buffers of every run
+// would add 1,000 MB, and keeping the memory of every session 2,000 MB.
+const MOST_GROWTH_MEGABYTES = 150;
+
+const SCENARIOS = [
+  ["10,000 runs with changing shapes", "runs", "yielding"],
+  ["10,000 runs that never yield", "runs", "tight"],
+  ["200 sessions with 10 MB of weights", "sessions", "yielding"],
+  ["200 sessions that never yield", "sessions", "tight"],
+];
+
+for (const [name, host] of Object.entries({ Bun: BUN, Deno: DENO, Node: NODE })) {
+  const needsBuild = CONDITIONS.length > 0 && host !== BUN;
+
+  describe.skipIf(needsBuild)(`memory on ${name}`, () => {
+    test.each(SCENARIOS)(
+      "is flat over %s",
+      async (_, scenario, pace) => {
+        const samples = JSON.parse(
+          await runScript(host, inWorkspace("test/fixtures/measure-memory.js"), scenario, pace),
+        );
+        const resident = samples.map(({ residentMegabytes }) => residentMegabytes);
+        expect(Math.max(...resident) - resident[0], `MB: ${resident}`).toBeLessThan(MOST_GROWTH_MEGABYTES);
+
+        // No collector hides a leak within a WebAssembly memory, so that must not grow at all.
+        const wasm = samples.map(({ wasmBytes }) => wasmBytes);
+        const early = Math.max(...wasm.slice(0, wasm.length / 4));
+        expect(early).toBeGreaterThan(0);
+        expect(Math.max(...wasm), `bytes: ${wasm}`).toBe(early);
+      },
+      TIMEOUT,
+    );
+  });
+}

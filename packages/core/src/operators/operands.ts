@@ -1,4 +1,6 @@
-import { check } from "../errors.ts";
+import { check, SardonyxError } from "../errors.ts";
+import { describeNode } from "../graph/describe.ts";
+import type { Node } from "../graph/typed-graph.ts";
 import { type Dims, differ, formatDims, mayMatch, sizeOf } from "../tensor/dims.ts";
 import type { Operand } from "./define.ts";
 
@@ -10,4 +12,9 @@ export function checkShape(operand: Operand | undefined, dims: Dims, name: strin
 /** Checks the number of elements of an input that exporters shape in several ways, unless it is omitted. */
 export function checkCount(operand: Operand | undefined, count: number, name: string): void {
   check(!operand || !differ(sizeOf(operand.dims), count), () => `${name} must have a size of ${count}`);
+}
+
+/** Refuses a valid node that uses a feature which no backend has. */
+export function checkSupported(node: Node, isSupported: boolean, feature: string): void {
+  if (!isSupported) throw new SardonyxError("UNSUPPORTED_MODEL", `${describeNode(node)}: ${feature} is not supported.`);
 }

@@ -7,7 +7,7 @@ import { type Dims, sizeOf } from "../tensor/dims.ts";
 import { type AttributeSpec, dataType, flag, int, ints, maybe } from "./attributes.ts";
 import { defineOperator, type Operand } from "./define.ts";
 import { input, like, optional } from "./inputs.ts";
-import { checkCount, checkShape } from "./operands.ts";
+import { checkCount, checkShape, checkSupported } from "./operands.ts";
 import { windowAttributes } from "./window-attributes.ts";
 
 const REAL: readonly DataType[] = ["float32", "float16", "bfloat16"];
@@ -180,8 +180,8 @@ export const MatMulNBits = defineOperator("MatMulNBits", {
     optional("g_idx", ["int32"]),
     optional("bias", like("A")),
   ],
-  shapes([a, b, scales, zeros, groups, bias], attributes) {
-    check(!attributes.weight_prepacked, "its weights are packed for CUDA");
+  shapes([a, b, scales, zeros, groups, bias], attributes, node) {
+    checkSupported(node, !attributes.weight_prepacked, "weight_prepacked");
     const { depth, columns, blocks, weightBytes, zeroPointBytes, output } = packedProductGeometry(a.dims, attributes);
     checkCount(b, columns * weightBytes, "B");
     checkCount(scales, columns * blocks, "scales");

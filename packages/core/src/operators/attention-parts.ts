@@ -1,0 +1,104 @@
+// What every attention operator expands into. Queries, keys and values are `[batch, heads, length, size]`.
+
+import type { Builder } from "../graph/builder.ts";
+import type { Value } from "../graph/typed-graph.ts";
+import type { DataType } from "../tensor/data-types.ts";
+import { Softmax } from "./activation.ts";
+import { Add, Div, Mul, Sub } from "./arithmetic.ts";
+import { deriveRange, deriveScalar, deriveSizes, reshapeTo } from "./derive.ts";
+import { Greater, GreaterOrEqual, Where } from "./logic.ts";
+import { Sigmoid, Tanh } from "./maths.ts";
+import { MatMul } from "./matmul.ts";
+import { Concat, Transpose } from "./movement.ts";
+import { ReduceLogSumExp } from "./reduce.ts";
+import { Reshape } from "./shape.ts";
+
+export const HIDDEN = Number.NEGATIVE_INFINITY;
+
+export function reshape(build: Builder, x: Value, target: readonly number[]): Value {
+  return build.op(Reshape, [x, build.ints(target)]);
+}
+
+/** From `[batch, length, heads * size]`. */
+export function splitHeads(build: Builder, x: Value, heads: number): Value {
+  return build.op(Transpose, [reshape(build, x, [0, 0, heads, -1])], { perm: [0, 2, 1, 3] });
+}
+
+export function mergeHeads(build: Builder, x: Value, shape: Value): Value {
+  return reshapeTo(build, build.op(Transpose, [x], { perm: [0, 2, 1, 3] }), shape);
+}
+
+export function withPast(build: Builder, past: Value | undefined, fresh: Value): Value {
+  return past ? build.op(Concat, [past, fresh], { axis: 2 }) : fresh;
+}
+
+export function plus(build: Builder, a: Value, b: Value | undefined): Value {
+  return b ? build.op(Add, [a, b]) : a;
+}
+
+/** A product in which each head of `b` serves a group of the heads of `a`. A group's rows are stacked, so `b` is not repeated. */
+export function groupedProduct(build: Builder, a: Value, b: Value): Value {
+  if (a.dims && a.dims[1] === b.dims?.[1]) return build.op(MatMul, [a, b]);
+  const withHeadsOf = (model: Value, x: Value) =>
+    build.op(Reshape, [x, deriveSizes(build, 4, [model], (dims) => [0, dims[1], -1, 0])]);
+  return withHeadsOf(a, build.op(MatMul, [withHeadsOf(b, a), b]));
+}
+
+export function scoresOf(build: Builder, q: Value, k: Value, scale: number | undefined): Value {
+  const factor = deriveScalar(build, q.type as DataType, [q], (dims) => scale ?? 1 / Math.sqrt(dims[3]));
+  return groupedProduct(build, build.op(Mul, [q, factor]), build.op(Transpose, [k], { perm: [0, 1, 3, 2] }));
+}
+
+interface Weighting {
+  readonly scale?: number;
+  readonly softcap?: number;
+  /** It broadcasts to the scores. */
+  readonly bias?: Value;
+  /** A logit that takes part in each softmax, and belongs to no key. */
+  readonly sink?: Value;
+}
+
+/** The result, and each stage on the way to it. */
+export function attend(build: Builder, [q, k, v]: readonly Value[], { scale, softcap = 0, bias, sink }: Weighting) {
+  const scores = scoresOf(build, q, k, scale);
+  const cap = build.scalar(q, softcap);
+  const capped = softcap > 0 ? build.op(Mul, [build.op(Tanh, [build.op(Div, [scores, cap])]), cap]) : scores;
+  const biased = plus(build, capped, bias);
+  let weights = build.op(Softmax, [biased]);
+  if (sink) {
+    const total = build.op(ReduceLogSumExp, [biased, build.ints([-1])]);
+    weights = build.op(Mul, [weights, build.op(Sigmoid, [build.op(Sub, [total, sink])])]);
+  }
+  return { scores, capped, biased, weights, output: groupedProduct(build, weights, v) };
+}
+
+/** The int32 position of each row of `x`, from `start` on, as a column. */
+export function rowPositions(build: Builder, x: Value, start: Value | undefined): Value {
+  const rows = deriveRange(build, [x], (dims) => dims[2]);
+  return plus(build, reshape(build, rows, [-1, 1]), start);
+}
+
+/** Which keys a query sees. The positions and the count are int32 and broadcast to the scores. */
+interface Visibility {
+  readonly queries: Value;
+  readonly keys: Value;
+  /** How many keys before and after its own position. A negative number sets no limit. */
+  readonly before: number;
+  readonly after: number;
+  /** The keys from this one on are padding. */
+  readonly count?: Value;
+}
+
+/** A bias that hides the keys that a query does not see, or undefined if it sees all. */
+export function positionBias(build: Builder, like: Value, { queries, keys, before, after, count }: Visibility) {
+  let bias: Value | undefined;
+  const hide = (isHidden: Value) => {
+    bias = build.op(Where, [isHidden, build.scalar(like, HIDDEN), bias ?? build.scalar(like, 0)]);
+  };
+  const isBeyond = (a: Value, b: Value, reach: number) =>
+    build.op(Greater, [a, reach === 0 ? b : build.op(Add, [b, build.scalar(b, Math.min(reach, 2 ** 30))])]);
+  if (count) hide(build.op(GreaterOrEqual, [keys, count]));
+  if (before >= 0) hide(isBeyond(queries, keys, before));
+  if (after >= 0) hide(isBeyond(keys, queries, after));
+  return bias;
+}

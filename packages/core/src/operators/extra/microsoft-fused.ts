@@ -1,0 +1,98 @@
+import { check } from "../../errors.ts";
+import { checkBroadcastsTo } from "../../geometry/broadcast.ts";
+import { matMulGeometry } from "../../geometry/matmul.ts";
+import type { Value } from "../../graph/typed-graph.ts";
+import { allAxes, type Dims, UNKNOWN } from "../../tensor/dims.ts";
+import { Mul } from "../arithmetic.ts";
+import { plus } from "../attention-parts.ts";
+import { flag, float, int } from "../attributes.ts";
+import { Cast } from "../cast.ts";
+import { defineOperator } from "../define.ts";
+import { deriveRange, deriveSizes, reshapeTo, ruledShape } from "../derive.ts";
+import { Gather } from "../gather.ts";
+import { FLOAT, input, like, optional } from "../inputs.ts";
+import { Equal } from "../logic.ts";
+import { MatMul } from "../matmul.ts";
+import { Expand, Transpose } from "../movement.ts";
+import { LayerNormalization } from "../normalisation.ts";
+import { checkShape } from "../operands.ts";
+import { ReduceSum } from "../reduce.ts";
+
+const domain = "com.microsoft";
+
+/** Moves the first axis to be the rows if the batch is transposed, and then swaps rows and columns. A vector stays. */
+function operandOrder(rank: number, isTransposed: boolean, isBatchTransposed: boolean): number[] {
+  const axes = allAxes(rank);
+  if (rank < 2) return axes;
+  if (isBatchTransposed) axes.splice(-1, 0, axes.shift() as number);
+  return isTransposed ? [...axes.slice(0, -2), ...axes.slice(-2).reverse()] : axes;
+}
+
+export const FusedMatMul = defineOperator("FusedMatMul", {
+  domain,
+  attributes: {
+    alpha: float(1),
+    transA: flag(false),
+    transB: flag(false),
+    transBatchA: flag(false),
+    transBatchB: flag(false),
+  },
+  inputs: [input("A", FLOAT), input("B", like("A"))],
+  shapes([a, b], { transA, transB, transBatchA, transBatchB }) {
+    const oriented = (dims: Dims, ...flags: [boolean, boolean]) =>
+      operandOrder(dims.length, ...flags).map((axis) => dims[axis]);
+    return [matMulGeometry(oriented(a.dims, transA, transBatchA), oriented(b.dims, transB, transBatchB)).output];
+  },
+  expand(build, [a, b], { alpha, transA, transB, transBatchA, transBatchB }) {
+    const oriented = (x: Value, ...flags: [boolean, boolean]) => {
+      if (!flags.includes(true)) return x;
+      return x.dims && build.op(Transpose, [x], { perm: operandOrder(x.dims.length, ...flags) });
+    };
+    const operands = [oriented(a, transA, transBatchA), oriented(b, transB, transBatchB)];
+    if (operands.includes(undefined)) return undefined;
+    const product = build.op(MatMul, operands);
+    return [alpha === 1 ? product : build.op(Mul, [product, build.scalar(product, alpha)])];
+  },
+});
+
+/** BERT's first layer. It also gives the number of words in each item, and the sum that it normalised. */
+export const EmbedLayerNormalization = defineOperator("EmbedLayerNormalization", {
+  domain,
+  attributes: { epsilon: float(1e-12), mask_index_type: int(1) },
+  inputs: [
+    input("input_ids", ["int32"]),
+    optional("segment_ids", ["int32"]),
+    input("word_embedding", FLOAT),
+    input("position_embedding", like("word_embedding")),
+    optional("segment_embedding", like("word_embedding")),
+    input("gamma", like("word_embedding")),
+    input("beta", like("word_embedding")),
+    optional("mask", ["int32"]),
+    optional("position_ids", ["int32"]),
+  ],
+  outputs: 3,
+  types([, segmentIds, { type }, , segments]) {
+    check(!segmentIds === !segments, "segment_ids and segment_embedding must be given together");
+    return [type, "int32", type];
+  },
+  shapes([{ dims }, segmentIds, words, positions, segments, gamma, beta, mask, positionIds]) {
+    check(dims.length === 2, "input_ids must have 2 axes");
+    const width = words.dims[1];
+    for (const table of [words, positions, segments]) checkShape(table, [UNKNOWN, width], "each embedding");
+    for (const vector of [gamma, beta]) checkShape(vector, [width], "gamma and beta");
+    for (const perToken of [segmentIds, mask]) checkShape(perToken, dims, "segment_ids and mask");
+    if (positionIds) checkBroadcastsTo(positionIds.dims, dims, "position_ids");
+    return [[...dims, width], [dims[0]], [...dims, width]];
+  },
+  expand(build, [ids, segmentIds, words, positions, segments, gamma, beta, mask, positionIds], { epsilon }, node) {
+    const shape = ruledShape(build, node);
+    const places = positionIds ?? deriveRange(build, [ids], (dims) => dims[1]);
+    const placed = plus(build, build.op(Gather, [words, ids]), build.op(Gather, [positions, places]));
+    const sum = reshapeTo(build, plus(build, placed, segments && build.op(Gather, [segments, segmentIds])), shape);
+    const isWord = mask && build.op(Cast, [build.op(Equal, [mask, build.scalar(mask, 1)])], { to: "int32" });
+    const counts = isWord
+      ? build.op(ReduceSum, [isWord, build.ints([1])], { keepdims: false })
+      : build.op(Expand, [build.scalar(ids, 0), deriveSizes(build, 1, [ids], (dims) => [dims[0]])]);
+    return [build.op(LayerNormalization, [sum, gamma, beta], { epsilon }), counts, sum];
+  },
+});

@@ -43,7 +43,7 @@ function copyOfValue(value: HostValue): HostValue {
   return Array.isArray(value) ? value.map(copyOfValue) : value && new Map(value);
 }
 
-function modelOf(testCase: SpecCase, mode: Mode): { graph: Graph; feeds: Record<string, HostValue> } {
+export function modelOf(testCase: SpecCase, mode: Mode): { graph: Graph; feeds: Record<string, HostValue> } {
   const { operator, attributes } = testCase;
   const names = testCase.inputs.map((given, index) => (given ? `input${index}` : ""));
   const inputs: ValueInfo[] = [];

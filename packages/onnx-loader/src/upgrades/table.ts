@@ -11,7 +11,7 @@ import { recurrentUpgrades } from "./recurrent.ts";
 import { samplingUpgrades } from "./sampling.ts";
 
 /** An operator is in one family at most. One that is in none has only gained types, or things with neutral defaults. */
-const FAMILIES: Readonly<Record<string, readonly Upgrades[]>> = {
+export const FAMILIES: Readonly<Record<string, readonly Upgrades[]>> = {
   "": [
     broadcastUpgrades,
     experimentalUpgrades,

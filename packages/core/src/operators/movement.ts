@@ -13,7 +13,8 @@ import {
   unknownDims,
   withSize,
 } from "../tensor/dims.ts";
-import { elementsOf, fromElements, newElements, numbersOf } from "../tensor/elements.ts";
+import { numbersOf } from "../tensor/elements.ts";
+import { concatenate } from "../tensor/parts.ts";
 import { readStrided } from "../tensor/strided.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import { choice, int, ints, maybe } from "./attributes.ts";
@@ -63,21 +64,7 @@ export const Concat = defineOperator("Concat", {
     }
     return [withSize(others, axis, total)];
   },
-  evaluate(inputs, attributes, [dims]) {
-    const axis = resolveAxis(attributes.axis, dims.length);
-    const result = newElements(inputs[0].type, sizeOf(dims));
-    const rowLength = sizeOf(dims, axis);
-    let start = 0;
-    for (const tensor of inputs) {
-      const elements = elementsOf(tensor);
-      const length = sizeOf(tensor.dims, axis);
-      for (let index = 0; index < elements.length; index++) {
-        result[Math.floor(index / length) * rowLength + start + (index % length)] = elements[index];
-      }
-      start += length;
-    }
-    return [fromElements(inputs[0].type, result, dims)];
-  },
+  evaluate: (inputs, { axis }) => [concatenate(inputs, axis)],
 });
 
 /** Equal parts, of which the last may be smaller. */

@@ -4,6 +4,7 @@ import {
   GroupNormalization,
   InstanceNormalization,
   LayerNormalization,
+  LRN,
   RMSNormalization,
 } from "@sardonyx/core/operators";
 import { allAxes, broadcastReader, generate, resolveAxis, sizeOf } from "@sardonyx/core/plugin";
@@ -86,6 +87,21 @@ export const normalisationKernels = [
 
   kernel(InstanceNormalization, (inputs, { epsilon }, [dims]) => [normaliseGroups(inputs, dims[1], epsilon)]),
   kernel(GroupNormalization, (inputs, { epsilon, num_groups }) => [normaliseGroups(inputs, num_groups, epsilon)]),
+
+  kernel(LRN, ([x], { alpha, beta, bias, size }) => {
+    const values = floatsOf(x);
+    const channels = x.dims[1];
+    const planeSize = sizeOf(x.dims, 2);
+    const y = generate(x.type, x.dims, (index) => {
+      const channel = Math.floor(index / planeSize) % channels;
+      const before = Math.min(Math.floor((size - 1) / 2), channel);
+      const after = Math.min(Math.floor(size / 2), channels - 1 - channel);
+      let sum = 0;
+      for (let step = -before; step <= after; step++) sum += values[index + step * planeSize] ** 2;
+      return values[index] / (bias + (alpha / size) * sum) ** beta;
+    });
+    return [y];
+  }),
 
   kernel(RMSNormalization, ([x, scale], { axis, epsilon }, [dims]) => {
     const first = resolveAxis(axis, dims.length);

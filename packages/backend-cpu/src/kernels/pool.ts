@@ -1,7 +1,9 @@
 import type { Tensor } from "@sardonyx/core";
+import { GlobalLpPool, LpPool, MaxUnpool } from "@sardonyx/core/extra-operators";
 import { AveragePool, GlobalAveragePool, GlobalMaxPool, MaxPool } from "@sardonyx/core/operators";
 import {
   allAxes,
+  check,
   type Dims,
   type Elements,
   elementsOf,
@@ -13,10 +15,10 @@ import {
   windowGeometry,
 } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
-import { floatsOf, newSums } from "../support/floats.ts";
+import { floatsOf, newFloatTensor, newSums } from "../support/floats.ts";
 import { reduceLanes } from "../support/lanes.ts";
 import { limitsOf } from "../support/limits.ts";
-import { isNewMax, maxOf, meanOf } from "../support/statistics.ts";
+import { fold, isNewMax, maxOf, meanOf, sumOf } from "../support/statistics.ts";
 import { PADDING, planeSizes, tapBlocks } from "../support/taps.ts";
 
 /** Sets each result to what `reduce` makes of its taps, which count from the start of its channel of the input. */
@@ -67,6 +69,13 @@ function globalPool(x: Tensor, dims: Dims, reduce: (lane: Elements<number>) => n
   return reduceLanes(x, allAxes(dims.length).slice(2), { type: x.type, dims }, reduce);
 }
 
+/** `valueAt` gives each item's value. They are scaled by the largest, so that a high power does not overflow. */
+function norm(items: Elements<number>, p: number, valueAt = (item: number) => item): number {
+  const largest = fold(items, 0, (sofar, item) => Math.max(sofar, Math.abs(valueAt(item))));
+  if (largest === 0 || !Number.isFinite(largest)) return largest;
+  return largest * sumOf(items, (item) => Math.abs(valueAt(item) / largest) ** p) ** (1 / p);
+}
+
 export const poolKernels = [
   kernel(MaxPool, ([x], attributes, [dims, indicesDims]) => {
     const spatial = x.dims.slice(2);
@@ -97,4 +106,25 @@ export const poolKernels = [
 
   kernel(GlobalAveragePool, ([x], _, [dims]) => [globalPool(x, dims, meanOf)]),
   kernel(GlobalMaxPool, ([x], _, [dims]) => [globalPool(x, dims, maxOf)]),
+  kernel(GlobalLpPool, ([x], { p }, [dims]) => [globalPool(x, dims, (lane) => norm(lane, p))]),
+
+  kernel(LpPool, ([x], attributes, [dims]) => {
+    const values = floatsOf(x);
+    const [y, norms] = newFloatTensor(x.type, dims);
+    pool(norms, windowGeometry(x.dims.slice(2), attributes.kernel_shape, attributes), (start, sources) => {
+      return norm(sources, attributes.p, (source) => (source < 0 ? 0 : values[start + source]));
+    });
+    return [y];
+  }),
+
+  kernel(MaxUnpool, ([x, indices], _, [dims]) => {
+    const targets = elementsOf<bigint>(indices);
+    const [y, result] = newFloatTensor(x.type, dims);
+    for (const [index, value] of floatsOf(x).entries()) {
+      const target = Number(targets[index]);
+      check(target >= 0 && target < y.size, () => `index ${targets[index]} is out of range for ${y.size} outputs`);
+      result[target] = value;
+    }
+    return [y];
+  }),
 ];

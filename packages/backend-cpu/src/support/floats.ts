@@ -12,6 +12,11 @@ export function newFloats(type: DataType, size: number): Floats {
   return newElements(type, size) as Floats;
 }
 
+/** Rounds as arithmetic in a type does, for results that decide an index or a count. */
+export function roundingOf(type: DataType): (value: number) => number {
+  return type === "float32" ? Math.fround : (value) => value;
+}
+
 /** Zeros to accumulate in. */
 export function newSums(size: number): Float64Array {
   return newElements("float64", size) as Float64Array;

@@ -2,7 +2,7 @@ import { check } from "../errors.ts";
 import { type Dims, formatDims } from "../tensor/dims.ts";
 
 export interface WindowAttributes {
-  readonly auto_pad: "NOTSET" | "VALID" | "SAME_UPPER" | "SAME_LOWER";
+  readonly auto_pad?: "NOTSET" | "VALID" | "SAME_UPPER" | "SAME_LOWER";
   readonly strides?: readonly number[];
   readonly dilations?: readonly number[];
   readonly pads?: readonly number[];
@@ -35,7 +35,8 @@ function declaredAxes(input: Dims, kernel: Dims, attributes: WindowAttributes): 
   perAxis("the kernel's sizes", kernel, rank, 1);
   const strides = perAxis("strides", attributes.strides, rank, 1);
   const dilations = perAxis("dilations", attributes.dilations, rank, 1);
-  const pads = perAxis("pads", attributes.auto_pad === "NOTSET" ? attributes.pads : undefined, 2 * rank, 0);
+  const { auto_pad = "NOTSET" } = attributes;
+  const pads = perAxis("pads", auto_pad === "NOTSET" ? attributes.pads : undefined, 2 * rank, 0);
   return input.map((size, axis) => ({
     input: size,
     kernel: kernel[axis],
@@ -70,6 +71,16 @@ export function windowGeometry(input: Dims, kernel: Dims, attributes: WindowAttr
     check(!isTooSmall, () => `a window of ${extent} does not fit an axis of ${padded}, padding included`);
     return { ...axis, output };
   });
+}
+
+export function pooledDims(dims: Dims, attributes: WindowAttributes & { readonly kernel_shape: Dims }): Dims {
+  const window = windowGeometry(dims.slice(2), attributes.kernel_shape, attributes);
+  return [dims[0], dims[1], ...window.map((axis) => axis.output)];
+}
+
+export function globallyPooledDims(dims: Dims): Dims {
+  check(dims.length >= 2, "the input needs a batch axis and a channel axis");
+  return dims.map((size, axis) => (axis < 2 ? size : 1));
 }
 
 export interface TransposedWindowAttributes extends WindowAttributes {

@@ -1,4 +1,3 @@
-import { check } from "../errors.ts";
 import {
   GRU_ACTIVATIONS,
   LSTM_ACTIVATIONS,
@@ -7,10 +6,10 @@ import {
   recurrentActivations,
   recurrentGeometry,
 } from "../geometry/recurrent.ts";
-import { type Dims, formatDims, mayMatch } from "../tensor/dims.ts";
 import { choice, flag, float, floats, int, maybe, texts } from "./attributes.ts";
 import { defineOperator, type Operand } from "./define.ts";
 import { FLOAT, input, like, optional } from "./inputs.ts";
+import { checkShape } from "./operands.ts";
 
 const recurrentAttributes = {
   activation_alpha: floats([]),
@@ -32,21 +31,17 @@ const recurrentInputs = [
   optional("initial_h", like("X")),
 ] as const;
 
-function expectDims(name: string, operand: Operand | undefined, dims: Dims): void {
-  check(!operand || mayMatch(operand.dims, dims), () => `input "${name}" must have shape ${formatDims(dims)}`);
-}
-
 /** Checks the inputs that all cells have, for one with this many gates. */
 function recurrentShapes(inputs: readonly (Operand | undefined)[], attributes: RecurrentAttributes, gates: number) {
   const [x, w, r] = inputs as readonly Operand[];
   const [bias, lengths, initial] = inputs.slice(3);
   const geometry = recurrentGeometry(x.dims, r.dims, attributes);
   const { batch, directions, hidden, state } = geometry;
-  expectDims("W", w, [directions, gates * hidden, x.dims[2]]);
-  expectDims("R", r, [directions, gates * hidden, hidden]);
-  expectDims("B", bias, [directions, 2 * gates * hidden]);
-  expectDims("sequence_lens", lengths, [batch]);
-  expectDims("initial_h", initial, state);
+  checkShape(w, [directions, gates * hidden, x.dims[2]], "W");
+  checkShape(r, [directions, gates * hidden, hidden], "R");
+  checkShape(bias, [directions, 2 * gates * hidden], "B");
+  checkShape(lengths, [batch], "sequence_lens");
+  checkShape(initial, state, "initial_h");
   return geometry;
 }
 
@@ -58,8 +53,8 @@ export const LSTM = defineOperator("LSTM", {
     const { sequence, state, directions, hidden } = recurrentShapes(inputs, attributes, 4);
     recurrentActivations(attributes, LSTM_ACTIVATIONS);
     const [initialCell, peepholes] = inputs.slice(recurrentInputs.length);
-    expectDims("initial_c", initialCell, state);
-    expectDims("P", peepholes, [directions, 3 * hidden]);
+    checkShape(initialCell, state, "initial_c");
+    checkShape(peepholes, [directions, 3 * hidden], "P");
     return [sequence, state, state];
   },
 });

@@ -1,4 +1,4 @@
-import { choice, ints, maybe } from "./attributes.ts";
+import { choice, flag, ints, maybe } from "./attributes.ts";
 
 /** What convolutions and poolings share. */
 export const windowAttributes = {
@@ -7,3 +7,5 @@ export const windowAttributes = {
   dilations: maybe(ints()),
   pads: maybe(ints()),
 };
+
+export const poolAttributes = { ...windowAttributes, kernel_shape: ints(), ceil_mode: flag(false) };

@@ -3,9 +3,12 @@ import {
   GroupNormalization,
   InstanceNormalization,
   LayerNormalization,
+  LpNormalization,
+  LRN,
+  MeanVarianceNormalization,
 } from "@sardonyx/core/operators";
 import { spec } from "../spec.ts";
-import { filled, float16, float32, ramp } from "../tensors.ts";
+import { filled, float16, float32, mixed, ramp } from "../tensors.ts";
 
 const scaleAndBias = [float32([2, -1]), float32([10, 20])];
 const ones = filled(1, 2);
@@ -99,5 +102,59 @@ export const normalisationCases = [
     attributes: { num_groups: 3 },
     inputs: [ramp(1, 2, 2), ones, ones],
     error: /does not divide|cannot be reshaped/,
+  }),
+
+  spec(LRN, "divides by the squares of neighbouring channels", {
+    attributes: { size: 3, alpha: 0.5, beta: 0.75, bias: 2 },
+    inputs: [ramp(1, 4, 1, 2)],
+    expected: [
+      float32([0.3773952, 0.5698768, 0.6407096, 0.6475775, 0.6299278, 0.6044456, 0.9502494, 0.8908198], [1, 4, 1, 2]),
+    ],
+  }),
+  spec(LRN, "reaches further up than down for an even size", {
+    attributes: { size: 2, alpha: 2, beta: 1 },
+    inputs: [float32([1, 2, 3], [1, 3])],
+    expected: [float32([0.1666667, 0.1428571, 0.3], [1, 3])],
+  }),
+  spec(LRN, "takes a window far wider than the channels", {
+    attributes: { size: 1073741824, alpha: 1073741824, beta: 1 },
+    inputs: [float32([1, 2], [1, 2, 1])],
+    expected: [float32([0.1666667, 0.3333333], [1, 2, 1])],
+  }),
+  spec(LRN, "refuses an empty window", {
+    attributes: { size: 0 },
+    inputs: [ramp(1, 2, 1)],
+    error: /size is 0/,
+  }),
+
+  spec(LpNormalization, "leaves a row of zeros as it is", {
+    inputs: [float32([3, -4, 0, 0], [2, 2])],
+    expected: [float32([0.6, -0.8, 0, 0], [2, 2])],
+  }),
+  spec(LpNormalization, "sums magnitudes along an axis", {
+    attributes: { p: 1, axis: 0 },
+    inputs: [float32([1, -3, 3, 1], [2, 2])],
+    expected: [float32([0.25, -0.75, 0.75, 0.25], [2, 2])],
+  }),
+  spec(LpNormalization, "neither overflows nor vanishes", {
+    inputs: [float32([3e30, 4e30, 3e-30, 4e-30], [2, 2])],
+    expected: [float32([0.6, 0.8, 0.6, 0.8], [2, 2])],
+  }),
+  spec(LpNormalization, "refuses other orders", {
+    attributes: { p: 3 },
+    inputs: [ramp(2)],
+    error: /p is 3/,
+  }),
+
+  spec(MeanVarianceNormalization, "normalises each channel over the batch", {
+    inputs: [mixed(2, 2, 1, 2)],
+    expected: [
+      float32([-0.1084652, 1.410048, -1.057188, 0.5007734, -1.410048, 0.1084652, 1.391037, -0.8346223], [2, 2, 1, 2]),
+    ],
+  }),
+  spec(MeanVarianceNormalization, "is not swamped by a large mean", {
+    attributes: { axes: [-1] },
+    inputs: [float32([100001, 99999, 5, 5], [2, 2])],
+    expected: [float32([1, -1, 0, 0], [2, 2])],
   }),
 ];

@@ -233,7 +233,7 @@ export const recurrentCases = [
   spec(GRU, "refuses an LSTM's weights", {
     attributes: one,
     inputs: [x, mixed(1, 8, 3), mixed(1, 8, 2)],
-    error: /input "W" must have shape/,
+    error: /W must have shape/,
   }),
 
   spec(RNN, "needs only its weights", {

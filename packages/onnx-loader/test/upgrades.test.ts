@@ -29,6 +29,7 @@ const BY_VALUE = [
   [17, "ReduceMean", { axes: [-1] }, [square], f32([1.5, 3.5], [2, 1])],
   [13, "ReduceMax", {}, [square], f32([4], [1, 1])],
   [1, "Concat", {}, [square, square], f32([1, 2, 1, 2, 3, 4, 3, 4], [2, 4])],
+  [9, "OneHot", {}, [i64([1, -1]), i64([2]), f32([0, 1])], f32([0, 1, 0, 0], [2, 2])],
   [1, "Pad", { paddings: [1, 0] }, [ones], f32([0, 1, 1])],
   [10, "Pad", { pads: [0, 1], value: float(5) }, [f64([1])], f64([1, 5])],
   [1, "Reshape", { shape: [0, -1] }, [cube], f32([1, 2, 3, 4], [1, 4])],

@@ -1,4 +1,24 @@
-import { Cos, Erf, Exp, Log, Round, Sigmoid, Sign, Sin, Softplus, Tanh } from "@sardonyx/core/operators";
+import {
+  Acos,
+  Acosh,
+  Asin,
+  Asinh,
+  Atan,
+  Atanh,
+  Cos,
+  Cosh,
+  Erf,
+  Exp,
+  Log,
+  Round,
+  Sigmoid,
+  Sign,
+  Sin,
+  Sinh,
+  Softplus,
+  Tan,
+  Tanh,
+} from "@sardonyx/core/operators";
 import { cast, mapElements, roundHalfToEven } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import { erf, sigmoid, softplus } from "../support/functions.ts";
@@ -14,7 +34,16 @@ export const mathsKernels = [
   unary(Log, Math.log),
   unary(Sin, Math.sin),
   unary(Cos, Math.cos),
+  unary(Tan, Math.tan),
+  unary(Asin, Math.asin),
+  unary(Acos, Math.acos),
+  unary(Atan, Math.atan),
+  unary(Sinh, Math.sinh),
+  unary(Cosh, Math.cosh),
   unary(Tanh, Math.tanh),
+  unary(Asinh, Math.asinh),
+  unary(Acosh, Math.acosh),
+  unary(Atanh, Math.atanh),
   unary(Sigmoid, sigmoid),
   unary(Softplus, softplus),
   kernel(Sign, ([x]) => [mapElements(x, x.type, sign)]),

@@ -2,6 +2,8 @@ import type { DataType } from "@sardonyx/core";
 import {
   ArgMax,
   ArgMin,
+  CumProd,
+  CumSum,
   ReduceL1,
   ReduceL2,
   ReduceLogSum,
@@ -13,8 +15,20 @@ import {
   ReduceSum,
   ReduceSumSquare,
 } from "@sardonyx/core/operators";
-import { cast, type Elements, isFloat, reducedAxes, resolveAxis } from "@sardonyx/core/plugin";
+import {
+  cast,
+  type Elements,
+  elementsOf,
+  fromElements,
+  isFloat,
+  newElements,
+  numbersOf,
+  reducedAxes,
+  resolveAxis,
+  sizeOf,
+} from "@sardonyx/core/plugin";
 import { type Kernel, kernel } from "../kernel.ts";
+import { type Combination, combinerOf, wholeElement } from "../support/combine.ts";
 import { larger, smaller } from "../support/functions.ts";
 import { reduceLanes } from "../support/lanes.ts";
 import { limitsOf } from "../support/limits.ts";
@@ -65,6 +79,27 @@ function argExtreme(operator: typeof ArgMax, orient: (value: number | bigint) =>
   });
 }
 
+function cumulative(operator: typeof CumSum, combination: Combination, identity: number): Kernel {
+  return kernel(operator, ([x, axisTensor], { exclusive, reverse }) => {
+    const axis = resolveAxis(numbersOf(axisTensor)[0], x.dims.length);
+    const [length, inner] = [x.dims[axis], sizeOf(x.dims, axis + 1)];
+    const combine = combinerOf(combination, x.type);
+    const values = elementsOf(x);
+    const result = newElements(x.type, x.size);
+    for (let lane = 0; lane < x.size / length; lane++) {
+      const start = Math.floor(lane / inner) * length * inner + (lane % inner);
+      let running = wholeElement(identity, x.type);
+      for (let step = 0; step < length; step++) {
+        const position = start + (reverse ? length - 1 - step : step) * inner;
+        const next = combine(running, values[position]);
+        result[position] = exclusive ? running : next;
+        running = next;
+      }
+    }
+    return [fromElements(x.type, result, x.dims)];
+  });
+}
+
 export const reduceKernels = [
   reduction(ReduceSum, { float: sumOf, whole: (lane) => wholeSum(lane) }),
   reduction(ReduceMean, { float: meanOf, whole: (lane) => wholeSum(lane) / BigInt(Math.max(lane.length, 1)) }),
@@ -90,4 +125,6 @@ export const reduceKernels = [
   reduction(ReduceLogSumExp, { float: logSumExp }),
   argExtreme(ArgMax, (value) => value),
   argExtreme(ArgMin, (value) => -value),
+  cumulative(CumSum, "add", 0),
+  cumulative(CumProd, "mul", 1),
 ];

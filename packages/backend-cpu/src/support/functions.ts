@@ -25,6 +25,10 @@ export function leakyRelu(x: number, alpha: number): number {
   return x < 0 ? alpha * x : x;
 }
 
+export function elu(x: number, alpha: number): number {
+  return x < 0 ? alpha * Math.expm1(x) : x;
+}
+
 export function softplus(x: number): number {
   return Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x)));
 }

@@ -8,7 +8,7 @@ import {
   recurrentGeometry,
 } from "@sardonyx/core/plugin";
 import { type Floats, floatsOf, newFloatTensor } from "./floats.ts";
-import { hardSigmoid, leakyRelu, sigmoid, softplus } from "./functions.ts";
+import { elu, hardSigmoid, leakyRelu, sigmoid, softplus } from "./functions.ts";
 
 const ACTIVATIONS: Record<RecurrentActivation["name"], (x: number, alpha: number, beta: number) => number> = {
   Relu: (x) => Math.max(x, 0),
@@ -16,7 +16,7 @@ const ACTIVATIONS: Record<RecurrentActivation["name"], (x: number, alpha: number
   Sigmoid: sigmoid,
   Softsign: (x) => x / (1 + Math.abs(x)),
   Softplus: softplus,
-  Elu: (x, alpha) => (x < 0 ? alpha * Math.expm1(x) : x),
+  Elu: elu,
   LeakyRelu: leakyRelu,
   ThresholdedRelu: (x, alpha) => (x > alpha ? x : 0),
   Affine: (x, alpha, beta) => alpha * x + beta,

@@ -1,1 +1,1 @@
-export {};
+export { einsumGeometry, isNeededAfter } from "../geometry/einsum.ts";

@@ -1,12 +1,15 @@
 import { check } from "../errors.ts";
 import { checkBroadcastsTo } from "../geometry/broadcast.ts";
+import type { Builder } from "../graph/builder.ts";
+import type { Value } from "../graph/typed-graph.ts";
+import { type DataType, isFloat } from "../tensor/data-types.ts";
 import { differ, resolveAxis, sizeOf } from "../tensor/dims.ts";
-import { Add, Max, Min, Mul } from "./arithmetic.ts";
+import { Add, Div, Max, Min, Mul, Sub } from "./arithmetic.ts";
 import { choice, float, int } from "./attributes.ts";
-import { defineOperator, sameShape } from "./define.ts";
+import { defineOperator, type Operator, sameShape } from "./define.ts";
 import { FLOAT, input, like, NUMERIC, optional } from "./inputs.ts";
-import { Less, Where } from "./logic.ts";
-import { Erf, Sigmoid, Tanh } from "./maths.ts";
+import { Greater, Less, Where } from "./logic.ts";
+import { Abs, Erf, Exp, Relu, Sigmoid, Softplus, Tanh } from "./maths.ts";
 import { Reshape } from "./shape.ts";
 
 const oneFloat = [input("X", FLOAT)] as const;
@@ -85,6 +88,75 @@ export const Gelu = defineOperator("Gelu", {
   },
 });
 
+/** `x` where it is positive, and elsewhere `alpha * (exp(x / width) - 1)`. */
+function exponentialLinear(build: Builder, x: Value, alpha: number, width: number): Value {
+  const apply = (operator: Operator, value: Value, constant: number) => {
+    return build.op(operator, [value, build.scalar(x, constant)]);
+  };
+  const exponent = apply(Div, apply(Min, x, 0), width);
+  // exp(t) - 1 cancels near 0, but tanh(t / 2) * (exp(t) + 1), which equals it, does not.
+  const curve = build.op(Mul, [build.op(Tanh, [apply(Mul, exponent, 0.5)]), apply(Add, build.op(Exp, [exponent]), 1)]);
+  return build.op(Add, [build.op(Relu, [x]), apply(Mul, curve, alpha)]);
+}
+
+export const Elu = defineOperator("Elu", {
+  attributes: { alpha: float(1) },
+  inputs: oneFloat,
+  shapes: sameShape,
+  expand: (build, [x], { alpha }) => [exponentialLinear(build, x, alpha, 1)],
+});
+
+export const Celu = defineOperator("Celu", {
+  attributes: { alpha: float(1) },
+  inputs: oneFloat,
+  types([x], { alpha }) {
+    check(alpha !== 0, "alpha must not be 0");
+    return [x.type];
+  },
+  shapes: sameShape,
+  expand: (build, [x], { alpha }) => [exponentialLinear(build, x, alpha, alpha)],
+});
+
+export const Selu = defineOperator("Selu", {
+  attributes: { alpha: float(1.6732631921768188), gamma: float(1.0507010221481323) },
+  inputs: oneFloat,
+  shapes: sameShape,
+  expand: (build, [x], { alpha, gamma }) => [build.op(Mul, [build.op(Elu, [x], { alpha }), build.scalar(x, gamma)])],
+});
+
+export const Mish = defineOperator("Mish", {
+  inputs: oneFloat,
+  shapes: sameShape,
+  expand: (build, [x]) => [build.op(Mul, [x, build.op(Tanh, [build.op(Softplus, [x])])])],
+});
+
+export const Softsign = defineOperator("Softsign", {
+  inputs: oneFloat,
+  shapes: sameShape,
+  expand: (build, [x]) => [build.op(Div, [x, build.op(Add, [build.op(Abs, [x]), build.scalar(x, 1)])])],
+});
+
+export const ThresholdedRelu = defineOperator("ThresholdedRelu", {
+  attributes: { alpha: float(1) },
+  inputs: oneFloat,
+  shapes: sameShape,
+  expand(build, [x], { alpha }) {
+    return [build.op(Where, [build.op(Greater, [x, build.scalar(x, alpha)]), x, build.scalar(x, 0)])];
+  },
+});
+
+export const Shrink = defineOperator("Shrink", {
+  attributes: { bias: float(0), lambd: float(0.5) },
+  inputs: [input("input", NUMERIC)],
+  shapes: sameShape,
+  expand(build, [x], { bias, lambd }) {
+    if (!isFloat(x.type as DataType)) return undefined;
+    const apply = (operator: Operator, constant: number) => build.op(operator, [x, build.scalar(x, constant)]);
+    const upper = build.op(Where, [apply(Greater, lambd), apply(Sub, bias), build.scalar(x, 0)]);
+    return [build.op(Where, [apply(Less, -lambd), apply(Add, bias), upper])];
+  },
+});
+
 function alongAxis(name: string) {
   return defineOperator(name, {
     attributes: { axis: int(-1) },
@@ -98,3 +170,4 @@ function alongAxis(name: string) {
 
 export const Softmax = alongAxis("Softmax");
 export const LogSoftmax = alongAxis("LogSoftmax");
+export const Hardmax = alongAxis("Hardmax");

@@ -1,6 +1,10 @@
-import type { DataType } from "../tensor/data-types.ts";
+import type { Builder } from "../graph/builder.ts";
+import type { Value } from "../graph/typed-graph.ts";
+import { ALL_DATA_TYPES, type DataType, isFloat } from "../tensor/data-types.ts";
 import { type Element, generate } from "../tensor/elements.ts";
 import { broadcastReader, mapElements, zipElements } from "../tensor/map.ts";
+import { flag } from "./attributes.ts";
+import { Cast } from "./cast.ts";
 import { defineOperator, sameShape } from "./define.ts";
 import { broadcastShape } from "./elementwise.ts";
 import { ANY_TENSOR, BOOL, input, like, NUMERIC } from "./inputs.ts";
@@ -37,5 +41,37 @@ export const Where = defineOperator("Where", {
     const [nextCondition, nextX, nextY] = inputs.map((tensor) => broadcastReader(tensor, dims));
     const pick = (condition: Element, x: Element, y: Element) => (condition ? x : y);
     return [generate(inputs[1].type, dims, () => pick(nextCondition(), nextX(), nextY()))];
+  },
+});
+
+const anyFloat = [input("X", ALL_DATA_TYPES.filter(isFloat))] as const;
+
+/** 8-bit floats cannot be compared. */
+function comparable(build: Builder, x: Value): Value {
+  return x.type === "float64" ? x : build.op(Cast, [x], { to: "float32" });
+}
+
+export const IsNaN = defineOperator("IsNaN", {
+  inputs: anyFloat,
+  types: () => ["bool"],
+  shapes: sameShape,
+  expand(build, [x]) {
+    const wide = comparable(build, x);
+    return [build.op(Not, [build.op(Equal, [wide, wide])])];
+  },
+});
+
+export const IsInf = defineOperator("IsInf", {
+  attributes: { detect_negative: flag(true), detect_positive: flag(true) },
+  inputs: anyFloat,
+  types: () => ["bool"],
+  shapes: sameShape,
+  expand(build, [x], { detect_negative, detect_positive }) {
+    const wide = comparable(build, x);
+    // Nothing equals NaN.
+    const detect = (sign: number, isWanted: boolean) => {
+      return build.op(Equal, [wide, build.scalar(wide, isWanted ? sign * Number.POSITIVE_INFINITY : Number.NaN)]);
+    };
+    return [build.op(Or, [detect(-1, detect_negative), detect(1, detect_positive)])];
   },
 });

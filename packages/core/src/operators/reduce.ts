@@ -4,11 +4,13 @@ import type { Builder } from "../graph/builder.ts";
 import type { Value } from "../graph/typed-graph.ts";
 import { type DataType, isFloat } from "../tensor/data-types.ts";
 import { resolveAxis, sizeOf, unknownDims } from "../tensor/dims.ts";
+import { numbersOf } from "../tensor/elements.ts";
 import { Mul } from "./arithmetic.ts";
 import { flag, int } from "./attributes.ts";
 import { defineOperator } from "./define.ts";
 import { INDEX, input, NUMERIC, optional, parameter } from "./inputs.ts";
 import { Abs, Log, Sqrt } from "./maths.ts";
+import { checkCount } from "./operands.ts";
 
 /** Builds a reduction of floats from `sum`, which adds over the node's axes. */
 type FromSum = (build: Builder, x: Value, sum: (terms: Value) => Value) => Value;
@@ -61,3 +63,18 @@ function argExtreme(name: string) {
 
 export const ArgMax = argExtreme("ArgMax");
 export const ArgMin = argExtreme("ArgMin");
+
+function cumulative(name: string) {
+  return defineOperator(name, {
+    attributes: { exclusive: flag(false), reverse: flag(false) },
+    inputs: [input("x", NUMERIC), parameter(input("axis", INDEX))],
+    shapes([{ dims }, axis]) {
+      checkCount(axis, 1, "axis");
+      if (axis.constant) resolveAxis(numbersOf(axis.constant)[0], dims.length);
+      return [dims];
+    },
+  });
+}
+
+export const CumSum = cumulative("CumSum");
+export const CumProd = cumulative("CumProd");

@@ -1,6 +1,6 @@
 import { check } from "../errors.ts";
 import type { DataType } from "../tensor/data-types.ts";
-import { differ, resolveAxis, sizeOf, UNKNOWN, withSize } from "../tensor/dims.ts";
+import { resolveAxis, UNKNOWN, withSize } from "../tensor/dims.ts";
 import { fromElements, newElements, numbersOf } from "../tensor/elements.ts";
 import { Sub } from "./arithmetic.ts";
 import { flag, int } from "./attributes.ts";
@@ -9,6 +9,7 @@ import { Gather } from "./gather.ts";
 import { Range } from "./generate.ts";
 import { ANY_TENSOR, INDEX, input, NUMERIC, optional, parameter } from "./inputs.ts";
 import { GreaterOrEqual, LessOrEqual, Where } from "./logic.ts";
+import { checkCount } from "./operands.ts";
 import { Reshape, Shape, Unsqueeze } from "./shape.ts";
 
 /** The result is always sorted. Of equal values the first comes first, and NaN is the largest, as in NumPy and PyTorch. */
@@ -19,7 +20,7 @@ export const TopK = defineOperator("TopK", {
   types: ([x]) => [x.type, "int64"],
   shapes([{ dims }, k], attributes) {
     const axis = resolveAxis(attributes.axis, dims.length);
-    check(!differ(sizeOf(k.dims), 1), "K must have one element");
+    checkCount(k, 1, "K");
     const count = k.constant ? numbersOf(k.constant)[0] : UNKNOWN;
     check(!(count < 0 || count > dims[axis]), () => `K is ${count}, which is out of range for axis ${axis}`);
     return [withSize(dims, axis, count), withSize(dims, axis, count)];
@@ -31,7 +32,7 @@ export const Trilu = defineOperator("Trilu", {
   inputs: [input("input", ANY_TENSOR), optional("k", ["int64"])],
   shapes([{ dims }, k]) {
     check(dims.length >= 2, "the input must have at least two axes");
-    check(!k || !differ(sizeOf(k.dims), 1), "k must be a scalar");
+    checkCount(k, 1, "k");
     return [dims];
   },
   expand(build, [x, k], { upper }) {

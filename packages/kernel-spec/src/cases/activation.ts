@@ -1,14 +1,22 @@
 import {
+  Celu,
   Clip,
+  Elu,
   Gelu,
+  Hardmax,
   HardSigmoid,
   HardSwish,
   LeakyRelu,
   LogSoftmax,
+  Mish,
   PRelu,
   Relu,
+  Selu,
+  Shrink,
   Softmax,
+  Softsign,
   Swish,
+  ThresholdedRelu,
 } from "@sardonyx/core/operators";
 import { spec } from "../spec.ts";
 import { BIG, float16, float32, INF, int8, int32, int64, NAN, ramp } from "../tensors.ts";
@@ -127,4 +135,58 @@ export const activationCases = [
     inputs: [float32([1000, 0, -INF])],
     expected: [float32([0, -1000, -INF])],
   }),
+
+  spec(Elu, "saturates at -alpha, and keeps NaN", {
+    attributes: { alpha: 2 },
+    inputs: [float32([-INF, -Math.LN2, 0, 300, NAN])],
+    expected: [float32([-2, -1, 0, 300, NAN])],
+  }),
+  spec(Elu, "is precise near 0", {
+    inputs: [float32([-1e-10])],
+    expected: [float32([-1e-10])],
+    tolerance: { absolute: 0, relative: 1e-5 },
+  }),
+  spec(Celu, "stretches its curve by alpha", {
+    attributes: { alpha: 2 },
+    inputs: [float32([-INF, -2 * Math.LN2, 300])],
+    expected: [float32([-2, -1, 300])],
+  }),
+  spec(Celu, "refuses an alpha of 0", { attributes: { alpha: 0 }, inputs: [float32(1)], error: /alpha/ }),
+  spec(Selu, "has its defaults", { inputs: [float32([-INF, 1])], expected: [float32([-1.7580993, 1.050701])] }),
+  spec(Selu, "scales both sides by gamma", {
+    attributes: { alpha: 2, gamma: 3 },
+    inputs: [float32([-Math.LN2, 2])],
+    expected: [float32([-3, 6])],
+  }),
+  spec(Mish, "does not overflow", {
+    inputs: [float32([-200, 0, Math.LN2, 200])],
+    expected: [float32([0, 0, 0.8 * Math.LN2, 200])],
+  }),
+  spec(Softsign, "levels off", { inputs: [float32([-1e30, -1, 0, 3])], expected: [float32([-1, -0.5, 0, 0.75])] }),
+  spec(ThresholdedRelu, "drops the threshold itself, and NaN", {
+    attributes: { alpha: 2 },
+    inputs: [float32([-INF, 2, 2.5, NAN])],
+    expected: [float32([0, 0, 2.5, 0])],
+  }),
+  spec(Shrink, "zeroes the band, and shifts the rest by the bias", {
+    attributes: { bias: 1, lambd: 1.5 },
+    inputs: [float32([-3, -1.5, 1.5, 2, NAN])],
+    expected: [float32([-2, 0, 0, 1, 0])],
+  }),
+  spec(Shrink, "truncates integers", {
+    attributes: { bias: 2.5 },
+    inputs: [int8([-5, -1, 0, 1, 5])],
+    expected: [int8([-2, 1, 0, -1, 2])],
+  }),
+  spec(Shrink, "keeps int64 exact", { attributes: { bias: 1 }, inputs: [int64(BIG)], expected: [int64(BIG - 1n)] }),
+  spec(Hardmax, "marks the first maximum", {
+    inputs: [float32([1, 3, 3, -INF, -INF, -INF], [2, 3])],
+    expected: [float32([0, 1, 0, 1, 0, 0], [2, 3])],
+  }),
+  spec(Hardmax, "works along the first axis", {
+    attributes: { axis: 0 },
+    inputs: [float32([1, 4, 2, 3], [2, 2])],
+    expected: [float32([0, 1, 1, 0], [2, 2])],
+  }),
+  spec(Hardmax, "takes an empty axis", { inputs: [ramp(2, 0)], expected: [ramp(2, 0)] }),
 ];

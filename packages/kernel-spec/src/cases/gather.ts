@@ -1,4 +1,4 @@
-import { Gather, GatherElements } from "@sardonyx/core/operators";
+import { Gather, GatherElements, GatherND } from "@sardonyx/core/operators";
 import { spec } from "../spec.ts";
 import { BIG, float32, int32, int64, ramp, string, uint8 } from "../tensors.ts";
 
@@ -38,4 +38,21 @@ export const gatherCases = [
     expected: [float32([4, 2, 7, 11], [2, 1, 2])],
   }),
   spec(GatherElements, "refuses an index out of range", { inputs: [ramp(2), int64([2])], error: /out of range/ }),
+
+  spec(GatherND, "picks elements, from either end", {
+    inputs: [ramp(2, 3), int64([1, 0, -2, -1], [2, 2])],
+    expected: [float32([4, 3])],
+  }),
+  spec(GatherND, "picks the same row twice", {
+    inputs: [ramp(2, 2), int64([1, 1], [2, 1, 1])],
+    expected: [float32([3, 4, 3, 4], [2, 1, 2])],
+  }),
+  spec(GatherND, "picks within each batch entry", {
+    attributes: { batch_dims: 1 },
+    inputs: [ramp(2, 3), int64([2, 0, 1, 1], [2, 2, 1])],
+    expected: [float32([3, 1, 5, 5], [2, 2])],
+  }),
+  spec(GatherND, "takes no indices", { inputs: [ramp(2, 3), int64([], [0, 1])], expected: [ramp(0, 3)] }),
+  spec(GatherND, "refuses a coordinate out of range", { inputs: [ramp(2, 3), int64([0, 3])], error: /out of range/ }),
+  spec(GatherND, "refuses too many coordinates", { inputs: [ramp(2), int64([0, 0])], error: /coordinates/ }),
 ];

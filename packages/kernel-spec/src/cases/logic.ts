@@ -1,6 +1,19 @@
-import { And, Equal, Greater, GreaterOrEqual, Less, LessOrEqual, Not, Or, Where, Xor } from "@sardonyx/core/operators";
+import {
+  And,
+  Equal,
+  Greater,
+  GreaterOrEqual,
+  IsInf,
+  IsNaN,
+  Less,
+  LessOrEqual,
+  Not,
+  Or,
+  Where,
+  Xor,
+} from "@sardonyx/core/operators";
 import { spec } from "../spec.ts";
-import { BIG, bool, float32, INF, int64, NAN, ramp, string, uint32 } from "../tensors.ts";
+import { BIG, bool, float16, float32, float64, INF, int64, NAN, ramp, stored, string, uint32 } from "../tensors.ts";
 
 const ordered = [float32([1, 2, 3, NAN, -INF]), float32([2, 2, 2, 2, -INF])];
 const truthTable = [bool([0, 1], [2, 1]), bool([0, 1])];
@@ -50,4 +63,18 @@ export const logicCases = [
     expected: [string(["c", "b"])],
   }),
   spec(Where, "takes an empty condition", { inputs: [bool([]), float32(1), float32(2)], expected: [ramp(0)] }),
+
+  spec(IsNaN, "finds only NaN", { inputs: [float32([NAN, INF, 0])], expected: [bool([1, 0, 0])] }),
+  spec(IsNaN, "reads 8-bit floats", { inputs: [stored("float8e4m3fnuz", [0x80, 0x7f])], expected: [bool([1, 0])] }),
+  spec(IsInf, "finds both infinities", { inputs: [float16([-INF, INF, NAN, 65504])], expected: [bool([1, 1, 0, 0])] }),
+  spec(IsInf, "leaves out the negative one, and large doubles", {
+    attributes: { detect_negative: 0 },
+    inputs: [float64([-INF, INF, NAN, 1e300])],
+    expected: [bool([0, 1, 0, 0])],
+  }),
+  spec(IsInf, "leaves out the positive one, in 8 bits", {
+    attributes: { detect_positive: 0 },
+    inputs: [stored("float8e5m2", [0xfc, 0x7c, 0x7e])],
+    expected: [bool([1, 0, 0])],
+  }),
 ];

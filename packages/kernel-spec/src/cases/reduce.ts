@@ -2,6 +2,8 @@ import type { Tensor } from "@sardonyx/core";
 import {
   ArgMax,
   ArgMin,
+  CumProd,
+  CumSum,
   ReduceL1,
   ReduceL2,
   ReduceLogSum,
@@ -128,4 +130,26 @@ export const reduceCases = [
     expected: [int64(2)],
   }),
   spec(ArgMin, "picks the first NaN", { inputs: [float32([1, -INF, NAN, NAN])], expected: [int64([2])] }),
+
+  spec(CumSum, "runs down the columns", {
+    inputs: [ramp(3, 2), int32(0)],
+    expected: [float32([1, 2, 4, 6, 9, 12], [3, 2])],
+  }),
+  spec(CumSum, "runs backwards, and leaves out each element itself", {
+    attributes: { exclusive: 1, reverse: 1 },
+    inputs: [float32([INF, 2, 3]), int64(-1)],
+    expected: [float32([5, 3, 0])],
+  }),
+  spec(CumSum, "keeps int64 exact", { inputs: [int64([BIG, 1]), int64(0)], expected: [int64([BIG, BIG + 1n])] }),
+  spec(CumSum, "takes an empty axis", { inputs: [ramp(2, 0), int64(1)], expected: [ramp(2, 0)] }),
+  spec(CumSum, "refuses an axis out of range", { inputs: [ramp(2), int64(1)], error: /out of range/ }),
+  spec(CumProd, "starts from 1 if it is exclusive", {
+    attributes: { exclusive: 1 },
+    inputs: [ramp(2, 3), int64(1)],
+    expected: [float32([1, 1, 2, 1, 4, 20], [2, 3])],
+  }),
+  spec(CumProd, "wraps int32 exactly", {
+    inputs: [int32([2 ** 31 - 1, 2 ** 31 - 1, 5]), int64(0)],
+    expected: [int32([2 ** 31 - 1, 1, 5])],
+  }),
 ];

@@ -44,8 +44,16 @@ function tileOneAxis(node: OldNode): void {
   node.inputs = [x, node.op("Where", [isRepeated, count, node.int(1)])];
 }
 
+/** Before opset 11, a negative index selected nothing, as does one that is too large. */
+function oneHotNegativeIndices(node: OldNode): void {
+  const indices = node.op("Cast", [node.input(0)], { to: "int64" });
+  const isNegative = node.op("Less", [indices, node.int(0)]);
+  node.inputs[0] = node.op("Where", [isNegative, node.int(Number.MAX_SAFE_INTEGER), indices]);
+}
+
 export const movementUpgrades: Upgrades = {
   Concat: [[4, concatAxis]],
+  OneHot: [[11, oneHotNegativeIndices]],
   Pad: [
     [2, renamePaddings],
     [11, padInputs],

@@ -1,0 +1,20 @@
+import { choice } from "./attributes.ts";
+import { defineOperator, sameShape } from "./define.ts";
+import { broadcastShape } from "./elementwise.ts";
+import { INTEGER, input, like, UNSIGNED } from "./inputs.ts";
+
+function bitwise(name: string) {
+  return defineOperator(name, { inputs: [input("A", INTEGER), input("B", like("A"))], shapes: broadcastShape });
+}
+
+export const BitwiseAnd = bitwise("BitwiseAnd");
+export const BitwiseOr = bitwise("BitwiseOr");
+export const BitwiseXor = bitwise("BitwiseXor");
+export const BitwiseNot = defineOperator("BitwiseNot", { inputs: [input("X", INTEGER)], shapes: sameShape });
+
+/** A shift by the type's width or more gives 0. */
+export const BitShift = defineOperator("BitShift", {
+  attributes: { direction: choice(["LEFT", "RIGHT"]) },
+  inputs: [input("X", UNSIGNED), input("Y", like("X"))],
+  shapes: broadcastShape,
+});

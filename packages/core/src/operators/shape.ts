@@ -1,10 +1,11 @@
 import { check } from "../errors.ts";
+import { ALL_DATA_TYPES, isFloat } from "../tensor/data-types.ts";
 import { type Dims, differ, formatDims, resolveAxes, sizeOf, unknownDims } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
 import { Tensor } from "../tensor/tensor.ts";
 import { flag, int, maybe } from "./attributes.ts";
 import { defineOperator, sameShape } from "./define.ts";
-import { ANY_TENSOR, BOOL, FLOAT, INDEX, input, optional, parameter } from "./inputs.ts";
+import { ANY_TENSOR, BOOL, INDEX, input, optional, parameter } from "./inputs.ts";
 
 const data = input("data", ANY_TENSOR);
 
@@ -33,7 +34,7 @@ export const Identity = defineOperator("Identity", {
 /** A rewrite removes it wherever it is known not to be training. */
 export const Dropout = defineOperator("Dropout", {
   attributes: { seed: maybe(int()) },
-  inputs: [data, optional("ratio", FLOAT), optional("training_mode", BOOL)],
+  inputs: [data, optional("ratio", ALL_DATA_TYPES.filter(isFloat)), optional("training_mode", BOOL)],
   outputs: 2,
   isRandom: true,
   types: ([x]) => [x.type, "bool"],

@@ -45,6 +45,11 @@ export function filled(value: number, ...dims: number[]): Tensor {
   return generate("float32", dims, () => value);
 }
 
+/** Every uint8 in a scrambled order, for packed and quantised operands. */
+export function bytes(...dims: number[]): Tensor {
+  return generate("uint8", dims, (index) => (11 + 37 * index) % 256);
+}
+
 /** Eighths from -1 to 1 in a scrambled order, for operands that are too large to write out. */
 export function mixed(...dims: number[]): Tensor {
   const start = dims.reduce((sum, size) => sum + size, 0);

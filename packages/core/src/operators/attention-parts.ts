@@ -89,11 +89,11 @@ interface Visibility {
   readonly count?: Value;
 }
 
-/** A bias that hides the keys that a query does not see, or undefined if it sees all. */
-export function positionBias(build: Builder, like: Value, { queries, keys, before, after, count }: Visibility) {
+/** A bias that is `hidden` for the keys that a query does not see, or undefined if it sees all. */
+export function positionBias(build: Builder, hidden: Value, { queries, keys, before, after, count }: Visibility) {
   let bias: Value | undefined;
   const hide = (isHidden: Value) => {
-    bias = build.op(Where, [isHidden, build.scalar(like, HIDDEN), bias ?? build.scalar(like, 0)]);
+    bias = build.op(Where, [isHidden, hidden, bias ?? build.scalar(hidden, 0)]);
   };
   const isBeyond = (a: Value, b: Value, reach: number) =>
     build.op(Greater, [a, reach === 0 ? b : build.op(Add, [b, build.scalar(b, Math.min(reach, 2 ** 30))])]);

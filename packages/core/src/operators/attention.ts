@@ -103,7 +103,8 @@ export const Attention = defineOperator("Attention", {
     const count = counts && reshape(build, withinRange(build, counts, validCounts), [-1, 1, 1, 1]);
     const start = count ? build.op(Sub, [count, lengthOf(q)]) : pastKeys && lengthOf(pastKeys);
     const positions = { queries: rowPositions(build, q, start), keys: deriveRange(build, [k], (dims) => dims[2]) };
-    const unseen = positionBias(build, q, { ...positions, before, after: is_causal ? 0 : right_window_size, count });
+    const after = is_causal ? 0 : right_window_size;
+    const unseen = positionBias(build, build.scalar(q, HIDDEN), { ...positions, before, after, count });
     const bias = mask ? plus(build, maskBias(build, mask, k, !!counts), unseen) : unseen;
 
     const operands = [q, k, build.op(Cast, [v], { to: q.type })];

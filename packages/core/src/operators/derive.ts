@@ -2,6 +2,7 @@
 // one node for a whole formula is also much cheaper than a node for each step of it.
 
 import type { Builder } from "../graph/builder.ts";
+import { blameNode } from "../graph/describe.ts";
 import { type Node, ownInputs, type Value } from "../graph/typed-graph.ts";
 import type { DataType } from "../tensor/data-types.ts";
 import { type Dims, UNKNOWN } from "../tensor/dims.ts";
@@ -17,8 +18,8 @@ import { Reshape, Shape } from "./shape.ts";
 type Formula<Result> = (...dims: Dims[]) => Result;
 
 /** A node that core evaluates while it plans. */
-function planned(build: Builder, name: string, result: Operand, sources: readonly Value[], formula: Formula<Dims>) {
-  const operator = defineOperator(name, {
+function planned(build: Builder, result: Operand, sources: readonly Value[], formula: Formula<Dims>) {
+  const operator = defineOperator("Shape", {
     inputs: [variadic("shapes", ["int64"])],
     types: () => [result.type],
     shapes: () => [result.dims],
@@ -36,7 +37,7 @@ function derive(build: Builder, result: Operand, sources: readonly Value[], form
   const shapes = sources.map(({ dims }) => dims);
   const early = shapes.includes(undefined) ? undefined : formula(...(shapes as Dims[]));
   if (early?.every(Number.isFinite)) return build.constant(new Tensor(result.type, early, result.dims));
-  return planned(build, "Shape", result, sources, formula);
+  return planned(build, result, sources, formula);
 }
 
 /** An int64 vector that follows from the dims of `sources`. */
@@ -72,11 +73,15 @@ export function ruledShape(build: Builder, node: Node, checkMore?: (dims: (Dims 
   const inputs = ownInputs(node, node.inputs);
   const given = inputs.filter((input) => input !== undefined);
   const result: Operand = { type: "int64", dims: [outputs[0].dims?.length ?? UNKNOWN] };
-  return planned(build, operator.name, result, given, (...shapes) => {
+  return planned(build, result, given, (...shapes) => {
     const operands = inputs.map((input) => input && { type: input.type as DataType, dims: shapes.shift() as Dims });
-    const dims = operator.shapes?.(operands, attributes, node)[0] as Dims;
-    checkMore?.(operands.map((operand) => operand?.dims));
-    return dims;
+    try {
+      const dims = operator.shapes?.(operands, attributes, node)[0] as Dims;
+      checkMore?.(operands.map((operand) => operand?.dims));
+      return dims;
+    } catch (error) {
+      throw blameNode(error, node, operands);
+    }
   });
 }
 

@@ -6,9 +6,19 @@ import type { Value } from "../graph/typed-graph.ts";
 import { type Dims, differ, UNKNOWN } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
 import { Add, Max, Min, Sub } from "./arithmetic.ts";
-import { attend, mergeHeads, plus, positionBias, reshape, rowPositions, splitHeads } from "./attention-parts.ts";
+import {
+  attend,
+  HIDDEN,
+  mergeHeads,
+  plus,
+  positionBias,
+  reshape,
+  rowPositions,
+  splitHeads,
+} from "./attention-parts.ts";
 import { flag, float, int, maybe, text } from "./attributes.ts";
 import { rowPicker } from "./cache-parts.ts";
+import { Cast } from "./cast.ts";
 import { defineOperator } from "./define.ts";
 import { deriveRange, deriveScalar, deriveSizes, rangeTo, ruledShape, withinRange } from "./derive.ts";
 import { Gather } from "./gather.ts";
@@ -62,6 +72,16 @@ function updatedCaches(
   return pools.map(rowPicker(build, pools[0], 2, picks));
 }
 
+/** Of a first prompt's positions, only the first counts: the others follow on from it. `own` is `[batch, 1, length]`. */
+function givenPositions(build: Builder, positions: Value, own: Value, columns: Value): Value {
+  const pastLength = deriveScalar(build, "int32", [own, columns], (dims, [total]) => total - dims[2]);
+  const isPrompt = build.op(Less, [pastLength, build.scalar(own, 1)]);
+  const first = build.op(Gather, [reshape(build, positions, [-1]), build.ints([0])]);
+  const following = build.op(Add, [first, build.op(Cast, [own], { to: "int64" })]);
+  const all = build.op(Unsqueeze, [cropped(build, positions, 1, own, 2), build.ints([1])]);
+  return build.op(Where, [isPrompt, following, all]);
+}
+
 const real = (name: string) => optional(name, like("query"));
 
 /** `seqlens_k` is each item's number of keys, less 1. Keys and values may be empty, to read a cache that another node fills. */
@@ -111,6 +131,7 @@ export const GroupQueryAttention = defineOperator("GroupQueryAttention", {
     checkSupported(node, !past || past.type === type, "a quantised cache");
     checkSupported(node, !attributes.sliding_window_cache, "sliding_window_cache");
     checkSupported(node, !inputs[16], "query_seqlens");
+    check(attributes.causal || attributes.local_window_size <= 0, "only causal attention has a local window");
     check(!key === !value, "key and value must be given together");
     check(!attributes.do_rotary || (cos && sin), "do_rotary needs cos_cache and sin_cache");
     return [type, type, type, type];
@@ -163,9 +184,8 @@ export const GroupQueryAttention = defineOperator("GroupQueryAttention", {
     const count = build.op(Add, [last, build.scalar(last, 1)]);
     const queries = rowPositions(build, q, startOf(build, q, count));
     if (cos && sin && attributes.do_rotary) {
-      const places = positions
-        ? build.op(Unsqueeze, [cropped(build, positions, 1, q, 2), build.ints([1])])
-        : reshape(build, queries, [0, 0, 0]);
+      const own = reshape(build, queries, [0, 0, 0]);
+      const places = positions ? givenPositions(build, positions, own, columns) : own;
       const angles = [cos, sin].map((cache) => build.op(Gather, [cache, places]));
       const keyAngles = angles.map((angle) => cropped(build, angle, 2, k, 2));
       q = rotate(build, q, angles, attributes.rotary_interleaved);
@@ -173,14 +193,18 @@ export const GroupQueryAttention = defineOperator("GroupQueryAttention", {
     }
     const present = updatedCaches(build, [pastKeys, pastValues], [k, v], { columns, count });
 
-    const window = { before: local_window_size > 0 ? local_window_size - 1 : -1, after: causal ? 0 : -1 };
-    const unseen = positionBias(build, q, { queries, keys: columns, count, ...window }) as Value;
+    // Padding sees what the last token does. Seeing nothing would make it NaN, which the next layer would spread.
+    const reach = { queries: causal ? build.op(Min, [queries, last]) : last, keys: columns };
+    const before = local_window_size > 0 ? local_window_size - 1 : -1;
+    const unseen = positionBias(build, build.scalar(q, HIDDEN), { ...reach, before, after: 0 }) as Value;
     const bias = plus(build, unseen, given && cropped(build, given, -1, columns, 0));
     const smoothing = attributes.smooth_softmax === 1 ? build.scalar(q, 0) : undefined;
     const sink = headSink ? reshape(build, headSink, [-1, 1, 1]) : smoothing;
     const operands = [q, ...present.map((cache) => cropped(build, cache, 2, columns, 0))];
     const weighting = { scale: attributes.scale || undefined, softcap: attributes.softcap, bias, sink };
     const { biased, weights, output } = attend(build, operands, weighting);
-    return [mergeHeads(build, output, shape), ...present, attributes.qk_output === 2 ? weights : biased];
+    const zero = build.scalar(q, 0);
+    const seen = build.op(Where, [build.op(Less, [unseen, zero]), zero, biased]);
+    return [mergeHeads(build, output, shape), ...present, attributes.qk_output === 2 ? weights : seen];
   },
 });

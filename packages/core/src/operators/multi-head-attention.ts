@@ -25,6 +25,8 @@ import { Concat, Pad, Slice, Split } from "./movement.ts";
 import { checkShape, checkSupported } from "./operands.ts";
 import { Unsqueeze } from "./shape.ts";
 
+const LOWEST_FLOAT32 = -3.4028234663852886e38;
+
 const domain = "com.microsoft";
 const attributes = { num_heads: int(), scale: float(0), unidirectional: flag(false), mask_filter_value: float(-10000) };
 
@@ -56,6 +58,15 @@ function unmaskedKeys(build: Builder, mask: Value, k: Value, keys: Value): Value
   const pads = deriveSizes(build, 2, [bounds, k], ([length], [batch]) => [0, 2 * batch - length]);
   const [ends, starts] = unstack(build, reshape(build, build.op(Pad, [bounds, pads]), [2, -1, 1, 1, 1]), 0, 2);
   return build.op(And, [build.op(Less, [keys, ends]), build.op(GreaterOrEqual, [keys, starts])]);
+}
+
+/** The last query sees every key, also where there are more fresh keys than queries. */
+function causalBias(build: Builder, q: Value, past: Value | undefined, keys: Value): Value | undefined {
+  const rows = rowPositions(build, q, undefined);
+  const isEarlier = build.op(Less, [rows, deriveScalar(build, "int32", [q], (dims) => dims[2] - 1)]);
+  const positions = plus(build, rows, past && deriveScalar(build, "int32", [past], (dims) => dims[2]));
+  const queries = build.op(Where, [isEarlier, positions, build.scalar(rows, 2 ** 30)]);
+  return positionBias(build, build.scalar(q, LOWEST_FLOAT32), { queries, keys, before: -1, after: 0 });
 }
 
 function unstack(build: Builder, x: Value, axis: number, count: number): Value[] {
@@ -126,11 +137,10 @@ export const MultiHeadAttention = defineOperator("MultiHeadAttention", {
     const [k, v] = [withPast(build, pastKeys, fresh[0]), withPast(build, pastValues, fresh[1])];
 
     const keys = deriveRange(build, [k], (dims) => dims[2]);
-    const queries = rowPositions(build, q, pastKeys && deriveScalar(build, "int32", [pastKeys], (dims) => dims[2]));
     const filters = [build.scalar(q, 0), build.scalar(q, mask_filter_value)];
     const terms = [
       mask && build.op(Where, [unmaskedKeys(build, mask, k, keys), ...filters]),
-      positionBias(build, q, { queries, keys, before: -1, after: unidirectional ? 0 : -1 }),
+      unidirectional ? causalBias(build, q, pastKeys, keys) : undefined,
       attentionBias,
     ];
     const sum = terms.reduce((a, b) => (a ? plus(build, a, b) : b));

@@ -1,15 +1,16 @@
 import { check } from "../errors.ts";
 import type { Builder } from "../graph/builder.ts";
-import type { Fact, Value } from "../graph/typed-graph.ts";
-import { allAxes, resolveAxes, UNKNOWN } from "../tensor/dims.ts";
+import type { Fact, Node, Value } from "../graph/typed-graph.ts";
+import { allAxes, type Dims, resolveAxes, UNKNOWN } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
-import { Div, Mul, Sub } from "./arithmetic.ts";
+import { Div, Sub } from "./arithmetic.ts";
 import { choice, int, ints, maybe } from "./attributes.ts";
 import { Cast } from "./cast.ts";
 import { defineOperator } from "./define.ts";
+import { deriveSizes, reshapeTo, ruledShape } from "./derive.ts";
 import { Gather } from "./gather.ts";
 import { ANY_TENSOR, INDEX, input, parameter } from "./inputs.ts";
-import { Concat, Pad, Split, Transpose } from "./movement.ts";
+import { Concat, Pad, Transpose } from "./movement.ts";
 import { checkCount } from "./operands.ts";
 import { Reshape, Shape } from "./shape.ts";
 
@@ -27,17 +28,17 @@ function divide(size: number, divisor: number, what: string): number {
   return size / divisor;
 }
 
-/** The batch size, channels, height and width of a picture, each as a vector of one. */
-function pictureSizes(build: Builder, x: Value): readonly Value[] {
-  return build.ops(Split, [build.op(Shape, [x]), build.ints([1, 1, 1, 1])], {}, 4);
-}
-
-/** Splits the axes into the sizes `apart`, reorders those, and merges them into the sizes `together`. */
-function regroup(build: Builder, x: Value, apart: Value[], perm: number[], together: Value[]): Value {
-  const reshape = (value: Value, sizes: Value[]) => {
-    return build.op(Reshape, [value, build.op(Concat, sizes, { axis: 0 })], { allowzero: true });
-  };
-  return reshape(build.op(Transpose, [reshape(x, apart)], { perm }), together);
+/** Splits the input's axes into the six that `split` gives, reorders those, and merges them into the output's. */
+function regroup(build: Builder, node: Node, perm: readonly number[], split: (dims: Dims) => Dims): Value {
+  const x = node.inputs[0] as Value;
+  const target = ruledShape(build, node);
+  // Sizes that are not whole are for the shape rule to refuse.
+  const apart = reshapeTo(
+    build,
+    x,
+    deriveSizes(build, 6, [x], (dims) => split(dims).map(Math.floor)),
+  );
+  return reshapeTo(build, build.op(Transpose, [apart], { perm }), target);
 }
 
 export const DepthToSpace = defineOperator("DepthToSpace", {
@@ -47,14 +48,18 @@ export const DepthToSpace = defineOperator("DepthToSpace", {
     check(dims.length === 4, "the input must have four axes");
     return [[dims[0], divide(dims[1], blocksize ** 2, "depth"), dims[2] * blocksize, dims[3] * blocksize]];
   },
-  expand(build, [x], { blocksize, mode }) {
-    const [batch, channels, height, width] = pictureSizes(build, x);
-    const block = build.ints([blocksize]);
-    const depth = build.op(Div, [build.op(Div, [channels, block]), block]);
-    const together = [batch, depth, build.op(Mul, [height, block]), build.op(Mul, [width, block])];
-    return mode === "DCR"
-      ? [regroup(build, x, [batch, block, block, depth, height, width], [0, 3, 4, 1, 5, 2], together)]
-      : [regroup(build, x, [batch, depth, block, block, height, width], [0, 1, 4, 2, 5, 3], together)];
+  expand(build, _, { blocksize, mode }, node) {
+    const perm = mode === "DCR" ? [0, 3, 4, 1, 5, 2] : [0, 1, 4, 2, 5, 3];
+    const split = ([batch, channels, height, width]: Dims) => {
+      const depth = channels / blocksize ** 2;
+      return [
+        batch,
+        ...(mode === "DCR" ? [blocksize, blocksize, depth] : [depth, blocksize, blocksize]),
+        height,
+        width,
+      ];
+    };
+    return [regroup(build, node, perm, split)];
   },
 });
 
@@ -66,12 +71,11 @@ export const SpaceToDepth = defineOperator("SpaceToDepth", {
     const [height, width] = [divide(dims[2], blocksize, "height"), divide(dims[3], blocksize, "width")];
     return [[dims[0], dims[1] * blocksize ** 2, height, width]];
   },
-  expand(build, [x], { blocksize }) {
-    const [batch, channels, ...space] = pictureSizes(build, x);
-    const block = build.ints([blocksize]);
-    const [rows, columns] = space.map((size) => build.op(Div, [size, block]));
-    const together = [batch, build.op(Mul, [build.op(Mul, [channels, block]), block]), rows, columns];
-    return [regroup(build, x, [batch, channels, rows, block, columns, block], [0, 3, 5, 1, 2, 4], together)];
+  expand(build, _, { blocksize }, node) {
+    const split = ([batch, channels, height, width]: Dims) => {
+      return [batch, channels, height / blocksize, blocksize, width / blocksize, blocksize];
+    };
+    return [regroup(build, node, [0, 3, 5, 1, 2, 4], split)];
   },
 });
 

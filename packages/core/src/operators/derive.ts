@@ -1,6 +1,7 @@
 // Shape arithmetic for expansions, written as plain functions of dims. A decoder is planned again for every token, so
 // one node for a whole formula is also much cheaper than a node for each step of it.
 
+import { OperandError } from "../errors.ts";
 import type { Builder } from "../graph/builder.ts";
 import { blameNode } from "../graph/describe.ts";
 import { type Node, ownInputs, type Value } from "../graph/typed-graph.ts";
@@ -35,8 +36,13 @@ function planned(build: Builder, result: Operand, sources: readonly Value[], for
 /** It is a constant if the sizes that it needs are known, so a formula must let `UNKNOWN` spread to its result. */
 function derive(build: Builder, result: Operand, sources: readonly Value[], formula: Formula<Dims>): Value {
   const shapes = sources.map(({ dims }) => dims);
-  const early = shapes.includes(undefined) ? undefined : formula(...(shapes as Dims[]));
-  if (early?.every(Number.isFinite)) return build.constant(new Tensor(result.type, early, result.dims));
+  try {
+    const early = shapes.includes(undefined) ? undefined : formula(...(shapes as Dims[]));
+    if (early?.every(Number.isFinite)) return build.constant(new Tensor(result.type, early, result.dims));
+  } catch (error) {
+    // The node reports it, if a run gets that far.
+    if (!(error instanceof OperandError)) throw error;
+  }
   return planned(build, result, sources, formula);
 }
 

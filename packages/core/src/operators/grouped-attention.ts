@@ -178,7 +178,9 @@ export const GroupQueryAttention = defineOperator("GroupQueryAttention", {
 
     const columns = rangeTo(build, total);
     const validLasts = deriveRange(build, [columns, k, ...(pastKeys ? [pastKeys] : [])], ([length], rows, past) => {
-      return Math.min(length, rows[2] + (past?.[2] ?? 0));
+      const held = rows[2] + (past?.[2] ?? 0);
+      check(!(length > held), () => `total_sequence_length is ${length}, but there are only ${held} keys`);
+      return Math.min(length, held);
     });
     const last = reshape(build, withinRange(build, lasts, validLasts), [-1, 1, 1, 1]);
     const count = build.op(Add, [last, build.scalar(last, 1)]);

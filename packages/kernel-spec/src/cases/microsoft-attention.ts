@@ -116,8 +116,13 @@ export const microsoftAttentionCases = [
   }),
   spec(GroupQueryAttention, "refuses more keys than there are", {
     attributes: { num_heads: 1, kv_num_heads: 1 },
-    inputs: [mixed(1, 1, 8), ramp(1, 1, 8), mixed(1, 1, 8), mixed(1, 1, 2, 8), ramp(1, 1, 2, 8), int32([3]), int32(4)],
+    inputs: [mixed(1, 1, 8), ramp(1, 1, 8), mixed(1, 1, 8), mixed(1, 1, 2, 8), ramp(1, 1, 2, 8), int32([3]), int32(3)],
     error: /out of range/,
+  }),
+  spec(GroupQueryAttention, "refuses a total length that the keys do not reach", {
+    attributes: { num_heads: 1, kv_num_heads: 1 },
+    inputs: [ramp(1, 1, 3), undefined, undefined, undefined, undefined, int32([0]), int32(2e9)],
+    error: /total_sequence_length is 2000000000/,
   }),
 
   spec(MultiHeadAttention, "adds a bias to each projection", {

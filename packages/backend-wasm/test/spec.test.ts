@@ -3,7 +3,8 @@ import { cpuBackend } from "@sardonyx/backend-cpu";
 import { runSpec } from "@sardonyx/kernel-spec";
 import { BINARIES } from "./binaries.ts";
 
-const LEFT_TO_CPU = /^LSTM |^MaxPool .*indices|^(Dropout|BatchNormalization) .*training/;
+const LEFT_TO_CPU =
+  /^LSTM .*(peephole|clip|activation|input_forget|couples)|^MaxPool .*indices|^(Dropout|BatchNormalization) .*training/;
 const OWN_OPERATORS = new Set(
   `Abs Add And ArgMax ArgMin AveragePool BatchNormalization Cast CastLike Ceil Clip Concat ConstantOfShape Conv
   ConvTranspose Cos Div Dropout Equal Erf Exp Expand Flatten Floor Gather GatherElements Gelu Gemm

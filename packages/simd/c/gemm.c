@@ -36,43 +36,49 @@ OUTLINE void gather_patches(const Window *window, const float *input, int first,
   }
 }
 
+enum { C, A, B, RESIDUAL, BIAS, FACTORS, ZERO_POINTS, WHOLE_BIAS, OPERANDS };
+
+// An operand of 4-byte elements, from some element on. Null if it is left out.
+INLINE void *operand_from(const Cursor *matrix, const Context *context, int operand, ptrdiff_t element) {
+  float *start = run_start(matrix, context, operand, sizeof(float));
+  return start ? start + element : NULL;
+}
+
 // Scratch, with a window: the lines of a window, then a block of patches, then a spare vector.
 void gemm_kernel(const Gemm *command, int tile, const Context *context) {
   int column_blocks = divide_up(command->columns, command->block_columns);
   int row_blocks = divide_up(command->rows, command->block_rows);
-  int column = tile % column_blocks * command->block_columns;
-  int row = tile / column_blocks % row_blocks * command->block_rows;
-  Cursor matrix = cursor_at(&command->nest, 5, tile / column_blocks / row_blocks, 1);
-  float *c = run_start(&matrix, context, 0, sizeof(float));
-  const float *a = run_start(&matrix, context, 1, sizeof(float)), *b = run_start(&matrix, context, 2, sizeof(float));
-  const float *residual = run_start(&matrix, context, 3, sizeof(float));
-  const float *bias = run_start(&matrix, context, 4, sizeof(float));
-
+  int first_column = tile % column_blocks * command->block_columns;
+  ptrdiff_t row = tile / column_blocks % row_blocks * command->block_rows;
+  Cursor matrix = cursor_at(&command->nest, OPERANDS, tile / column_blocks / row_blocks, 1);
   Product product = {
-      .a = a + (ptrdiff_t)row * command->a_stride,
-      .b = b + (ptrdiff_t)column * command->depth,
-      .c = c + (ptrdiff_t)row * command->c_stride + column,
-      .bias = bias ? bias + column : NULL,
-      .residual = residual ? residual + (ptrdiff_t)row * command->residual_stride + column : NULL,
+      .a = operand_from(&matrix, context, A, command->has_window ? 0 : row * command->a_stride),
       .epilogue = &command->epilogue,
-      .a_stride = command->a_stride,
+      .a_stride = command->has_window ? command->depth : command->a_stride,
       .c_stride = command->c_stride,
       .residual_stride = command->residual_stride,
       .rows = smaller(command->block_rows, command->rows - row),
       .depth = command->depth,
+      .is_integer = command->is_integer,
   };
   if (command->has_window) {
     float *patches = (float *)context->scratch + 2 * whole_vectors(lines_of(&command->window));
-    gather_patches(&command->window, a, row, product.rows, patches, context->scratch);
+    gather_patches(&command->window, product.a, row, product.rows, patches, context->scratch);
     product.a = patches;
-    product.a_stride = command->depth;
   }
-  for (int rest = smaller(command->block_columns, command->columns - column); rest > 0; rest -= product.columns) {
-    product.columns = smaller(rest, command->chunk_columns);
+
+  // Integer weights are counted in bytes.
+  const uint8_t *b = run_start(&matrix, context, B, command->is_integer ? 1 : sizeof(float));
+  int end = tile_end(first_column, command->block_columns, command->columns);
+  for (int column = first_column; column < end; column += product.columns) {
+    product.columns = smaller(end - column, command->chunk_columns);
+    product.b = b + (size_t)column * product.depth * packed_width(product.is_integer);
+    product.c = operand_from(&matrix, context, C, row * product.c_stride + column);
+    product.residual = operand_from(&matrix, context, RESIDUAL, row * product.residual_stride + column);
+    product.bias = operand_from(&matrix, context, BIAS, column);
+    product.factors = operand_from(&matrix, context, FACTORS, column);
+    product.zero_points = operand_from(&matrix, context, ZERO_POINTS, column);
+    product.whole_bias = operand_from(&matrix, context, WHOLE_BIAS, column);
     multiply(&product, context->frame->tile);
-    product.b += (ptrdiff_t)product.columns * product.depth;
-    product.c += product.columns;
-    if (bias) product.bias += product.columns;
-    if (residual) product.residual += product.columns;
   }
 }

@@ -44,3 +44,12 @@ INLINE void copy_floats(float *to, const float *from, int count) {
 INLINE void fill_floats(float *to, Floats value, int count) {
   ROLLED for (int i = 0; i < count; i += LANES) store_first(to + i, value, count - i);
 }
+
+INLINE void add_floats(float *to, const float *from, int count) {
+  ROLLED for (int i = 0; i < count; i += LANES) store_first(to + i, load(to + i) + load(from + i), count - i);
+}
+
+// Where one of the `outer * inner` lines starts, in a tensor whose middle axis has this size.
+INLINE ptrdiff_t line_start(const Around *around, int size, int line) {
+  return (ptrdiff_t)(line / around->inner) * size * around->inner + line % around->inner;
+}

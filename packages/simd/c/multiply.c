@@ -3,6 +3,7 @@
 
 #include "chain.h"
 #include "maths.h"
+#include "quantised.h"
 
 #define MOST_ROWS 6
 #define MOST_VECTORS 8
@@ -11,9 +12,11 @@
 
 // Some rows of one pass: c = start + a * b, and in the last pass also the residual and the clamp.
 typedef struct {
-  const float *a, *b, *start, *residual;
+  const float *a, *start, *residual;
+  const uint8_t *b;
   float *c;
   const Epilogue *clamp;
+  // That of the panels counts bytes.
   ptrdiff_t a_stride, panel_stride, start_stride, residual_stride, c_stride;
   int depth;
 } Pass;
@@ -22,23 +25,32 @@ typedef struct {
   int rows, panels, unroll;
   // A is laid out as `[depth][rows]` whole vectors, each of one number.
   bool is_spread;
+  bool is_integer;
 } Shape;
 
-INLINE void add_products(Floats sums[][MOST_VECTORS], const float **a, const float **b, const int count, const Shape shape) {
+INLINE Floats add_product(Floats sum, Floats x, Floats weights, const bool is_integer) {
+  return in_order(is_integer ? (Floats)((Ints)sum + dot_pairs((Ints)x, (Ints)weights)) : mul_add(x, weights, sum));
+}
+
+INLINE void add_products(Floats sums[][MOST_VECTORS], const float **a, const uint8_t **b, const int count, const Shape shape) {
+  const int width = packed_width(shape.is_integer);
   UNROLLED for (int k = 0; k < count; k++) {
     Floats weights[MOST_VECTORS];
-    UNROLLED for (int v = 0; v < 2 * shape.panels; v++) weights[v] = load(b[v / 2] + k * PANEL + v % 2 * LANES);
+    UNROLLED for (int v = 0; v < 2 * shape.panels; v++) {
+      const void *from = b[v / 2] + (k * PANEL + v % 2 * LANES) * width;
+      weights[v] = shape.is_integer ? (Floats)load_byte_pairs(from) : load(from);
+    }
     UNROLLED for (int r = 0; r < shape.rows; r++) {
       Floats x = shape.is_spread ? load(a[0] + (k * shape.rows + r) * LANES) : load_splat(a[r] + k);
-      UNROLLED for (int v = 0; v < 2 * shape.panels; v++) sums[r][v] = in_order(mul_add(x, weights[v], sums[r][v]));
+      UNROLLED for (int v = 0; v < 2 * shape.panels; v++) sums[r][v] = add_product(sums[r][v], x, weights[v], shape.is_integer);
     }
   }
-  UNROLLED for (int i = 0; i < shape.panels; i++) b[i] += count * PANEL;
+  UNROLLED for (int i = 0; i < shape.panels; i++) b[i] += count * PANEL * width;
   UNROLLED for (int r = 0; r < shape.rows; r++) a[r] += shape.is_spread ? count * shape.rows * LANES : count;
 }
 
 // The micro-kernel: a tile of c, summed in registers.
-INLINE void multiply_tile(const Pass *p, const float *panel, int column, int columns, const Shape shape) {
+INLINE void multiply_tile(const Pass *p, const uint8_t *panel, int column, int columns, const Shape shape) {
   const int rows = shape.rows, vectors = 2 * shape.panels;
   Floats sums[MOST_ROWS][MOST_VECTORS] = {0};
   if (p->start) {
@@ -47,21 +59,22 @@ INLINE void multiply_tile(const Pass *p, const float *panel, int column, int col
       UNROLLED for (int v = 0; v < vectors; v++) sums[r][v] = load(start + v * LANES);
     }
   }
-  const float *a[MOST_ROWS], *b[MOST_VECTORS / 2];
+  const float *a[MOST_ROWS];
+  const uint8_t *b[MOST_VECTORS / 2];
   UNROLLED for (int r = 0; r < rows; r++) a[r] = p->a + r * p->a_stride;
   UNROLLED for (int i = 0; i < shape.panels; i++) b[i] = panel + i * p->panel_stride;
 
-  const float *unrolled_end = panel + (p->depth & -shape.unroll) * PANEL;
+  const uint8_t *unrolled_end = panel + (p->depth & -shape.unroll) * PANEL * packed_width(shape.is_integer);
   ROLLED while (b[0] != unrolled_end) add_products(sums, a, b, shape.unroll, shape);
   ROLLED for (int rest = p->depth & (shape.unroll - 1); rest > 0; rest--) add_products(sums, a, b, 1, shape);
 
-  if (p->residual) {
+  if (!shape.is_integer && p->residual) {
     const float *residual = p->residual + column;
     UNROLLED for (int r = 0; r < rows; r++, residual += p->residual_stride) {
       UNROLLED for (int v = 0; v < vectors; v++) sums[r][v] = in_order(sums[r][v] + load(residual + v * LANES));
     }
   }
-  if (p->clamp) {
+  if (!shape.is_integer && p->clamp) {
     Floats low = load_splat(&p->clamp->low), high = load_splat(&p->clamp->high);
     UNROLLED for (int r = 0; r < rows; r++) {
       UNROLLED for (int v = 0; v < vectors; v++) sums[r][v] = clamp(sums[r][v], low, high);
@@ -85,33 +98,49 @@ INLINE void multiply_tile(const Pass *p, const float *panel, int column, int col
 // A strip is the tiles beside one another from `column` up to `end`.
 typedef void Strip(const Pass *p, int column, int end);
 
-#define DEFINE_STRIP(name, ...)                                                                    \
-  OUTLINE void name(const Pass *p, int column, int end) {                                          \
-    const Shape shape = {__VA_ARGS__};                                                             \
-    const float *panel = p->b + column / PANEL * p->panel_stride;                                  \
-    ROLLED for (; column < end; column += shape.panels * PANEL, panel += shape.panels * p->panel_stride) { \
-      multiply_tile(p, panel, column, end - column, shape);                                        \
-    }                                                                                              \
+INLINE void multiply_strip(const Pass *p, int column, int end, const Shape shape) {
+  const uint8_t *panel = p->b + column / PANEL * p->panel_stride;
+  ROLLED for (; column < end; column += shape.panels * PANEL, panel += shape.panels * p->panel_stride) {
+    multiply_tile(p, panel, column, end - column, shape);
   }
+}
 
-DEFINE_STRIP(single_row, 1, 4, 1, false)
-DEFINE_STRIP(two_rows, 2, 2, 1, false)
-DEFINE_STRIP(compact_1, 1, 1, 1, false)
-DEFINE_STRIP(compact_2, 2, 1, 1, false)
-DEFINE_STRIP(compact_3, 3, 1, 1, false)
-DEFINE_STRIP(compact_4, 4, 1, 1, false)
-DEFINE_STRIP(tall_4, 4, 1, 4, false)
-DEFINE_STRIP(tall_5, 5, 1, 4, false)
-DEFINE_STRIP(tall_6, 6, 1, 4, false)
-DEFINE_STRIP(spread_4, 4, 1, 4, true)
-DEFINE_STRIP(spread_5, 5, 1, 4, true)
-DEFINE_STRIP(spread_6, 6, 1, 4, true)
+#define DEFINE_STRIP(name, ...) \
+  OUTLINE void name(const Pass *p, int column, int end) { multiply_strip(p, column, end, (Shape){__VA_ARGS__}); }
 
-static Strip *const strips[][MOST_ROWS + 1] = {
-    [TILE_COMPACT] = {NULL, compact_1, compact_2, compact_3, compact_4},
-    [TILE_TALL] = {NULL, compact_1, compact_2, compact_3, tall_4, tall_5, tall_6},
-    [TILE_SPREAD] = {NULL, compact_1, compact_2, compact_3, spread_4, spread_5, spread_6},
+#define DEFINE_STRIPS(kind, is_integer)                   \
+  DEFINE_STRIP(kind##_wide_1, 1, 4, 1, false, is_integer)    \
+  DEFINE_STRIP(kind##_wide_2, 2, 2, 1, false, is_integer)    \
+  DEFINE_STRIP(kind##_compact_1, 1, 1, 1, false, is_integer) \
+  DEFINE_STRIP(kind##_compact_2, 2, 1, 1, false, is_integer) \
+  DEFINE_STRIP(kind##_compact_3, 3, 1, 1, false, is_integer) \
+  DEFINE_STRIP(kind##_compact_4, 4, 1, 1, false, is_integer) \
+  DEFINE_STRIP(kind##_tall_4, 4, 1, 4, false, is_integer)    \
+  DEFINE_STRIP(kind##_tall_5, 5, 1, 4, false, is_integer)    \
+  DEFINE_STRIP(kind##_spread_4, 4, 1, 4, true, is_integer)   \
+  DEFINE_STRIP(kind##_spread_5, 5, 1, 4, true, is_integer)
+
+DEFINE_STRIPS(real, false)
+DEFINE_STRIPS(whole, true)
+DEFINE_STRIP(real_tall_6, 6, 1, 4, false, false)
+DEFINE_STRIP(real_spread_6, 6, 1, 4, true, false)
+
+#define LOW_STRIPS(kind) NULL, kind##_compact_1, kind##_compact_2, kind##_compact_3
+
+// By whether they are of integers, the tile shape, and their rows. Integer products need one more register.
+static Strip *const strips[2][3][MOST_ROWS + 1] = {
+    {
+        [TILE_COMPACT] = {LOW_STRIPS(real), real_compact_4},
+        [TILE_TALL] = {LOW_STRIPS(real), real_tall_4, real_tall_5, real_tall_6},
+        [TILE_SPREAD] = {LOW_STRIPS(real), real_spread_4, real_spread_5, real_spread_6},
+    },
+    {
+        [TILE_COMPACT] = {LOW_STRIPS(whole), whole_compact_4},
+        [TILE_TALL] = {LOW_STRIPS(whole), whole_tall_4, whole_tall_5},
+        [TILE_SPREAD] = {LOW_STRIPS(whole), whole_spread_4, whole_spread_5},
+    },
 };
+static Strip *const wide_strips[2][3] = {{NULL, real_wide_1, real_wide_2}, {NULL, whole_wide_1, whole_wide_2}};
 
 OUTLINE void spread_rows(float *to, const float *from, ptrdiff_t stride, int rows, int depth) {
   for (int r = 0; r < rows; r++, to += LANES, from += stride) {
@@ -123,31 +152,31 @@ OUTLINE void spread_rows(float *to, const float *from, ptrdiff_t stride, int row
   }
 }
 
-INLINE void multiply_rows(Pass *pass, int rows, int columns, int tile_shape) {
+INLINE void multiply_rows(Pass *pass, int rows, int columns, int tile_shape, bool is_integer) {
   float spread[(SPREAD_DEPTH + LANES) * MOST_ROWS * LANES] __attribute__((aligned(64)));
   // A low tile would wait on its own sums, so it is made wider.
   int widened = rows > 2 ? 0 : columns & -(4 / rows * PANEL);
-  if (widened > 0) (rows == 1 ? single_row : two_rows)(pass, 0, widened);
+  if (widened > 0) wide_strips[is_integer][rows](pass, 0, widened);
   if (tile_shape == TILE_SPREAD && rows >= 4) {
     spread_rows(spread, pass->a, pass->a_stride, rows, pass->depth);
     pass->a = spread;
   }
-  if (widened < columns) strips[tile_shape][rows](pass, widened, columns);
+  if (widened < columns) strips[is_integer][tile_shape][rows](pass, widened, columns);
 }
 
 void multiply(const Product *p, int tile_shape) {
   if (tile_shape == TILE_SPREAD && (p->columns < FEWEST_SPREAD_COLUMNS || p->rows < 4)) tile_shape = TILE_TALL;
   int passes = larger(divide_up(p->depth, tile_shape == TILE_SPREAD ? SPREAD_DEPTH : PASS_DEPTH), 1);
   int pass_depth = whole_vectors(divide_up(p->depth, passes));
-  int tallest = tile_shape == TILE_COMPACT ? 4 : MOST_ROWS;
+  int tallest = tile_shape == TILE_COMPACT ? 4 : MOST_ROWS - p->is_integer, row_bytes = PANEL * packed_width(p->is_integer);
   const Epilogue *epilogue = p->epilogue;
-  Pass pass = {.a_stride = p->a_stride, .panel_stride = (ptrdiff_t)p->depth * PANEL, .c_stride = p->c_stride};
+  Pass pass = {.a_stride = p->a_stride, .panel_stride = (ptrdiff_t)p->depth * row_bytes, .c_stride = p->c_stride};
   pass.residual_stride = p->residual_stride;
 
   for (int k = 0, is_last = false; !is_last; k += pass_depth) {
     pass.depth = smaller(pass_depth, p->depth - k);
     is_last = k + pass.depth == p->depth;
-    pass.b = p->b + k * PANEL;
+    pass.b = (const uint8_t *)p->b + (ptrdiff_t)k * row_bytes;
     pass.start_stride = k == 0 ? 0 : p->c_stride;
     pass.clamp = is_last && epilogue && epilogue->clamps ? epilogue : NULL;
     // The rows are shared evenly, so that no tile is much lower than the others.
@@ -155,10 +184,11 @@ void multiply(const Product *p, int tile_shape) {
       int rows = p->rows - row >= tiles * tallest ? tallest : divide_up(p->rows - row, tiles);
       pass.a = p->a + row * p->a_stride + k;
       pass.c = p->c + row * p->c_stride;
-      pass.start = k == 0 ? p->bias : pass.c;
+      pass.start = k > 0 ? pass.c : p->is_integer ? (const float *)p->whole_bias : p->bias;
       pass.residual = is_last && p->residual ? p->residual + row * p->residual_stride : NULL;
-      multiply_rows(&pass, rows, p->columns, tile_shape);
-      if (is_last && epilogue) run_chain(&epilogue->chain, pass.c, rows, p->columns, p->c_stride);
+      multiply_rows(&pass, rows, p->columns, tile_shape, p->is_integer);
+      if (is_last && p->is_integer) finish_integer_rows(p, row, rows);
+      else if (is_last && epilogue) run_chain(&epilogue->chain, pass.c, rows, p->columns, p->c_stride);
       row += rows;
     }
   }

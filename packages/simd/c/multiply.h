@@ -8,7 +8,7 @@
 // c = chain(clamp(a * b + bias + residual)). The rows of a, c and the residual have consecutive elements.
 typedef struct {
   const float *a;
-  const float *b;
+  const void *b;
   float *c;
   const float *bias;
   const float *residual;
@@ -16,6 +16,15 @@ typedef struct {
   const Epilogue *epilogue;
   ptrdiff_t a_stride, c_stride, residual_stride;
   int rows, depth, columns;
+
+  // An integer product (see quantised.c) sums `whole_bias + a * (b - zero_points)`. If it has factors, they turn the
+  // sums into the floats that the bias, the residual and the epilogue apply to.
+  bool is_integer;
+  const int32_t *whole_bias, *zero_points;
+  const float *factors;
 } Product;
 
 void multiply(const Product *product, int tile_shape);
+
+// The size of one element of a packed B.
+INLINE int packed_width(bool is_integer) { return is_integer ? 2 : sizeof(float); }

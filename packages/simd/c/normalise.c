@@ -1,7 +1,7 @@
-// Softmax and LayerNormalization, over rows of consecutive elements.
+// Softmax, LayerNormalization and RMSNormalization, over rows of consecutive elements.
 #include "rows.h"
 
-OUTLINE void softmax_row(float *to, const float *from, int count) {
+__attribute__((noinline)) void softmax_row(float *to, const float *from, int count) {
   Floats factor = splat(1.0 / sum_of_exponentials(from, count, extreme_of(from, count, true), to));
   ROLLED for (int i = 0; i < count; i += LANES) store_first(to + i, load(to + i) * factor, count - i);
 }
@@ -21,10 +21,11 @@ void softmax_kernel(const Softmax *command, int tile, const Context *context) {
   }
 }
 
-OUTLINE void normalise_row(float *to, const float *from, const float *scale, const float *bias, int count, float epsilon) {
+OUTLINE void normalise_row(float *to, const float *from, const float *scale, const float *bias, const LayerNorm *command) {
+  int count = command->columns;
   // The variance is taken around the mean, in a pass of its own, so that a large mean does not cancel it.
-  float mean = sum_around(from, count, 0, false) / count;
-  Floats factor = splat(1.0 / __builtin_sqrt(sum_around(from, count, mean, true) / count + epsilon));
+  float mean = command->is_rms ? 0 : sum_around(from, count, 0, false) / count;
+  Floats factor = splat(1.0 / __builtin_sqrt(sum_around(from, count, mean, true) / count + command->epsilon));
   ROLLED for (int i = 0; i < count; i += LANES) {
     Floats scaled = (load(from + i) - mean) * factor * load(scale + i);
     store_first(to + i, bias ? scaled + load(bias + i) : scaled, count - i);
@@ -37,6 +38,6 @@ void layer_norm_kernel(const LayerNorm *command, int tile, const Context *contex
   const float *scale = resolve(context, command->scale), *bias = resolve(context, command->bias);
   int first = tile * command->span, columns = command->columns;
   for (ptrdiff_t row = first; row < tile_end(first, command->span, command->rows); row++) {
-    normalise_row(output + row * columns, input + row * columns, scale, bias, columns, command->epsilon);
+    normalise_row(output + row * columns, input + row * columns, scale, bias, command);
   }
 }

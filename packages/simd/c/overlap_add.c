@@ -17,10 +17,6 @@ INLINE int list_landings(const Axis *axis, int output, Landing *landings) {
   return count;
 }
 
-INLINE void add_floats(float *to, const float *from, int count) {
-  ROLLED for (int i = 0; i < count; i += LANES) store_first(to + i, load(to + i) + load(from + i), count - i);
-}
-
 // A tile is some output pixels. Scratch: a landing for each tap of each axis.
 void overlap_add_kernel(const OverlapAdd *command, int tile, const Context *context) {
   const Window *window = &command->window;

@@ -68,11 +68,6 @@ OUTLINE void reduce_wide(void *to, const uint8_t *from, const Reduce *command) {
   narrow(to, 1, &result, 1, type);
 }
 
-// Where the elements that make one result start.
-INLINE ptrdiff_t first_element(const Around *around, int result) {
-  return (ptrdiff_t)(result / around->inner) * around->size * around->inner + result % around->inner;
-}
-
 void reduce_kernel(const Reduce *command, int tile, const Context *context) {
   const Around *around = &command->around;
   uint8_t *output = resolve(context, command->output);
@@ -81,7 +76,7 @@ void reduce_kernel(const Reduce *command, int tile, const Context *context) {
   int end = tile_end(first, command->span, around->outer * around->inner);
   for (int result = first, count; result < end; result += count) {
     void *to = output + (ptrdiff_t)result * width;
-    const void *from = input + first_element(around, result) * width;
+    const void *from = input + line_start(around, around->size, result) * width;
     count = 1;
     if (command->type != TYPE_FLOAT32 || command->op == REDUCTION_PRODUCT) reduce_wide(to, from, command);
     else if (around->inner == 1) *(float *)to = reduce_row(from, around->size, command->op);
@@ -89,39 +84,5 @@ void reduce_kernel(const Reduce *command, int tile, const Context *context) {
       count = smaller(COLUMN_VECTORS * LANES, smaller(end - result, around->inner - result % around->inner));
       reduce_columns(to, from, around, count, command->op);
     }
-  }
-}
-
-// A whole number in the same order as a float, which is the extreme if that is NaN.
-INLINE int64_t rank_of_real(double x, bool is_max) {
-  if (x != x) return is_max ? INT64_MAX : INT64_MIN;
-  int64_t magnitude = __builtin_bit_cast(int64_t, __builtin_fabs(x));
-  return x < 0 ? -magnitude : magnitude;
-}
-
-OUTLINE int find_extreme(const uint8_t *from, const ArgExtreme *command) {
-  int type = command->type, size = command->around.size, position = 0;
-  ptrdiff_t stride = command->around.inner;
-  Wide values[WIDE_RUN];
-  int64_t best = INT64_MIN;
-  for (int first = 0; first < size; first += WIDE_RUN) {
-    int count = smaller(WIDE_RUN, size - first);
-    widen(values, from + first * stride * width_of(type), stride, count, type);
-    ROLLED for (int i = 0; i < count; i++) {
-      int64_t rank = is_real(type) ? rank_of_real(values[i].real, command->is_max) : values[i].whole;
-      if (!command->is_max) rank = ~rank;
-      if (rank > best || (rank == best && command->takes_last)) best = rank, position = first + i;
-    }
-  }
-  return position;
-}
-
-void arg_extreme_kernel(const ArgExtreme *command, int tile, const Context *context) {
-  const Around *around = &command->around;
-  int64_t *output = resolve(context, command->output);
-  const uint8_t *input = resolve(context, command->input);
-  int first = tile * command->span;
-  for (int result = first; result < tile_end(first, command->span, around->outer * around->inner); result++) {
-    output[result] = find_extreme(input + first_element(around, result) * width_of(command->type), command);
   }
 }

@@ -64,3 +64,6 @@ INLINE double sum_of_exponentials(const float *row, int count, float shift, floa
   }
   return total;
 }
+
+// It may work in place.
+void softmax_row(float *to, const float *from, int count);

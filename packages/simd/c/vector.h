@@ -60,6 +60,25 @@ INLINE Floats round_up(Floats x) { return (Floats)wasm_f32x4_ceil(x); }
 INLINE Floats round_to_even(Floats x) { return (Floats)wasm_f32x4_nearest(x); }
 INLINE bool any(Ints mask) { return wasm_v128_any_true(mask); }
 
+INLINE Ints truncate(Floats x) { return (Ints)wasm_i32x4_trunc_sat_f32x4((v128_t)x); }
+INLINE Ints load_uint16s(const uint16_t *from) { return (Ints)wasm_u32x4_load16x4(from); }
+INLINE Ints load_uint8s(const uint8_t *from) {
+  return (Ints)wasm_u32x4_extend_low_u16x8(wasm_u16x8_load8x8(from));
+}
+
+INLINE void store_low_bytes(uint8_t *to, Ints x) {
+  v128_t halves = wasm_u16x8_narrow_i32x4(x & 0xff, x & 0xff);
+  wasm_v128_store32_lane(to, wasm_u8x16_narrow_i16x8(halves, halves), 0);
+}
+
+INLINE void store_low_halves(uint16_t *to, Ints x) {
+  wasm_v128_store64_lane(to, wasm_u16x8_narrow_i32x4(x & 0xffff, x & 0xffff), 0);
+}
+
+// A pair is two int16 in one lane. These load a vector of pairs from int8, and sum the two products of each lane.
+INLINE Ints load_byte_pairs(const void *from) { return (Ints)wasm_i16x8_load8x8(from); }
+INLINE Ints dot_pairs(Ints a, Ints b) { return (Ints)wasm_i32x4_dot_i16x8(a, b); }
+
 INLINE float sum_of_lanes(Floats x) { return (x[0] + x[2]) + (x[1] + x[3]); }
 
 // Turns LANES rows into columns.

@@ -3,7 +3,7 @@
 #include <stdint.h>
 
 #define MAX_RANK 6
-#define MAX_OPERANDS 5
+#define MAX_OPERANDS 8
 #define MAX_STEPS 6
 #define DEPTHWISE_SPAN 7
 #define PASS_DEPTH 1024
@@ -115,8 +115,8 @@ typedef struct {
 typedef struct {
   int32_t rank;
   int32_t dims[6];
-  int32_t strides[5][6];
-  Ref operands[5];
+  int32_t strides[8][6];
+  Ref operands[8];
 } Nest;
 
 typedef struct {
@@ -140,6 +140,7 @@ typedef struct {
 
 typedef struct {
   Nest nest;
+  int32_t types[8];
   int32_t span;
   Chain chain;
 } Elementwise;
@@ -177,6 +178,11 @@ typedef struct {
 } Pack;
 
 typedef struct {
+  Pack layout;
+  int32_t is_signed;
+} PackBytes;
+
+typedef struct {
   int32_t clamps;
   float low;
   float high;
@@ -211,9 +217,72 @@ typedef struct {
   int32_t block_columns;
   int32_t chunk_columns;
   Epilogue epilogue;
+  int32_t is_integer;
   int32_t has_window;
   Window window;
 } Gemm;
+
+typedef struct {
+  Ref c;
+  Ref a;
+  Ref weights;
+  Ref scales;
+  Ref zero_points;
+  Ref bias;
+  Ref residual;
+  int32_t rows;
+  int32_t depth;
+  int32_t columns;
+  int32_t a_stride;
+  int32_t residual_stride;
+  int32_t bits;
+  int32_t block_size;
+  int32_t block_rows;
+  int32_t block_columns;
+  int32_t is_direct;
+  Epilogue epilogue;
+} BlockProduct;
+
+typedef struct {
+  Ref scale;
+  Ref zero_point;
+  Ref input;
+  int32_t size;
+} DynamicRange;
+
+typedef struct {
+  Nest nest;
+  int32_t queries;
+  int32_t keys;
+  int32_t depth;
+  int32_t columns;
+  int32_t output_stride;
+  int32_t query_stride;
+  int32_t mask_stride;
+  int32_t block_rows;
+  Epilogue epilogue;
+} Attention;
+
+typedef struct {
+  Ref output;
+  Ref hidden;
+  Ref cell;
+  Ref inputs;
+  Ref weights;
+  Ref bias;
+  Ref lengths;
+  int32_t output_strides[3];
+  int32_t input_strides[2];
+  int32_t steps;
+  int32_t batch;
+  int32_t hidden_size;
+  int32_t gates;
+  int32_t is_reversed;
+  int32_t resets_after;
+  int32_t first_turn;
+  int32_t end_turn;
+  int32_t span;
+} Recurrent;
 
 typedef struct {
   Ref output;
@@ -292,6 +361,7 @@ typedef struct {
   int32_t rows;
   int32_t columns;
   float epsilon;
+  int32_t is_rms;
   int32_t span;
 } LayerNorm;
 
@@ -319,6 +389,17 @@ typedef struct {
   int32_t takes_last;
   int32_t span;
 } ArgExtreme;
+
+typedef struct {
+  Ref values;
+  Ref indices;
+  Ref input;
+  Around around;
+  int32_t type;
+  int32_t k;
+  int32_t is_largest;
+  int32_t span;
+} TopK;
 
 typedef struct {
   Ref output;
@@ -358,7 +439,12 @@ typedef struct {
   X(cast, Cast) \
   X(where, Where) \
   X(pack, Pack) \
+  X(pack_bytes, PackBytes) \
   X(gemm, Gemm) \
+  X(block_product, BlockProduct) \
+  X(dynamic_range, DynamicRange) \
+  X(attention, Attention) \
+  X(recurrent, Recurrent) \
   X(winograd_pack, WinogradPack) \
   X(winograd, Winograd) \
   X(depthwise, Depthwise) \
@@ -368,6 +454,7 @@ typedef struct {
   X(layer_norm, LayerNorm) \
   X(reduce, Reduce) \
   X(arg_extreme, ArgExtreme) \
+  X(top_k, TopK) \
   X(gather, Gather) \
   X(gather_elements, GatherElements) \
   X(blend, Blend)

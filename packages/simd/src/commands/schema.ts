@@ -6,7 +6,7 @@ export const LIMITS = {
   /** Axes in a loop nest. A nest with more is split into several commands. */
   MAX_RANK: 6,
   /** Tensors that a loop nest walks together. */
-  MAX_OPERANDS: 5,
+  MAX_OPERANDS: 8,
   /** Steps in an elementwise chain or an epilogue. */
   MAX_STEPS: 6,
   /** Outputs along a row that the depthwise kernel computes together. */
@@ -88,12 +88,29 @@ const Window = struct("Window", { axes: array(Axis, 3), channels: "int", input_s
 /** A dense tensor seen as `[outer, size, inner]`. */
 const Around = struct("Around", { outer: "int", size: "int", inner: "int" });
 
+/** Rearranges a stack of `[taps * depth, columns]` matrices into panels. Operands: output, input. */
+const Pack = struct("Pack", {
+  nest: Nest,
+  taps: "int",
+  depth: "int",
+  columns: "int",
+  tap_stride: "int",
+  depth_stride: "int",
+  column_stride: "int",
+  span: "int",
+});
+
 /** In each, `span` is how many units of work (elements, rows or the like) make one tile. */
 export const COMMANDS = {
   /** Operands: output, input. */
   copy: struct("Copy", { nest: Nest, span: "int", width: "int" }),
-  /** Float32. Operands: output, the chain's start, then one for each step whose source is a tensor. */
-  elementwise: struct("Elementwise", { nest: Nest, span: "int", chain: Chain }),
+  /** Computes in float32. Operands: output, the chain's start, then one for each step whose source is a tensor. */
+  elementwise: struct("Elementwise", {
+    nest: Nest,
+    types: array("int", LIMITS.MAX_OPERANDS),
+    span: "int",
+    chain: Chain,
+  }),
   /** Any type. Operands: output, a, b. */
   binary: struct("Binary", { nest: Nest, span: "int", op: "int", type: "int", output_type: "int" }),
   /** Operands: output, input. */
@@ -101,18 +118,12 @@ export const COMMANDS = {
   /** Operands: output, condition, x, y. */
   where: struct("Where", { nest: Nest, span: "int", width: "int" }),
 
-  /** Rearranges a stack of `[taps * depth, columns]` matrices into panels. Operands: output, input. */
-  pack: struct("Pack", {
-    nest: Nest,
-    taps: "int",
-    depth: "int",
-    columns: "int",
-    tap_stride: "int",
-    depth_stride: "int",
-    column_stride: "int",
-    span: "int",
-  }),
-  /** A stack of products. Operands: c, a, packed b, residual, bias. With `has_window`, a row of a is an image patch. */
+  pack: Pack,
+  pack_bytes: struct("PackBytes", { layout: Pack, is_signed: "int" }),
+  /**
+   * A stack of products. Operands: c, a, packed b, residual, bias, and for integers the factors, b's zero points and the
+   * whole bias. With `has_window`, a row of a is an image patch.
+   */
   gemm: struct("Gemm", {
     nest: Nest,
     rows: "int",
@@ -125,8 +136,67 @@ export const COMMANDS = {
     block_columns: "int",
     chunk_columns: "int",
     epilogue: Epilogue,
+    is_integer: "int",
     has_window: "int",
     window: Window,
+  }),
+  /** MatMulNBits. With `is_direct`, each row is multiplied straight by the 4-bit weights. */
+  block_product: struct("BlockProduct", {
+    c: "ref",
+    a: "ref",
+    weights: "ref",
+    scales: "ref",
+    zero_points: "ref",
+    bias: "ref",
+    residual: "ref",
+    rows: "int",
+    depth: "int",
+    columns: "int",
+    a_stride: "int",
+    residual_stride: "int",
+    bits: "int",
+    block_size: "int",
+    block_rows: "int",
+    block_columns: "int",
+    is_direct: "int",
+    epilogue: Epilogue,
+  }),
+  dynamic_range: struct("DynamicRange", { scale: "ref", zero_point: "ref", input: "ref", size: "int" }),
+  /** One for each head. Operands: output, queries, packed keys, packed values, mask. The epilogue is the scores'. */
+  attention: struct("Attention", {
+    nest: Nest,
+    queries: "int",
+    keys: "int",
+    depth: "int",
+    columns: "int",
+    output_stride: "int",
+    query_stride: "int",
+    mask_stride: "int",
+    block_rows: "int",
+    epilogue: Epilogue,
+  }),
+  /** The states are `[directions, batch, hidden_size]`. It takes the steps from `first_turn` up to `end_turn`. */
+  recurrent: struct("Recurrent", {
+    output: "ref",
+    hidden: "ref",
+    cell: "ref",
+    inputs: "ref",
+    weights: "ref",
+    bias: "ref",
+    lengths: "ref",
+    /** Of the step, the direction and the sequence. */
+    output_strides: array("int", 3),
+    /** Of the step and the sequence. */
+    input_strides: array("int", 2),
+    steps: "int",
+    batch: "int",
+    hidden_size: "int",
+    gates: "int",
+    is_reversed: "int",
+    resets_after: "int",
+    first_turn: "int",
+    end_turn: "int",
+    span: "int",
   }),
   /** Transforms and packs `[columns, depth, 3, 3]` weights for output tiles of `side` by `side`. */
   winograd_pack: struct("WinogradPack", { output: "ref", input: "ref", side: "int", depth: "int", columns: "int" }),
@@ -189,6 +259,7 @@ export const COMMANDS = {
     rows: "int",
     columns: "int",
     epsilon: "float",
+    is_rms: "int",
     span: "int",
   }),
   reduce: struct("Reduce", { output: "ref", input: "ref", around: Around, op: "int", type: "int", span: "int" }),
@@ -199,6 +270,16 @@ export const COMMANDS = {
     type: "int",
     is_max: "int",
     takes_last: "int",
+    span: "int",
+  }),
+  top_k: struct("TopK", {
+    values: "ref",
+    indices: "ref",
+    input: "ref",
+    around: Around,
+    type: "int",
+    k: "int",
+    is_largest: "int",
     span: "int",
   }),
 

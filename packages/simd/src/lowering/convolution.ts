@@ -1,125 +1,16 @@
 import { Conv, ConvTranspose } from "@sardonyx/core/operators";
-import {
-  type ConvGeometry,
-  convGeometry,
-  convTransposeGeometry,
-  type Dims,
-  type Node,
-  sameDims,
-  sizeOf,
-  type Value,
-} from "@sardonyx/core/plugin";
-import { LIMITS } from "../commands/schema.ts";
-import type { PlanBuilder } from "../plan/builder.ts";
+import { convGeometry, convTransposeGeometry, type Dims, sameDims, sizeOf, type Value } from "@sardonyx/core/plugin";
 import { dense, pixelsOf, reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { restride, transpose, type View } from "../plan/view.ts";
-import { divideWork, ELEMENT_COST, roundUp } from "../plan/work.ts";
+import { transpose, type View } from "../plan/view.ts";
+import { divideWork, ELEMENT_COST } from "../plan/work.ts";
+import { byGroup, depthwise, direct, filtersByGroup, type Method, winograd } from "./convolution-methods.ts";
 import { FLOAT32, type Lowering, lowering } from "./define.ts";
-import { type Epilogue, EpilogueBuilder, NO_EPILOGUE } from "./epilogue.ts";
-import { emitProducts, packMatrices, packMatrix } from "./product.ts";
+import { EpilogueBuilder, NO_EPILOGUE } from "./epilogue.ts";
+import { packMatrix } from "./pack.ts";
+import { emitProducts } from "./product.ts";
 import { allocatePixels, lacksWindowRank, pointerBytes, tapsOf, windowOver } from "./window.ts";
-import { emitWinograd, packWinograd, winogradSide } from "./winograd.ts";
-
-/** Images are `[pixels, channels]` matrices. */
-interface Operands {
-  readonly output: View;
-  readonly input: View;
-  readonly residual: View | undefined;
-  readonly weights: View;
-  readonly bias: View | undefined;
-  readonly epilogue: Epilogue;
-}
-
-/** One way to compute a convolution. */
-interface Method {
-  /** Names the packed form of the weights. */
-  readonly form: string;
-  readonly addsResidual: boolean;
-  pack(plan: PlanBuilder, weights: View): View;
-  emit(plan: PlanBuilder, operands: Operands, geometry: ConvGeometry): void;
-}
-
-/** A `[pixels, channels]` matrix as `[groups, pixels, channels of a group]`. */
-function byGroup(matrix: View, groups: number): View {
-  const [pixels, channels] = [matrix.dims[0], matrix.dims[1] / groups];
-  return restride(matrix, {
-    dims: [groups, pixels, channels],
-    strides: [channels, matrix.strides[0], 1],
-    offset: matrix.offset,
-  });
-}
-
-/** `[groups * first, second, ...kernel]` weights as `[groups, first, second, taps]`. */
-function filtersByGroup(plan: PlanBuilder, weights: View, groups: number): View {
-  return reshaped(plan, weights, [groups, weights.dims[0] / groups, weights.dims[1], sizeOf(weights.dims, 2)]);
-}
-
-function direct(groups: number): Method {
-  return {
-    form: `filters in ${groups} groups`,
-    addsResidual: true,
-    pack: (plan, weights) => packMatrices(plan, transpose(filtersByGroup(plan, weights, groups), [0, 3, 2, 1])),
-    emit(plan, { output, input, residual, weights, bias, epilogue }, { inputChannels, window: axes }) {
-      const window = windowOver(input, inputChannels, axes);
-      const isPointwise = axes.every((axis) => axis.kernel === 1 && axis.stride === 1 && axis.input === axis.output);
-      const biasRows = bias && restride(bias, { dims: output.dims, strides: [0, 1], offset: bias.offset });
-      emitProducts(plan, {
-        c: byGroup(output, groups),
-        a: byGroup(input, groups),
-        b: weights,
-        residual: residual && byGroup(residual, groups),
-        bias: biasRows && byGroup(biasRows, groups),
-        depth: tapsOf(window) * inputChannels,
-        epilogue,
-        window: isPointwise ? undefined : window,
-      });
-    },
-  };
-}
-
-function winograd(side: number): Method {
-  return {
-    form: `winograd ${side}`,
-    addsResidual: true,
-    pack: (plan, weights) => packWinograd(plan, weights, side),
-    emit(plan, operands, { batch, inputChannels, window }) {
-      emitWinograd(plan, { ...operands, window: windowOver(operands.input, inputChannels, window) }, batch, side);
-    },
-  };
-}
-
-const depthwise: Method = {
-  ...direct(1),
-  addsResidual: false,
-  emit(plan, { output, input, weights, bias, epilogue }, { groups, outputChannels, window: axes }) {
-    // Where a channel has several filters, it is repeated once for each.
-    const repeated = restride(input, {
-      dims: [...input.dims, outputChannels],
-      strides: [...input.strides, 0],
-      offset: input.offset,
-    });
-    const channels = groups * outputChannels;
-    const pixels = outputChannels === 1 ? input : reshaped(plan, dense(plan, repeated), [input.dims[0], channels]);
-    const window = windowOver(pixels, channels, axes);
-    const width = window.axes[2].output;
-    const lines = output.dims[0] / width;
-    const { span, tiles, cost } = divideWork(lines, width * channels * (4 * tapsOf(window) + ELEMENT_COST));
-    const scratch = 4 * roundUp(channels, plan.host.lanes) + pointerBytes(tapsOf(window) * (LIMITS.DEPTHWISE_SPAN + 1));
-    const fields = {
-      output,
-      input: pixels,
-      weights,
-      bias,
-      window,
-      lines,
-      output_stride: output.strides[0],
-      span,
-      epilogue,
-    };
-    plan.emit("depthwise", fields, { tiles, cost, scratch });
-  },
-};
+import { winogradSide } from "./winograd.ts";
 
 interface FilterAttributes {
   readonly group: number;
@@ -139,11 +30,9 @@ function chooseMethod(
   return side ? winograd(side) : direct(group);
 }
 
-function lacksFilter({ inputs: [, weights], attributes }: Node): string | false {
-  const dims = weights?.dims;
+export function lacksFilter({ dims }: Value, groups: number): string | false {
   // Such weights are invalid, which planning reports. They must not reach the packing that comes before it.
-  const isMalformed =
-    dims && (dims.length < 3 || dims[0] % (attributes.group as number) > 0 || !((attributes.group as number) > 0));
+  const isMalformed = dims && (dims.length < 3 || groups < 1 || dims[0] % groups > 0);
   return isMalformed ? "it only for weights that fit the groups" : lacksWindowRank(dims && dims.length - 2);
 }
 
@@ -155,13 +44,15 @@ export const convolutions: readonly Lowering[] = [
   lowering(Conv, {
     types: FLOAT32,
     takesTail: true,
-    lacks: lacksFilter,
+    lacks: ({ inputs: [, w], attributes }) => lacksFilter(w, attributes.group),
     prepare({ inputs: [x, w, b], outputs: [y], attributes }, weights) {
       const method = chooseMethod(w, y, attributes);
       const packed = weights.packed(w, method.form, method.pack);
       return (plan, tail) => {
         const builder = new EpilogueBuilder(plan, y, tail);
-        const residual = method.addsResidual ? builder.takeAddend((addend) => pixelsOf(plan, addend)) : undefined;
+        const residual = method.addsResidual
+          ? builder.takeOperand("add", (addend) => pixelsOf(plan, addend))
+          : undefined;
         const epilogue = builder.takeSteps();
         const inputs = {
           input: pixelsOf(plan, plan.viewOf(x)),
@@ -177,7 +68,7 @@ export const convolutions: readonly Lowering[] = [
 
   lowering(ConvTranspose, {
     types: FLOAT32,
-    lacks: lacksFilter,
+    lacks: ({ inputs: [, w], attributes }) => lacksFilter(w, attributes.group),
     prepare({ inputs: [x, w, b], outputs: [y], attributes }, weights) {
       const groups = attributes.group;
       const packed = weights.packed(w, `transposed filters in ${groups} groups`, (plan, source) => {
@@ -188,10 +79,8 @@ export const convolutions: readonly Lowering[] = [
         const geometry = convTransposeGeometry(plan.dimsOf(x), plan.dimsOf(w), attributes);
         const input = pixelsOf(plan, plan.viewOf(x));
         const products = plan.temporary("float32", [input.dims[0], groups * sizeOf(plan.dimsOf(w), 1)]);
-        if (input.dims[0] > 0) {
-          const [c, a] = [byGroup(products, groups), byGroup(input, groups)];
-          emitProducts(plan, { c, a, b: packed(plan), depth: geometry.inputChannels, epilogue: NO_EPILOGUE });
-        }
+        const [c, a] = [byGroup(products, groups), byGroup(input, groups)];
+        emitProducts(plan, { c, a, b: packed(plan), depth: geometry.inputChannels, epilogue: NO_EPILOGUE });
         const window = windowOver(products, geometry.outputChannels, geometry.window);
         const bias = biasOf(plan, b);
         const output = allocatePixels(plan, y);

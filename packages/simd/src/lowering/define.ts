@@ -35,7 +35,7 @@ export interface Lowering extends Rules<Node> {
   readonly operator: Operator;
 }
 
-type Unprepared<N> = Omit<Rules<N>, "prepare"> & { lower(plan: SegmentPlanner, node: N): void };
+type Unprepared<N> = Omit<Rules<N>, "prepare"> & { lower(plan: SegmentPlanner, node: N, tail: Link[]): void };
 
 /** How one operator becomes commands. One with nothing to prepare gives `lower` in place of `prepare`. */
 export function lowering<A, I extends readonly InputSpec[]>(
@@ -43,5 +43,5 @@ export function lowering<A, I extends readonly InputSpec[]>(
   rules: NoInfer<Rules<NodeOf<A, I>> | Unprepared<NodeOf<A, I>>>,
 ): Lowering {
   if ("prepare" in rules) return { operator, ...rules };
-  return { operator, ...rules, prepare: (node) => (plan) => rules.lower(plan, node as NodeOf<A, I>) };
+  return { operator, ...rules, prepare: (node) => (plan, tail) => rules.lower(plan, node as NodeOf<A, I>, tail) };
 }

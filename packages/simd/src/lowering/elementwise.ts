@@ -6,17 +6,13 @@ import { forEachPart, mergedNest, type Nest } from "../plan/nest.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { broadcast, orderOf, type View, widthOf } from "../plan/view.ts";
 import { divideWork, type Work } from "../plan/work.ts";
-import { orderAfter } from "./chain.ts";
 import { CONVERTIBLE, FLOAT32, INTEGERS, type Lowering, lowering, MOVABLE } from "./define.ts";
 import { ARITHMETIC, linkOf, PLAIN_UNARY } from "./links.ts";
+import { orderAfter, typeCode } from "./steps.ts";
 
 const NUMBERS: readonly DataType[] = ["float32", "float64", ...INTEGERS];
 /** What a kernel that handles one element at a time costs for each. */
 const SCALAR_COST = 100;
-
-export function typeCode(type: DataType): number {
-  return codeOf("Type", type as EnumOf<"Type">);
-}
 
 /** Makes the output of an elementwise command, and has `emit` write the command for each part of the loop. */
 function mapInto(

@@ -1,9 +1,11 @@
 import { sameDims, type Value } from "@sardonyx/core/plugin";
+import { LIMITS } from "../commands/schema.ts";
 import type { CommandFields } from "../plan/command-list.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { broadcast, type View } from "../plan/view.ts";
-import { encodeChain, takeLinks } from "./chain.ts";
-import { type Link, tensorOperandOf } from "./links.ts";
+import { takeLinks } from "./chain.ts";
+import type { Link } from "./links.ts";
+import { encodeChain, tensorOperandOf, type UnaryStep } from "./steps.ts";
 
 export type Epilogue = CommandFields<"gemm">["epilogue"];
 
@@ -27,21 +29,30 @@ export class EpilogueBuilder {
     this.#tail = tail;
   }
 
-  /** If an addition is next and `accept` can use the addend, broadcast to the output's dims, takes it. */
-  takeAddend(accept: (addend: View) => View | undefined): View | undefined {
+  /** Takes the next node if it is this operation with a tensor, and `accept` can use that, broadcast to the output. */
+  takeOperand(operation: "add" | "mul", accept: (operand: View) => View | undefined): View | undefined {
     const link = this.#next();
-    const addend = link && "binary" in link && link.binary === "add" && tensorOperandOf(link);
-    const accepted = addend ? accept(broadcast(this.#plan.viewOf(addend), this.#plan.dimsOf(this.output))) : undefined;
+    const operand = link && "binary" in link && link.binary === operation && tensorOperandOf(link);
+    const accepted = operand
+      ? accept(broadcast(this.#plan.viewOf(operand), this.#plan.dimsOf(this.output)))
+      : undefined;
     if (accepted) this.#take();
     return accepted;
   }
 
+  /** Takes the next node if it is this operation. */
+  takeUnary(operation: UnaryStep["unary"]): UnaryStep | undefined {
+    const link = this.#next();
+    if (!link || !("unary" in link) || link.unary !== operation) return undefined;
+    this.#take();
+    return link;
+  }
+
   /** Takes the steps that read no other tensor. */
   takeSteps(): Epilogue {
-    const link = this.#next();
-    const clamp = link && "unary" in link && link.unary === "clamp" ? link : undefined;
-    if (clamp) this.#take();
-    const links = takeLinks(this.#plan, this.#tail, this.#plan.dimsOf(this.output), 0);
+    const clamp = this.takeUnary("clamp");
+    const dims = this.#plan.dimsOf(this.output);
+    const links = takeLinks(this.#plan, this.#tail, dims, LIMITS.MAX_STEPS, (link) => !tensorOperandOf(link));
     this.output = links.at(-1)?.output ?? this.output;
     const { low, high } = NO_EPILOGUE;
     return { clamps: !!clamp, low: clamp?.alpha ?? low, high: clamp?.beta ?? high, chain: encodeChain(links) };

@@ -1,23 +1,10 @@
 import * as ops from "@sardonyx/core/operators";
 import { isA, type Node, numbersOf, type Operator, type Value } from "@sardonyx/core/plugin";
 import type { EnumOf } from "../commands/schema.ts";
+import type { Step, UnaryStep } from "./steps.ts";
 
-interface UnaryStep {
-  readonly unary: EnumOf<"Unary">;
-  readonly alpha?: number;
-  readonly beta?: number;
-}
-
-interface BinaryStep {
-  readonly binary: EnumOf<"Binary">;
-  /** The other operand: a constant number, or a tensor. */
-  readonly other: number | Value;
-  /** Whether the other operand comes first. */
-  readonly isReversed: boolean;
-}
-
-/** A float32 elementwise node, seen as one step in a chain. */
-export type Link = (UnaryStep | BinaryStep) & { readonly output: Value };
+/** An elementwise node with a float32 result, seen as one step in a chain. */
+export type Link = Step<Value> & { readonly output: Value };
 
 export const PLAIN_UNARY = new Map<Operator, EnumOf<"Unary">>([
   [ops.Abs, "abs"],
@@ -57,6 +44,7 @@ function scalarOf({ constant }: Value): number | undefined {
 function unaryStepOf(node: Node): UnaryStep | undefined {
   const unary = PLAIN_UNARY.get(node.operator);
   if (unary) return { unary };
+  if (node.operator === ops.Cast) return { unary: "convert" };
   if (node.operator === ops.Relu) return { unary: "clamp", alpha: 0, beta: Number.POSITIVE_INFINITY };
   if (isA(node, ops.LeakyRelu)) return { unary: "leaky_relu", ...node.attributes };
   if (isA(node, ops.HardSigmoid)) return { unary: "hard_sigmoid", ...node.attributes };
@@ -69,7 +57,7 @@ function unaryStepOf(node: Node): UnaryStep | undefined {
   return alpha === undefined || beta === undefined ? undefined : { unary: "clamp", alpha, beta };
 }
 
-function binaryStepOf(node: Node, input: Value): UnaryStep | BinaryStep | undefined {
+function binaryStepOf(node: Node, input: Value): Step<Value> | undefined {
   const binary = ARITHMETIC.get(node.operator);
   if (!binary || node.inputs.length !== 2) return undefined;
   const isReversed = node.inputs[0] !== input;
@@ -88,10 +76,6 @@ export function linkOf(node: Node, input: Value): Link | undefined {
   if (output.type !== "float32") return undefined;
   const step = (node.inputs[0] === input && unaryStepOf(node)) || binaryStepOf(node, input);
   return step && { ...step, output };
-}
-
-export function tensorOperandOf(link: Link): Value | undefined {
-  return "other" in link && typeof link.other !== "number" ? link.other : undefined;
 }
 
 /** The input that a chain had best start from, if it starts with this node: a constant number is better as an operand. */

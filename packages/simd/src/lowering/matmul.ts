@@ -1,12 +1,52 @@
 import { Gemm, MatMul, Transpose } from "@sardonyx/core/operators";
 import { allAxes, type Dims, isA, matMulGeometry, resolvePermutation, type Value } from "@sardonyx/core/plugin";
-import { dense } from "../plan/copy.ts";
+import { withRows } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { broadcast, hasConsecutiveRows, type Order, transpose, tryReshape, type View } from "../plan/view.ts";
+import { broadcast, hasConsecutiveRows, transpose, tryReshape, type View } from "../plan/view.ts";
 import { FLOAT32, type Lowering, lowering } from "./define.ts";
 import { EpilogueBuilder } from "./epilogue.ts";
 import type { Link } from "./links.ts";
-import { emitProducts, packMatrix } from "./product.ts";
+import { packMatrix } from "./pack.ts";
+import { emitProducts } from "./product.ts";
+
+/** Sees the tensors of a matrix product as stacks of matrices with the same batch axes. */
+export class Stacks {
+  readonly geometry: ReturnType<typeof matMulGeometry>;
+
+  constructor(aDims: Dims, bDims: Dims) {
+    this.geometry = matMulGeometry(aDims, bDims);
+  }
+
+  /** For an A with consecutive rows. */
+  left(a: View): View {
+    const { batch, rows } = this.geometry;
+    const matrices = a.dims.length === 1 ? (tryReshape(a, [1, a.dims[0]]) as View) : a;
+    return broadcast(matrices, [...batch, rows, a.dims.at(-1) as number]);
+  }
+
+  /** A view with the dims of the result, if its rows are consecutive. */
+  readonly asRows = (view: View): View | undefined => {
+    const { batch, rows, columns, output } = this.geometry;
+    // This only adds the axes of size 1 that a vector operand drops, so it cannot fail.
+    const matrices = output.length === batch.length + 2 ? view : (tryReshape(view, [...batch, rows, columns]) as View);
+    return hasConsecutiveRows(matrices) ? matrices : undefined;
+  };
+
+  /** The same, if all rows of a matrix are also the same. */
+  readonly asOneRow = (view: View): View | undefined => {
+    const matrices = this.asRows(view);
+    return this.geometry.rows === 1 || matrices?.strides.at(-2) === 0 ? matrices : undefined;
+  };
+
+  /** If a Transpose follows that keeps rows whole, as in attention, the result is laid out for it to need no copy. */
+  allocate(plan: SegmentPlanner, result: Value): View {
+    const rank = this.geometry.output.length;
+    const [reader] = result.readers;
+    const perm = isA(reader, Transpose) && !result.isOutput ? reader.attributes.perm : undefined;
+    const order = perm?.length === rank && perm.at(-1) === rank - 1 ? resolvePermutation(perm, rank) : allAxes(rank);
+    return this.asRows(plan.allocateInPlace(result, order, (part) => !!this.asRows(part))) as View;
+  }
+}
 
 interface Operands {
   readonly a: View;
@@ -16,69 +56,48 @@ interface Operands {
   readonly addend?: View;
 }
 
-/** If a Transpose follows that keeps rows whole, as in attention, the result is laid out for it to need no copy. */
-function orderFor(output: Value, rank: number): Order {
-  const [reader] = output.readers;
-  const order =
-    isA(reader, Transpose) && !output.isOutput ? resolvePermutation(reader.attributes.perm, rank) : undefined;
-  return order?.at(-1) === rank - 1 ? order : allAxes(rank);
-}
-
 function multiply(plan: SegmentPlanner, { a, bDims, packedB, addend }: Operands, output: Value, tail: Link[]): void {
-  const geometry = matMulGeometry(a.dims, bDims);
-  const { batch, rows, depth, columns } = geometry;
-  const withRows = (view: View) => (hasConsecutiveRows(view) ? view : dense(plan, view));
-  // This only adds the axes of size 1 that a vector operand drops, so it cannot fail.
-  const asMatrices = (view: View) => tryReshape(view, [...batch, rows, columns]) as View;
-  const asResidual = (view: View) => (hasConsecutiveRows(asMatrices(view)) ? asMatrices(view) : undefined);
-  const asBias = (view: View) => (rows === 1 || asMatrices(view).strides.at(-2) === 0 ? asResidual(view) : undefined);
-
+  const stacks = new Stacks(a.dims, bDims);
   const builder = new EpilogueBuilder(plan, output, tail);
-  const given = addend && withRows(broadcast(addend, geometry.output));
-  const bias = given ? asBias(given) : builder.takeAddend(asBias);
-  const residual = given && !bias ? given : builder.takeAddend(asResidual);
+  const given = addend && withRows(plan, broadcast(addend, stacks.geometry.output));
+  const bias = given ? stacks.asOneRow(given) : builder.takeOperand("add", stacks.asOneRow);
+  const residual = given && !bias ? given : builder.takeOperand("add", stacks.asRows);
   const epilogue = builder.takeSteps();
-
-  const left = broadcast(tryReshape(withRows(a), geometry.a) as View, [...batch, rows, depth]);
-  const order = orderFor(builder.output, geometry.output.length);
-  const c = asMatrices(plan.allocateInPlace(builder.output, order, (part) => !!asResidual(part)));
-  emitProducts(plan, { c, a: left, b: packedB, bias, residual, depth, epilogue });
+  const left = stacks.left(withRows(plan, a));
+  const c = stacks.allocate(plan, builder.output);
+  emitProducts(plan, { c, a: left, b: packedB, bias, residual, depth: stacks.geometry.depth, epilogue });
 }
 
-function asMatrix(b: View): View {
-  return b.dims.length === 1 ? (tryReshape(b, [b.dims[0], 1]) as View) : b;
-}
+/** The name of a matrix's packed form. */
+export const MATRIX = "matrix";
 
 export const products: readonly Lowering[] = [
   lowering(MatMul, {
     types: FLOAT32,
     takesTail: true,
     prepare({ inputs: [a, b], outputs: [output] }, weights) {
-      const packedB = weights.packed(b, "matrix", (plan, source) => packMatrix(plan, asMatrix(source)));
-      return (plan, tail) =>
+      const packedB = weights.packed(b, MATRIX, packMatrix);
+      return (plan, tail) => {
         multiply(plan, { a: plan.viewOf(a), bDims: plan.dimsOf(b), packedB: packedB(plan) }, output, tail);
+      };
     },
   }),
 
   lowering(Gemm, {
     types: FLOAT32,
     takesTail: true,
-    lacks: ({ inputs: [, b, c], attributes: { alpha, beta } }) =>
-      (alpha !== 1 || (c && beta !== 1) || (b.dims && b.dims.length !== 2)) &&
-      "it only for matrices, and without scaling",
+    lacks({ inputs: [, b, c], attributes: { alpha, beta } }) {
+      const isPlain = alpha === 1 && (!c || beta === 1) && (b.dims?.length ?? 2) === 2;
+      return !isPlain && "it only for matrices, and without scaling";
+    },
     prepare({ inputs: [a, b, c], outputs: [output], attributes: { transA, transB } }, weights) {
       const oriented = (view: View, isTransposed: boolean) => (isTransposed ? transpose(view, [1, 0]) : view);
-      const form = transB ? "transposed matrix" : "matrix";
+      const form = transB ? "transposed matrix" : MATRIX;
       const packedB = weights.packed(b, form, (plan, source) => packMatrix(plan, oriented(source, transB)));
       return (plan, tail) => {
         const bDims = transB ? plan.dimsOf(b).toReversed() : plan.dimsOf(b);
-        const operands = {
-          a: oriented(plan.viewOf(a), transA),
-          bDims,
-          packedB: packedB(plan),
-          addend: c && plan.viewOf(c),
-        };
-        multiply(plan, operands, output, tail);
+        const operands = { a: oriented(plan.viewOf(a), transA), bDims, packedB: packedB(plan) };
+        multiply(plan, { ...operands, addend: c && plan.viewOf(c) }, output, tail);
       };
     },
   }),

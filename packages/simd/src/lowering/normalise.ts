@@ -1,12 +1,17 @@
-import { LayerNormalization, LogSoftmax, Softmax } from "@sardonyx/core/operators";
-import { isUsed, resolveAxis, sizeOf, type Value } from "@sardonyx/core/plugin";
+import * as ops from "@sardonyx/core/operators";
+import { allAxes, isUsed, type Node, resolveAxis, sizeOf, type Value } from "@sardonyx/core/plugin";
 import { dense, reshaped } from "../plan/copy.ts";
-import { broadcast } from "../plan/view.ts";
+import type { SegmentPlanner } from "../plan/segment-planner.ts";
+import { broadcast, type View } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
 import { arrangeAround } from "./around.ts";
+import { lowerSteps } from "./chain.ts";
 import { FLOAT32, type Lowering, lowering } from "./define.ts";
+import type { Link } from "./links.ts";
+import { reduceView } from "./reduce.ts";
+import { compute, type Step } from "./steps.ts";
 
-function softmax(operator: typeof Softmax, is_log: boolean): Lowering {
+function softmax(operator: typeof ops.Softmax, is_log: boolean): Lowering {
   return lowering(operator, {
     types: FLOAT32,
     lower(plan, { inputs: [x], outputs: [y], attributes }) {
@@ -19,31 +24,73 @@ function softmax(operator: typeof Softmax, is_log: boolean): Lowering {
   });
 }
 
-const layerNorm = lowering(LayerNormalization, {
-  types: FLOAT32,
-  lacks({ inputs: [x, scale, bias], outputs, attributes: { axis } }) {
-    if (outputs.slice(1).some(isUsed)) return "no Mean or InvStdDev output";
-    const normalisedRank = axis < 0 ? -axis : (x.dims?.length ?? Number.NaN) - axis;
-    const isSameForAllRows = (value: Value | undefined) =>
-      !value || (normalisedRank > 0 && value.dims?.slice(0, -normalisedRank).every((size) => size === 1));
-    return !(isSameForAllRows(scale) && isSameForAllRows(bias)) && "it only with one scale and bias for all rows";
-  },
-  lower(plan, { inputs: [x, scaleValue, biasValue], outputs: [y], attributes: { axis, epsilon } }) {
-    const input = dense(plan, plan.viewOf(x));
-    const first = resolveAxis(axis, input.dims.length);
-    const [rows, columns] = [sizeOf(input.dims, 0, first), sizeOf(input.dims, first)];
-    const asRow = (value: Value) => {
+function rowNorm(operator: typeof ops.LayerNormalization, is_rms: boolean): Lowering {
+  return lowering(operator, {
+    types: FLOAT32,
+    lacks({ inputs: [x, scale, bias], outputs, attributes: { axis } }) {
+      if (outputs.slice(1).some(isUsed)) return "no Mean or InvStdDev output";
+      const normalisedRank = axis < 0 ? -axis : (x.dims?.length ?? Number.NaN) - axis;
+      const isSameForAllRows = (value: Value | undefined) =>
+        !value || (normalisedRank > 0 && value.dims?.slice(0, -normalisedRank).every((size) => size === 1));
+      const fits = scale.type === "float32" && isSameForAllRows(scale) && isSameForAllRows(bias);
+      return !fits && "it only with one float32 scale and bias for all rows";
+    },
+    lower(plan, { inputs: [x, scaleValue, biasValue], outputs: [y], attributes: { axis, epsilon } }) {
+      const input = dense(plan, plan.viewOf(x));
+      const first = resolveAxis(axis, input.dims.length);
+      const [rows, columns] = [sizeOf(input.dims, 0, first), sizeOf(input.dims, first)];
       const oneRow = input.dims.map((size, index) => (index < first ? 1 : size));
-      return dense(plan, reshaped(plan, broadcast(plan.viewOf(value), oneRow), [columns]));
-    };
-    const [scale, bias] = [asRow(scaleValue), biasValue && asRow(biasValue)];
-    const work = divideWork(rows, (columns + 16) * 2 * ELEMENT_COST);
-    plan.emit(
-      "layer_norm",
-      { output: plan.allocate(y), input, scale, bias, rows, columns, epsilon, span: work.span },
-      work,
-    );
-  },
-});
+      const asRow = (value: Value) => dense(plan, broadcast(plan.viewOf(value), oneRow));
+      const operands = {
+        scale: asRow(scaleValue),
+        bias: biasValue && asRow(biasValue),
+        input,
+        output: plan.allocate(y),
+      };
+      const work = divideWork(rows, (columns + 16) * 2 * ELEMENT_COST);
+      plan.emit("layer_norm", { ...operands, rows, columns, epsilon, is_rms, span: work.span }, work);
+    },
+  });
+}
 
-export const normalisations: readonly Lowering[] = [softmax(Softmax, false), softmax(LogSoftmax, true), layerNorm];
+/** It works in whatever layout the image has, so nothing is transposed between two convolutions. */
+function normaliseGroups(plan: SegmentPlanner, node: Node, groups: number | undefined, tail: Link[]): void {
+  const [x, scale, bias] = node.inputs.map((input) => plan.viewOf(input as Value));
+  const [batch, channels] = x.dims;
+  const perChannel = x.dims.map((size, axis) => (axis < 2 ? size : 1));
+  const groupMeans = (image: View): View => {
+    const means = reduceView(plan, image, allAxes(x.dims.length).slice(2), "mean");
+    if (groups === undefined) return means;
+    const grouped = [batch, groups, channels / groups];
+    return reshaped(
+      plan,
+      broadcast(reduceView(plan, reshaped(plan, means, grouped), [2], "mean"), grouped),
+      perChannel,
+    );
+  };
+  const centre: Step = { binary: "sub", other: groupMeans(x) };
+  const factors = compute(plan, groupMeans(compute(plan, x, [centre, { unary: "square" }])), [
+    { binary: "add", other: node.attributes.epsilon as number },
+    { unary: "sqrt" },
+    { binary: "div", other: reshaped(plan, scale, perChannel.slice(1)), isReversed: true },
+  ]);
+  const shift: Step = { binary: "add", other: reshaped(plan, bias, perChannel.slice(1)) };
+  lowerSteps(plan, x, [centre, { binary: "mul", other: factors }, shift], node.outputs[0], tail);
+}
+
+export const normalisations: readonly Lowering[] = [
+  softmax(ops.Softmax, false),
+  softmax(ops.LogSoftmax, true),
+  rowNorm(ops.LayerNormalization, false),
+  rowNorm(ops.RMSNormalization as unknown as typeof ops.LayerNormalization, true),
+  lowering(ops.InstanceNormalization, {
+    types: FLOAT32,
+    takesTail: true,
+    lower: (plan, node, tail) => normaliseGroups(plan, node, undefined, tail),
+  }),
+  lowering(ops.GroupNormalization, {
+    types: FLOAT32,
+    takesTail: true,
+    lower: (plan, node, tail) => normaliseGroups(plan, node, node.attributes.num_groups, tail),
+  }),
+];

@@ -3,50 +3,20 @@ import { LIMITS } from "../commands/schema.ts";
 import type { Host } from "../host.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { forEachPart, mergedNest } from "../plan/nest.ts";
-import { broadcast, restride, type View } from "../plan/view.ts";
-import { divideWork, ELEMENT_COST, evenPart, roundUp } from "../plan/work.ts";
+import type { View } from "../plan/view.ts";
+import { ELEMENT_COST, evenPart, roundUp } from "../plan/work.ts";
 import type { Epilogue } from "./epilogue.ts";
+import { panelOf, sharedByRows } from "./pack.ts";
 import { NO_WINDOW, pointerBytes, type Window } from "./window.ts";
 
 /** Whole tiles of either shape of micro-kernel. */
 export const ROW_QUANTUM = 6;
 /** What can be counted on of the second-level cache, in floats. */
 export const CACHE_FLOATS = 2 ** 17;
+/** Among the operands of a product: c, a and the residual. */
+const WITH_ROWS = [0, 1, 3];
 const LOW_BLOCK = 48;
-const TALL_BLOCK = 192;
-
-export function panelOf(host: Host): number {
-  return 2 * host.lanes;
-}
-
-/** The first axes of a view. */
-function leading(view: View, count: number): View {
-  return restride(view, {
-    dims: view.dims.slice(0, count),
-    strides: view.strides.slice(0, count),
-    offset: view.offset,
-  });
-}
-
-/** Packs a `[...batch, taps, depth, columns]` view into `[...batch, packed size]`. */
-export function packMatrices(plan: PlanBuilder, source: View): View {
-  const batch = source.dims.slice(0, -3);
-  const [taps, depth, columns] = source.dims.slice(-3);
-  const [tap_stride, depth_stride, column_stride] = source.strides.slice(-3);
-  const panel = panelOf(plan.host);
-  const packed = plan.temporary("float32", [...batch, taps * depth * roundUp(columns, panel)]);
-  const { span, tiles, cost } = divideWork(Math.ceil(columns / panel), taps * depth * panel * ELEMENT_COST);
-  forEachPart(mergedNest(batch, [packed, source], allAxes(batch.length)), (nest, count) => {
-    const fields = { nest, taps, depth, columns, tap_stride, depth_stride, column_stride, span };
-    plan.emit("pack", fields, { tiles: tiles * count, cost: cost * count });
-  });
-  return packed;
-}
-
-/** Packs a `[...batch, depth, columns]` view. */
-export function packMatrix(plan: PlanBuilder, { dims, strides, ...view }: View): View {
-  return packMatrices(plan, { ...view, dims: dims.toSpliced(-2, 0, 1), strides: strides.toSpliced(-2, 0, 0) });
-}
+export const TALL_BLOCK = 192;
 
 /** A stack of products. Every operand has the same batch axes first, and consecutive elements in its rows. */
 export interface Products {
@@ -54,6 +24,10 @@ export interface Products {
   readonly c: View;
   readonly residual?: View;
   readonly bias?: View;
+  /** Only where B is integers. They are shaped as the bias is; `c/multiply.h` says what they do. */
+  readonly factors?: View;
+  readonly zeroPoints?: View;
+  readonly wholeBias?: View;
   /** `[...batch, rows, depth]`. With a window, only its batch strides count: a row is then the patch of an output pixel. */
   readonly a: View;
   /** `[...batch, packed size]`, where the batch may still need broadcasting. */
@@ -87,17 +61,20 @@ function chooseBlocking(host: Host, [count, rows, depth, columns]: Dims, gathers
   return { block_rows, block_columns, chunk_columns };
 }
 
-export function emitProducts(plan: PlanBuilder, { c, residual, bias, a, b, depth, epilogue, window }: Products): void {
+export function emitProducts(plan: PlanBuilder, products: Products): void {
+  const { c, a, b, residual, bias, factors, zeroPoints, wholeBias, depth, epilogue, window } = products;
+  if (sizeOf(c.dims) === 0) return;
   const rank = c.dims.length - 1;
   const columns = c.dims[rank];
-  const batch = c.dims.slice(0, -2);
-  const stackOfB = broadcast(leading(b, b.dims.length - 1), batch);
-  const perRowB = restride(b, { ...stackOfB, strides: [...stackOfB.strides, 0] });
-  const operands = [c, a, perRowB, residual, bias];
+  const is_integer = b.type === "int8";
+  const operands = [c, a, sharedByRows(b, c.dims.slice(0, -2)), residual, bias];
+  if (is_integer) operands.push(factors, zeroPoints, wholeBias);
 
-  // Batch axes along which B and the bias stay the same are more rows.
+  // Batch axes along which only c, a and the residual move are more rows.
   const nest = mergedNest(c.dims, operands, allAxes(window ? rank - 1 : rank));
-  const hasRows = !window && nest.dims.length > 0 && nest.strides[2].at(-1) === 0 && nest.strides[4].at(-1) === 0;
+  const hasRows =
+    !window &&
+    nest.strides.every((strides, k) => strides.at(-1) === 0 || (strides.length > 0 && WITH_ROWS.includes(k)));
   const rows = hasRows ? (nest.dims.pop() as number) : window ? c.dims[rank - 1] : 1;
   const rowStrides = operands.map((view, k) => (hasRows ? nest.strides[k].pop() : view?.strides[rank - 1]) ?? 0);
   const [c_stride, a_stride, , residual_stride] = rowStrides;
@@ -110,7 +87,7 @@ export function emitProducts(plan: PlanBuilder, { c, residual, bias, a, b, depth
   const cost = 2 * Math.max(rows, ROW_QUANTUM) * (depth + ELEMENT_COST) * columns;
   const shape = { rows, depth, columns, a_stride, c_stride, residual_stride, ...blocking };
   forEachPart(nest, (part, count) => {
-    const fields = { nest: part, ...shape, epilogue, has_window: !!window, window: window ?? NO_WINDOW };
+    const fields = { nest: part, ...shape, epilogue, is_integer, has_window: !!window, window: window ?? NO_WINDOW };
     plan.emit("gemm", fields, { tiles: tiles * count, cost: cost * count, scratch });
   });
 }

@@ -1,21 +1,40 @@
 import type { DataType } from "@sardonyx/core";
 import { describeInput, type Node, type Operator } from "@sardonyx/core/plugin";
+import { blockProduct } from "./block-product.ts";
 import { convolutions } from "./convolution.ts";
 import type { Lowering } from "./define.ts";
 import { elementwise } from "./elementwise.ts";
 import { gathers } from "./gather.ts";
+import { integerConvolutions } from "./integer-convolution.ts";
+import { integerProducts } from "./integer-matmul.ts";
 import { products } from "./matmul.ts";
 import { movements } from "./movement.ts";
 import { normalisations } from "./normalise.ts";
 import { pools } from "./pool.ts";
+import { quantisations } from "./quantise.ts";
+import { recurrences } from "./recurrent.ts";
 import { reductions } from "./reduce.ts";
 import { resize } from "./resize.ts";
+import { selections } from "./select.ts";
 
-const LOWERINGS = new Map<Operator, Lowering>(
-  [elementwise, products, convolutions, pools, reductions, normalisations, gathers, movements, [resize]]
-    .flat()
-    .map((lowering) => [lowering.operator, lowering]),
-);
+const ALL: readonly Lowering[] = [
+  ...elementwise,
+  ...products,
+  ...convolutions,
+  ...pools,
+  ...reductions,
+  ...selections,
+  ...normalisations,
+  ...recurrences,
+  ...gathers,
+  ...movements,
+  ...quantisations,
+  ...integerProducts,
+  ...integerConvolutions,
+  blockProduct,
+  resize,
+];
+const LOWERINGS = new Map<Operator, Lowering>(ALL.map((lowering) => [lowering.operator, lowering]));
 
 /** For a node that is supported. */
 export function loweringOf(node: Node): Lowering {

@@ -4,7 +4,8 @@ import { dense } from "../plan/copy.ts";
 import type { View } from "../plan/view.ts";
 import { ELEMENT_COST, evenPart, roundUp } from "../plan/work.ts";
 import type { Epilogue } from "./epilogue.ts";
-import { CACHE_FLOATS, panelOf, ROW_QUANTUM } from "./product.ts";
+import { panelOf } from "./pack.ts";
+import { CACHE_FLOATS, ROW_QUANTUM } from "./product.ts";
 import type { Window } from "./window.ts";
 
 /** With fewer, the transforms cost more than the products save. */
@@ -38,15 +39,15 @@ interface Operands {
   /** These three are `[pixels, channels]` matrices. */
   readonly output: View;
   readonly input: View;
-  readonly residual: View | undefined;
+  readonly residual?: View;
   readonly weights: View;
-  readonly bias: View | undefined;
+  readonly bias?: View;
   readonly window: Window;
   readonly epilogue: Epilogue;
 }
 
 export function emitWinograd(plan: PlanBuilder, operands: Operands, batch: number, side: number): void {
-  const { output, residual, window } = operands;
+  const { output, residual, bias, window } = operands;
   const { threads, lanes } = plan.host;
   const [, down, across] = window.axes;
   const patches = batch * Math.ceil(down.output / side) * Math.ceil(across.output / side);
@@ -65,7 +66,18 @@ export function emitWinograd(plan: PlanBuilder, operands: Operands, batch: numbe
   const scratch = padded(row) + places * (padded(block_patches * row) + padded(block_patches * chunk_columns));
 
   const strides = { output_stride: output.strides[0], residual_stride: residual?.strides[0] ?? 0 };
-  const fields = { ...operands, ...strides, side, patches, columns, block_patches, block_columns, chunk_columns };
+  const fields = {
+    ...operands,
+    ...strides,
+    bias,
+    residual,
+    side,
+    patches,
+    columns,
+    block_patches,
+    block_columns,
+    chunk_columns,
+  };
   const cost = 2 * patches * places * (depth + ELEMENT_COST) * (columns + ELEMENT_COST);
   plan.emit("winograd", fields, { tiles: blocks * Math.ceil(columns / block_columns), cost, scratch });
 }

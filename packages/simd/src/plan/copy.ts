@@ -57,6 +57,11 @@ export function dense(plan: PlanBuilder, view: View, order: Order = allAxes(view
   return copy;
 }
 
+/** The view itself if its last axis is consecutive, or else a copy in which it is. */
+export function withRows(plan: PlanBuilder, view: View): View {
+  return hasConsecutiveRows(view) ? view : dense(plan, view);
+}
+
 export function reshaped(plan: PlanBuilder, view: View, dims: Dims): View {
   return tryReshape(view, dims) ?? (tryReshape(dense(plan, view), dims) as View);
 }

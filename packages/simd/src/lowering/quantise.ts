@@ -1,0 +1,80 @@
+import type { DataType } from "@sardonyx/core";
+import { DequantizeLinear, DynamicQuantizeLinear, QuantizeLinear } from "@sardonyx/core/operators";
+import { DATA_TYPES, resolveAxis, sizeOf, type Value } from "@sardonyx/core/plugin";
+import { dense, reshaped } from "../plan/copy.ts";
+import type { SegmentPlanner } from "../plan/segment-planner.ts";
+import { orderOf, type View } from "../plan/view.ts";
+import { ELEMENT_COST } from "../plan/work.ts";
+import { lowerSteps } from "./chain.ts";
+import { FLOAT32, type Lowering, lowering } from "./define.ts";
+import { compute, type Step } from "./steps.ts";
+
+export const BYTES: readonly DataType[] = ["uint8", "int8"];
+const LEVELS: readonly DataType[] = [...BYTES, "uint16", "int16"];
+
+/** One value, or one for each entry of an axis, shaped to broadcast over a tensor of this rank. */
+export function alongAxis(plan: SegmentPlanner, value: Value, rank: number, axis: number): View {
+  const view = plan.viewOf(value);
+  const size = sizeOf(view.dims);
+  return reshaped(
+    plan,
+    view,
+    size === 1 ? [] : [size, ...new Array<number>(rank - 1 - resolveAxis(axis, rank)).fill(1)],
+  );
+}
+
+export function centring(zero: View | undefined): Step[] {
+  return zero ? [{ binary: "sub", other: zero }] : [];
+}
+
+/** From a value that is divided by its scale already to the level of an integer type. */
+export function levelling(type: DataType, zero: View | undefined): Step[] {
+  const { bits, kind } = DATA_TYPES[type];
+  const least = kind === "signed" ? -(2 ** (bits - 1)) : 0;
+  const shift: Step[] = zero ? [{ binary: "add", other: zero }] : [];
+  return [{ unary: "round" }, ...shift, { unary: "clamp", alpha: least, beta: least + 2 ** bits - 1 }];
+}
+
+const LACKS_FORM = "it only with float32 scales and arithmetic, and without blocks";
+
+export const quantisations: readonly Lowering[] = [
+  lowering(DequantizeLinear, {
+    types: [...LEVELS, "int32"],
+    takesTail: true,
+    lacks: ({ inputs: [, scale], outputs: [y], attributes }) =>
+      (scale.type !== "float32" || y.type !== "float32" || attributes.block_size !== 0) && LACKS_FORM,
+    lower(plan, { inputs: [x, ...parameters], outputs: [y], attributes: { axis } }, tail) {
+      const [scale, zero] = parameters.map((value) => value && alongAxis(plan, value, plan.dimsOf(x).length, axis));
+      lowerSteps(plan, plan.viewOf(x), [...centring(zero), { binary: "mul", other: scale as View }], y, tail);
+    },
+  }),
+
+  lowering(QuantizeLinear, {
+    types: FLOAT32,
+    lacks({ inputs: [, scale], outputs: [y], attributes: { block_size, precision } }) {
+      if (!LEVELS.includes(y.type as DataType)) return `it only to ${LEVELS.join(", ")}`;
+      return (scale.type !== "float32" || (precision || "float32") !== "float32" || block_size !== 0) && LACKS_FORM;
+    },
+    lower(plan, { inputs: [x, ...parameters], outputs: [y], attributes: { axis } }) {
+      const { type, dims } = plan.operandOf(y);
+      const [scale, zero] = parameters.map((value) => value && alongAxis(plan, value, dims.length, axis));
+      plan.bind(
+        y,
+        compute(plan, plan.viewOf(x), [{ binary: "div", other: scale as View }, ...levelling(type, zero)], type),
+      );
+    },
+  }),
+
+  lowering(DynamicQuantizeLinear, {
+    types: FLOAT32,
+    lower(plan, { inputs: [x], outputs: [y, ...parameters] }) {
+      const input = dense(plan, plan.viewOf(x), orderOf(plan.viewOf(x)));
+      const size = sizeOf(input.dims);
+      const found = [plan.temporary("float32", []), plan.temporary("uint8", [])];
+      const [scale, zero_point] = found;
+      plan.emit("dynamic_range", { scale, zero_point, input, size }, { tiles: 1, cost: size * ELEMENT_COST });
+      for (const [index, value] of parameters.entries()) plan.bind(value, found[index]);
+      plan.bind(y, compute(plan, input, [{ binary: "div", other: scale }, ...levelling("uint8", zero_point)], "uint8"));
+    },
+  }),
+];

@@ -1,0 +1,93 @@
+import type { DataType } from "@sardonyx/core";
+import { allAxes, type Dims } from "@sardonyx/core/plugin";
+import { codeOf, type EnumOf } from "../commands/schema.ts";
+import type { PlanBuilder } from "../plan/builder.ts";
+import type { CommandFields } from "../plan/command-list.ts";
+import { forEachPart, mergedNest } from "../plan/nest.ts";
+import { broadcast, isBroadcast, type Order, orderOf, type View } from "../plan/view.ts";
+import { divideWork, ELEMENT_COST } from "../plan/work.ts";
+
+export interface UnaryStep {
+  /** "convert" does nothing: a chain makes its operands float32 as it reads them. */
+  readonly unary: EnumOf<"Unary"> | "convert";
+  readonly alpha?: number;
+  readonly beta?: number;
+}
+
+export interface BinaryStep<Operand> {
+  readonly binary: EnumOf<"Binary">;
+  /** The other operand: a constant number, or a tensor. */
+  readonly other: number | Operand;
+  /** Whether the other operand comes first. */
+  readonly isReversed?: boolean;
+}
+
+/** One operation in a chain of float32 arithmetic. */
+export type Step<Operand = View> = UnaryStep | BinaryStep<Operand>;
+
+type Chain = CommandFields<"elementwise">["chain"];
+
+export function typeCode(type: DataType): number {
+  return codeOf("Type", type as EnumOf<"Type">);
+}
+
+export function tensorOperandOf<Operand>(step: Step<Operand>): Operand | undefined {
+  return "other" in step && typeof step.other !== "number" ? step.other : undefined;
+}
+
+function encodeStep(step: Step<unknown>): Chain["steps"] {
+  if ("unary" in step) {
+    const { unary, alpha = 0, beta = 0 } = step;
+    if (unary === "convert") return [];
+    return [{ source: codeOf("Source", "none"), op: codeOf("Unary", unary), reversed: false, alpha, beta }];
+  }
+  const { binary, other, isReversed: reversed = false } = step;
+  const isImmediate = typeof other === "number";
+  const source = codeOf("Source", isImmediate ? "immediate" : "tensor");
+  return [{ source, op: codeOf("Binary", binary), reversed, alpha: isImmediate ? other : 0, beta: 0 }];
+}
+
+export function encodeChain(steps: readonly Step<unknown>[]): Chain {
+  const encoded = steps.flatMap(encodeStep);
+  return { length: encoded.length, steps: encoded };
+}
+
+/** An elementwise result lies in memory as the first of its whole inputs does, so that no layout is converted for it. */
+export function orderAfter(inputs: readonly View[]): Order {
+  const whole = inputs.find((view) => !isBroadcast(view));
+  return whole ? orderOf(whole) : allAxes(inputs[0].dims.length);
+}
+
+/** The tensors that a chain reads, broadcast to the dims of its result. */
+export function inputsOf(start: View, steps: readonly Step[], dims: Dims): View[] {
+  const inputs = [broadcast(start, dims)];
+  for (const step of steps) {
+    const operand = tensorOperandOf(step);
+    if (operand) inputs.push(broadcast(operand, dims));
+  }
+  return inputs;
+}
+
+/** Runs steps over their `inputsOf` in one pass. An output of an integer type must get whole numbers that fit it. */
+export function emitChain(plan: PlanBuilder, output: View, inputs: readonly View[], steps: readonly Step[]): View {
+  const operands = [output, ...inputs];
+  const types = operands.map(({ type }) => typeCode(type));
+  const chain = encodeChain(steps);
+  forEachPart(mergedNest(output.dims, operands, orderOf(output)), (nest, size) => {
+    const work = divideWork(size, ELEMENT_COST * (1 + steps.length), plan.host.lanes);
+    plan.emit("elementwise", { nest, types, span: work.span, chain }, work);
+  });
+  return output;
+}
+
+/** A temporary with the result of some steps. It has the dims of `start`, and its layout unless `order` is given. */
+export function compute(
+  plan: PlanBuilder,
+  start: View,
+  steps: readonly Step[],
+  type: DataType = "float32",
+  order?: Order,
+): View {
+  const inputs = inputsOf(start, steps, start.dims);
+  return emitChain(plan, plan.temporary(type, start.dims, order ?? orderAfter(inputs)), inputs, steps);
+}

@@ -1,0 +1,25 @@
+import type { InferenceSession } from "sardonyx";
+import { feedsOf } from "../runtimes.ts";
+import { median } from "../statistics.ts";
+import { int64Row } from "./decoding.ts";
+import { openChecked } from "./lineup.ts";
+import type { Job } from "./protocol.ts";
+import { millisecondsOf } from "./timing.ts";
+
+/** Below 128, the length of the checked data set, whose shape is no longer new. */
+const LONGEST = 127;
+const WARM_UP_SHAPES = 32;
+
+/** Runs an encoder twice at each sequence length. What the first run takes longer is the cost of a new shape. */
+export async function planning(job: Job) {
+  const [contender] = await openChecked(job);
+  const costs: number[] = [];
+  for (let length = LONGEST; length > 0; length--) {
+    const ones = int64Row(Array(length).fill(1));
+    const feeds = feedsOf(contender, [ones, ones]);
+    const run = () => contender.run(feeds);
+    costs.push((await millisecondsOf(run)) - (await millisecondsOf(run)));
+  }
+  const nodes = (contender.session as InferenceSession).explain().length;
+  return { nodes, milliseconds: median(costs.slice(WARM_UP_SHAPES)) };
+}

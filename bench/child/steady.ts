@@ -1,0 +1,12 @@
+// The entry of the children that measure open sessions.
+
+import { decoding } from "./decoding.ts";
+import { kernel, latency } from "./latency.ts";
+import { planning } from "./planning.ts";
+import { serve } from "./protocol.ts";
+import { timer } from "./timer.ts";
+
+const tasks = { latency, kernel, decoding, timer, planning };
+export type Tasks = typeof tasks;
+
+serve(({ task, job }: { task: keyof Tasks; job: never }) => tasks[task](job));

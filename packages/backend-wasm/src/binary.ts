@@ -1,20 +1,13 @@
 import { messageOf } from "@sardonyx/core/plugin";
+import { extractBuild, fromBase64 } from "./embedding.ts";
 import * as embedded from "./generated/binaries.ts";
 
 /** Which of the two builds of the kernels: for plain WebAssembly SIMD, or for relaxed SIMD. */
 export type SimdKind = "plain" | "relaxed";
 
-function decode(base64: string): Uint8Array<ArrayBuffer> {
-  if (typeof Uint8Array.fromBase64 === "function") return Uint8Array.fromBase64(base64);
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-  return bytes;
-}
-
 /** Relaxed SIMD pays only where its multiply-add is one instruction, which the rounding gives away. */
 async function hasFusedMultiplyAdd(): Promise<boolean> {
-  const bytes = decode(embedded.probe);
+  const bytes = fromBase64(embedded.probe);
   if (!WebAssembly.validate(bytes)) return false;
   const memory = new WebAssembly.Memory({ initial: 2, maximum: 2 });
   const { instance } = await WebAssembly.instantiate(bytes, { env: { memory } });
@@ -45,7 +38,7 @@ export async function compileKernels(kind: SimdKind | undefined, isShared: boole
   if (typeof WebAssembly !== "object") throw new Error("this host has no WebAssembly");
   const isFused = kind !== "plain" && (await hasFusedMultiplyAdd());
   const chosen = kind ?? (isFused ? "relaxed" : "plain");
-  const bytes = decode(chosen === "plain" ? embedded.plain : embedded.relaxed);
+  const bytes = await extractBuild(embedded.builds, embedded.lengths, chosen === "plain" ? 0 : 1);
   if (isShared) importSharedMemory(bytes);
   try {
     return { module: await WebAssembly.compile(bytes), isFused, isShared };

@@ -1,5 +1,5 @@
 import type { Tensor } from "@sardonyx/core";
-import * as extraOperators from "@sardonyx/core/extra-operators";
+import { EXTRA_OPERATORS } from "@sardonyx/core/extra-operators";
 import { type Backend, copyOf, type Device } from "@sardonyx/core/plugin";
 import { findKernel } from "./kernels.ts";
 import { planSegment } from "./plan.ts";
@@ -17,7 +17,7 @@ const device: Device<Tensor> = {
 export const cpuBackend: Backend<Tensor> = {
   name: "cpu",
   priority: 0,
-  operators: /* @__PURE__ */ Object.values(extraOperators),
+  operators: EXTRA_OPERATORS,
   supports(node) {
     const kernel = findKernel(node.operator);
     return kernel ? (kernel.declines?.(node) ?? true) : "cpu has no kernel for it";

@@ -1,6 +1,11 @@
-// The definitions that only backend-cpu runs. It registers them, so an app without it does not pay for them.
+// The definitions that only backend-cpu runs, and their geometry. It registers them, so an app without it does not pay.
 
-export * from "./areas/data-extra.ts";
-export * from "./areas/language-extra.ts";
-export * from "./areas/tensors-extra.ts";
-export * from "./areas/vision-extra.ts";
+import type { Operator } from "./operators/define.ts";
+import * as extra from "./operators/extra.ts";
+
+export { blockGatherGeometry } from "./geometry/block-gather.ts";
+export { type Forest, forestOf, type TreeNode } from "./geometry/forest.ts";
+export { findList, oncePerNode, requiredList, samplesOf } from "./geometry/ml.ts";
+export * from "./operators/extra.ts";
+
+export const EXTRA_OPERATORS: readonly Operator[] = /* @__PURE__ */ Object.values(extra);

@@ -8,5 +8,5 @@ export type { Feed, Feeds } from "./session/feeds.ts";
 export type { RunOptions, SessionOptions } from "./session/options.ts";
 export type { NodeExplanation, NodeTime } from "./session/reports.ts";
 export { InferenceSession } from "./session/session.ts";
-export type { DataType, ValueType } from "./tensor/data-types.ts";
+export type { DataOf, DataType, ValueType } from "./tensor/data-types.ts";
 export { type HostValue, Tensor, type TensorLike } from "./tensor/tensor.ts";

@@ -1,9 +1,5 @@
 // What backends and loaders build on. Applications need only the main entry.
 
-export * from "./areas/data-plugin.ts";
-export * from "./areas/language-plugin.ts";
-export * from "./areas/tensors-plugin.ts";
-export * from "./areas/vision-plugin.ts";
 export type {
   Backend,
   Device,
@@ -16,15 +12,19 @@ export type {
   StartOptions,
 } from "./backends/contract.ts";
 export { assignOffsets } from "./backends/offsets.ts";
-export { check, messageOf, OperandError, printable, quote, throwIfAborted } from "./errors.ts";
+export { check, messageOf, printable, quote, throwIfAborted } from "./errors.ts";
 export { broadcastView } from "./geometry/broadcast.ts";
 export { type ConvGeometry, convGeometry, convTransposeGeometry } from "./geometry/convolution.ts";
+export { einsumGeometry, isNeededAfter } from "./geometry/einsum.ts";
 export { matMulGeometry } from "./geometry/matmul.ts";
 export { padGeometry, padSource } from "./geometry/pad.ts";
+export { matrixScaleDims, packedProductGeometry, type ScaleGeometry, scaleGeometry } from "./geometry/quantisation.ts";
 export {
+  GRU_ACTIVATIONS,
   LSTM_ACTIVATIONS,
   type RecurrentActivation,
   type RecurrentAttributes,
+  RNN_ACTIVATIONS,
   recurrentActivations,
   recurrentGeometry,
 } from "./geometry/recurrent.ts";

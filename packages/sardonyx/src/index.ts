@@ -9,6 +9,7 @@ export {
   type AttributeValue,
   type Backend,
   type CustomOperator,
+  type DataOf,
   type DataType,
   type ErrorCode,
   type Feed,

@@ -2,6 +2,8 @@ import { describe, expect, test } from "bun:test";
 import { InferenceSession, registerOperator, Tensor } from "sardonyx";
 import { modelProto } from "./helpers/onnx.ts";
 
+// All test files share one registry, so others may have added backends to it.
+const options = { backends: ["wasm", "cpu"] };
 const domain = "com.example";
 const x = new Tensor("float32", [1, -2, 3]);
 const signature = { domain, inputs: [{ name: "x" }], outputs: [{ like: "x" }] };
@@ -19,7 +21,7 @@ function modelOf(operator, attributes = {}, { type, dims } = x) {
   };
 }
 
-async function run(operator, attributes, feed = x, backends = undefined) {
+async function run(operator, attributes, feed = x, backends = options.backends) {
   await using session = await InferenceSession.create(modelOf(operator, attributes, feed), { backends });
   return (await session.run({ x: feed })).y;
 }
@@ -55,7 +57,7 @@ describe.each(["Computed", "Expanded"])("a custom operator that is %s", (name) =
 });
 
 test("an expansion runs on the backend", async () => {
-  await using session = await InferenceSession.create(modelOf("Expanded"));
+  await using session = await InferenceSession.create(modelOf("Expanded"), options);
   expect(session.explain()[0]).toMatchObject({ node: "mine", operator: "Mul", backend: "wasm" });
 });
 
@@ -68,7 +70,7 @@ test("serves an ONNX file, with an omitted input, two outputs and an asynchronou
     ],
     nodes: [["KeepAbove", ["x"], ["kept", "count"]]],
   });
-  await expect(InferenceSession.create(file)).rejects.toMatchObject({ code: "UNSUPPORTED_MODEL" });
+  await expect(InferenceSession.create(file, options)).rejects.toMatchObject({ code: "UNSUPPORTED_MODEL" });
   registerOperator({
     name: "KeepAbove",
     domain: "ai.onnx",
@@ -82,7 +84,7 @@ test("serves an ONNX file, with an omitted input, two outputs and an asynchronou
       return [new Tensor(kept), new Tensor("int64", [kept.length], [])];
     },
   });
-  await using session = await InferenceSession.create(file);
+  await using session = await InferenceSession.create(file, options);
   expect(await session.run({ x })).toEqual({
     kept: new Tensor("float32", [1, 3]),
     count: new Tensor("int64", [2], []),
@@ -98,12 +100,15 @@ test("a function may change its inputs and reuse its outputs", async () => {
   registerOperator({ ...signature, name: "Careless", compute });
   const nodes = ["a", "b"].map((name) => ({ operator: "Careless", domain, inputs: ["one"], outputs: [name] }));
   const constants = new Map([["one", new Tensor("float32", [1])]]);
-  await using session = await InferenceSession.create({
-    inputs: [],
-    outputs: [{ name: "a" }, { name: "b" }],
-    constants,
-    nodes,
-  });
+  await using session = await InferenceSession.create(
+    {
+      inputs: [],
+      outputs: [{ name: "a" }, { name: "b" }],
+      constants,
+      nodes,
+    },
+    options,
+  );
   const { a, b } = await session.run({});
   expect([...a.data, ...b.data]).toEqual([2, 4]);
 });
@@ -114,7 +119,7 @@ test("a shape rule tells later nodes their dims, and refuses inputs", async () =
     return [[1, ...dims]];
   };
   registerOperator({ ...signature, name: "Row", shapes, compute: ([input]) => [input.reshape([1, input.size])] });
-  await using session = await InferenceSession.create(modelOf("Row", {}, { type: "float32", dims: ["n"] }));
+  await using session = await InferenceSession.create(modelOf("Row", {}, { type: "float32", dims: ["n"] }), options);
   expect(session.outputs[0].dims).toEqual([1, "?"]);
   expect((await session.run({ x })).y.dims).toEqual([1, 3]);
   await expect(run("Row", {}, x.reshape([3, 1]))).rejects.toMatchObject({

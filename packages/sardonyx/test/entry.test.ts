@@ -55,7 +55,8 @@ test("both entries bundle for browsers, and only sardonyx/image has the codecs",
   for (const codec of ["jpeg-js", "fast-png"]) {
     expect([main.includes(codec), image.includes(codec)]).toEqual([false, true]);
   }
-  expect(main + image).not.toMatch(/["']node:/);
+  // Asking the host for a module at run time is harmless, but a bundler would have to resolve an import.
+  expect(main + image).not.toMatch(/(from|import|require)\s*\(?\s*["']node:/);
 });
 
 test("npm start reads the bundled digit on wasm", async () => {

@@ -1,7 +1,6 @@
 import type { Tensor } from "@sardonyx/core";
-import { GatherBlockQuantized } from "@sardonyx/core/extra-operators";
+import { blockGatherGeometry, GatherBlockQuantized } from "@sardonyx/core/extra-operators";
 import {
-  blockGatherGeometry,
   broadcastView,
   bytesOf,
   DATA_TYPES,

@@ -8,6 +8,8 @@ import {
   LabelEncoder,
   Normalizer,
   OneHotEncoder,
+  oncePerNode,
+  requiredList,
   Scaler,
 } from "@sardonyx/core/extra-operators";
 import {
@@ -21,9 +23,7 @@ import {
   isFloat,
   mapElements,
   numbersOf,
-  oncePerNode,
   quote,
-  requiredList,
 } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import { floatsOf, newFloatTensor } from "../support/floats.ts";

@@ -1,15 +1,15 @@
 import type { DataType, Tensor } from "@sardonyx/core";
-import { TreeEnsemble, TreeEnsembleClassifier, TreeEnsembleRegressor } from "@sardonyx/core/extra-operators";
 import {
-  cast,
-  type Dims,
   type Forest,
   findList,
   forestOf,
-  numbersOf,
   requiredList,
+  TreeEnsemble,
+  TreeEnsembleClassifier,
+  TreeEnsembleRegressor,
   type TreeNode,
-} from "@sardonyx/core/plugin";
+} from "@sardonyx/core/extra-operators";
+import { cast, type Dims, numbersOf } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import type { Floats } from "../support/floats.ts";
 import {

@@ -1,5 +1,12 @@
-import { LinearClassifier, LinearRegressor, SVMClassifier, SVMRegressor } from "@sardonyx/core/extra-operators";
-import { allAxes, requiredList, samplesOf } from "@sardonyx/core/plugin";
+import {
+  LinearClassifier,
+  LinearRegressor,
+  requiredList,
+  SVMClassifier,
+  SVMRegressor,
+  samplesOf,
+} from "@sardonyx/core/extra-operators";
+import { allAxes } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import type { Floats } from "../support/floats.ts";
 import { clamp, sigmoid } from "../support/functions.ts";

@@ -1,5 +1,6 @@
 import type { DataType, Tensor } from "@sardonyx/core";
-import { cast, type Dims, elementsOf, generate, isFloat, requiredList, samplesOf } from "@sardonyx/core/plugin";
+import { requiredList, samplesOf } from "@sardonyx/core/extra-operators";
+import { cast, type Dims, elementsOf, generate, isFloat } from "@sardonyx/core/plugin";
 import { type Floats, floatsOf, newFloatTensor } from "./floats.ts";
 import { sigmoid } from "./functions.ts";
 import { maxOf, sumOf } from "./statistics.ts";

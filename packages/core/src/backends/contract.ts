@@ -20,6 +20,8 @@ export interface Backend<Buffer extends DeviceBuffer = DeviceBuffer> {
 export interface StartOptions {
   /** How many threads may compute. Undefined leaves it to the backend. */
   readonly threads: number | undefined;
+  /** The most bytes that its tensors may take at a time. It refuses more with OUT_OF_MEMORY, before it allocates. */
+  readonly memoryLimit: number;
 }
 
 /** A tensor in a backend's memory. Core reads nothing but its type and dims. */

@@ -8,7 +8,7 @@ import { analyse } from "../graph/analyse.ts";
 import type { Graph, ValueInfo } from "../graph/graph.ts";
 import type { TypedGraph } from "../graph/typed-graph.ts";
 import { rewriteGraph } from "../rewrites/pipeline.ts";
-import type { SessionOptions } from "./options.ts";
+import { DEFAULT_MEMORY_LIMIT, type SessionOptions } from "./options.ts";
 
 /** A model made ready for one choice of inputs, with the backends that were started for it. */
 export interface Engine {
@@ -26,7 +26,8 @@ export async function startEngine(
 ): Promise<Engine> {
   throwIfAborted(options.signal);
   const { graph, unknown } = analyse(source, inputs);
-  const lineup = await startBackends(options.backends, { threads: options.threads });
+  const { threads, memoryLimit = DEFAULT_MEMORY_LIMIT } = options;
+  const lineup = await startBackends(options.backends, { threads, memoryLimit });
   const { started } = lineup;
   try {
     const control = new RunControl(options.signal);

@@ -1,10 +1,14 @@
 import { quote, SardonyxError } from "../errors.ts";
 
+export const DEFAULT_MEMORY_LIMIT = 2 ** 32;
+
 export interface SessionOptions {
   /** Names, best first. Each node goes to the first that supports it, and no other is used. Left out: all that start. */
   readonly backends?: readonly string[];
   /** How many threads may compute. Left out: each backend decides. */
   readonly threads?: number;
+  /** The most bytes that the session may allocate for tensors at a time. Left out: 4 GiB. `Infinity` lifts it. */
+  readonly memoryLimit?: number;
   /** Cancels the creation. */
   readonly signal?: AbortSignal;
 }
@@ -35,12 +39,15 @@ function checkCommonOptions(options: SessionOptions | RunOptions, example: strin
 
 export function checkSessionOptions(options: SessionOptions): void {
   checkCommonOptions(options, '{ backends: ["wasm"] }');
-  const { backends, threads } = options;
+  const { backends, threads, memoryLimit } = options;
   if (backends !== undefined && !isListOfNames(backends)) {
     throw invalid('Option "backends" must be a list of names, such as ["wasm", "cpu"].');
   }
   if (threads !== undefined && !(Number.isInteger(threads) && threads >= 1)) {
     throw invalid(`Option "threads" must be a whole number from 1 up, not ${threads}.`);
+  }
+  if (memoryLimit !== undefined && !(typeof memoryLimit === "number" && memoryLimit > 0)) {
+    throw invalid(`Option "memoryLimit" must be a positive number of bytes, not ${memoryLimit}.`);
   }
 }
 

@@ -32,14 +32,14 @@ export class InferenceSession {
   #pendingCalls = 0;
   #lastCall: Promise<unknown> = Promise.resolve();
 
-  protected constructor(source: Graph, engine: Engine, { backends, threads }: SessionOptions) {
+  protected constructor(source: Graph, engine: Engine, { backends, threads, memoryLimit }: SessionOptions) {
     const outputs = source.outputs.map((output, index) => describeOutput(output, engine.graph.outputs[index]));
     // Values are matched to names by position, so a caller must not be able to sort these lists.
     this.inputs = Object.freeze(engine.inputs);
     this.outputs = Object.freeze(outputs);
     this.#defaulted = source.inputs.filter(({ name, type }) => type && source.constants.get(name)?.type === type);
     this.#source = this.#defaulted.length > 0 ? source : undefined;
-    this.#options = { backends: backends && [...backends], threads };
+    this.#options = { backends: backends && [...backends], threads, memoryLimit };
     this.#engine = engine;
   }
 

@@ -1,1 +1,0 @@
-export * from "../operators/extra/strings.ts";

@@ -1,1 +1,0 @@
-export { einsumGeometry, isNeededAfter } from "../geometry/einsum.ts";

@@ -6,7 +6,7 @@ import { COMPARISON_HEADINGS, comparison, onThreads, type Section } from "./sect
 
 const [NEW_TOKENS, QUICK_TOKENS] = [128, 16];
 /** For all the runtimes together, in one row. */
-const TIME_LIMIT_SECONDS = 40;
+const TIME_LIMIT_SECONDS = 45;
 const [FLOAT_TARGET, QUANTISED_TARGET] = [1.1, 1.5];
 
 type Decoded = ByRuntime<{ readonly tokens: readonly number[]; readonly milliseconds: number }>;

@@ -26,6 +26,7 @@ function defaultThreads(): number {
 export function createWasmBackend({ name = "wasm", simd, module }: WasmOptions = {}): Backend {
   let compiling: Kernels | Promise<Kernels> | undefined = module && {
     module,
+    kind: simd ?? "plain",
     isFused: simd === "relaxed",
     isShared: false,
   };
@@ -38,7 +39,7 @@ export function createWasmBackend({ name = "wasm", simd, module }: WasmOptions =
       compiling ??= compileKernels(simd, canShareMemory());
       const kernels = await compiling;
       const threads = kernels.isShared ? Math.min(options.threads ?? defaultThreads(), MOST_THREADS) : 1;
-      return createDevice(await pool.take(kernels, threads));
+      return createDevice(await pool.take(kernels, threads), options.memoryLimit);
     },
   };
 }

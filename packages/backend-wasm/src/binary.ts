@@ -28,6 +28,7 @@ function importSharedMemory(bytes: Uint8Array): void {
 
 export interface Kernels {
   readonly module: WebAssembly.Module;
+  readonly kind: SimdKind;
   readonly isFused: boolean;
   /** Whether the module takes a memory that threads share. */
   readonly isShared: boolean;
@@ -41,7 +42,7 @@ export async function compileKernels(kind: SimdKind | undefined, isShared: boole
   const bytes = await extractBuild(embedded.builds, embedded.lengths, chosen === "plain" ? 0 : 1);
   if (isShared) importSharedMemory(bytes);
   try {
-    return { module: await WebAssembly.compile(bytes), isFused, isShared };
+    return { module: await WebAssembly.compile(bytes), kind: chosen, isFused, isShared };
   } catch (cause) {
     throw new Error(`this engine cannot compile ${chosen} WebAssembly SIMD: ${messageOf(cause)}`, { cause });
   }

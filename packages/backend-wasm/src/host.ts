@@ -35,6 +35,7 @@ export class WasmHost implements Host {
   readonly lanes = 4;
   readonly threads: number;
   readonly tile: Host["tile"];
+  readonly hasQuads: boolean;
   readonly heapStart: number;
   readonly execute: Host["execute"];
   /** Set by the session that has it. */
@@ -46,6 +47,7 @@ export class WasmHost implements Host {
     this.#memory = memory;
     this.threads = threads;
     this.tile = tileFor(kernels);
+    this.hasQuads = kernels.kind === "relaxed";
     this.execute = exports.run;
     const teamAddress = Math.ceil(exports.heap_start() / 64) * 64;
     this.heapStart = teamAddress + Team.bytesFor(threads);

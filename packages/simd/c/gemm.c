@@ -59,7 +59,7 @@ void gemm_kernel(const Gemm *command, int tile, const Context *context) {
       .residual_stride = command->residual_stride,
       .rows = smaller(command->block_rows, command->rows - row),
       .depth = command->depth,
-      .is_integer = command->is_integer,
+      .elements = command->elements,
   };
   if (command->has_window) {
     float *patches = (float *)context->scratch + 2 * whole_vectors(lines_of(&command->window));
@@ -67,12 +67,12 @@ void gemm_kernel(const Gemm *command, int tile, const Context *context) {
     product.a = patches;
   }
 
-  // Integer weights are counted in bytes.
-  const uint8_t *b = run_start(&matrix, context, B, command->is_integer ? 1 : sizeof(float));
+  // Pairs are counted in bytes.
+  const uint8_t *b = run_start(&matrix, context, B, command->elements == ELEMENTS_PAIRS ? 1 : sizeof(float));
   int end = tile_end(first_column, command->block_columns, command->columns);
   for (int column = first_column; column < end; column += product.columns) {
     product.columns = smaller(end - column, command->chunk_columns);
-    product.b = b + (size_t)column * product.depth * packed_width(product.is_integer);
+    product.b = b + (size_t)column * product.depth * packed_width(product.elements);
     product.c = operand_from(&matrix, context, C, row * product.c_stride + column);
     product.residual = operand_from(&matrix, context, RESIDUAL, row * product.residual_stride + column);
     product.bias = operand_from(&matrix, context, BIAS, column);

@@ -25,24 +25,26 @@ typedef struct {
   int rows, panels, unroll;
   // A is laid out as `[depth][rows]` whole vectors, each of one number.
   bool is_spread;
-  bool is_integer;
+  int elements;
 } Shape;
 
-INLINE Floats add_product(Floats sum, Floats x, Floats weights, const bool is_integer) {
-  return in_order(is_integer ? (Floats)((Ints)sum + dot_pairs((Ints)x, (Ints)weights)) : mul_add(x, weights, sum));
+INLINE Floats add_product(Floats sum, Floats x, Floats weights, const int elements) {
+  if (elements == ELEMENTS_PAIRS) return in_order((Floats)((Ints)sum + dot_pairs((Ints)x, (Ints)weights)));
+  if (elements == ELEMENTS_QUADS) return in_order((Floats)add_dot_quads((Ints)x, (Ints)weights, (Ints)sum));
+  return in_order(mul_add(x, weights, sum));
 }
 
 INLINE void add_products(Floats sums[][MOST_VECTORS], const float **a, const uint8_t **b, const int count, const Shape shape) {
-  const int width = packed_width(shape.is_integer);
+  const int width = packed_width(shape.elements);
   UNROLLED for (int k = 0; k < count; k++) {
     Floats weights[MOST_VECTORS];
     UNROLLED for (int v = 0; v < 2 * shape.panels; v++) {
       const void *from = b[v / 2] + (k * PANEL + v % 2 * LANES) * width;
-      weights[v] = shape.is_integer ? (Floats)load_byte_pairs(from) : load(from);
+      weights[v] = shape.elements == ELEMENTS_PAIRS ? (Floats)load_byte_pairs(from) : load(from);
     }
     UNROLLED for (int r = 0; r < shape.rows; r++) {
       Floats x = shape.is_spread ? load(a[0] + (k * shape.rows + r) * LANES) : load_splat(a[r] + k);
-      UNROLLED for (int v = 0; v < 2 * shape.panels; v++) sums[r][v] = add_product(sums[r][v], x, weights[v], shape.is_integer);
+      UNROLLED for (int v = 0; v < 2 * shape.panels; v++) sums[r][v] = add_product(sums[r][v], x, weights[v], shape.elements);
     }
   }
   UNROLLED for (int i = 0; i < shape.panels; i++) b[i] += count * PANEL * width;
@@ -64,17 +66,17 @@ INLINE void multiply_tile(const Pass *p, const uint8_t *panel, int column, int c
   UNROLLED for (int r = 0; r < rows; r++) a[r] = p->a + r * p->a_stride;
   UNROLLED for (int i = 0; i < shape.panels; i++) b[i] = panel + i * p->panel_stride;
 
-  const uint8_t *unrolled_end = panel + (p->depth & -shape.unroll) * PANEL * packed_width(shape.is_integer);
+  const uint8_t *unrolled_end = panel + (p->depth & -shape.unroll) * PANEL * packed_width(shape.elements);
   ROLLED while (b[0] != unrolled_end) add_products(sums, a, b, shape.unroll, shape);
   ROLLED for (int rest = p->depth & (shape.unroll - 1); rest > 0; rest--) add_products(sums, a, b, 1, shape);
 
-  if (!shape.is_integer && p->residual) {
+  if (shape.elements == ELEMENTS_FLOATS && p->residual) {
     const float *residual = p->residual + column;
     UNROLLED for (int r = 0; r < rows; r++, residual += p->residual_stride) {
       UNROLLED for (int v = 0; v < vectors; v++) sums[r][v] = in_order(sums[r][v] + load(residual + v * LANES));
     }
   }
-  if (!shape.is_integer && p->clamp) {
+  if (shape.elements == ELEMENTS_FLOATS && p->clamp) {
     Floats low = load_splat(&p->clamp->low), high = load_splat(&p->clamp->high);
     UNROLLED for (int r = 0; r < rows; r++) {
       UNROLLED for (int v = 0; v < vectors; v++) sums[r][v] = clamp(sums[r][v], low, high);
@@ -108,39 +110,59 @@ INLINE void multiply_strip(const Pass *p, int column, int end, const Shape shape
 #define DEFINE_STRIP(name, ...) \
   OUTLINE void name(const Pass *p, int column, int end) { multiply_strip(p, column, end, (Shape){__VA_ARGS__}); }
 
-#define DEFINE_STRIPS(kind, is_integer)                   \
-  DEFINE_STRIP(kind##_wide_1, 1, 4, 1, false, is_integer)    \
-  DEFINE_STRIP(kind##_wide_2, 2, 2, 1, false, is_integer)    \
-  DEFINE_STRIP(kind##_compact_1, 1, 1, 1, false, is_integer) \
-  DEFINE_STRIP(kind##_compact_2, 2, 1, 1, false, is_integer) \
-  DEFINE_STRIP(kind##_compact_3, 3, 1, 1, false, is_integer) \
-  DEFINE_STRIP(kind##_compact_4, 4, 1, 1, false, is_integer) \
-  DEFINE_STRIP(kind##_tall_4, 4, 1, 4, false, is_integer)    \
-  DEFINE_STRIP(kind##_tall_5, 5, 1, 4, false, is_integer)    \
-  DEFINE_STRIP(kind##_spread_4, 4, 1, 4, true, is_integer)   \
-  DEFINE_STRIP(kind##_spread_5, 5, 1, 4, true, is_integer)
+#define DEFINE_LOW_STRIPS(kind)                               \
+  DEFINE_STRIP(kind##_wide_1, 1, 4, 1, false, ELEMENTS_##kind) \
+  DEFINE_STRIP(kind##_wide_2, 2, 2, 1, false, ELEMENTS_##kind) \
+  DEFINE_STRIP(kind##_low_1, 1, 1, 1, false, ELEMENTS_##kind)  \
+  DEFINE_STRIP(kind##_low_2, 2, 1, 1, false, ELEMENTS_##kind)  \
+  DEFINE_STRIP(kind##_low_3, 3, 1, 1, false, ELEMENTS_##kind)
+#define DEFINE_TALL(kind, rows) DEFINE_STRIP(kind##_tall_##rows, rows, 1, 4, false, ELEMENTS_##kind)
+#define DEFINE_SPREAD(kind, rows) DEFINE_STRIP(kind##_spread_##rows, rows, 1, 4, true, ELEMENTS_##kind)
+#define LOW_STRIPS(kind) NULL, kind##_low_1, kind##_low_2, kind##_low_3
 
-DEFINE_STRIPS(real, false)
-DEFINE_STRIPS(whole, true)
-DEFINE_STRIP(real_tall_6, 6, 1, 4, false, false)
-DEFINE_STRIP(real_spread_6, 6, 1, 4, true, false)
+typedef struct {
+  // By rows.
+  Strip *wide[3];
+  // By the tile's shape, and rows.
+  Strip *of_tile[3][MOST_ROWS + 1];
+} Strips;
 
-#define LOW_STRIPS(kind) NULL, kind##_compact_1, kind##_compact_2, kind##_compact_3
+DEFINE_LOW_STRIPS(FLOATS)
+DEFINE_STRIP(FLOATS_compact, 4, 1, 1, false, ELEMENTS_FLOATS)
+DEFINE_TALL(FLOATS, 4)
+DEFINE_TALL(FLOATS, 5)
+DEFINE_TALL(FLOATS, 6)
+DEFINE_SPREAD(FLOATS, 4)
+DEFINE_SPREAD(FLOATS, 5)
+DEFINE_SPREAD(FLOATS, 6)
 
-// By whether they are of integers, the tile shape, and their rows. Integer products need one more register.
-static Strip *const strips[2][3][MOST_ROWS + 1] = {
-    {
-        [TILE_COMPACT] = {LOW_STRIPS(real), real_compact_4},
-        [TILE_TALL] = {LOW_STRIPS(real), real_tall_4, real_tall_5, real_tall_6},
-        [TILE_SPREAD] = {LOW_STRIPS(real), real_spread_4, real_spread_5, real_spread_6},
-    },
-    {
-        [TILE_COMPACT] = {LOW_STRIPS(whole), whole_compact_4},
-        [TILE_TALL] = {LOW_STRIPS(whole), whole_tall_4, whole_tall_5},
-        [TILE_SPREAD] = {LOW_STRIPS(whole), whole_spread_4, whole_spread_5},
-    },
+// Integer products need one more register, so their tiles are a row lower.
+DEFINE_LOW_STRIPS(PAIRS)
+DEFINE_STRIP(PAIRS_compact, 4, 1, 1, false, ELEMENTS_PAIRS)
+DEFINE_TALL(PAIRS, 4)
+DEFINE_TALL(PAIRS, 5)
+DEFINE_SPREAD(PAIRS, 4)
+DEFINE_SPREAD(PAIRS, 5)
+
+#ifdef HAS_QUADS
+DEFINE_LOW_STRIPS(QUADS)
+DEFINE_TALL(QUADS, 4)
+DEFINE_TALL(QUADS, 5)
+#endif
+
+static const Strips strips[3] = {
+    [ELEMENTS_FLOATS] = {{NULL, FLOATS_wide_1, FLOATS_wide_2},
+                         {[TILE_COMPACT] = {LOW_STRIPS(FLOATS), FLOATS_compact},
+                          [TILE_TALL] = {LOW_STRIPS(FLOATS), FLOATS_tall_4, FLOATS_tall_5, FLOATS_tall_6},
+                          [TILE_SPREAD] = {LOW_STRIPS(FLOATS), FLOATS_spread_4, FLOATS_spread_5, FLOATS_spread_6}}},
+    [ELEMENTS_PAIRS] = {{NULL, PAIRS_wide_1, PAIRS_wide_2},
+                        {[TILE_COMPACT] = {LOW_STRIPS(PAIRS), PAIRS_compact},
+                         [TILE_TALL] = {LOW_STRIPS(PAIRS), PAIRS_tall_4, PAIRS_tall_5},
+                         [TILE_SPREAD] = {LOW_STRIPS(PAIRS), PAIRS_spread_4, PAIRS_spread_5}}},
+#ifdef HAS_QUADS
+    [ELEMENTS_QUADS] = {{NULL, QUADS_wide_1, QUADS_wide_2}, {[TILE_TALL] = {LOW_STRIPS(QUADS), QUADS_tall_4, QUADS_tall_5}}},
+#endif
 };
-static Strip *const wide_strips[2][3] = {{NULL, real_wide_1, real_wide_2}, {NULL, whole_wide_1, whole_wide_2}};
 
 OUTLINE void spread_rows(float *to, const float *from, ptrdiff_t stride, int rows, int depth) {
   for (int r = 0; r < rows; r++, to += LANES, from += stride) {
@@ -152,23 +174,25 @@ OUTLINE void spread_rows(float *to, const float *from, ptrdiff_t stride, int row
   }
 }
 
-INLINE void multiply_rows(Pass *pass, int rows, int columns, int tile_shape, bool is_integer) {
+INLINE void multiply_rows(Pass *pass, int rows, int columns, int tile_shape, int elements) {
   float spread[(SPREAD_DEPTH + LANES) * MOST_ROWS * LANES] __attribute__((aligned(64)));
   // A low tile would wait on its own sums, so it is made wider.
   int widened = rows > 2 ? 0 : columns & -(4 / rows * PANEL);
-  if (widened > 0) wide_strips[is_integer][rows](pass, 0, widened);
+  if (widened > 0) strips[elements].wide[rows](pass, 0, widened);
   if (tile_shape == TILE_SPREAD && rows >= 4) {
     spread_rows(spread, pass->a, pass->a_stride, rows, pass->depth);
     pass->a = spread;
   }
-  if (widened < columns) strips[is_integer][tile_shape][rows](pass, widened, columns);
+  if (widened < columns) strips[elements].of_tile[tile_shape][rows](pass, widened, columns);
 }
 
 void multiply(const Product *p, int tile_shape) {
+  bool is_integer = p->elements != ELEMENTS_FLOATS;
+  if (p->elements == ELEMENTS_QUADS) tile_shape = TILE_TALL;
   if (tile_shape == TILE_SPREAD && (p->columns < FEWEST_SPREAD_COLUMNS || p->rows < 4)) tile_shape = TILE_TALL;
   int passes = larger(divide_up(p->depth, tile_shape == TILE_SPREAD ? SPREAD_DEPTH : PASS_DEPTH), 1);
   int pass_depth = whole_vectors(divide_up(p->depth, passes));
-  int tallest = tile_shape == TILE_COMPACT ? 4 : MOST_ROWS - p->is_integer, row_bytes = PANEL * packed_width(p->is_integer);
+  int tallest = tile_shape == TILE_COMPACT ? 4 : MOST_ROWS - is_integer, row_bytes = PANEL * packed_width(p->elements);
   const Epilogue *epilogue = p->epilogue;
   Pass pass = {.a_stride = p->a_stride, .panel_stride = (ptrdiff_t)p->depth * row_bytes, .c_stride = p->c_stride};
   pass.residual_stride = p->residual_stride;
@@ -184,10 +208,10 @@ void multiply(const Product *p, int tile_shape) {
       int rows = p->rows - row >= tiles * tallest ? tallest : divide_up(p->rows - row, tiles);
       pass.a = p->a + row * p->a_stride + k;
       pass.c = p->c + row * p->c_stride;
-      pass.start = k > 0 ? pass.c : p->is_integer ? (const float *)p->whole_bias : p->bias;
+      pass.start = k > 0 ? pass.c : is_integer ? (const float *)p->whole_bias : p->bias;
       pass.residual = is_last && p->residual ? p->residual + row * p->residual_stride : NULL;
-      multiply_rows(&pass, rows, p->columns, tile_shape, p->is_integer);
-      if (is_last && p->is_integer) finish_integer_rows(p, row, rows);
+      multiply_rows(&pass, rows, p->columns, tile_shape, p->elements);
+      if (is_last && is_integer) finish_integer_rows(p, row, rows);
       else if (is_last && epilogue) run_chain(&epilogue->chain, pass.c, rows, p->columns, p->c_stride);
       row += rows;
     }

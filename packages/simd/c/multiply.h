@@ -19,7 +19,7 @@ typedef struct {
 
   // An integer product (see quantised.c) sums `whole_bias + a * (b - zero_points)`. If it has factors, they turn the
   // sums into the floats that the bias, the residual and the epilogue apply to.
-  bool is_integer;
+  int elements;
   const int32_t *whole_bias, *zero_points;
   const float *factors;
 } Product;
@@ -27,4 +27,4 @@ typedef struct {
 void multiply(const Product *product, int tile_shape);
 
 // The size of one element of a packed B.
-INLINE int packed_width(bool is_integer) { return is_integer ? 2 : sizeof(float); }
+INLINE int packed_width(int elements) { return elements == ELEMENTS_PAIRS ? 2 : 4; }

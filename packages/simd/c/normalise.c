@@ -1,9 +1,8 @@
 // Softmax, LayerNormalization and RMSNormalization, over rows of consecutive elements.
 #include "rows.h"
 
-__attribute__((noinline)) void softmax_row(float *to, const float *from, int count) {
-  Floats factor = splat(1.0 / sum_of_exponentials(from, count, extreme_of(from, count, true), to));
-  ROLLED for (int i = 0; i < count; i += LANES) store_first(to + i, load(to + i) * factor, count - i);
+OUTLINE void softmax_row(float *to, const float *from, int count) {
+  scale_floats(to, 1.0 / sum_of_exponentials(from, count, extreme_of(from, count, true), to), count);
 }
 
 OUTLINE void log_softmax_row(float *to, const float *from, int count) {

@@ -1,5 +1,5 @@
-// What 8-bit products need around the micro-kernel. A has its zero point taken off and is int16, B is int8, and two
-// neighbours along the depth count as one element of each. Every sum is exact.
+// What 8-bit products need around the micro-kernel. Two or four neighbours along the depth count as one element of A
+// and of B. Every sum is exact.
 #include "quantised.h"
 
 #include "chain.h"
@@ -28,9 +28,13 @@ void pack_bytes_kernel(const PackBytes *packing, int tile, const Context *contex
   }
 }
 
-INLINE int32_t sum_of_pairs(const float *row, int pairs) {
+INLINE int32_t sum_of_row(const float *row, int depth, int elements) {
   Ints sums = {0};
-  ROLLED for (int i = 0; i < pairs; i += LANES) sums += dot_pairs((Ints)load(row + i), lanes_below(pairs - i) & 0x00010001);
+  ROLLED for (int i = 0; i < depth; i += LANES) {
+    Ints values = (Ints)load(row + i), is_real = lanes_below(depth - i);
+    if (elements == ELEMENTS_QUADS) sums = add_dot_quads(values, is_real & 0x01010101, sums);
+    else sums += dot_pairs(values, is_real & 0x00010001);
+  }
   int32_t total = 0;
   UNROLLED for (int lane = 0; lane < LANES; lane++) total += (uint32_t)sums[lane];
   return total;
@@ -57,7 +61,7 @@ void finish_integer_rows(const Product *p, int first, int rows) {
   for (int row = first; row < first + rows; row++) {
     if (p->zero_points) {
       float *c = p->c + row * p->c_stride;
-      int32_t total = sum_of_pairs(p->a + row * p->a_stride, p->depth);
+      int32_t total = sum_of_row(p->a + row * p->a_stride, p->depth, p->elements);
       ROLLED for (int i = 0; i < p->columns; i += LANES) {
         store_first(c + i, (Floats)((Ints)load(c + i) - *(const Ints *)(p->zero_points + i) * total), p->columns - i);
       }

@@ -32,6 +32,14 @@ INLINE double sum_around(const float *row, int count, float centre, const bool s
   return total;
 }
 
+INLINE float extreme_of_lanes(Floats x, const bool is_max) {
+  float result = x[0];
+  UNROLLED for (int lane = 1; lane < LANES; lane++) {
+    if (is_max ? x[lane] > result : x[lane] < result) result = x[lane];
+  }
+  return result;
+}
+
 // The largest element, or the smallest. It is NaN if any is.
 INLINE float extreme_of(const float *row, int count, const bool is_max) {
   const float identity = is_max ? -INF : INF;
@@ -42,11 +50,7 @@ INLINE float extreme_of(const float *row, int count, const bool is_max) {
     best = is_max ? at_least(best, x) : at_most(best, x);
     has_nan |= x != x;
   }
-  float result = best[0];
-  UNROLLED for (int lane = 1; lane < LANES; lane++) {
-    if (is_max ? best[lane] > result : best[lane] < result) result = best[lane];
-  }
-  return any(has_nan) ? __builtin_nanf("") : result;
+  return any(has_nan) ? __builtin_nanf("") : extreme_of_lanes(best, is_max);
 }
 
 // The sum of exp(x - shift), for a shift that no element exceeds. It also stores the terms, unless `terms` is null.
@@ -55,15 +59,22 @@ INLINE double sum_of_exponentials(const float *row, int count, float shift, floa
   for (int i = 0; i < count;) {
     Floats sum = splat(0.0f);
     int end = tile_end(i, SUM_BLOCK, count);
-    ROLLED for (; i < end; i += LANES) {
+    ROLLED for (; i + LANES <= end; i += LANES) {
+      Floats term = exp2_bounded((load(row + i) - shift) * LOG2_E);
+      if (terms) store(terms + i, term);
+      sum += term;
+    }
+    if (i < end) {
       Floats term = exp2_bounded((load_first(row + i, end - i, -INF) - shift) * LOG2_E);
       if (terms) store_first(terms + i, term, end - i);
       sum += term;
+      i = end;
     }
     total += sum_of_lanes(sum);
   }
   return total;
 }
 
-// It may work in place.
-void softmax_row(float *to, const float *from, int count);
+INLINE void scale_floats(float *row, float factor, int count) {
+  ROLLED for (int i = 0; i < count; i += LANES) store_first(row + i, load(row + i) * factor, count - i);
+}

@@ -79,6 +79,14 @@ INLINE void store_low_halves(uint16_t *to, Ints x) {
 INLINE Ints load_byte_pairs(const void *from) { return (Ints)wasm_i16x8_load8x8(from); }
 INLINE Ints dot_pairs(Ints a, Ints b) { return (Ints)wasm_i32x4_dot_i16x8(a, b); }
 
+#ifdef __wasm_relaxed_simd__
+// A quad is four bytes in one lane. Those of `a` are signed, and those of `b` must be from 0 to 127.
+#define HAS_QUADS
+INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) { return (Ints)wasm_i32x4_relaxed_dot_i8x16_i7x16_add(a, b, sums); }
+#else
+INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) { (void)a, (void)b, (void)sums, __builtin_unreachable(); }
+#endif
+
 INLINE float sum_of_lanes(Floats x) { return (x[0] + x[2]) + (x[1] + x[3]); }
 
 // Turns LANES rows into columns.

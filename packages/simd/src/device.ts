@@ -5,8 +5,8 @@ import { SimdSegment } from "./segment.ts";
 import { Weights } from "./weights.ts";
 
 /** Runs a session's nodes on a host. It takes all of the host's memory as free, whatever was there before. */
-export function createDevice(host: Host): Device<SimdBuffer> {
-  const workspace = new Workspace(host);
+export function createDevice(host: Host, memoryLimit: number): Device<SimdBuffer> {
+  const workspace = new Workspace(host, memoryLimit);
   const weights = new Weights(workspace);
   return {
     prepare: (segment) => new SimdSegment(segment, workspace, weights),

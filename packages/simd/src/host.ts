@@ -6,6 +6,8 @@ export interface Host {
   readonly lanes: number;
   /** The shape of micro-kernel that is fastest here. */
   readonly tile: EnumOf<"Tile">;
+  /** Whether its kernels can multiply quads of bytes. */
+  readonly hasQuads: boolean;
   readonly threads: number;
   /** The first address that is free to use. */
   readonly heapStart: number;

@@ -1,5 +1,6 @@
 import type { Tensor } from "@sardonyx/core";
 import { denseView, type Value } from "@sardonyx/core/plugin";
+import type { Host } from "./host.ts";
 import type { SimdBuffer, Workspace } from "./memory/workspace.ts";
 import { PlanBuilder } from "./plan/builder.ts";
 import type { SegmentPlanner } from "./plan/segment-planner.ts";
@@ -10,16 +11,23 @@ export type Packing = (plan: PlanBuilder, source: View) => View;
 
 /** The constants of a session in the host's memory, each once for every form that kernels need it in. */
 export class Weights {
+  readonly host: Host;
   readonly #workspace: Workspace;
   readonly #forms = new Map<Tensor, Map<string, SimdBuffer>>();
 
   constructor(workspace: Workspace) {
+    this.host = workspace.host;
     this.#workspace = workspace;
   }
 
   /** A constant as it is. */
   plain(tensor: Tensor): View {
     return viewOf(this.#obtain(tensor, "plain", () => this.#workspace.upload(tensor)));
+  }
+
+  /** Something that is made from a constant on the host, and packed. */
+  derived(constant: Tensor, form: string, derive: () => Tensor, pack: Packing): View {
+    return viewOf(this.#obtain(constant, form, () => this.#packNow(derive(), pack)));
   }
 
   /** An operand in a packed form: packed now if it is a constant, and otherwise in every run. */

@@ -5,7 +5,7 @@ import type { Tensor } from "../tensor/tensor.ts";
 
 export type OnTime = (backend: string, nodes: readonly Node[], milliseconds: number) => void;
 
-const LONGEST_BLOCK_MILLISECONDS = 20;
+const LONGEST_BLOCK_MILLISECONDS = 8;
 
 /** Lets timers and I/O run. A zero timeout would cost a millisecond or more, and a second in a hidden tab. */
 function nextTask(): Promise<void> {

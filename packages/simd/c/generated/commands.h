@@ -77,6 +77,12 @@ enum {
 };
 
 enum {
+  ELEMENTS_FLOATS,
+  ELEMENTS_PAIRS,
+  ELEMENTS_QUADS,
+};
+
+enum {
   REDUCTION_SUM,
   REDUCTION_MEAN,
   REDUCTION_PRODUCT,
@@ -217,7 +223,7 @@ typedef struct {
   int32_t block_columns;
   int32_t chunk_columns;
   Epilogue epilogue;
-  int32_t is_integer;
+  int32_t elements;
   int32_t has_window;
   Window window;
 } Gemm;
@@ -260,7 +266,7 @@ typedef struct {
   int32_t query_stride;
   int32_t mask_stride;
   int32_t block_rows;
-  Epilogue epilogue;
+  float scale;
 } Attention;
 
 typedef struct {

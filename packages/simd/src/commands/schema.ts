@@ -42,6 +42,8 @@ export const ENUMS = {
   ],
   /** Where a step's second operand comes from, if it has one. */
   Source: ["none", "immediate", "tensor"],
+  /** What a product multiplies: floats, pairs of int16 by pairs of int8, or quads of int8 by quads from 0 to 127. */
+  Elements: ["floats", "pairs", "quads"],
   Reduction: ["sum", "mean", "product", "max", "min", "log_sum_exp"],
   /**
    * The matrix micro-kernel that suits an engine. "compact" keeps 4 rows in registers and is not unrolled, "tall" keeps
@@ -136,7 +138,7 @@ export const COMMANDS = {
     block_columns: "int",
     chunk_columns: "int",
     epilogue: Epilogue,
-    is_integer: "int",
+    elements: "int",
     has_window: "int",
     window: Window,
   }),
@@ -162,7 +164,7 @@ export const COMMANDS = {
     epilogue: Epilogue,
   }),
   dynamic_range: struct("DynamicRange", { scale: "ref", zero_point: "ref", input: "ref", size: "int" }),
-  /** One for each head. Operands: output, queries, packed keys, packed values, mask. The epilogue is the scores'. */
+  /** One for each head. Operands: output, queries, packed keys, packed values, mask. */
   attention: struct("Attention", {
     nest: Nest,
     queries: "int",
@@ -173,7 +175,7 @@ export const COMMANDS = {
     query_stride: "int",
     mask_stride: "int",
     block_rows: "int",
-    epilogue: Epilogue,
+    scale: "float",
   }),
   /** The states are `[directions, batch, hidden_size]`. It takes the steps from `first_turn` up to `end_turn`. */
   recurrent: struct("Recurrent", {

@@ -41,7 +41,7 @@ export function prepareAttention({ scores, links, softmax, blend }: AttentionNod
     const second = new Stacks(dims, plan.dimsOf(v));
     const tail = [...links];
     const builder = new EpilogueBuilder(plan, scores.outputs[0], tail);
-    const epilogue = builder.takeSteps();
+    const scale = builder.takeFactors();
     const mask = builder.takeOperand("add", first.asRows);
     const { batch, rows: queries, depth, columns: keys } = first.geometry;
     if (tail.length > 0 || !sameDims(batch, second.geometry.batch)) return false;
@@ -52,13 +52,13 @@ export function prepareAttention({ scores, links, softmax, blend }: AttentionNod
     const { columns } = second.geometry;
     const block_rows = evenPart(queries, Math.min(CACHE_FLOATS / 2 / keys, MOST_QUERIES), ROW_QUANTUM);
     const [output_stride, query_stride, mask_stride] = [output, query, mask].map((view) => view?.strides.at(-2) ?? 0);
-    const shape = { queries, keys, depth, columns, output_stride, query_stride, mask_stride, block_rows, epilogue };
+    const shape = { queries, keys, depth, columns, output_stride, query_stride, mask_stride, block_rows, scale };
     const cost = 2 * Math.max(queries, ROW_QUANTUM) * keys * (depth + columns + 2 * ELEMENT_COST);
     forEachPart(mergedNest(batch, [output, query, ...packed, mask], allAxes(batch.length)), (nest, heads) => {
       const work = {
         tiles: heads * Math.ceil(queries / block_rows),
         cost: heads * cost,
-        scratch: 4 * block_rows * keys,
+        scratch: 4 * block_rows * (keys + plan.host.lanes),
       };
       plan.emit("attention", { nest, ...shape }, work);
     });

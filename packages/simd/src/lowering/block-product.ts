@@ -1,6 +1,6 @@
 import { Tensor } from "@sardonyx/core";
 import { MatMulNBits } from "@sardonyx/core/operators";
-import { packedProductGeometry, sizeOf, type Value } from "@sardonyx/core/plugin";
+import { packedProductGeometry, sizeOf } from "@sardonyx/core/plugin";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { copied, dense, reshaped, withRows } from "../plan/copy.ts";
 import { hasConsecutiveRows, transpose, tryReshape, type View } from "../plan/view.ts";
@@ -48,18 +48,14 @@ export const blockProduct: Lowering = lowering(MatMulNBits, {
   },
   prepare({ inputs: [a, b, scales, zeros, , bias], outputs: [y], attributes }, weights) {
     const { K: depth, N: columns, bits, block_size } = attributes;
-    const packed = (value: Value, form: string, prepare: (plan: PlanBuilder, source: View) => View) =>
-      weights.packed(value, `${form} for ${columns} columns`, (plan, source) =>
-        packByColumn(plan, prepare(plan, source), columns),
-      );
-    const packedWords = packed(b, "words", wordsOf);
-    const packedScales = packed(scales, "floats", (_, source) => source);
-    const packedZeros =
-      zeros &&
-      packed(zeros, `zero points of ${depth} by ${block_size} in ${bits} bits`, (plan, source) => {
-        if (source.type !== "uint8") return source;
-        return plan.table(unpackZeroPoints(zeros.constant as Tensor, packedProductGeometry([depth], attributes), bits));
-      });
+    const byColumn = (plan: PlanBuilder, source: View) => packByColumn(plan, source, columns);
+    const form = `of ${depth} by ${columns} in blocks of ${block_size} of ${bits} bits`;
+    const packedWords = weights.packed(b, `words ${form}`, (plan, source) => byColumn(plan, wordsOf(plan, source)));
+    const packedScales = weights.packed(scales, `floats ${form}`, byColumn);
+    const bytes = zeros?.type === "uint8" ? zeros.constant : undefined;
+    const unpack = () => unpackZeroPoints(bytes as Tensor, packedProductGeometry([depth], attributes), bits);
+    const unpacked = bytes && weights.derived(bytes, `zero points ${form}`, unpack, byColumn);
+    const packedZeros = unpacked ? () => unpacked : zeros && weights.packed(zeros, `floats ${form}`, byColumn);
 
     return (plan, tail) => {
       const { rows } = packedProductGeometry(plan.dimsOf(a), attributes);

@@ -29,8 +29,14 @@ function mapInto(
   return output;
 }
 
-function combine(plan: SegmentPlanner, result: Value, op: EnumOf<"Binary">, a: View, b: View): View {
-  const output = plan.operandOf(result);
+/** A binary operation on any type. `output` gives the type and dims of the result. */
+export function combine(
+  plan: SegmentPlanner,
+  output: Pick<View, "type" | "dims">,
+  op: EnumOf<"Binary">,
+  a: View,
+  b: View,
+): View {
   const fields = { op: codeOf("Binary", op), type: typeCode(a.type), output_type: typeCode(output.type) };
   return mapInto(plan, output, [a, b], (nest, work) => plan.emit("binary", { nest, span: work.span, ...fields }, work));
 }
@@ -39,7 +45,7 @@ function combine(plan: SegmentPlanner, result: Value, op: EnumOf<"Binary">, a: V
 function lowerBinary(op: EnumOf<"Binary">, isSwapped = false) {
   return (plan: SegmentPlanner, { inputs, outputs: [output] }: Node): void => {
     const views = (isSwapped ? inputs.toReversed() : inputs).map((input) => plan.viewOf(input as Value));
-    const result = views.reduce((a, b) => combine(plan, output, op, a, b));
+    const result = views.reduce((a, b) => combine(plan, plan.operandOf(output), op, a, b));
     plan.bind(output, result);
   };
 }
@@ -59,7 +65,7 @@ function fromBinary(
     lower(plan, { inputs, outputs: [output] }) {
       const x = plan.viewOf(inputs[0] as Value);
       const constant = (value: number) => plan.table(new Tensor(x.type, [value], []));
-      const result = build(x, constant, (op, a, b) => combine(plan, output, op, a, b));
+      const result = build(x, constant, (op, a, b) => combine(plan, plan.operandOf(output), op, a, b));
       plan.bind(output, result);
     },
   });
@@ -102,7 +108,7 @@ const Pow = lowering(ops.Pow, {
   lacks: ({ inputs: [, exponent] }) => !NUMBERS.includes(exponent.type as DataType) && `no ${exponent.type} exponent`,
   lower(plan, { inputs: [x, y], outputs: [z] }) {
     const [base, exponent] = [x, y].map((input) => castView(plan, plan.viewOf(input), "float64"));
-    plan.bind(z, combine(plan, z, "pow", base, exponent));
+    plan.bind(z, combine(plan, plan.operandOf(z), "pow", base, exponent));
   },
 });
 

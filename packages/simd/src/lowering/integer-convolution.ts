@@ -9,7 +9,7 @@ import { lacksFilter } from "./convolution.ts";
 import { depthwise, direct } from "./convolution-methods.ts";
 import { type Lowering, lowering } from "./define.ts";
 import { NO_EPILOGUE } from "./epilogue.ts";
-import { centredPairs, requantisingFactors, weightZeroPoints } from "./integer-operands.ts";
+import { asWords, requantisingFactors, weightZeroPoints } from "./integer-operands.ts";
 import { alongAxis, BYTES, centring, levelling } from "./quantise.ts";
 import { compute, type Step } from "./steps.ts";
 
@@ -66,7 +66,7 @@ function inIntegers({ x, xZero, w, wZero, bias }: Operands, groups: number, weig
       groups,
       geometry.inputChannels,
     ]);
-    const pairs = centredPairs(plan, grouped, xZero && reshaped(plan, plan.viewOf(xZero), []));
+    const pairs = asWords(plan, grouped, centring(xZero && reshaped(plan, plan.viewOf(xZero), [])), "int16");
     const input = tryReshape(pairs, [pixels, groups * pairs.dims[2]]) as View;
     const zeroPoints = weightZeroPoints(plan, w, wZero, geometry.output[1]);
     const wholeBias = bias && dense(plan, plan.viewOf(bias));

@@ -6,43 +6,73 @@ import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { broadcast, restride, type View } from "../plan/view.ts";
 import type { Weights } from "../weights.ts";
 import { type Lowering, lowering } from "./define.ts";
+import { combine } from "./elementwise.ts";
 import { EpilogueBuilder, NO_EPILOGUE } from "./epilogue.ts";
-import { centredPairs, perColumn, requantisingFactors, weightZeroPoints } from "./integer-operands.ts";
+import { asWords, perColumn, requantisingFactors, weightZeroPoints } from "./integer-operands.ts";
 import { MATRIX, Stacks } from "./matmul.ts";
+import { narrowWeights } from "./narrow-weights.ts";
 import { packMatrix } from "./pack.ts";
-import { emitProducts } from "./product.ts";
-import { BYTES, levelling } from "./quantise.ts";
+import { emitProducts, type Products } from "./product.ts";
+import { BYTES, centring, levelling } from "./quantise.ts";
 import { compute } from "./steps.ts";
 
 type Quantised = readonly [data: Value, zero: Value | undefined];
 
-/** The three products of an attention layer read one input, which is centred once for all of them. */
-const centredViews = new WeakMap<View, { zero: Value | undefined; pairs: View }>();
+/** The operands of a product other than its result. The vectors have a value for each column. */
+type Operands = Pick<Products, "a" | "b" | "elements" | "zeroPoints" | "wholeBias">;
+type OperandsIn = (plan: SegmentPlanner, stacks: Stacks) => Operands;
 
-function centredRows(plan: SegmentPlanner, [a, zero]: Quantised, stacks: Stacks): View {
-  const view = plan.viewOf(a);
-  const known = centredViews.get(view);
-  if (known && known.zero === zero) return known.pairs;
-  const zeroDims = zero && matrixScaleDims(stacks.geometry.a, plan.dimsOf(zero), "rows");
-  const pairs = centredPairs(
-    plan,
-    reshaped(plan, view, stacks.geometry.a),
-    zeroDims && reshaped(plan, plan.viewOf(zero), zeroDims),
-  );
-  centredViews.set(view, { zero, pairs });
-  return pairs;
+/** The three products of an attention layer read one input, which is converted once for all of them. */
+const converted = new WeakMap<View, { form: Value | "pairs" | "quads"; words: View }>();
+
+function convertOnce(a: View, form: Value | "pairs" | "quads", convert: () => View): View {
+  const known = converted.get(a);
+  const words = known?.form === form ? known.words : convert();
+  converted.set(a, { form, words });
+  return words;
+}
+
+/** Any weights, by an A that has lost its zero point. */
+function inPairs([a, aZero]: Quantised, [b, bZero]: Quantised, weights: Weights): OperandsIn {
+  const packedB = weights.packed(b, MATRIX, packMatrix);
+  return (plan, { geometry }) => {
+    const pairs = convertOnce(plan.viewOf(a), aZero ?? "pairs", () => {
+      const zero = aZero && reshaped(plan, plan.viewOf(aZero), matrixScaleDims(geometry.a, plan.dimsOf(aZero), "rows"));
+      return asWords(plan, reshaped(plan, plan.viewOf(a), geometry.a), centring(zero), "int16");
+    });
+    return { a: pairs, b: packedB(plan), zeroPoints: weightZeroPoints(plan, b, bZero, geometry.columns) };
+  };
+}
+
+/** 7-bit weights, by a signed A. What A still has of a zero point is made up for by the sums of the columns. */
+function inQuads([a, aZero]: Quantised, [b, bZero]: Quantised, weights: Weights): OperandsIn | undefined {
+  const applies = weights.host.hasQuads && (!aZero || isScalar(aZero)) && (!bZero || bZero.constant);
+  const narrow = applies && b.constant && narrowWeights(b.constant, bZero?.constant);
+  if (!narrow) return undefined;
+  const packedB = weights.derived(b.constant as Tensor, "quads", narrow.words, packMatrix);
+  const [zeroPoints, sums] = [narrow.zeroPoints, narrow.sums].map((vector) => weights.plain(vector));
+  const shift = a.type === "uint8" ? 128 : 0;
+  return (plan, { geometry }) => {
+    const signed = () =>
+      asWords(plan, reshaped(plan, plan.viewOf(a), geometry.a), [{ binary: "sub", other: shift }], "int8");
+    const zero = aZero ? reshaped(plan, plan.viewOf(aZero), []) : plan.table(new Tensor("uint8", [0], []));
+    const missing = compute(plan, zero, [{ binary: "sub", other: shift, isReversed: true }], "int32");
+    const wholeBias = combine(plan, sums, "mul", sums, missing);
+    return { a: convertOnce(plan.viewOf(a), "quads", signed), b: packedB, elements: "quads", zeroPoints, wholeBias };
+  };
 }
 
 /** Returns a function that gives what every integer product of these operands has in common. */
-function prepareOperands(a: Quantised, [b, bZero]: Quantised, weights: Weights) {
-  const packedB = weights.packed(b, MATRIX, packMatrix);
+function prepareOperands(a: Quantised, b: Quantised, weights: Weights) {
+  const operandsIn = inQuads(a, b, weights) ?? inPairs(a, b, weights);
   return (plan: SegmentPlanner) => {
-    const stacks = new Stacks(plan.dimsOf(a[0]), plan.dimsOf(b));
-    const { batch, rows, depth, columns } = stacks.geometry;
+    const stacks = new Stacks(plan.dimsOf(a[0]), plan.dimsOf(b[0]));
+    const { batch, rows, columns } = stacks.geometry;
     const forAllRows = (vector: View | undefined) => vector && broadcast(vector, [...batch, rows, columns]);
-    const zeroPoints = forAllRows(weightZeroPoints(plan, b, bZero, columns));
-    const left = stacks.left(centredRows(plan, a, stacks));
-    return { stacks, forAllRows, operands: { a: left, b: packedB(plan), zeroPoints, depth: Math.ceil(depth / 2) } };
+    const { a: words, zeroPoints, wholeBias, ...rest } = operandsIn(plan, stacks);
+    const vectors = { zeroPoints: forAllRows(zeroPoints), wholeBias: forAllRows(wholeBias) };
+    const operands = { ...rest, ...vectors, a: stacks.left(words), depth: words.dims.at(-1) as number };
+    return { stacks, forAllRows, operands };
   };
 }
 

@@ -1,30 +1,29 @@
 // The operands of an integer product, in the forms that its kernel reads.
-import { Tensor } from "@sardonyx/core";
-import { allAxes, sizeOf, type Value } from "@sardonyx/core/plugin";
+import { type DataType, Tensor } from "@sardonyx/core";
+import { allAxes, denseView, sizeOf, type Value } from "@sardonyx/core/plugin";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { copyInto, reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { broadcast, narrow, tryReshape, type View } from "../plan/view.ts";
+import { broadcast, narrow, restride, tryReshape, type View, widthOf } from "../plan/view.ts";
 import { roundUp } from "../plan/work.ts";
-import { centring } from "./quantise.ts";
 import { compute, emitChain, inputsOf, type Step } from "./steps.ts";
 
 /**
- * Takes the zero point off 8-bit integers, which makes them int16, and pads their last axis to whole pairs. The result
- * is a dense view of those pairs as 4-byte elements, which code that only moves float32 can move.
+ * Applies some steps to 8-bit integers, stores them as `type`, and pads their last axis with zeros to whole words. The
+ * result is a dense view of those words as float32, so that code which only moves floats can move them.
  */
-export function centredPairs(plan: PlanBuilder, x: View, zero: View | undefined): View {
+export function asWords(plan: PlanBuilder, x: View, steps: readonly Step[], type: "int16" | "int8"): View {
   const last = x.dims.length - 1;
   const depth = x.dims[last];
-  const padded = plan.temporary("int16", x.dims.with(last, roundUp(depth, 2)));
-  const steps = centring(zero);
+  const perWord = 4 / widthOf(type);
+  const padded = plan.temporary(type, x.dims.with(last, roundUp(depth, perWord)));
   emitChain(plan, narrow(padded, last, 0, depth), inputsOf(x, steps, x.dims), steps);
-  if (depth % 2 === 1) {
-    const spare = narrow(padded, last, depth, 1);
-    copyInto(plan, spare, broadcast(plan.table(new Tensor("int16", [0], [])), spare.dims));
+  if (depth % perWord > 0) {
+    const spare = narrow(padded, last, depth, perWord - (depth % perWord));
+    copyInto(plan, spare, broadcast(plan.table(new Tensor(type, [0], [])), spare.dims));
   }
-  const strides = padded.strides.map((stride, axis) => (axis === last ? 1 : stride / 2));
-  return { type: "float32", block: padded.block, dims: x.dims.with(last, Math.ceil(depth / 2)), strides, offset: 0 };
+  const dims = x.dims.with(last, Math.ceil(depth / perWord));
+  return restride({ type: "float32", block: padded.block }, denseView(dims));
 }
 
 /** One value or one for each column, after some steps, as a dense vector with one for each column. */
@@ -33,7 +32,7 @@ export function perColumn(
   values: View,
   columns: number,
   steps: Step[] = [],
-  type = values.type,
+  type: DataType = values.type,
 ): View {
   return compute(plan, broadcast(reshaped(plan, values, [sizeOf(values.dims)]), [columns]), steps, type, allAxes(1));
 }

@@ -1,5 +1,5 @@
 import { allAxes, type Dims, sizeOf } from "@sardonyx/core/plugin";
-import { LIMITS } from "../commands/schema.ts";
+import { codeOf, type EnumOf, LIMITS } from "../commands/schema.ts";
 import type { Host } from "../host.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { forEachPart, mergedNest } from "../plan/nest.ts";
@@ -32,6 +32,9 @@ export interface Products {
   readonly a: View;
   /** `[...batch, packed size]`, where the batch may still need broadcasting. */
   readonly b: View;
+  /** Left out, it follows from the type of `b`. */
+  readonly elements?: EnumOf<"Elements">;
+  /** In those elements. */
   readonly depth: number;
   readonly epilogue: Epilogue;
   readonly window?: Window;
@@ -66,9 +69,9 @@ export function emitProducts(plan: PlanBuilder, products: Products): void {
   if (sizeOf(c.dims) === 0) return;
   const rank = c.dims.length - 1;
   const columns = c.dims[rank];
-  const is_integer = b.type === "int8";
+  const elements = codeOf("Elements", products.elements ?? (b.type === "int8" ? "pairs" : "floats"));
   const operands = [c, a, sharedByRows(b, c.dims.slice(0, -2)), residual, bias];
-  if (is_integer) operands.push(factors, zeroPoints, wholeBias);
+  if (factors || zeroPoints || wholeBias) operands.push(factors, zeroPoints, wholeBias);
 
   // Batch axes along which only c, a and the residual move are more rows.
   const nest = mergedNest(c.dims, operands, allAxes(window ? rank - 1 : rank));
@@ -87,7 +90,7 @@ export function emitProducts(plan: PlanBuilder, products: Products): void {
   const cost = 2 * Math.max(rows, ROW_QUANTUM) * (depth + ELEMENT_COST) * columns;
   const shape = { rows, depth, columns, a_stride, c_stride, residual_stride, ...blocking };
   forEachPart(nest, (part, count) => {
-    const fields = { nest: part, ...shape, epilogue, is_integer, has_window: !!window, window: window ?? NO_WINDOW };
+    const fields = { nest: part, ...shape, epilogue, elements, has_window: !!window, window: window ?? NO_WINDOW };
     plan.emit("gemm", fields, { tiles: tiles * count, cost: cost * count, scratch });
   });
 }

@@ -19,10 +19,13 @@ export class Heap {
   readonly #host: Host;
   /** In order of address, and never adjacent to one another or to the top. */
   readonly #holes: Allocation[] = [];
+  readonly #limit: number;
+  #used = 0;
   #top: number;
   #words: Int32Array;
 
-  constructor(host: Host) {
+  constructor(host: Host, limit: number) {
+    this.#limit = limit;
     this.#host = host;
     this.#top = alignedSize(host.heapStart);
     this.#words = new Int32Array(host.buffer);
@@ -39,11 +42,19 @@ export class Heap {
 
   allocate(wanted: number): Allocation {
     const bytes = alignedSize(Math.max(wanted, 1));
+    if (this.#used + bytes > this.#limit)
+      throw this.#noRoom(bytes, `Option "memoryLimit" allows ${megabytes(this.#limit)}.`);
+    const allocation = this.#takeHole(bytes) ?? this.#extend(bytes);
+    this.#used += bytes;
+    return allocation;
+  }
+
+  #takeHole(bytes: number): Allocation | undefined {
     let best = -1;
     for (const [index, hole] of this.#holes.entries()) {
       if (hole.bytes >= bytes && (best < 0 || hole.bytes < this.#holes[best].bytes)) best = index;
     }
-    if (best < 0) return this.#extend(bytes);
+    if (best < 0) return undefined;
     const hole = this.#holes[best];
     if (hole.bytes === bytes) this.#holes.splice(best, 1);
     else this.#holes[best] = { address: hole.address + bytes, bytes: hole.bytes - bytes };
@@ -52,6 +63,7 @@ export class Heap {
 
   free(allocation: Allocation): void {
     let { address, bytes } = allocation;
+    this.#used -= bytes;
     let index = this.#holes.findLastIndex((hole) => hole.address < address) + 1;
     const before = this.#holes[index - 1];
     if (this.#holes[index]?.address === address + bytes) bytes += this.#holes.splice(index, 1)[0].bytes;
@@ -68,14 +80,19 @@ export class Heap {
     const address = this.#top;
     const needed = address + bytes + SPARE_BYTES;
     if (needed > this.#words.byteLength) {
-      if (!this.#host.grow(needed)) {
-        const megabytes = (count: number) => `${Math.ceil(count / 2 ** 20)} MB`;
-        const message = `There is no room for ${megabytes(bytes)} more, beside the ${megabytes(address)} in use.`;
-        throw new SardonyxError("OUT_OF_MEMORY", `${message} Try smaller inputs or a smaller model.`);
-      }
+      if (!this.#host.grow(needed)) throw this.#noRoom(bytes, "Try smaller inputs or a smaller model.");
       this.#words = new Int32Array(this.#host.buffer);
     }
     this.#top += bytes;
     return { address, bytes };
   }
+
+  #noRoom(bytes: number, advice: string): SardonyxError {
+    const problem = `There is no room for ${megabytes(bytes)} more, beside the ${megabytes(this.#used)} in use.`;
+    return new SardonyxError("OUT_OF_MEMORY", `${problem} ${advice}`);
+  }
+}
+
+function megabytes(bytes: number): string {
+  return `${Number((bytes / 1e6).toPrecision(3))} MB`;
 }

@@ -14,9 +14,9 @@ export class Workspace {
   readonly heap: Heap;
   #arena: Allocation | undefined;
 
-  constructor(host: Host) {
+  constructor(host: Host, memoryLimit: number) {
     this.host = host;
-    this.heap = new Heap(host);
+    this.heap = new Heap(host, memoryLimit);
   }
 
   /** The address of the arena, which grows to this size if it must. Its contents last for one run of a plan. */

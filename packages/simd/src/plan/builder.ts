@@ -10,7 +10,7 @@ import { denseIn, isDenseIn, newBlock, type Order, restride, SLOTS, type View, w
 import { roundUp, type Work } from "./work.ts";
 
 /** A few milliseconds of work. Between slices of this cost, a run can let the event loop go on. */
-const SLICE_COST = 300e6;
+const SLICE_COST = 150e6;
 /** What a team of threads can count. */
 const MOST_TILES = 2 ** 23;
 /** Kernels count elements in int32. */

@@ -1,0 +1,57 @@
+// Many exports quantise weights to 7 bits. Moved into the range 0 to 127, those suit an instruction that multiplies
+// four pairs of bytes at once, and that is exact on every engine only for that range.
+import { Tensor } from "@sardonyx/core";
+
+const LARGEST_LEVEL = 127;
+const QUAD = 4;
+
+export interface NarrowWeights {
+  /** `[ceil(depth / 4), columns]` words of four levels each, where a level is a weight less its column's least. */
+  readonly words: () => Tensor;
+  /** For each column, the zero point of its levels. */
+  readonly zeroPoints: Tensor;
+  /** For each column, the sum of its weights less their zero point. */
+  readonly sums: Tensor;
+}
+
+function toWords(weights: Uint8Array | Int8Array, least: Int32Array): Tensor {
+  const columns = least.length;
+  const depth = weights.length / columns;
+  const levels = new Uint8Array(Math.ceil(depth / QUAD) * QUAD * columns);
+  for (let row = 0, index = 0; row < depth; row++) {
+    const start = (row - (row % QUAD)) * columns + (row % QUAD);
+    for (let column = 0; column < columns; column++) levels[start + column * QUAD] = weights[index++] - least[column];
+  }
+  return new Tensor("float32", new Float32Array(levels.buffer), [Math.ceil(depth / QUAD), columns]);
+}
+
+function survey(matrix: Tensor, zero: Tensor | undefined): NarrowWeights | undefined {
+  const weights = matrix.data as Uint8Array | Int8Array;
+  const [depth, columns] = matrix.dims;
+  const least = Int32Array.from(weights.subarray(0, columns));
+  const greatest = least.slice();
+  const totals = new Int32Array(columns);
+  for (let row = 0, index = 0; row < depth; row++) {
+    for (let column = 0; column < columns; column++) {
+      const weight = weights[index++];
+      totals[column] += weight;
+      if (weight < least[column]) least[column] = weight;
+      else if (weight > greatest[column]) greatest[column] = weight;
+      else continue;
+      if (greatest[column] - least[column] > LARGEST_LEVEL) return undefined;
+    }
+  }
+  const zeroOf = (column: number) => (zero ? (zero.data[column % zero.size] as number) : 0);
+  return {
+    words: () => toWords(weights, least),
+    zeroPoints: new Tensor(least.map((value, column) => zeroOf(column) - value)),
+    sums: new Tensor(totals.map((total, column) => total - depth * zeroOf(column))),
+  };
+}
+
+/** Undefined unless `matrix` is one whose columns each span no more than 7 bits. */
+export function narrowWeights(matrix: Tensor, zero: Tensor | undefined): NarrowWeights | undefined {
+  const fits =
+    matrix.dims.length === 2 && matrix.size > 0 && (!zero || zero.size === 1 || zero.size === matrix.dims[1]);
+  return fits ? survey(matrix, zero) : undefined;
+}

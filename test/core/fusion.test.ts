@@ -33,6 +33,17 @@ const LAYER_NORM = {
     ...["e = Add(d, epsilon)", "f = Sqrt(e)", "g = Div(b, f)", "h = Mul(g, scale)", "y = Add(h, bias)"],
   ],
 };
+const rmsNorm = (square, ...division) => ({
+  constants: { ...LAYER_NORM.constants, one: scalar(1) },
+  nodes: [square, "b = ReduceMean(a, axes)", "c = Add(b, epsilon)", "d = Sqrt(c)", ...division, "y = Mul(scale, f)"],
+});
+const RMS_NORM = rmsNorm("a = Pow(x, two)", "e = Div(one, d)", "f = Mul(x, e)");
+
+/** What a Softmax of an opset before 13 is loaded as. */
+const oldSoftmax = (axis, shape = "s = Shape(x)") => ({
+  constants: {},
+  nodes: [shape, ["a = Flatten(x)", { axis }], "b = Softmax(a)", ["y = Reshape(b, s)", { allowzero: 1 }]],
+});
 
 /** A convolution from 4 channels to 6, and then one more node. */
 function afterConv(operator, weightDims, attributes, last) {
@@ -101,6 +112,13 @@ describe.each([
   ["hard swish from Clip", HARD_SWISH, "HardSwish"],
   ["hard swish from HardSigmoid", hardGate(1 / 6), "HardSwish"],
   ["layer normalisation", LAYER_NORM, "LayerNormalization"],
+  ["RMS normalisation", RMS_NORM, "RMSNormalization"],
+  [
+    "RMS normalisation by Reciprocal",
+    rmsNorm("a = Mul(x, x)", "e = Reciprocal(d)", "f = Mul(e, x)"),
+    "RMSNormalization",
+  ],
+  ["RMS normalisation by Div", rmsNorm("a = Pow(x, two)", "f = Div(x, d)"), "RMSNormalization"],
   ["Conv and BatchNormalization", CONV_NORM, "Conv"],
   ["Conv and Mul", CONV_MUL, "Conv"],
   ["Conv and Add", CONV_ADD, "Conv"],
@@ -113,8 +131,8 @@ describe.each([
     expect(await rewritten(parts)).toEqual([fused]);
   });
 
-  // Layer normalisation is whole without its bias, so its last middle value is no obstacle.
-  const middles = parts === LAYER_NORM ? middlesOf(parts).slice(0, -1) : middlesOf(parts);
+  // Layer normalisation is whole without its bias, and what follows its centring is an RMS normalisation.
+  const middles = parts === LAYER_NORM ? middlesOf(parts).slice(2, -1) : middlesOf(parts);
 
   test("stays if a middle value is an output", async () => {
     for (const middle of middles) await expectUnfused({ ...parts, outputs: ["y", middle] });
@@ -143,6 +161,9 @@ test.each([
   ["normalisation with fed axes", fed(LAYER_NORM, "axes")],
   ["normalisation with a scale for each row", changed(LAYER_NORM, { scale: noise([3, 1]) })],
   ["normalisation of an unknown rank", { ...changed(LAYER_NORM, { axes: ints([3]) }), inputs: ["x: float32"] }],
+  ["RMS normalisation over another axis", changed(RMS_NORM, { axes: ints([1]) })],
+  ["RMS normalisation with another numerator", changed(RMS_NORM, numbers({ one: 2 }))],
+  ["RMS normalisation with a scale for each row", changed(RMS_NORM, { scale: noise([3, 1]) })],
   ["Conv with fed weights", fed(CONV_NORM, "w")],
   ["Conv with a fed bias", fed(CONV_MUL, "bias")],
   ["BatchNormalization with a fed mean", fed(CONV_NORM, "mean")],
@@ -162,6 +183,20 @@ test("LayerNormalization takes only a constant vector as its bias, and only if n
   expect(await rewritten({ ...LAYER_NORM, outputs: ["y", "h"] })).toEqual(unbiased);
   expect(await rewritten(fed(LAYER_NORM, "bias"))).toEqual(unbiased);
   expect(await rewritten(changed(LAYER_NORM, { bias: noise([3, 4]) }))).toEqual(unbiased);
+});
+
+test.each(["a", "b"])("layer normalisation keeps its centring if value %s is an output", async (middle) => {
+  const operators = await rewritten({ ...LAYER_NORM, outputs: ["y", middle] });
+  expect(operators).toEqual(["ReduceMean", "Sub", "RMSNormalization", "Add"]);
+});
+
+test("an old Softmax is not flattened if it is over the last axis, and gets its shape back", async () => {
+  const flattened = ["Flatten", "Softmax", "Reshape"];
+  expect(await rewritten(oldSoftmax(3))).toEqual(["Softmax"]);
+  expect(await rewritten({ ...oldSoftmax(3), inputs: ["x: float32[2, 4, 3, 4]"] })).toEqual(["Softmax"]);
+  expect(await rewritten(oldSoftmax(2))).toEqual(flattened);
+  expect(await rewritten({ ...oldSoftmax(3), outputs: ["y", "b"] })).toEqual(flattened);
+  expect(await rewritten(changed(oldSoftmax(3, "s = Identity(other)"), { other: ints([8, 12]) }))).toEqual(flattened);
 });
 
 test("folding leaves weights alone that another Conv shares", async () => {

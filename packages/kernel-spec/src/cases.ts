@@ -23,6 +23,7 @@ import { normalisationCases } from "./cases/normalisation.ts";
 import { optionalCases } from "./cases/optional.ts";
 import { padCases } from "./cases/pad.ts";
 import { poolCases } from "./cases/pool.ts";
+import { qLinearCases } from "./cases/qlinear.ts";
 import { quantisationCases } from "./cases/quantisation.ts";
 import { quantisedProductCases } from "./cases/quantised-products.ts";
 import { randomCases } from "./cases/random.ts";
@@ -67,6 +68,7 @@ export const CASES: readonly SpecCase[] = [
   ...optionalCases,
   ...padCases,
   ...poolCases,
+  ...qLinearCases,
   ...quantisationCases,
   ...quantisedProductCases,
   ...randomCases,

@@ -8,6 +8,7 @@ export * from "./extra/microsoft-quantisation.ts";
 export * from "./extra/ml-features.ts";
 export * from "./extra/ml-maps.ts";
 export * from "./extra/ml-models.ts";
+export * from "./extra/qlinear.ts";
 export * from "./extra/random.ts";
 export * from "./extra/sampling.ts";
 export * from "./extra/search.ts";

@@ -1,17 +1,16 @@
 import type { Rewrite } from "../graph/edit.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
-import { Add, Div, Mul, Pow, Sub } from "../operators/arithmetic.ts";
+import { Add, Div, Mul, Sub } from "../operators/arithmetic.ts";
 import { isA } from "../operators/define.ts";
 import { Reciprocal, Sqrt } from "../operators/maths.ts";
 import { LayerNormalization } from "../operators/normalisation.ts";
 import { ReduceMean } from "../operators/reduce.ts";
 import { numbersOf } from "../tensor/elements.ts";
-import { either, matchFloatPattern, named, op, scalar, scalarOf } from "./pattern.ts";
+import { either, type Match, matchFloatPattern, named, op, scalar, scalarOf, squared } from "./pattern.ts";
 
 const x = named("x");
 const centred = named("centred", op(Sub, x, op(ReduceMean, x)));
-const square = either(op(Pow, centred, scalar(2)), op(Mul, centred, centred));
-const deviation = op(Sqrt, op(Add, op(ReduceMean, square), named("epsilon", scalar())));
+const deviation = op(Sqrt, op(Add, op(ReduceMean, squared(centred)), named("epsilon", scalar())));
 const normalised = either(op(Div, centred, deviation), op(Mul, centred, op(Reciprocal, deviation)));
 const scaled = op(Mul, normalised, named("scale"));
 const shifted = op(Add, op(LayerNormalization, x), named("bias"));
@@ -24,21 +23,24 @@ function isMeanOfLastAxis(node: Node, rank: number): boolean {
 
 /**
  * Whether a value is a constant with one number for each entry of the last axis of `input`. If that axis has an unknown
- * size, it might be 1 and broadcast, but then every normalised value would be 0: no model means that.
+ * size, it might be 1 and broadcast, but no model normalises a single value.
  */
 function isFeatureVector({ constant }: Value, input: Value): boolean {
   const features = input.dims?.at(-1) ?? Number.NaN;
   return constant?.dims.length === 1 && (constant.size === features || Number.isNaN(features));
 }
 
+/** Whether a match takes its means over the last axis of "x", and has a "scale" for each entry of that axis. */
+export function isOverFeatures({ nodes, values: { x, scale } }: Match): boolean {
+  const means = nodes.filter(({ operator }) => operator === ReduceMean);
+  return means.every((mean) => isMeanOfLastAxis(mean, x.dims?.length ?? 0)) && isFeatureVector(scale, x);
+}
+
 /** Recognises `(x - mean) / sqrt(variance + epsilon) * scale` over the last axis, as exports before opset 17 have it. */
 export const recogniseLayerNorm: Rewrite = (node, build) => {
   const match = matchFloatPattern(scaled, node);
-  if (!match) return undefined;
+  if (!match || !isOverFeatures(match)) return undefined;
   const { x, scale, epsilon } = match.values;
-  const means = match.nodes.filter(({ operator }) => operator === ReduceMean);
-  if (!means.every((mean) => isMeanOfLastAxis(mean, x.dims?.length ?? 0)) || !isFeatureVector(scale, x))
-    return undefined;
   return build.op(LayerNormalization, [x, scale], { epsilon: scalarOf(epsilon) });
 };
 

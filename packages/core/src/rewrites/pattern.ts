@@ -1,5 +1,5 @@
 import type { Node, Value } from "../graph/typed-graph.ts";
-import { Add, Div, Mul } from "../operators/arithmetic.ts";
+import { Add, Div, Mul, Pow } from "../operators/arithmetic.ts";
 import type { Operator } from "../operators/define.ts";
 import { type DataType, isFloat, type ValueType } from "../tensor/data-types.ts";
 import { numbersOf } from "../tensor/elements.ts";
@@ -67,6 +67,10 @@ export function scalar(expected?: number): Pattern {
 /** A value multiplied by a factor, or divided by its inverse. */
 export function scaled(pattern: Pattern, factor: number): Pattern {
   return either(op(Mul, pattern, scalar(factor)), op(Div, pattern, scalar(1 / factor)));
+}
+
+export function squared(pattern: Pattern): Pattern {
+  return either(op(Pow, pattern, scalar(2)), op(Mul, pattern, pattern));
 }
 
 /** `a * b * factor`, in any grouping. */

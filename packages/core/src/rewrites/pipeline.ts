@@ -4,13 +4,17 @@ import { capturesOf, graphsIn, type Node, type TypedGraph } from "../graph/typed
 import type { Tensor } from "../tensor/tensor.ts";
 import { foldAffineIntoConv } from "./conv-affine.ts";
 import { expandAlways, expandForBackends } from "./expand.ts";
+import { unflattenSoftmax } from "./flattened-softmax.ts";
 import { foldLargeConstants, foldSmallConstants } from "./fold-constants.ts";
 import { recogniseGelu } from "./gelu.ts";
 import { recogniseHardSwish } from "./hard-swish.ts";
 import { inlineKnownBranch } from "./known-branch.ts";
 import { absorbLayerNormBias, recogniseLayerNorm } from "./layer-norm.ts";
+import { mergeTwins } from "./merge-twins.ts";
 import { dropNoOp } from "./no-ops.ts";
 import { foldPadIntoConv } from "./pad-into-conv.ts";
+import { fuseQuantisedProducts } from "./quantised-products.ts";
+import { recogniseRmsNorm } from "./rms-norm.ts";
 import { recogniseSwish } from "./swish.ts";
 import { widenHalfFloats } from "./widen.ts";
 
@@ -33,6 +37,8 @@ function firstOf(...rewrites: Rewrite[]): Rewrite {
 const fuse = firstOf(
   recogniseLayerNorm,
   absorbLayerNormBias,
+  recogniseRmsNorm,
+  unflattenSoftmax,
   recogniseGelu,
   recogniseSwish,
   recogniseHardSwish,
@@ -52,8 +58,10 @@ export function simplify(graph: TypedGraph, isStrict: boolean): void {
 }
 
 async function fold(graph: TypedGraph, context: RewriteContext, isStrict: boolean): Promise<void> {
-  do simplify(graph, isStrict);
-  while (await foldLargeConstants(graph, (node) => context.computeConstants(node, isStrict)));
+  do {
+    simplify(graph, isStrict);
+    applyRewrite(graph, fuseQuantisedProducts(context.backends));
+  } while (await foldLargeConstants(graph, (node) => context.computeConstants(node, isStrict)));
 }
 
 /** Tells a node's bodies what folding has revealed about the values that they capture. */
@@ -71,6 +79,8 @@ async function optimise(graph: TypedGraph, context: RewriteContext, isStrict: bo
   await fold(graph, context, isStrict);
   applyRewrite(graph, fuse);
   while (repeat(graph, expandForBackends(context.backends))) await fold(graph, context, isStrict);
+  // It comes last, since a pattern is not recognised once something else reads a part of it.
+  applyRewrite(graph, mergeTwins());
   for (const node of graph.nodes) {
     shareCapturedFacts(node);
     for (const body of Object.values(node.bodies)) await optimise(body, context, false);

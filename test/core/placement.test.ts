@@ -69,11 +69,11 @@ describe("the choice of backends", () => {
     expect(backends.map(({ log }) => log.devices)).toEqual([1, 1, 0]);
   });
 
-  test("passes on the number of threads", async () => {
+  test("passes on the number of threads and the memory limit", async () => {
     const seen = [];
     const start = (options) => seen.push(options) && cpuBackend.start(options);
     await open(NEGATE, [{ ...createRemoteBackend(), start }], { threads: 3 });
-    expect(seen).toEqual([{ threads: 3 }]);
+    expect(seen).toEqual([{ threads: 3, memoryLimit: 2 ** 32 }]);
   });
 
   test("skips an unnamed backend that cannot start, and explain says why", async () => {

@@ -1,17 +1,36 @@
 import type { Tensor } from "@sardonyx/core";
 import { EXTRA_OPERATORS } from "@sardonyx/core/extra-operators";
-import { type Backend, copyOf, type Device } from "@sardonyx/core/plugin";
+import {
+  type Backend,
+  checkRoom,
+  copyOf,
+  type Device,
+  describeType,
+  footprintOf,
+  type StartOptions,
+} from "@sardonyx/core/plugin";
 import { findKernel } from "./kernels.ts";
-import { planSegment } from "./plan.ts";
+import { type Memory, planSegment } from "./plan.ts";
 
-/** A buffer is a tensor that nothing changes. The garbage collector frees it, so the device has no state. */
-const device: Device<Tensor> = {
-  prepare: (segment) => ({ plan: (operandOf) => planSegment(segment, operandOf) }),
-  upload: copyOf,
-  download: copyOf,
-  dispose() {},
-  release() {},
-};
+/** A buffer is a tensor that nothing changes. The garbage collector frees it, so the device only counts its bytes. */
+function start({ memoryLimit }: StartOptions): Device<Tensor> {
+  const memory: Memory = { limit: memoryLimit, inUse: 0 };
+  return {
+    prepare: (segment) => ({ plan: (operandOf) => planSegment(segment, operandOf, memory) }),
+    upload(tensor) {
+      const bytes = memory.inUse + footprintOf(tensor);
+      checkRoom(bytes, memoryLimit, () => `A copy of ${describeType(tensor)}, with the other tensors in use,`);
+      const copy = copyOf(tensor);
+      memory.inUse = bytes;
+      return copy;
+    },
+    download: copyOf,
+    dispose(tensor) {
+      memory.inUse -= footprintOf(tensor);
+    },
+    release() {},
+  };
+}
 
 /** Every operator in plain TypeScript: the reference for the other backends, and their fallback. */
 export const cpuBackend: Backend<Tensor> = {
@@ -22,5 +41,5 @@ export const cpuBackend: Backend<Tensor> = {
     const kernel = findKernel(node.operator);
     return kernel ? (kernel.declines?.(node) ?? true) : "cpu has no kernel for it";
   },
-  start: () => device,
+  start,
 };

@@ -1,6 +1,9 @@
 import type { Tensor } from "@sardonyx/core";
 import {
   blameNode,
+  checkRoom,
+  describeType,
+  footprintOf,
   isParameter,
   type Node,
   type OperandOf,
@@ -10,6 +13,24 @@ import {
 } from "@sardonyx/core/plugin";
 import type { Kernel } from "./kernel.ts";
 import { findKernel } from "./kernels.ts";
+
+export interface Memory {
+  readonly limit: number;
+  /** The bytes of the buffers that core holds. */
+  inUse: number;
+}
+
+/** For each node, the bytes of the segment's own values that are alive while it runs. */
+function demandsOf({ nodes, expiring }: Segment, operandOf: OperandOf): number[] {
+  let bytes = 0;
+  return nodes.map((node, index) => {
+    // A graph's output is copied for the caller.
+    for (const output of node.outputs) bytes += footprintOf(operandOf(output)) * (output.isOutput ? 2 : 1);
+    const demand = bytes;
+    for (const value of expiring[index]) bytes -= footprintOf(operandOf(value));
+    return demand;
+  });
+}
 
 /** A function that reads a node's inputs from `values`, and adds its outputs to them. */
 function planNode(node: Node, operandOf: OperandOf): (values: Map<Value, Tensor>) => void {
@@ -29,10 +50,27 @@ function planNode(node: Node, operandOf: OperandOf): (values: Map<Value, Tensor>
   };
 }
 
-export function planSegment(segment: Segment, operandOf: OperandOf): Plan<Tensor> {
+export function planSegment(segment: Segment, operandOf: OperandOf, memory: Memory): Plan<Tensor> {
   const steps = segment.nodes.map((node) => planNode(node, operandOf));
+  const demands = demandsOf(segment, operandOf);
+  const checkMemory = () => {
+    const index = demands.findIndex((demand) => memory.inUse + demand > memory.limit);
+    if (index < 0) return;
+    const node = segment.nodes[index];
+    const output = describeType(operandOf(node.outputs[0]));
+    try {
+      checkRoom(
+        memory.inUse + demands[index],
+        memory.limit,
+        () => `its output, ${output}, with the other tensors in use,`,
+      );
+    } catch (error) {
+      throw blameNode(error, node, node.inputs);
+    }
+  };
   return {
     async run(inputs, { pause, onTime }) {
+      checkMemory();
       const values = new Map(segment.inputs.map((input, index) => [input, inputs[index]]));
       for (const [index, step] of steps.entries()) {
         const paused = pause();
@@ -42,7 +80,9 @@ export function planSegment(segment: Segment, operandOf: OperandOf): Plan<Tensor
         onTime?.([segment.nodes[index]], performance.now() - start);
         for (const value of segment.expiring[index]) values.delete(value);
       }
-      return segment.outputs.map((output) => values.get(output) as Tensor);
+      const outputs = segment.outputs.map((output) => values.get(output) as Tensor);
+      for (const output of outputs) memory.inUse += footprintOf(output);
+      return outputs;
     },
   };
 }

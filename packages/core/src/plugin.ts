@@ -33,6 +33,7 @@ export { type ResizeTap, resizeGeometry, resizeTaps } from "./geometry/resize.ts
 export { denseView, narrowView, resolvePermutation, sliceView, tileView, transposeView } from "./geometry/views.ts";
 export { type WindowAxis, windowGeometry } from "./geometry/window.ts";
 export { blameNode, describeInput, describeType } from "./graph/describe.ts";
+export { MAX_NESTING } from "./graph/order.ts";
 export { isParameter, isUsed, type Node, type Value } from "./graph/typed-graph.ts";
 export { isA, type NodeOf, type Operand, type Operator, type TypedOperator } from "./operators/define.ts";
 export type { InputSpec, InputsOf } from "./operators/inputs.ts";
@@ -61,5 +62,6 @@ export {
   numbersOf,
 } from "./tensor/elements.ts";
 export { broadcastReader, mapElements, zipElements } from "./tensor/map.ts";
+export { checkRoom, footprintOf } from "./tensor/memory.ts";
 export { roundHalfToEven } from "./tensor/narrow-floats.ts";
 export { readStrided, type Strided, walker } from "./tensor/strided.ts";

@@ -133,15 +133,16 @@ function nested(depth) {
   return { nodes };
 }
 
-test("subgraphs nest 30 deep", async () => {
-  expect((await load(nested(30))).nodes).toHaveLength(1);
+test("subgraphs nest 64 deep", async () => {
+  expect((await load(nested(64))).nodes).toHaveLength(1);
 });
 
 const constant = (attributes) => node("Constant", [], ["y"], attributes);
 const sparseOnly = (indices, dims) => ({ sparseInitializers: [sparse("w", f32([1]), indices, dims)] });
 
 test.each([
-  ["nested beyond", "UNSUPPORTED_MODEL", nested(1000)],
+  ["nested more than 64 deep", "UNSUPPORTED_MODEL", nested(65)],
+  ["nested more than 64 deep", "UNSUPPORTED_MODEL", nested(1000)],
   ["1 GiB", "UNSUPPORTED_MODEL", sparseOnly(i64([0]), [2 ** 20, 2 ** 20])],
   ["index 3 is out of range", "INVALID_MODEL", sparseOnly(i64([0, 3], [1, 2]), [2, 3])],
   ["an integer index for each", "INVALID_MODEL", sparseOnly(i64([0, 1]), [2, 3])],

@@ -44,6 +44,7 @@ export class CoreStep implements Step {
         node,
         call,
         predict,
+        memoryLimit: control.memoryLimit,
       })) as HostValue[];
       for (const [index, output] of node.outputs.entries()) values.setHost(output, outputs[index]);
     } catch (error) {

@@ -1,12 +1,21 @@
-import { blameNode } from "../graph/describe.ts";
+import { SardonyxError } from "../errors.ts";
+import { blameNode, describeType } from "../graph/describe.ts";
 import { canEvaluate, evaluate, inferDims } from "../graph/infer.ts";
 import { capturesOf, type Fact, factOf, type Node, type TypedGraph, type Value } from "../graph/typed-graph.ts";
 import { isCheapToEvaluate } from "../rewrites/fold-constants.ts";
 import { knownBranch } from "../rewrites/known-branch.ts";
+import { checkRoom, footprintOf } from "../tensor/memory.ts";
+import { isTooLargeToPlan, MOST_PLANNED_ELEMENTS } from "./shape-arithmetic.ts";
 
 /** What is known of a graph's values once the shapes of its inputs are. */
 export class Planner {
   readonly #facts = new Map<Value, Fact>();
+  readonly #memoryLimit: number;
+  #evaluatedBytes = 0;
+
+  constructor(memoryLimit = Number.POSITIVE_INFINITY) {
+    this.#memoryLimit = memoryLimit;
+  }
 
   /** Without a fact of its own, a value has those that hold in every run. */
   readonly factOf = (value: Value): Fact => this.#facts.get(value) ?? value;
@@ -22,6 +31,9 @@ export class Planner {
       const shapes = inferDims(node, inputs);
       const isEvaluated =
         mode === "contents" || (mode !== "dims" && canEvaluate(node, inputs) && isCheapToEvaluate(node, shapes));
+      for (const [index, { type }] of node.outputs.entries()) {
+        if (!node.operator.isReshape) this.#checkSize({ type, dims: shapes[index] }, isEvaluated);
+      }
       const tensors = isEvaluated ? evaluate(node, inputs, shapes) : undefined;
       for (let index = 0; index < node.outputs.length; index++) {
         const output = node.outputs[index];
@@ -31,6 +43,19 @@ export class Planner {
     } catch (error) {
       throw blameNode(error, node, inputs);
     }
+  }
+
+  /** A tensor that cannot fit is refused here, before any backend has planned or run anything. */
+  #checkSize(output: Fact, isEvaluated: boolean): void {
+    const bytes = footprintOf(output);
+    checkRoom(bytes, this.#memoryLimit, () => `its output, ${describeType(output)},`);
+    if (!isEvaluated) return;
+    if (isTooLargeToPlan(output)) {
+      const problem = `its output, ${describeType(output)}, decides a shape or a branch`;
+      throw new SardonyxError("OUT_OF_MEMORY", `${problem}, so it may have ${MOST_PLANNED_ELEMENTS} elements at most.`);
+    }
+    this.#evaluatedBytes += bytes;
+    checkRoom(this.#evaluatedBytes, this.#memoryLimit, () => "the values that decide shapes");
   }
 
   /** Walks a graph, and the branches that the known facts decide. It adds those to `chosen`, in order. */

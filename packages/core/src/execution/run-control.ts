@@ -26,11 +26,13 @@ function nextTask(): Promise<void> {
 export class RunControl {
   /** Tensors that nothing else refers to, which the caller can be given without a copy. */
   readonly downloaded = new WeakSet<Tensor>();
+  readonly memoryLimit: number;
   readonly #signal: AbortSignal | undefined;
   readonly #onTime: OnTime | undefined;
   #deadline = performance.now() + LONGEST_BLOCK_MILLISECONDS;
 
-  constructor(signal?: AbortSignal, onTime?: OnTime) {
+  constructor(memoryLimit: number, signal?: AbortSignal, onTime?: OnTime) {
+    this.memoryLimit = memoryLimit;
     this.#signal = signal;
     this.#onTime = onTime;
   }

@@ -1,9 +1,15 @@
 import { isFoldable } from "../graph/infer.ts";
-import { isParameter, type Node, type TypedGraph, type Value } from "../graph/typed-graph.ts";
+import { type Fact, isParameter, type Node, type TypedGraph, type Value } from "../graph/typed-graph.ts";
 import { If } from "../operators/control.ts";
 import { sizeOf } from "../tensor/dims.ts";
 
 const LARGEST_SMALL_VALUE = 64;
+/** Core computes element by element, and cannot pause. */
+export const MOST_PLANNED_ELEMENTS = 2 ** 22;
+
+export function isTooLargeToPlan({ dims }: Fact): boolean {
+  return dims !== undefined && sizeOf(dims) > MOST_PLANNED_ELEMENTS;
+}
 
 /**
  * The nodes that core evaluates while it plans, so that no backend runs them. They derive from constants and shapes
@@ -19,6 +25,7 @@ export function findShapeArithmetic({ nodes }: TypedGraph): Set<Node> {
   for (const node of nodes) {
     const { operator, inputs, outputs } = node;
     if (!operator.measure && !(isFoldable(operator) && inputs.every(comesFrom(derived)))) continue;
+    if (outputs.some(isTooLargeToPlan)) continue;
     derived.add(node);
     if (operator.measure || (inputs.every(comesFrom(planned)) && outputs.every(isSmall))) planned.add(node);
   }

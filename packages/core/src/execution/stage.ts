@@ -96,7 +96,7 @@ export class Stage implements Step {
 
   async run(values: RunValues, control: RunControl): Promise<void> {
     for (const value of this.#parameters) if (!values.isOnHost(value)) await values.download(value);
-    const { plans, evaluated } = this.#plans.obtain(this.#keyOf(values), () => this.#plan(values));
+    const { plans, evaluated } = this.#plans.obtain(this.#keyOf(values), () => this.#plan(values, control));
     for (const [value, tensor] of evaluated) values.setHost(value, tensor);
 
     for (const [index, { owner, segment, expiring }] of this.#parts.entries()) {
@@ -121,8 +121,8 @@ export class Stage implements Step {
     return key;
   }
 
-  #plan(values: RunValues): StagePlan {
-    const planner = new Planner();
+  #plan(values: RunValues, control: RunControl): StagePlan {
+    const planner = new Planner(control.memoryLimit);
     for (const value of this.reads) {
       planner.set(
         value,

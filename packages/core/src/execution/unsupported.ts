@@ -68,5 +68,6 @@ export function checkSupport(graph: TypedGraph, unknown: readonly string[], line
     const object = lines.length === 1 ? "it" : "them";
     message += `\n${clause("Backend", remedies, "support")} ${object}: pass backends: [${option}].`;
   }
+  if (unknown.length > 0) message += "\nAn operator of your own can be added with registerOperator.";
   throw new SardonyxError("UNSUPPORTED_MODEL", message);
 }

@@ -2,7 +2,7 @@ import { check, OperandError, quote, SardonyxError } from "../errors.ts";
 import { parseAttributes } from "../operators/attributes.ts";
 import { checkInputTypes } from "../operators/inputs.ts";
 import { findOperator } from "../operators/registry.ts";
-import { UNKNOWN } from "../tensor/dims.ts";
+import { MAX_RANK, UNKNOWN } from "../tensor/dims.ts";
 import { settleBodies } from "./bodies.ts";
 import { createNode, type NodeDraft } from "./builder.ts";
 import { describeNode } from "./describe.ts";
@@ -103,6 +103,13 @@ class Scope {
 
   #define(name: string, value: Value | null): void {
     if (this.#values.has(name)) throw invalid(`The value ${quote(name)} is defined twice.`);
+    const rank = value?.dims?.length ?? 0;
+    if (rank > MAX_RANK) {
+      throw new SardonyxError(
+        "UNSUPPORTED_MODEL",
+        `The value ${quote(name)} has rank ${rank}. The limit is ${MAX_RANK}.`,
+      );
+    }
     this.#values.set(name, value);
   }
 

@@ -31,13 +31,19 @@ export function describeInput(node: Node, index: number, input: Described | unde
 
 const MOST_LISTED_INPUTS = 12;
 
-/** Turns an `OperandError` into an error that names the node and its inputs. Any other error is returned as it is. */
+/**
+ * Turns an `OperandError` into an error that names the node and its inputs, and adds the node to a lack of memory. Any
+ * other error is returned as it is.
+ */
 export function blameNode(
   error: unknown,
   node: Node,
   inputs: readonly (Described | undefined)[],
   code: "INVALID_FEED" | "INVALID_MODEL" = "INVALID_FEED",
 ): unknown {
+  if (error instanceof SardonyxError && error.code === "OUT_OF_MEMORY") {
+    return new SardonyxError(error.code, `${describeNode(node)}: ${error.message}`);
+  }
   if (!(error instanceof OperandError)) return error;
   const listed = ownInputs(node, inputs).slice(0, MOST_LISTED_INPUTS);
   const described = listed.flatMap((input, index) => (input ? describeInput(node, index, input) : []));

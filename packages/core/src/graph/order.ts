@@ -1,7 +1,8 @@
 import { quote, SardonyxError } from "../errors.ts";
 import { type Graph, type GraphNode, subgraphsOf } from "./graph.ts";
 
-const MAX_SUBGRAPH_DEPTH = 64;
+/** How deep subgraphs may be nested. Loaders count the calls of functions along with them. */
+export const MAX_NESTING = 64;
 
 /** A node without a name goes by that of its first output. */
 export function nameOf(node: GraphNode): string {
@@ -16,8 +17,8 @@ export class Dependencies {
   capturesOf(node: GraphNode, depth = 0): readonly string[] {
     const subgraphs = subgraphsOf(node);
     if (subgraphs.length === 0) return [];
-    if (depth >= MAX_SUBGRAPH_DEPTH) {
-      throw new SardonyxError("UNSUPPORTED_MODEL", `Subgraphs are nested more than ${MAX_SUBGRAPH_DEPTH} deep.`);
+    if (depth >= MAX_NESTING) {
+      throw new SardonyxError("UNSUPPORTED_MODEL", `Subgraphs are nested more than ${MAX_NESTING} deep.`);
     }
     let captures = this.#captures.get(node);
     if (!captures) {

@@ -2,6 +2,8 @@ import { check } from "../errors.ts";
 import type { Fact, Value } from "../graph/typed-graph.ts";
 import { itemTypeOf, type ValueType } from "../tensor/data-types.ts";
 import { type Dims, differ, sizeOf } from "../tensor/dims.ts";
+import { footprintOf } from "../tensor/memory.ts";
+import { type HostValue, Tensor } from "../tensor/tensor.ts";
 
 export function isSequence(type: ValueType): boolean {
   return type.startsWith("sequence<");
@@ -27,4 +29,13 @@ export function itemDimsIn(sequence: Value | undefined): Dims | undefined {
 /** Exporters write a scalar as a vector of one, too. */
 export function checkSingle(value: { readonly dims: Dims | undefined } | undefined, name: string): void {
   check(!value?.dims || !differ(sizeOf(value.dims), 1), () => `${name} must have one element`);
+}
+
+/** About what the objects behind one item of a list take, which for small tensors is far more than their data. */
+export const ITEM_OVERHEAD_BYTES = 512;
+
+export function footprintOfItems(items: readonly HostValue[]): number {
+  let bytes = items.length * ITEM_OVERHEAD_BYTES;
+  for (const item of items) if (item instanceof Tensor) bytes += footprintOf(item);
+  return bytes;
 }

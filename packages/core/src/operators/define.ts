@@ -14,6 +14,7 @@ export interface Operand extends Fact {
 
 export interface RunContext {
   readonly node: Node;
+  readonly memoryLimit: number;
   /** Runs the subgraph in the named attribute. */
   call(body: string, inputs: readonly HostValue[]): Promise<HostValue[]>;
   /** The dims of that subgraph's outputs for inputs of these dims, as far as they can be told without running it. */

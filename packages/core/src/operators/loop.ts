@@ -9,7 +9,7 @@ import { graph, int, ints, maybe } from "./attributes.ts";
 import { checkSingle, plainTypeOf } from "./containers.ts";
 import { defineOperator } from "./define.ts";
 import { BOOL, optional, variadic } from "./inputs.ts";
-import { carriedFacts, emptyScanOutput, resultTypes } from "./iteration.ts";
+import { carriedFacts, emptyScanOutput, Gathered, resultTypes } from "./iteration.ts";
 
 /** The step number and the condition are scalars, unless the body declares them as vectors. */
 function counterDims({ inputs }: Graph): Dims[] {
@@ -52,7 +52,7 @@ export const Loop = defineOperator("Loop", {
       return index < initial.length ? commonDims([initial[index].dims, dims]) : dims && [UNKNOWN, ...dims];
     });
   },
-  async run([tripCount, condition, ...initial], { body }, { node, call, predict }) {
+  async run([tripCount, condition, ...initial], { body }, { node, call, predict, memoryLimit }) {
     const { inputs, outputs } = node.bodies.body;
     const [stepDims, conditionDims] = counterDims(body);
     const limit = singleOf(tripCount, "the trip count") ?? Number.POSITIVE_INFINITY;
@@ -61,7 +61,8 @@ export const Loop = defineOperator("Loop", {
     const isCounted = tripCount && !condition;
     const takers = inputs.slice(2);
     const firstScan = 1 + initial.length;
-    const scans = outputs.slice(firstScan).map((): Tensor[] => []);
+    const gathered = new Gathered(outputs.length - firstScan, memoryLimit);
+    const scans = gathered.lists;
     let carried = initial;
     let step = 0;
     for (; step < limit && (goesOn || isCounted); step++) {
@@ -70,7 +71,7 @@ export const Loop = defineOperator("Loop", {
       const results = await call("body", [...counters, ...carried]);
       goesOn = singleOf(results[0], "the body's condition") as number;
       carried = results.slice(1, firstScan);
-      for (const [index, scan] of scans.entries()) scan.push(results[firstScan + index] as Tensor);
+      gathered.add(results.slice(firstScan), isCounted ? limit : undefined);
     }
     checkPresent(carried, outputs.slice(1));
     if (step > 0 || scans.length === 0) return [...carried, ...scans.map((scan) => stack(scan, 0))];
@@ -146,13 +147,13 @@ export const Scan = defineOperator("Scan", {
       return dims && withNewAxis(dims, scan_output_axes?.[index - states.length] ?? 0, stepCount);
     });
   },
-  async run(inputs, attributes, { node, call, predict }) {
+  async run(inputs, attributes, { node, call, predict, memoryLimit }) {
     const { scan_input_axes, scan_input_directions, scan_output_axes, scan_output_directions } = attributes;
     const { outputs } = node.bodies.body;
     const [initial, sources] = statesAndSources(inputs as readonly Tensor[], attributes.num_scan_inputs);
     const stepCount = stepCountOf(sources, scan_input_axes);
     const sliceDims = sources.map(({ dims }, index) => withoutAxis(dims, scan_input_axes?.[index] ?? 0));
-    const scans = outputs.slice(initial.length).map((): Tensor[] => []);
+    const gathered = new Gathered(outputs.length - initial.length, memoryLimit);
     let states: HostValue[] = initial;
     for (let step = 0; step < stepCount; step++) {
       const slices = sources.map((source, index) => {
@@ -161,10 +162,10 @@ export const Scan = defineOperator("Scan", {
       });
       const results = await call("body", [...states, ...slices]);
       states = results.slice(0, initial.length);
-      for (const [index, scan] of scans.entries()) scan.push(results[initial.length + index] as Tensor);
+      gathered.add(results.slice(initial.length), stepCount);
     }
     const predicted = stepCount > 0 ? [] : predict("body", [...initial.map(({ dims }) => dims), ...sliceDims]);
-    const stacked = scans.map((scan, index) => {
+    const stacked = gathered.lists.map((scan, index) => {
       const [at, axis] = [initial.length + index, scan_output_axes?.[index] ?? 0];
       if (stepCount === 0) return emptyScanOutput(outputs[at].type, predicted[at], attributes.body.outputs[at], axis);
       return stack(scan_output_directions?.[index] ? scan.reverse() : scan, axis);

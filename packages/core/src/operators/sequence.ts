@@ -2,12 +2,21 @@ import { check } from "../errors.ts";
 import { itemTypeOf } from "../tensor/data-types.ts";
 import { allAxes, commonDims, resolveAxis, UNKNOWN, withSize } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
+import { checkRoom } from "../tensor/memory.ts";
 import { concatenate, narrow, stack, withNewAxis, withoutAxis } from "../tensor/parts.ts";
 import { type HostValue, Tensor } from "../tensor/tensor.ts";
 import { dataType, flag, graph, int } from "./attributes.ts";
-import { checkSingle, isSequence, itemDimsIn, itemTypeIn } from "./containers.ts";
+import {
+  checkSingle,
+  footprintOfItems,
+  ITEM_OVERHEAD_BYTES,
+  isSequence,
+  itemDimsIn,
+  itemTypeIn,
+} from "./containers.ts";
 import { defineOperator } from "./define.ts";
 import { ANY_TENSOR, INDEX, input, optional, variadic } from "./inputs.ts";
+import { Gathered } from "./iteration.ts";
 
 const sequence = input("input_sequence", "any value");
 
@@ -22,6 +31,18 @@ function positionIn(length: number, given: HostValue | undefined, last = length 
   return position < 0 ? position + length : position;
 }
 
+/** Remembered, so that a Loop that builds a sequence does not measure all of it at every step. */
+const footprints = new WeakMap<HostValue[], number>();
+
+/** `items` with more tensors at `position`, if there is room for them. */
+function inserted(items: HostValue[], position: number, added: HostValue[], memoryLimit: number): HostValue[] {
+  const bytes = (footprints.get(items) ?? footprintOfItems(items)) + footprintOfItems(added);
+  checkRoom(bytes, memoryLimit, () => `a sequence of ${items.length + added.length} tensors`);
+  const longer = items.slice(0, position).concat(added, items.slice(position));
+  footprints.set(longer, bytes);
+  return longer;
+}
+
 export const SequenceEmpty = defineOperator("SequenceEmpty", {
   attributes: { dtype: dataType("float32") },
   inputs: [],
@@ -33,7 +54,7 @@ export const SequenceConstruct = defineOperator("SequenceConstruct", {
   inputs: [variadic("inputs", ANY_TENSOR)],
   types: ([first]) => [`sequence<${first.type}>`],
   itemDims: (items) => commonDims(items.map(({ dims }) => dims)),
-  run: (items) => [[...items]],
+  run: (items, _, { memoryLimit }) => [inserted([], 0, [...items], memoryLimit)],
 });
 
 export const SequenceLength = defineOperator("SequenceLength", {
@@ -62,9 +83,9 @@ export const SequenceInsert = defineOperator("SequenceInsert", {
     check(itemTypeIn(items) === tensor.type, "the tensor must have the type of the sequence's items");
     return [items.type];
   },
-  run([given, tensor, position]) {
+  run([given, tensor, position], _, { memoryLimit }) {
     const items = given as HostValue[];
-    return [items.toSpliced(positionIn(items.length, position, items.length), 0, tensor)];
+    return [inserted(items, positionIn(items.length, position, items.length), [tensor], memoryLimit)];
   },
 });
 
@@ -80,7 +101,7 @@ export const SequenceErase = defineOperator("SequenceErase", {
 /** An empty tensor can have an axis of any size, at no cost until it is split. */
 const MOST_EMPTY_PARTS = 2 ** 20;
 
-function partSizes(x: Tensor, axis: number, split: Tensor | undefined): number[] {
+function partSizes(x: Tensor, axis: number, split: Tensor | undefined, memoryLimit: number): number[] {
   const size = x.dims[resolveAxis(axis, x.dims.length)];
   const sizes = split ? numbersOf(split) : [1];
   if (split?.dims.length) {
@@ -94,6 +115,7 @@ function partSizes(x: Tensor, axis: number, split: Tensor | undefined): number[]
   check(part > 0, "a scalar split must be positive");
   const count = Math.ceil(size / part);
   check(x.size > 0 || count <= MOST_EMPTY_PARTS, () => `an empty tensor cannot be split into ${count} parts`);
+  checkRoom(count * ITEM_OVERHEAD_BYTES, memoryLimit, () => `a sequence of ${count} tensors`);
   return allAxes(count).map((index) => Math.min(part, size - index * part));
 }
 
@@ -106,10 +128,10 @@ export const SplitToSequence = defineOperator("SplitToSequence", {
     if (!split && !keepdims) return withoutAxis(dims, axis);
     return withSize(dims, resolveAxis(axis, dims.length), split ? UNKNOWN : 1);
   },
-  run([given, split], { axis, keepdims }) {
+  run([given, split], { axis, keepdims }, { memoryLimit }) {
     const x = given as Tensor;
     let end = 0;
-    const parts = partSizes(x, axis, split as Tensor | undefined).map((size) => {
+    const parts = partSizes(x, axis, split as Tensor | undefined, memoryLimit).map((size) => {
       end += size;
       return narrow(x, axis, end - size, size);
     });
@@ -145,16 +167,15 @@ export const SequenceMap = defineOperator("SequenceMap", {
     return inputs.map(({ type, dims }) => ({ type: isSequence(type) ? itemTypeOf(type) : type, dims }));
   },
   types: (_, __, { bodies }) => bodies.body.outputs.map(({ type }) => `sequence<${type}>` as const),
-  async run(inputs, _, { node, call }) {
+  async run(inputs, _, { node, call, memoryLimit }) {
     const { length } = inputs[0] as HostValue[];
     const haveOneLength = inputs.every((given) => !Array.isArray(given) || given.length === length);
     check(haveOneLength, "its sequences must all have the same length");
-    const mapped = node.outputs.map((): HostValue[] => []);
+    const mapped = new Gathered(node.outputs.length, memoryLimit);
     for (let position = 0; position < length; position++) {
       const samples = inputs.map((given) => (Array.isArray(given) ? given[position] : given));
-      const results = await call("body", samples);
-      for (const [index, items] of mapped.entries()) items.push(results[index]);
+      mapped.add(await call("body", samples));
     }
-    return mapped;
+    return mapped.lists;
   },
 });

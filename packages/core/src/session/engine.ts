@@ -1,6 +1,6 @@
 import { type Lineup, releaseAll, startBackends } from "../backends/registry.ts";
 import { asSardonyxError, throwIfAborted } from "../errors.ts";
-import { computeConstants } from "../execution/compute-constants.ts";
+import { ConstantFolder } from "../execution/compute-constants.ts";
 import { Program } from "../execution/program.ts";
 import { RunControl } from "../execution/run-control.ts";
 import { checkSupport } from "../execution/unsupported.ts";
@@ -17,6 +17,7 @@ export interface Engine {
   readonly graph: TypedGraph;
   readonly lineup: Lineup;
   readonly program: Program;
+  readonly memoryLimit: number;
 }
 
 export async function startEngine(
@@ -30,16 +31,16 @@ export async function startEngine(
   const lineup = await startBackends(options.backends, { threads, memoryLimit });
   const { started } = lineup;
   try {
-    const control = new RunControl(options.signal);
+    const folder = new ConstantFolder(started, new RunControl(memoryLimit, options.signal));
     await rewriteGraph(graph, {
       backends: started.map(({ backend }) => backend),
-      computeConstants: (node, isStrict) => computeConstants(node, isStrict, started, control),
+      computeConstants: (node, isStrict) => folder.compute(node, isStrict),
     });
     checkSupport(graph, unknown, lineup);
     const program = new Program(graph, started);
     program.prepare();
     throwIfAborted(options.signal);
-    return { inputs, graph, lineup, program };
+    return { inputs, graph, lineup, program, memoryLimit };
   } catch (error) {
     await releaseAll(started);
     throw asSardonyxError(error, "Preparing the model");

@@ -2,6 +2,7 @@ import { messageOf, quote, SardonyxError } from "../errors.ts";
 import { describeType } from "../graph/describe.ts";
 import type { ValueInfo } from "../graph/graph.ts";
 import { type DataType, isDataType, itemTypeOf, type ValueType } from "../tensor/data-types.ts";
+import { MAX_RANK } from "../tensor/dims.ts";
 import { type HostValue, Tensor, type TensorLike } from "../tensor/tensor.ts";
 
 export type Feed = TensorLike | readonly Feed[] | ReadonlyMap<string | number | bigint, unknown> | null;
@@ -32,6 +33,9 @@ function readTensor(given: unknown, input: ValueInfo, type: DataType): Tensor {
   const mismatch = (advice = "") =>
     invalidFeed(`Input ${quote(input.name)} must be ${describeType(input)}, but is ${describeGiven(given)}.${advice}`);
   if (!isTensorLike(given)) throw mismatch(` Pass new Tensor("${type}", data, dims).`);
+  if (given.dims.length > MAX_RANK) {
+    throw invalidFeed(`Input ${quote(input.name)} has rank ${given.dims.length}. The limit is ${MAX_RANK}.`);
+  }
   if (given.type !== type) throw mismatch();
   // Inside a sequence, tensors are free to differ from the declared dims.
   const dims = input.type === type ? input.dims : undefined;

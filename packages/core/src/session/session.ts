@@ -137,9 +137,9 @@ export class InferenceSession {
       throwIfAborted(signal);
       const added = this.#newlyFed(values);
       if (added.length > 0) await this.#addInputs(added, signal);
-      const { inputs, program } = this.#engine as Engine;
+      const { inputs, program, memoryLimit } = this.#engine as Engine;
       const fed = inputs.map(({ name }) => (values.has(name) ? values.get(name) : this.#source?.constants.get(name)));
-      const control = new RunControl(signal, onTime);
+      const control = new RunControl(memoryLimit, signal, onTime);
       const results = await program.run(fed as HostValue[], control, wanted);
       throwIfAborted(signal);
       const owned = results.map((result) => takeOwnership(result, control.downloaded));

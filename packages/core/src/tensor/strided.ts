@@ -1,5 +1,5 @@
 import { type Dims, sizeOf } from "./dims.ts";
-import { elementsOf, fromElements, newElements } from "./elements.ts";
+import { type Elements, elementsOf, fromElements, newElements } from "./elements.ts";
 import type { Tensor } from "./tensor.ts";
 
 /** Where the elements of a tensor lie in a flat array. Strides may be zero or negative. */
@@ -29,6 +29,7 @@ export function walker({ dims, strides, offset }: Strided): () => number {
 export function readStrided(tensor: Tensor, view: Strided): Tensor {
   const source = elementsOf(tensor);
   const result = newElements(tensor.type, sizeOf(view.dims));
+  if (source.length === 1) return fromElements(tensor.type, result.fill(source[0]) as Elements, view.dims);
   const next = walker(view);
   for (let index = 0; index < result.length; index++) result[index] = source[next()];
   return fromElements(tensor.type, result, view.dims);

@@ -1,9 +1,7 @@
-import { quote } from "@sardonyx/core/plugin";
+import { MAX_NESTING, quote } from "@sardonyx/core/plugin";
 import { invalid, unsupported } from "../errors.ts";
 import type { onnx } from "../generated/onnx.js";
 import type { FreshNames } from "./draft.ts";
-
-const MAX_DEPTH = 64;
 
 /** An attribute, with the scope that it was written in: a graph that is passed to a function reads its caller's names. */
 export interface BoundAttribute {
@@ -68,6 +66,6 @@ export function subgraphScope(graph: onnx.GraphProto, outer: Scope, names: Fresh
 
 /** The depth of a subgraph or a function's body within something of depth `depth`. */
 export function deeper(depth: number): number {
-  if (depth >= MAX_DEPTH) throw unsupported(`Functions and subgraphs are nested more than ${MAX_DEPTH} deep.`);
+  if (depth >= MAX_NESTING) throw unsupported(`Functions and subgraphs are nested more than ${MAX_NESTING} deep.`);
   return depth + 1;
 }

@@ -1,4 +1,5 @@
-import { messageOf } from "@sardonyx/core/plugin";
+import { MAX_NESTING, messageOf } from "@sardonyx/core/plugin";
+import protobuf from "protobufjs/minimal.js";
 import { invalid, unsupported } from "../errors.ts";
 import { onnx } from "../generated/onnx.js";
 import type { SourceFile } from "../sources/read.ts";
@@ -9,6 +10,20 @@ export type DecodedModel = onnx.ModelProto & { graph: onnx.GraphProto };
 
 /** Every writer begins with `ir_version`. */
 const FIRST_BYTE = 0x08;
+
+/** A subgraph takes three messages: node, attribute and graph. The rest is for the types and tensors of the innermost. */
+const MOST_NESTED_MESSAGES = 3 * MAX_NESTING + 32;
+
+/** protobufjs has one limit for the whole program, so it is raised only while a model is decoded. */
+function decodeNested(reader: WeightReader): onnx.ModelProto {
+  const usual = protobuf.Reader.recursionLimit;
+  protobuf.Reader.recursionLimit = MOST_NESTED_MESSAGES;
+  try {
+    return onnx.ModelProto.decode(reader);
+  } finally {
+    protobuf.Reader.recursionLimit = usual;
+  }
+}
 
 export function decodeModel({ bytes, isOwned }: SourceFile): DecodedModel {
   // Asked first, since decoding may move bytes.
@@ -22,10 +37,10 @@ export function decodeModel({ bytes, isOwned }: SourceFile): DecodedModel {
   const reader = new WeightReader(bytes, isOwned);
   let proto: onnx.ModelProto;
   try {
-    proto = onnx.ModelProto.decode(reader);
+    proto = decodeNested(reader);
   } catch (error) {
     if (!mistake && /depth/.test(messageOf(error))) {
-      throw unsupported("The model is nested beyond protobuf's limit of 100 messages, which is about 30 subgraphs.");
+      throw unsupported(`Subgraphs or types are nested more than ${MAX_NESTING} deep.`);
     }
     const isCutShort = error instanceof RangeError && reader.len === bytes.length;
     const where = `byte ${reader.pos} of ${bytes.length}`;

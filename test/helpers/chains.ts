@@ -11,7 +11,7 @@ export const CHAINS = {
     ["Add", "v0"],
     ["Sub", "v0"],
   ],
-  "alternating backends": [["Abs"], ["Det"]],
+  "alternating backends": [["Abs"], ["Asinh"]],
 };
 
 export function chainOf(steps, length) {

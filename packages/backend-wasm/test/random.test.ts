@@ -8,8 +8,37 @@ const SEED = Number(process.env.RANDOM_SEED ?? 1);
 const SCALE = Number(process.env.RANDOM_SCALE ?? 1);
 
 /** Fewer models for the families in which cpu has the most to compute. */
-const MODELS = { conv3x3: 20, conv: 80, matMul: 80, views: 250, fusable: 150 };
+const MODELS = {
+  conv3x3: 20,
+  conv: 80,
+  matMul: 80,
+  views: 250,
+  fusable: 150,
+  largeMatMul: 6,
+  largeMatMulInteger: 5,
+  attention: 80,
+  integerConv: 80,
+};
 const TIME_LIMIT = 120_000 * SCALE;
+
+/** These draw types that wasm leaves to cpu, so there it must run only float32. Casts may end in any type. */
+const OF_MANY_TYPES = [
+  "arithmetic",
+  "unaryMaths",
+  "where",
+  "reduction",
+  "argExtreme",
+  "gather",
+  "pad",
+  "resize",
+  "views",
+];
+
+function isRequired(family, types) {
+  return OF_MANY_TYPES.includes(family)
+    ? types.every((type) => type === "float32")
+    : family !== "casts" && !types.includes("uint64");
+}
 
 for (const [index, { backend, isMissing }] of BINARIES.entries()) {
   describe.skipIf(isMissing)(`${backend.name} agrees with cpu`, () => {
@@ -17,10 +46,7 @@ for (const [index, { backend, isMissing }] of BINARIES.entries()) {
       const options = { seed: SEED * BINARIES.length + index, models: (MODELS[family] ?? 100) * SCALE };
       const agrees = async () => {
         const declined = await compareBackends(backend, cpuBackend, family, options);
-        // Casts start from float32 but may end in any type.
-        const required = declined.filter(
-          ({ types }) => family !== "casts" && types.every((type) => type === "float32"),
-        );
+        const required = declined.filter(({ types }) => isRequired(family, types));
         expect(required).toEqual([]);
       };
       test(`on random ${family}`, agrees, TIME_LIMIT);

@@ -74,7 +74,11 @@ export class Draft {
 
   /** A constant more often than not, and otherwise a feed. */
   weight(dims: Dims, type: DataType = "float32", range?: Range): DraftValue {
-    if (this.chance(3)) return this.feed(dims, type, range);
+    return this.chance(3) ? this.feed(dims, type, range) : this.fixed(dims, type, range);
+  }
+
+  /** A constant of random elements. */
+  fixed(dims: Dims, type: DataType = "float32", range?: Range): DraftValue {
     return this.constant(randomTensor(type, dims, this.#seeds.constants - this.#count, range));
   }
 
@@ -105,7 +109,8 @@ export class Draft {
   /** Adds a node. The operator's own rules give the types and dims of its outputs. */
   ops(operator: Operator, inputs: Inputs, attributes: Attributes, outputCount: number): DraftValue[] {
     const outputs = this.list(outputCount, () => this.#newName());
-    this.nodes.push({ operator: operator.name, inputs: inputs.map((input) => input?.name ?? ""), outputs, attributes });
+    const { name, domain } = operator;
+    this.nodes.push({ operator: name, domain, inputs: inputs.map((input) => input?.name ?? ""), outputs, attributes });
     const parsed = Object.fromEntries(
       Object.entries(operator.attributes).map(([name, spec]) => [name, spec.parse(attributes[name]) ?? spec.fallback]),
     );

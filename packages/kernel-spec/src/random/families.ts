@@ -1,8 +1,18 @@
-import { fusable, unaryChain } from "./families/chains.ts";
+import { castChain, fusable, unaryChain } from "./families/chains.ts";
 import { arithmetic, casts, unaryMaths, where } from "./families/elementwise.ts";
-import { argExtreme, layerNorm, reduction, softmax } from "./families/lanes.ts";
+import { argExtreme, imageNorm, layerNorm, reduction, softmax, topK } from "./families/lanes.ts";
 import { gather, pad, resize } from "./families/movement.ts";
-import { gemm, matMul } from "./families/products.ts";
+import { gemm, largeMatMul, matMul } from "./families/products.ts";
+import {
+  blockProduct,
+  dynamicQuantise,
+  integerConv,
+  largeMatMulInteger,
+  matMulInteger,
+  qLinearMatMul,
+  quantise,
+} from "./families/quantised.ts";
+import { attention, recurrence } from "./families/sequences.ts";
 import { views } from "./families/views.ts";
 import { conv, conv3x3, convTranspose, depthwiseConv, pooling } from "./families/windows.ts";
 
@@ -13,6 +23,7 @@ export const FAMILIES = {
   convTranspose,
   pooling,
   matMul,
+  largeMatMul,
   gemm,
   arithmetic,
   unaryMaths,
@@ -21,13 +32,25 @@ export const FAMILIES = {
   reduction,
   softmax,
   layerNorm,
+  imageNorm,
   argExtreme,
+  topK,
   gather,
   pad,
   resize,
   views,
   fusable,
   unaryChain,
+  castChain,
+  attention,
+  recurrence,
+  quantise,
+  dynamicQuantise,
+  matMulInteger,
+  largeMatMulInteger,
+  qLinearMatMul,
+  integerConv,
+  blockProduct,
 };
 
 export type FamilyName = keyof typeof FAMILIES;

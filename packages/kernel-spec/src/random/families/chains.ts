@@ -1,6 +1,7 @@
 import {
   Abs,
   Add,
+  Cast,
   Clip,
   Conv,
   Div,
@@ -17,7 +18,9 @@ import {
   Sub,
   Swish,
   Tanh,
+  Transpose,
 } from "@sardonyx/core/operators";
+import { allAxes, type Dims } from "@sardonyx/core/plugin";
 import type { Draft, DraftValue, Family } from "../draft.ts";
 import { drawBroadcastable } from "./operands.ts";
 
@@ -48,6 +51,21 @@ function chain(draft: Draft, first: DraftValue, links: readonly Link[]): DraftVa
     value = link(value);
   }
   return [...outputs, readAgain.reduce((sum, earlier) => draft.op(Add, [sum, earlier]), value)];
+}
+
+/** Some of a bias, a residual and an activation. By default the bias has a value for each column. */
+export function withEpilogue(draft: Draft, y: DraftValue, biasDims: Dims = y.dims.slice(-1)): DraftValue[] {
+  const links: Link[] = [
+    (x) => draft.op(Add, draft.shuffle([x, draft.weight(biasDims)])),
+    (x) => draft.op(Add, draft.shuffle([x, draft.feed(draft.chance(4) ? drawBroadcastable(draft, y.dims) : y.dims)])),
+    (x) => activate(draft, x),
+    (x) => withScalar(draft, x),
+  ];
+  return chain(
+    draft,
+    y,
+    links.filter(() => !draft.chance(3)),
+  );
 }
 
 /** A product whose result has the dims of its input, and the dims of a bias for it. */
@@ -85,6 +103,28 @@ export const fusable: Family = (draft) => {
   ];
   const block = () => (draft.chance() ? draft.shuffle(epilogue) : epilogue).filter(() => !draft.chance(4));
   return chain(draft, product(x), draft.chance(3) ? [...block(), product, ...block()] : block());
+};
+
+const CAST_TYPES = [
+  "bool",
+  "int8",
+  "uint8",
+  "int16",
+  "uint16",
+  "int32",
+  "uint32",
+  "int64",
+  "uint64",
+  "float16",
+  "bfloat16",
+  "float64",
+] as const;
+
+/** A Cast to float32 that starts a chain, of a tensor that may not lie in row-major order. */
+export const castChain: Family = (draft) => {
+  const x = draft.feed(draft.dims(0, 4), draft.pick(CAST_TYPES));
+  const moved = draft.chance(3) ? draft.op(Transpose, [x], { perm: draft.shuffle(allAxes(x.dims.length)) }) : x;
+  return withEpilogue(draft, draft.op(Cast, [moved], { to: "float32" }));
 };
 
 export const unaryChain: Family = (draft) => {

@@ -1,6 +1,9 @@
 import {
   ArgMax,
   ArgMin,
+  Conv,
+  GroupNormalization,
+  InstanceNormalization,
   LayerNormalization,
   LogSoftmax,
   ReduceL1,
@@ -13,11 +16,17 @@ import {
   ReduceProd,
   ReduceSum,
   ReduceSumSquare,
+  RMSNormalization,
   Round,
   Softmax,
+  TopK,
+  Transpose,
+  Where,
 } from "@sardonyx/core/operators";
 import { allAxes } from "@sardonyx/core/plugin";
+import { EXACT } from "../../compare.ts";
 import type { Family } from "../draft.ts";
+import { withEpilogue } from "./chains.ts";
 import { drawBroadcastable, drawType } from "./operands.ts";
 
 const OF_ANY_NUMBER = [ReduceSum, ReduceMax, ReduceMin];
@@ -49,6 +58,46 @@ export const layerNorm: Family = (draft) => {
   const inputs = [draft.feed(dims, "float32", { min: -1, max: 3 }), affine(), draft.chance() ? affine() : undefined];
   const attributes = { axis, epsilon: draft.pick([1e-5, 1e-12, 0.5]) };
   return draft.ops(LayerNormalization, inputs, attributes, draft.pick([1, 1, 1, 3]));
+};
+
+/** After a Conv, an image may lie with its channels last. */
+export const imageNorm: Family = (draft) => {
+  const groups = draft.int(1, 4);
+  const channels = groups * draft.int(1, 9);
+  const spatial = draft.list(draft.int(1, 3), () => draft.size(2, 7));
+  const ones = spatial.map(() => 1);
+  const input = draft.feed([draft.size(1, 3), channels, ...spatial], "float32", { min: -1, max: 3 });
+  const x = draft.chance(4) ? input : draft.op(Conv, [input, draft.filter([channels, channels, ...ones], channels)]);
+  // A smaller epsilon would amplify the Conv's rounding wherever a few values happen to be close.
+  const epsilon = draft.pick([0.05, 0.5]);
+  const affine = () => [x, draft.weight([channels]), draft.weight([channels])];
+  const axis = draft.axis(x.dims.length);
+  const normalise = draft.pick([
+    () => draft.op(InstanceNormalization, affine(), { epsilon }),
+    () => draft.op(GroupNormalization, affine(), { epsilon, num_groups: groups }),
+    () =>
+      draft.op(RMSNormalization, [x, draft.weight(drawBroadcastable(draft, x.dims.slice(axis)))], { epsilon, axis }),
+  ]);
+  return withEpilogue(draft, normalise(), [channels, ...ones]);
+};
+
+export const topK: Family = (draft) => {
+  draft.tolerance = EXACT;
+  const type = drawType(draft);
+  let x = draft.feed(draft.dims(1, 4), type, type === "float32" ? { min: -3, max: 3 } : undefined);
+  if (type === "float32" && draft.chance()) x = draft.op(Round, [x]);
+  if (type === "float32" && draft.chance(3)) {
+    x = draft.op(Where, [
+      draft.feed(x.dims, "bool"),
+      draft.scalar(draft.pick([Number.NaN, Number.NaN, Number.NEGATIVE_INFINITY])),
+      x,
+    ]);
+  }
+  if (draft.chance(3)) x = draft.op(Transpose, [x], { perm: draft.shuffle(allAxes(x.dims.length)) });
+  const axis = draft.axis(x.dims.length);
+  const size = x.dims.at(axis) as number;
+  const k = draft.ints([draft.chance(4) ? size : draft.int(1, size)]);
+  return draft.ops(TopK, [x, k], { axis, largest: draft.chance() }, 2).slice(draft.int(0, 1));
 };
 
 export const argExtreme: Family = (draft) => {

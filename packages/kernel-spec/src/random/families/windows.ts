@@ -6,7 +6,7 @@ import type { Draft, DraftValue, Family } from "../draft.ts";
 const MOST_SLACK = [0, 40, 11, 3];
 
 /** The attributes of a window, and spatial sizes that it fits. */
-function drawWindow(draft: Draft) {
+export function drawWindow(draft: Draft) {
   const rank = draft.pick([2, 2, 2, 1, 3]);
   const sizes = rank === 3 ? [1, 2, 3] : [1, 2, 3, 3, 4, 5, 7];
   const perAxis = (choices: readonly number[]) => {

@@ -6,6 +6,7 @@ const PAGE_BYTES = 65536;
 const INITIAL_PAGES = 2;
 /** One page short of 4 GB, so that the address after the last byte fits 32 bits. */
 const MOST_PAGES = 65535;
+const LEAST_GROWTH = 256;
 const FEWEST_MAXIMUM_PAGES = 1024;
 
 interface Exports extends TeamExports {
@@ -80,7 +81,7 @@ export class WasmHost implements Host {
     const pages = this.buffer.byteLength / PAGE_BYTES;
     const needed = Math.ceil(byteLength / PAGE_BYTES) - pages;
     // Growing is slow and untouched pages cost nothing, so it first asks for more than is needed.
-    return this.#tryGrow(Math.max(needed, Math.ceil(pages / 2))) || this.#tryGrow(needed);
+    return this.#tryGrow(Math.max(needed, Math.ceil(pages / 2), LEAST_GROWTH)) || this.#tryGrow(needed);
   }
 
   #tryGrow(pages: number): boolean {

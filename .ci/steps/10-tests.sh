@@ -1,0 +1,4 @@
+step "npm test"
+npm test
+step "npm start"
+npm start

@@ -11,9 +11,13 @@
     for (int row = 0; row < rows->rows; row++) {                             \
       const float *from = rows->from + row * rows->stride;                   \
       float *to = rows->to + row * rows->stride;                             \
-      ROLLED for (int i = 0; i < length; i += LANES) {                       \
-        Floats x = load(from + i);                                           \
-        store_first(to + i, expression, length - i);                         \
+      for (int i = 0;; i += LANES) {                                         \
+        Floats x = load(from + i), y = expression;                           \
+        if (__builtin_expect(length - i <= LANES, 0)) {                      \
+          store_first(to + i, y, length - i);                                \
+          break;                                                             \
+        }                                                                    \
+        store(to + i, y);                                                    \
       }                                                                      \
     }                                                                        \
   }
@@ -26,7 +30,7 @@ OUTLINE Floats sine_of_any(Floats x, bool is_cosine) {
 }
 
 INLINE Floats sine(Floats x, bool is_cosine) {
-  if (__builtin_expect(any(absolute(x) > LARGEST_REDUCED_ANGLE), 0)) return sine_of_any(x, is_cosine);
+  if (__builtin_expect(any(absolute(x) > constant(LARGEST_REDUCED_ANGLE)), 0)) return sine_of_any(x, is_cosine);
   return sine_of_small(x, is_cosine);
 }
 
@@ -38,7 +42,7 @@ OUTLINE Floats power(Floats base, Floats exponent) {
 INLINE Floats sign(Floats x) { return choose(absolute(x) > 0.0f, with_sign_of(splat(1.0f), x), x); }
 INLINE Floats leak(Floats x, Floats slope) { return choose(x < 0.0f, x * slope, x); }
 INLINE Floats unit_ramp(Floats x, Floats slope, Floats offset) {
-  return clamp(mul_add(x, slope, offset), splat(0.0f), splat(1.0f));
+  return clamp(mul_add(x, slope, offset), splat(0.0f), constant(1.0f));
 }
 
 #define FOR_EACH_UNARY(X)                                      \
@@ -62,7 +66,7 @@ INLINE Floats unit_ramp(Floats x, Floats slope, Floats offset) {
   X(SOFTPLUS, softplus(x))                                     \
   X(LEAKY_RELU, leak(x, alpha))                                \
   X(HARD_SIGMOID, unit_ramp(x, alpha, beta))                   \
-  X(HARD_SWISH, (x * unit_ramp(x, splat(1.0f / 6), splat(0.5f)))) \
+  X(HARD_SWISH, (x * unit_ramp(x, constant(1.0f / 6), constant(0.5f)))) \
   X(SWISH, swish(x, alpha))                                    \
   X(GELU, gelu(x))                                             \
   X(GELU_TANH, gelu_tanh(x))

@@ -3,7 +3,6 @@
 #include "vector.h"
 
 #define LOG2_E 1.44269504f
-#define SIGN_BIT INT32_MIN
 // Adding this rounds a small float to a whole number, which then stands in the low bits of the sum.
 #define ROUNDER 0x1.8p23f
 
@@ -11,13 +10,13 @@
 #define POLYNOMIAL(x, ...) polynomial(x, (const float[]){__VA_ARGS__}, sizeof((float[]){__VA_ARGS__}) / sizeof(float))
 
 INLINE Floats polynomial(Floats x, const float *coefficients, int count) {
-  Floats sum = splat(coefficients[0]);
-  UNROLLED for (int i = 1; i < count; i++) sum = mul_add(sum, x, splat(coefficients[i]));
+  Floats sum = constant(coefficients[0]);
+  UNROLLED for (int i = 1; i < count; i++) sum = mul_add(sum, x, constant(coefficients[i]));
   return sum;
 }
 
 INLINE Floats clamp(Floats x, Floats low, Floats high) { return at_most(at_least(x, low), high); }
-INLINE Floats with_sign_of(Floats magnitude, Floats x) { return (Floats)((Ints)magnitude | ((Ints)x & SIGN_BIT)); }
+INLINE Floats with_sign_of(Floats magnitude, Floats x) { return (Floats)((Ints)magnitude | ((Ints)x & (Ints)constant(-0.0f))); }
 
 // 2^x on [-0.5, 0.5].
 INLINE Floats exp2_of_fraction(Floats x) {
@@ -26,26 +25,26 @@ INLINE Floats exp2_of_fraction(Floats x) {
 
 // 2^x for x up to 128. It is 0 where it would be subnormal.
 INLINE Floats exp2_bounded(Floats x) {
-  x = at_least(x, splat(-127.0f));
-  Floats rounded = x + (ROUNDER + 127.0f);
+  x = at_least(x, constant(-127.0f));
+  Floats rounder = constant(ROUNDER + 127.0f), rounded = x + rounder;
   Floats power = (Floats)((Ints)rounded << 23);
-  return exp2_of_fraction(x - (rounded - (ROUNDER + 127.0f))) * power;
+  return exp2_of_fraction(x - (rounded - rounder)) * power;
 }
 
 INLINE Floats exponential(Floats x) {
-  x = clamp(x, splat(-104.0f), splat(89.0f));
-  Floats rounded = mul_add(x, splat(LOG2_E), splat(ROUNDER));
-  Floats whole = rounded - ROUNDER;
+  x = clamp(x, constant(-104.0f), constant(89.0f));
+  Floats rounder = constant(ROUNDER), rounded = mul_add(x, constant(LOG2_E), rounder);
+  Floats whole = rounded - rounder;
   // ln 2 in two parts, of which the first multiplies exactly.
-  Floats rest = mul_add(whole, splat(2.12194440e-4f), mul_add(whole, splat(-0.693359375f), x));
+  Floats rest = mul_add(whole, constant(2.12194440e-4f), mul_add(whole, constant(-0.693359375f), x));
   // The power of two in two halves, so that the ends of the range come out right.
-  Ints exponent = (Ints)rounded - (Ints)splat(ROUNDER), half = exponent >> 1;
-  return exp2_of_fraction(rest * LOG2_E) * (Floats)((half + 127) << 23) * (Floats)((exponent - half + 127) << 23);
+  Ints exponent = (Ints)rounded - (Ints)rounder, half = exponent >> 1, one = (Ints)constant(1.0f);
+  return exp2_of_fraction(rest * constant(LOG2_E)) * (Floats)((half << 23) + one) * (Floats)(((exponent - half) << 23) + one);
 }
 
 // ln(1 + x) on [-0.5, 1], as 2 atanh(x / (2 + x)).
 INLINE Floats log_one_plus(Floats x) {
-  Floats s = x / (x + 2.0f);
+  Floats s = x / (x + constant(2.0f));
   return (s + s) * POLYNOMIAL(s * s, 0.140124737f, 0.139995254f, 0.20010852f, 0.333332065f, 1.0f);
 }
 
@@ -62,17 +61,17 @@ INLINE Floats logarithm(Floats x) {
 }
 
 // 1 + 2^x, which may be infinite.
-INLINE Floats one_plus_exp2(Floats x) { return exp2_bounded(at_most(x, splat(128.0f))) + 1.0f; }
+INLINE Floats one_plus_exp2(Floats x) { return exp2_bounded(at_most(x, constant(128.0f))) + constant(1.0f); }
 
-INLINE Floats sigmoid(Floats x) { return 1.0f / one_plus_exp2(x * -LOG2_E); }
+INLINE Floats sigmoid(Floats x) { return constant(1.0f) / one_plus_exp2(x * constant(-LOG2_E)); }
 INLINE Floats swish(Floats x, Floats alpha) { return x / one_plus_exp2(x * (alpha * -LOG2_E)); }
 INLINE Floats softplus(Floats x) { return at_least(x, splat(0.0f)) + log_one_plus(exponential(-absolute(x))); }
 
 INLINE Floats hyperbolic_tangent(Floats x) {
   Floats magnitude = absolute(x);
   Floats near_zero = magnitude * POLYNOMIAL(x * x, -0.0477936639f, 0.132776189f, -0.333318819f, 1.0f);
-  Floats far = 1.0f - 2.0f / one_plus_exp2(magnitude * (2.0f * LOG2_E));
-  return with_sign_of(choose(magnitude < 0.4f, near_zero, far), x);
+  Floats far = constant(1.0f) - constant(2.0f) / one_plus_exp2(magnitude * constant(2.0f * LOG2_E));
+  return with_sign_of(choose(magnitude < constant(0.4f), near_zero, far), x);
 }
 
 #define NORMAL_TAIL_END 14.0f
@@ -86,12 +85,12 @@ INLINE Floats normal_tail(Floats x) {
 INLINE Floats error_function(Floats x) {
   Floats magnitude = absolute(x);
   Floats near_zero = magnitude * POLYNOMIAL(x * x, 0.00451231226f, -0.0266469579f, 0.112809912f, -0.376125126f, 1.12837916f);
-  Floats far = 1.0f - 2.0f * normal_tail(at_most(magnitude * 1.41421356f, splat(NORMAL_TAIL_END)));
-  return with_sign_of(choose(magnitude < 0.6f, near_zero, far), x);
+  Floats tail = normal_tail(at_most(magnitude * constant(1.41421356f), constant(NORMAL_TAIL_END)));
+  return with_sign_of(choose(magnitude < constant(0.6f), near_zero, constant(1.0f) - (tail + tail)), x);
 }
 
 INLINE Floats gelu(Floats x) {
-  Floats magnitude = at_most(absolute(x), splat(NORMAL_TAIL_END));
+  Floats magnitude = at_most(absolute(x), constant(NORMAL_TAIL_END));
   return at_least(x, splat(0.0f)) - magnitude * normal_tail(magnitude);
 }
 
@@ -106,12 +105,12 @@ INLINE Floats gelu_tanh(Floats x) {
 
 // sin(x), or cos(x) if `is_cosine`, for magnitudes up to LARGEST_REDUCED_ANGLE.
 INLINE Floats sine_of_small(Floats x, bool is_cosine) {
-  Floats turns = x * 0.318309886f;
-  Floats rounded = (is_cosine ? turns + 0.5f : turns) + ROUNDER;
-  Floats multiple = is_cosine ? rounded - ROUNDER - 0.5f : rounded - ROUNDER;
-  Floats rest = mul_add(multiple, splat(-3.140625f), x);
-  rest = mul_add(multiple, splat(-9.67502593994e-4f), rest);
-  rest = mul_add(multiple, splat(-1.50995799098e-7f), rest);
+  Floats turns = x * constant(0.318309886f), rounder = constant(ROUNDER), half = constant(0.5f);
+  Floats rounded = (is_cosine ? turns + half : turns) + rounder;
+  Floats multiple = is_cosine ? rounded - rounder - half : rounded - rounder;
+  Floats rest = mul_add(multiple, constant(-3.140625f), x);
+  rest = mul_add(multiple, constant(-9.67502593994e-4f), rest);
+  rest = mul_add(multiple, constant(-1.50995799098e-7f), rest);
   Floats sine = rest * POLYNOMIAL(rest * rest, 2.60016029e-6f, -1.98071541e-4f, 8.33303439e-3f, -0.166666584f, 1.0f);
   return (Floats)((Ints)sine ^ ((Ints)rounded << 31));
 }

@@ -60,12 +60,12 @@ INLINE double sum_of_exponentials(const float *row, int count, float shift, floa
     Floats sum = splat(0.0f);
     int end = tile_end(i, SUM_BLOCK, count);
     ROLLED for (; i + LANES <= end; i += LANES) {
-      Floats term = exp2_bounded((load(row + i) - shift) * LOG2_E);
+      Floats term = exp2_bounded((load(row + i) - shift) * constant(LOG2_E));
       if (terms) store(terms + i, term);
       sum += term;
     }
     if (i < end) {
-      Floats term = exp2_bounded((load_first(row + i, end - i, -INF) - shift) * LOG2_E);
+      Floats term = exp2_bounded((load_first(row + i, end - i, -INF) - shift) * constant(LOG2_E));
       if (terms) store_first(terms + i, term, end - i);
       sum += term;
       i = end;

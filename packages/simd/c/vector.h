@@ -46,6 +46,14 @@ INLINE Floats in_order(Floats value) {
   return value;
 }
 
+// A constant for use in a loop. Hidden from the compiler, it is made once before the loop, where engines would build it
+// again in every turn, from several instructions.
+INLINE Floats constant(float number) {
+  Floats value = splat(number);
+  __asm__("" : "+r"(value));
+  return value;
+}
+
 // One instruction each. They keep a NaN in `x`, and ignore one in `bound`.
 INLINE Floats at_least(Floats x, Floats bound) { return (Floats)wasm_f32x4_pmax(x, bound); }
 INLINE Floats at_most(Floats x, Floats bound) { return (Floats)wasm_f32x4_pmin(x, bound); }

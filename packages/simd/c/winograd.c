@@ -28,12 +28,12 @@ INLINE void transform_inputs(const Floats *d, Floats *v, const int side) {
     v[0] = d[2] - d[0], v[1] = d[2] + d[1], v[2] = d[2] - d[1], v[3] = d[3] - d[1];
     return;
   }
-  Floats even_a = mul_add(d[2], splat(-B * B), d[4]), odd_a = mul_add(d[1], splat(-B * B), d[3]);
-  Floats even_b = mul_add(d[2], splat(-A * A), d[4]), odd_b = mul_add(d[1], splat(-A * A), d[3]);
+  Floats even_a = mul_add(d[2], constant(-B * B), d[4]), odd_a = mul_add(d[1], constant(-B * B), d[3]);
+  Floats even_b = mul_add(d[2], constant(-A * A), d[4]), odd_b = mul_add(d[1], constant(-A * A), d[3]);
   // (x^2 - A^2)(x^2 - B^2), from the factors that are already there.
-  v[0] = mul_add(mul_add(d[0], splat(-B * B), d[2]), splat(-A * A), even_a);
-  v[5] = mul_add(odd_a, splat(-A * A), mul_add(d[3], splat(-B * B), d[5]));
-  odd_a *= A, odd_b *= B;
+  v[0] = mul_add(mul_add(d[0], constant(-B * B), d[2]), constant(-A * A), even_a);
+  v[5] = mul_add(odd_a, constant(-A * A), mul_add(d[3], constant(-B * B), d[5]));
+  odd_a *= constant(A), odd_b *= constant(B);
   v[1] = even_a + odd_a, v[2] = even_a - odd_a, v[3] = even_b + odd_b, v[4] = even_b - odd_b;
 }
 
@@ -44,11 +44,11 @@ INLINE void transform_outputs(const Floats *m, Floats *y, const int side) {
     return;
   }
   Floats sum_b = m[3] + m[4];
-  Floats odd_a = difference_a * A, odd_b = (m[3] - m[4]) * B;
+  Floats odd_a = difference_a * constant(A), odd_b = (m[3] - m[4]) * constant(B);
   y[0] = m[0] + sum_a + sum_b;
   y[1] = odd_a + odd_b;
-  y[2] = mul_add(sum_a, splat(A * A), sum_b * (B * B));
-  y[3] = mul_add(odd_a, splat(A * A), mul_add(odd_b, splat(B * B), m[5]));
+  y[2] = mul_add(sum_a, constant(A * A), sum_b * constant(B * B));
+  y[3] = mul_add(odd_a, constant(A * A), mul_add(odd_b, constant(B * B), m[5]));
 }
 
 // The packed weights are one `[depth, columns]` matrix for each place in a patch.

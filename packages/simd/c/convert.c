@@ -38,9 +38,9 @@ void convert_from_floats(void *to, ptrdiff_t stride, float *from, int count, int
   int width = width_of(type);
   // In place, each vector is read before a narrower one is written over it.
   if (width == 1) {
-    ROLLED for (int i = 0; i < count; i += LANES) store_low_bytes((uint8_t *)from + i, (Ints)(load(from + i) + ROUNDER));
+    ROLLED for (int i = 0; i < count; i += LANES) store_low_bytes((uint8_t *)from + i, (Ints)(load(from + i) + constant(ROUNDER)));
   } else if (width == 2) {
-    ROLLED for (int i = 0; i < count; i += LANES) store_low_halves((uint16_t *)from + i, (Ints)(load(from + i) + ROUNDER));
+    ROLLED for (int i = 0; i < count; i += LANES) store_low_halves((uint16_t *)from + i, (Ints)(load(from + i) + constant(ROUNDER)));
   } else if (type == TYPE_INT32) {
     ROLLED for (int i = 0; i < count; i += LANES) store(from + i, (Floats)truncate(load(from + i)));
   }

@@ -29,25 +29,32 @@ void pack_bytes_kernel(const PackBytes *packing, int tile, const Context *contex
 }
 
 INLINE int32_t sum_of_row(const float *row, int depth, int elements) {
-  Ints sums = {0};
+  Ints sums = {0}, ones = (Ints){0} + (elements == ELEMENTS_QUADS ? 0x01010101 : 0x00010001);
   ROLLED for (int i = 0; i < depth; i += LANES) {
-    Ints values = (Ints)load(row + i), is_real = lanes_below(depth - i);
-    if (elements == ELEMENTS_QUADS) sums = add_dot_quads(values, is_real & 0x01010101, sums);
-    else sums += dot_pairs(values, is_real & 0x00010001);
+    if (__builtin_expect(depth - i < LANES, 0)) ones &= lanes_below(depth - i);
+    Ints values = (Ints)load(row + i);
+    sums = elements == ELEMENTS_QUADS ? add_dot_quads(values, ones, sums) : sums + dot_pairs(values, ones);
   }
   int32_t total = 0;
   UNROLLED for (int lane = 0; lane < LANES; lane++) total += (uint32_t)sums[lane];
   return total;
 }
 
-INLINE void finish(const Product *p, int row, const float *factors) {
+INLINE Ints less_zero_points(const float *sums, const int32_t *zero_points, int i, int32_t row_total) {
+  Ints whole = (Ints)load(sums + i);
+  return zero_points ? whole - *(const Ints *)(zero_points + i) * row_total : whole;
+}
+
+// `row_total` is the sum of the row of A, where B has zero points.
+INLINE void finish(const Product *p, int row, const bool is_integer, int32_t row_total) {
   float *c = p->c + row * p->c_stride;
-  const float *bias = p->bias, *residual = p->residual ? p->residual + row * p->residual_stride : NULL;
+  const float *bias = p->bias, *factors = p->factors, *residual = p->residual ? p->residual + row * p->residual_stride : NULL;
+  const int32_t *zero_points = p->zero_points;
   Floats low = load_splat(&p->epilogue->low), high = load_splat(&p->epilogue->high);
   int columns = p->columns;
   ROLLED for (int i = 0; i < columns; i += LANES) {
     Floats value = load(c + i);
-    if (factors) value = __builtin_convertvector((Ints)value, Floats) * load(factors + i);
+    if (is_integer) value = __builtin_convertvector(less_zero_points(c, zero_points, i, row_total), Floats) * load(factors + i);
     if (bias) value += load(bias + i);
     if (residual) value += load(residual + i);
     store_first(c + i, clamp(value, low, high), columns - i);
@@ -55,38 +62,17 @@ INLINE void finish(const Product *p, int row, const float *factors) {
   run_chain(&p->epilogue->chain, c, 1, columns, 0);
 }
 
-void finish_row(const Product *product, int row) { finish(product, row, NULL); }
+void finish_row(const Product *product, int row) { finish(product, row, false, 0); }
 
 void finish_integer_rows(const Product *p, int first, int rows) {
   for (int row = first; row < first + rows; row++) {
-    if (p->zero_points) {
-      float *c = p->c + row * p->c_stride;
-      int32_t total = sum_of_row(p->a + row * p->a_stride, p->depth, p->elements);
+    int32_t total = p->zero_points ? sum_of_row(p->a + row * p->a_stride, p->depth, p->elements) : 0;
+    float *c = p->c + row * p->c_stride;
+    if (p->factors) finish(p, row, true, total);
+    else if (p->zero_points) {
       ROLLED for (int i = 0; i < p->columns; i += LANES) {
-        store_first(c + i, (Floats)((Ints)load(c + i) - *(const Ints *)(p->zero_points + i) * total), p->columns - i);
+        store_first(c + i, (Floats)less_zero_points(c, p->zero_points, i, total), p->columns - i);
       }
     }
-    if (p->factors) finish(p, row, p->factors);
   }
-}
-
-// The scale and zero point of DynamicQuantizeLinear. It is one tile.
-void dynamic_range_kernel(const DynamicRange *command, int tile, const Context *context) {
-  (void)tile;
-  const float *input = resolve(context, command->input);
-  Floats least[2] = {0}, greatest[2] = {0};
-  ROLLED for (int i = 0; i < command->size; i += 2 * LANES) {
-    UNROLLED for (int v = 0; v < 2; v++) {
-      Floats x = (Floats)((Ints)load(input + i + v * LANES) & lanes_below(command->size - i - v * LANES));
-      least[v] = at_most(least[v], x), greatest[v] = at_least(greatest[v], x);
-    }
-  }
-  float low = 0, high = 0;
-  UNROLLED for (int i = 0; i < 2 * LANES; i++) {
-    if (least[i / LANES][i % LANES] < low) low = least[i / LANES][i % LANES];
-    if (greatest[i / LANES][i % LANES] > high) high = greatest[i / LANES][i % LANES];
-  }
-  float scale = low == high ? 1 : (high - low) / 255, zero = -low / scale;
-  *(float *)resolve(context, command->scale) = scale;
-  *(uint8_t *)resolve(context, command->zero_point) = zero >= 255 ? 255 : zero > 0 ? __builtin_rintf(zero) : 0;
 }

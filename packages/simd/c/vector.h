@@ -46,13 +46,13 @@ INLINE Floats in_order(Floats value) {
   return value;
 }
 
-// A constant for use in a loop. Hidden from the compiler, it is made once before the loop, where engines would build it
-// again in every turn, from several instructions.
-INLINE Floats constant(float number) {
-  Floats value = splat(number);
+// Hidden from the compiler, a constant is made once before a loop. Engines would build it again in every turn.
+INLINE Floats opaque(Floats value) {
   __asm__("" : "+r"(value));
   return value;
 }
+
+INLINE Floats constant(float number) { return opaque(splat(number)); }
 
 // One instruction each. They keep a NaN in `x`, and ignore one in `bound`.
 INLINE Floats at_least(Floats x, Floats bound) { return (Floats)wasm_f32x4_pmax(x, bound); }
@@ -75,12 +75,11 @@ INLINE Ints load_uint8s(const uint8_t *from) {
 }
 
 INLINE void store_low_bytes(uint8_t *to, Ints x) {
-  v128_t halves = wasm_u16x8_narrow_i32x4(x & 0xff, x & 0xff);
-  wasm_v128_store32_lane(to, wasm_u8x16_narrow_i16x8(halves, halves), 0);
+  wasm_v128_store32_lane(to, wasm_i8x16_swizzle(x, (Ints)opaque((Floats)(Ints){0x0c080400})), 0);
 }
 
 INLINE void store_low_halves(uint16_t *to, Ints x) {
-  wasm_v128_store64_lane(to, wasm_u16x8_narrow_i32x4(x & 0xffff, x & 0xffff), 0);
+  wasm_v128_store64_lane(to, wasm_i8x16_swizzle(x, (Ints)opaque((Floats)(Ints){0x05040100, 0x0d0c0908})), 0);
 }
 
 // A pair is two int16 in one lane. These load a vector of pairs from int8, and sum the two products of each lane.

@@ -5,6 +5,7 @@ import { gather, pad, resize } from "./families/movement.ts";
 import { gemm, largeMatMul, matMul } from "./families/products.ts";
 import {
   blockProduct,
+  dynamicMatMul,
   dynamicQuantise,
   integerConv,
   largeMatMulInteger,
@@ -45,6 +46,7 @@ export const FAMILIES = {
   attention,
   recurrence,
   quantise,
+  dynamicMatMul,
   dynamicQuantise,
   matMulInteger,
   largeMatMulInteger,

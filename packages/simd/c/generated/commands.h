@@ -257,6 +257,16 @@ typedef struct {
 } DynamicRange;
 
 typedef struct {
+  Ref output;
+  Ref input;
+  Ref scale;
+  Ref zero_point;
+  int32_t type;
+  int32_t size;
+  int32_t span;
+} DynamicLevels;
+
+typedef struct {
   Nest nest;
   int32_t queries;
   int32_t keys;
@@ -449,6 +459,7 @@ typedef struct {
   X(gemm, Gemm) \
   X(block_product, BlockProduct) \
   X(dynamic_range, DynamicRange) \
+  X(dynamic_levels, DynamicLevels) \
   X(attention, Attention) \
   X(recurrent, Recurrent) \
   X(winograd_pack, WinogradPack) \

@@ -164,6 +164,16 @@ export const COMMANDS = {
     epilogue: Epilogue,
   }),
   dynamic_range: struct("DynamicRange", { scale: "ref", zero_point: "ref", input: "ref", size: "int" }),
+  /** The uint8 levels of DynamicQuantizeLinear; as int8, less 128; as int16, less the zero point. */
+  dynamic_levels: struct("DynamicLevels", {
+    output: "ref",
+    input: "ref",
+    scale: "ref",
+    zero_point: "ref",
+    type: "int",
+    size: "int",
+    span: "int",
+  }),
   /** One for each head. Operands: output, queries, packed keys, packed values, mask. */
   attention: struct("Attention", {
     nest: Nest,

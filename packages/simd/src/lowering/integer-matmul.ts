@@ -1,20 +1,28 @@
 import { Tensor } from "@sardonyx/core";
 import { MatMulInteger, QLinearMatMul } from "@sardonyx/core/operators";
-import { matrixScaleDims, sizeOf, type Value } from "@sardonyx/core/plugin";
+import { type Dims, matrixScaleDims, sizeOf, type Value } from "@sardonyx/core/plugin";
 import { reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { broadcast, restride, type View } from "../plan/view.ts";
 import type { Weights } from "../weights.ts";
 import { type Lowering, lowering } from "./define.ts";
+import { dynamicLevels } from "./dynamic-quantise.ts";
 import { combine } from "./elementwise.ts";
 import { EpilogueBuilder, NO_EPILOGUE } from "./epilogue.ts";
-import { asWords, perColumn, requantisingFactors, weightZeroPoints } from "./integer-operands.ts";
+import {
+  asWords,
+  fillsWords,
+  perColumn,
+  requantisingFactors,
+  viewAsWords,
+  weightZeroPoints,
+} from "./integer-operands.ts";
 import { MATRIX, Stacks } from "./matmul.ts";
 import { narrowWeights } from "./narrow-weights.ts";
 import { packMatrix } from "./pack.ts";
 import { emitProducts, type Products } from "./product.ts";
 import { BYTES, centring, levelling } from "./quantise.ts";
-import { compute } from "./steps.ts";
+import { compute, type Step } from "./steps.ts";
 
 type Quantised = readonly [data: Value, zero: Value | undefined];
 
@@ -22,13 +30,25 @@ type Quantised = readonly [data: Value, zero: Value | undefined];
 type Operands = Pick<Products, "a" | "b" | "elements" | "zeroPoints" | "wholeBias">;
 type OperandsIn = (plan: SegmentPlanner, stacks: Stacks) => Operands;
 
-/** The three products of an attention layer read one input, which is converted once for all of them. */
-const converted = new WeakMap<View, { form: Value | "pairs" | "quads"; words: View }>();
+type WordType = "int8" | "int16";
 
-function convertOnce(a: View, form: Value | "pairs" | "quads", convert: () => View): View {
-  const known = converted.get(a);
-  const words = known?.form === form ? known.words : convert();
-  converted.set(a, { form, words });
+interface Words {
+  readonly zero: Value | undefined;
+  readonly type: WordType;
+  readonly words: View;
+}
+
+/** The three products of an attention layer read one input, which is converted once for all of them. */
+const converted = new WeakMap<SegmentPlanner, Map<Value, Words>>();
+
+/** A as words of `type`. `steps` say how its levels change on the way, unless its producer can write the words itself. */
+function wordsOf(plan: SegmentPlanner, [a, zero]: Quantised, dims: Dims, type: WordType, steps: () => Step[]): View {
+  const ofPlan = converted.get(plan) ?? new Map<Value, Words>();
+  const known = ofPlan.get(a);
+  if (known?.type === type && known.zero === zero) return known.words;
+  const levels = fillsWords(dims, type) ? dynamicLevels(plan, [a, zero], type) : undefined;
+  const words = levels ? viewAsWords(levels, dims) : asWords(plan, reshaped(plan, plan.viewOf(a), dims), steps(), type);
+  converted.set(plan, ofPlan.set(a, { zero, type, words }));
   return words;
 }
 
@@ -36,10 +56,9 @@ function convertOnce(a: View, form: Value | "pairs" | "quads", convert: () => Vi
 function inPairs([a, aZero]: Quantised, [b, bZero]: Quantised, weights: Weights): OperandsIn {
   const packedB = weights.packed(b, MATRIX, packMatrix);
   return (plan, { geometry }) => {
-    const pairs = convertOnce(plan.viewOf(a), aZero ?? "pairs", () => {
-      const zero = aZero && reshaped(plan, plan.viewOf(aZero), matrixScaleDims(geometry.a, plan.dimsOf(aZero), "rows"));
-      return asWords(plan, reshaped(plan, plan.viewOf(a), geometry.a), centring(zero), "int16");
-    });
+    const pairs = wordsOf(plan, [a, aZero], geometry.a, "int16", () =>
+      centring(aZero && reshaped(plan, plan.viewOf(aZero), matrixScaleDims(geometry.a, plan.dimsOf(aZero), "rows"))),
+    );
     return { a: pairs, b: packedB(plan), zeroPoints: weightZeroPoints(plan, b, bZero, geometry.columns) };
   };
 }
@@ -53,12 +72,11 @@ function inQuads([a, aZero]: Quantised, [b, bZero]: Quantised, weights: Weights)
   const [zeroPoints, sums] = [narrow.zeroPoints, narrow.sums].map((vector) => weights.plain(vector));
   const shift = a.type === "uint8" ? 128 : 0;
   return (plan, { geometry }) => {
-    const signed = () =>
-      asWords(plan, reshaped(plan, plan.viewOf(a), geometry.a), [{ binary: "sub", other: shift }], "int8");
+    const quads = wordsOf(plan, [a, aZero], geometry.a, "int8", () => [{ binary: "sub", other: shift }]);
     const zero = aZero ? reshaped(plan, plan.viewOf(aZero), []) : plan.table(new Tensor("uint8", [0], []));
     const missing = compute(plan, zero, [{ binary: "sub", other: shift, isReversed: true }], "int32");
     const wholeBias = combine(plan, sums, "mul", sums, missing);
-    return { a: convertOnce(plan.viewOf(a), "quads", signed), b: packedB, elements: "quads", zeroPoints, wholeBias };
+    return { a: quads, b: packedB, elements: "quads", zeroPoints, wholeBias };
   };
 }
 

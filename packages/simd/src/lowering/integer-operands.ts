@@ -1,6 +1,6 @@
 // The operands of an integer product, in the forms that its kernel reads.
 import { type DataType, Tensor } from "@sardonyx/core";
-import { allAxes, denseView, sizeOf, type Value } from "@sardonyx/core/plugin";
+import { allAxes, type Dims, denseView, sizeOf, type Value } from "@sardonyx/core/plugin";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { copyInto, reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
@@ -22,8 +22,17 @@ export function asWords(plan: PlanBuilder, x: View, steps: readonly Step[], type
     const spare = narrow(padded, last, depth, perWord - (depth % perWord));
     copyInto(plan, spare, broadcast(plan.table(new Tensor(type, [0], [])), spare.dims));
   }
-  const dims = x.dims.with(last, Math.ceil(depth / perWord));
-  return restride({ type: "float32", block: padded.block }, denseView(dims));
+  return viewAsWords(padded, padded.dims);
+}
+
+/** Whether rows of these dims need no padding. */
+export function fillsWords(dims: Dims, type: DataType): boolean {
+  return ((dims.at(-1) as number) * widthOf(type)) % 4 === 0;
+}
+
+/** For a whole, dense temporary that `fillsWords`. */
+export function viewAsWords({ block, type }: View, dims: Dims): View {
+  return restride({ type: "float32", block }, denseView(dims.with(-1, ((dims.at(-1) as number) * widthOf(type)) / 4)));
 }
 
 /** One value or one for each column, after some steps, as a dense vector with one for each column. */

@@ -1,10 +1,9 @@
 import type { DataType } from "@sardonyx/core";
-import { DequantizeLinear, DynamicQuantizeLinear, QuantizeLinear } from "@sardonyx/core/operators";
+import { DequantizeLinear, QuantizeLinear } from "@sardonyx/core/operators";
 import { DATA_TYPES, resolveAxis, sizeOf, type Value } from "@sardonyx/core/plugin";
-import { dense, reshaped } from "../plan/copy.ts";
+import { reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { orderOf, type View } from "../plan/view.ts";
-import { ELEMENT_COST } from "../plan/work.ts";
+import type { View } from "../plan/view.ts";
 import { lowerSteps } from "./chain.ts";
 import { FLOAT32, type Lowering, lowering } from "./define.ts";
 import { compute, type Step } from "./steps.ts";
@@ -62,19 +61,6 @@ export const quantisations: readonly Lowering[] = [
         y,
         compute(plan, plan.viewOf(x), [{ binary: "div", other: scale as View }, ...levelling(type, zero)], type),
       );
-    },
-  }),
-
-  lowering(DynamicQuantizeLinear, {
-    types: FLOAT32,
-    lower(plan, { inputs: [x], outputs: [y, ...parameters] }) {
-      const input = dense(plan, plan.viewOf(x), orderOf(plan.viewOf(x)));
-      const size = sizeOf(input.dims);
-      const found = [plan.temporary("float32", []), plan.temporary("uint8", [])];
-      const [scale, zero_point] = found;
-      plan.emit("dynamic_range", { scale, zero_point, input, size }, { tiles: 1, cost: size * ELEMENT_COST });
-      for (const [index, value] of parameters.entries()) plan.bind(value, found[index]);
-      plan.bind(y, compute(plan, input, [{ binary: "div", other: scale }, ...levelling("uint8", zero_point)], "uint8"));
     },
   }),
 ];

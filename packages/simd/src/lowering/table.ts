@@ -3,6 +3,7 @@ import { describeInput, type Node, type Operator } from "@sardonyx/core/plugin";
 import { blockProduct } from "./block-product.ts";
 import { convolutions } from "./convolution.ts";
 import type { Lowering } from "./define.ts";
+import { dynamicQuantise } from "./dynamic-quantise.ts";
 import { elementwise } from "./elementwise.ts";
 import { gathers } from "./gather.ts";
 import { integerConvolutions } from "./integer-convolution.ts";
@@ -31,6 +32,7 @@ const ALL: readonly Lowering[] = [
   ...quantisations,
   ...integerProducts,
   ...integerConvolutions,
+  dynamicQuantise,
   blockProduct,
   resize,
 ];

@@ -11,6 +11,7 @@ export class SegmentPlanner extends PlanBuilder {
   readonly #weights: Weights;
   readonly #concats: ReadonlyMap<Value, Node>;
   readonly #views = new Map<Value, View>();
+  readonly #deferred = new Map<Value, () => View>();
   readonly #writtenInPlace = new Set<Value>();
 
   /** `concats` has, for some values, the Concat into whose output they had best be written directly. */
@@ -33,7 +34,13 @@ export class SegmentPlanner extends PlanBuilder {
   }
 
   viewOf(value: Value): View {
-    return this.#views.get(value) ?? this.bind(value, this.#weights.plain(value.constant as Tensor));
+    const known = this.#views.get(value);
+    return known ?? this.bind(value, this.#deferred.get(value)?.() ?? this.#weights.plain(value.constant as Tensor));
+  }
+
+  /** Computes a value only if something asks for its view, since its readers may have a shorter way. */
+  defer(value: Value, emit: () => View): void {
+    this.#deferred.set(value, emit);
   }
 
   /** Undefined until the value is bound. */

@@ -116,6 +116,18 @@ export const matMulInteger: Family = (draft) => {
   return integerProduct(draft, sizes, drawOperandDims(draft, sizes));
 };
 
+/** A product that reads a DynamicQuantizeLinear, whose levels may be needed elsewhere too. */
+export const dynamicMatMul: Family = (draft) => {
+  const drawn = drawSizes(draft);
+  const sizes = { ...drawn, depth: drawn.depth * draft.pick([1, 4]) };
+  const [aDims, bDims] = drawOperandDims(draft, sizes);
+  const floats = maybeTransposed(draft, aDims, (dims) => draft.feed(dims, "float32", { min: -1, max: 3 }));
+  const [a, , zero] = draft.ops(DynamicQuantizeLinear, [floats], {}, 3);
+  const b = levels(draft, bDims, draft.pick(BYTES));
+  const sums = draft.op(MatMulInteger, [a, b, draft.chance(5) ? maybeZero(draft, [], a) : zero]);
+  return [...(draft.chance(4) ? [a] : []), ...rescaled(draft, sums, sizes.depth, sums.dims.slice(-1))];
+};
+
 export const largeMatMulInteger: Family = (draft) => {
   const sizes = drawLargeSizes(draft);
   return integerProduct(draft, sizes, [

@@ -133,6 +133,7 @@ describe("an unsupported model", () => {
       '  acme.Warp at node "a": no registered backend knows this operator.',
       '  Melt at node "y": no registered backend knows this operator.',
       expect.stringMatching(/^ {2}Sqrt at node "root": narrow has no kernel for it\. Backends "wide" .* support it\.$/),
+      "An operator of your own can be added with registerOperator.",
     ]);
   });
 

@@ -31,8 +31,8 @@ export class Planner {
       const shapes = inferDims(node, inputs);
       const isEvaluated =
         mode === "contents" || (mode !== "dims" && canEvaluate(node, inputs) && isCheapToEvaluate(node, shapes));
-      for (const [index, { type }] of node.outputs.entries()) {
-        if (!node.operator.isReshape) this.#checkSize({ type, dims: shapes[index] }, isEvaluated);
+      if (isEvaluated && !node.operator.isReshape) {
+        for (const [index, { type }] of node.outputs.entries()) this.#reserve({ type, dims: shapes[index] });
       }
       const tensors = isEvaluated ? evaluate(node, inputs, shapes) : undefined;
       for (let index = 0; index < node.outputs.length; index++) {
@@ -45,16 +45,31 @@ export class Planner {
     }
   }
 
-  /** A tensor that cannot fit is refused here, before any backend has planned or run anything. */
-  #checkSize(output: Fact, isEvaluated: boolean): void {
-    const bytes = footprintOf(output);
-    checkRoom(bytes, this.#memoryLimit, () => `its output, ${describeType(output)},`);
-    if (!isEvaluated) return;
+  /**
+   * Refuses a visited node whose output cannot fit, before any backend has planned or run anything. Visit all nodes
+   * first: where a wild size breaks a later node's rule, that rule names the cause better.
+   */
+  checkOutputsFit(node: Node): void {
+    if (node.operator.isReshape) return;
+    try {
+      for (const output of node.outputs) this.#checkSize(this.factOf(output));
+    } catch (error) {
+      throw blameNode(error, node, node.inputs);
+    }
+  }
+
+  #checkSize(output: Fact): void {
+    checkRoom(footprintOf(output), this.#memoryLimit, () => `its output, ${describeType(output)},`);
+  }
+
+  /** For an output that is about to be evaluated. */
+  #reserve(output: Fact): void {
+    this.#checkSize(output);
     if (isTooLargeToPlan(output)) {
       const problem = `its output, ${describeType(output)}, decides a shape or a branch`;
       throw new SardonyxError("OUT_OF_MEMORY", `${problem}, so it may have ${MOST_PLANNED_ELEMENTS} elements at most.`);
     }
-    this.#evaluatedBytes += bytes;
+    this.#evaluatedBytes += footprintOf(output);
     checkRoom(this.#evaluatedBytes, this.#memoryLimit, () => "the values that decide shapes");
   }
 

@@ -130,6 +130,7 @@ export class Stage implements Step {
       );
     }
     for (const node of this.#nodes) planner.visit(node, this.#placements.has(node) ? "dims" : "contents");
+    for (const node of this.#nodes) planner.checkOutputsFit(node);
     this.prepare();
     const plans: Plan[] = [];
     try {

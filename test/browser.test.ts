@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import type { Server } from "bun";
 import type { Browser, Page } from "playwright-core";
 import { CONDITIONS, inWorkspace } from "./helpers/hosts.ts";
+import { THREAD_PROMISES } from "./helpers/thread-promises.ts";
 
 const TIMEOUT = 120_000;
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
@@ -14,7 +15,13 @@ if (!executablePath) {
   console.warn(`The browser tests are skipped: ${problem}`);
 }
 
-/** Serves a page that is not cross-origin isolated, as most are not. */
+const ISOLATION = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
+const HEADERS = {
+  "?isolated": ISOLATION,
+  "?no-workers": { ...ISOLATION, "content-security-policy": "worker-src 'none'" },
+};
+
+/** Serves a page. Without a query it is not cross-origin isolated, as most are not. */
 async function serve() {
   const entrypoints = [inWorkspace("test/fixtures/page.js")];
   const { outputs } = await Bun.build({ entrypoints, target: "browser", conditions: CONDITIONS, minify: true });
@@ -29,9 +36,10 @@ async function serve() {
     hostname: "127.0.0.1",
     port: 0,
     fetch({ url }) {
-      const file = files[new URL(url).pathname];
+      const { pathname, search } = new URL(url);
+      const file = files[pathname];
       return file
-        ? new Response(file, { headers: { "content-type": file.type } })
+        ? new Response(file, { headers: { "content-type": file.type, ...HEADERS[search] } })
         : new Response(null, { status: 404 });
     },
   });
@@ -85,6 +93,33 @@ describe.skipIf(!executablePath)("in Chromium", () => {
       expect(code).toBe("LOAD_FAILED");
       expect(message).toContain("/missing.onnx");
       expect(message).toContain("404");
+    },
+    TIMEOUT,
+  );
+
+  async function playIn(query, scenario) {
+    await using other = await browser.newPage();
+    await other.goto(server.url.href + query);
+    return await other.evaluate((call) => playScenario(...call), scenario);
+  }
+
+  describe("on an isolated page", () => {
+    beforeAll(() => page.goto(`${server.url.href}?isolated`), TIMEOUT);
+
+    test.each(THREAD_PROMISES)(
+      "%s",
+      async (_, scenario, expected) => {
+        expect(await page.evaluate((call) => playScenario(...call), scenario)).toEqual(expected);
+      },
+      TIMEOUT,
+    );
+  });
+
+  test(
+    "one thread computes on a page that is not isolated, or whose policy forbids workers",
+    async () => {
+      expect(await playIn("", ["compute", 3])).toEqual({ outcomes: ["same"], hasWorkers: false });
+      expect((await playIn("?no-workers", ["compute", 3])).outcomes).toEqual(["same"]);
     },
     TIMEOUT,
   );

@@ -2,8 +2,8 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { Tensor } from "@sardonyx/core";
+import { compareValues } from "@sardonyx/core/diff";
 import { decodeTensor } from "@sardonyx/onnx-loader";
-import { compare } from "../packages/sardonyx/src/cli/compare.ts";
 import { type Contender, feedsOf, type Value, type Values } from "./runtimes.ts";
 
 export function readValues(folder: string, kind: "input" | "output", dataSet = 0): Value[] {
@@ -28,7 +28,7 @@ export function checkOutputs(contender: Contender, outputs: Values, folder: stri
   const toTensor = ({ type, data, dims }: Value) => new Tensor(type, data, dims);
   for (const [index, expected] of readValues(folder, "output", dataSet).entries()) {
     const name = contender.outputNames[index];
-    const difference = compare(toTensor(outputs[name]), toTensor(expected), readFacts(folder));
+    const difference = compareValues(toTensor(outputs[name]), toTensor(expected), readFacts(folder))?.message;
     if (difference) throw new Error(`wrong output ${name} in data set ${dataSet}: ${difference}`);
   }
 }

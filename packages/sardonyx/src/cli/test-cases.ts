@@ -2,10 +2,10 @@
 
 import { join } from "node:path";
 import type { HostValue, ValueInfo } from "@sardonyx/core";
+import type { Tolerance } from "@sardonyx/core/diff";
 import { decodeValue } from "@sardonyx/onnx-loader";
 import { LosslessNumber } from "lossless-json";
 import { invalid } from "../invalid.ts";
-import type { Tolerance } from "./compare.ts";
 import { decodeText, listFolder, parseFile } from "./files.ts";
 import { plural } from "./format.ts";
 import { isObject, parseJson } from "./json.ts";

@@ -1,11 +1,12 @@
 import { join } from "node:path";
+import { compareValues, type Tolerance } from "@sardonyx/core/diff";
 import { messageOf, quote } from "@sardonyx/core/plugin";
 import { type HostValue, type InferenceSession, SardonyxError, type SessionOptions } from "../../index.ts";
 import { invalid } from "../../invalid.ts";
 import type { Command } from "../command.ts";
-import { compare, type Tolerance } from "../compare.ts";
 import { load, readSessionOptions, withSession } from "../model.ts";
 import { findCases, readTolerance, readValues, type TestCase } from "../test-cases.ts";
+import { readToleranceFlags, TOLERANCE_FLAGS } from "../tolerance.ts";
 
 interface Outcome {
   readonly verdict: "passed" | "wrong" | "unsupported" | "failed";
@@ -15,8 +16,8 @@ interface Outcome {
 async function findDifference(session: InferenceSession, folder: string, tolerance: Tolerance) {
   const outputs = await session.run<HostValue>(await readValues(folder, "input", session.inputs));
   for (const [name, expected] of Object.entries(await readValues(folder, "output", session.outputs))) {
-    const difference = compare(outputs[name], expected, tolerance);
-    if (difference) return `output ${quote(name)}: ${difference}`;
+    const mismatch = compareValues(outputs[name], expected, tolerance);
+    if (mismatch) return `output ${quote(name)}: ${mismatch.message}`;
   }
   return undefined;
 }
@@ -61,16 +62,13 @@ export const check: Command = {
     "which the case's data.json may set, and these flags override.",
   ],
   flags: {
-    rtol: { value: "X", help: "Default 1e-3, but 4e-3 for float16 and 2^-6 for bfloat16" },
-    atol: { value: "X", help: "Default 1e-7" },
-    scale: { value: "X", help: "Default 1e-5" },
+    ...TOLERANCE_FLAGS,
     quiet: { short: "q", help: "Leave out the cases that pass" },
   },
 
   async execute(args) {
     const options = readSessionOptions(args);
-    const given = ["rtol", "atol", "scale"].filter((flag) => args.has(flag));
-    const overrides = Object.fromEntries(given.map((flag) => [flag, args.amount(flag)]));
+    const overrides = readToleranceFlags(args);
 
     const found: TestCase[] = [];
     for (const folder of args.operands) {

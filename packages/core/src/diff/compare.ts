@@ -1,13 +1,30 @@
-import { type DataType, type HostValue, Tensor } from "@sardonyx/core";
-import { describeType, type Element, quote, sameDims } from "@sardonyx/core/plugin";
-import { plural } from "./format.ts";
-import { positionOf, valuesOf } from "./values.ts";
+import { quote } from "../errors.ts";
+import { describeType } from "../graph/describe.ts";
+import type { DataType } from "../tensor/data-types.ts";
+import { sameDims } from "../tensor/dims.ts";
+import type { Element } from "../tensor/elements.ts";
+import { type HostValue, Tensor } from "../tensor/tensor.ts";
+import { positionOf, valuesOf } from "../tensor/values.ts";
 
 /** A float may be off by `atol + rtol * |expected| + scale * (the largest |expected| in its tensor)`. */
 export interface Tolerance {
   readonly rtol?: number;
   readonly atol?: number;
   readonly scale?: number;
+}
+
+export interface Mismatch {
+  /** For example `element [0, 2] is 5, expected 3 (1 of 6 wrong)`. */
+  readonly message: string;
+  /** Left out where types, shapes or lengths differ. */
+  readonly elements?: {
+    /** The flat index of the first that is wrong. */
+    readonly first: number;
+    readonly wrong: number;
+    readonly total: number;
+    /** The largest absolute difference. It is infinite where one of the two is not a finite number. */
+    readonly largest: number;
+  };
 }
 
 type Item = HostValue | Element;
@@ -38,27 +55,42 @@ function matcher(expected: Tensor, tolerance: Tolerance): (found: Element, wante
   return (found, wanted) => isSame(found, wanted) || isClose(found as number, wanted as number);
 }
 
+function countItems(count: number): string {
+  return count === 1 ? "1 item" : `${count} items`;
+}
+
 function describe(value: Item | undefined): string {
   if (value instanceof Tensor) return describeType(value);
-  if (Array.isArray(value)) return `a sequence of ${plural(value.length, "item")}`;
-  if (value instanceof Map) return `a map of ${plural(value.size, "item")}`;
+  if (Array.isArray(value)) return `a sequence of ${countItems(value.length)}`;
+  if (value instanceof Map) return `a map of ${countItems(value.size)}`;
   if (value === null || value === undefined) return "nothing";
   return typeof value === "string" ? quote(value) : `${value}`;
 }
 
-function compareElements(actual: Tensor, expected: Tensor, tolerance: Tolerance): string | undefined {
+function distance(found: Element, wanted: Element): number {
+  if (typeof found === "string") return Number.POSITIVE_INFINITY;
+  // Both are numbers, or both are bigints.
+  const difference = Math.abs(Number((found as number) - (wanted as number)));
+  return Number.isNaN(difference) ? Number.POSITIVE_INFINITY : difference;
+}
+
+function compareElements(actual: Tensor, expected: Tensor, tolerance: Tolerance): Mismatch | undefined {
   const matches = matcher(expected, tolerance);
   const [found, wanted] = [valuesOf(actual), valuesOf(expected)];
+  const total = wanted.length;
   let first: number | undefined;
-  let count = 0;
-  for (let index = 0; index < wanted.length; index++) {
+  let wrong = 0;
+  let largest = 0;
+  for (let index = 0; index < total; index++) {
     if (matches(found[index], wanted[index])) continue;
     first ??= index;
-    count++;
+    wrong++;
+    largest = Math.max(largest, distance(found[index], wanted[index]));
   }
   if (first === undefined) return undefined;
   const values = `is ${describe(found[first])}, expected ${describe(wanted[first])}`;
-  return `element ${positionOf(first, expected.dims)} ${values} (${count} of ${wanted.length} wrong)`;
+  const message = `element ${positionOf(first, expected.dims)} ${values} (${wrong} of ${total} wrong)`;
+  return { message, elements: { first, wrong, total, largest } };
 }
 
 /** Maps hold bare numbers, which are compared as tensors of one. */
@@ -70,20 +102,20 @@ function compareItems<Key extends Element>(
   actual: ReadonlyMap<Key, Item>,
   expected: ReadonlyMap<Key, Item>,
   tolerance: Tolerance,
-): string | undefined {
+): Mismatch | undefined {
   for (const [key, item] of expected) {
-    const difference = compare(asValue(actual.get(key)), asValue(item), tolerance);
-    if (difference) return `item ${describe(key)}: ${difference}`;
+    const mismatch = compareValues(asValue(actual.get(key)), asValue(item), tolerance);
+    if (mismatch) return { ...mismatch, message: `item ${describe(key)}: ${mismatch.message}` };
   }
   return undefined;
 }
 
 /** Says where `actual` first departs from `expected`, if it does. */
-export function compare(
+export function compareValues(
   actual: Item | undefined,
   expected: Item | undefined,
-  tolerance: Tolerance,
-): string | undefined {
+  tolerance: Tolerance = {},
+): Mismatch | undefined {
   if (actual instanceof Tensor && expected instanceof Tensor) {
     const isAlike = actual.type === expected.type && sameDims(actual.dims, expected.dims);
     if (isAlike) return compareElements(actual, expected, tolerance);
@@ -94,5 +126,5 @@ export function compare(
   if (actual instanceof Map && expected instanceof Map && actual.size === expected.size) {
     return compareItems(actual, expected, tolerance);
   }
-  return actual === expected ? undefined : `it is ${describe(actual)}, expected ${describe(expected)}`;
+  return actual === expected ? undefined : { message: `it is ${describe(actual)}, expected ${describe(expected)}` };
 }

@@ -28,5 +28,6 @@ export {
   type ValueInfo,
   type ValueType,
 } from "@sardonyx/core";
+export { type DiffOptions, type DiffReport, diffBackends } from "@sardonyx/core/diff";
 export { type LoadOptions, loadModel, type Model, type ModelSource } from "@sardonyx/onnx-loader";
 export { InferenceSession, type SessionOptions } from "./session.ts";

@@ -6,12 +6,13 @@ import { Arguments, type Flags, UsageError } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import { bench } from "./commands/bench.ts";
 import { check } from "./commands/check.ts";
+import { diff } from "./commands/diff.ts";
 import { inspect } from "./commands/inspect.ts";
 import { run } from "./commands/run.ts";
 import { table } from "./format.ts";
 import { SESSION_FLAGS } from "./model.ts";
 
-const COMMANDS: readonly Command[] = [run, inspect, bench, check];
+const COMMANDS: readonly Command[] = [run, inspect, bench, check, diff];
 
 const COMMON_FLAGS: Flags = {
   ...SESSION_FLAGS,

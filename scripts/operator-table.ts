@@ -95,8 +95,22 @@ For any other operator, see [registerOperator](adding-an-operator.md#a-custom-op
 - ImageDecoder. [\`sardonyx/image\`](images.md) decodes pictures before they reach a model.
 - What is new in ai.onnx after opset 27. The nodes of a later opset are read as those of 27.
 - Vendors' operators that are not in the tables below.
-- The types complex64 and complex128, and opaque types.
+- The types complex64 and complex128, 6-bit floats, opaque types, and tensors that are stored in segments.
+- In com.microsoft: caches that are updated in place or quantised, \`sliding_window_cache\` and \`query_seqlens\` in
+  GroupQueryAttention, \`do_rotary\` in Attention, \`is_packed_batching\` in RotaryEmbedding, and \`weight_prepacked\` in MatMulNBits.
 - In RegexFullMatch, the escape \`\\C\`, which matches a single byte.
+
+## Known differences
+
+| Where | What Sardonyx does |
+|---|---|
+| Random operators, and Dropout in training mode | A \`seed\` makes the draws repeatable, but they are not those of NumPy or onnxruntime. |
+| float16 and bfloat16 | It computes in float32, and rounds only at Casts and outputs. |
+| Cast of NaN to float4e2m1 | It gives 6, as ONNX's note on float4 says. Its tests expect -0. |
+| Resize with \`align_corners\` and \`scales\` | The last output lies on the last input, as the text says. ONNX's tests of shrinking use the unrounded length. |
+| MaxUnpool with \`output_shape\` | Indices count in that shape. ONNX's test counts them in the inferred one. |
+| A tree ensemble's target that gets no vote | It has its base value, as the specification says. onnxruntime gives 0. |
+| Results that ONNX leaves open, such as NaN in Max | [The same on every backend](../packages/backend-cpu/README.md#arithmetic). |
 
 ## How to read the tables
 

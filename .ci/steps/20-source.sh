@@ -7,6 +7,9 @@ bun run --silent lint
 bun run --silent typecheck
 git ls-files -z '*.py' | xargs -0 "$python/bin/ruff" check --no-cache
 
+step "docs/operators.md is what the registries say"
+bun run --silent docs:operators --check
+
 step "Size"
 bun run --silent size
 

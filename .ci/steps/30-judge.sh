@@ -1,4 +1,12 @@
+# The judge fails unless every case passes that it does not excuse.
 judge --backends wasm,cpu "$shared/models"
 judge --backends cpu "$shared/models"
 judge --backends wasm,cpu --browser "$shared/models"
-judge --backends wasm "${float_models[@]/#/$zoo/}"
+judge --backends wasm "$shared/models"
+judge --backends wasm "$zoo"
+
+for cases in "$tests" "$shared/cases"; do
+  judge --backends cpu "$cases"
+  judge --backends wasm,cpu "$cases"
+  judge --backends wasm,cpu --threads 2 "$cases"
+done

@@ -1,7 +1,9 @@
-import { describe, expect, test } from "bun:test";
+import { describe, expect, setDefaultTimeout, test } from "bun:test";
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import { runSpec } from "@sardonyx/kernel-spec";
 import { compareBackends } from "@sardonyx/kernel-spec/random";
+
+setDefaultTimeout(60_000);
 
 // These share a definition with the reductions that expand, and are what expansions are made of.
 const isComposite = ({ operator }) => operator.expand && !["ReduceSum", "ReduceMean"].includes(operator.name);

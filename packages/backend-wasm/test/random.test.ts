@@ -40,16 +40,16 @@ function isRequired(family, types) {
     : family !== "casts" && !types.includes("uint64");
 }
 
-for (const [index, { backend, isMissing }] of BINARIES.entries()) {
-  describe.skipIf(isMissing)(`${backend.name} agrees with cpu`, () => {
-    for (const family of FAMILY_NAMES) {
-      const options = { seed: SEED * BINARIES.length + index, models: (MODELS[family] ?? 100) * SCALE };
-      const agrees = async () => {
-        const declined = await compareBackends(backend, cpuBackend, family, options);
-        const required = declined.filter(({ types }) => isRequired(family, types));
-        expect(required).toEqual([]);
-      };
-      test(`on random ${family}`, agrees, TIME_LIMIT);
-    }
-  });
-}
+const backends = BINARIES.filter(({ isMissing }) => !isMissing).map(({ backend }) => backend);
+
+describe(`cpu agrees with ${backends.map(({ name }) => name).join(" and ")}`, () => {
+  for (const family of FAMILY_NAMES) {
+    const options = { seed: SEED, models: (MODELS[family] ?? 100) * SCALE };
+    const agrees = async () => {
+      const declined = await compareBackends(backends, cpuBackend, family, options);
+      const required = declined.filter(({ types }) => isRequired(family, types));
+      expect(required).toEqual([]);
+    };
+    test(`on random ${family}`, agrees, TIME_LIMIT);
+  }
+});

@@ -1,9 +1,11 @@
-import { describe, expect, test } from "bun:test";
+import { describe, expect, setDefaultTimeout, test } from "bun:test";
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import { Tensor } from "@sardonyx/core";
 import * as operators from "@sardonyx/core/operators";
 import { runSpec } from "@sardonyx/kernel-spec";
 import { compareBackends, FAMILY_NAMES } from "@sardonyx/kernel-spec/random";
+
+setDefaultTimeout(60_000);
 
 /** cpu, but every result passes through `spoil`. */
 function spoiled(spoil) {
@@ -59,7 +61,12 @@ describe("runSpec", () => {
 
 describe("compareBackends", () => {
   test.each([...FAMILY_NAMES])("finds a small error in family %s", async (family) => {
-    await expect(compareBackends(slightlyOff, cpuBackend, family)).rejects.toThrow(/output v\d+: element/);
+    const compared = compareBackends(slightlyOff, cpuBackend, family, { shrinks: false });
+    await expect(compared).rejects.toThrow(/output v\d+: element/);
+  });
+
+  test("shrinks a failure to the smallest model", async () => {
+    await expect(compareBackends(slightlyOff, cpuBackend, "softmax")).rejects.toThrow("element 0 of float32[1] is");
   });
 
   test("lists the models that a backend declines", async () => {

@@ -10,6 +10,8 @@ export interface CompareOptions {
   readonly seed?: number;
   /** How many models to draw. The default is 100. */
   readonly models?: number;
+  /** Whether to search for the smallest model after a failure, which can take many seconds. The default is true. */
+  readonly shrinks?: boolean;
 }
 
 /** A model that the backend did not take alone. It was compared with the reference behind it. */
@@ -33,19 +35,23 @@ async function runAll({ graph, runs }: Problem, backends: readonly string[]): Pr
   }
 }
 
-/** Throws if the backend and the reference disagree on a problem. */
-async function compare(problem: Problem, name: string, reference: string, declined: DeclinedModel[]): Promise<void> {
-  const expected = await runAll(problem, [reference]);
-  const actual = await runAll(problem, [name]).catch((error) => {
-    if (!isUnsupported(error)) throw error;
-    declined.push({ types: problem.graph.inputs.map(({ type }) => `${type}`), message: error.message });
-    return runAll(problem, [name, reference]);
-  });
-  for (const [run, outputs] of expected.entries()) {
-    for (const [output, tensor] of Object.entries(outputs)) {
-      const tolerance = tensor.type === "float16" ? HALF_TOLERANCE : problem.tolerance;
-      const difference = findDifference(actual[run][output], tensor, tolerance);
-      if (difference) throw new Error(`In run ${run}, output ${output}: ${difference}`);
+/** Throws if a backend and the reference disagree on a problem. */
+async function compare(problem: Problem, names: readonly string[], reference: string, declined: DeclinedModel[]) {
+  // The reference is the slowest, and need not run the same feeds twice.
+  const distinct = [...new Set(problem.runs)];
+  const expected = await runAll({ ...problem, runs: distinct }, [reference]);
+  for (const name of names) {
+    const actual = await runAll(problem, [name]).catch((error) => {
+      if (!isUnsupported(error)) throw error;
+      declined.push({ types: problem.graph.inputs.map(({ type }) => `${type}`), message: error.message });
+      return runAll(problem, [name, reference]);
+    });
+    for (const [run, feeds] of problem.runs.entries()) {
+      for (const [output, tensor] of Object.entries(expected[distinct.indexOf(feeds)])) {
+        const tolerance = tensor.type === "float16" ? HALF_TOLERANCE : problem.tolerance;
+        const difference = findDifference(actual[run][output], tensor, tolerance);
+        if (difference) throw new Error(`In run ${run} on ${name}, output ${output}: ${difference}`);
+      }
     }
   }
 }
@@ -56,31 +62,36 @@ function describeRuns({ runs }: Problem): string {
 
 /**
  * Registers two backends, and runs random models of one family on both. It rejects with the smallest model that it
- * finds them to disagree on, and otherwise resolves to the models that `backend` declined.
+ * finds them to disagree on, and otherwise resolves to the models that `backend` declined. Several backends in its
+ * place share the models, and the reference's work.
  */
 export async function compareBackends(
-  backend: Backend,
+  backend: Backend | readonly Backend[],
   reference: Backend,
   family: FamilyName,
-  { seed = 1, models = 100 }: CompareOptions = {},
+  { seed = 1, models = 100, shrinks = true }: CompareOptions = {},
 ): Promise<DeclinedModel[]> {
-  registerBackend(reference);
-  registerBackend(backend);
+  const tested = [backend].flat();
+  const names = tested.map(({ name }) => name);
+  for (const each of [reference, ...tested]) registerBackend(each);
   const declined: DeclinedModel[] = [];
   const agrees = fc.property(fc.gen(), async (generate) => {
     const problem = drawProblem(FAMILIES[family], (min, max) => generate(fc.integer, { min, max }));
-    await compare(problem, backend.name, reference.name, declined).catch((cause) => {
+    await compare(problem, names, reference.name, declined).catch((cause) => {
       throw new Error(`${messageOf(cause)}\n${problem.listing}\n${describeRuns(problem)}`, { cause });
     });
   });
   try {
-    await fc.assert(agrees, { seed, numRuns: models, plugins: [fc.unbiased()] });
+    await fc.assert(agrees, { seed, numRuns: models, endOnFailure: !shrinks, plugins: [fc.unbiased()] });
     return declined;
   } catch (error) {
     // fast-check's own message lists the numbers that were drawn. Its cause lists the model.
     const cause = (error as Error).cause ?? error;
-    throw new Error(`Backend "${backend.name}" failed family "${family}" with seed ${seed}. ${messageOf(cause)}`, {
-      cause,
-    });
+    throw new Error(
+      `Backend "${names.join('" or "')}" failed family "${family}" with seed ${seed}. ${messageOf(cause)}`,
+      {
+        cause,
+      },
+    );
   }
 }

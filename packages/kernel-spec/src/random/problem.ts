@@ -50,8 +50,9 @@ export function drawProblem(family: Family, draw: Draw): Problem {
     listing === first.listing &&
     [...draft.constants].every(([name, tensor]) => !findDifference(tensor, constants.get(name) as Tensor, EXACT));
   const others = Array.from({ length: OTHER_SHAPES }, build).filter(isSameModel);
+  const runs = [first, ...others].map(({ draft }) => Object.fromEntries(draft.feeds));
   // The first shapes come again at the end, to meet a cached plan in memory that others have used.
-  const runs = [first, ...others, first].map(({ draft }) => Object.fromEntries(draft.feeds));
+  runs.push(runs[0]);
 
   const inputs = [...feeds].map(([name, { type, dims }]) => {
     const declared = dims.map((size, axis) => (runs.every((run) => run[name].dims[axis] === size) ? size : "?"));

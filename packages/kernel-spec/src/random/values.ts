@@ -1,5 +1,5 @@
-import type { DataType, Tensor } from "@sardonyx/core";
-import { cast, DATA_TYPES, type Dims, generate, isBigInteger } from "@sardonyx/core/plugin";
+import { type DataType, Tensor } from "@sardonyx/core";
+import { cast, DATA_TYPES, type Dims, generate, isBigInteger, sizeOf } from "@sardonyx/core/plugin";
 
 export interface Range {
   readonly min: number;
@@ -22,13 +22,16 @@ export function randomTensor(type: DataType, dims: Dims, seed: number, range?: R
   if (kind === "bool") return generate(type, dims, () => Math.round(uniform()));
   if (kind === "float") {
     const { min, max } = range ?? { min: -1, max: 1 };
-    return cast(
-      generate("float32", dims, () => min + (max - min) * uniform()),
-      type,
-    );
+    const floats = new Float32Array(sizeOf(dims));
+    for (let index = 0; index < floats.length; index++) floats[index] = min + (max - min) * uniform();
+    return cast(new Tensor("float32", floats, dims), type);
   }
-  const whole = (min: number, max: number) => BigInt(min + Math.floor((max - min + 1) * uniform()));
-  const anyBits = () => BigInt.asIntN(bits, (whole(0, 2 ** 32 - 1) << 32n) | whole(0, 2 ** 32 - 1));
+  const whole = (min: number, max: number) => min + Math.floor((max - min + 1) * uniform());
+  const word = () => whole(0, 2 ** 32 - 1);
+  const anyBits = () => {
+    const [high, low] = [word(), word()];
+    return bits === 64 ? BigInt.asIntN(64, (BigInt(high) << 32n) | BigInt(low)) : (low << (32 - bits)) >> (32 - bits);
+  };
   const next = () => (range ? whole(range.min, range.max) : uniform() < 0.7 ? whole(-4, 4) : anyBits());
-  return generate(type, dims, isBigInteger(type) ? next : () => Number(next()));
+  return generate(type, dims, isBigInteger(type) ? () => BigInt(next()) : next);
 }

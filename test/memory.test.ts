@@ -12,6 +12,7 @@ const SCENARIOS = [
   ["10,000 runs that never yield", "runs", "tight"],
   ["200 sessions with 10 MB of weights", "sessions", "yielding"],
   ["200 sessions that never yield", "sessions", "tight"],
+  ["200 sessions on two threads", "threads", "yielding"],
 ];
 
 for (const [name, host] of Object.entries({ Bun: BUN, Deno: DENO, Node: NODE })) {

@@ -2,6 +2,7 @@ import { describe, expect, setDefaultTimeout, test } from "bun:test";
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import { Tensor } from "@sardonyx/core";
 import * as operators from "@sardonyx/core/operators";
+import { isBigInteger, isFloat } from "@sardonyx/core/plugin";
 import { runSpec } from "@sardonyx/kernel-spec";
 import { compareBackends, FAMILY_NAMES } from "@sardonyx/kernel-spec/random";
 
@@ -15,7 +16,8 @@ function spoiled(spoil) {
 }
 
 const slightlyOff = spoiled(({ type, data, dims }) => {
-  const nudged = data.map((value) => (typeof value === "bigint" ? value + 1n : value * 1.001));
+  const step = isBigInteger(type) ? 1n : 1;
+  const nudged = data.map((value) => (isFloat(type) ? value * 1.001 : value + step));
   return new Tensor(type, nudged, dims);
 });
 const refusing = { ...cpuBackend, name: "refusing", supports: () => "it runs nothing" };

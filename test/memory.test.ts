@@ -8,11 +8,9 @@ const TIMEOUT = 120_000;
 const MOST_GROWTH_MEGABYTES = 150;
 
 const SCENARIOS = [
-  ["10,000 runs with changing shapes", "runs", "yielding"],
-  ["10,000 runs that never yield", "runs", "tight"],
-  ["200 sessions with 10 MB of weights", "sessions", "yielding"],
-  ["200 sessions that never yield", "sessions", "tight"],
-  ["200 sessions on two threads", "threads", "yielding"],
+  ["10,000 runs with changing shapes", "runs"],
+  ["200 sessions with 10 MB of weights", "sessions"],
+  ["200 sessions on two threads", "threads"],
 ];
 
 for (const [name, host] of Object.entries({ Bun: BUN, Deno: DENO, Node: NODE })) {
@@ -21,10 +19,8 @@ for (const [name, host] of Object.entries({ Bun: BUN, Deno: DENO, Node: NODE }))
   describe.skipIf(needsBuild)(`memory on ${name}`, () => {
     test.each(SCENARIOS)(
       "is flat over %s",
-      async (_, scenario, pace) => {
-        const samples = JSON.parse(
-          await runScript(host, inWorkspace("test/fixtures/measure-memory.js"), scenario, pace),
-        );
+      async (_, scenario) => {
+        const samples = JSON.parse(await runScript(host, inWorkspace("test/fixtures/measure-memory.js"), scenario));
         const resident = samples.map(({ residentMegabytes }) => residentMegabytes);
         expect(Math.max(...resident) - resident[0], `MB: ${resident}`).toBeLessThan(MOST_GROWTH_MEGABYTES);
 

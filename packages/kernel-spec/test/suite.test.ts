@@ -5,6 +5,7 @@ import * as operators from "@sardonyx/core/operators";
 import { isBigInteger, isFloat } from "@sardonyx/core/plugin";
 import { runSpec } from "@sardonyx/kernel-spec";
 import { compareBackends, FAMILY_NAMES } from "@sardonyx/kernel-spec/random";
+import { CASES } from "../src/cases.ts";
 
 setDefaultTimeout(60_000);
 
@@ -24,16 +25,14 @@ const refusing = { ...cpuBackend, name: "refusing", supports: () => "it runs not
 const statusesOf = (results) => [...new Set(results.map(({ status }) => status))];
 
 describe("runSpec", () => {
-  test("has cases for every built-in operator, each with its own title", async () => {
-    const results = await runSpec(cpuBackend);
-    const covered = new Set(results.map(({ domain, operator }) => `${domain} ${operator}`));
+  test("has cases for every built-in operator, each with its own title", () => {
+    const covered = new Set(CASES.map(({ operator }) => `${operator.domain} ${operator.name}`));
     const defined = [...Object.values(operators), ...cpuBackend.operators].map(
       ({ domain, name }) => `${domain} ${name}`,
     );
     expect(defined.filter((name) => !covered.has(name))).toEqual([]);
-    expect(new Set(results.map(({ domain, operator, title }) => `${domain} ${operator} ${title}`)).size).toBe(
-      results.length,
-    );
+    const titles = CASES.map(({ operator, title }) => `${operator.domain} ${operator.name} ${title}`);
+    expect(new Set(titles).size).toBe(CASES.length);
   });
 
   test("fails a wrong value", async () => {

@@ -1,4 +1,4 @@
-import { afterAll, describe, expect, test } from "bun:test";
+import { afterAll, describe, expect, mock, test } from "bun:test";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -86,6 +86,15 @@ describe.each(["wasm", "cpu"])("on %s", (backend) => {
     [/^UNSUPPORTED_MODEL: .*"w" has rank 33/, () => withWeight(tensor("w", floats([1], Array(33).fill(1))))],
   ])("the cause is named: %p", async (expected, source) => {
     expect(await failureOf(run(source()))).toMatch(expected);
+  });
+
+  test("external data may not leave the model's origin", async () => {
+    const fetchWeights = mock(() => new Response(new Uint8Array(12)));
+    const serve = (fetch) => Bun.serve({ hostname: "127.0.0.1", port: 0, fetch });
+    await using other = serve(fetchWeights);
+    await using home = serve(() => new Response(storedAt(`${other.url}w.bin`)));
+    expect(await failureOf(run(`${home.url}model.onnx`))).toMatch(/^INVALID_MODEL: .*w\.bin/);
+    expect(fetchWeights).not.toHaveBeenCalled();
   });
 
   test("what is at the limits runs", async () => {

@@ -1,9 +1,8 @@
 import type { Backend } from "@sardonyx/core";
-import { createDevice, supportsNode } from "@sardonyx/simd";
+import { chooseThreads, HostPool, supportsNode } from "@sardonyx/simd";
 import { compileKernels, type Kernels, type SimdKind } from "./binary.ts";
-import { HostPool } from "./pool.ts";
-import { MOST_THREADS } from "./team.ts";
-import { canShareMemory, countCores } from "./workers.ts";
+import { WasmHost } from "./host.ts";
+import { canShareMemory } from "./workers.ts";
 
 export interface WasmOptions {
   /** What sessions call it. The default is "wasm". */
@@ -17,12 +16,6 @@ export interface WasmOptions {
   readonly module?: WebAssembly.Module;
 }
 
-/** Beyond four cores, half are usually hyperthreads or slow ones, and the application needs some too. */
-function defaultThreads(): number {
-  const cores = countCores();
-  return Math.min(Math.max(Math.min(cores, 4), Math.ceil(cores / 2)), 8);
-}
-
 export function createWasmBackend({ name = "wasm", simd, module }: WasmOptions = {}): Backend {
   let compiling: Kernels | Promise<Kernels> | undefined = module && {
     module,
@@ -30,17 +23,16 @@ export function createWasmBackend({ name = "wasm", simd, module }: WasmOptions =
     isFused: simd === "relaxed",
     isShared: false,
   };
-  const pool = new HostPool();
+  const pool = new HostPool(async (threads) => {
+    compiling ??= compileKernels(simd, canShareMemory());
+    return WasmHost.create(await compiling, threads);
+  });
   return {
     name,
     priority: 100,
     supports: (node) => supportsNode(node, name),
-    async start(options) {
-      compiling ??= compileKernels(simd, canShareMemory());
-      const kernels = await compiling;
-      const threads = kernels.isShared ? Math.min(options.threads ?? defaultThreads(), MOST_THREADS) : 1;
-      return createDevice(await pool.take(kernels, threads), options.memoryLimit);
-    },
+    start: ({ threads, memoryLimit }) =>
+      pool.startDevice(!module && canShareMemory() ? chooseThreads(threads) : 1, memoryLimit),
   };
 }
 

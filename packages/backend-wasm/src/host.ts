@@ -8,6 +8,8 @@ const INITIAL_PAGES = 2;
 const MOST_PAGES = 65535;
 const LEAST_GROWTH = 256;
 const FEWEST_MAXIMUM_PAGES = 1024;
+/** Less work than this is done before other threads could help with it. */
+const LEAST_SHARED_COST = 5e6;
 
 interface Exports extends TeamExports {
   run(frame: number, first: number, end: number): void;
@@ -36,11 +38,11 @@ export class WasmHost implements Host {
   readonly lanes = 4;
   readonly threads: number;
   readonly tile: Host["tile"];
-  readonly hasQuads: boolean;
+  readonly largestQuadLevel: number;
+  /** A few milliseconds, since the calling thread takes part. */
+  readonly sliceCost = 150e6;
   readonly heapStart: number;
   readonly execute: Host["execute"];
-  /** Set by the session that has it. */
-  release: () => void = () => {};
   readonly #memory: WebAssembly.Memory;
   readonly #team: Team | undefined;
 
@@ -48,7 +50,7 @@ export class WasmHost implements Host {
     this.#memory = memory;
     this.threads = threads;
     this.tile = tileFor(kernels);
-    this.hasQuads = kernels.kind === "relaxed";
+    this.largestQuadLevel = kernels.kind === "relaxed" ? 127 : 0;
     this.execute = exports.run;
     const teamAddress = Math.ceil(exports.heap_start() / 64) * 64;
     this.heapStart = teamAddress + Team.bytesFor(threads);
@@ -67,8 +69,8 @@ export class WasmHost implements Host {
     return !this.#team?.isBroken;
   }
 
-  executeTogether(frame: number, first: number, end: number): Promise<void> | undefined {
-    if (this.#team && !this.#team.isBroken) return this.#team.execute(frame, first, end);
+  executeSlice(frame: number, first: number, end: number, cost: number): Promise<void> | undefined {
+    if (this.#team?.isBroken === false && cost >= LEAST_SHARED_COST) return this.#team.execute(frame, first, end);
     this.execute(frame, first, end);
     return undefined;
   }

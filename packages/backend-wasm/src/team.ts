@@ -1,4 +1,5 @@
 import { SardonyxError } from "@sardonyx/core";
+import { MOST_THREADS } from "@sardonyx/simd";
 import { startWorker } from "./workers.ts";
 
 export interface TeamExports {
@@ -8,7 +9,6 @@ export interface TeamExports {
 
 const TEAM_BYTES = 64;
 const STACK_BYTES = 65536;
-export const MOST_THREADS = 64;
 
 // The words that the threads signal through, after the C `Team`.
 /** Rises with every list, which wakes the helpers. */

@@ -17,11 +17,6 @@ export function canShareMemory(): boolean {
   return nodeWorkers() !== undefined || (globalThis.crossOriginIsolated === true && typeof Worker === "function");
 }
 
-export function countCores(): number {
-  const os = globalThis.process?.getBuiltinModule?.("node:os");
-  return globalThis.navigator?.hardwareConcurrency ?? os?.availableParallelism() ?? 1;
-}
-
 /**
  * Starts a worker that calls the function in `source` with `message`, and ends when that returns. It needs no file and
  * does not keep the process alive. `onFailure` is called if it cannot start, or dies.

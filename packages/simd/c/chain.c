@@ -78,11 +78,11 @@ static Map *const unary_maps[] = {FOR_EACH_UNARY(LIST_UNARY)};
 
 INLINE Floats add(Floats a, Floats b) { return a + b; }
 INLINE Floats subtract(Floats a, Floats b) { return a - b; }
-INLINE Floats multiply(Floats a, Floats b) { return a * b; }
+INLINE Floats times(Floats a, Floats b) { return a * b; }
 INLINE Floats divide(Floats a, Floats b) { return a / b; }
 
 #define FOR_EACH_BINARY(X) \
-  X(ADD, add) X(SUB, subtract) X(MUL, multiply) X(DIV, divide) X(MAX, maximum) X(MIN, minimum) X(PRELU, leak) X(POW, power)
+  X(ADD, add) X(SUB, subtract) X(MUL, times) X(DIV, divide) X(MAX, maximum) X(MIN, minimum) X(PRELU, leak) X(POW, power)
 
 #define DEFINE_BINARY(op, function)                          \
   DEFINE_MAP(row_##op, function(x, load(other + i)))         \

@@ -12,7 +12,7 @@ typedef struct {
 } Rows;
 
 // `other` is the second operand of a step whose source is a tensor: one row, or one number if `other_is_scalar`.
-void run_step(const Step *step, const Rows *rows, const float *other, bool other_is_scalar);
+void run_step(const Step *step, const Rows *rows, const float *other, bool other_is_scalar) SYMBOL(run_step);
 
 // Runs, in place, a chain that reads no other tensor.
 INLINE void run_chain(const Chain *chain, float *block, int rows, int length, ptrdiff_t stride) {

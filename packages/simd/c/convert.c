@@ -20,7 +20,7 @@ void convert_to_floats(float *to, const void *from, ptrdiff_t stride, int count,
   switch (stride == 1 ? type : -1) {
     case TYPE_UINT8: TO_FLOATS(load_uint8s((const uint8_t *)from + i));
     case TYPE_INT8: TO_FLOATS(load_uint8s((const uint8_t *)from + i) << 24 >> 24);
-    case TYPE_INT32: TO_FLOATS(*(const Ints *)((const int32_t *)from + i));
+    case TYPE_INT32: TO_FLOATS(load_ints((const int32_t *)from + i));
     case TYPE_FLOAT16:
       ROLLED for (int i = 0; i < count; i += LANES) store(to + i, decode_halves(load_uint16s((const uint16_t *)from + i)));
       return;
@@ -42,7 +42,7 @@ void convert_from_floats(void *to, ptrdiff_t stride, float *from, int count, int
   } else if (width == 2) {
     ROLLED for (int i = 0; i < count; i += LANES) store_low_halves((uint16_t *)from + i, (Ints)(load(from + i) + constant(ROUNDER)));
   } else if (type == TYPE_INT32) {
-    ROLLED for (int i = 0; i < count; i += LANES) store(from + i, (Floats)truncate(load(from + i)));
+    ROLLED for (int i = 0; i < count; i += LANES) store(from + i, (Floats)to_ints(load(from + i)));
   }
   copy_strided(to, stride, from, 1, count, width);
 }

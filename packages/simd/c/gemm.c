@@ -36,7 +36,7 @@ OUTLINE void gather_patches(const Window *window, const float *input, int first,
   }
 }
 
-enum { C, A, B, RESIDUAL, BIAS, FACTORS, ZERO_POINTS, WHOLE_BIAS, OPERANDS };
+enum { RESULT, LEFT, RIGHT, RESIDUAL, BIAS, FACTORS, ZERO_POINTS, WHOLE_BIAS, OPERANDS };
 
 // An operand of 4-byte elements, from some element on. Null if it is left out.
 INLINE void *operand_from(const Cursor *matrix, const Context *context, int operand, ptrdiff_t element) {
@@ -52,7 +52,7 @@ void gemm_kernel(const Gemm *command, int tile, const Context *context) {
   ptrdiff_t row = tile / column_blocks % row_blocks * command->block_rows;
   Cursor matrix = cursor_at(&command->nest, OPERANDS, tile / column_blocks / row_blocks, 1);
   Product product = {
-      .a = operand_from(&matrix, context, A, command->has_window ? 0 : row * command->a_stride),
+      .a = operand_from(&matrix, context, LEFT, command->has_window ? 0 : row * command->a_stride),
       .epilogue = &command->epilogue,
       .a_stride = command->has_window ? command->depth : command->a_stride,
       .c_stride = command->c_stride,
@@ -68,12 +68,12 @@ void gemm_kernel(const Gemm *command, int tile, const Context *context) {
   }
 
   // Pairs are counted in bytes.
-  const uint8_t *b = run_start(&matrix, context, B, command->elements == ELEMENTS_PAIRS ? 1 : sizeof(float));
+  const uint8_t *b = run_start(&matrix, context, RIGHT, command->elements == ELEMENTS_PAIRS ? 1 : sizeof(float));
   int end = tile_end(first_column, command->block_columns, command->columns);
   for (int column = first_column; column < end; column += product.columns) {
     product.columns = smaller(end - column, command->chunk_columns);
     product.b = b + (size_t)column * product.depth * packed_width(product.elements);
-    product.c = operand_from(&matrix, context, C, row * product.c_stride + column);
+    product.c = operand_from(&matrix, context, RESULT, row * product.c_stride + column);
     product.residual = operand_from(&matrix, context, RESIDUAL, row * product.residual_stride + column);
     product.bias = operand_from(&matrix, context, BIAS, column);
     product.factors = operand_from(&matrix, context, FACTORS, column);

@@ -1,6 +1,7 @@
 // What every kernel shares. A kernel runs one tile of a command, never allocates, and writes only what is that tile's.
 #pragma once
 #include "generated/commands.h"
+#include "symbol.h"
 #include "vector.h"
 
 typedef struct {
@@ -13,7 +14,8 @@ typedef struct {
   uint32_t command;
 } Context;
 
-#define DECLARE_KERNEL(name, Parameters) void name##_kernel(const Parameters *command, int tile, const Context *context);
+#define DECLARE_KERNEL(name, Parameters) \
+  void name##_kernel(const Parameters *command, int tile, const Context *context) SYMBOL(name##_kernel);
 FOR_EACH_KERNEL(DECLARE_KERNEL)
 
 // Null for an operand that is left out.

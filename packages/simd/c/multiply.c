@@ -29,7 +29,7 @@ typedef struct {
 } Shape;
 
 INLINE Floats add_product(Floats sum, Floats x, Floats weights, const int elements) {
-  if (elements == ELEMENTS_PAIRS) return in_order((Floats)((Ints)sum + dot_pairs((Ints)x, (Ints)weights)));
+  if (elements == ELEMENTS_PAIRS) return in_order((Floats)add_dot_pairs((Ints)x, (Ints)weights, (Ints)sum));
   if (elements == ELEMENTS_QUADS) return in_order((Floats)add_dot_quads((Ints)x, (Ints)weights, (Ints)sum));
   return in_order(mul_add(x, weights, sum));
 }
@@ -110,57 +110,77 @@ INLINE void multiply_strip(const Pass *p, int column, int end, const Shape shape
 #define DEFINE_STRIP(name, ...) \
   OUTLINE void name(const Pass *p, int column, int end) { multiply_strip(p, column, end, (Shape){__VA_ARGS__}); }
 
-#define DEFINE_LOW_STRIPS(kind)                               \
-  DEFINE_STRIP(kind##_wide_1, 1, 4, 1, false, ELEMENTS_##kind) \
-  DEFINE_STRIP(kind##_wide_2, 2, 2, 1, false, ELEMENTS_##kind) \
-  DEFINE_STRIP(kind##_low_1, 1, 1, 1, false, ELEMENTS_##kind)  \
-  DEFINE_STRIP(kind##_low_2, 2, 1, 1, false, ELEMENTS_##kind)  \
-  DEFINE_STRIP(kind##_low_3, 3, 1, 1, false, ELEMENTS_##kind)
-#define DEFINE_TALL(kind, rows) DEFINE_STRIP(kind##_tall_##rows, rows, 1, 4, false, ELEMENTS_##kind)
-#define DEFINE_SPREAD(kind, rows) DEFINE_STRIP(kind##_spread_##rows, rows, 1, 4, true, ELEMENTS_##kind)
+#define DEFINE_NARROW(kind, name, rows, unroll, is_spread) \
+  DEFINE_STRIP(kind##_##name##_##rows, rows, 1, unroll, is_spread, ELEMENTS_##kind)
+#define DEFINE_WIDE(kind, rows, panels) DEFINE_STRIP(kind##_wide_##rows, rows, panels, 1, false, ELEMENTS_##kind)
+#define DEFINE_TALL(kind, rows) DEFINE_NARROW(kind, tall, rows, 4, false)
+#define DEFINE_SPREAD(kind, rows) DEFINE_NARROW(kind, spread, rows, 4, true)
+
+// A low tile would wait on its own sums, so it is made wider. With enough registers, every tile is.
+#if REGISTERS >= 32
+#define DEFINE_WIDE_STRIPS(kind) \
+  DEFINE_WIDE(kind, 1, 4) DEFINE_WIDE(kind, 2, 2) DEFINE_WIDE(kind, 3, 2) DEFINE_WIDE(kind, 4, 2) DEFINE_WIDE(kind, 5, 2)
+#define WIDE_STRIPS(kind) NULL, kind##_wide_1, kind##_wide_2, kind##_wide_3, kind##_wide_4, kind##_wide_5
+DEFINE_WIDE(FLOATS, 6, 2)
+#define TALLEST_WIDE_STRIP FLOATS_wide_6
+#else
+#define DEFINE_WIDE_STRIPS(kind) DEFINE_WIDE(kind, 1, 4) DEFINE_WIDE(kind, 2, 2)
+#define WIDE_STRIPS(kind) NULL, kind##_wide_1, kind##_wide_2
+#define TALLEST_WIDE_STRIP NULL
+#endif
+
+// Integer products need one more register, so their tiles end at five rows.
+#define DEFINE_STRIPS(kind)              \
+  DEFINE_WIDE_STRIPS(kind)               \
+  DEFINE_NARROW(kind, low, 1, 1, false)  \
+  DEFINE_NARROW(kind, low, 2, 1, false)  \
+  DEFINE_NARROW(kind, low, 3, 1, false)  \
+  DEFINE_TALL(kind, 4) DEFINE_TALL(kind, 5)
 #define LOW_STRIPS(kind) NULL, kind##_low_1, kind##_low_2, kind##_low_3
+#define TALL_STRIPS(kind) LOW_STRIPS(kind), kind##_tall_4, kind##_tall_5
 
-typedef struct {
-  // By rows.
-  Strip *wide[3];
-  // By the tile's shape, and rows.
-  Strip *of_tile[3][MOST_ROWS + 1];
-} Strips;
-
-DEFINE_LOW_STRIPS(FLOATS)
-DEFINE_STRIP(FLOATS_compact, 4, 1, 1, false, ELEMENTS_FLOATS)
-DEFINE_TALL(FLOATS, 4)
-DEFINE_TALL(FLOATS, 5)
+DEFINE_STRIPS(FLOATS)
 DEFINE_TALL(FLOATS, 6)
+DEFINE_STRIPS(PAIRS)
+#if LARGEST_QUAD_LEVEL > 0
+DEFINE_STRIPS(QUADS)
+#endif
+
+// Only WebAssembly engines need the other shapes.
+#ifdef __wasm__
+#define HAS_ENGINE_TILES true
+DEFINE_NARROW(FLOATS, compact, 4, 1, false)
 DEFINE_SPREAD(FLOATS, 4)
 DEFINE_SPREAD(FLOATS, 5)
 DEFINE_SPREAD(FLOATS, 6)
-
-// Integer products need one more register, so their tiles are a row lower.
-DEFINE_LOW_STRIPS(PAIRS)
-DEFINE_STRIP(PAIRS_compact, 4, 1, 1, false, ELEMENTS_PAIRS)
-DEFINE_TALL(PAIRS, 4)
-DEFINE_TALL(PAIRS, 5)
+DEFINE_NARROW(PAIRS, compact, 4, 1, false)
 DEFINE_SPREAD(PAIRS, 4)
 DEFINE_SPREAD(PAIRS, 5)
-
-#ifdef HAS_QUADS
-DEFINE_LOW_STRIPS(QUADS)
-DEFINE_TALL(QUADS, 4)
-DEFINE_TALL(QUADS, 5)
+#else
+#define HAS_ENGINE_TILES false
 #endif
 
-static const Strips strips[3] = {
-    [ELEMENTS_FLOATS] = {{NULL, FLOATS_wide_1, FLOATS_wide_2},
-                         {[TILE_COMPACT] = {LOW_STRIPS(FLOATS), FLOATS_compact},
-                          [TILE_TALL] = {LOW_STRIPS(FLOATS), FLOATS_tall_4, FLOATS_tall_5, FLOATS_tall_6},
-                          [TILE_SPREAD] = {LOW_STRIPS(FLOATS), FLOATS_spread_4, FLOATS_spread_5, FLOATS_spread_6}}},
-    [ELEMENTS_PAIRS] = {{NULL, PAIRS_wide_1, PAIRS_wide_2},
-                        {[TILE_COMPACT] = {LOW_STRIPS(PAIRS), PAIRS_compact},
-                         [TILE_TALL] = {LOW_STRIPS(PAIRS), PAIRS_tall_4, PAIRS_tall_5},
-                         [TILE_SPREAD] = {LOW_STRIPS(PAIRS), PAIRS_spread_4, PAIRS_spread_5}}},
-#ifdef HAS_QUADS
-    [ELEMENTS_QUADS] = {{NULL, QUADS_wide_1, QUADS_wide_2}, {[TILE_TALL] = {LOW_STRIPS(QUADS), QUADS_tall_4, QUADS_tall_5}}},
+// By the elements, and rows.
+static Strip *const wide_strips[3][MOST_ROWS + 1] = {
+    [ELEMENTS_FLOATS] = {WIDE_STRIPS(FLOATS), TALLEST_WIDE_STRIP},
+    [ELEMENTS_PAIRS] = {WIDE_STRIPS(PAIRS)},
+#if LARGEST_QUAD_LEVEL > 0
+    [ELEMENTS_QUADS] = {WIDE_STRIPS(QUADS)},
+#endif
+};
+
+// By the tile's shape, the elements, and rows.
+static Strip *const strips[3][3][MOST_ROWS + 1] = {
+    [TILE_TALL][ELEMENTS_FLOATS] = {TALL_STRIPS(FLOATS), FLOATS_tall_6},
+    [TILE_TALL][ELEMENTS_PAIRS] = {TALL_STRIPS(PAIRS)},
+#if LARGEST_QUAD_LEVEL > 0
+    [TILE_TALL][ELEMENTS_QUADS] = {TALL_STRIPS(QUADS)},
+#endif
+#if HAS_ENGINE_TILES
+    [TILE_COMPACT][ELEMENTS_FLOATS] = {LOW_STRIPS(FLOATS), FLOATS_compact_4},
+    [TILE_COMPACT][ELEMENTS_PAIRS] = {LOW_STRIPS(PAIRS), PAIRS_compact_4},
+    [TILE_SPREAD][ELEMENTS_FLOATS] = {LOW_STRIPS(FLOATS), FLOATS_spread_4, FLOATS_spread_5, FLOATS_spread_6},
+    [TILE_SPREAD][ELEMENTS_PAIRS] = {LOW_STRIPS(PAIRS), PAIRS_spread_4, PAIRS_spread_5},
 #endif
 };
 
@@ -176,19 +196,19 @@ OUTLINE void spread_rows(float *to, const float *from, ptrdiff_t stride, int row
 
 INLINE void multiply_rows(Pass *pass, int rows, int columns, int tile_shape, int elements) {
   float spread[(SPREAD_DEPTH + LANES) * MOST_ROWS * LANES] __attribute__((aligned(64)));
-  // A low tile would wait on its own sums, so it is made wider.
-  int widened = rows > 2 ? 0 : columns & -(4 / rows * PANEL);
-  if (widened > 0) strips[elements].wide[rows](pass, 0, widened);
-  if (tile_shape == TILE_SPREAD && rows >= 4) {
+  Strip *wide = wide_strips[elements][rows];
+  int widened = wide ? columns & -((rows == 1 ? 4 : 2) * PANEL) : 0;
+  if (widened > 0) wide(pass, 0, widened);
+  if (HAS_ENGINE_TILES && tile_shape == TILE_SPREAD && rows >= 4) {
     spread_rows(spread, pass->a, pass->a_stride, rows, pass->depth);
     pass->a = spread;
   }
-  if (widened < columns) strips[elements].of_tile[tile_shape][rows](pass, widened, columns);
+  if (widened < columns) strips[tile_shape][elements][rows](pass, widened, columns);
 }
 
 void multiply(const Product *p, int tile_shape) {
   bool is_integer = p->elements != ELEMENTS_FLOATS;
-  if (p->elements == ELEMENTS_QUADS) tile_shape = TILE_TALL;
+  if (!HAS_ENGINE_TILES || p->elements == ELEMENTS_QUADS) tile_shape = TILE_TALL;
   if (tile_shape == TILE_SPREAD && (p->columns < FEWEST_SPREAD_COLUMNS || p->rows < 4)) tile_shape = TILE_TALL;
   int passes = larger(divide_up(p->depth, tile_shape == TILE_SPREAD ? SPREAD_DEPTH : PASS_DEPTH), 1);
   int pass_depth = whole_vectors(divide_up(p->depth, passes));

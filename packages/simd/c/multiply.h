@@ -24,7 +24,7 @@ typedef struct {
   const float *factors;
 } Product;
 
-void multiply(const Product *product, int tile_shape);
+void multiply(const Product *product, int tile_shape) SYMBOL(multiply);
 
 // The size of one element of a packed B.
 INLINE int packed_width(int elements) { return elements == ELEMENTS_PAIRS ? 2 : 4; }

@@ -33,7 +33,7 @@ INLINE int32_t sum_of_row(const float *row, int depth, int elements) {
   ROLLED for (int i = 0; i < depth; i += LANES) {
     if (__builtin_expect(depth - i < LANES, 0)) ones &= lanes_below(depth - i);
     Ints values = (Ints)load(row + i);
-    sums = elements == ELEMENTS_QUADS ? add_dot_quads(values, ones, sums) : sums + dot_pairs(values, ones);
+    sums = elements == ELEMENTS_QUADS ? add_dot_quads(values, ones, sums) : add_dot_pairs(values, ones, sums);
   }
   int32_t total = 0;
   UNROLLED for (int lane = 0; lane < LANES; lane++) total += (uint32_t)sums[lane];
@@ -42,7 +42,7 @@ INLINE int32_t sum_of_row(const float *row, int depth, int elements) {
 
 INLINE Ints less_zero_points(const float *sums, const int32_t *zero_points, int i, int32_t row_total) {
   Ints whole = (Ints)load(sums + i);
-  return zero_points ? whole - *(const Ints *)(zero_points + i) * row_total : whole;
+  return zero_points ? whole - load_ints(zero_points + i) * row_total : whole;
 }
 
 // `row_total` is the sum of the row of A, where B has zero points.

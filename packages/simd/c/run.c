@@ -34,9 +34,22 @@ void run_commands(uint8_t *memory, uint32_t frame, uint32_t command, uint32_t en
 // A ticket holds, from its low bits up, the first free tile, the end of the free tiles, and the stamp.
 #define TILE_BITS 24
 #define TILE_MASK ((1 << TILE_BITS) - 1)
-// About half a millisecond and a few tens of them.
+// Turns of waiting: about half a millisecond, and a few tens of them.
+#ifdef __wasm__
 #define HELPER_PATIENCE (1 << 19)
-#define LEADER_PATIENCE (1 << 24)
+#else
+#define HELPER_PATIENCE (1 << 14)
+#endif
+#define LEADER_PATIENCE (32 * HELPER_PATIENCE)
+
+// Leaves the core to its other hardware thread for a moment.
+INLINE void relax(void) {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("isb");
+#endif
+}
 
 INLINE uint16_t stamp_of(uint64_t ticket) { return ticket >> 2 * TILE_BITS; }
 
@@ -59,7 +72,7 @@ void team_begin(uint8_t *memory, Team *team, uint32_t frame, uint32_t first, uin
 // to their half of an image from one command to the next, and find it in their own cache.
 INLINE bool try_tile(uint8_t *memory, Team *team, uint64_t ticket, int thread) {
   int front = ticket & TILE_MASK, back = ticket >> TILE_BITS & TILE_MASK;
-  if (front == back) return false;
+  if (front == back) return relax(), false;
   bool takes_front = thread % 2 == 0;
   if (!atomic_compare_exchange_strong(&team->ticket, &ticket, takes_front ? ticket + 1 : ticket - (1 << TILE_BITS))) return true;
   uint32_t command = atomic_load(&team->command);

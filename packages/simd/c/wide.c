@@ -10,8 +10,13 @@ int width_of(int type) {
   return widths[type];
 }
 
-INLINE float float_of_bits(uint32_t bits) { return __builtin_bit_cast(float, bits); }
-INLINE uint32_t bits_of_float(float value) { return __builtin_bit_cast(uint32_t, value); }
+typedef union {
+  float value;
+  uint32_t bits;
+} Word;
+
+INLINE float float_of_bits(uint32_t bits) { return (Word){.bits = bits}.value; }
+INLINE uint32_t bits_of_float(float value) { return (Word){.value = value}.bits; }
 
 INLINE float decode_float16(uint32_t half) {
   uint32_t magnitude = (half & 0x7fff) << 13, sign = (half & 0x8000) << 16;

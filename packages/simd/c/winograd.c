@@ -207,3 +207,6 @@ void winograd_kernel(const Winograd *command, int tile, const Context *context) 
     }
   }
 }
+
+#undef A
+#undef B

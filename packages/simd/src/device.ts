@@ -5,7 +5,7 @@ import { SimdSegment } from "./segment.ts";
 import { Weights } from "./weights.ts";
 
 /** Runs a session's nodes on a host. It takes all of the host's memory as free, whatever was there before. */
-export function createDevice(host: Host, memoryLimit: number): Device<SimdBuffer> {
+export function createDevice(host: Host, memoryLimit: number, release: () => void): Device<SimdBuffer> {
   const workspace = new Workspace(host, memoryLimit);
   const weights = new Weights(workspace);
   return {
@@ -13,6 +13,6 @@ export function createDevice(host: Host, memoryLimit: number): Device<SimdBuffer
     upload: (tensor) => workspace.upload(tensor),
     download: (buffer) => workspace.download(buffer),
     dispose: (buffer) => workspace.dispose(buffer),
-    release: () => host.release(),
+    release,
   };
 }

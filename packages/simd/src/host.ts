@@ -6,18 +6,23 @@ export interface Host {
   readonly lanes: number;
   /** The shape of micro-kernel that is fastest here. */
   readonly tile: EnumOf<"Tile">;
-  /** Whether its kernels can multiply quads of bytes. */
-  readonly hasQuads: boolean;
+  /** The largest weight by which its kernels can multiply quads of bytes exactly, or 0 if they cannot at all. */
+  readonly largestQuadLevel: number;
   readonly threads: number;
+  /** How many float operations make a slice of a run. Between slices, a run can pause or be cancelled. */
+  readonly sliceCost: number;
   /** The first address that is free to use. */
   readonly heapStart: number;
   /** All of the memory. Growing may replace it. */
   readonly buffer: ArrayBufferLike;
+  /** False once it has failed in a way that another session should not meet. */
+  readonly isReusable: boolean;
   /** Makes the memory at least this long, or returns false. */
   grow(byteLength: number): boolean;
   /** Runs the commands from address `first` up to `end` on the calling thread. */
   execute(frame: number, first: number, end: number): void;
-  /** The same on all threads. It returns a promise only if it has to wait for one. */
-  executeTogether(frame: number, first: number, end: number): Promise<void> | undefined;
-  release(): void;
+  /** The same on the threads that suit work of this cost. It returns a promise only if it has to wait for one. */
+  executeSlice(frame: number, first: number, end: number, cost: number): Promise<void> | undefined;
+  /** Frees what need not wait for garbage collection. */
+  close?(): void;
 }

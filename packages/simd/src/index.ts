@@ -1,3 +1,4 @@
-export { createDevice } from "./device.ts";
 export type { Host } from "./host.ts";
+export { HostPool } from "./host-pool.ts";
 export { supportsNode } from "./lowering/table.ts";
+export { chooseThreads, MOST_THREADS } from "./threads.ts";

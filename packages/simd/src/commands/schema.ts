@@ -42,7 +42,7 @@ export const ENUMS = {
   ],
   /** Where a step's second operand comes from, if it has one. */
   Source: ["none", "immediate", "tensor"],
-  /** What a product multiplies: floats, pairs of int16 by pairs of int8, or quads of int8 by quads from 0 to 127. */
+  /** What a product multiplies: floats, pairs of int16 by pairs of int8, or quads of int8 by unsigned quads. */
   Elements: ["floats", "pairs", "quads"],
   Reduction: ["sum", "mean", "product", "max", "min", "log_sum_exp"],
   /**

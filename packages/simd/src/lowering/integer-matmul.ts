@@ -63,10 +63,11 @@ function inPairs([a, aZero]: Quantised, [b, bZero]: Quantised, weights: Weights)
   };
 }
 
-/** 7-bit weights, by a signed A. What A still has of a zero point is made up for by the sums of the columns. */
+/** Weights of a narrow enough range, by a signed A. What A still has of a zero point is made up for by the sums of the columns. */
 function inQuads([a, aZero]: Quantised, [b, bZero]: Quantised, weights: Weights): OperandsIn | undefined {
-  const applies = weights.host.hasQuads && (!aZero || isScalar(aZero)) && (!bZero || bZero.constant);
-  const narrow = applies && b.constant && narrowWeights(b.constant, bZero?.constant);
+  const { largestQuadLevel } = weights.host;
+  const applies = largestQuadLevel > 0 && (!aZero || isScalar(aZero)) && (!bZero || bZero.constant);
+  const narrow = applies && b.constant && narrowWeights(b.constant, bZero?.constant, largestQuadLevel);
   if (!narrow) return undefined;
   const packedB = weights.derived(b.constant as Tensor, "quads", narrow.words, packMatrix);
   const [zeroPoints, sums] = [narrow.zeroPoints, narrow.sums].map((vector) => weights.plain(vector));

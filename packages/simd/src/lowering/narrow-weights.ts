@@ -1,8 +1,7 @@
-// Many exports quantise weights to 7 bits. Moved into the range 0 to 127, those suit an instruction that multiplies
-// four pairs of bytes at once, and that is exact on every engine only for that range.
+// Moved to start at 0, weights suit an instruction that multiplies four pairs of bytes at once. On most hosts it is exact
+// only up to 127, which is enough for the many exports that quantise weights to 7 bits.
 import { Tensor } from "@sardonyx/core";
 
-const LARGEST_LEVEL = 127;
 const QUAD = 4;
 
 export interface NarrowWeights {
@@ -25,7 +24,7 @@ function toWords(weights: Uint8Array | Int8Array, least: Int32Array): Tensor {
   return new Tensor("float32", new Float32Array(levels.buffer), [Math.ceil(depth / QUAD), columns]);
 }
 
-function survey(matrix: Tensor, zero: Tensor | undefined): NarrowWeights | undefined {
+function survey(matrix: Tensor, zero: Tensor | undefined, largestLevel: number): NarrowWeights | undefined {
   const weights = matrix.data as Uint8Array | Int8Array;
   const [depth, columns] = matrix.dims;
   const least = Int32Array.from(weights.subarray(0, columns));
@@ -38,7 +37,7 @@ function survey(matrix: Tensor, zero: Tensor | undefined): NarrowWeights | undef
       if (weight < least[column]) least[column] = weight;
       else if (weight > greatest[column]) greatest[column] = weight;
       else continue;
-      if (greatest[column] - least[column] > LARGEST_LEVEL) return undefined;
+      if (greatest[column] - least[column] > largestLevel) return undefined;
     }
   }
   const zeroOf = (column: number) => (zero ? (zero.data[column % zero.size] as number) : 0);
@@ -49,9 +48,13 @@ function survey(matrix: Tensor, zero: Tensor | undefined): NarrowWeights | undef
   };
 }
 
-/** Undefined unless `matrix` is one whose columns each span no more than 7 bits. */
-export function narrowWeights(matrix: Tensor, zero: Tensor | undefined): NarrowWeights | undefined {
+/** Undefined unless `matrix` is one whose columns each span no more than `largestLevel`. */
+export function narrowWeights(
+  matrix: Tensor,
+  zero: Tensor | undefined,
+  largestLevel: number,
+): NarrowWeights | undefined {
   const fits =
     matrix.dims.length === 2 && matrix.size > 0 && (!zero || zero.size === 1 || zero.size === matrix.dims[1]);
-  return fits ? survey(matrix, zero) : undefined;
+  return fits ? survey(matrix, zero, largestLevel) : undefined;
 }

@@ -3,7 +3,7 @@ import type { Host } from "../host.ts";
 
 const CACHE_LINE = 64;
 /** Kernels load whole vectors, which may reach this far past the last buffer. */
-const SPARE_BYTES = 256;
+const SPARE_BYTES = 512;
 
 export function alignedSize(bytes: number): number {
   return Math.ceil(bytes / CACHE_LINE) * CACHE_LINE;

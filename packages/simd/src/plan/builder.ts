@@ -9,8 +9,6 @@ import { type Blame, type Group, SimdPlan, type Slice } from "./plan.ts";
 import { denseIn, isDenseIn, newBlock, type Order, restride, SLOTS, type View, widthOf } from "./view.ts";
 import { roundUp, type Work } from "./work.ts";
 
-/** A few milliseconds of work. Between slices of this cost, a run can let the event loop go on. */
-const SLICE_COST = 150e6;
 /** What a team of threads can count. */
 const MOST_TILES = 2 ** 23;
 /** Kernels count elements in int32. */
@@ -81,13 +79,13 @@ export class PlanBuilder {
     this.#list.nextStep();
     this.#groupCost += cost;
     // A long command is cut into pieces, each with whole rounds of tiles for the threads.
-    const pieces = Math.max(Math.ceil(cost / (SLICE_COST * this.host.threads)), 1);
+    const pieces = Math.max(Math.ceil(cost / (this.host.sliceCost * this.host.threads)), 1);
     const tilesPerPiece = Math.min(roundUp(tiles / pieces, this.host.threads), MOST_TILES);
     for (let first = 0; first < tiles; first += tilesPerPiece) {
       const end = Math.min(first + tilesPerPiece, tiles);
       this.#list.append(name, fields, first, end);
       this.#sliceCost += (cost * (end - first)) / tiles;
-      if (this.#sliceCost < SLICE_COST / 2) continue;
+      if (this.#sliceCost < this.host.sliceCost / 2) continue;
       this.#slices.push({ end: this.#list.byteLength, cost: this.#sliceCost });
       this.#sliceCost = 0;
     }

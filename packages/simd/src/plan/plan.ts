@@ -33,9 +33,6 @@ interface PlanImage {
   readonly blame: Blame;
 }
 
-/** Less work than this is done before other threads could help with it. */
-const LEAST_SHARED_COST = 5e6;
-
 const FRAME_WORDS = /* @__PURE__ */ wordsIn(FRAME);
 const FRAME_FIELDS = /* @__PURE__ */ offsetsIn(FRAME.fields);
 
@@ -71,8 +68,7 @@ export class SimdPlan implements Plan<SimdBuffer> {
         if (pausing) await pausing;
         const started = onTime ? performance.now() : 0;
         const end = this.#commands + slice.end;
-        const isShared = host.threads > 1 && slice.cost >= LEAST_SHARED_COST;
-        const waiting = isShared ? host.executeTogether(frame, first, end) : host.execute(frame, first, end);
+        const waiting = host.executeSlice(frame, first, end, slice.cost);
         if (waiting) await waiting;
         this.#checkIndices();
         onTime?.((slice as Group).nodes, performance.now() - started);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test";
+import { missingAddon } from "../packages/backend-native/test/builds.ts";
 import { BUN, CONDITIONS, DENO, inWorkspace, NODE, runScript } from "./helpers/hosts.ts";
 
 const TIMEOUT = 120_000;
@@ -13,16 +14,28 @@ const SCENARIOS = [
   ["200 sessions on two threads", "threads"],
 ];
 
+/** Runs a scenario, expects the resident memory to be flat, and returns the samples. */
+async function measureFlat(host, scenario, backend) {
+  const samples = JSON.parse(await runScript(host, inWorkspace("test/fixtures/measure-memory.js"), scenario, backend));
+  const resident = samples.map(({ residentMegabytes }) => residentMegabytes);
+  expect(Math.max(...resident) - resident[0], `MB: ${resident}`).toBeLessThan(MOST_GROWTH_MEGABYTES);
+  return samples;
+}
+
 for (const [name, host] of Object.entries({ Bun: BUN, Deno: DENO, Node: NODE })) {
   const needsBuild = CONDITIONS.length > 0 && host !== BUN;
 
   describe.skipIf(needsBuild)(`memory on ${name}`, () => {
+    test.skipIf(missingAddon)(
+      "is flat over 200 native sessions",
+      () => measureFlat(host, "threads", "native"),
+      TIMEOUT,
+    );
+
     test.each(SCENARIOS)(
       "is flat over %s",
       async (_, scenario) => {
-        const samples = JSON.parse(await runScript(host, inWorkspace("test/fixtures/measure-memory.js"), scenario));
-        const resident = samples.map(({ residentMegabytes }) => residentMegabytes);
-        expect(Math.max(...resident) - resident[0], `MB: ${resident}`).toBeLessThan(MOST_GROWTH_MEGABYTES);
+        const samples = await measureFlat(host, scenario, "wasm");
 
         // No collector hides a leak within a WebAssembly memory, so that must not grow at all.
         const wasm = samples.map(({ wasmBytes }) => wasmBytes);

@@ -1,7 +1,9 @@
 import { cpuBackend } from "@sardonyx/backend-cpu";
+import { nativeBackend } from "@sardonyx/backend-native";
 import { wasmBackend } from "@sardonyx/backend-wasm";
 import { registerBackend } from "@sardonyx/core";
 
+registerBackend(nativeBackend);
 registerBackend(wasmBackend);
 registerBackend(cpuBackend);
 

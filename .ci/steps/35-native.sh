@@ -1,0 +1,14 @@
+judge --backends native,cpu "$tests" "$shared/cases"
+judge --backends native "$zoo" "$shared/models"
+
+step "The native package for Linux on arm64"
+install_debian gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+CC=aarch64-linux-gnu-gcc bun packages/backend-native/scripts/build-addon.ts linux-arm64
+
+step "The kernels under AddressSanitizer, with AVX-512 emulated, and as NEON under qemu"
+simde=$(cached simde "" make_environment simde=0.8.2)
+builds=$(mktemp --directory)
+trap 'rm -r "$builds"' EXIT
+bun packages/backend-native/scripts/build-checks.ts "$builds" "$simde/include"
+SARDONYX_CHECK_BUILDS=$builds ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$(gcc -print-file-name=libasan.so) \
+  bun test --only-failures packages/simd/test/{spec,random}.test.ts

@@ -1,0 +1,29 @@
+// A memory for the kernels to work in, and the threads that run them. It runs one command list at a time.
+#pragma once
+#include <stddef.h>
+
+#include "instruction_set.h"
+
+typedef struct Machine Machine;
+
+// Consecutive commands, and the frame of their run, as addresses in the memory.
+typedef struct {
+  uint32_t frame, first, end;
+} List;
+
+// Null if there is no address space for it. The caller holds it.
+Machine *create_machine(const InstructionSet *kernels, int threads);
+void hold_machine(Machine *machine);
+// The last holder to let go frees it.
+void drop_machine(Machine *machine);
+
+// Makes the memory at least this long, and returns its start, which never moves. Null if it cannot.
+uint8_t *grow_memory(Machine *machine, size_t bytes);
+bool is_in_memory(const Machine *machine, List list);
+
+void run_alone(Machine *machine, List list);
+// The calling thread leads.
+void run_together(Machine *machine, List list);
+
+// Ends its threads and gives its pages back. Views of the memory stay safe to read.
+void close_machine(Machine *machine);

@@ -1,0 +1,91 @@
+// Compiles the kernels and the addon with GCC, Clang or `zig cc`.
+import { execFile, spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+
+const own = join(import.meta.dirname, "../c");
+const kernels = join(import.meta.dirname, "../../simd/c");
+const headers = join(dirname(fileURLToPath(import.meta.resolve("node-api-headers/package.json"))), "include");
+
+/** For each architecture, the flags of each instruction set. */
+export type InstructionSets = Readonly<Record<string, readonly string[]>>;
+
+export const INSTRUCTION_SETS: Readonly<Record<string, InstructionSets>> = {
+  x64: {
+    avx2: ["-mavx2", "-mfma"],
+    avx512: ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vnni", "-mfma"],
+  },
+  arm64: { neon: [] },
+};
+
+export const LINK_FLAGS: Readonly<Record<string, readonly string[]>> = {
+  linux: ["-shared", "-pthread", "-lm"],
+  // The program that loads the addon has the Node-API functions.
+  darwin: ["-shared", "-undefined", "dynamic_lookup"],
+  win32: ["-shared"],
+};
+
+const COMPILE_FLAGS = [
+  ...["-O2", "-std=gnu11", "-Wall", "-fPIC", "-fvisibility=hidden", `-I${kernels}`, `-I${own}`, `-I${headers}`],
+  // Only `mul_add` may fuse. Integers wrap, and the memory holds any type.
+  ...["-ffp-contract=off", "-fno-math-errno", "-fwrapv", "-fno-strict-aliasing"],
+];
+
+export const MACHINE_SOURCES = ["machine.c", "processor.c"].map((name) => join(own, name));
+export const ADDON_SOURCES = [join(own, "addon.c"), ...MACHINE_SOURCES];
+
+export interface Recipe {
+  /** A command, with any arguments of its own. */
+  readonly compiler: string;
+  /** What is compiled once, beside the kernels. */
+  readonly sources: readonly string[];
+  readonly instructionSets: InstructionSets;
+  readonly compileFlags?: readonly string[];
+  readonly linkFlags: readonly string[];
+  readonly output: string;
+}
+
+export function isRunnable(compiler: string): boolean {
+  const [command, ...words] = compiler.split(" ");
+  return spawnSync(command, [...words, "--version"]).status === 0;
+}
+
+async function runCompiler(compiler: string, args: readonly string[]): Promise<void> {
+  const [command, ...words] = compiler.split(" ");
+  const { stderr } = await promisify(execFile)(command, [...words, ...args]);
+  process.stderr.write(stderr);
+}
+
+/** One file that includes them all. Parsing the intrinsics again for each would take most of the time. */
+function joinKernels(folder: string): string {
+  const names = readdirSync(kernels).filter((name) => name.endsWith(".c"));
+  const path = join(folder, "kernels.c");
+  writeFileSync(path, [...names.sort(), "entry.c"].map((name) => `#include "${name}"\n`).join(""));
+  return path;
+}
+
+export async function compile(recipe: Recipe): Promise<void> {
+  const { compiler, sources, instructionSets, compileFlags = [], linkFlags, output } = recipe;
+  const folder = mkdtempSync(join(tmpdir(), "sardonyx-native-"));
+  const joined = joinKernels(folder);
+  const compileOne = async (source: string, name: string, flags: readonly string[]) => {
+    const object = join(folder, `${name}.o`);
+    await runCompiler(compiler, [...COMPILE_FLAGS, ...compileFlags, ...flags, "-c", source, "-o", object]);
+    return object;
+  };
+  try {
+    const objects = await Promise.all([
+      ...Object.entries(instructionSets).map(([set, flags]) =>
+        compileOne(joined, set, [...flags, `-DINSTRUCTION_SET=${set}`]),
+      ),
+      ...sources.map((source) => compileOne(source, basename(source), [])),
+    ]);
+    mkdirSync(dirname(output), { recursive: true });
+    await runCompiler(compiler, [...objects, ...linkFlags, "-o", output]);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,62 @@
+import { messageOf } from "@sardonyx/core/plugin";
+import { addonLocations } from "#addon";
+
+export type InstructionSetName = "avx512" | "avx2" | "neon";
+
+export interface InstructionSet {
+  readonly name: InstructionSetName;
+  readonly index: number;
+  readonly lanes: number;
+  readonly largestQuadLevel: number;
+}
+
+/** What `c/addon.c` exports. A machine is a memory and its threads; garbage collection frees it. */
+export interface Addon<Machine = unknown> {
+  /** Those that this processor has, fastest first. */
+  instructionSets(): InstructionSet[];
+  create(instructionSet: number, threads: number): Machine;
+  /** A view of all the memory, or undefined if it cannot grow so far. Earlier views stay valid. */
+  grow(machine: Machine, byteLength: number): ArrayBufferLike | undefined;
+  /** On the calling thread. */
+  run(machine: Machine, frame: number, first: number, end: number): void;
+  /** On the calling thread and the machine's helpers. */
+  runShared(machine: Machine, frame: number, first: number, end: number): void;
+  /** With one of the host's pooled threads in place of the calling one. It resolves to whether the list ran. */
+  runInBackground(machine: Machine, frame: number, first: number, end: number): Promise<boolean>;
+  /** Ends the threads and gives the pages back. */
+  close(machine: Machine): void;
+}
+
+interface DenoGlobal {
+  readonly permissions: { querySync(descriptor: { name: string }): { state: string } };
+}
+
+/** Deno would stop and ask, which a backend that is only a default must not cause. */
+function checkPermission(): void {
+  const { Deno } = globalThis as { Deno?: DenoGlobal };
+  if (Deno && Deno.permissions.querySync({ name: "ffi" }).state !== "granted") {
+    throw new Error("Deno loads an addon only with --allow-ffi");
+  }
+}
+
+function isAbsence(error: unknown): boolean {
+  return /cannot (find|require) (module|package)/i.test(messageOf(error));
+}
+
+/** Throws the reason if there is none that this host can load. */
+export function loadAddon(): Addon {
+  checkPermission();
+  const locations = addonLocations();
+  if (locations.length === 0) throw new Error("only Bun, Deno and Node load addons");
+  let fault: unknown;
+  for (const load of locations) {
+    try {
+      const addon = load();
+      if (addon) return addon as Addon;
+    } catch (error) {
+      if (!isAbsence(error)) fault ??= error;
+    }
+  }
+  if (fault) throw new Error(`its addon does not load: ${messageOf(fault)}`, { cause: fault });
+  throw new Error(`the package @sardonyx/backend-native-${process.platform}-${process.arch} is not installed`);
+}

@@ -1,0 +1,39 @@
+import type { Backend } from "@sardonyx/core";
+import { chooseThreads, HostPool, supportsNode } from "@sardonyx/simd";
+import { type Addon, type InstructionSet, type InstructionSetName, loadAddon } from "./addon.ts";
+import { NativeHost } from "./host.ts";
+
+export interface NativeOptions {
+  /** What sessions call it. The default is "native". */
+  readonly name?: string;
+  /** Which build of the kernels runs. Left out: the fastest that the processor has. */
+  readonly instructionSet?: InstructionSetName;
+}
+
+function chooseInstructionSet(addon: Addon, wanted: InstructionSetName | undefined): InstructionSet {
+  const chosen = addon.instructionSets().find(({ name }) => name === (wanted ?? name));
+  if (!chosen) throw new Error(`this processor lacks ${wanted ?? "AVX2"}`);
+  return chosen;
+}
+
+/** `load` is called when a session needs the addon. */
+export function backendOver(load: () => Addon, { name = "native", instructionSet }: NativeOptions): Backend {
+  let addon: Addon | undefined;
+  const pool = new HostPool((threads) => {
+    addon ??= load();
+    return new NativeHost(addon, chooseInstructionSet(addon, instructionSet), threads);
+  });
+  return {
+    name,
+    priority: 300,
+    supports: (node) => supportsNode(node, name),
+    start: ({ threads, memoryLimit }) => pool.startDevice(chooseThreads(threads), memoryLimit),
+  };
+}
+
+export function createNativeBackend(options: NativeOptions = {}): Backend {
+  return backendOver(loadAddon, options);
+}
+
+/** The C kernels as machine code, for Bun, Deno and Node. */
+export const nativeBackend: Backend = /* @__PURE__ */ createNativeBackend();

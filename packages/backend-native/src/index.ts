@@ -1,0 +1,1 @@
+export { createNativeBackend, type NativeOptions, nativeBackend } from "./backend.ts";

@@ -1,0 +1,55 @@
+import { describe, expect, test } from "bun:test";
+import { cpuBackend } from "@sardonyx/backend-cpu";
+import { compareBackends, FAMILY_NAMES } from "@sardonyx/kernel-spec/random";
+import { BUILDS } from "./hosts.ts";
+
+// For a longer hunt: RANDOM_SEED=7 RANDOM_SCALE=20 bun test packages/simd/test/random
+const SEED = Number(process.env.RANDOM_SEED ?? 1);
+const SCALE = Number(process.env.RANDOM_SCALE ?? 1);
+
+/** Fewer models for the families in which cpu has the most to compute. */
+const MODELS = {
+  conv3x3: 20,
+  conv: 80,
+  matMul: 80,
+  views: 250,
+  fusable: 150,
+  largeMatMul: 6,
+  largeMatMulInteger: 5,
+  attention: 80,
+  integerConv: 80,
+};
+const TIME_LIMIT = 120_000 * SCALE;
+
+/** These draw types that the kernels leave to cpu, so there they must run only float32. Casts may end in any type. */
+const OF_MANY_TYPES = [
+  "arithmetic",
+  "unaryMaths",
+  "where",
+  "reduction",
+  "argExtreme",
+  "gather",
+  "pad",
+  "resize",
+  "views",
+];
+
+function isRequired(family, types) {
+  return OF_MANY_TYPES.includes(family)
+    ? types.every((type) => type === "float32")
+    : family !== "casts" && !types.includes("uint64");
+}
+
+const backends = BUILDS.filter(({ missing }) => !missing).map(({ backend }) => backend);
+
+describe(`cpu agrees with ${backends.map(({ name }) => name).join(" and ")}`, () => {
+  for (const family of FAMILY_NAMES) {
+    const options = { seed: SEED, models: (MODELS[family] ?? 100) * SCALE };
+    const agrees = async () => {
+      const declined = await compareBackends(backends, cpuBackend, family, options);
+      const required = declined.filter(({ types }) => isRequired(family, types));
+      expect(required).toEqual([]);
+    };
+    test(`on random ${family}`, agrees, TIME_LIMIT);
+  }
+});

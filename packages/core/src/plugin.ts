@@ -13,6 +13,7 @@ export type {
 } from "./backends/contract.ts";
 export { assignOffsets } from "./backends/offsets.ts";
 export { check, messageOf, printable, quote, throwIfAborted } from "./errors.ts";
+export { nextTask } from "./execution/run-control.ts";
 export { broadcastView } from "./geometry/broadcast.ts";
 export { type ConvGeometry, convGeometry, convTransposeGeometry } from "./geometry/convolution.ts";
 export { einsumGeometry, isNeededAfter } from "./geometry/einsum.ts";
@@ -43,6 +44,7 @@ export {
   allAxes,
   type Dims,
   formatDims,
+  MAX_RANK,
   resolveAxis,
   resolveIndex,
   sameDims,

@@ -8,7 +8,7 @@ export type OnTime = (backend: string, nodes: readonly Node[], milliseconds: num
 const LONGEST_BLOCK_MILLISECONDS = 8;
 
 /** Lets timers and I/O run. A zero timeout would cost a millisecond or more, and a second in a hidden tab. */
-function nextTask(): Promise<void> {
+export function nextTask(): Promise<void> {
   return new Promise((resolve) => {
     const { setImmediate } = globalThis as { setImmediate?: (callback: () => void) => void };
     if (setImmediate) return void setImmediate(resolve);

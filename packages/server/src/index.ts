@@ -1,0 +1,2 @@
+export type { Batching, ServedModel, ServerOptions } from "./options.ts";
+export { createServer, type InferenceServer } from "./server.ts";

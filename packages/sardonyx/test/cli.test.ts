@@ -24,7 +24,7 @@ write({
 });
 
 describe("every command", () => {
-  test.each(["run", "inspect", "bench", "check"])("%s has help, and needs an operand", async (command) => {
+  test.each(["run", "inspect", "bench", "check", "serve"])("%s has help, and needs an operand", async (command) => {
     const { code, stdout } = await sardonyx(command, "--help");
     expect(code).toBe(0);
     for (const flag of ["--json", "--backends", "--threads"]) expect(stdout).toContain(flag);

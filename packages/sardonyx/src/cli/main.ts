@@ -9,10 +9,11 @@ import { check } from "./commands/check.ts";
 import { diff } from "./commands/diff.ts";
 import { inspect } from "./commands/inspect.ts";
 import { run } from "./commands/run.ts";
+import { serve } from "./commands/serve.ts";
 import { table } from "./format.ts";
 import { SESSION_FLAGS } from "./model.ts";
 
-const COMMANDS: readonly Command[] = [run, inspect, bench, check, diff];
+const COMMANDS: readonly Command[] = [run, inspect, bench, check, diff, serve];
 
 const COMMON_FLAGS: Flags = {
   ...SESSION_FLAGS,

@@ -7,6 +7,11 @@ export function median(values: readonly number[]): number {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
+/** The least of the values that `percent` of them do not exceed. */
+export function percentile(values: readonly number[], percent: number): number {
+  return Float64Array.from(values).sort()[Math.ceil((values.length * percent) / 100) - 1];
+}
+
 /** Times of the same round met the same noise, so their ratio is steadier than the ratio of two medians. */
 export function medianRatio(numerators: readonly number[], denominators: readonly number[]): number {
   return median(numerators.map((value, round) => value / denominators[round]));

@@ -1,11 +1,16 @@
 import { expect, test } from "bun:test";
 import { agreement } from "../sections/decoding.ts";
 import { comparison } from "../sections/section.ts";
-import { geometricMean, median } from "../statistics.ts";
+import { geometricMean, median, percentile } from "../statistics.ts";
 
 test("the median sorts by value, and averages the middle two", () => {
   expect(median([10, 9, 100])).toBe(10);
   expect(median([4, 1, 3, 2])).toBe(2.5);
+});
+
+test("a percentile is one of the values", () => {
+  const descending = Array.from({ length: 200 }, (_, index) => 200 - index);
+  expect([percentile(descending, 99), percentile([3, 1], 99)]).toEqual([198, 3]);
 });
 
 test("the geometric mean treats a gain and a loss alike", () => {

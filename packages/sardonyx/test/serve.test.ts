@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, setDefaultTimeout, test } from "bun:test";
 import { once } from "node:events";
 import { request } from "node:http";
+import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { input, outcomeOf, until } from "../../server/test/support.ts";
@@ -13,7 +14,9 @@ setDefaultTimeout(60_000);
 const CLI = inPackage(FROM_SOURCE ? "src/cli.ts" : "bin/sardonyx.js");
 // The launcher in node_modules/.bin passes no signal on.
 const DENO_ITSELF = [inPackage("../../node_modules/deno/deno"), ...DENO.slice(1), "--unstable-no-legacy-abort"];
-const BODY = JSON.stringify({ inputs: [input([1, 2])] });
+const BODY = JSON.stringify({ inputs: [input([1, 2], [2, 1])] });
+/** BODY fills a batch and runs at once. A request of one row waits in the queue. */
+const BATCHING = ["--batch", "negate=2", "--batch-delay", "3600000"];
 const MAX_BODY = 8_000_000;
 
 const { folder, write, sardonyx } = workspace();
@@ -41,7 +44,7 @@ describe.each([
         ["Node", ["node"]],
       ]),
 ])("on %s", (_, host) => {
-  const command = [...host, CLI, "serve", "negate.onnx", "--max-queue", "1", "--max-body", `${MAX_BODY}`];
+  const command = [...host, CLI, "serve", "negate.onnx", "--max-queue", "1", "--max-body", `${MAX_BODY}`, ...BATCHING];
   let child: Bun.Subprocess;
   let url: string;
   beforeAll(async () => {
@@ -80,6 +83,17 @@ describe.each([
     const upload = await startUpload();
     for (const body of [BODY, BODY.padEnd(MAX_BODY), BODY]) expect(await outcomeOf(post(body))).toStartWith("503 ");
     upload.destroy();
+    await holds(0);
+    expect(await outcomeOf(post(BODY))).toEqual([-1, -2]);
+  });
+
+  test("a client that goes away while it waits leaves the queue", async () => {
+    // In one write: Deno does not notice the leaving of a client whose body came in parts.
+    const body = JSON.stringify({ inputs: [input([1])] });
+    const client = connect(Number(new URL(url).port), "127.0.0.1");
+    client.write(`POST /v2/models/negate/infer HTTP/1.1\r\nHost: x\r\nContent-Length: ${body.length}\r\n\r\n${body}`);
+    await holds(1);
+    client.destroy();
     await holds(0);
     expect(await outcomeOf(post(BODY))).toEqual([-1, -2]);
   });

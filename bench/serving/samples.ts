@@ -1,7 +1,7 @@
 // Requests that differ from one another, so that an answer which goes to the wrong client is seen to be wrong.
 
 import { Tensor } from "@sardonyx/core";
-import { compare } from "../../packages/sardonyx/src/cli/compare.ts";
+import { compareValues } from "@sardonyx/core/diff";
 import { readFacts, readValues } from "../cases.ts";
 import { ARRAYS, feedsOf, open, type Value, type Values } from "../runtimes.ts";
 import { decode, encode, type Message } from "./wire.ts";
@@ -31,7 +31,7 @@ function sampleOf(request: Message, expected: Values, tolerance: { scale: number
       if (knownRight.some((known) => known.equals(bytes))) return true;
       const outputs = decode("outputs", headers, body);
       const isRight = Object.entries(expected).every(
-        ([name, value]) => name in outputs && !compare(toTensor(outputs[name]), toTensor(value), tolerance),
+        ([name, value]) => name in outputs && !compareValues(toTensor(outputs[name]), toTensor(value), tolerance),
       );
       if (isRight) knownRight.push(bytes);
       return isRight;

@@ -1,7 +1,8 @@
 // Joins, splits and compares tensors along their first axis.
 
 import { Tensor } from "@sardonyx/core";
-import { bytesOf, cast, DATA_TYPES, elementsOf, fromBytes, isFloat, sameDims, sizeOf } from "@sardonyx/core/plugin";
+import { compareValues } from "@sardonyx/core/diff";
+import { bytesOf, DATA_TYPES, fromBytes, sizeOf } from "@sardonyx/core/plugin";
 import { joinBytes } from "../bytes.ts";
 
 /** The parts have one type, and differ in the first size only. */
@@ -21,17 +22,12 @@ export function takeRows({ type, data, dims }: Tensor, first: number, count: num
 }
 
 export function areIdentical(a: Tensor, b: Tensor): boolean {
-  if (!sameDims(a.dims, b.dims)) return false;
-  const [left, right] = [elementsOf(a), elementsOf(b)];
-  for (let index = 0; index < a.size; index++) if (!Object.is(left[index], right[index])) return false;
-  return true;
+  return !compareValues(a, b, { rtol: 0, atol: 0, scale: 0 });
 }
 
-/** A kernel may sum in another order for more rows, so floats may differ by a small part of the largest. */
+/** A kernel may sum in another order for more rows, which moves floats by a small part of the largest. */
 export function agreeButForRounding(a: Tensor, b: Tensor): boolean {
-  if (!isFloat(a.type) || !sameDims(a.dims, b.dims)) return areIdentical(a, b);
-  const [left, right] = [a, b].map((tensor) => cast(tensor, "float64").data as Float64Array);
-  const largest = left.reduce((most, value) => (Number.isFinite(value) ? Math.max(most, Math.abs(value)) : most), 0);
-  const tolerance = largest * (DATA_TYPES[a.type].bits < 32 ? 2 ** -7 : 1e-5);
-  return left.every((value, index) => Object.is(value, right[index]) || Math.abs(value - right[index]) <= tolerance);
+  // A 16-bit float may then round the other way, for which the default rtol allows.
+  const rtol = DATA_TYPES[a.type].bits < 32 ? undefined : 0;
+  return !compareValues(a, b, { rtol, atol: 0, scale: 1e-5 });
 }

@@ -33,7 +33,8 @@ INLINE void store(float *to, Floats value) { *(FloatsInMemory *)to = value; }
 INLINE Ints load_ints(const void *from) { return *(const IntsInMemory *)from; }
 INLINE void store_ints(void *to, Ints value) { *(IntsInMemory *)to = value; }
 
-// What each instruction set defines. It also defines LANE_INDICES, REGISTERS and LARGEST_QUAD_LEVEL, which may be 0.
+// What each instruction set defines. It also defines LANE_INDICES, REGISTERS, the constraint IN_REGISTER, and
+// LARGEST_QUAD_LEVEL, which may be 0.
 INLINE Floats splat(float value);
 INLINE Floats load_splat(const float *from);
 // Stores the first `count` lanes, which are fewer than all.
@@ -82,9 +83,14 @@ INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) { (void)a, (void)b, (void)s
 #define ROLLED _Pragma("clang loop unroll(disable) vectorize(disable)")
 #else
 #define ROLLED
-INLINE Floats in_order(Floats value) { return value; }
 INLINE Floats constant(float number) { return splat(number); }
 #endif
+
+// Computes a value where it stands. The compiler would sink it to its use, and keep all that it needs alive till then.
+INLINE Floats in_order(Floats value) {
+  __asm__ volatile("" : IN_REGISTER(value));
+  return value;
+}
 
 INLINE Ints lanes_below(int count) { return (Ints){LANE_INDICES} < count; }
 

@@ -3,6 +3,7 @@
 
 #define LANE_INDICES 0, 1, 2, 3, 4, 5, 6, 7
 #define REGISTERS 16
+#define IN_REGISTER "+x"
 // With more, the sum of two products would saturate.
 #define LARGEST_QUAD_LEVEL 127
 

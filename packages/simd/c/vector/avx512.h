@@ -3,8 +3,10 @@
 // For testing on a processor that lacks it.
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
+#define IN_REGISTER "+m"
 #else
 #include <immintrin.h>
+#define IN_REGISTER "+v"
 #endif
 
 #define LANE_INDICES 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15

@@ -3,6 +3,7 @@
 
 #define LANE_INDICES 0, 1, 2, 3
 #define REGISTERS 32
+#define IN_REGISTER "+w"
 #define LARGEST_QUAD_LEVEL 127
 
 INLINE Floats splat(float value) { return vdupq_n_f32(value); }

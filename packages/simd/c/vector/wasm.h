@@ -3,12 +3,7 @@
 
 #define LANE_INDICES 0, 1, 2, 3
 #define REGISTERS 16
-
-// Computes a value where it stands. The compiler would sink it to its use, and keep all that it needs alive till then.
-INLINE Floats in_order(Floats value) {
-  __asm__ volatile("" : "+r"(value));
-  return value;
-}
+#define IN_REGISTER "+r"
 
 // Hidden from the compiler, a constant is made once before a loop. Engines would build it again in every turn.
 INLINE Floats opaque(Floats value) {

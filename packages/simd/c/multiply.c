@@ -9,11 +9,15 @@
 #define MOST_VECTORS 8
 // With fewer columns, spreading A costs more than it saves.
 #define FEWEST_SPREAD_COLUMNS (6 * PANEL)
+// A lower tile waits for memory as it is.
+#define FEWEST_PREFETCHING_ROWS 4
 
 // Some rows of one pass: c = start + a * b, and in the last pass also the residual and the clamp.
 typedef struct {
   const float *a, *start, *residual;
   const uint8_t *b;
+  // Where this strip starts to prefetch. It covers a byte for each element of B that it reads.
+  uintptr_t upcoming;
   float *c;
   const Epilogue *clamp;
   // That of the panels counts bytes.
@@ -67,7 +71,11 @@ INLINE void multiply_tile(const Pass *p, const uint8_t *panel, int column, int c
   UNROLLED for (int i = 0; i < shape.panels; i++) b[i] = panel + i * p->panel_stride;
 
   const uint8_t *unrolled_end = panel + (p->depth & -shape.unroll) * PANEL * packed_width(shape.elements);
-  ROLLED while (b[0] != unrolled_end) add_products(sums, a, b, shape.unroll, shape);
+  uintptr_t upcoming = p->upcoming + (size_t)column * p->depth;
+  ROLLED for (; b[0] != unrolled_end; upcoming += shape.unroll * shape.panels * PANEL) {
+    if (shape.rows >= FEWEST_PREFETCHING_ROWS) prefetch(upcoming);
+    add_products(sums, a, b, shape.unroll, shape);
+  }
   ROLLED for (int rest = p->depth & (shape.unroll - 1); rest > 0; rest--) add_products(sums, a, b, 1, shape);
 
   if (shape.elements == ELEMENTS_FLOATS && p->residual) {
@@ -216,6 +224,8 @@ void multiply(const Product *p, int tile_shape) {
   const Epilogue *epilogue = p->epilogue;
   Pass pass = {.a_stride = p->a_stride, .panel_stride = (ptrdiff_t)p->depth * row_bytes, .c_stride = p->c_stride};
   pass.residual_stride = p->residual_stride;
+  // Weights lie in the order of their use, so the first strips prefetch what follows B, up to the size of B.
+  size_t b_bytes = divide_up(p->columns, PANEL) * pass.panel_stride, prefetched = 0;
 
   for (int k = 0, is_last = false; !is_last; k += pass_depth) {
     pass.depth = smaller(pass_depth, p->depth - k);
@@ -230,6 +240,8 @@ void multiply(const Product *p, int tile_shape) {
       pass.c = p->c + row * p->c_stride;
       pass.start = k > 0 ? pass.c : is_integer ? (const float *)p->whole_bias : p->bias;
       pass.residual = is_last && p->residual ? p->residual + row * p->residual_stride : NULL;
+      pass.upcoming = prefetched < b_bytes ? (uintptr_t)p->b + b_bytes + prefetched : (uintptr_t)pass.b;
+      prefetched += (size_t)p->columns * pass.depth;
       multiply_rows(&pass, rows, p->columns, tile_shape, p->elements);
       if (is_last && is_integer) finish_integer_rows(p, row, rows);
       else if (is_last && epilogue) run_chain(&epilogue->chain, pass.c, rows, p->columns, p->c_stride);

@@ -92,6 +92,9 @@ INLINE Floats in_order(Floats value) {
   return value;
 }
 
+// A hint for the second-level cache, which is harmless at any address. WebAssembly has none.
+INLINE void prefetch(uintptr_t address) { __builtin_prefetch((const void *)address, 0, 2); }
+
 INLINE Ints lanes_below(int count) { return (Ints){LANE_INDICES} < count; }
 
 // Stores the first `count` lanes, or all if there are no more than that.

@@ -64,7 +64,8 @@ export class SimdPlan implements Plan<SimdBuffer> {
       const frame = this.#allocation.address;
       let first = this.#commands;
       for (const slice of onTime ? this.#image.groups : this.#image.slices) {
-        const pausing = first > this.#commands && pause();
+        // Before the first slice too, since planning may have used up the time.
+        const pausing = pause();
         if (pausing) await pausing;
         const started = onTime ? performance.now() : 0;
         const end = this.#commands + slice.end;

@@ -8,18 +8,23 @@ import { millisecondsOf } from "./timing.ts";
 
 /** Below 128, the length of the checked data set, whose shape is no longer new. */
 const LONGEST = 127;
-const WARM_UP_SHAPES = 32;
+/** A session keeps far fewer plans than one sweep makes, so every shape is new again in the next. */
+const SWEEPS = 4;
 
 /** Runs an encoder twice at each sequence length. What the first run takes longer is the cost of a new shape. */
 export async function planning(job: Job) {
   const [contender] = await openChecked(job);
-  const costs: number[] = [];
-  for (let length = LONGEST; length > 0; length--) {
-    const ones = int64Row(Array(length).fill(1));
-    const feeds = feedsOf(contender, [ones, ones]);
-    const run = () => contender.run(feeds);
-    costs.push((await millisecondsOf(run)) - (await millisecondsOf(run)));
+  const sweeps: number[] = [];
+  for (let sweep = 0; sweep < SWEEPS; sweep++) {
+    const costs: number[] = [];
+    for (let length = LONGEST; length > 0; length--) {
+      const ones = int64Row(Array(length).fill(1));
+      const feeds = feedsOf(contender, [ones, ones]);
+      const run = () => contender.run(feeds);
+      costs.push((await millisecondsOf(run)) - (await millisecondsOf(run)));
+    }
+    sweeps.push(median(costs));
   }
   const nodes = (contender.session as InferenceSession).explain().length;
-  return { nodes, milliseconds: median(costs.slice(WARM_UP_SHAPES)) };
+  return { nodes, first: sweeps[0], later: median(sweeps.slice(1)) };
 }

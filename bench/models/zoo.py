@@ -106,6 +106,13 @@ def vit_tiny():
     return model, [image(1)], {}, 17
 
 
+def lenet():
+    nn = torch.nn
+    features = [nn.Conv2d(1, 6, 5), nn.ReLU(), nn.MaxPool2d(2), nn.Conv2d(6, 16, 5), nn.ReLU(), nn.MaxPool2d(2)]
+    classifier = [nn.Flatten(), nn.Linear(400, 120), nn.ReLU(), nn.Linear(120, 84), nn.ReLU(), nn.Linear(84, 10)]
+    return nn.Sequential(*features, *classifier), [{"input": torch.randn(1, 1, 32, 32)}], {"input": {0: "batch"}}, 17
+
+
 MODELS = {
     "squeezenet": lambda: vision(torchvision.models.squeezenet1_1),
     "mobilenet-v2": lambda: vision(torchvision.models.mobilenet_v2),
@@ -118,6 +125,8 @@ MODELS = {
     "flow-map": flow_map,
     # MiniLM's graph with little arithmetic, so that the cost of planning stands out.
     "minilm-narrow": lambda: minilm(width=24),
+    # So small that the time to its first result is the runtime's own start.
+    "lenet": lenet,
 }
 
 

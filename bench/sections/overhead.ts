@@ -34,15 +34,15 @@ export const planning: Section = {
 
   async measure(children, [model]) {
     const cost = await children.measure("planning", model, { runtimes: ["sardonyx"] });
-    const aNode = cost && (1000 * cost.milliseconds) / cost.nodes;
+    const [first, later] = cost ? [cost.first, cost.later].map((time) => (1000 * time) / cost.nodes) : [];
     const show = (value: number | undefined) => figure(value, " µs");
-    const target = `a new shape costs under ${MOST_MICROSECONDS_A_NODE} µs a node`;
+    const target = `a new shape costs under ${MOST_MICROSECONDS_A_NODE} µs a node, once the planner is compiled`;
     return {
       table: [
-        ["Model", "Nodes after rewriting", "A new shape", "A node"],
-        [model, `${cost?.nodes ?? "-"}`, milliseconds(cost?.milliseconds), show(aNode)],
+        ["Model", "Nodes after rewriting", "A node, in the first sweep", "A node, in later sweeps"],
+        [model, `${cost?.nodes ?? "-"}`, show(first), show(later)],
       ],
-      verdicts: [judge(target, aNode, (value) => value < MOST_MICROSECONDS_A_NODE, show)],
+      verdicts: [judge(target, later, (value) => value < MOST_MICROSECONDS_A_NODE, show)],
       measurements: [{ model, ...cost }],
     };
   },

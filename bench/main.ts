@@ -8,10 +8,11 @@ import { decoding } from "./sections/decoding.ts";
 import { memory, start } from "./sections/fresh.ts";
 import { kernels } from "./sections/kernels.ts";
 import { latency } from "./sections/latency.ts";
+import { native } from "./sections/native.ts";
 import { planning, timer } from "./sections/overhead.ts";
 import type { Section } from "./sections/section.ts";
 
-const SECTIONS: Record<SectionName, Section> = { latency, start, memory, decoding, timer, planning, kernels };
+const SECTIONS: Record<SectionName, Section> = { latency, native, start, memory, decoding, timer, planning, kernels };
 
 function chooseWork({ sections, models: chosen }: Options) {
   checkNames("models", chosen ?? [], [...new Set(sections.flatMap((name) => SECTIONS[name].models))]);

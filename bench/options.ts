@@ -9,7 +9,7 @@ export const HOSTS = {
   deno: [join(ROOT, "node_modules/.bin/deno"), "run", "--allow-all", "--no-lock"],
   node: ["node"],
 };
-const SECTION_NAMES = ["latency", "start", "memory", "decoding", "timer", "planning", "kernels"] as const;
+const SECTION_NAMES = ["latency", "native", "start", "memory", "decoding", "timer", "planning", "kernels"] as const;
 export type SectionName = (typeof SECTION_NAMES)[number];
 
 export const USAGE = `Times Sardonyx beside onnxruntime-web and onnxruntime-node.
@@ -19,7 +19,7 @@ usage: bun run bench [flags]
   --host NAME     ${Object.keys(HOSTS).join(", ")} (default bun)
   --only A,B      Some of: ${SECTION_NAMES.join(", ")}
   --models A,B    Only these models, as the tables name them
-  --threads A,B   Thread counts for latency, decoding and timer (default 1,2)
+  --threads A,B   Thread counts for latency, native, decoding and timer (default 1,2)
   --quick         Few rounds and tokens: rough figures
   --json          Print JSON, with every round's time
   --write         Put the tables and the chart in docs/performance.md

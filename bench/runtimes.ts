@@ -26,9 +26,9 @@ export interface Contender<Session = unknown> {
   run(feeds: Values): Promise<Values>;
 }
 
-export async function openSardonyx(folder: string, threads: number) {
+async function openSardonyx(folder: string, threads: number, backend: string) {
   const { InferenceSession, Tensor } = await import("sardonyx");
-  const session = await InferenceSession.create(`${folder}/model.onnx`, { backends: ["wasm", "cpu"], threads });
+  const session = await InferenceSession.create(`${folder}/model.onnx`, { backends: [backend, "cpu"], threads });
   return {
     name: "sardonyx",
     session,
@@ -39,8 +39,9 @@ export async function openSardonyx(folder: string, threads: number) {
   } satisfies Contender;
 }
 
-export async function open(name: RuntimeName, folder: string, threads: number): Promise<Contender> {
-  if (name === "sardonyx") return openSardonyx(folder, threads);
+/** `backend` is Sardonyx's. */
+export async function open(name: RuntimeName, folder: string, threads: number, backend = "wasm"): Promise<Contender> {
+  if (name === "sardonyx") return openSardonyx(folder, threads, backend);
   const { InferenceSession, Tensor, env }: typeof import("onnxruntime-web") = await import(name);
   env.wasm.numThreads = threads;
   const options = { intraOpNumThreads: threads, logSeverityLevel: 4 } as const;

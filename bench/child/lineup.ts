@@ -10,11 +10,12 @@ function noteFallbacks(session: InferenceSession): void {
 }
 
 /** Opens the job's runtimes and checks their results. A peer that fails is left out; if Sardonyx does, the job fails. */
-export async function openChecked({ folder, threads, runtimes }: Job, dataSets = [0]): Promise<Contender[]> {
+export async function openChecked(job: Job, dataSets = [0]): Promise<Contender[]> {
+  const { folder, threads, runtimes, backend } = job;
   const contenders: Contender[] = [];
   for (const name of runtimes) {
     try {
-      const contender = await open(name, folder, threads);
+      const contender = await open(name, folder, threads, backend);
       for (const dataSet of dataSets) await runAndCheck(contender, folder, dataSet);
       if (name === "sardonyx") noteFallbacks(contender.session as InferenceSession);
       contenders.push(contender);

@@ -8,6 +8,8 @@ export interface Job {
   readonly folder: string;
   readonly threads: number;
   readonly runtimes: readonly RuntimeName[];
+  /** Sardonyx's. Left out, it is wasm. */
+  readonly backend?: string;
 }
 
 export interface Answer<Result> {

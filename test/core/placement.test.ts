@@ -90,6 +90,15 @@ describe("the choice of backends", () => {
     expect(remote.log.devices).toBe(0);
   });
 
+  test("skips optional backends that are not registered or cannot start, and no others", async () => {
+    const options = { backends: ["cuda", "broken", "cpu"], optionalBackends: ["cuda", "broken"] };
+    const [{ backend, declined }] = (await create([broken(2000)], NEGATE, options)).explain();
+    expect(backend).toBe("cpu");
+    expect(declined).toEqual([{ backend: "broken", reason: "it cannot start: there is no adapter" }]);
+    const failure = await failureOf(create([], NEGATE, { ...options, optionalBackends: ["cuda"] }));
+    expect(failure).toStartWith('BACKEND_UNAVAILABLE: Backend "broken" cannot start');
+  });
+
   test("fails on a name that is not registered", async () => {
     const failure = await failureOf(create([], NEGATE, { backends: ["cuda"] }));
     expect(failure).toMatch(/^BACKEND_UNAVAILABLE: Backend "cuda" is not registered.*choose from: .*"cpu"/);

@@ -151,6 +151,14 @@ describe("profile", () => {
     ]);
   });
 
+  test("of an ordinary run goes to onProfile, and the run has its outputs", async () => {
+    const session = await open(TWO_OUTPUTS, [cpuBackend]);
+    const profiles = [];
+    expect(await session.run({ x }, { onProfile: (times) => profiles.push(times) })).toEqual(OUTPUTS);
+    expect(profiles).toMatchObject([[{ operator: "Neg" }, { operator: "Abs" }]]);
+    expect(await failureOf(session.run({ x }, { onProfile: true }))).toStartWith("INVALID_ARGUMENT");
+  });
+
   test("reports fused nodes as one, and sums their times", async () => {
     const device = cpuBackend.start({});
     const run = (nodes, [input], { onTime }) => {

@@ -24,7 +24,7 @@ export function registeredBackends(): Backend[] {
 export interface Lineup {
   /** Best first. */
   readonly started: readonly StartedBackend[];
-  /** The backends that were not named and could not start, each with its reason. */
+  /** The backends that were not required and could not start, each with its reason. */
   readonly failed: readonly { readonly backend: Backend; readonly reason: string }[];
 }
 
@@ -43,8 +43,15 @@ function findBackend(name: string): Backend {
   throw unavailable(`Backend ${quote(name)} is not registered. Pass it to registerBackend, or choose from: ${known}.`);
 }
 
+interface Choice {
+  readonly backends?: readonly string[];
+  readonly optionalBackends?: readonly string[];
+}
+
 /** Starts the named backends, or else all that can start. */
-export async function startBackends(names: readonly string[] | undefined, options: StartOptions): Promise<Lineup> {
+export async function startBackends(choice: Choice, options: StartOptions): Promise<Lineup> {
+  const isRequired = (name: string) => choice.backends && !choice.optionalBackends?.includes(name);
+  const names = choice.backends?.filter((name) => backends.has(name) || isRequired(name));
   const started: StartedBackend[] = [];
   const failed: { backend: Backend; reason: string }[] = [];
   for (const backend of names ? [...new Set(names)].map(findBackend) : registeredBackends()) {
@@ -52,7 +59,7 @@ export async function startBackends(names: readonly string[] | undefined, option
       started.push({ backend, device: await backend.start(options) });
     } catch (error) {
       failed.push({ backend, reason: `it cannot start: ${messageOf(error)}` });
-      if (!names) continue;
+      if (!isRequired(backend.name)) continue;
       await releaseAll(started);
       throw unavailable(`Backend ${quote(backend.name)} cannot start: ${messageOf(error)}`, error);
     }

@@ -28,7 +28,7 @@ export async function startEngine(
   throwIfAborted(options.signal);
   const { graph, unknown } = analyse(source, inputs);
   const { threads, memoryLimit = DEFAULT_MEMORY_LIMIT } = options;
-  const lineup = await startBackends(options.backends, { threads, memoryLimit });
+  const lineup = await startBackends(options, { threads, memoryLimit });
   const { started } = lineup;
   try {
     const folder = new ConstantFolder(started, new RunControl(memoryLimit, options.signal));

@@ -1,10 +1,13 @@
 import { quote, SardonyxError } from "../errors.ts";
+import type { NodeTime } from "./reports.ts";
 
 export const DEFAULT_MEMORY_LIMIT = 2 ** 32;
 
 export interface SessionOptions {
   /** Names, best first. Each node goes to the first that supports it, and no other is used. Left out: all that start. */
   readonly backends?: readonly string[];
+  /** Those of `backends` that are skipped, and no error, if they are not registered or cannot start. */
+  readonly optionalBackends?: readonly string[];
   /** How many threads may compute. Left out: each backend decides. */
   readonly threads?: number;
   /** The most bytes that the session may allocate for tensors at a time. Left out: 4 GiB. `Infinity` lifts it. */
@@ -16,6 +19,8 @@ export interface SessionOptions {
 export interface RunOptions {
   /** Which of the model's outputs to return. Left out: all. */
   readonly outputs?: readonly string[];
+  /** Gets the time of each node, once the run has succeeded. Timing makes a run slower. */
+  readonly onProfile?: (times: NodeTime[]) => void;
   readonly signal?: AbortSignal;
 }
 
@@ -39,9 +44,12 @@ function checkCommonOptions(options: SessionOptions | RunOptions, example: strin
 
 export function checkSessionOptions(options: SessionOptions): void {
   checkCommonOptions(options, '{ backends: ["wasm"] }');
-  const { backends, threads, memoryLimit } = options;
+  const { backends, optionalBackends = [], threads, memoryLimit } = options;
   if (backends !== undefined && !isListOfNames(backends)) {
     throw invalid('Option "backends" must be a list of names, such as ["wasm", "cpu"].');
+  }
+  if (!Array.isArray(optionalBackends)) {
+    throw invalid('Option "optionalBackends" must be a list of names, such as ["native"].');
   }
   if (threads !== undefined && !(Number.isInteger(threads) && threads >= 1)) {
     throw invalid(`Option "threads" must be a whole number from 1 up, not ${threads}.`);
@@ -53,7 +61,8 @@ export function checkSessionOptions(options: SessionOptions): void {
 
 export function checkRunOptions(options: RunOptions, outputNames: readonly string[]): void {
   checkCommonOptions(options, "{ outputs: [name] }");
-  const { outputs } = options;
+  const { outputs, onProfile } = options;
+  if (onProfile && typeof onProfile !== "function") throw invalid('Option "onProfile" must be a function.');
   if (outputs === undefined) return;
   const known = () => `The model's outputs are ${outputNames.map(quote).join(", ")}.`;
   if (!isListOfNames(outputs)) throw invalid(`Option "outputs" must be a list of one or more names. ${known()}`);

@@ -32,14 +32,15 @@ export class InferenceSession {
   #pendingCalls = 0;
   #lastCall: Promise<unknown> = Promise.resolve();
 
-  protected constructor(source: Graph, engine: Engine, { backends, threads, memoryLimit }: SessionOptions) {
+  protected constructor(source: Graph, engine: Engine, options: SessionOptions) {
+    const { backends, optionalBackends, threads, memoryLimit } = options;
     const outputs = source.outputs.map((output, index) => describeOutput(output, engine.graph.outputs[index]));
     // Values are matched to names by position, so a caller must not be able to sort these lists.
     this.inputs = Object.freeze(engine.inputs);
     this.outputs = Object.freeze(outputs);
     this.#defaulted = source.inputs.filter(({ name, type }) => type && source.constants.get(name)?.type === type);
     this.#source = this.#defaulted.length > 0 ? source : undefined;
-    this.#options = { backends: backends && [...backends], threads, memoryLimit };
+    this.#options = { backends: backends?.slice(), optionalBackends: optionalBackends?.slice(), threads, memoryLimit };
     this.#engine = engine;
   }
 
@@ -70,9 +71,9 @@ export class InferenceSession {
 
   /** Runs the model once, and resolves to the time of each node. A run before it keeps warming up out of the figures. */
   async profile(feeds: Feeds): Promise<NodeTime[]> {
-    const profiler = new Profiler();
-    await this.#call(feeds, {}, profiler.onTime);
-    return profiler.times;
+    const times: NodeTime[][] = [];
+    await this.#call(feeds, { onProfile: (profile) => times.push(profile) });
+    return times[0];
   }
 
   /** Frees the session's memory, once the calls that were made before it have finished. */
@@ -95,22 +96,24 @@ export class InferenceSession {
     return this.#engine as Engine;
   }
 
-  async #call(feeds: Feeds, options: RunOptions, onTime?: OnTime): Promise<Record<string, HostValue>> {
+  async #call(feeds: Feeds, options: RunOptions): Promise<Record<string, HostValue>> {
     const engine = this.#liveEngine();
     const values = readFeeds(feeds, this.inputs, this.#defaulted);
     const names = this.outputs.map(({ name }) => name);
     checkRunOptions(options, names);
-    const { outputs = names, signal } = options;
+    const { outputs = names, signal, onProfile } = options;
     const wanted = outputs.map((name) => names.indexOf(name));
     const isIdle = this.#pendingCalls === 0;
     // The caller may refill its arrays as soon as this returns, so those that are read later are copied.
     if (!isIdle || !engine.program.readsAtOnce || this.#newlyFed(values).length > 0) {
       for (const [name, value] of values) values.set(name, takeOwnership(value));
     }
-    const execute = () => this.#execute(values, wanted, signal, onTime);
+    const profiler = onProfile && new Profiler();
+    const execute = () => this.#execute(values, wanted, signal, profiler?.onTime);
     this.#pendingCalls++;
     const result = isIdle ? execute() : this.#lastCall.then(execute);
     this.#lastCall = result.then(ignore, ignore);
+    if (profiler) await result.then(() => onProfile(profiler.times));
     return result;
   }
 

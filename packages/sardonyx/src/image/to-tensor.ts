@@ -1,10 +1,9 @@
 import { Tensor } from "@sardonyx/core";
 import { cast } from "@sardonyx/core/plugin";
-import { invalid } from "../invalid.ts";
 import { decodeImage, type ImageFile } from "./decode.ts";
 import { boxInPicture, framePicture } from "./frame.ts";
 import { type ImageOptions, resolveOptions, type Settings } from "./options.ts";
-import { type Box, clamp, type Picture, RGBA } from "./picture.ts";
+import { type Box, checkPicture, clamp, type Picture } from "./picture.ts";
 import { newValues, RGB, resample } from "./resample.ts";
 
 export interface ImageTensor {
@@ -26,9 +25,7 @@ const SHARES = { rgb: [RED, GREEN, BLUE], bgr: [BLUE, GREEN, RED], grey: [[0.299
 async function readPicture(source: Picture | ImageFile): Promise<Picture> {
   const { width, height, data } = (source ?? {}) as Partial<Picture>;
   if (width === undefined || height === undefined || data === undefined) return decodeImage(source as ImageFile);
-  const isWhole = Number.isInteger(width) && Number.isInteger(height) && width > 0 && height > 0;
-  if (isWhole && data.BYTES_PER_ELEMENT === 1 && data.length === width * height * RGBA) return { width, height, data };
-  throw invalid(`A ${width}x${height} picture needs 4 bytes (RGBA) for each pixel, but has ${data.length} values.`);
+  return checkPicture({ width, height, data });
 }
 
 function arrange(pixels: Float32Array, { channels, layout, range, mean, std }: Settings): Float32Array {

@@ -1,0 +1,12 @@
+// onnxruntime's JavaScript API, for programs that were written for onnxruntime-web or onnxruntime-node.
+
+import "./index.ts";
+import { env } from "./ort/env.ts";
+import { InferenceSession } from "./ort/session.ts";
+import { Tensor } from "./ort/tensor.ts";
+
+export type { Env } from "./ort/env.ts";
+export type { OnnxValue, TypedTensor } from "./ort/tensor.ts";
+export { env, InferenceSession, Tensor };
+
+export default { env, InferenceSession, Tensor };

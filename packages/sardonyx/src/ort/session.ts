@@ -1,0 +1,111 @@
+import { InferenceSession as CoreSession, type DataType, type Feeds, type ValueInfo } from "@sardonyx/core";
+import { isDataType } from "@sardonyx/core/plugin";
+import { loadModel, type ModelSource } from "@sardonyx/onnx-loader";
+import { isBuffer, isModelSource, partOfBuffer, unshared } from "../compat/model-source.ts";
+import { Profiler } from "../compat/profiler.ts";
+import { deliver, type Fetches, readFetches } from "./fetches.ts";
+import type * as options from "./options.ts";
+import { checkIsOptions, fixDimensions, toLoadOptions, toRunOptions, toSessionOptions } from "./options.ts";
+import { Tensor } from "./tensor.ts";
+
+export declare namespace InferenceSession {
+  type SessionOptions = options.SessionOptions;
+  type RunOptions = options.RunOptions;
+  type ExecutionProviderConfig = options.ExecutionProviderConfig;
+  type FeedsType = Feeds;
+  type FetchesType = Fetches;
+  type OnnxValueMapType = Record<string, Tensor>;
+  type ReturnType = OnnxValueMapType;
+  interface TensorValueMetadata {
+    readonly name: string;
+    readonly isTensor: true;
+    readonly type: DataType;
+    /** A symbolic size is its name, which may be empty. */
+    readonly shape: readonly (number | string)[];
+  }
+  type ValueMetadata = TensorValueMetadata | { readonly name: string; readonly isTensor: false };
+}
+
+function toMetadata({ name, type, dims = [] }: ValueInfo): InferenceSession.ValueMetadata {
+  if (!isDataType(type)) return { name, isTensor: false };
+  return { name, isTensor: true, type, shape: dims.map((size) => (size === "?" ? "" : size)) };
+}
+
+/** Tells the overloads of `create` apart, and returns the model and the options. */
+function readCreateArguments(model: unknown, [second, third, fourth]: unknown[]): [ModelSource, unknown] {
+  if (!isModelSource(model)) throw new TypeError("The model must be a path, a URL, a Uint8Array or an ArrayBuffer.");
+  if (!isBuffer(model) || typeof second !== "number") return [model, second];
+  if (typeof third === "object" && third !== null) return [partOfBuffer(model, second), third];
+  return [partOfBuffer(model, second, third), fourth];
+}
+
+export class InferenceSession {
+  readonly inputNames: readonly string[];
+  readonly outputNames: readonly string[];
+  readonly inputMetadata: readonly InferenceSession.ValueMetadata[];
+  readonly outputMetadata: readonly InferenceSession.ValueMetadata[];
+  readonly #session: CoreSession;
+  readonly #profiler = new Profiler();
+
+  private constructor(session: CoreSession) {
+    this.#session = session;
+    this.inputNames = session.inputs.map(({ name }) => name);
+    this.outputNames = session.outputs.map(({ name }) => name);
+    this.inputMetadata = session.inputs.map(toMetadata);
+    this.outputMetadata = session.outputs.map(toMetadata);
+  }
+
+  static create(model: ModelSource, options?: options.SessionOptions): Promise<InferenceSession>;
+  static create(
+    buffer: ArrayBufferLike,
+    byteOffset: number,
+    options?: options.SessionOptions,
+  ): Promise<InferenceSession>;
+  static create(
+    buffer: ArrayBufferLike,
+    byteOffset: number,
+    byteLength?: number,
+    options?: options.SessionOptions,
+  ): Promise<InferenceSession>;
+  static async create(model: unknown, ...rest: unknown[]): Promise<InferenceSession> {
+    const [source, given] = readCreateArguments(model, rest);
+    checkIsOptions(given);
+    const settings = (given ?? {}) as options.SessionOptions;
+    const sessionOptions = toSessionOptions(settings);
+    const graph = fixDimensions(await loadModel(unshared(source), toLoadOptions(settings)), settings);
+    const session = new InferenceSession(await CoreSession.create(graph, sessionOptions));
+    if (settings.enableProfiling) session.startProfiling();
+    return session;
+  }
+
+  run(feeds: Feeds, options?: options.RunOptions): Promise<InferenceSession.ReturnType>;
+  run(feeds: Feeds, fetches: Fetches, options?: options.RunOptions): Promise<InferenceSession.ReturnType>;
+  async run(feeds: Feeds, second?: unknown, third?: unknown): Promise<InferenceSession.ReturnType> {
+    if (typeof feeds !== "object" || feeds === null || Array.isArray(feeds) || feeds instanceof Tensor) {
+      throw new TypeError("'feeds' must be an object of tensors by input name.");
+    }
+    const targets = readFetches(second, this.outputNames);
+    const given = targets ? third : second;
+    checkIsOptions(given);
+    const outputs = await this.#session.run(feeds, {
+      ...toRunOptions(given as options.RunOptions | undefined),
+      outputs: targets && [...targets.keys()],
+      onProfile: this.#profiler.onProfile,
+    });
+    return deliver(outputs, targets);
+  }
+
+  startProfiling(): void {
+    this.#profiler.start();
+  }
+
+  /** Prints the time of each node since profiling started. */
+  endProfiling(): void {
+    this.#profiler.end();
+  }
+
+  async release(): Promise<void> {
+    await this.#session.release();
+    this.#profiler.end();
+  }
+}

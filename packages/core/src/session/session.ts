@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import { releaseAll } from "../backends/registry.ts";
 import { asSardonyxError, SardonyxError, throwIfAborted } from "../errors.ts";
 import { type OnTime, RunControl } from "../execution/run-control.ts";

@@ -1,3 +1,6 @@
+/** Float16Array, for programs whose TypeScript library has it. Naming it would make `data` an `any` for the others. */
+type Float16ArrayIfKnown = typeof globalThis extends { Float16Array: { prototype: infer Array } } ? Array : never;
+
 /** The array that `Tensor.data` is, for each element type. */
 export interface DataOf {
   float32: Float32Array;
@@ -9,7 +12,7 @@ export interface DataOf {
   int64: BigInt64Array;
   string: string[];
   bool: Uint8Array;
-  float16: Float16Array | Uint16Array;
+  float16: Float16ArrayIfKnown | Uint16Array;
   float64: Float64Array;
   uint32: Uint32Array;
   uint64: BigUint64Array;

@@ -1,5 +1,6 @@
 import type { Backend } from "@sardonyx/core";
 import { chooseThreads, HostPool, supportsNode } from "@sardonyx/simd";
+import { precompiled } from "#precompiled";
 import { compileKernels, type Kernels, type SimdKind } from "./binary.ts";
 import { WasmHost } from "./host.ts";
 import { canShareMemory } from "./workers.ts";
@@ -16,7 +17,8 @@ export interface WasmOptions {
   readonly module?: WebAssembly.Module;
 }
 
-export function createWasmBackend({ name = "wasm", simd, module }: WasmOptions = {}): Backend {
+export function createWasmBackend(options: WasmOptions = {}): Backend {
+  const { name = "wasm", simd, module = simd === "relaxed" ? undefined : precompiled } = options;
   let compiling: Kernels | Promise<Kernels> | undefined = module && {
     module,
     kind: simd ?? "plain",

@@ -1,0 +1,1 @@
+export { default as precompiled } from "@sardonyx/backend-wasm/plain.wasm";

@@ -1,7 +1,7 @@
-// Builds the addon with the compiler in CC, or else `cc`.
+// Builds the addon as a platform's package, with the compiler in CC, or else `cc`.
 //
 //   build-addon.ts              for this machine, into build/, where a clone finds it
-//   build-addon.ts linux-arm64  as that platform's package, into platforms/linux-arm64/
+//   build-addon.ts linux-arm64  for that platform, into platforms/linux-arm64/
 import { copyFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import manifest from "../package.json" with { type: "json" };
@@ -17,11 +17,26 @@ function obstacleTo(platform: string): string | undefined {
   return isRunnable(compiler) ? undefined : `the C compiler "${compiler}" does not run`;
 }
 
-function build(platform: string, folder: string): Promise<void> {
+/** The files that make the addon's folder a package. */
+function describePackage(platform: string, folder: string): void {
+  const [os, cpu] = platform.split("-");
+  const { version, license, publishConfig } = manifest;
+  const name = `${manifest.name}-${platform}`;
+  const description = `The addon of ${manifest.name} for ${platform}`;
+  const where = { os: [os], cpu: [cpu], ...(os === "linux" && { libc: ["glibc"] }) };
+  const files = { type: "commonjs", main: ADDON, files: [ADDON] };
+  const contents = { name, version, description, license, ...files, ...where, publishConfig };
+  writeFileSync(join(folder, "package.json"), `${JSON.stringify(contents, null, 2)}\n`);
+  writeFileSync(join(folder, "README.md"), `# ${name}\n\n${description}, which installs it where it fits.\n`);
+  copyFileSync(join(root, "LICENSE"), join(folder, "LICENSE"));
+}
+
+async function build(platform: string, folder: string): Promise<void> {
   const [os, cpu] = platform.split("-");
   const instructionSets = INSTRUCTION_SETS[cpu];
   const linkFlags = [...LINK_FLAGS[os], ...(os === "darwin" ? [] : ["-s"])];
-  return compile({ compiler, sources: ADDON_SOURCES, instructionSets, linkFlags, output: join(folder, ADDON) });
+  await compile({ compiler, sources: ADDON_SOURCES, instructionSets, linkFlags, output: join(folder, ADDON) });
+  describePackage(platform, folder);
 }
 
 /** Without the addon, sessions use wasm, so this never fails the build of a clone. */
@@ -36,24 +51,7 @@ async function buildForThisMachine(): Promise<void> {
 async function buildPackage(platform: string): Promise<void> {
   const obstacle = obstacleTo(platform);
   if (obstacle) throw new Error(`Cannot build the addon: ${obstacle}.`);
-  const folder = join(root, "platforms", platform);
-  await build(platform, folder);
-  const [os, cpu] = platform.split("-");
-  const { name, version, license } = manifest;
-  const description = `The addon of ${name} for ${platform}`;
-  const where = { os: [os], cpu: [cpu], ...(os === "linux" && { libc: ["glibc"] }) };
-  const contents = {
-    name: `${name}-${platform}`,
-    version,
-    description,
-    license,
-    main: ADDON,
-    files: [ADDON],
-    ...where,
-  };
-  writeFileSync(join(folder, "package.json"), `${JSON.stringify(contents, null, 2)}\n`);
-  writeFileSync(join(folder, "README.md"), `# ${contents.name}\n\n${description}, which installs it where it fits.\n`);
-  copyFileSync(join(root, "../../LICENSE"), join(folder, "LICENSE"));
+  await build(platform, join(root, "platforms", platform));
 }
 
 const [platform] = process.argv.slice(2);

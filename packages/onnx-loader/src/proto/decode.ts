@@ -14,18 +14,18 @@ const FIRST_BYTE = 0x08;
 /** A subgraph takes three messages: node, attribute and graph. The rest is for the types and tensors of the innermost. */
 const MOST_NESTED_MESSAGES = 3 * MAX_NESTING + 32;
 
-/** protobufjs has one limit for the whole program, so it is raised only while a model is decoded. */
-function decodeNested(reader: WeightReader): onnx.ModelProto {
-  const usual = protobuf.Reader.recursionLimit;
-  protobuf.Reader.recursionLimit = MOST_NESTED_MESSAGES;
+/** protobufjs has one limit for the whole program, so it is raised only while a model is read or written. */
+export function withDeepNesting<T>(limits: { recursionLimit: number }, work: () => T): T {
+  const usual = limits.recursionLimit;
+  limits.recursionLimit = MOST_NESTED_MESSAGES;
   try {
-    return onnx.ModelProto.decode(reader);
+    return work();
   } finally {
-    protobuf.Reader.recursionLimit = usual;
+    limits.recursionLimit = usual;
   }
 }
 
-export function decodeModel({ bytes, isOwned }: SourceFile): DecodedModel {
+export function decodeModel({ bytes, isOwned }: SourceFile, Reader = WeightReader): DecodedModel {
   // Asked first, since decoding may move bytes.
   const mistake = identifyMistake(bytes);
   const refuse = (problem: string, cause?: unknown) => {
@@ -34,10 +34,10 @@ export function decodeModel({ bytes, isOwned }: SourceFile): DecodedModel {
     return invalid(`${verdict}: ${problem}.`, cause);
   };
 
-  const reader = new WeightReader(bytes, isOwned);
+  const reader = new Reader(bytes, isOwned);
   let proto: onnx.ModelProto;
   try {
-    proto = decodeNested(reader);
+    proto = withDeepNesting(protobuf.Reader, () => onnx.ModelProto.decode(reader));
   } catch (error) {
     if (!mistake && /depth/.test(messageOf(error))) {
       throw unsupported(`Subgraphs or types are nested more than ${MAX_NESTING} deep.`);

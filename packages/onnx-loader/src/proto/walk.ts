@@ -7,7 +7,7 @@ interface Parts {
 }
 
 /** Every graph, node and attribute of a model, in its subgraphs and functions too. */
-function partsOf(model: onnx.ModelProto): Parts {
+export function partsOf(model: onnx.ModelProto): Parts {
   const parts: Parts = { graphs: [], nodes: [], attributes: [] };
   const visitAttribute = (attribute: onnx.AttributeProto) => {
     parts.attributes.push(attribute);

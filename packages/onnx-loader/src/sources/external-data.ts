@@ -60,7 +60,7 @@ function parseReference(tensor: onnx.TensorProto): Reference {
 }
 
 /** Models that were saved on Windows have backslashes. */
-function normalise(location: string): string {
+export function normalise(location: string): string {
   return location
     .split(/[\\/]/)
     .filter((segment) => segment !== ".")

@@ -1,0 +1,2 @@
+export { darknetToOnnx, loadDarknet } from "./load.ts";
+export type { DarknetOptions, NmsOptions } from "./options.ts";

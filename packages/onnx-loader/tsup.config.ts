@@ -1,3 +1,9 @@
 import { library } from "../../tsup.base.ts";
 
-export default library(["src/index.ts", "src/proto.ts", "src/sources/files-node.ts", "src/sources/files-web.ts"]);
+export default library([
+  "src/index.ts",
+  "src/proto.ts",
+  "src/convert.ts",
+  "src/sources/files-node.ts",
+  "src/sources/files-web.ts",
+]);

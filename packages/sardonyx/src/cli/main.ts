@@ -6,6 +6,7 @@ import { Arguments, type Flags, UsageError } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import { bench } from "./commands/bench.ts";
 import { check } from "./commands/check.ts";
+import { convert } from "./commands/convert.ts";
 import { diff } from "./commands/diff.ts";
 import { inspect } from "./commands/inspect.ts";
 import { run } from "./commands/run.ts";
@@ -13,7 +14,7 @@ import { serve } from "./commands/serve.ts";
 import { table } from "./format.ts";
 import { SESSION_FLAGS } from "./model.ts";
 
-const COMMANDS: readonly Command[] = [run, inspect, bench, check, diff, serve];
+const COMMANDS: readonly Command[] = [run, inspect, bench, check, diff, convert, serve];
 
 const COMMON_FLAGS: Flags = {
   ...SESSION_FLAGS,

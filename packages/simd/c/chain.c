@@ -69,7 +69,8 @@ INLINE Floats unit_ramp(Floats x, Floats slope, Floats offset) {
   X(HARD_SWISH, (x * unit_ramp(x, constant(1.0f / 6), constant(0.5f)))) \
   X(SWISH, swish(x, alpha))                                    \
   X(GELU, gelu(x))                                             \
-  X(GELU_TANH, gelu_tanh(x))
+  X(GELU_TANH, gelu_tanh(x))                                   \
+  X(SATURATE, saturate(x, alpha, beta))
 
 #define DEFINE_UNARY(op, expression) DEFINE_MAP(map_##op, expression)
 #define LIST_UNARY(op, expression) [UNARY_##op] = map_##op,

@@ -34,8 +34,7 @@ void dynamic_levels_kernel(const DynamicLevels *command, int tile, const Context
   Ints shift = (Ints){0} + (type == TYPE_INT16 ? 0 : type == TYPE_INT8 ? zero - 128 : zero);
   int first = tile * command->span, end = tile_end(first, command->span, command->size);
   ROLLED for (int i = first; i < end; i += LANES) {
-    // In this order, a NaN becomes the lowest level.
-    Floats centred = at_most(at_least(low, load(input + i) / scale), high);
+    Floats centred = saturate(load(input + i) / scale, low, high);
     Ints levels = (Ints)(centred + constant(ROUNDER)) + shift;
     if (type == TYPE_INT16) store_low_halves((uint16_t *)output + i, levels);
     else store_low_bytes((uint8_t *)output + i, levels);

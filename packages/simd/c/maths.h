@@ -16,6 +16,8 @@ INLINE Floats polynomial(Floats x, const float *coefficients, int count) {
 }
 
 INLINE Floats clamp(Floats x, Floats low, Floats high) { return at_most(at_least(x, low), high); }
+// A clamp in which NaN becomes `low`, as it does in a quantiser.
+INLINE Floats saturate(Floats x, Floats low, Floats high) { return at_most(at_least(low, x), high); }
 INLINE Floats with_sign_of(Floats magnitude, Floats x) { return (Floats)((Ints)magnitude | ((Ints)x & (Ints)constant(-0.0f))); }
 
 // 2^x on [-0.5, 0.5].

@@ -6,12 +6,34 @@ import {
 import { DequantizeLinear, DynamicQuantizeLinear, QuantizeLinear } from "@sardonyx/core/operators";
 import { EXACT } from "../compare.ts";
 import { spec } from "../spec.ts";
-import { bytes, filled, float16, float32, INF, int8, int16, int32, int64, ramp, stored, uint8 } from "../tensors.ts";
+import {
+  bytes,
+  filled,
+  float16,
+  float32,
+  INF,
+  int8,
+  int16,
+  int32,
+  int64,
+  NAN,
+  ramp,
+  stored,
+  uint8,
+} from "../tensors.ts";
 
 export const quantisationCases = [
   spec(QuantizeLinear, "rounds halves to even before it adds the zero point, and saturates", {
     inputs: [float32([1, 3, 5, -1, 1000, -INF]), float32(2), uint8(1)],
     expected: [uint8([1, 3, 3, 1, 255, 0])],
+  }),
+  spec(QuantizeLinear, "gives NaN the lowest level", {
+    inputs: [float32([NAN, -NAN, 1]), float32(1), int16(5)],
+    expected: [int16([-32768, -32768, 6])],
+  }),
+  spec(QuantizeLinear, "keeps an attention mask whose calibrated scale is infinite", {
+    inputs: [float32([3, -INF]), float32(INF), int8(0)],
+    expected: [int8([0, -128])],
   }),
   spec(QuantizeLinear, "divides in float32", {
     inputs: [float32([0.35, 0.45, 0.55, 0.75]), float32(0.1)],

@@ -49,6 +49,7 @@ enum {
   UNARY_SWISH,
   UNARY_GELU,
   UNARY_GELU_TANH,
+  UNARY_SATURATE,
 };
 
 enum {

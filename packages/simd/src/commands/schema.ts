@@ -34,7 +34,7 @@ export const ENUMS = {
   Unary: [
     ...["clamp", "abs", "neg", "floor", "ceil", "round", "sign", "sqrt", "reciprocal", "square", "exp", "log", "erf"],
     ...["sin", "cos", "tanh", "sigmoid", "softplus", "leaky_relu", "hard_sigmoid", "hard_swish", "swish", "gelu"],
-    "gelu_tanh",
+    ...["gelu_tanh", "saturate"],
   ],
   Binary: [
     ...["add", "sub", "mul", "div", "max", "min", "prelu", "pow", "mod", "fmod"],

@@ -31,7 +31,7 @@ export function levelling(type: DataType, zero: View | undefined): Step[] {
   const { bits, kind } = DATA_TYPES[type];
   const least = kind === "signed" ? -(2 ** (bits - 1)) : 0;
   const shift: Step[] = zero ? [{ binary: "add", other: zero }] : [];
-  return [{ unary: "round" }, ...shift, { unary: "clamp", alpha: least, beta: least + 2 ** bits - 1 }];
+  return [{ unary: "round" }, ...shift, { unary: "saturate", alpha: least, beta: least + 2 ** bits - 1 }];
 }
 
 const LACKS_FORM = "it only with float32 scales and arithmetic, and without blocks";

@@ -1,0 +1,55 @@
+import type { Tensor } from "@sardonyx/core";
+import type { Device, PreparedSegment, Segment } from "@sardonyx/core/plugin";
+import { sharedContext } from "./gl/context.ts";
+import { Memory, type WebglBuffer } from "./memory.ts";
+import { groupNodes } from "./plan/groups.ts";
+import { WebglPlan } from "./plan/plan.ts";
+import { Weights } from "./plan/weights.ts";
+
+/** Shaders on a processor beat neither wasm nor, once compiling and reading back are counted, cpu. */
+const SOFTWARE_PRIORITY = -1;
+
+/** A session's share of the GPU. Its plans and weights hold nothing of WebGL's, so they outlive a lost context. */
+export class WebglDevice implements Device<WebglBuffer> {
+  readonly priority: number | undefined;
+  readonly #memoryLimit: number;
+  readonly #weights = new Weights();
+  #memory: Memory;
+
+  constructor(memoryLimit: number) {
+    this.#memoryLimit = memoryLimit;
+    this.#memory = new Memory(sharedContext(), memoryLimit);
+    this.priority = this.#memory.context.isSoftware ? SOFTWARE_PRIORITY : undefined;
+  }
+
+  get memory(): Memory {
+    return this.#memory;
+  }
+
+  /** Moves to a new context if the old one has failed. */
+  recover(): Memory {
+    if (this.#memory.context.hasFailed) this.#memory = new Memory(sharedContext(), this.#memoryLimit);
+    return this.#memory;
+  }
+
+  prepare(segment: Segment): PreparedSegment<WebglBuffer> {
+    const groups = groupNodes(segment);
+    return { plan: (operandOf) => new WebglPlan(this, this.#weights, segment, groups, operandOf) };
+  }
+
+  upload(tensor: Tensor): WebglBuffer {
+    return this.recover().upload(tensor);
+  }
+
+  download(buffer: WebglBuffer): Promise<Tensor> {
+    return buffer.download();
+  }
+
+  dispose(buffer: WebglBuffer): void {
+    buffer.dispose();
+  }
+
+  release(): void {
+    this.#memory.release();
+  }
+}

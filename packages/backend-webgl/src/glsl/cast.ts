@@ -1,0 +1,24 @@
+import type { DataType } from "@sardonyx/core";
+import { isWide } from "../words.ts";
+import { glslType, wrapped, zeroOf } from "./types.ts";
+
+const FROM_FLOAT: Partial<Record<DataType, string>> = {
+  float16: "toFloat16",
+  bfloat16: "toBfloat16",
+  uint32: "toUint32",
+  int64: "toInt64",
+  uint64: "toUint64",
+};
+
+/** The GLSL that converts a value as core's `cast` does. */
+export function converted(value: string, from: DataType, to: DataType): string {
+  if (from === to) return value;
+  if (from === "float16") return converted(`fromFloat16(${value})`, "float32", to);
+  if (from === "bfloat16") return converted(`fromBfloat16(${value})`, "float32", to);
+  if (to === "bool") return `uint(!same(${value}, ${zeroOf(from)}))`;
+  if (to === "float32") return `toFloat(${value})`;
+  if (to === "float16" || to === "bfloat16") return `${FROM_FLOAT[to]}(toFloat(${value}))`;
+  if (from === "float32")
+    return to in FROM_FLOAT ? `${FROM_FLOAT[to]}(${value})` : converted(`toInt32(${value})`, "int32", to);
+  return wrapped(to, `${glslType(to)}(widen(${value})${isWide(to) ? "" : ".x"})`);
+}

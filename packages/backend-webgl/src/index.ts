@@ -1,0 +1,1 @@
+export { webglBackend } from "./backend.ts";

@@ -1,0 +1,102 @@
+// A walk tells each invocation where its elements lie in every operand. Its sizes and strides are uniforms.
+import { allAxes, type Dims, MAX_RANK, type Strided } from "@sardonyx/core/plugin";
+import type { Uniform, Uniforms } from "../gl/programs.ts";
+import { type Run, runsOf } from "../plan/view.ts";
+
+export const LANES = ["x", "y", "z", "w"];
+
+/** Addresses are worked out four at a time, in an ivec4. */
+function setsOf(count: number): number[] {
+  return allAxes(Math.ceil(count / 4));
+}
+
+/** The GLSL for operand `index` in one of a walk's numbered ivec4, such as `place.at` or `gaps`. */
+export function component(vector: string, index: number): string {
+  return `${vector}${index >> 2}.${LANES[index & 3]}`;
+}
+
+/** Uniforms `name0`, `name1` and so on, with a number for each operand in each of the `rows`. */
+export function perOperand(name: string, rows: readonly (readonly number[])[]): Uniforms {
+  const uniforms: Record<string, Uniform> = {};
+  for (const set of setsOf(rows[0].length)) {
+    const values: number[] = [];
+    for (const row of rows) for (let lane = 0; lane < 4; lane++) values.push(row[4 * set + lane] ?? 0);
+    uniforms[name + set] = { type: "ivec4", values };
+  }
+  return uniforms;
+}
+
+/**
+ * Declares `placeOf`, which gives the address in each operand of a step of the walk, and `gaps`, the distances between
+ * the lanes of a step. `advance(place, name, count)` is a macro that moves by the uniforms of that name.
+ */
+export function declareWalk(operands: number): string {
+  const each = (line: (set: number) => string, separator = " ") => setsOf(operands).map(line).join(separator);
+  return /* glsl */ `
+uniform int lastAxis;
+uniform int sizes[${MAX_RANK}];
+${each((set) => `uniform ivec4 strides${set}[${MAX_RANK}], offsets${set}, gaps${set}, steps${set};`)}
+struct Place { ${each((set) => `ivec4 at${set};`)} };
+
+Place placeOf(int number) {
+  Place place = Place(${each((set) => `offsets${set}`, ", ")});
+  for (int axis = 0; axis < lastAxis; axis++) {
+    int rest = number / sizes[axis];
+    int coordinate = number - rest * sizes[axis];
+    ${each((set) => `place.at${set} += coordinate * strides${set}[axis];`)}
+    number = rest;
+  }
+  ${each((set) => `place.at${set} += number * strides${set}[lastAxis];`)}
+  return place;
+}
+
+Place afterLanes(Place place, int count) { return Place(${each((set) => `place.at${set} + count * gaps${set}`, ", ")}); }
+Place afterStep(Place place) { return Place(${each((set) => `place.at${set} + steps${set}`, ", ")}); }`;
+}
+
+/** `runs` has the innermost first. Each step takes `lanes` elements of that one. */
+export function walkUniforms(runs: readonly Run[], operands: readonly Strided[], lanes: number): Uniforms {
+  const [inner = { size: 1, strides: operands.map(() => 0) }, ...outer] = runs;
+  const strides = [inner.strides.map((stride) => stride * lanes), ...outer.map((run) => run.strides)];
+  return {
+    lastAxis: { type: "int", values: [outer.length] },
+    sizes: { type: "int", values: [Math.ceil(inner.size / lanes), ...outer.map(({ size }) => size)] },
+    ...perOperand("strides", strides),
+    ...perOperand("offsets", [operands.map(({ offset }) => offset)]),
+    ...perOperand("gaps", [inner.strides]),
+  };
+}
+
+export interface Walk {
+  readonly uniforms: Uniforms;
+  /** How the results lie: in rows that are padded to a multiple of four. */
+  readonly result: Strided;
+  /** With that padding. */
+  readonly elements: number;
+}
+
+/**
+ * Walks `dims` four elements at a time, with the axes nested in `order`. A row of the result is as many inner axes as
+ * every operand lets it merge, or with `isolatesInner` the innermost alone.
+ */
+export function walkInRows(dims: Dims, order: readonly number[], operands: readonly Strided[], isolatesInner = false) {
+  const runs = runsOf(dims, isolatesInner ? order.slice(0, -1) : order, operands);
+  if (isolatesInner) {
+    const inner = order[order.length - 1];
+    runs.unshift({ size: dims[inner], strides: operands.map(({ strides }) => strides[inner]) });
+  }
+  const { result, elements } = paddedRows(dims, order, runs[0]?.size ?? 1);
+  return { uniforms: walkUniforms(runs, operands, 4), result, elements } satisfies Walk;
+}
+
+/** The layout whose innermost axes, `rowSize` elements in all, are padded to a multiple of four. */
+export function paddedRows(dims: Dims, order: readonly number[], rowSize: number): Omit<Walk, "uniforms"> {
+  const strides = dims.map(() => 0);
+  let elements = 1;
+  for (const axis of order.toReversed()) {
+    strides[axis] = elements;
+    elements *= dims[axis];
+    if (elements === rowSize) elements = 4 * Math.ceil(elements / 4);
+  }
+  return { result: { dims, strides, offset: 0 }, elements: 4 * Math.ceil(elements / 4) };
+}

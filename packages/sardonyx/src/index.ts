@@ -1,9 +1,11 @@
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import { nativeBackend } from "@sardonyx/backend-native";
 import { wasmBackend } from "@sardonyx/backend-wasm";
+import { webglBackend } from "@sardonyx/backend-webgl";
 import { registerBackend } from "@sardonyx/core";
 
 registerBackend(nativeBackend);
+registerBackend(webglBackend);
 registerBackend(wasmBackend);
 registerBackend(cpuBackend);
 

@@ -47,6 +47,13 @@ function declaredAxes(input: Dims, kernel: Dims, attributes: WindowAttributes): 
   }));
 }
 
+/** Kernels add two positions of an axis in int32. */
+const LONGEST_AXIS = 2 ** 30 - 1;
+
+function checkSpan(span: number): void {
+  check(!(span > LONGEST_AXIS), () => `the window spans ${span} positions of an axis, and the limit is 2^30 - 1`);
+}
+
 function splitPadding(total: number, extraGoesAfter: boolean): { padBefore: number; padAfter: number } {
   const padBefore = extraGoesAfter ? Math.floor(total / 2) : Math.ceil(total / 2);
   return { padBefore, padAfter: total - padBefore };
@@ -60,9 +67,11 @@ export function windowGeometry(input: Dims, kernel: Dims, attributes: WindowAttr
     if (auto_pad === "SAME_UPPER" || auto_pad === "SAME_LOWER") {
       const output = Math.ceil(axis.input / axis.stride);
       const total = Math.max((output - 1) * axis.stride + extent - axis.input, 0);
+      checkSpan(axis.input + total);
       return { ...axis, output, ...splitPadding(total, auto_pad === "SAME_UPPER") };
     }
     const padded = axis.input + axis.padBefore + axis.padAfter;
+    checkSpan(Math.max(padded, extent));
     const steps = (padded - extent) / axis.stride;
     let output = (ceil_mode ? Math.ceil(steps) : Math.floor(steps)) + 1;
     // The last window must start inside the input or the padding before it.
@@ -100,6 +109,7 @@ export function transposedWindowGeometry(
   const wanted = output_shape?.length && perAxis("output_shape", output_shape.slice(-input.length), input.length, 0);
   return declaredAxes(input, kernel, attributes).map((axis, index) => {
     const full = axis.stride * (axis.input - 1) + outputPadding[index] + (axis.kernel - 1) * axis.dilation + 1;
+    checkSpan(full);
     if (!wanted && auto_pad !== "SAME_UPPER" && auto_pad !== "SAME_LOWER") {
       const output = full - axis.padBefore - axis.padAfter;
       check(!(output < 0), () => `pads remove more than the ${full} outputs that an axis has`);

@@ -29,6 +29,18 @@ export const convolutionCases = [
   slides(Conv, "pads the end for SAME_UPPER", { auto_pad: "SAME_UPPER", strides: [2] }, 5, [12, 34, 50]),
   slides(Conv, "pads the start for SAME_LOWER", { auto_pad: "SAME_LOWER", strides: [2] }, 5, [1, 23, 45]),
   slides(Conv, "does not pad for VALID", { auto_pad: "VALID", strides: [2] }, 5, [12, 34]),
+  spec(Conv, "refuses a padding whose positions pass int32", {
+    attributes: { pads: [0, 2 ** 31 - 1], strides: [2 ** 31 - 1] },
+    inputs: [ramp(1, 1, 3), digits],
+    error: /spans 2147483650 positions/,
+  }),
+  ...[Conv, ConvTranspose].map((operator) =>
+    spec(operator, "refuses a dilation whose positions pass int32", {
+      attributes: { auto_pad: "SAME_LOWER", dilations: [2 ** 31 - 1] },
+      inputs: [ramp(1, 1, 3), ramp(1, 1, 5)],
+      error: /spans 8589934591 positions/,
+    }),
+  ),
   spec(Conv, "pads a picture", {
     attributes: { pads: [1, 1, 1, 1], kernel_shape: [3, 3] },
     inputs: [ramp(1, 1, 3, 3), filled(1, 1, 1, 3, 3)],

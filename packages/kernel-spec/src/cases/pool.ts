@@ -45,6 +45,18 @@ export const poolCases = [
     inputs: [ramp(1, 1, 2, 2, 2)],
     expected: [float32([6, 8], [1, 1, 1, 2, 1])],
   }),
+  pools(
+    AveragePool,
+    "counts a padding of 2^29",
+    { kernel_shape: [2], pads: [1, 2 ** 29], strides: [2 ** 31 - 1], count_include_pad: 1 },
+    [2, 4],
+    [1],
+  ),
+  spec(AveragePool, "refuses a padding whose positions pass int32", {
+    attributes: { kernel_shape: [2], pads: [1, 2 ** 31 - 1], strides: [2 ** 31 - 1], count_include_pad: 1 },
+    inputs: [ramp(1, 1, 2)],
+    error: /spans 2147483650 positions/,
+  }),
   spec(MaxPool, "takes int8", {
     attributes: { kernel_shape: [2], pads: [1, 0] },
     inputs: [int8([-128, -5], [1, 1, 2])],

@@ -2,7 +2,7 @@ import { check } from "../errors.ts";
 import { checkBroadcastsTo } from "../geometry/broadcast.ts";
 import type { Builder } from "../graph/builder.ts";
 import type { Value } from "../graph/typed-graph.ts";
-import { allAxes, type Dims, mayMatch, resolveAxes, resolveAxis } from "../tensor/dims.ts";
+import { allAxes, type Dims, MAX_RANK, mayMatch, resolveAxes, resolveAxis } from "../tensor/dims.ts";
 import { Add, Div, Max, Mul, Pow, Sub } from "./arithmetic.ts";
 import { dataType, flag, float, int, ints } from "./attributes.ts";
 import { Cast } from "./cast.ts";
@@ -17,7 +17,8 @@ import { Reshape, Shape, Size, Unsqueeze } from "./shape.ts";
 
 /** The axes of `x` from `first` on, counted so that `first` may be negative, and so that its rank need not be known. */
 function axesFrom(build: Builder, x: Value, first: number): Value {
-  if (first < 0) return build.ints(allAxes(-first).map((index) => first + index));
+  // However far out of range the axis is, the list stays short, and its reader refuses it.
+  if (first < 0) return build.ints(allAxes(Math.min(-first, MAX_RANK)).map((index) => first + index));
   const rank = build.op(Size, [build.op(Shape, [x])]);
   return build.op(Range, [build.scalar(rank, first), rank, build.scalar(rank, 1)]);
 }

@@ -38,6 +38,12 @@ export const normalisationCases = [
     error: /one value for each channel|do not broadcast/,
   }),
 
+  spec(LayerNormalization, "refuses an axis of -2^31 at once", {
+    attributes: { axis: -(2 ** 31) },
+    inputs: [ramp(2, 2), ones],
+    error: /2147483648/,
+    outputs: 3,
+  }),
   spec(LayerNormalization, "normalises each row", {
     attributes: { epsilon: 0 },
     inputs: [float32([1, 3, 8, 0], [2, 2]), ...scaleAndBias],

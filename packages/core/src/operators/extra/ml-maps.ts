@@ -4,6 +4,7 @@ import type { Node, Value } from "../../graph/typed-graph.ts";
 import { cast } from "../../tensor/cast.ts";
 import { type DataType, isDataType, itemTypeOf, type ValueType } from "../../tensor/data-types.ts";
 import { type Element, elementsOf, fromElements, newElements } from "../../tensor/elements.ts";
+import { checkRoom } from "../../tensor/memory.ts";
 import type { Tensor } from "../../tensor/tensor.ts";
 import { choice, int } from "../attributes.ts";
 import { defineOperator } from "../define.ts";
@@ -34,6 +35,8 @@ function rowOf(
 }
 
 const CAST_TYPES = { TO_FLOAT: "float32", TO_STRING: "string", TO_INT64: "int64" } as const;
+/** The most that a value takes before and after its cast, together. */
+const CAST_BYTES = 16;
 
 function castMapSource({ inputs }: Node): DataType {
   const type = valueTypeOf((inputs[0] as Value).type, "int64");
@@ -54,8 +57,9 @@ export const CastMap = defineOperator("CastMap", {
     check(map_form === "DENSE" || max_map >= 1, "max_map must be at least 1");
     return [CAST_TYPES[cast_to]];
   },
-  run([x], { cast_to, map_form, max_map }, { node }) {
+  run([x], { cast_to, map_form, max_map }, { node, memoryLimit }) {
     const isDense = map_form === "DENSE";
+    if (!isDense) checkRoom(max_map * CAST_BYTES, memoryLimit, () => `a row of ${max_map} values`);
     const sorted = [...(x as Map<bigint, Element>)].sort(([a], [b]) => Number(a - b));
     const entries = sorted.map(([key, value], position) => {
       check(isDense || (key >= 0 && key < max_map), () => `key ${key} is not from 0 to ${max_map - 1}`);

@@ -11,7 +11,7 @@ import { allAxes, broadcastReader, generate, resolveAxis, sizeOf } from "@sardon
 import { kernel } from "../kernel.ts";
 import { type Floats, floatsOf, fromSums, newFloatTensor, newSums } from "../support/floats.ts";
 import { laneReader } from "../support/lanes.ts";
-import { momentsOf } from "../support/statistics.ts";
+import { momentsOf, sumOf } from "../support/statistics.ts";
 
 interface Moments {
   readonly means: Floats;
@@ -105,9 +105,11 @@ export const normalisationKernels = [
 
   kernel(RMSNormalization, ([x, scale], { axis, epsilon }, [dims]) => {
     const first = resolveAxis(axis, dims.length);
-    const { means, variances } = laneMoments(x, allAxes(dims.length).slice(first), sizeOf(dims, 0, first));
-    const roots = variances.map((variance, lane) => Math.sqrt(variance + means[lane] ** 2 + epsilon));
     const [values, laneSize] = [floatsOf(x), sizeOf(dims, first)];
+    const nextLane = laneReader<number>(x, allAxes(dims.length).slice(first));
+    const roots = newSums(sizeOf(dims, 0, first)).map(() =>
+      Math.sqrt(sumOf(nextLane(), (value) => value * value) / laneSize + epsilon),
+    );
     const nextScale = broadcastReader<number>(scale, dims);
     return [generate(scale.type, dims, (index) => (values[index] / roots[Math.floor(index / laneSize)]) * nextScale())];
   }),

@@ -10,7 +10,7 @@ import {
   SkipSimplifiedLayerNormalization,
 } from "@sardonyx/core/operators";
 import { spec } from "../spec.ts";
-import { filled, float16, float32, int32, mixed, ramp } from "../tensors.ts";
+import { filled, float16, float32, INF, int32, mixed, NAN, ramp } from "../tensors.ts";
 
 export const fusedCases = [
   spec(RMSNormalization, "divides each row by its root mean square", {
@@ -25,6 +25,10 @@ export const fusedCases = [
   spec(RMSNormalization, "gives the type of its scale, and does not overflow within float16", {
     inputs: [float16([1000, -1000]), float32([1, 2])],
     expected: [float32([1, -2])],
+  }),
+  spec(RMSNormalization, "gives 0 beside an infinity", {
+    inputs: [float32([INF, 3]), float32([1, 1])],
+    expected: [float32([NAN, 0])],
   }),
   spec(RMSNormalization, "takes no rows", {
     inputs: [ramp(0, 2), ramp(2)],

@@ -59,7 +59,7 @@ function checkExcerpt({ code, target }) {
 /** Resolves to the number of samples that failed. */
 async function checkPage(page, files) {
   const scratch = makeScratchFolder(files);
-  let stopServer;
+  let stopServer = null;
   let failures = 0;
   const checks = {
     run,
@@ -69,7 +69,7 @@ async function checkPage(page, files) {
     },
     serves: async (sample) => {
       await stopServer?.();
-      stopServer = undefined;
+      stopServer = null;
       stopServer = await serve(sample, scratch);
     },
   };

@@ -96,3 +96,10 @@ test.each([0, -1, Number.NaN, "1GB"])("a limit of %p is refused", async (memoryL
   const created = InferenceSession.create(modelOf([], ["y = Neg(one)"]), { memoryLimit });
   expect(await failureOf(created)).toMatch(/^INVALID_ARGUMENT: .*memoryLimit/);
 });
+
+test("CastMap fills no row beyond the limit", async () => {
+  const attributes = { map_form: "SPARSE", max_map: 2 ** 30 };
+  const nodes = [{ operator: "CastMap", domain: "ai.onnx.ml", inputs: ["x"], outputs: ["y"], attributes }];
+  const model = { ...graph({ inputs: ["x: map<int64,float32>"] }), nodes };
+  expect(await failureOf(runOnce(model, { x: new Map() }))).toMatch(/^OUT_OF_MEMORY: .*CastMap.*1073741824 values/);
+});

@@ -154,11 +154,6 @@ export const featureCases = [
     inputs: [sparse],
     expected: [int64([0, -2, 0, 1], [1, 4])],
   }),
-  spec(CastMap, "refuses a row beyond the memory limit", {
-    attributes: { map_form: "SPARSE", max_map: 2 ** 30, cast_to: "TO_INT64" },
-    inputs: [sparse],
-    error: /memoryLimit/,
-  }),
   spec(CastMap, "reads strings", {
     attributes: { map_form: "SPARSE", max_map: 2 },
     inputs: [{ type: "map<int64,string>", value: mapOf([1n, "2.5"]) }],

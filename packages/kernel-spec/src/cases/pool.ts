@@ -2,7 +2,7 @@ import type { GraphNode } from "@sardonyx/core";
 import { AveragePool, GlobalAveragePool, GlobalMaxPool, MaxPool } from "@sardonyx/core/operators";
 import type { Operator } from "@sardonyx/core/plugin";
 import { type SpecCase, spec } from "../spec.ts";
-import { float16, float32, INF, int8, int64, NAN, ramp } from "../tensors.ts";
+import { float16, float32, INF, int8, int64, NAN, ramp, uint8 } from "../tensors.ts";
 
 /** Pools one row. */
 function pools(
@@ -56,6 +56,11 @@ export const poolCases = [
     attributes: { kernel_shape: [2], pads: [1, 2 ** 31 - 1], strides: [2 ** 31 - 1], count_include_pad: 1 },
     inputs: [ramp(1, 1, 2)],
     error: /spans 2147483650 positions/,
+  }),
+  spec(MaxPool, "takes uint8 in several channels, and gives its least value in the padding", {
+    attributes: { kernel_shape: [2], pads: [0, 2] },
+    inputs: [uint8([255, 7, 3, 200], [1, 2, 2])],
+    expected: [uint8([255, 7, 0, 200, 200, 0], [1, 2, 3])],
   }),
   spec(MaxPool, "takes int8", {
     attributes: { kernel_shape: [2], pads: [1, 0] },

@@ -26,12 +26,16 @@ export function centring(zero: View | undefined): Step[] {
   return zero ? [{ binary: "sub", other: zero }] : [];
 }
 
-/** From a value that is divided by its scale already to the level of an integer type. */
-export function levelling(type: DataType, zero: View | undefined): Step[] {
+export function saturation(type: DataType): Step {
   const { bits, kind } = DATA_TYPES[type];
   const least = kind === "signed" ? -(2 ** (bits - 1)) : 0;
+  return { unary: "saturate", alpha: least, beta: least + 2 ** bits - 1 };
+}
+
+/** From a value that is divided by its scale already to the level of an integer type. */
+export function levelling(type: DataType, zero: View | undefined): Step[] {
   const shift: Step[] = zero ? [{ binary: "add", other: zero }] : [];
-  return [{ unary: "round" }, ...shift, { unary: "saturate", alpha: least, beta: least + 2 ** bits - 1 }];
+  return [{ unary: "round" }, ...shift, saturation(type)];
 }
 
 const LACKS_FORM = "it only with float32 scales and arithmetic, and without blocks";

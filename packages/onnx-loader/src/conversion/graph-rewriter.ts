@@ -54,10 +54,7 @@ export class GraphRewriter {
   }
 
   outputTypes(): ValueType[] {
-    return this.#graph.output.map(({ name, type }) => {
-      const [found, declared] = [this.#lookUp(name ?? "").type, valueTypeOf(type)];
-      return firstKnown(found, declared);
-    });
+    return this.#graph.output.map(({ name, type }) => firstKnown(this.#lookUp(name ?? "").type, valueTypeOf(type)));
   }
 
   finish(forms: readonly Form[]): void {

@@ -1,6 +1,7 @@
 import { onnx } from "../generated/onnx.js";
 import { domainOf } from "../graph/scope.ts";
 import type { Context } from "./context.ts";
+import { isException } from "./exceptions.ts";
 import { operatorOf, type Signature, signatureOf, variableAt } from "./signatures.ts";
 import { attributeOf, elementIn, OUTPUT_RULES } from "./type-attributes.ts";
 import { type Form, firstKnown, OTHER, UNKNOWN, type ValueType } from "./value-types.ts";
@@ -19,8 +20,6 @@ export interface NodePlan {
   readonly retypes?: string;
 }
 
-/** Their results depend on the width of their input. */
-const WIDTH_BOUND = new Set(["BitCast"]);
 /** Their outputs after the first are statistics, in a type of their own: `stash_type`. */
 const STASHING = new Set(["LayerNormalization", "SimplifiedLayerNormalization"]);
 
@@ -30,12 +29,18 @@ interface Variable {
   isConvertible: boolean;
 }
 
-function bindVariables(signature: Signature, inputs: readonly ValueType[], { conversion }: Context) {
+function bindVariables(
+  node: onnx.NodeProto,
+  signature: Signature,
+  inputs: readonly ValueType[],
+  { conversion }: Context,
+): Map<string, Variable> {
   const entries = Object.entries(signature.types).map(([name, allowed]): [string, Variable] => {
     const bound = inputs.filter((_, position) => variableAt(signature.inputs, position) === name);
     const forced = allowed.length === 1 || !allowed.includes(conversion.from);
     const only = forced ? { element: allowed.length === 1 ? allowed[0] : OTHER } : undefined;
-    return [name, { type: firstKnown(...bound, only), isConvertible: allowed.includes(conversion.to) }];
+    const isConvertible = allowed.includes(conversion.to) && !isException(node, name, conversion.name);
+    return [name, { type: firstKnown(...bound, only), isConvertible }];
   });
   return new Map(entries);
 }
@@ -62,7 +67,7 @@ export function planNode(node: onnx.NodeProto, inputTypes: readonly ValueType[],
     return { inputs: inputTypes.map(() => "original"), outputs: node.output.map(() => unknown) };
   }
 
-  const variables = bindVariables(signature, inputTypes, context);
+  const variables = bindVariables(node, signature, inputTypes, context);
   const variablesOf = (values: readonly string[], names: readonly string[]) =>
     values.map((_, position) => variables.get(variableAt(names, position)) ?? { type: UNKNOWN, isConvertible: false });
   const inputs = variablesOf(node.input, signature.inputs);
@@ -77,7 +82,6 @@ export function planNode(node: onnx.NodeProto, inputTypes: readonly ValueType[],
   const used = [...inputs.filter((_, at) => node.input[at]), ...outputs.filter((_, at) => node.output[at])];
   const staysWhole =
     context.preciseNodes.has(node) ||
-    WIDTH_BOUND.has(operator) ||
     // An output of unknown type may follow any input.
     outputs.some(({ type }, at) => node.output[at] && type.element === undefined && !inputs.includes(outputs[at])) ||
     // The signatures of other domains do not say which of their variables must agree.

@@ -109,6 +109,7 @@ For any other operator, see [registerOperator](adding-an-operator.md#a-custom-op
 | Cast of NaN to float4e2m1 | It gives 6, as ONNX's note on float4 says. Its tests expect -0. |
 | Resize with \`align_corners\` and \`scales\` | The last output lies on the last input, as the text says. ONNX's tests of shrinking use the unrounded length. |
 | MaxUnpool with \`output_shape\` | Indices count in that shape. ONNX's test counts them in the inferred one. |
+| DynamicQuantizeLSTM on a batch | Each sequence's state is quantised alone, by RoundingLSTM. onnxruntime shares a range among those on one thread. |
 | A tree ensemble's target that gets no vote | It has its base value, as the specification says. onnxruntime gives 0. |
 | Results that ONNX leaves open, such as NaN in Max | [The same on every backend](../packages/backend-cpu/README.md#arithmetic). |
 

@@ -1,5 +1,6 @@
 // The steps of an RNN, a GRU or an LSTM with the default activations. The inputs' part of each gate is computed before,
 // for all steps at once.
+#include "dynamic_quantise.h"
 #include "maths.h"
 #include "multiply.h"
 
@@ -26,6 +27,15 @@ OUTLINE void update_rnn(const Cell *cell) {
 
 OUTLINE void reset_hidden(const Cell *cell, float *to) {
   ROLLED for (int i = 0; i < cell->size; i += LANES) store(to + i, sigmoid(gate_of(cell, 1, i)) * load(cell->hidden + i));
+}
+
+// What is left of a state after DynamicQuantizeLinear and DequantizeLinear.
+OUTLINE void round_to_levels(float *to, const float *state, int size) {
+  Levels levels = levels_of(state, size);
+  ROLLED for (int i = 0; i < size; i += LANES) {
+    Floats level = unrounded_level(load(state + i), splat(levels.scale), levels.zero) + constant(ROUNDER);
+    store(to + i, (level - constant(ROUNDER)) * levels.scale);
+  }
 }
 
 // The gates are update, reset and candidate.
@@ -81,7 +91,13 @@ OUTLINE void run_step_of(const Batch *batch, int step) {
   const Recurrent *command = batch->command;
   int size = command->hidden_size, gates = command->gates;
   bool resets_first = gates == GRU_GATES && !command->resets_after;
-  for (int gate = 0; gate < gates - resets_first; gate++) multiply_gate(batch, gate, batch->hidden, size);
+  float *recalled = batch->hidden;
+  ptrdiff_t stride = size;
+  if (command->rounds_state) {
+    recalled = batch->gates + LSTM_GATES * batch->gate_stride, stride = batch->row_stride;
+    for (int row = 0; row < batch->rows; row++) round_to_levels(recalled + row * stride, batch->hidden + row * size, size);
+  }
+  for (int gate = 0; gate < gates - resets_first; gate++) multiply_gate(batch, gate, recalled, stride);
   if (resets_first) {
     float *reset = batch->gates + GRU_GATES * batch->gate_stride;
     for (int row = 0; row < batch->rows; row++) {
@@ -111,7 +127,7 @@ OUTLINE void run_step_of(const Batch *batch, int step) {
   }
 }
 
-// A tile is some sequences in one direction. Scratch: four gates for each.
+// A tile is some sequences in one direction. Scratch: four gates and a rounded state for each.
 void recurrent_kernel(const Recurrent *command, int tile, const Context *context) {
   int blocks = divide_up(command->batch, command->span), size = command->hidden_size;
   Batch batch = {command, context, .direction = tile / blocks, .first = tile % blocks * command->span};

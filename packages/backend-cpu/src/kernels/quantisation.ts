@@ -1,9 +1,9 @@
 import { type DataType, Tensor } from "@sardonyx/core";
 import { DequantizeLinear, DynamicQuantizeLinear, QuantizeLinear } from "@sardonyx/core/operators";
-import { cast, roundHalfToEven, scaleGeometry } from "@sardonyx/core/plugin";
+import { cast, scaleGeometry } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import { floatsOf, newFloatTensor } from "../support/floats.ts";
-import { forEachScaled, quantise, valuesOf } from "../support/quantise.ts";
+import { dynamicRange, forEachScaled, quantise, valuesOf } from "../support/quantise.ts";
 
 interface Granularity {
   readonly axis: number;
@@ -38,18 +38,6 @@ function quantiseLinear(
   });
 }
 
-/** The scale and the zero point, with each step rounded to float32 as onnxruntime's are. NaN is passed over. */
-function dynamicRange(x: Tensor): [Tensor, Tensor] {
-  let [least, greatest] = [0, 0];
-  for (const value of floatsOf(x)) {
-    if (value < least) least = value;
-    if (value > greatest) greatest = value;
-  }
-  const scale = least === greatest ? 1 : Math.fround(Math.fround(greatest - least) / 255);
-  const zero = roundHalfToEven(Math.min(Math.fround(-least / scale), 255)) || 0;
-  return [new Tensor("float32", [scale], []), new Tensor("uint8", [zero], [])];
-}
-
 export const quantisationKernels = [
   kernel(QuantizeLinear, (inputs, attributes) => [quantiseLinear(inputs, attributes)]),
 
@@ -63,7 +51,8 @@ export const quantisationKernels = [
   }),
 
   kernel(DynamicQuantizeLinear, ([x]) => {
-    const [scale, zero] = dynamicRange(x);
+    const range = dynamicRange(floatsOf(x));
+    const [scale, zero] = [new Tensor("float32", [range.scale], []), new Tensor("uint8", [range.zero], [])];
     return [quantiseLinear([x, scale, zero], PER_TENSOR), scale, zero];
   }),
 ];

@@ -1,7 +1,8 @@
-import { GRU, LSTM, RNN } from "@sardonyx/core/operators";
+import { GRU, LSTM, RNN, RoundingLSTM } from "@sardonyx/core/operators";
 import { GRU_ACTIVATIONS, LSTM_ACTIVATIONS, RNN_ACTIVATIONS } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import { clamp } from "../support/functions.ts";
+import { roundToLevels } from "../support/quantise.ts";
 import { type Cell, ofDirection, recur } from "../support/recurrence.ts";
 
 /** The order of the gates in an LSTM's weights. The peepholes are those of the first three. */
@@ -14,11 +15,13 @@ function activate(f: (x: number) => number, a: Float64Array, b: Float64Array, cl
   return a.map((term, unit) => f(clamp(term + b[unit], -clip, clip)));
 }
 
-export const recurrentKernels = [
-  kernel(LSTM, ([x, w, r, bias, lengths, initialH, initialC, peepholes], attributes) => {
+/** `recall` gives what R is multiplied with. */
+function lstmKernel(operator: typeof LSTM, recall: (state: Float64Array) => Float64Array) {
+  return kernel(operator, ([x, w, r, bias, lengths, initialH, initialC, peepholes], attributes) => {
     const { clip = Number.POSITIVE_INFINITY, input_forget } = attributes;
     const step: Cell["step"] = ([h, c], fromInput, { index, activations: [f, g, squash], fromState }) => {
-      const terms = [INPUT, OUTPUT, FORGET, CANDIDATE].map((gate) => [fromInput(gate), fromState(gate, h)]);
+      const recalled = recall(h);
+      const terms = [INPUT, OUTPUT, FORGET, CANDIDATE].map((gate) => [fromInput(gate), fromState(gate, recalled)]);
       const p = peepholes && ofDirection(peepholes, index);
       const sumOf = (gate: number, unit: number) => {
         const peep = p && gate !== CANDIDATE ? p[gate * h.length + unit] * c[unit] : 0;
@@ -34,7 +37,12 @@ export const recurrentKernels = [
     };
     const cell = { defaultActivations: LSTM_ACTIVATIONS, initialStates: [initialH, initialC], step };
     return recur([x, w, r, bias, lengths], attributes, cell);
-  }),
+  });
+}
+
+export const recurrentKernels = [
+  lstmKernel(LSTM, (state) => state),
+  lstmKernel(RoundingLSTM, roundToLevels),
 
   kernel(GRU, ([x, w, r, bias, lengths, initialH], attributes) => {
     const { clip, linear_before_reset } = attributes;

@@ -59,3 +59,24 @@ export function fieldOf(bytes: Uint8Array, start: number, index: number, bits: n
   const position = index * bits;
   return (bytes[start + (position >>> 3)] >> (position & 7)) & ((1 << bits) - 1);
 }
+
+/** DynamicQuantizeLinear's scale and zero point, each step rounded to float32 as onnxruntime's are. NaN is passed over. */
+export function dynamicRange(values: Iterable<number>): { scale: number; zero: number } {
+  let [least, greatest] = [0, 0];
+  for (const value of values) {
+    if (value < least) least = value;
+    if (value > greatest) greatest = value;
+  }
+  const scale = least === greatest ? 1 : Math.fround(Math.fround(greatest - least) / 255);
+  return { scale, zero: roundHalfToEven(Math.min(Math.fround(-least / scale), 255)) || 0 };
+}
+
+/** What is left of values after DynamicQuantizeLinear and DequantizeLinear. */
+export function roundToLevels(values: Float64Array): Float64Array {
+  const singles = new Float32Array(values);
+  const { scale, zero } = dynamicRange(singles);
+  return Float64Array.from(singles, (value) => {
+    const level = roundHalfToEven(Math.fround(value / scale));
+    return scale * (level >= -zero ? Math.min(level, 255 - zero) : -zero);
+  });
+}

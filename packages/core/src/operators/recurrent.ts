@@ -59,6 +59,12 @@ export const LSTM = defineOperator("LSTM", {
   },
 });
 
+/**
+ * What DynamicQuantizeLSTM becomes: an LSTM that multiplies R with each sequence's hidden state as
+ * DynamicQuantizeLinear would round it.
+ */
+export const RoundingLSTM: typeof LSTM = { ...LSTM, domain: "sardonyx", name: "RoundingLSTM" };
+
 export const GRU = defineOperator("GRU", {
   attributes: { ...recurrentAttributes, linear_before_reset: flag(false) },
   inputs: recurrentInputs,

@@ -1,12 +1,20 @@
-import { GRU, LSTM, RNN } from "@sardonyx/core/operators";
+import { DynamicQuantizeLSTM } from "@sardonyx/core/extra-operators";
+import { GRU, LSTM, RNN, RoundingLSTM } from "@sardonyx/core/operators";
+import { generate } from "@sardonyx/core/plugin";
 import { spec } from "../spec.ts";
-import { float32, int32, mixed, ramp } from "../tensors.ts";
+import { bytes, float32, int32, mixed, ramp, uint8 } from "../tensors.ts";
 
 // Three steps of two sequences, with three features and two hidden units.
 const x = mixed(3, 2, 3);
 const weights = (directions: number) => [mixed(directions, 8, 3), mixed(directions, 8, 2), mixed(directions, 16)];
 const both = { hidden_size: 2, direction: "bidirectional" };
 const one = { hidden_size: 2 };
+
+function levels(...dims: number[]) {
+  const { data } = mixed(...dims);
+  return generate("int8", dims, (index) => 64 * Number(data[index]));
+}
+const byGate = [generate("float32", [1, 8], (index) => (index + 1) / 256), generate("int8", [1, 8], () => 0)];
 
 export const recurrentCases = [
   spec(LSTM, "needs only its weights", {
@@ -156,6 +164,46 @@ export const recurrentCases = [
     error: /sequence_lens/,
   }),
 
+  spec(DynamicQuantizeLSTM, "runs both ways, with a scale for each direction", {
+    attributes: both,
+    inputs: [
+      ...[
+        mixed(3, 1, 3),
+        bytes(2, 3, 8),
+        bytes(2, 2, 8),
+        mixed(2, 16),
+        undefined,
+        mixed(2, 1, 2),
+        undefined,
+        undefined,
+      ],
+      ...[float32([0.01, 0.005]), uint8([128, 100]), float32([0.02, 0.01]), uint8([120, 140])],
+    ],
+    expected: [
+      float32(
+        [
+          -0.1219334, 0.1293452, -0.4842499, 0.1381273, 0.1250588, 0.192749, -0.3309479, 0.1650436, 0.1024709,
+          -0.07762672, -0.1053385, 0.2069654,
+        ],
+        [3, 2, 1, 2],
+      ),
+      float32([0.1024709, -0.07762672, -0.4842499, 0.1381273], [2, 1, 2]),
+      float32([0.2074711, -0.1400901, -0.7178069, 0.293804], [2, 1, 2]),
+    ],
+  }),
+  spec(DynamicQuantizeLSTM, "takes signed weights, with a scale for each gate", {
+    attributes: one,
+    inputs: [mixed(3, 1, 3), levels(1, 3, 8), levels(1, 2, 8), ...new Array(5).fill(undefined), ...byGate, ...byGate],
+    expected: [float32([-0.1188134, 0.1524736, -0.09242666, -0.03586325, -0.1048559, -0.2710615], [3, 1, 1, 2])],
+  }),
+  spec(RoundingLSTM, "rounds its state to 8 bits at each step", {
+    attributes: one,
+    inputs: [
+      ...[float32([0, 1, 0.2, 0.4, 0, 0.8], [2, 1, 3]), mixed(1, 8, 3), mixed(1, 8, 2)],
+      ...[undefined, undefined, float32([0.3, -0.8], [1, 1, 2])],
+    ],
+    expected: [float32([0.1581241, -0.02396053, 0.1238384, -0.1454439], [2, 1, 1, 2])],
+  }),
   spec(GRU, "needs only its weights", {
     attributes: one,
     inputs: [x, mixed(1, 6, 3), mixed(1, 6, 2)],

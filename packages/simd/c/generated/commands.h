@@ -296,6 +296,7 @@ typedef struct {
   int32_t gates;
   int32_t is_reversed;
   int32_t resets_after;
+  int32_t rounds_state;
   int32_t first_turn;
   int32_t end_turn;
   int32_t span;

@@ -206,6 +206,7 @@ export const COMMANDS = {
     gates: "int",
     is_reversed: "int",
     resets_after: "int",
+    rounds_state: "int",
     first_turn: "int",
     end_turn: "int",
     span: "int",

@@ -1,5 +1,5 @@
 import { Tensor } from "@sardonyx/core";
-import { GRU, LSTM, RNN } from "@sardonyx/core/operators";
+import { GRU, LSTM, RNN, RoundingLSTM } from "@sardonyx/core/operators";
 import {
   GRU_ACTIVATIONS,
   LSTM_ACTIVATIONS,
@@ -26,6 +26,7 @@ type Attributes = Parameters<typeof recurrentGeometry>[2] & Readonly<Record<stri
 /** A long sequence is cut into commands of this cost, between which a run can pause. */
 const COMMAND_COST = 100e6;
 const MOST_SEQUENCES = 48;
+const LSTM_GATES = 4;
 
 /** A state as dense `[directions, batch, hidden]` memory, which starts from its initial value and ends as an output. */
 function newState(
@@ -74,7 +75,7 @@ function prepareRecurrence(node: Node, gates: number, weights: Weights): Lower {
 
     const hidden = newState(plan, state, layout, steps > 0 ? initialHidden : undefined, finalHidden);
     const cell =
-      node.operator === LSTM ? newState(plan, state, layout, steps > 0 ? initialCell : undefined, finalCell) : hidden;
+      gates === LSTM_GATES ? newState(plan, state, layout, steps > 0 ? initialCell : undefined, finalCell) : hidden;
     const output = plan.allocate(y);
     const span = evenPart(batch, Math.min(MOST_SEQUENCES, (batch * directions) / plan.host.threads), 1);
     const fields = {
@@ -85,11 +86,12 @@ function prepareRecurrence(node: Node, gates: number, weights: Weights): Lower {
       hidden_size: size,
       is_reversed: attributes.direction === "reverse",
       resets_after: attributes.linear_before_reset === true,
+      rounds_state: node.operator === RoundingLSTM,
     };
     const stepCost = 2 * Math.max(batch, ROW_QUANTUM) * width * size;
     const work = {
       tiles: directions * Math.ceil(batch / span),
-      scratch: 4 * 4 * span * roundUp(size, plan.host.lanes),
+      scratch: 4 * (LSTM_GATES + 1) * span * roundUp(size, plan.host.lanes),
     };
     for (let first_turn = 0, end_turn = 0; first_turn < steps; first_turn = end_turn) {
       end_turn = Math.min(first_turn + Math.ceil(COMMAND_COST / stepCost), steps);
@@ -121,5 +123,6 @@ function recurrence(operator: Operator, gates: number, defaults: readonly string
 export const recurrences: readonly Lowering[] = [
   recurrence(RNN, 1, RNN_ACTIVATIONS),
   recurrence(GRU, 3, GRU_ACTIVATIONS),
-  recurrence(LSTM, 4, LSTM_ACTIVATIONS),
+  recurrence(LSTM, LSTM_GATES, LSTM_ACTIVATIONS),
+  recurrence(RoundingLSTM, LSTM_GATES, LSTM_ACTIVATIONS),
 ];

@@ -2,13 +2,15 @@ import { check } from "../../errors.ts";
 import { blockGatherGeometry } from "../../geometry/block-gather.ts";
 import { checkBroadcastsTo } from "../../geometry/broadcast.ts";
 import { matMulGeometry } from "../../geometry/matmul.ts";
+import type { Builder } from "../../graph/builder.ts";
+import type { Value } from "../../graph/typed-graph.ts";
 import type { DataType } from "../../tensor/data-types.ts";
 import { Tensor } from "../../tensor/tensor.ts";
-import { Mul } from "../arithmetic.ts";
+import { Mul, Sub } from "../arithmetic.ts";
 import { plus, reshape } from "../attention-parts.ts";
 import { flag, int } from "../attributes.ts";
 import { Cast } from "../cast.ts";
-import { defineOperator, type Operator } from "../define.ts";
+import { defineOperator, type Operand, type Operator } from "../define.ts";
 import { reshapeTo, ruledShape } from "../derive.ts";
 import { Gather } from "../gather.ts";
 import { FLOAT, INDEX, input, like, optional } from "../inputs.ts";
@@ -16,6 +18,7 @@ import { MatMul } from "../matmul.ts";
 import { Pad, Slice, Transpose } from "../movement.ts";
 import { checkCount, checkShape } from "../operands.ts";
 import { DequantizeLinear, DynamicQuantizeLinear, MatMulInteger, QuantizeLinear } from "../quantisation.ts";
+import { LSTM, RoundingLSTM } from "../recurrent.ts";
 
 const domain = "com.microsoft";
 const BYTE: readonly DataType[] = ["int8", "uint8"];
@@ -65,6 +68,58 @@ export const DynamicQuantizeMatMul = defineOperator("DynamicQuantizeMatMul", {
   expand(build, [x, b, bScale, bZero, bias]) {
     const [a, aScale, aZero] = build.ops(DynamicQuantizeLinear, [x], {}, 3);
     return [build.op(MatMulIntegerToFloat, [a, b, aScale, bScale, aZero, bZero, bias])];
+  },
+});
+
+/** Checks the weights `[directions, depth, gates]`, with a scale for each direction or for each of its gates. */
+function checkGateScales({ dims }: Operand, scale: Operand, zero: Operand): void {
+  check(dims.length === 3, "W and R must have rank 3");
+  for (const operand of [scale, zero]) {
+    checkShape(operand, scale.dims.length === 1 ? [dims[0]] : [dims[0], dims[2]], "a scale or zero point");
+  }
+}
+
+/** As float32 in LSTM's layout, `[directions, gates, depth]`. */
+function dequantiseGates(build: Builder, levels: Value, scale: Value, zero: Value): Value {
+  const toFloat = (value: Value) => build.op(Cast, [value], { to: "float32" });
+  const byGate = (value: Value) => reshape(build, value, [0, -1, 1]);
+  const centred = build.op(Sub, [toFloat(build.op(Transpose, [levels], { perm: [0, 2, 1] })), byGate(toFloat(zero))]);
+  return build.op(Mul, [centred, byGate(scale)]);
+}
+
+const { layout: _, ...quantisedLstmAttributes } = LSTM.attributes;
+
+/** It rounds the input and the states where onnxruntime does, and then multiplies in float32. */
+export const DynamicQuantizeLSTM = defineOperator("DynamicQuantizeLSTM", {
+  domain,
+  attributes: quantisedLstmAttributes,
+  inputs: [
+    input("X", ["float32"]),
+    input("W", BYTE),
+    input("R", like("W")),
+    optional("B", like("X")),
+    optional("sequence_lens", ["int32"]),
+    optional("initial_h", like("X")),
+    optional("initial_c", like("X")),
+    optional("P", like("X")),
+    input("W_scale", like("X")),
+    input("W_zero_point", like("W")),
+    input("R_scale", like("X")),
+    input("R_zero_point", like("W")),
+  ],
+  outputs: 3,
+  isAlwaysExpanded: true,
+  shapes([x, w, r, bias, lengths, hidden, cell, peepholes, wScale, wZero, rScale, rZero], attributes, node) {
+    checkGateScales(w, wScale, wZero);
+    checkGateScales(r, rScale, rZero);
+    const weights = [w, r].map(({ dims }): Operand => ({ type: "float32", dims: [dims[0], dims[2], dims[1]] }));
+    const inputs = [x, ...weights, bias, lengths, hidden, cell, peepholes];
+    return LSTM.shapes?.(inputs, { ...attributes, layout: false }, node) ?? [];
+  },
+  expand(build, [x, w, r, bias, lengths, hidden, cell, peepholes, wScale, wZero, rScale, rZero], attributes) {
+    const rounded = build.op(DequantizeLinear, build.ops(DynamicQuantizeLinear, [x], {}, 3));
+    const weights = [dequantiseGates(build, w, wScale, wZero), dequantiseGates(build, r, rScale, rZero)];
+    return [...build.ops(RoundingLSTM, [rounded, ...weights, bias, lengths, hidden, cell, peepholes], attributes, 3)];
   },
 });
 

@@ -1,11 +1,15 @@
 // 3x3 convolutions by Winograd's minimal filtering: a patch of (side + 2)^2 inputs gives side^2 outputs, with one
 // product for each input in place of nine for each output.
+//
+// A filter with one axis is cut into runs of three taps, which count as further channels. Its patch is four outputs
+// that lie a dilation apart, and takes six products for each run in place of twelve.
 #include "chain.h"
 #include "maths.h"
 #include "multiply.h"
 #include "window.h"
 
 #define LARGEST_PATCH 6
+#define LINE_SIDE 4
 
 // A side of 4 interpolates at 0, +-A, +-B and infinity, which round several times less than the usual +-1 and +-2.
 // A side of 2 interpolates at 0, +-1 and infinity.
@@ -54,6 +58,8 @@ INLINE void transform_outputs(const Floats *m, Floats *y, const int side) {
 // The packed weights are one `[depth, columns]` matrix for each place in a patch.
 INLINE ptrdiff_t packed_size(int depth, int columns) { return (ptrdiff_t)divide_up(columns, PANEL) * PANEL * depth; }
 
+INLINE int depth_of(int channels, int line_taps) { return line_taps ? channels * divide_up(line_taps, 3) : channels; }
+
 INLINE void pack_filters(const WinogradPack *command, const float *weights, float *packed, int column, const int side) {
   const int size = side + 2;
   for (int row = 0; row < command->depth; row++, packed += PANEL) {
@@ -68,12 +74,29 @@ INLINE void pack_filters(const WinogradPack *command, const float *weights, floa
   }
 }
 
+OUTLINE void pack_line_filters(const WinogradPack *command, const float *weights, float *packed, int column) {
+  int taps = command->line_taps, lanes = smaller(LANES, command->columns - column);
+  ptrdiff_t step = packed_size(depth_of(command->depth, taps), command->columns);
+  for (int first = 0; first < taps; first += 3) {
+    for (int row = 0; row < command->depth; row++, packed += PANEL) {
+      Floats filter[3] = {0}, full[LARGEST_PATCH];
+      for (int lane = 0; lane < lanes; lane++) {
+        const float *from = weights + ((ptrdiff_t)(column + lane) * command->depth + row) * taps + first;
+        for (int tap = 0; tap < smaller(3, taps - first); tap++) filter[tap][lane] = from[tap];
+      }
+      transform_weights(filter, 1, full, 1, LINE_SIDE);
+      for (int i = 0; i < LARGEST_PATCH; i++) store(packed + i * step, full[i]);
+    }
+  }
+}
+
 // A tile is one panel.
 void winograd_pack_kernel(const WinogradPack *command, int tile, const Context *context) {
   const float *weights = resolve(context, command->input);
-  float *packed = (float *)resolve(context, command->output) + (ptrdiff_t)tile * PANEL * command->depth;
+  float *packed = (float *)resolve(context, command->output) + (ptrdiff_t)tile * PANEL * depth_of(command->depth, command->line_taps);
   for (int i = 0; i < PANEL; i += LANES) {
-    if (command->side == 4) pack_filters(command, weights, packed + i, tile * PANEL + i, 4);
+    if (command->line_taps) pack_line_filters(command, weights, packed + i, tile * PANEL + i);
+    else if (command->side == 4) pack_filters(command, weights, packed + i, tile * PANEL + i, 4);
     else pack_filters(command, weights, packed + i, tile * PANEL + i, 2);
   }
 }
@@ -81,6 +104,11 @@ void winograd_pack_kernel(const WinogradPack *command, int tile, const Context *
 // The first output pixel of a patch.
 INLINE Pixel patch_at(const Winograd *command, int index) {
   int side = command->side;
+  if (command->line_taps) {
+    int length = command->window.axes[2].output, dilation = command->window.axes[2].dilation, period = side * dilation;
+    int in_line = length / period * dilation + smaller(length % period, dilation), at = index % in_line;
+    return (Pixel){index / in_line, 0, 0, at / dilation * period + at % dilation};
+  }
   int across = divide_up(command->window.axes[2].output, side), down = divide_up(command->window.axes[1].output, side);
   return (Pixel){index / across / down, 0, index / across % down * side, index % across * side};
 }
@@ -116,6 +144,25 @@ OUTLINE void enter(const Winograd *command, const float *input, const float *zer
   }
   if (command->side == 4) enter_patch(pixels, window->channels, to, step, 4);
   else enter_patch(pixels, window->channels, to, step, 2);
+}
+
+// The runs of taps follow each other in a place. Each may spill a vector into what is written next.
+OUTLINE void enter_line(const Winograd *command, const float *input, const float *zeros, Pixel first, float *to, ptrdiff_t step) {
+  const Window *window = &command->window;
+  const float *line = input_line(window, input, first.image, 0, 0), *pixels[LARGEST_PATCH];
+  int channels = window->channels;
+  for (int tap = 0; tap < command->line_taps; tap += 3, to += channels) {
+    UNROLLED for (int x = 0; x < LARGEST_PATCH; x++) {
+      int position = tap_position(&window->axes[2], first.x, tap + x);
+      pixels[x] = is_inside(&window->axes[2], position) ? line + (ptrdiff_t)position * window->input_stride : zeros;
+    }
+    ROLLED for (int channel = 0; channel < channels; channel += LANES) {
+      Floats before[LARGEST_PATCH], after[LARGEST_PATCH];
+      UNROLLED for (int x = 0; x < LARGEST_PATCH; x++) before[x] = load(pixels[x] + channel);
+      transform_inputs(before, after, LINE_SIDE);
+      UNROLLED for (int x = 0; x < LARGEST_PATCH; x++) store(to + x * step + channel, after[x]);
+    }
+  }
 }
 
 // Where some channels of a patch's outputs go. The patch may overhang the image.
@@ -158,6 +205,25 @@ INLINE void leave_patch(const Winograd *command, const Exit *exit, const float *
   }
 }
 
+INLINE void leave_line(const Winograd *command, const Exit *exit, const float *from, ptrdiff_t step) {
+  const Epilogue *epilogue = &command->epilogue;
+  ptrdiff_t dilation = command->window.axes[2].dilation;
+  ptrdiff_t stride = dilation * command->output_stride, residual_stride = dilation * command->residual_stride;
+  Floats low = load_splat(&epilogue->low), high = load_splat(&epilogue->high);
+  ROLLED for (int channel = 0; channel < exit->channels; channel += LANES) {
+    Floats before[LARGEST_PATCH], after[LINE_SIDE], bias = exit->bias ? load(exit->bias + channel) : splat(0.0f);
+    UNROLLED for (int x = 0; x < LARGEST_PATCH; x++) before[x] = load(from + x * step + channel);
+    transform_outputs(before, after, LINE_SIDE);
+    UNROLLED for (int x = 0; x < LINE_SIDE; x++) {
+      if (x >= exit->width) break;
+      Floats sum = after[x] + bias;
+      if (exit->residual) sum += load(exit->residual + x * residual_stride + channel);
+      store_first(exit->output + x * stride + channel, clamp(sum, low, high), exit->channels - channel);
+    }
+  }
+  run_chain(&epilogue->chain, exit->output, exit->width, exit->channels, stride);
+}
+
 OUTLINE void leave(const Winograd *command, const Context *context, Pixel corner, int column, int columns, const float *from,
                    ptrdiff_t step) {
   const Axis *axes = command->window.axes;
@@ -168,10 +234,11 @@ OUTLINE void leave(const Winograd *command, const Context *context, Pixel corner
       .bias = bias ? bias + column : NULL,
       .residual = residual ? residual + pixel * command->residual_stride + column : NULL,
       .height = smaller(command->side, axes[1].output - corner.y),
-      .width = smaller(command->side, axes[2].output - corner.x),
+      .width = smaller(command->side, divide_up(axes[2].output - corner.x, axes[2].dilation)),
       .channels = columns,
   };
-  if (command->side == 4) leave_patch(command, &exit, from, step, 4);
+  if (command->line_taps) leave_line(command, &exit, from, step);
+  else if (command->side == 4) leave_patch(command, &exit, from, step, 4);
   else leave_patch(command, &exit, from, step, 2);
 }
 
@@ -182,14 +249,18 @@ INLINE ptrdiff_t place_step(int count) { return (divide_up(count, 16) | 1) * 16;
 void winograd_kernel(const Winograd *command, int tile, const Context *context) {
   int column_blocks = divide_up(command->columns, command->block_columns);
   int first = tile / column_blocks * command->block_patches, first_column = tile % column_blocks * command->block_columns;
-  int count = smaller(command->block_patches, command->patches - first), places = (command->side + 2) * (command->side + 2);
-  int depth = command->window.channels, row = whole_vectors(depth), chunk = command->chunk_columns;
+  int count = smaller(command->block_patches, command->patches - first), size = command->side + 2;
+  int places = command->line_taps ? size : size * size, chunk = command->chunk_columns;
+  int channels = command->window.channels, depth = depth_of(channels, command->line_taps);
+  int row = whole_vectors(depth - channels) + whole_vectors(channels);
   ptrdiff_t input_step = place_step(count * row), product_step = place_step(count * chunk);
   float *zeros = context->scratch, *inputs = zeros + place_step(row), *products = inputs + places * input_step;
   const float *input = resolve(context, command->input), *weights = resolve(context, command->weights);
 
   fill_floats(zeros, splat(0.0f), row);
-  for (int i = 0; i < count; i++) enter(command, input, zeros, patch_at(command, first + i), inputs + i * row, input_step);
+  for (int i = 0; i < count; i++) {
+    (command->line_taps ? enter_line : enter)(command, input, zeros, patch_at(command, first + i), inputs + i * row, input_step);
+  }
 
   int end = tile_end(first_column, command->block_columns, command->columns);
   for (int column = first_column; column < end; column += chunk) {

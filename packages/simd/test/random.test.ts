@@ -10,6 +10,7 @@ const SCALE = Number(process.env.RANDOM_SCALE ?? 1);
 /** Fewer models for the families in which cpu has the most to compute. */
 const MODELS = {
   conv3x3: 20,
+  signalConv: 20,
   conv: 80,
   matMul: 80,
   views: 250,

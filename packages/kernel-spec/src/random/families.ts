@@ -15,11 +15,12 @@ import {
 } from "./families/quantised.ts";
 import { attention, recurrence } from "./families/sequences.ts";
 import { views } from "./families/views.ts";
-import { conv, conv3x3, convTranspose, depthwiseConv, pooling } from "./families/windows.ts";
+import { conv, conv3x3, convTranspose, depthwiseConv, pooling, signalConv } from "./families/windows.ts";
 
 export const FAMILIES = {
   conv,
   conv3x3,
+  signalConv,
   depthwiseConv,
   convTranspose,
   pooling,

@@ -308,6 +308,7 @@ typedef struct {
   int32_t side;
   int32_t depth;
   int32_t columns;
+  int32_t line_taps;
 } WinogradPack;
 
 typedef struct {
@@ -318,6 +319,7 @@ typedef struct {
   Ref residual;
   Window window;
   int32_t side;
+  int32_t line_taps;
   int32_t patches;
   int32_t columns;
   int32_t output_stride;

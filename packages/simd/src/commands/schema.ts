@@ -211,8 +211,15 @@ export const COMMANDS = {
     end_turn: "int",
     span: "int",
   }),
-  /** Transforms and packs `[columns, depth, 3, 3]` weights for output tiles of `side` by `side`. */
-  winograd_pack: struct("WinogradPack", { output: "ref", input: "ref", side: "int", depth: "int", columns: "int" }),
+  /** Transforms and packs `[columns, depth, 3, 3]` weights, or `[columns, depth, line_taps]`, for patches of `side`. */
+  winograd_pack: struct("WinogradPack", {
+    output: "ref",
+    input: "ref",
+    side: "int",
+    depth: "int",
+    columns: "int",
+    line_taps: "int",
+  }),
   winograd: struct("Winograd", {
     output: "ref",
     input: "ref",
@@ -221,6 +228,8 @@ export const COMMANDS = {
     residual: "ref",
     window: Window,
     side: "int",
+    /** Of a filter with one axis, or 0 for 3x3. */
+    line_taps: "int",
     patches: "int",
     columns: "int",
     output_stride: "int",

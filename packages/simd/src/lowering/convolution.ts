@@ -10,7 +10,7 @@ import { EpilogueBuilder, NO_EPILOGUE } from "./epilogue.ts";
 import { packMatrix } from "./pack.ts";
 import { emitProducts } from "./product.ts";
 import { allocatePixels, lacksWindowRank, pointerBytes, tapsOf, windowOver } from "./window.ts";
-import { winogradSide } from "./winograd.ts";
+import { LINE_SIDE, suitsLineWinograd, winogradSide } from "./winograd.ts";
 
 interface FilterAttributes {
   readonly group: number;
@@ -20,13 +20,15 @@ interface FilterAttributes {
 
 function chooseMethod(
   weights: Value,
-  output: Value,
+  output: Dims | undefined,
   { group, strides = [], dilations = [] }: FilterAttributes,
 ): Method {
   const dims = weights.dims as Dims;
   if (group > 1 && dims[1] === 1) return depthwise;
-  const isPlain = group === 1 && [...strides, ...dilations].every((step) => step === 1);
-  const side = isPlain && weights.constant && sameDims(dims.slice(2), [3, 3]) && winogradSide(dims, output.dims);
+  if (group > 1 || !weights.constant || strides.some((stride) => stride !== 1)) return direct(group);
+  if (dims.length === 3)
+    return suitsLineWinograd(dims, dilations[0] ?? 1, output?.[2]) ? winograd(LINE_SIDE) : direct(1);
+  const side = dilations.every((step) => step === 1) && sameDims(dims.slice(2), [3, 3]) && winogradSide(dims, output);
   return side ? winograd(side) : direct(group);
 }
 
@@ -46,9 +48,12 @@ export const convolutions: readonly Lowering[] = [
     takesTail: true,
     lacks: ({ inputs: [, w], attributes }) => lacksFilter(w, attributes.group),
     prepare({ inputs: [x, w, b], outputs: [y], attributes }, weights) {
-      const method = chooseMethod(w, y, attributes);
-      const packed = weights.packed(w, method.form, method.pack);
+      const expected = chooseMethod(w, y.dims, attributes);
+      weights.packed(w, expected.form, expected.pack);
       return (plan, tail) => {
+        // The length of a signal varies so widely that a short one gets a second form of the weights, packed once.
+        const method = plan.dimsOf(w).length === 3 ? chooseMethod(w, plan.dimsOf(y), attributes) : expected;
+        const packed = weights.packed(w, method.form, method.pack);
         const builder = new EpilogueBuilder(plan, y, tail);
         const residual = method.addsResidual
           ? builder.takeOperand("add", (addend) => pixelsOf(plan, addend))

@@ -1,4 +1,13 @@
-import { AveragePool, Conv, ConvTranspose, GlobalAveragePool, GlobalMaxPool, MaxPool } from "@sardonyx/core/operators";
+import {
+  Add,
+  AveragePool,
+  Conv,
+  ConvTranspose,
+  GlobalAveragePool,
+  GlobalMaxPool,
+  MaxPool,
+  Tanh,
+} from "@sardonyx/core/operators";
 import { sizeOf } from "@sardonyx/core/plugin";
 import type { Draft, DraftValue, Family } from "../draft.ts";
 
@@ -55,6 +64,21 @@ export const conv3x3: Family = (draft) => {
   const pads = draft.chance() ? draft.list(4, () => draft.int(0, 2)) : [1, 1, 1, 1];
   const x = draft.feed([draft.chance(5) ? 2 : 1, inputs, draft.size(3, 30), draft.size(3, 30)]);
   return [draft.op(Conv, [x, draft.filter([outputs, inputs, 3, 3], 9 * inputs), maybeBias(draft, outputs)], { pads })];
+};
+
+/** A vocoder's filters: one axis and stride 1. Winograd's algorithm takes them too, unless the signal is short. */
+export const signalConv: Family = (draft) => {
+  draft.tolerance = { absolute: 5e-5, relative: 2e-5 };
+  const [inputs, outputs] = draft.list(2, () => draft.int(16, 45));
+  const [taps, dilation] = [draft.int(3, 11), draft.pick([1, 1, 2, 3, 5, 12])];
+  const reach = (taps - 1) * dilation;
+  const pads = draft.list(2, () => draft.int(0, reach));
+  const x = draft.feed([draft.chance(4) ? 2 : 1, inputs, reach - Math.min(...pads) + draft.size(1, 150)]);
+  const w = draft.filter([outputs, inputs, taps], taps * inputs);
+  const y = draft.op(Conv, [x, w, maybeBias(draft, outputs)], { pads, dilations: [dilation] });
+  return [
+    draft.chance() ? y : draft.op(Tanh, [draft.op(Add, [y, draft.op(Conv, [x, w], { pads, dilations: [dilation] })])]),
+  ];
 };
 
 export const convTranspose: Family = (draft) => {

@@ -5,9 +5,6 @@ import { type Node, SyntaxKind } from "typescript/ast";
 import { API, ModuleKind, SymbolFlags, type Symbol as TypeScriptSymbol } from "typescript/async";
 import { type Entry, listPackages, type Package, ROOT } from "./packages.ts";
 
-/** The kinds of symbol that have a declaration of their own, unlike members and type parameters. */
-const DECLARED = SymbolFlags.Type | SymbolFlags.Function | SymbolFlags.BlockScopedVariable;
-
 const packages = listPackages();
 const api = new API({ cwd: ROOT });
 const entryFiles = packages.flatMap(({ entries }) => entries.flatMap(({ types }) => types ?? []));
@@ -26,22 +23,24 @@ function ownerOf({ declarations }: TypeScriptSymbol): Package | undefined {
   return packages.find(({ folder }) => declarations[0]?.path.startsWith(`${folder}/`));
 }
 
-async function declarationsOf({ declarations }: TypeScriptSymbol): Promise<Node[]> {
+/** The top-level statements that declare a symbol. Members and parameters have none. */
+async function statementsOf({ declarations }: TypeScriptSymbol): Promise<Node[]> {
   const nodes = await Promise.all(declarations.map((handle) => handle.resolve()));
-  return nodes.flatMap((node) => node ?? []);
+  return nodes
+    .flatMap((node) => (node?.kind === SyntaxKind.VariableDeclaration ? node.parent.parent : (node ?? [])))
+    .filter(({ parent }) => parent?.kind === SyntaxKind.SourceFile);
 }
 
 /** Comments, file paths and protected constructors are left out, so that only a change to the API changes the record. */
-async function textOf(symbol: TypeScriptSymbol): Promise<string> {
-  const texts = (await declarationsOf(symbol)).map((node) => {
-    return (node.kind === SyntaxKind.VariableDeclaration ? node.parent.parent : node)
+async function linesOf(symbol: TypeScriptSymbol): Promise<string[]> {
+  return (await statementsOf(symbol)).map((statement) =>
+    statement
       .getText()
       .replace(/^(export )?(declare )?/, "")
       .replace(/^ *\/\*\*.*?\*\/\n/gms, "")
       .replace(/^ *protected constructor.*\n/gm, "")
-      .replace(/import\("[^"]+"\)\./g, "");
-  });
-  return texts.join("\n");
+      .replace(/import\("[^"]+"\)\./g, ""),
+  );
 }
 
 function namesIn(node: Node): Node[] {
@@ -52,9 +51,8 @@ function namesIn(node: Node): Node[] {
 }
 
 async function mentionedBy(symbol: TypeScriptSymbol): Promise<TypeScriptSymbol[]> {
-  const named = await checker.getSymbolAtLocation((await declarationsOf(symbol)).flatMap(namesIn));
-  const origins = await Promise.all([...new Set(named)].flatMap((other) => (other ? originOf(other) : [])));
-  return origins.filter(({ flags }) => flags & DECLARED && !(flags & SymbolFlags.TypeParameter));
+  const named = await checker.getSymbolAtLocation((await statementsOf(symbol)).flatMap(namesIn));
+  return Promise.all([...new Set(named)].filter((other) => other !== undefined).map(originOf));
 }
 
 async function exportsOf({ specifier, types }: Entry): Promise<TypeScriptSymbol[]> {
@@ -65,29 +63,37 @@ async function exportsOf({ specifier, types }: Entry): Promise<TypeScriptSymbol[
   return [...(await checker.getExportsOfModule(module))].sort(byName);
 }
 
-async function recordOf(owner: Package): Promise<string> {
-  const lines = [`// The public API of ${owner.name}. "bun run api" writes this file.`];
-  const exported = new Set<TypeScriptSymbol>();
-  for (const entry of owner.entries) {
-    lines.push("", `// ${entry.specifier}`);
-    for (const symbol of await exportsOf(entry)) {
-      const origin = await originOf(symbol);
-      const isNew = ownerOf(origin) === owner && !exported.has(origin);
-      const name = origin.name === symbol.name ? symbol.name : `${origin.name} as ${symbol.name}`;
-      if (isNew) lines.push(await textOf(origin));
-      if (!isNew || name !== symbol.name) lines.push(`export { ${name} } from "${ownerOf(origin)?.name}";`);
-      if (isNew) exported.add(origin);
-    }
-  }
-
-  // The loop also visits what it adds to the set.
+/** The lines of what the exports' types name, directly or not, and the package does not export. */
+async function hiddenLines(owner: Package, exported: ReadonlySet<TypeScriptSymbol>): Promise<string[]> {
   const reached = new Set(exported);
+  // The loop also visits what it adds to the set.
   for (const symbol of reached) {
     for (const other of await mentionedBy(symbol)) if (ownerOf(other) === owner) reached.add(other);
   }
   const hidden = [...reached.difference(exported)].sort(byName);
-  if (hidden.length > 0) lines.push("", "// Not exported, but part of the types above");
-  return `${[...lines, ...(await Promise.all(hidden.map(textOf)))].join("\n")}\n`;
+  return (await Promise.all(hidden.map(linesOf))).flat();
+}
+
+async function recordOf(owner: Package): Promise<string> {
+  const lines = [`// The public API of ${owner.name}. "bun run api" writes this file.`];
+  const declared = new Set<TypeScriptSymbol>();
+  for (const entry of owner.entries) {
+    lines.push("", `// ${entry.specifier}`);
+    for (const symbol of await exportsOf(entry)) {
+      const origin = await originOf(symbol);
+      const isFirstSeen = ownerOf(origin) === owner && !declared.has(origin);
+      if (isFirstSeen) {
+        declared.add(origin);
+        lines.push(...(await linesOf(origin)));
+      }
+      const from = `from "${ownerOf(origin)?.name}"`;
+      if (origin.name !== symbol.name) lines.push(`export { ${origin.name} as ${symbol.name} } ${from};`);
+      else if (!isFirstSeen) lines.push(`export { ${symbol.name} } ${from};`);
+    }
+  }
+  const hidden = await hiddenLines(owner, declared);
+  if (hidden.length > 0) lines.push("", "// Not exported, but part of the types above", ...hidden);
+  return `${lines.join("\n")}\n`;
 }
 
 for (const owner of packages) {

@@ -1,4 +1,6 @@
-// Packs the built packages as they would be published, with this machine's addon: pack.ts [FOLDER]
+// Packs the built packages as they would be published, with this machine's addon, and prints the tarballs' paths.
+//
+//   pack.ts [FOLDER]
 import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { $ } from "bun";
@@ -12,5 +14,12 @@ if (existsSync(join(ADDON_PACKAGE, "package.json"))) folders.push(ADDON_PACKAGE)
 else console.warn("The native addon was not built, so it is left out. Sessions will use wasm.");
 
 mkdirSync(destination, { recursive: true });
-const names = await $`npm pack ${folders} --pack-destination ${destination} --loglevel error`.text();
-for (const name of names.trim().split("\n")) console.log(join(destination, name));
+const report = await $`npm pack ${folders} --pack-destination ${destination} --json`.json();
+
+// Bun looks for a tarball's dependencies on the registry, unless overrides say where they are.
+const overrides: Record<string, string> = {};
+for (const { name, filename } of Object.values<{ name: string; filename: string }>(report)) {
+  overrides[name] = `file:${join(destination, filename)}`;
+  console.log(join(destination, filename));
+}
+await Bun.write(join(destination, "overrides.json"), `${JSON.stringify(overrides, null, 2)}\n`);

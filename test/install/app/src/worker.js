@@ -1,0 +1,3 @@
+import { classifyFromSite } from "./from-site.js";
+
+addEventListener("message", ({ data }) => classifyFromSite(data).then(postMessage, reportError));

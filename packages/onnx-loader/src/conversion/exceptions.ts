@@ -13,6 +13,8 @@ const EXCEPTIONS: Readonly<Record<ConversionName, Exceptions>> = {
     // ONNX's shape inference, and its expansion into simpler operators, assume int64.
     CenterCropPad: "Tind",
     Pad: "Tind",
+    // onnxruntime takes a limit that comes from a shape for int64, even after a Cast, and then finds mixed types.
+    Range: true,
     // onnxruntime has few or no int32 kernels for these.
     OneHot: true,
     Unique: true,

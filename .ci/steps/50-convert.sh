@@ -1,6 +1,6 @@
 export ORT_DISABLE_TELEMETRY=1
 scratch=$(mktemp --directory)
-trap 'rm -r "$scratch"' EXIT
+trap 'wait; rm -r "$scratch"' EXIT
 
 convert() {
   quietly bun packages/sardonyx/bin/sardonyx.js convert "$@"
@@ -12,6 +12,16 @@ convert_case() {
   convert "$2/model.onnx" "--$1" -o "$folder/$1.onnx"
   ln --symbolic "$2" "$folder/source"
 }
+
+check_every_model() {
+  bun test/converting/convert-all.ts "$scratch/all" "$tests" "$shared/cases" "$shared/models"
+  "$python/bin/python" test/converting/check_models.py "$scratch/all"
+  bun test/converting/check-runs.ts "$scratch/all"
+}
+
+# It takes longest, so it has the second core.
+check_every_model &> "$scratch/sweep.txt" &
+sweep=$!
 
 for network in "$shared"/darknet/*/; do
   copy=$scratch/darknet/$(basename "$network")
@@ -34,8 +44,6 @@ convert_case float16-to-float32 "$shared/models/squeezenet-fp16"
 bun test/converting/check-runs.ts "$scratch/named" --runtime onnxruntime-node --strict
 
 step "Every test model, decoded and encoded, and after each conversion"
-bun test/converting/convert-all.ts "$scratch/all" "$tests" "$shared/cases" "$shared/models"
-"$python/bin/python" test/converting/check_models.py "$scratch/all" &
-checker=$!
-bun test/converting/check-runs.ts "$scratch/all"
-wait "$checker"
+wait "$sweep" || failed=1
+cat "$scratch/sweep.txt"
+[[ ! ${failed-} ]]

@@ -3,7 +3,7 @@ import { badArgument, invalid, unsupported } from "../errors.ts";
 import { FreshNames } from "../graph/draft.ts";
 import { opsetsOf } from "../graph/scope.ts";
 import type { DecodedModel } from "../proto/decode.ts";
-import { namesOf } from "../proto/walk.ts";
+import { namesOf, partsOf } from "../proto/walk.ts";
 import { clone } from "../writing/clone.ts";
 import { makeOpsetImport } from "../writing/make.ts";
 import type { Context, ConversionReport } from "./context.ts";
@@ -36,7 +36,8 @@ function contextOf(model: DecodedModel, name: ConversionName, { clamp = false }:
     zeroed: [],
     inlinedFunctions: model.functions.length,
   };
-  const names = new FreshNames(namesOf(model));
+  // New nodes are named from the same stock as new values.
+  const names = new FreshNames(new Set([...namesOf(model), ...partsOf(model).nodes.map((node) => node.name ?? "")]));
   inlineFunctions(model, names);
   const isSliceBound = findSliceBounds(model);
   const rounds = conversion.target === "float16";

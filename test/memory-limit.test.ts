@@ -34,6 +34,12 @@ describe.each(["wasm", "cpu"])("on %s", (backend) => {
     });
   });
 
+  test("a Resize of one axis to 2^29 is refused, though its output would fit", async () => {
+    await using session = await create(modelOf(["n: int64[1]"], ["y = Resize(one, , , n)"]));
+    expect(await failureOf(session.run({ n: ints([2 ** 29]) }))).toMatch(/^OUT_OF_MEMORY: .*536870912.*2\^26/);
+    expect(await session.run({ n: ints([2]) })).toEqual({ y: floats([1, 1]) });
+  });
+
   test("shape arithmetic never makes a huge tensor, whatever the limit", async () => {
     const nodes = [
       "dims = Shape(x)",

@@ -30,7 +30,7 @@ export {
   recurrentGeometry,
 } from "./geometry/recurrent.ts";
 export { reducedAxes } from "./geometry/reduce.ts";
-export { type ResizeTap, resizeGeometry, resizeTaps } from "./geometry/resize.ts";
+export { type ResizeTable, type ResizeTap, resizeGeometry, resizeTable, resizeTaps } from "./geometry/resize.ts";
 export { denseView, narrowView, resolvePermutation, sliceView, tileView, transposeView } from "./geometry/views.ts";
 export { type WindowAxis, windowGeometry } from "./geometry/window.ts";
 export { blameNode, describeInput, describeType } from "./graph/describe.ts";

@@ -7,9 +7,9 @@ import {
   describeInput,
   elementsOf,
   isFloat,
-  type ResizeTap,
+  type ResizeTable,
   resizeGeometry,
-  resizeTaps,
+  resizeTable,
   roundHalfToEven,
   sizeOf,
 } from "@sardonyx/core/plugin";
@@ -19,22 +19,17 @@ import { clamp } from "../support/functions.ts";
 import { limitsOf } from "../support/limits.ts";
 import { pickEntries } from "../support/pick.ts";
 
-/** For each entry of an output axis, the input entries that it blends. */
-type AxisTaps = readonly (readonly ResizeTap[])[];
-
 /** Resizes one axis of a float64 tensor. */
-function blendAxis(x: Tensor, taps: AxisTaps, axis: number): Tensor {
-  const size = x.dims[axis];
-  const keeps = (own: AxisTaps[number], entry: number) => own.length === 1 && own[0].index === entry;
-  if (taps.length === size && taps.every(keeps)) return x;
-
+function blendAxis(x: Tensor, { starts, indices, weights, isIdentity }: ResizeTable, axis: number): Tensor {
+  if (isIdentity) return x;
+  const [size, entries] = [x.dims[axis], starts.length - 1];
   const values = floatsOf(x);
-  const [y, sums] = newFloatTensor("float64", x.dims.with(axis, taps.length));
+  const [y, sums] = newFloatTensor("float64", x.dims.with(axis, entries));
   const inner = sizeOf(x.dims, axis + 1);
   for (let slice = 0; slice * inner < sums.length; slice++) {
-    const outer = Math.floor(slice / taps.length);
-    for (const { index, weight } of taps[slice % taps.length]) {
-      const from = (outer * size + index) * inner;
+    const [outer, entry] = [Math.floor(slice / entries), slice % entries];
+    for (let tap = starts[entry]; tap < starts[entry + 1]; tap++) {
+      const [from, weight] = [(outer * size + indices[tap]) * inner, weights[tap]];
       for (let offset = 0; offset < inner; offset++) sums[slice * inner + offset] += weight * values[from + offset];
     }
   }
@@ -42,8 +37,8 @@ function blendAxis(x: Tensor, taps: AxisTaps, axis: number): Tensor {
 }
 
 /** Integers are rounded to the nearest, and saturate where a cubic overshoots. */
-function blend(x: Tensor, taps: readonly AxisTaps[], dims: Dims): Tensor {
-  const sums = taps.reduce(blendAxis, cast(x, "float64")).data as Float64Array;
+function blend(x: Tensor, tables: readonly ResizeTable[], dims: Dims): Tensor {
+  const sums = tables.reduce(blendAxis, cast(x, "float64")).data as Float64Array;
   if (isFloat(x.type)) return fromSums(x.type, sums, dims);
   const [least, greatest] = limitsOf(x.type).map(Number);
   const rounded = sums.map((sum) => clamp(roundHalfToEven(sum), least, greatest));
@@ -56,15 +51,15 @@ export const resizeKernels = [
     ([x, ...targets], attributes, [dims]) => {
       const [filler] = elementsOf(cast(new Tensor("float64", [attributes.extrapolation_value]), x.type));
       if (sizeOf(dims) === 0) return [pickEntries(x, dims, () => -1, filler)];
-      const taps = resizeGeometry(x.dims, targets, attributes).map((axis) =>
-        Array.from({ length: axis.output }, (_, index) => resizeTaps(axis, index, attributes)),
-      );
+      const tables = resizeGeometry(x.dims, targets, attributes).map((axis) => resizeTable(axis, attributes));
+      const isInside = (axis: number, entry: number) => tables[axis].starts[entry] < tables[axis].starts[entry + 1];
       if (attributes.mode === "nearest") {
-        return [pickEntries(x, dims, (axis, index) => taps[axis][index][0]?.index ?? -1, filler)];
+        const nearest = (axis: number, entry: number) => tables[axis].indices[tables[axis].starts[entry]];
+        return [pickEntries(x, dims, (axis, entry) => (isInside(axis, entry) ? nearest(axis, entry) : -1), filler)];
       }
-      const blended = blend(x, taps, dims);
-      if (!taps.flat().some((own) => own.length === 0)) return [blended];
-      return [pickEntries(blended, dims, (axis, index) => (taps[axis][index].length > 0 ? index : -1), filler)];
+      const blended = blend(x, tables, dims);
+      if (attributes.coordinate_transformation_mode !== "tf_crop_and_resize") return [blended];
+      return [pickEntries(blended, dims, (axis, entry) => (isInside(axis, entry) ? entry : -1), filler)];
     },
     (node) => {
       const { kind } = DATA_TYPES[node.inputs[0].type as DataType];

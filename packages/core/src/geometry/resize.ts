@@ -1,4 +1,4 @@
-import { check } from "../errors.ts";
+import { check, SardonyxError } from "../errors.ts";
 import { allAxes, type Dims, resolveAxes } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
 import type { Tensor } from "../tensor/tensor.ts";
@@ -102,17 +102,32 @@ export interface ResizeTap {
   readonly weight: number;
 }
 
+function isUnchanged({ scale, from, to }: ResizeAxis): boolean {
+  return scale === 1 && from === 0 && to === 1;
+}
+
+/** How far the filter is stretched, and how far it then reaches to each side. */
+function filterSpan({ scale }: ResizeAxis, { mode, antialias }: ResizeAttributes): { stretch: number; reach: number } {
+  const stretch = antialias ? Math.max(1 / scale, 1) : 1;
+  return { stretch, reach: (mode === "linear" ? 1 : 2) * stretch };
+}
+
+function mostTaps(axis: ResizeAxis, attributes: ResizeAttributes): number {
+  if (isUnchanged(axis) || attributes.mode === "nearest") return 1;
+  // One more allows for the rounding of the filter's ends.
+  return Math.ceil(2 * filterSpan(axis, attributes).reach) + 1;
+}
+
 /** The input entries that one output entry blends. There are none where it takes the extrapolation value. */
 export function resizeTaps(axis: ResizeAxis, outputIndex: number, attributes: ResizeAttributes): ResizeTap[] {
-  if (axis.scale === 1 && axis.from === 0 && axis.to === 1) return [{ index: outputIndex, weight: 1 }];
+  if (isUnchanged(axis)) return [{ index: outputIndex, weight: 1 }];
   const last = axis.input - 1;
   const clamp = (index: number) => Math.min(Math.max(index, 0), last);
   const coordinate = sourceCoordinate(axis, outputIndex, attributes);
   if (attributes.coordinate_transformation_mode === "tf_crop_and_resize" && clamp(coordinate) !== coordinate) return [];
   if (attributes.mode === "nearest") return [{ index: clamp(NEAREST[attributes.nearest_mode](coordinate)), weight: 1 }];
 
-  const stretch = attributes.antialias ? Math.max(1 / axis.scale, 1) : 1;
-  const reach = (attributes.mode === "linear" ? 1 : 2) * stretch;
+  const { stretch, reach } = filterSpan(axis, attributes);
   const taps: ResizeTap[] = [];
   let total = 0;
   for (let index = Math.floor(coordinate - reach) + 1; index < coordinate + reach; index++) {
@@ -122,4 +137,40 @@ export function resizeTaps(axis: ResizeAxis, outputIndex: number, attributes: Re
     total += weight;
   }
   return taps.map(({ index, weight }) => ({ index, weight: weight / total }));
+}
+
+/** The taps of a whole axis. Those of output entry `i` are from `starts[i]` up to `starts[i + 1]`. */
+export interface ResizeTable {
+  readonly starts: Int32Array;
+  readonly indices: Int32Array;
+  readonly weights: Float64Array;
+  /** Whether each entry has exactly one tap, and whether that is also the entry itself. */
+  readonly onlyPicks: boolean;
+  readonly isIdentity: boolean;
+}
+
+/** A table of this many takes about a gigabyte. */
+const MOST_TAPS = 2 ** 26;
+
+/** It keeps no object for a tap, since an axis of sound has millions. */
+export function resizeTable(axis: ResizeAxis, attributes: ResizeAttributes): ResizeTable {
+  const size = axis.output * mostTaps(axis, attributes);
+  if (size > MOST_TAPS) {
+    const problem = `Resizing an axis of ${axis.input} to ${axis.output} takes ${size} weights`;
+    throw new SardonyxError("OUT_OF_MEMORY", `${problem}. The limit is 2^26.`);
+  }
+  const [starts, indices, weights] = [new Int32Array(axis.output + 1), new Int32Array(size), new Float64Array(size)];
+  let count = 0;
+  let onlyPicks = true;
+  for (let entry = 0; entry < axis.output; entry++) {
+    for (const { index, weight } of resizeTaps(axis, entry, attributes)) {
+      indices[count] = index;
+      weights[count++] = weight;
+    }
+    starts[entry + 1] = count;
+    onlyPicks &&= count === entry + 1;
+  }
+  const used = indices.subarray(0, count);
+  const isIdentity = onlyPicks && count === axis.input && used.every((index, entry) => index === entry);
+  return { starts, indices: used, weights: weights.subarray(0, count), onlyPicks, isIdentity };
 }

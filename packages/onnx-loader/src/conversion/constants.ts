@@ -12,7 +12,7 @@ export function checkFits(name: string, { misfit }: ConvertedTensor, mayClamp: b
   if (misfit === undefined || mayClamp) return;
   const advice =
     conversion.target === "float16"
-      ? 'If it only stands for infinity, as in an attention mask, the option "clamp" makes it the largest float16'
+      ? 'If it only stands for infinity, as in an attention mask, the option "clamp" (--clamp) makes it the largest float16'
       : "Only the bounds of a Slice can be clamped without changing the result";
   throw unsupported(`The constant ${quote(name)} holds ${misfit}, which does not fit ${conversion.target}. ${advice}.`);
 }

@@ -1,4 +1,4 @@
-import { EmbedLayerNormalization, FusedMatMul } from "@sardonyx/core/extra-operators";
+import { EmbedLayerNormalization, FusedConv, FusedGemm, FusedMatMul } from "@sardonyx/core/extra-operators";
 import {
   BiasGelu,
   FastGelu,
@@ -96,6 +96,27 @@ export const fusedCases = [
   spec(QuickGelu, "has an alpha of 1.702", {
     inputs: [float32([-1, 0, 2])],
     expected: [float32([-0.154204, 0, 1.93566])],
+  }),
+
+  spec(FusedConv, "adds Z before its activation", {
+    attributes: { activation: "Relu", pads: [1, 0] },
+    inputs: [ramp(1, 1, 3), float32([10, 1], [1, 1, 2]), float32([1]), float32([-5, -5, 1], [1, 1, 3])],
+    expected: [float32([0, 8, 25], [1, 1, 3])],
+  }),
+  spec(FusedConv, "takes the bounds of a Clip", {
+    attributes: { activation: "Clip", activation_params: [3, 5] },
+    inputs: [ramp(1, 1, 3), float32([2], [1, 1, 1])],
+    expected: [float32([3, 4, 5], [1, 1, 3])],
+  }),
+  spec(FusedConv, "takes the slope and offset of a HardSigmoid", {
+    attributes: { activation: "HardSigmoid", activation_params: [0.25, 0.125] },
+    inputs: [ramp(1, 1, 4), ramp(1, 1, 1)],
+    expected: [float32([0.375, 0.625, 0.875, 1], [1, 1, 4])],
+  }),
+  spec(FusedGemm, "keeps its own alpha apart from its activation's", {
+    attributes: { alpha: 2, transB: 1, activation: "LeakyRelu", activation_alpha: 0.5 },
+    inputs: [ramp(1, 2), ramp(2, 2), float32([-20, 1])],
+    expected: [float32([-5, 23], [1, 2])],
   }),
 
   spec(FusedMatMul, "transposes and scales", {

@@ -3,20 +3,24 @@ import { checkBroadcastsTo } from "../../geometry/broadcast.ts";
 import { matMulGeometry } from "../../geometry/matmul.ts";
 import type { Value } from "../../graph/typed-graph.ts";
 import { allAxes, type Dims, UNKNOWN } from "../../tensor/dims.ts";
+import { Clip, Elu, HardSigmoid, HardSwish, LeakyRelu, Selu, Softsign, ThresholdedRelu } from "../activation.ts";
 import { Mul } from "../arithmetic.ts";
 import { plus } from "../attention-parts.ts";
-import { flag, float, int } from "../attributes.ts";
+import { choice, flag, float, floats, int, ints, maybe } from "../attributes.ts";
 import { Cast } from "../cast.ts";
-import { defineOperator } from "../define.ts";
+import { Conv } from "../convolution.ts";
+import { defineOperator, type Operator } from "../define.ts";
 import { deriveRange, deriveSizes, reshapeTo, ruledShape } from "../derive.ts";
 import { Gather } from "../gather.ts";
 import { FLOAT, input, like, optional } from "../inputs.ts";
 import { Equal } from "../logic.ts";
-import { MatMul } from "../matmul.ts";
+import { Relu, Sigmoid, Softplus, Tanh } from "../maths.ts";
+import { Gemm, MatMul } from "../matmul.ts";
 import { Expand, Transpose } from "../movement.ts";
 import { LayerNormalization } from "../normalisation.ts";
 import { checkShape } from "../operands.ts";
 import { ReduceSum } from "../reduce.ts";
+import { windowAttributes } from "../window-attributes.ts";
 
 const domain = "com.microsoft";
 
@@ -52,6 +56,67 @@ export const FusedMatMul = defineOperator("FusedMatMul", {
     if (operands.includes(undefined)) return undefined;
     const product = build.op(MatMul, operands);
     return [alpha === 1 ? product : build.op(Mul, [product, build.scalar(product, alpha)])];
+  },
+});
+
+/** The activations that onnxruntime's optimiser fuses. */
+const ACTIVATIONS = {
+  Elu,
+  HardSigmoid,
+  HardSwish,
+  LeakyRelu,
+  Relu,
+  Selu,
+  Sigmoid,
+  Softplus,
+  Softsign,
+  Tanh,
+  ThresholdedRelu,
+};
+type Activation = keyof typeof ACTIVATIONS;
+const ACTIVATION_NAMES = Object.keys(ACTIVATIONS) as Activation[];
+
+/** `Z` is added before the activation, whose parameters come in the order of its attributes. */
+export const FusedConv = defineOperator("FusedConv", {
+  domain,
+  isAlwaysExpanded: true,
+  attributes: {
+    ...windowAttributes,
+    group: int(1),
+    kernel_shape: maybe(ints()),
+    activation: maybe(choice([...ACTIVATION_NAMES, "Clip"])),
+    activation_params: floats([]),
+  },
+  inputs: [input("X", FLOAT), input("W", like("X")), optional("B", like("X")), optional("Z", like("X"))],
+  expand(build, [x, w, b, z], { activation, activation_params, ...window }) {
+    const sum = plus(build, build.op(Conv, [x, w, b], window), z);
+    if (!activation) return [sum];
+    if (activation === "Clip")
+      return [build.op(Clip, [sum, ...activation_params.map((bound) => build.scalar(sum, bound))])];
+    const operator: Operator = ACTIVATIONS[activation];
+    const parameters = Object.keys(operator.attributes).map((name, index) => [name, activation_params[index]]);
+    return [build.op(operator, [sum], Object.fromEntries(parameters))];
+  },
+});
+
+export const FusedGemm = defineOperator("FusedGemm", {
+  domain,
+  isAlwaysExpanded: true,
+  attributes: {
+    alpha: float(1),
+    beta: float(1),
+    transA: flag(false),
+    transB: flag(false),
+    activation: choice(ACTIVATION_NAMES),
+    activation_alpha: maybe(float()),
+    activation_beta: maybe(float()),
+    activation_gamma: maybe(float()),
+  },
+  inputs: [input("A", FLOAT), input("B", like("A")), optional("C", like("A"))],
+  expand(build, inputs, attributes) {
+    const { activation, activation_alpha: alpha, activation_beta: beta, activation_gamma: gamma, ...gemm } = attributes;
+    const operator: Operator = ACTIVATIONS[activation];
+    return [build.op(operator, [build.op(Gemm, inputs, gemm)], { alpha, beta, gamma })];
   },
 });
 

@@ -4,7 +4,7 @@ import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inWorkspace } from "../helpers/hosts.ts";
 import { model, picture, RIGHT_ANSWER, rightOn } from "./answers.ts";
-import { BUN, run, TSC } from "./commands.ts";
+import { BUN, run, TSC, tool } from "./commands.ts";
 import { serveWorker } from "./workerd.ts";
 
 const DENO = inWorkspace("node_modules/deno/deno");
@@ -53,6 +53,11 @@ export function testHosts(project) {
     await run(project, BUN, "build", "--compile", "src/script.js", "--outfile", join(elsewhere, "classify"));
     expect(await printedIn(elsewhere, "./classify")).toEqual(rightOn("native"));
     expect(await printedIn(elsewhere, "./classify", "wasm")).toEqual(rightOn("wasm"));
+  });
+
+  test("Node, from esbuild's bundle", async () => {
+    await run(project, tool("esbuild"), "src/script.js", "--bundle", "--platform=node", "--format=esm", "--outdir=out");
+    expect(await printedIn(project, NODE, "out/script.js")).toEqual(rightOn("native"));
   });
 
   test("the command line", async () => {

@@ -2,15 +2,15 @@ import { messageOf } from "@sardonyx/core/plugin";
 import { filetypeinfo } from "magic-bytes.js";
 import { invalid } from "../invalid.ts";
 import { decodeJpeg } from "./jpeg.ts";
-import { turnUpright } from "./orientation.ts";
+import { orientationOfJpeg, orientationOfPng, turnUpright } from "./orientation.ts";
 import type { Picture } from "./picture.ts";
 import { decodePng } from "./png.ts";
 
 export type ImageFile = Uint8Array | ArrayBuffer | Blob;
 
 const FORMATS = [
-  { name: "JPEG", signature: [0xff, 0xd8, 0xff], decode: decodeJpeg },
-  { name: "PNG", signature: [0x89, 0x50, 0x4e, 0x47], decode: decodePng },
+  { name: "JPEG", signature: [0xff, 0xd8, 0xff], decode: decodeJpeg, orientationOf: orientationOfJpeg },
+  { name: "PNG", signature: [0x89, 0x50, 0x4e, 0x47], decode: decodePng, orientationOf: orientationOfPng },
 ];
 
 async function readBytes(file: ImageFile): Promise<Uint8Array> {
@@ -34,7 +34,8 @@ export async function decodeImage(file: ImageFile): Promise<Picture> {
   try {
     const picture = format.decode(bytes);
     if (picture.data.length === 0) throw new Error("it has no pixels");
-    return await turnUpright(picture, bytes);
+    // Viewers show a picture whose metadata is damaged as it is stored.
+    return turnUpright(picture, await format.orientationOf(bytes).catch(() => undefined));
   } catch (error) {
     const likely = "It may be damaged, cut short, or of a rare kind.";
     throw invalid(`The ${format.name} picture cannot be decoded: ${messageOf(error)}. ${likely}`, error);

@@ -1,5 +1,13 @@
-import exifr from "exifr";
+// exifr's full build reads PNG too, but it looks for Node's modules on import, and warns in bundles that lack them.
+import { orientation as readOrientation } from "exifr/dist/mini.esm.mjs";
 import { type Picture, RGBA } from "./picture.ts";
+import { chunksOf, EXIF, join, viewOf } from "./png-chunks.ts";
+
+/** The markers that start a JPEG file and its EXIF segment, room for the segment's length, and "Exif". */
+const JPEG_HEAD = [0xff, 0xd8, 0xff, 0xe1, 0, 0, 0x45, 0x78, 0x69, 0x66, 0, 0];
+const JPEG_END = [0xff, 0xd9];
+const LENGTH_OFFSET = 4;
+const LONGEST_SEGMENT = 0xffff;
 
 /** For each EXIF orientation, whether the stored columns and rows run backwards, and whether they trade places. */
 const TURNS: Readonly<Record<number, { mirror?: true; flip?: true; transpose?: true } | undefined>> = {
@@ -12,10 +20,21 @@ const TURNS: Readonly<Record<number, { mirror?: true; flip?: true; transpose?: t
   8: { transpose: true, mirror: true },
 };
 
-export async function turnUpright(stored: Picture, file: Uint8Array): Promise<Picture> {
-  // Viewers show a picture whose metadata is damaged as it is stored.
-  const orientation = await exifr.orientation(file).catch(() => undefined);
-  const turn = TURNS[orientation ?? 1];
+export function orientationOfJpeg(file: Uint8Array): Promise<number | undefined> {
+  return readOrientation(file);
+}
+
+export async function orientationOfPng(file: Uint8Array): Promise<number | undefined> {
+  const exif = chunksOf(file).find(({ type }) => type === EXIF);
+  if (!exif) return undefined;
+  const asJpeg = join([Uint8Array.from(JPEG_HEAD), exif.data, Uint8Array.from(JPEG_END)]);
+  const length = JPEG_HEAD.length - LENGTH_OFFSET + exif.data.length;
+  viewOf(asJpeg).setUint16(LENGTH_OFFSET, Math.min(length, LONGEST_SEGMENT));
+  return readOrientation(asJpeg);
+}
+
+export function turnUpright(stored: Picture, orientation = 1): Picture {
+  const turn = TURNS[orientation];
   if (!turn) return stored;
 
   const [width, height] = turn.transpose ? [stored.height, stored.width] : [stored.width, stored.height];

@@ -1,6 +1,7 @@
 // fast-png misreads interlaced files of under 8 bits a pixel. Each of their passes is a plain picture, which it reads.
 
 import { unzlibSync, zlibSync } from "fflate";
+import { chunksOf, IDAT, IEND, join, makeChunk, viewOf } from "./png-chunks.ts";
 
 const ADAM7 = [
   { left: 0, top: 0, across: 8, down: 8 },
@@ -15,33 +16,7 @@ const ADAM7 = [
 type Pass = (typeof ADAM7)[number] & { readonly file: Uint8Array };
 
 /** Offsets in the file. */
-const HEADER = { start: 8, width: 16, height: 20, depth: 24, interlace: 28 };
-/** A chunk is its length and type, then its data, then a checksum. */
-const CHUNK = { head: 8, tail: 4 };
-const IDAT = 0x49444154;
-const IEND = 0x49454e44;
-
-function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-}
-
-function join(parts: readonly Uint8Array[]): Uint8Array {
-  const joined = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
-  let offset = 0;
-  for (const part of parts) {
-    joined.set(part, offset);
-    offset += part.length;
-  }
-  return joined;
-}
-
-/** Its checksum is left at zero. */
-function chunk(type: number, data: Uint8Array): Uint8Array {
-  const bytes = join([new Uint8Array(CHUNK.head), data, new Uint8Array(CHUNK.tail)]);
-  viewOf(bytes).setUint32(0, data.length);
-  viewOf(bytes).setUint32(4, type);
-  return bytes;
-}
+const HEADER = { width: 16, height: 20, depth: 24, interlace: 28 };
 
 export function readHeader(file: Uint8Array): { width: number; height: number; depth: number; isInterlaced: boolean } {
   const view = viewOf(file);
@@ -55,16 +30,12 @@ export function readHeader(file: Uint8Array): { width: number; height: number; d
 
 /** The chunks before the pixels (header, palette, transparency), and the filtered rows of all passes. */
 function readParts(file: Uint8Array): { preamble: Uint8Array; rows: Uint8Array } {
-  const view = viewOf(file);
-  const compressed: Uint8Array[] = [];
-  let preambleEnd = HEADER.start;
-  for (let start = HEADER.start; view.getUint32(start + 4) !== IEND; ) {
-    const dataEnd = start + CHUNK.head + view.getUint32(start);
-    if (view.getUint32(start + 4) === IDAT) compressed.push(file.subarray(start + CHUNK.head, dataEnd));
-    start = dataEnd + CHUNK.tail;
-    if (compressed.length === 0) preambleEnd = start;
-  }
-  return { preamble: file.subarray(0, preambleEnd), rows: unzlibSync(join(compressed)) };
+  const compressed = chunksOf(file).filter(({ type }) => type === IDAT);
+  if (compressed.length === 0) throw new Error("it has no pixels");
+  return {
+    preamble: file.subarray(0, compressed[0].start),
+    rows: unzlibSync(join(compressed.map(({ data }) => data))),
+  };
 }
 
 /** For files with one sample a pixel, as all of under 8 bits are. */
@@ -78,8 +49,8 @@ export function splitPasses(interlaced: Uint8Array): Pass[] {
     const start = end;
     end += height * (1 + Math.ceil((width * header.depth) / 8));
     if (end > rows.length) throw new Error("some of its rows are missing");
-    const pixels = chunk(IDAT, zlibSync(rows.subarray(start, end), { level: 0 }));
-    const file = join([preamble, pixels, chunk(IEND, new Uint8Array())]);
+    const pixels = makeChunk(IDAT, zlibSync(rows.subarray(start, end), { level: 0 }));
+    const file = join([preamble, pixels, makeChunk(IEND, new Uint8Array())]);
     viewOf(file).setUint32(HEADER.width, width);
     viewOf(file).setUint32(HEADER.height, height);
     file[HEADER.interlace] = 0;

@@ -1,0 +1,44 @@
+import { expect, test } from "bun:test";
+import { decodeImage } from "sardonyx/image";
+import { expectText, switchTo, useDemo } from "./demo.ts";
+
+const open = useDemo();
+
+/** The share of the canvas that particles have lit, away from the button and the caption. */
+async function litShare(page) {
+  const { x, y, width, height } = await page.locator("[data-view=flow] canvas").boundingBox();
+  const clip = { x: x + width / 5, y: y + height / 5, width: 0.6 * width, height: 0.6 * height };
+  const { data } = await decodeImage(await page.screenshot({ clip }));
+  return data.filter((level, index) => index % 4 === 0 && level > 80).length / (data.length / 4);
+}
+
+test("the slider changes the number of particles on a live session, on wasm and WebGL", async () => {
+  const { page, view } = await open("flow", { isolated: true });
+  expect(await page.evaluate(() => crossOriginIsolated)).toBe(true);
+
+  for (const backend of ["WebAssembly", "WebGL"]) {
+    await switchTo(view, backend);
+    for (const [key, count] of [
+      ["Home", 1],
+      ["End", 20_000],
+    ]) {
+      await view.getByRole("slider").press(key);
+      // The caption takes its size from the model's output.
+      await expectText(view, ".signature", `positions[${count}, 3], times[${count}, 1]`);
+    }
+    expect(await view.locator(".time span").textContent()).toBe(`per run on ${backend}`);
+    expect(await litShare(page)).toBeGreaterThan(0.1);
+  }
+});
+
+test("a backend is downloaded only when it is chosen", async () => {
+  const scripts = [];
+  const prepare = (context) => context.on("response", (response) => scripts.push(response.text()));
+  const { view } = await open("flow", { prepare });
+  const hasShaders = async () => (await Promise.all(scripts)).some((text) => text.includes("#version 300 es"));
+
+  await switchTo(view, "WebAssembly");
+  expect(await hasShaders()).toBe(false);
+  await switchTo(view, "WebGL");
+  expect(await hasShaders()).toBe(true);
+});

@@ -1,0 +1,130 @@
+import { afterAll, expect, test } from "bun:test";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Tensor } from "@sardonyx/core";
+import { external, info, message, model, node, tensor } from "../../../packages/onnx-loader/test/onnx-writer.ts";
+import { inWorkspace } from "../../../test/helpers/hosts.ts";
+import { drop, expectText, switchTo, useDemo } from "./demo.ts";
+
+const open = useDemo();
+const DIGITS = inWorkspace("packages/sardonyx/assets/digits.onnx");
+const SEVEN = inWorkspace("packages/sardonyx/assets/seven.png");
+const YOLO = inWorkspace("../shared/darknet/yolo-fastest");
+
+const folder = mkdtempSync(join(tmpdir(), "sardonyx-demo-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function file(name, contents) {
+  writeFileSync(join(folder, name), contents);
+  return join(folder, name);
+}
+
+test("a dropped model classifies a picture, and the backends agree", async () => {
+  const { page } = await open("digit");
+  await drop(page, DIGITS, SEVEN, file("labels.txt", "zero\none\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\n"));
+  const view = page.locator("[data-view=model]");
+  await expectText(view, "[data-kind=classes] li:first-child", /^seven(99|100)\.\d%$/);
+  expect(await view.locator(".structure dd").allTextContents()).toEqual([
+    "float32[batch, 1, 28, 28]",
+    "float32[batch, 10]",
+  ]);
+  expect(await view.locator(".profile li").first().textContent()).toMatch(/^Conv[\d.]+ ms$/);
+
+  await view.getByRole("button", { name: "Compare" }).click();
+  await expectText(view, ".trials li:last-child", /Differs|Identical/);
+  const [reference, ...others] = await view.locator(".trials small").allTextContents();
+  expect(reference).toBe("The reference");
+  for (const text of others) expect(text).toMatch(/^(Identical outputs|Differs by at most [\d.]+e-([5-9]|\d\d))$/);
+
+  await switchTo(view, "WebGL");
+  expect(new Set(await view.locator(".placement td:last-child").allTextContents())).toEqual(new Set(["WebGL"]));
+});
+
+test("external data is read, and a symbolic size can be set", async () => {
+  const scale = model({
+    inputs: [info("mask", "float32", ["rows", 2])],
+    initializers: [external("weights", "float32", [2], { location: "scale.bin" })],
+    nodes: [node("Mul", ["mask", "weights"], ["y"])],
+  });
+  const { page, view } = await open("model");
+  await drop(page, file("scale.onnx", scale));
+  expect(await view.getByRole("alert").textContent()).toContain('"scale.bin"');
+
+  const files = [join(folder, "scale.onnx"), file("scale.bin", Float32Array.of(1.5, -4))];
+  await view.getByLabel("Choose files").setInputFiles(files);
+  await view.getByLabel("rows").fill("2");
+  await page.keyboard.press("Enter");
+  await expectText(view, "figcaption", "float32[2, 2]");
+  expect(await view.locator(".cells li").allTextContents()).toEqual(["1.5", "-4", "1.5", "-4"]);
+});
+
+test("an output picture is drawn", async () => {
+  const negative = model({
+    inputs: [info("x", "float32", [1, 3, 32, 32])],
+    initializers: [tensor("white", new Tensor("float32", [1]))],
+    nodes: [node("Sub", ["white", "x"], ["y"])],
+  });
+  const { page, view } = await open("model");
+  await drop(page, file("negative.onnx", negative), SEVEN);
+  const corner = (canvas) => [...canvas.getContext("2d").getImageData(0, 0, 1, 1).data];
+  expect(await view.locator("[data-kind=image] canvas").evaluate(corner)).toEqual([255, 255, 255, 255]);
+});
+
+test("a file that is not a model gives a readable error, and the next file works", async () => {
+  const { page, view } = await open("model");
+  await drop(page, file("page.onnx", "<!doctype html><title>Not found</title>"));
+  expect(await view.getByRole("alert").textContent()).toMatch(/page\.onnx was not opened.+not an ONNX model.+HTML/s);
+
+  await view.getByRole("button", { name: "flow.onnx" }).click();
+  await expectText(view, "figcaption", "moved float32[1, 3]");
+});
+
+test("names from a model are shown as text", async () => {
+  const name = "<img src=x onerror=document.title='ran'>";
+  const named = (operator) =>
+    model({
+      inputs: [info(`${name} in`, "float32", [name])],
+      outputs: [`${name} out`],
+      nodes: [Buffer.concat([node(operator, [`${name} in`], [`${name} out`]), message([3, "string", name])])],
+    });
+  const { page, view } = await open("model");
+  await drop(page, file("named.onnx", named("Sqrt")));
+  await expectText(view, "figcaption", `${name} out`);
+  expect(await view.locator(".placement td").allTextContents()).toEqual([name, "Sqrt", "WebAssembly"]);
+  expect(await view.locator(".sizes label").textContent()).toBe(name);
+  expect(await page.locator("[onerror]").count()).toBe(0);
+
+  await drop(page, file("unknown.onnx", named("NoSuchOperator")));
+  expect(await view.getByRole("alert").textContent()).toContain(name);
+  expect(await page.locator("[onerror]").count()).toBe(0);
+  expect(await page.title()).toBe("Your model · Sardonyx");
+});
+
+test("the page answers during a long run, and Stop ends the run", async () => {
+  const side = 2048;
+  const slow = model({ inputs: [info("x", "float64", [side, side])], nodes: [node("Det", ["x"], ["y"])] });
+  const { page, view } = await open("model");
+  await drop(page, file("slow.onnx", slow));
+  await expectText(view, ".placement td", "JavaScript");
+  await view.getByRole("button", { name: "Stop" }).click();
+  expect(await view.getByRole("alert").textContent()).toContain("Stopped");
+});
+
+if (!existsSync(YOLO)) console.warn(`The test of Darknet is skipped, since ${YOLO} is missing.`);
+
+test.skipIf(!existsSync(YOLO))("a dropped Darknet folder has its person boxed", async () => {
+  const { detections, width, height } = await Bun.file(join(YOLO, "detections.json")).json();
+  const { page, view } = await open("model");
+  await drop(page, YOLO);
+  await expectText(view, ".frame li", "person");
+  expect(await view.locator(".frame li").allTextContents()).toEqual([
+    `person ${(100 * detections[0].score).toFixed(1)}%`,
+  ]);
+
+  const [frame, box] = [await view.locator(".frame").boundingBox(), await view.locator(".frame li").boundingBox()];
+  const across = (x) => ((x - frame.x) * width) / frame.width;
+  const down = (y) => ((y - frame.y) * height) / frame.height;
+  const corners = [across(box.x), down(box.y), across(box.x + box.width), down(box.y + box.height)];
+  expect(corners).toEqual(detections[0].box.map((corner) => expect.closeTo(corner, 0)));
+});

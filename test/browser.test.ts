@@ -1,19 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import type { Server } from "bun";
 import type { Browser, Page } from "playwright-core";
-import { CONDITIONS, inWorkspace } from "./helpers/hosts.ts";
+import { bundle, CHROMIUM, launchChromium, serveFiles } from "./helpers/browser.ts";
+import { inWorkspace } from "./helpers/hosts.ts";
 import { THREAD_PROMISES } from "./helpers/thread-promises.ts";
 
 const TIMEOUT = 120_000;
-const NAMES = ["chromium", "chromium-browser", "google-chrome"];
-const { CHROMIUM_PATH, CI } = process.env;
-const executablePath = CHROMIUM_PATH || NAMES.map((name) => Bun.which(name)).find(Boolean);
-
-if (!executablePath) {
-  const problem = "Chromium is not on the PATH, and CHROMIUM_PATH is not set.";
-  if (CI === "true") throw new Error(problem);
-  console.warn(`The browser tests are skipped: ${problem}`);
-}
 
 const ISOLATION = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
 const HEADERS = {
@@ -23,37 +15,22 @@ const HEADERS = {
 
 /** Serves a page. Without a query it is not cross-origin isolated, as most are not. */
 async function serve() {
-  const entrypoints = [inWorkspace("test/fixtures/page.js")];
-  const { outputs } = await Bun.build({ entrypoints, target: "browser", conditions: CONDITIONS, minify: true });
-  const html = '<!doctype html><meta charset="utf-8"><script type="module" src="/page.js"></script>';
   const files = {
-    "/": new Blob([html], { type: "text/html" }),
-    "/page.js": outputs[0],
+    "/page.js": await bundle("test/fixtures/page.js"),
     "/models/digits.onnx": Bun.file(inWorkspace("packages/sardonyx/assets/digits.onnx")),
     "/seven.png": Bun.file(inWorkspace("packages/sardonyx/assets/seven.png")),
   };
-  return Bun.serve({
-    hostname: "127.0.0.1",
-    port: 0,
-    fetch({ url }) {
-      const { pathname, search } = new URL(url);
-      const file = files[pathname];
-      return file
-        ? new Response(file, { headers: { "content-type": file.type, ...HEADERS[search] } })
-        : new Response(null, { status: 404 });
-    },
-  });
+  return serveFiles(files, HEADERS);
 }
 
-describe.skipIf(!executablePath)("in Chromium", () => {
+describe.skipIf(!CHROMIUM)("in Chromium", () => {
   let server: Server<undefined>;
   let browser: Browser;
   let page: Page;
 
   beforeAll(async () => {
-    const { chromium } = await import("playwright-core");
     server = await serve();
-    browser = await chromium.launch({ executablePath });
+    browser = await launchChromium();
     page = await browser.newPage();
     page.on("pageerror", (error) => console.error(error));
     await page.goto(server.url.href);

@@ -1,0 +1,225 @@
+// What the tests bundle for the page. Each scenario returns what it saw, and the tests judge that.
+import { cpuBackend } from "@sardonyx/backend-cpu";
+import { webglBackend } from "@sardonyx/backend-webgl";
+import { compareValues } from "@sardonyx/core/diff";
+import { runSpec } from "@sardonyx/kernel-spec";
+import { compareBackends } from "@sardonyx/kernel-spec/random";
+import { diffBackends, InferenceSession, registerBackend, Tensor } from "sardonyx";
+import { failureOf, floats, graph, ints, noise } from "../../../core/test/graphs.ts";
+import { counts, gpu } from "./instruments.js";
+import { EDGES, network, residual } from "./models.js";
+
+const open = (model, options) => InferenceSession.create(model, { backends: ["webgl"], ...options });
+const placementOf = (session) => session.explain().map(({ operator, backend }) => `${operator} ${backend}`);
+const picture = (batch, side = 6) => ({ x: noise([batch, 3, side, side]) });
+const held = () => ({ textures: counts.textures, framebuffers: counts.framebuffers, buffers: counts.buffers });
+
+/** "same", or how a session's outputs differ from cpu's. */
+async function compareWithCpu(session, model, feeds) {
+  await using reference = await InferenceSession.create(model, { backends: ["cpu"] });
+  const [actual, expected] = [await session.run(feeds), await reference.run(feeds)];
+  const mismatches = Object.keys(expected).map((name) => compareValues(actual[name], expected[name], { scale: 1e-4 }));
+  return mismatches.find(Boolean)?.message ?? "same";
+}
+
+/** How much each count grows during some work. */
+async function growthDuring(work) {
+  const before = { ...counts };
+  await work();
+  return Object.fromEntries(Object.keys(counts).map((name) => [name, counts[name] - before[name]]));
+}
+
+function loseContext() {
+  gpu.beforeDraw = undefined;
+  gpu.context.getExtension("WEBGL_lose_context").loseContext();
+}
+
+/** Numbers of both signs from all over a range of exponents. */
+function spread(count, leastExponent, greatestExponent) {
+  const waves = noise([count]).data;
+  const exponentAt = (index) => leastExponent + ((greatestExponent - leastExponent) * index) / count;
+  return floats(waves.map((wave, index) => Math.sign(wave) * (1 + Math.abs(wave) / 2) * 2 ** exponentAt(index)));
+}
+
+const SCENARIOS = {
+  spec: () => runSpec(webglBackend, { fallback: cpuBackend }),
+  random: (family, options) => compareBackends(webglBackend, cpuBackend, family, options),
+
+  async edge(name) {
+    const { parts, feeds } = EDGES[name]();
+    await using session = await open(graph(parts));
+    return await compareWithCpu(session, graph(parts), feeds);
+  },
+
+  /** The largest relative error against cpu. The second input, if any, is the first in another order. */
+  async accuracy(operator, arity, leastExponent, greatestExponent) {
+    const x = spread(4000, leastExponent, greatestExponent);
+    const feeds = Object.entries({ a: x, b: floats(x.data.map((_, index) => x.data[(index * 7) % x.size])) }).slice(
+      0,
+      arity,
+    );
+    const names = feeds.map(([name]) => name);
+    const model = graph({
+      inputs: names.map((name) => `${name}: float32[?]`),
+      nodes: [`y = ${operator}(${names.join(", ")})`],
+    });
+    const [actual, expected] = await Promise.all(
+      ["webgl", "cpu"].map(async (backend) => {
+        await using session = await open(model, { backends: [backend] });
+        return (await session.run(Object.fromEntries(feeds))).y.data;
+      }),
+    );
+    const errorOf = (value, index) => {
+      if (Object.is(value, actual[index])) return 0;
+      // A GPU may flush what is subnormal.
+      return Math.abs(actual[index] - value) / Math.max(Math.abs(value), 1e-30);
+    };
+    return Math.max(...Array.from(expected, errorOf));
+  },
+
+  async newShapes() {
+    await using session = await open(network());
+    const first = await growthDuring(() => session.run(picture(1, 2)));
+    const outcomes = [];
+    const later = await growthDuring(async () => {
+      for (const [batch, side] of [
+        [7, 2],
+        [2, 9],
+        [110, 4],
+        [1, 17],
+      ]) {
+        outcomes.push(await compareWithCpu(session, network(), picture(batch, side)));
+      }
+    });
+    return { first, later, outcomes };
+  },
+
+  async secondRun() {
+    await using session = await open(residual());
+    const feeds = { x: noise([1, 4, 6, 6]) };
+    await session.run(feeds);
+    const { draws, reads, uploads } = await growthDuring(() => session.run(feeds));
+    const profile = (await session.profile(feeds)).map(({ operator }) => operator);
+    return { draws, reads, uploads, profile };
+  },
+
+  async manyRuns(runs) {
+    const session = await open(residual());
+    const run = (index) => session.run({ x: noise([1 + (index % 3), 4, 6, 6]) });
+    for (let index = 0; index < 3; index++) await run(index);
+    const warm = held();
+    const { texturesMade } = await growthDuring(async () => {
+      for (let index = 0; index < runs; index++) await run(index);
+    });
+    const end = held();
+    await session.release();
+    return { warm, end, texturesMade, released: held() };
+  },
+
+  /** The most textures that are held while every run has a new shape, and needs a table of its own. */
+  async changingShapes(runs) {
+    const model = graph({ inputs: ["x: float32[?]"], constants: { pads: ints([1, 2]) }, nodes: ["y = Pad(x, pads)"] });
+    await using session = await open(model);
+    let most = 0;
+    for (let index = 1; index <= runs; index++) {
+      await session.run({ x: noise([index * 37]) });
+      most = Math.max(most, counts.textures);
+    }
+    return most;
+  },
+
+  async badIndex() {
+    const model = graph({
+      inputs: ["picks: int64[?]"],
+      constants: { table: noise([5, 3]) },
+      nodes: ["y = Gather(table, picks)"],
+    });
+    await using session = await open(model);
+    const fail = () => failureOf(session.run({ picks: ints([1, 2n ** 32n + 1n, 0]) }));
+    const failure = await fail();
+    const { textures } = await growthDuring(fail);
+    return { failure, textures, next: await compareWithCpu(session, model, { picks: ints([4, -5]) }) };
+  },
+
+  async tooLarge(length, memoryLimit) {
+    const model = graph({ inputs: ["a: float32[?, 1]", "b: float32[?]"], nodes: ["y = Add(a, b)"] });
+    await using session = await open(model, { memoryLimit });
+    const feedsOf = (size) => ({ a: noise([size, 1]), b: noise([size]) });
+    return {
+      failure: await failureOf(session.run(feedsOf(length))),
+      next: await compareWithCpu(session, model, feedsOf(3)),
+    };
+  },
+
+  async cancelled() {
+    await using session = await open(residual());
+    const feeds = { x: noise([1, 4, 6, 6]) };
+    const controller = new AbortController();
+    gpu.beforeDraw = () => controller.abort();
+    const failure = await failureOf(session.run(feeds, { signal: controller.signal }));
+    gpu.beforeDraw = undefined;
+    return { failure, next: await compareWithCpu(session, residual(), feeds) };
+  },
+
+  async overlapping() {
+    await using first = await open(network());
+    await using second = await open(network());
+    const outcomes = [1, 2, 3, 4].map((batch) => compareWithCpu(batch % 2 ? first : second, network(), picture(batch)));
+    return await Promise.all(outcomes);
+  },
+
+  async fallback() {
+    const model = graph({
+      inputs: ["x: float32[2, 9]"],
+      constants: { k: ints([3]) },
+      nodes: ["a = Neg(x)", "b, places = TopK(a, k)", "y = Abs(b)"],
+    });
+    await using session = await open(model, { backends: ["webgl", "cpu"] });
+    const outcome = await compareWithCpu(session, model, { x: noise([2, 9]) });
+    return { placement: placementOf(session), explanation: JSON.stringify(session.explain()[1]), outcome };
+  },
+
+  async diff() {
+    const compare = (backend) => diffBackends(residual(), { x: noise([2, 4, 6, 6]) }, { backends: [backend] });
+    const start = (options) => {
+      const device = webglBackend.start(options);
+      const upload = device.upload.bind(device);
+      return Object.assign(device, {
+        upload: ({ type, data, dims }) => upload(new Tensor(type, data.with(5, 9), dims)),
+      });
+    };
+    registerBackend({ ...webglBackend, name: "faulty", priority: -9, start });
+    return { right: await compare("webgl"), wrong: await compare("faulty") };
+  },
+
+  async lostContext(moment) {
+    await using session = await open(residual());
+    const feeds = { x: noise([2, 4, 6, 6]) };
+    await session.run(feeds);
+    if (moment === "between runs") loseContext();
+    if (moment === "in a run") gpu.beforeDraw = loseContext;
+    if (moment === "after an error") gpu.beforeDraw = () => gpu.context.enable(0);
+    const failure = moment === "between runs" ? undefined : await failureOf(session.run(feeds));
+    gpu.beforeDraw = undefined;
+    return { failure, next: await compareWithCpu(session, residual(), feeds) };
+  },
+
+  /** On a page of its own, before a context is opened. */
+  async choice(traits) {
+    Object.assign(gpu, traits);
+    await using session = await InferenceSession.create(residual());
+    const named = await failureOf(open(residual()).then((other) => other.release()));
+    return { backend: session.explain()[0].backend, named };
+  },
+
+  inWorker(name, ...args) {
+    const worker = new Worker(import.meta.url, { type: "module" });
+    worker.postMessage([name, args]);
+    return new Promise((resolve, reject) => {
+      Object.assign(worker, { onmessage: ({ data }) => resolve(data), onerror: reject });
+    }).finally(() => worker.terminate());
+  },
+};
+
+globalThis.play = (name, args) => SCENARIOS[name](...args);
+if (!globalThis.document) globalThis.onmessage = async ({ data }) => postMessage(await play(...data));

@@ -1,0 +1,116 @@
+import { Tensor } from "sardonyx";
+import { graph, ints, noise, scalar } from "../../../core/test/graphs.ts";
+
+/** Convolutions, a squeeze-and-excite gate, a residual, attention and a classifier, with a symbolic batch and size. */
+export const network = () =>
+  graph({
+    inputs: ["x: float32[batch, 3, height, width]"],
+    constants: {
+      stem: noise([8, 3, 3, 3]),
+      bias: noise([8], 2),
+      depthwise: noise([8, 1, 3, 3], 3),
+      pointwise: noise([8, 8, 1, 1], 4),
+      shape: ints([0, 8, -1]),
+      gain: noise([8], 5),
+      tokens: ints([1]),
+      classes: noise([8, 5], 6),
+    },
+    nodes: [
+      ["a = Conv(x, stem, bias)", { strides: [2, 2], pads: [1, 1, 1, 1] }],
+      "b = Relu(a)",
+      ["c = Conv(b, depthwise)", { group: 8, pads: [1, 1, 1, 1] }],
+      "d = Conv(c, pointwise)",
+      "e = Add(d, b)",
+      "f = GlobalAveragePool(e)",
+      "g = Sigmoid(f)",
+      "h = Mul(e, g)",
+      "i = Reshape(h, shape)",
+      ["j = Transpose(i)", { perm: [0, 2, 1] }],
+      "k = LayerNormalization(j, gain)",
+      ["l = Transpose(k)", { perm: [0, 2, 1] }],
+      "m = MatMul(k, l)",
+      "n = Softmax(m)",
+      "o = MatMul(n, k)",
+      ["p = ReduceMean(o, tokens)", { keepdims: 0 }],
+      "y = MatMul(p, classes)",
+    ],
+  });
+
+export const residual = () =>
+  graph({
+    inputs: ["x: float32[batch, 4, 6, 6]"],
+    constants: { w: noise([4, 4, 3, 3]), bias: noise([4], 2) },
+    nodes: [["a = Conv(x, w, bias)", { pads: [1, 1, 1, 1] }], "b = Add(a, x)", "y = Relu(b)"],
+  });
+
+const names = (prefix, length) => Array.from({ length }, (_, index) => prefix + index);
+
+function manyInputs(node, attributes, dimsOf) {
+  const inputs = names("x", 40);
+  return {
+    parts: {
+      inputs: inputs.map((name) => `${name}: float32[?, ?]`),
+      nodes: [[`y = ${node}(${inputs.join(", ")})`, attributes]],
+    },
+    feeds: Object.fromEntries(inputs.map((name, index) => [name, noise(dimsOf(index), index)])),
+  };
+}
+
+/** Models at the edges of the design, each as what `graph` takes and its feeds. */
+export const EDGES = {
+  "a Concat of 40 inputs": () => manyInputs("Concat", { axis: 1 }, (index) => [3, 1 + (index % 5)]),
+  "a Max of 40 inputs": () => manyInputs("Max", {}, (index) => [index % 2 ? 1 : 3, 5]),
+  "a Sum of 40 inputs": () => manyInputs("Sum", {}, () => [3, 5]),
+  "an axis longer than a texture's side": () => ({
+    parts: {
+      inputs: ["x: float32[2, ?]"],
+      nodes: ["a = Softmax(x)", ["y = ArgMax(a)", { axis: 1 }]],
+      outputs: ["a", "y"],
+    },
+    feeds: { x: noise([2, 70001]) },
+  }),
+  "a tensor larger than a square texture": () => ({
+    parts: {
+      inputs: ["x: int32[?]", "picks: int64[?]"],
+      constants: { three: scalar(3, "int32") },
+      nodes: ["a = Mul(x, three)", "y = Gather(a, picks)"],
+    },
+    feeds: {
+      x: new Tensor(
+        "int32",
+        new Int32Array(2048 * 2048 * 4 + 5).map((_, index) => index),
+      ),
+      picks: ints([0, 4194305, 4194312, 9000001, 13000002, -1]),
+    },
+  }),
+  "a product that only the fed shapes broadcast": () => ({
+    parts: {
+      inputs: ["a: float32[?, 3]", "b: float32[?, 5]"],
+      constants: { w: noise([3, 5]) },
+      nodes: ["c = MatMul(a, w)", "y = Add(c, b)"],
+    },
+    feeds: { a: noise([1, 3]), b: noise([6, 5], 2) },
+  }),
+  "a product whose rows have NaN beside them": () => ({
+    parts: {
+      inputs: ["x: float32[2, 8]"],
+      constants: { start: ints([0]), end: ints([5]), axis: ints([1]), w: noise([5, 3]) },
+      nodes: ["a = Slice(x, start, end, axis)", "y = MatMul(a, w)"],
+    },
+    feeds: {
+      x: new Tensor(
+        "float32",
+        noise([16]).data.map((value, index) => (index % 8 < 5 ? value : Number.NaN)),
+        [2, 8],
+      ),
+    },
+  }),
+  "outputs that are views of an input and of each other": () => ({
+    parts: {
+      inputs: ["x: float32[2, 3]"],
+      nodes: ["a = Flatten(x)", "b = Neg(x)", ["c = Flatten(b)", { axis: 0 }]],
+      outputs: ["a", "b", "c"],
+    },
+    feeds: { x: noise([2, 3]) },
+  }),
+};

@@ -14,7 +14,7 @@ const BANDS = ["#d92c1a", "#ff5a26", "#ffb57e", "#e8381c", "#c22418", "#ff7430",
 const BANDS_PER_UNIT = 3.8;
 const EYE_DISTANCE = 7;
 /** The shorter side of the canvas spans this much of the flow. */
-const FIELD = 3.5;
+const FIELD = 3.35;
 /** In a crowd, a trail fades in this much of the flow's time. Fewer particles leave longer trails. */
 const TRAIL_TIME = 0.07;
 const CROWD = 4000;

@@ -110,6 +110,7 @@ For any other operator, see [registerOperator](adding-an-operator.md#a-custom-op
 | Resize with \`align_corners\` and \`scales\` | The last output lies on the last input, as the text says. ONNX's tests of shrinking use the unrounded length. |
 | MaxUnpool with \`output_shape\` | Indices count in that shape. ONNX's test counts them in the inferred one. |
 | DynamicQuantizeLSTM on a batch | Each sequence's state is quantised alone, by RoundingLSTM. onnxruntime shares a range among those on one thread. |
+| STFT of a real frame with a negative sum | Bin 0 has the imaginary part 2^-126, so that atan2, as PyTorch exports it, gives the phase +π and not -π. |
 | A tree ensemble's target that gets no vote | It has its base value, as the specification says. onnxruntime gives 0. |
 | Results that ONNX leaves open, such as NaN in Max | [The same on every backend](../packages/backend-cpu/README.md#arithmetic). |
 

@@ -44,7 +44,7 @@ function parseFlags(args: string[]) {
   }
 }
 
-function findPython(given: string | undefined): string {
+export function findPython(given: string | undefined): string {
   const inEnvironment = join(given ?? join(CACHE, "python"), "bin/python");
   return existsSync(inEnvironment) ? inEnvironment : (given ?? "python3");
 }

@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, describe, expect, setDefaultTimeout, test } from "bun:test";
 import type { Server } from "bun";
 import type { Browser, Page } from "playwright-core";
-import { executablePath } from "./helpers/chromium.ts";
+import { bundle, CHROMIUM, launchChromium, serveFiles } from "./helpers/browser.ts";
 import { CONDITIONS, inWorkspace } from "./helpers/hosts.ts";
 
 setDefaultTimeout(120_000);
@@ -12,39 +12,25 @@ const isBuilt = CONDITIONS.length === 0;
 const PAGE = `<!doctype html>${isBuilt ? '<script src="/onnx.min.js"></script>' : ""}<img src="/seven.png">`;
 
 async function serve() {
-  const entrypoints = [Bun.resolveSync("sardonyx/ort", import.meta.dir)];
-  const { outputs } = await Bun.build({ entrypoints, target: "browser", conditions: CONDITIONS });
-  const files = {
-    "/": new Blob([PAGE], { type: "text/html" }),
-    "/ort.js": outputs[0],
+  return serveFiles({
+    "/index.html": new Blob([PAGE], { type: "text/html" }),
+    "/ort.js": await bundle("packages/sardonyx/src/ort.ts"),
     "/onnx.min.js": inSardonyx("dist/onnx.min.js"),
     "/digits.onnx": inSardonyx("assets/digits.onnx"),
     "/seven.png": inSardonyx("assets/seven.png"),
-  };
-  return Bun.serve({
-    hostname: "127.0.0.1",
-    port: 0,
-    fetch({ url }) {
-      const file = files[new URL(url).pathname];
-      return file ? new Response(file) : new Response(null, { status: 404 });
-    },
   });
 }
 
-describe.skipIf(!executablePath)("in Chromium", () => {
+describe.skipIf(!CHROMIUM)("in Chromium", () => {
   let server: Server<undefined>;
   let browser: Browser;
   let page: Page;
 
   beforeAll(async () => {
-    const { chromium } = await import("playwright-core");
     server = await serve();
-    browser = await chromium.launch({
-      executablePath,
-      args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
-    });
+    browser = await launchChromium(["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]);
     page = await browser.newPage();
-    await page.goto(server.url.href);
+    await page.goto(`${server.url}index.html`);
     await page.evaluate(async () => {
       globalThis.ort = await import("/ort.js");
       const grey = await ort.Tensor.fromImage("/seven.png", { resizedWidth: 28, resizedHeight: 28 });

@@ -11,4 +11,4 @@ compare --browser minilm:fp32 minilm:q8
 step "The Transformers.js example"
 cd examples/transformers
 [[ $(timeout 300 bun search.js | sed --quiet 2p) == *"The train"* ]]
-[[ $(timeout 300 node anywhere.js) == "[ 1, 384 ]"* ]]
+[[ $(timeout 300 node by-global.js) == "[ 1, 384 ]"* ]]

@@ -1,6 +1,5 @@
 // The places where a task runs. `open(runtime, job)` resolves to a contender, which can `run` and be disposed.
 import { join } from "node:path";
-import { chromium } from "playwright-core";
 import { aliasOnnxRuntime } from "../../examples/transformers/alias.js";
 import { BUN, CONDITIONS, inWorkspace } from "../helpers/hosts.ts";
 
@@ -67,9 +66,9 @@ function serve(folder) {
 }
 
 export async function startChromiumHost(folder) {
-  const { executablePath } = await import("../helpers/chromium.ts");
-  if (!executablePath) throw new Error("--browser needs Chromium.");
-  const browser = await chromium.launch({ executablePath });
+  const { CHROMIUM, launchChromium } = await import("../helpers/browser.ts");
+  if (!CHROMIUM) throw new Error("--browser needs Chromium.");
+  const browser = await launchChromium();
   const server = serve(folder);
   return {
     async open(runtime, job) {

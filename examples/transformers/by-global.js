@@ -1,4 +1,4 @@
-// The recipe that needs no plug-in and no bundler setting, for Node and Deno too.
+// The recipe for Node and Deno, which needs no plug-in: `node by-global.js`.
 import * as ort from "sardonyx/ort";
 
 globalThis[Symbol.for("onnxruntime")] = ort;

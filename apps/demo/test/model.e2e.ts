@@ -111,6 +111,19 @@ test("the page answers during a long run, and Stop ends the run", async () => {
   expect(await view.getByRole("alert").textContent()).toContain("Stopped");
 });
 
+test("a Darknet network's two files may come one after the other", async () => {
+  const cfg = "[net]\nwidth=1\nheight=1\nchannels=1\n[connected]\noutput=1\nactivation=linear\n";
+  const [header, biasAndWeight] = [Int32Array.of(0, 1, 0, 0), Float32Array.of(2.5, 0)];
+  const { page, view } = await open("model");
+  await drop(page, file("line.cfg", cfg));
+  expect(await view.getByRole("alert").textContent()).toContain("Now give the other");
+  await drop(
+    page,
+    file("line.weights", Buffer.concat([header, biasAndWeight].map(({ buffer }) => Buffer.from(buffer)))),
+  );
+  expect(await view.locator(".cells").textContent()).toBe("2.5");
+});
+
 if (!existsSync(YOLO)) console.warn(`The test of Darknet is skipped, since ${YOLO} is missing.`);
 
 test.skipIf(!existsSync(YOLO))("a dropped Darknet folder has its person boxed", async () => {
@@ -119,7 +132,7 @@ test.skipIf(!existsSync(YOLO))("a dropped Darknet folder has its person boxed", 
   await drop(page, YOLO);
   await expectText(view, ".frame li", "person");
   expect(await view.locator(".frame li").allTextContents()).toEqual([
-    `person ${(100 * detections[0].score).toFixed(1)}%`,
+    `person · ${(100 * detections[0].score).toFixed(1)}%`,
   ]);
 
   const [frame, box] = [await view.locator(".frame").boundingBox(), await view.locator(".frame li").boundingBox()];

@@ -1,4 +1,4 @@
-import type { Feeds, HostValue, InferenceSession, NodeExplanation, NodeTime, ValueInfo } from "@sardonyx/core";
+import type { Feeds, Graph, HostValue, InferenceSession, NodeExplanation, NodeTime, ValueInfo } from "@sardonyx/core";
 import { compareValues } from "@sardonyx/core/diff";
 import { loadModel, type Model } from "@sardonyx/onnx-loader";
 import { LiveModel, type Timing } from "../runtime/live-model.ts";
@@ -45,17 +45,25 @@ async function load(files: ModelFiles, onWarning: (message: string) => void): Pr
   return loadDarknet(files.main.data, files.weights.data, { onWarning });
 }
 
+/** A graph with its branches and loop bodies. */
+function withSubgraphs(graph: Graph): Graph[] {
+  const attributes = graph.nodes.flatMap((node) => Object.values(node.attributes ?? {}));
+  const inner = attributes.filter((value) => typeof value === "object" && "nodes" in value);
+  return [graph, ...inner.flatMap(withSubgraphs)];
+}
+
 export async function open(files: ModelFiles): Promise<Summary> {
   const warnings: string[] = [];
   const loaded = await load(files, (warning) => warnings.push(warning));
+  const graphs = withSubgraphs(loaded);
   model = new LiveModel(loaded);
   inputs = loaded.inputs.filter(({ name }) => !loaded.constants.has(name));
   return {
     metadata: loaded.metadata,
     inputs,
     outputs: loaded.outputs,
-    operators: loaded.nodes.map(({ operator }) => operator),
-    parameters: [...loaded.constants.values()].reduce((sum, { size }) => sum + size, 0),
+    operators: graphs.flatMap(({ nodes }) => nodes).map(({ operator }) => operator),
+    parameters: graphs.flatMap(({ constants }) => [...constants.values()]).reduce((sum, { size }) => sum + size, 0),
     warnings,
   };
 }

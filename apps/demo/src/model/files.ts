@@ -12,6 +12,8 @@ export type ModelFiles =
 
 interface SortedFiles {
   readonly model?: ModelFiles;
+  /** One of a Darknet network's two files, without the other. */
+  readonly half?: GivenFile;
   readonly picture?: GivenFile;
   readonly labels?: GivenFile;
 }
@@ -27,19 +29,29 @@ function onnxFiles(main: GivenFile, files: readonly GivenFile[]): ModelFiles {
   return { format: "ONNX", main, externalData };
 }
 
-export function sortFiles(files: readonly GivenFile[]): SortedFiles {
-  if (files.length === 0) throw new Error("There are no files in what was dropped.");
-  const named = (pattern: RegExp) => files.find(({ path }) => pattern.test(path));
-  const [onnx, cfg, weights] = [/\.onnx$/i, /\.cfg$/i, /\.weights$/i].map(named);
-  const extras = { picture: named(PICTURE), labels: named(LABELS) ?? named(/\.txt$/i) };
+function findNamed(files: readonly GivenFile[], pattern: RegExp): GivenFile | undefined {
+  return files.find(({ path }) => pattern.test(path));
+}
 
+function darknetFiles(files: readonly GivenFile[]): ModelFiles | undefined {
+  const [main, weights] = [findNamed(files, /\.cfg$/i), findNamed(files, /\.weights$/i)];
+  return main && weights && { format: "Darknet", main, weights };
+}
+
+/** `earlierHalf` is the `half` of the call before, since some file pickers give one file at a time. */
+export function sortFiles(files: readonly GivenFile[], earlierHalf?: GivenFile): SortedFiles {
+  if (files.length === 0) throw new Error("There are no files in what was dropped.");
+  const extras = {
+    picture: findNamed(files, PICTURE),
+    labels: findNamed(files, LABELS) ?? findNamed(files, /\.txt$/i),
+  };
+
+  const onnx = findNamed(files, /\.onnx$/i);
   if (onnx) return { ...extras, model: onnxFiles(onnx, files) };
-  if (cfg && weights) return { ...extras, model: { format: "Darknet", main: cfg, weights } };
-  if (cfg || weights) {
-    const missing = cfg ? ".weights" : ".cfg";
-    throw new Error(
-      `A Darknet network is two files. Give its ${missing} file together with ${(cfg ?? weights)?.path}.`,
-    );
+  const half = findNamed(files, /\.(cfg|weights)$/i);
+  if (half) {
+    const model = darknetFiles(earlierHalf ? [...files, earlierHalf] : files);
+    return model ? { ...extras, model } : { ...extras, half };
   }
   if (extras.picture || extras.labels) return extras;
   // It may be a model by another name. If not, the loader says what it is.

@@ -46,7 +46,8 @@ export function resolveDims(input: ValueInfo, sizes: Sizes): number[] {
 function likelySize(name: string, axis: number, picture: PictureAxes | undefined): number {
   if (axis === picture?.height || axis === picture?.width) return USUAL_SIDE;
   if (/^past\w*$/i.test(name)) return 0;
-  return axis === 0 || /batch/i.test(name) ? 1 : USUAL_LENGTH;
+  const isUnnamed = name.endsWith(`[${axis}]`);
+  return axis === 0 || isUnnamed || /batch/i.test(name) ? 1 : USUAL_LENGTH;
 }
 
 /** Every symbolic dim of the inputs, with a size that is likely to work. */

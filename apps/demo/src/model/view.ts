@@ -36,6 +36,7 @@ export class ModelView {
   /** Each model gets a worker of its own, so that stopping it frees everything at once. */
   #worker?: ModelWorker;
   #files?: ModelFiles;
+  #half?: GivenFile;
   #labels: string[] = [];
 
   constructor(view: HTMLElement) {
@@ -63,12 +64,15 @@ export class ModelView {
   /** Takes a model, a picture and labels, together or one after another. */
   async take(given: GivenFile[] | Promise<GivenFile[]>): Promise<void> {
     try {
-      const { model, picture, labels } = sortFiles(await given);
+      const { model, half, picture, labels } = sortFiles(await given, this.#half);
+      this.#half = half;
       if (model && this.#files) this.#close();
       this.#files = model ?? this.#files;
       if (picture) this.#form.setPicture(picture);
       if (labels) this.#labels = linesOf(await labels.data.text());
-      this.#show(".hint", !this.#files && `${(picture ?? labels)?.path} is waiting. Now give a model to use it with.`);
+      if (half)
+        throw new Error(`A Darknet network is a .cfg and a .weights file. Now give the other, for ${half.path}.`);
+      this.#show(".hint", !this.#files && `Now give a model, to use with ${(picture ?? labels)?.path}.`);
       this.#request("run");
     } catch (error) {
       this.#bar.showError(error);

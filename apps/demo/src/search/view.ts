@@ -8,7 +8,7 @@ import type { Vector } from "./engine.ts";
 import { isModelCached } from "./hub.ts";
 import { SENTENCES } from "./sentences.ts";
 
-const SHOWN = 6;
+const SHOWN = 7;
 
 function dot(first: Vector, second: Vector): number {
   return first.reduce((sum, value, index) => sum + value * second[index], 0);

@@ -16,7 +16,7 @@ export interface FoundBox {
 
 type Drawing =
   | { readonly kind: "boxes"; readonly picture: ImageData; readonly boxes: readonly FoundBox[] }
-  | { readonly kind: "classes"; readonly best: readonly RankedClass[] }
+  | { readonly kind: "classes"; readonly best: readonly RankedClass[]; readonly picture?: ImageData }
   | { readonly kind: "image" | "heatmap"; readonly picture: ImageData }
   | { readonly kind: "values"; readonly values: readonly string[] };
 
@@ -44,7 +44,7 @@ function listItems(value: HostValue | number | bigint | string): string[] {
 }
 
 /** Rows of scores are taken for classes if they add up to 1, are named so, or come from a picture. */
-function rankClasses({ name, dims, values }: Output, isFromPicture: boolean): Drawing | undefined {
+function rankClasses({ name, dims, values }: Output, picture: ImageData | undefined): Drawing | undefined {
   const item = dims.length > 1 ? dims.slice(1) : dims;
   const [classes, ...others] = item.filter((size) => size > 1);
   if (!classes || others.length > 0) return undefined;
@@ -52,13 +52,13 @@ function rankClasses({ name, dims, values }: Output, isFromPicture: boolean): Dr
   const areProbabilities = scores.every((score) => score >= 0 && score <= 1);
   const addUp = areProbabilities && Math.abs(scores.reduce((a, b) => a + b) - 1) < 1e-2;
   const areFeatures = /embed|feature|pool|hidden/i.test(name);
-  if (!addUp && !/logit|prob|score|class/i.test(name) && (areFeatures || !isFromPicture)) return undefined;
-  return { kind: "classes", best: topK(scores, TOP_CLASSES, { softmax: !areProbabilities }) };
+  if (!addUp && !/logit|prob|score|class/i.test(name) && (areFeatures || !picture)) return undefined;
+  return { kind: "classes", best: topK(scores, TOP_CLASSES, { softmax: !areProbabilities }), picture };
 }
 
-function drawTensor(tensor: Tensor, output: Output, isFromPicture: boolean): Drawing {
+function drawTensor(tensor: Tensor, output: Output, picture: ImageData | undefined): Drawing {
   if (tensor.size === 0) return { kind: "values", values: [] };
-  const classes = isFloat(tensor.type) && rankClasses(output, isFromPicture);
+  const classes = isFloat(tensor.type) && rankClasses(output, picture);
   if (classes) return classes;
   if (tensor.size <= MOST_LISTED) return { kind: "values", values: listItems(tensor) };
   const image = drawImage(output);
@@ -74,7 +74,7 @@ function describeValues(values: Float64Array): string[] {
   ];
 }
 
-function figureOf(title: string, value: HostValue, isFromPicture: boolean): Figure {
+function figureOf(title: string, value: HostValue, picture: ImageData | undefined): Figure {
   if (!isNumeric(value)) {
     const values = listItems(value);
     const type = value instanceof Tensor ? describeType(value) : "not a tensor";
@@ -83,7 +83,7 @@ function figureOf(title: string, value: HostValue, isFromPicture: boolean): Figu
   }
   const output = readOutput(title, value);
   const caption = [describeType(value), ...describeValues(output.values)].join(" · ");
-  return { title, caption, ...drawTensor(value, output, isFromPicture) };
+  return { title, caption, ...drawTensor(value, output, picture) };
 }
 
 function drawBoxes(outputs: [string, HostValue][], picture: FedPicture): Figure | undefined {
@@ -98,7 +98,7 @@ function drawBoxes(outputs: [string, HostValue][], picture: FedPicture): Figure 
 
 export function drawOutputs(outputs: Record<string, HostValue>, picture: FedPicture | undefined): Figure[] {
   const entries = Object.entries(outputs);
-  const figures = entries.map(([name, value]) => figureOf(name, value, picture !== undefined));
+  const figures = entries.map(([name, value]) => figureOf(name, value, picture?.pixels));
   const boxes = picture && drawBoxes(entries, picture);
   return boxes ? [boxes, ...figures] : figures;
 }

@@ -35,11 +35,12 @@ function draw(width: number, height: number, levelAt: (x: number, y: number, cha
   return image;
 }
 
-/** The first picture of an output that has a picture's dims, stretched from its lowest value to its highest. */
+/** The first picture of an output that has a picture's dims. Black is 0 and white is 1, or further if need be. */
 export function drawImage({ dims, values }: Output): ImageData | undefined {
   const axes = pictureAxes(dims);
   if (!axes) return undefined;
-  const [low, high] = rangeOf(values);
+  const [lowest, highest] = rangeOf(values);
+  const [low, high] = [Math.min(lowest, 0), Math.max(highest, 1)];
   const strides = stridesOf(dims);
   const channelStride = dims[axes.channels] === 1 ? 0 : strides[axes.channels];
   return draw(dims[axes.width], dims[axes.height], (x, y, channel) => {

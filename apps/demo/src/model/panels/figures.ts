@@ -3,6 +3,9 @@ import { element } from "../../ui/dom.ts";
 import { formatPercent } from "../../ui/format.ts";
 import type { Figure, FoundBox } from "../outputs/figures.ts";
 
+/** A tag stands on its box, unless less than this share of the picture is left above it. */
+const TAG_ROOM = 0.07;
+
 function canvasOf(picture: ImageData, description: string): HTMLCanvasElement {
   const size = { width: `${picture.width}`, height: `${picture.height}` };
   const canvas = element("canvas", { ...size, role: "img", "aria-label": description });
@@ -15,7 +18,7 @@ function outline(
   { width, height }: ImageData,
   tag: string,
 ): HTMLElement {
-  const made = element("li", {}, element("span", {}, tag));
+  const made = element("li", { class: top / height < TAG_ROOM ? "at-top" : "" }, element("span", {}, tag));
   const insets = [top / height, 1 - right / width, 1 - bottom / height, left / width];
   made.style.inset = insets.map((share) => `${100 * share}%`).join(" ");
   return made;
@@ -31,13 +34,18 @@ function draw(figure: Figure, nameOf: (label: number) => string): HTMLElement {
   switch (figure.kind) {
     case "boxes": {
       const { picture, boxes } = figure;
-      const outlines = boxes.map((box) => outline(box, picture, `${nameOf(box.label)} ${formatPercent(box.score)}`));
+      const outlines = boxes.map((box) => outline(box, picture, `${nameOf(box.label)} · ${formatPercent(box.score)}`));
       return frame(picture, canvasOf(picture, "The picture"), element("ul", {}, ...outlines));
     }
-    case "classes":
-      return barChart(
-        figure.best.map(({ index, score }) => ({ label: nameOf(index), share: score, figure: formatPercent(score) })),
-      );
+    case "classes": {
+      const { best, picture } = figure;
+      const bars = best.map(({ index, score }) => ({
+        label: nameOf(index),
+        share: score,
+        figure: formatPercent(score),
+      }));
+      return element("div", {}, picture && frame(picture, canvasOf(picture, "The picture")), barChart(bars));
+    }
     case "image":
       return frame(figure.picture, canvasOf(figure.picture, "The output as a picture"));
     case "heatmap":

@@ -55,9 +55,11 @@ export function testHosts(project) {
     expect(await printedIn(elsewhere, "./classify", "wasm")).toEqual(rightOn("wasm"));
   });
 
-  test("Node, from esbuild's bundle", async () => {
-    await run(project, tool("esbuild"), "src/script.js", "--bundle", "--platform=node", "--format=esm", "--outdir=out");
-    expect(await printedIn(project, NODE, "out/script.js")).toEqual(rightOn("native"));
+  test("Node, from esbuild's bundle, which leaves the addon behind", async () => {
+    const bundle = join(project, "../bundle.mjs");
+    const options = ["--bundle", "--platform=node", "--format=esm", `--outfile=${bundle}`];
+    await run(project, tool("esbuild"), "src/script.js", ...options);
+    expect(await printedIn(project, NODE, bundle)).toEqual(rightOn("wasm"));
   });
 
   test("the command line", async () => {

@@ -10,7 +10,7 @@ const addon = new URL("packages/backend-native/build/", root);
 const { npm_execpath: packageManager, npm_command: command } = process.env;
 if (packageManager?.endsWith("npm-cli.js") && command !== "exec") {
   const env = { ...process.env, TURBO_TELEMETRY_DISABLED: "1", TURBO_NO_UPDATE_NOTIFIER: "1" };
-  execSync("npm run build", { cwd: root, env, stdio: "inherit" });
+  execSync("npm run build -- --filter=sardonyx...", { cwd: root, env, stdio: "inherit" });
 
   // In the place of the platform's optional package, the addon is bundled like any other dependency.
   const installed = new URL(`node_modules/@sardonyx/backend-native-${process.platform}-${process.arch}/`, root);

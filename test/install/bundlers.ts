@@ -2,7 +2,8 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Browser, chromium } from "playwright-core";
+import type { Browser } from "playwright-core";
+import { launchChromium } from "../helpers/browser.ts";
 import { rightOn } from "./answers.ts";
 import { run, tool } from "./commands.ts";
 import { ISOLATED, POLICY_WITH_THREADS, STRICT_POLICY, visit } from "./site.ts";
@@ -10,11 +11,7 @@ import { ISOLATED, POLICY_WITH_THREADS, STRICT_POLICY, visit } from "./site.ts";
 export function testBundlers(project, webpackOptions = []) {
   let browser: Browser;
   beforeAll(async () => {
-    const executablePath = process.env.CHROMIUM_PATH ?? Bun.which("chromium");
-    browser = await chromium.launch({
-      executablePath,
-      args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
-    });
+    browser = await launchChromium(["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]);
   });
   afterAll(() => browser?.close());
 

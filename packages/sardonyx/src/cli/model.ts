@@ -7,12 +7,13 @@ import { formatBytes } from "./format.ts";
 export const SESSION_FLAGS: Flags = {
   backends: { value: "NAMES", help: "Use only these, best first, such as wasm,cpu" },
   threads: { value: "N", help: "How many threads compute" },
+  "memory-limit": { value: "BYTES", help: "The most memory that a model's tensors may take (4 GiB)" },
 };
 
 export function readSessionOptions(args: Arguments): SessionOptions {
   const backends = args.list("backends");
   if (backends?.includes("")) throw new UsageError("--backends takes names between commas, such as wasm,cpu.");
-  return { backends, threads: args.wholeNumber("threads") };
+  return { backends, threads: args.wholeNumber("threads"), memoryLimit: args.wholeNumber("memory-limit") };
 }
 
 /** Loads a path or a URL. A download gets a progress bar, which the library draws only on a terminal. */

@@ -1,4 +1,4 @@
-import type { Tensor } from "@sardonyx/core";
+import { SardonyxError, type Tensor } from "@sardonyx/core";
 import type { Device, PreparedSegment, Segment } from "@sardonyx/core/plugin";
 import { sharedContext } from "./gl/context.ts";
 import { Memory, type WebglBuffer } from "./memory.ts";
@@ -28,8 +28,15 @@ export class WebglDevice implements Device<WebglBuffer> {
 
   /** Moves to a new context if the old one has failed. */
   recover(): Memory {
-    if (this.#memory.context.hasFailed) this.#memory = new Memory(sharedContext(), this.#memoryLimit);
-    return this.#memory;
+    try {
+      if (this.#memory.context.hasFailed) this.#memory = new Memory(sharedContext(), this.#memoryLimit);
+      return this.#memory;
+    } catch (cause) {
+      const problem = "The WebGL context was lost, and the browser gives no new one.";
+      throw new SardonyxError("BACKEND_FAILED", `${problem} Try again, or create a session without "webgl".`, {
+        cause,
+      });
+    }
   }
 
   prepare(segment: Segment): PreparedSegment<WebglBuffer> {

@@ -58,7 +58,7 @@ class Program {
     return this.#isLinked || this.#context.gl.getProgramParameter(this.#handle, COMPLETION_STATUS_KHR) !== false;
   }
 
-  /** A texture called `x` is `x_texture` in the shader, beside `x_layout`. */
+  /** A texture called `x` is `x_texture` in the shader, beside `x_extent`. */
   draw(target: Texture, fillsAllLayers: boolean, textures: readonly [string, Texture][], uniforms: Uniforms): void {
     const { gl } = this.#context;
     this.#checkLinked();
@@ -67,7 +67,7 @@ class Program {
       gl.activeTexture(gl.TEXTURE0 + unit);
       texture.bind();
       gl.uniform1i(this.#locate(`${name}_texture`), unit);
-      gl.uniform4iv(this.#locate(`${name}_layout`), texture.layout);
+      gl.uniform3i(this.#locate(`${name}_extent`), texture.width, texture.layerTexels, texture.layers);
     }
     for (const name in uniforms) gl[SETTERS[uniforms[name].type]](this.#locate(name), uniforms[name].values);
     for (let layer = 0; layer < (fillsAllLayers ? 1 : target.layers); layer++) {

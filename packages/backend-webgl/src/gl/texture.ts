@@ -66,11 +66,6 @@ export class Texture implements Extent {
     return this.width * this.height * this.layers;
   }
 
-  /** What a shader needs to find a texel: the `layout` of `fetch` in GLSL. */
-  get layout(): number[] {
-    return [Math.log2(this.width), this.width - 1, this.layerTexels, this.layers * this.layerTexels - 1];
-  }
-
   bind(): void {
     const { gl } = this.context;
     gl.bindTexture(gl.TEXTURE_2D_ARRAY, this.#handle);

@@ -25,12 +25,13 @@ float scaled(float x, int exponent) {
 }
 
 // Integers in the order of the floats. Unlike floats, they keep subnormal numbers apart on every GPU.
-int orderOf(float x) { return signBit(x) == 0u ? int(magnitudeBits(x)) : -int(magnitudeBits(x)); }
-bool less(float a, float b) { return orderOf(a) < orderOf(b) && !isNan(a) && !isNan(b); }
-bool same(float a, float b) { return orderOf(a) == orderOf(b) && !isNan(a); }
+int orderOf(float x) { return int(magnitudeBits(x)) * (1 - 2 * int(signBit(x) != 0u)); }
+bool isEitherNan(float a, float b) { return max(magnitudeBits(a), magnitudeBits(b)) > 0x7f800000u; }
+bool less(float a, float b) { return all(bvec2(orderOf(a) < orderOf(b), !isEitherNan(a, b))); }
+bool same(float a, float b) { return all(bvec2(orderOf(a) == orderOf(b), !isNan(a))); }
 bool isNegative(float x) { return floatBitsToUint(x) - 0x80000001u < 0x7f800000u; }
-float larger(float a, float b) { return isNan(b) || less(a, b) ? b : a; }
-float smaller(float a, float b) { return isNan(b) || less(b, a) ? b : a; }
+float larger(float a, float b) { return isEitherNan(a, b) ? NOT_A_NUMBER : max(a, b); }
+float smaller(float a, float b) { return isEitherNan(a, b) ? NOT_A_NUMBER : min(a, b); }
 
 float add(float a, float b) { return a + b; }
 float subtract(float a, float b) { return a - b; }

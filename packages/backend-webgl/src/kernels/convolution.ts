@@ -12,7 +12,7 @@ import { FLOAT, kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import type { View } from "../plan/view.ts";
 import { aligned, reshape } from "../shaders/copy.ts";
-import { drawProduct, type Product } from "../shaders/product.ts";
+import { depthOf, drawProduct, type Product } from "../shaders/product.ts";
 import { declinesWindow } from "../shaders/window.ts";
 
 type Inputs = readonly [x: View, weights: View, bias: View | undefined];
@@ -49,7 +49,7 @@ function depthwiseProduct(
     a: { ...a, dims, strides: [a.strides[0], 1, ...zeros] },
     b: { ...b, dims, strides: [0, 1, ...zeros] },
     window: { axes: window, isTransposed, strides: a.strides.slice(2), tapStride: b.strides[1] },
-    bias: bias && { ...bias, dims, strides: [0, bias.strides[0], ...zeros] },
+    bias: bias && { ...aligned(plan, bias, [0]), dims, strides: [0, 1, ...zeros] },
   };
 }
 
@@ -65,6 +65,9 @@ function groupedProduct(plan: PlanBuilder, [x, weights, bias]: Inputs, geometry:
   const [inputAxis, outputAxis] = isTransposed ? [1, 2] : [2, 1];
   const filters = reshape(plan, weights, [groups, ...channels, sizeOf(weights.dims, 2)]);
   const b = aligned(plan, filters, [0, 3, inputAxis, outputAxis]);
+  const shifts = bias && aligned(plan, reshape(plan, bias, [groups, outputChannels]), [0, 1]);
+  const declared = node.inputs[1]?.dims;
+  const declaredDepth = declared && (isTransposed ? declared[0] / groups : declared[1]);
 
   const strides = a.strides.slice(3);
   const slides = !isPointwise(node);
@@ -74,9 +77,9 @@ function groupedProduct(plan: PlanBuilder, [x, weights, bias]: Inputs, geometry:
     columnAxis: 2,
     a: { ...a, dims, strides: [a.strides[0], a.strides[1], 0, ...pixelStrides] },
     b: { ...b, dims, strides: [0, b.strides[0], 1, ...zeros] },
-    depth: { size: inputChannels, stride: b.strides[inputAxis] },
+    depth: depthOf(inputChannels, b.strides[inputAxis], declaredDepth),
     window: slides ? { axes: window, isTransposed, strides, tapStride: b.strides[3] } : undefined,
-    bias: bias && { ...bias, dims, strides: [0, outputChannels * bias.strides[0], bias.strides[0], ...zeros] },
+    bias: shifts && { ...shifts, dims, strides: [0, shifts.strides[0], 1, ...zeros] },
   };
 }
 

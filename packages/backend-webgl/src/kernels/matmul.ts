@@ -7,7 +7,7 @@ import { laneStarts, transposed, type View } from "../plan/view.ts";
 import { aligned, reshape } from "../shaders/copy.ts";
 import { fold } from "../shaders/fold.ts";
 import { map } from "../shaders/map.ts";
-import { drawProduct } from "../shaders/product.ts";
+import { depthOf, drawProduct } from "../shaders/product.ts";
 
 /** Integers wrap, which the product shader's floats cannot. */
 function multiplyIntegers(plan: PlanBuilder, left: View, right: View, dims: Dims): View {
@@ -27,7 +27,7 @@ export const matMulKernels = [
   kernel(MatMul, {
     types: COMPUTABLE,
     takesEpilogue: ({ outputs }) => outputs[0].type === "float32",
-    emit(plan, [first, second], { epilogue }) {
+    emit(plan, [first, second], { node, epilogue }) {
       const geometry = matMulGeometry(first.dims, second.dims);
       const { batch, rows, depth, columns, output } = geometry;
       const [left, right] = [reshape(plan, first, geometry.a), reshape(plan, second, geometry.b)];
@@ -41,7 +41,7 @@ export const matMulKernels = [
         columnAxis,
         a: { ...a, ...laneStarts(broadcastView(a, dims), columnAxis, dims) },
         b: { ...b, ...laneStarts(broadcastView(b, dims), rowAxis, dims) },
-        depth: { size: depth, stride: b.strides[b.dims.length - 2] },
+        depth: depthOf(depth, b.strides[b.dims.length - 2], node.inputs[1]?.dims?.at(-2)),
       };
       return [drawProduct(plan, product, epilogue, output)];
     },

@@ -8,7 +8,7 @@ export interface Draw {
   readonly shader: Shader;
   readonly target: Storage;
   /** By their names in the shader. */
-  readonly textures: readonly (readonly [string, Storage])[];
+  readonly textures: Readonly<Record<string, View>>;
   readonly uniforms: Uniforms;
 }
 

@@ -1,8 +1,10 @@
+import { SardonyxError } from "@sardonyx/core";
 import {
   blameNode,
   denseView,
   describeType,
   type Node,
+  type Operand,
   type OperandOf,
   type Plan,
   type PlanRunOptions,
@@ -21,6 +23,15 @@ import type { Storage, View } from "./view.ts";
 import type { Weights } from "./weights.ts";
 
 type Textures = Map<Storage, Texture>;
+
+/** Shaders count in ints. A broadcast view may pass this without filling a texture. */
+const MOST_ELEMENTS = 2 ** 30;
+
+function checkCountable(operand: Operand): void {
+  if (sizeOf(operand.dims) <= MOST_ELEMENTS) return;
+  const problem = `its output, ${describeType(operand)}, has more than the 2^30 elements that webgl can count`;
+  throw new SardonyxError("OUT_OF_MEMORY", `${problem}. Use smaller inputs, or another backend.`);
+}
 
 /** The draws of a segment for one set of shapes. */
 export class WebglPlan implements Plan<WebglBuffer> {
@@ -51,6 +62,7 @@ export class WebglPlan implements Plan<WebglBuffer> {
       const { outputs } = group.nodes[group.nodes.length - 1];
       this.#builder.beginStep(group.nodes);
       try {
+        for (const output of outputs) checkCountable(operandOf(output));
         const isEmpty = outputs.every((output) => sizeOf(operandOf(output).dims) === 0);
         const results = isEmpty ? outputs.map(blank) : emitGroup(this.#builder, group, { operandOf, viewOf });
         for (const [index, result] of results.entries()) views.set(outputs[index], result);
@@ -110,7 +122,8 @@ export class WebglPlan implements Plan<WebglBuffer> {
     const { steps, inspections } = this.#builder;
     for (const draw of steps.flatMap(({ draws }) => draws)) {
       this.#lastUses.set(draw.target, draw);
-      for (const [, storage] of draw.textures) if (this.#lastUses.has(storage)) this.#lastUses.set(storage, draw);
+      for (const { storage } of Object.values(draw.textures))
+        if (this.#lastUses.has(storage)) this.#lastUses.set(storage, draw);
     }
     for (const { storage } of [...this.#outputs, ...inspections.map(({ view }) => view)])
       this.#lastUses.delete(storage);
@@ -129,10 +142,13 @@ export class WebglPlan implements Plan<WebglBuffer> {
     const textureOf = (storage: Storage) => this.#textureOf(storage, textures, memory, describe);
     try {
       for (const draw of draws) {
-        const read = draw.textures.map(([name, storage]): [string, Texture] => [name, textureOf(storage)]);
+        const read = Object.entries(draw.textures).map(([name, { storage }]): [string, Texture] => [
+          name,
+          textureOf(storage),
+        ]);
         const program = memory.context.programs.get(draw.shader);
         program.draw(textureOf(draw.target), draw.target.isLayered ?? false, read, draw.uniforms);
-        for (const storage of [draw.target, ...draw.textures.map(([, each]) => each)]) {
+        for (const storage of [draw.target, ...Object.values(draw.textures).map((view) => view.storage)]) {
           if (this.#lastUses.get(storage) !== draw || !textures.has(storage)) continue;
           memory.pool.give(textureOf(storage));
           textures.delete(storage);

@@ -7,18 +7,22 @@ import { asBits, isAligned, isDense, reshapedView, runsOf, type View } from "../
 import { isWide, texelsOf } from "../words.ts";
 import type { Formula } from "./formula.ts";
 import { mapShader, move } from "./map.ts";
-import { declareTexture, shaderSource } from "./source.ts";
-import { declareWalk, walkUniforms } from "./walk.ts";
+import { shaderSource } from "./source.ts";
+import { declareWalk, findPlaces, walkUniforms } from "./walk.ts";
 
 /** It finds each element by itself, so its result needs no padding. */
 function denseShader(type: DataType): Shader {
-  const lanes = isWide(type) ? 2 : 4;
-  const reads = allAxes(lanes).map((lane) => `x_at(placeOf(${lanes} * ownTexel() + ${lane}).at0.x)`);
-  const main = `out uvec4 result;\nvoid main() { result = uvec4(${reads}); }`;
-  return {
-    key: `dense ${lanes}`,
-    source: () => shaderSource(declareWalk(1), declareTexture("x", asBits({ type }).type), main),
-  };
+  const lanes = allAxes(isWide(type) ? 2 : 4);
+  const shade = () => /* glsl */ `
+out uvec4 result;
+void shade() {
+  ${findPlaces(
+    1,
+    lanes.map((lane) => `${lanes.length} * ownTexel() + ${lane}`),
+  )}
+  result = uvec4(${lanes.map((lane) => `x_at(place${lane}.at0.x)`)});
+}`;
+  return { key: `dense ${lanes}`, source: () => shaderSource({ x: asBits({ type }) }, declareWalk(1), shade()) };
 }
 
 function identity(x: View): Formula {
@@ -28,7 +32,7 @@ function identity(x: View): Formula {
 export function denseCopy(plan: PlanBuilder, x: View): View {
   const storage = { texels: texelsOf(x.type, sizeOf(x.dims)) };
   const uniforms = walkUniforms(runsOf(x.dims, allAxes(x.dims.length), [x]), [x], 1);
-  plan.draw({ shader: denseShader(x.type), target: storage, textures: [["x", x.storage]], uniforms });
+  plan.draw({ shader: denseShader(x.type), target: storage, textures: { x }, uniforms });
   return { ...denseView(x.dims), type: x.type, storage };
 }
 

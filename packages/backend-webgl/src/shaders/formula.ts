@@ -2,9 +2,8 @@ import type { DataType } from "@sardonyx/core";
 import type { Strided } from "@sardonyx/core/plugin";
 import type { Uniforms } from "../gl/programs.ts";
 import { fromBits, glslType } from "../glsl/types.ts";
-import { isView, type Storage, type View } from "../plan/view.ts";
+import { isView, type View } from "../plan/view.ts";
 import { isWide } from "../words.ts";
-import { declareTexture } from "./source.ts";
 import { component, LANES } from "./walk.ts";
 
 /** How one element of a result is computed. The keys of its records are names in GLSL. */
@@ -19,12 +18,10 @@ export interface Formula {
   readonly body: string;
 }
 
-function viewsOf({ operands, sources }: Formula): [string, View][] {
-  return Object.entries({ ...operands, ...sources }).filter((entry): entry is [string, View] => isView(entry[1]));
-}
-
-export function storagesOf(formula: Formula): [string, Storage][] {
-  return viewsOf(formula).map(([name, { storage }]) => [name, storage]);
+/** The textures that a formula reads. */
+export function viewsOf({ operands, sources }: Formula): Record<string, View> {
+  const entries = Object.entries({ ...operands, ...sources });
+  return Object.fromEntries(entries.filter((entry): entry is [string, View] => isView(entry[1])));
 }
 
 /** All that a formula's GLSL depends on. */
@@ -33,14 +30,13 @@ export function keyOf({ type, operands, sources = {}, uniforms = {}, body }: For
   return `${type} ${list(operands)} ${list(sources)} ${list(uniforms)} ${body}`;
 }
 
-/** Declares the formula's textures and uniforms, and the function `compute`, whose first parameters are `leading`. */
+/** Declares the formula's uniforms, and the function `compute`, whose first parameters are `leading`. */
 export function declareFormula(formula: Formula, leading: readonly string[] = []): string {
   const { type, operands, uniforms = {}, body } = formula;
   const parameters = Object.entries(operands).map(([name, operand]) => {
     return `${isView(operand) ? glslType(operand.type) : "int"} ${name}`;
   });
   return [
-    ...viewsOf(formula).map(([name, view]) => declareTexture(name, view.type)),
     ...Object.entries(uniforms).map(([name, uniform]) => `uniform ${uniform.type} ${name};`),
     `${glslType(type)} compute(${[...leading, ...parameters].join(", ")}) {\n${body}\n}`,
   ].join("\n");

@@ -4,9 +4,9 @@ import { glslType, toBits } from "../glsl/types.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { asBits, isView, orderOf, type View } from "../plan/view.ts";
 import { isWide, texelsOf } from "../words.ts";
-import { declareFormula, type Formula, keyOf, readOperands, storagesOf } from "./formula.ts";
+import { declareFormula, type Formula, keyOf, readOperands, viewsOf } from "./formula.ts";
 import { shaderSource } from "./source.ts";
-import { declareWalk, walkInRows } from "./walk.ts";
+import { declareWalk, findPlaces, walkInRows } from "./walk.ts";
 
 export interface MapOptions {
   /** The result's axes, outermost first. By default it follows the first operand that is not broadcast. */
@@ -19,21 +19,23 @@ export interface MapOptions {
 
 function mapSource(formula: Formula, loops: boolean): string {
   const { type } = formula;
+  const operands = Object.keys(formula.operands).length;
   const { fetches, argumentsOf } = readOperands(formula);
   // A texel holds only half of a step's 64-bit elements.
   const lanes = allAxes(isWide(type) ? 2 : 4);
-  const place = isWide(type) ? "afterLanes(placeOf(ownTexel() >> 1), 2 * (ownTexel() & 1))" : "placeOf(ownTexel())";
   const computes = lanes.map((lane) => {
     return `value${lane} = compute(${[...(loops ? [`value${lane}`] : []), ...argumentsOf(lane)]});`;
   });
   const step = [fetches, ...computes].join("\n");
   return shaderSource(
-    declareWalk(Object.keys(formula.operands).length),
+    viewsOf(formula),
+    declareWalk(operands),
     declareFormula(formula, loops ? [`${glslType(type)} total`] : []),
     /* glsl */ `
 out uvec4 result;
-void main() {
-  Place place = ${place};
+void shade() {
+  ${findPlaces(operands, [isWide(type) ? "ownTexel() >> 1" : "ownTexel()"])}
+  Place place = ${isWide(type) ? "afterLanes(place0, 2 * (ownTexel() & 1))" : "place0"};
   ${glslType(type)} ${lanes.map((lane) => `value${lane}${loops ? " = initial" : ""}`)};
   ${loops ? `for (int turn = 0; turn < turns; turn++, place = afterStep(place)) {\n${step}\n}` : step}
   result = uvec4(${lanes.map((lane) => toBits(type, `value${lane}`))});
@@ -60,7 +62,7 @@ export function map(plan: PlanBuilder, dims: Dims, formula: Formula, options: Ma
   plan.draw({
     shader: mapShader(formula, options.loop !== undefined),
     target: storage,
-    textures: storagesOf(formula),
+    textures: viewsOf(formula),
     uniforms: { ...walk.uniforms, ...formula.uniforms, ...options.loop },
   });
   return { ...walk.result, type: formula.type, storage };

@@ -1,5 +1,6 @@
 // The one shader behind MatMul and the convolutions. An invocation computes four columns of four rows, and writes each
-// row to a layer of its own, so eight fetches feed 64 multiplications.
+// row to a layer of its own, so eight fetches feed 64 multiplications. Its loops test at the bottom, since a
+// software renderer runs a body once more after a test at the top has failed.
 import { allAxes, broadcastView, type Dims, type Strided, sizeOf, type WindowAxis } from "@sardonyx/core/plugin";
 import type { Uniforms } from "../gl/programs.ts";
 import { LAYERS } from "../gl/texture.ts";
@@ -7,9 +8,9 @@ import { int, toBits } from "../glsl/types.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { reshapedView, type Storage, type View } from "../plan/view.ts";
 import { reshape } from "./copy.ts";
-import { declareFormula, type Formula, keyOf, readOperands, storagesOf } from "./formula.ts";
-import { declareTexture, shaderSource } from "./source.ts";
-import { component, declareWalk, LANES, walkInRows } from "./walk.ts";
+import { declareFormula, type Formula, keyOf, readOperands, viewsOf } from "./formula.ts";
+import { shaderSource } from "./source.ts";
+import { component, declareWalk, findPlaces, LANES, walkInRows } from "./walk.ts";
 import { perWindowAxis, windowCounters, windowUniforms } from "./window.ts";
 
 export interface ProductWindow {
@@ -22,6 +23,19 @@ export interface ProductWindow {
   readonly tapStride: number;
 }
 
+interface Depth {
+  readonly size: number;
+  /** Of `b`. */
+  readonly stride: number;
+  /** In every plan the size is a multiple of four, and not 0. */
+  readonly isInFours: boolean;
+}
+
+/** `declared` is the size as far as the model tells it. */
+export function depthOf(size: number, stride: number, declared = Number.NaN): Depth {
+  return { size, stride, isInFours: declared > 0 && declared % 4 === 0 };
+}
+
 export interface Product {
   /** The dims of the result, perhaps with axes split or added. A window slides over the last ones. */
   readonly dims: Dims;
@@ -29,9 +43,10 @@ export interface Product {
   /** For each result, where the first of its factors lie. `a` is aligned along the depth, and `b` along the columns. */
   readonly a: View;
   readonly b: View;
-  /** With the stride of `b` along it. Without a depth, each column has a value of `a` to itself, as in a depthwise Conv. */
-  readonly depth?: { readonly size: number; readonly stride: number };
+  /** Without it, each column has a value of `a` to itself, as in a depthwise Conv. */
+  readonly depth?: Depth;
   readonly window?: ProductWindow;
+  /** Aligned along the columns. */
   readonly bias?: View;
 }
 
@@ -46,86 +61,85 @@ function eachRow(line: (row: number) => string): string {
   return ROWS.map(line).join("\n");
 }
 
-/** Sets `part0` to `part3`, from the texels `a0` to `a3` and `b`. */
+/** Sets `part0` to `part3`, from the four texels `a` and the texel `b`. */
 function multiplication({ depth }: Product): string {
-  if (!depth) return `vec4 factors = B(b);\n${eachRow((row) => `vec4 part${row} = factors * A(a${row});`)}`;
+  const a = (row: number) => `a.${LANES[row]}`;
+  if (!depth) return `vec4 factors = B(b);\n${eachRow((row) => `vec4 part${row} = factors * A(${a(row)});`)}`;
+  // What lies beyond the depth may be NaN, so it is left out on both sides.
+  const lineOfB = (lane: string) =>
+    depth.isInFours ? `B(lines.${lane})` : `isWithin.${lane} ? B(lines.${lane}) : vec4(0)`;
+  const fourOfA = (texel: string) => (depth.isInFours ? `A(${texel})` : `mix(vec4(0), A(${texel}), isWithin)`);
   return /* glsl */ `
 ${eachRow((row) => `vec4 part${row} = vec4(0);`)}
-int fours = depth >> 2;
-for (int k = 0; k < fours; k++) {
-  int first = b + 4 * k * depthStride;
-  mat4 factors = mat4(B(first), B(first + depthStride), B(first + 2 * depthStride), B(first + 3 * depthStride));
-  ${eachRow((row) => `part${row} += factors * A(a${row} + k);`)}
-}
-// What lies beyond the depth may be NaN, so it is masked on both sides.
-int rest = depth & 3;
-if (rest > 0) {
-  int first = b + 4 * fours * depthStride;
-  uvec4 mask = uvec4(0) - uvec4(lessThan(ivec4(0, 1, 2, 3), ivec4(rest)));
-  mat4 factors = mat4(B(first), rest > 1 ? B(first + depthStride) : vec4(0), rest > 2 ? B(first + 2 * depthStride) : vec4(0), vec4(0));
-  ${eachRow((row) => `part${row} += factors * uintBitsToFloat(a_texel(a${row} + fours) & mask);`)}
-}`;
+ivec4 lines = b + ivec4(0, 1, 2, 3) * depthStride;
+int k = 0;
+do {
+  bvec4 isWithin = lessThan(4 * k + ivec4(0, 1, 2, 3), ivec4(depth));
+  mat4 factors = mat4(${LANES.map(lineOfB)});
+  ${eachRow((row) => `part${row} += factors * ${fourOfA(`${a(row)} + k`)};`)}
+  lines += 4 * depthStride;
+} while (4 * ++k < depth);`;
 }
 
-/** Sets `sum0` to `sum3`. `at` gives the GLSL for an operand's address in a row. */
-function summation(product: Product, at: (name: string, row: number) => string): string {
-  const { window } = product;
-  if (!window) {
-    return /* glsl */ `
-${eachRow((row) => `int a${row} = ${at("a", row)} >> 2;`)}
-${multiplication(product)}
-${eachRow((row) => `vec4 sum${row} = part${row};`)}`;
-  }
-  const cornerOf = (row: number) => `ivec3(${["corner0", "corner1", "corner2"].map((name) => at(name, row))})`;
-  return /* glsl */ `
-${eachRow((row) => `vec4 sum${row} = vec4(0);`)}
-ivec3 tap = ivec3(0);
-for (int left = kernel.x * kernel.y * kernel.z; left > 0; left--) {
-  ${eachRow((row) => `int offset${row} = tapOffset(${cornerOf(row)}, tap * dilation);`)}
-  ${window.isTransposed ? `if (${ROWS.map((row) => `offset${row} != OUTSIDE`).join(" || ")})` : ""} {
-    ${eachRow((row) => `int a${row} = (${at("a", row)} + offset${row}) >> 2;`)}
-    ${multiplication(product)}
-    ${eachRow((row) => `sum${row} += offset${row} == OUTSIDE ? vec4(0) : part${row};`)}
-  }
-  b += tapStride;
-  tap = nextTap(tap);
-}`;
-}
-
+/** Declares `follow`, which moves the taps of the four rows along one axis of the window. */
 function declareTaps({ isTransposed }: ProductWindow): string {
-  const findInput = isTransposed
-    ? `ivec3 spread = corner - reach;
-  ivec3 position = max(spread, 0) / windowStride;
-  bool isMissed = position * windowStride != spread;`
-    : `ivec3 position = corner + reach;
-  bool isMissed = false;`;
+  const findPositions = isTransposed
+    ? `ivec4 spread = corners - reach;
+  ivec4 positions = max(spread, 0) / stride;
+  taps.hits &= ivec4(equal(positions * stride, spread));`
+    : "ivec4 positions = corners + reach;";
   return /* glsl */ `
 uniform ivec3 kernel, dilation, windowStride, inputSize, inputStride;
 uniform int tapStride;
-// No offset is odd, since rows start texels.
-const int OUTSIDE = 1;
+// For each row, a texel of the input, and 1 unless the tap misses the input.
+struct Taps { ivec4 texels; ivec4 hits; };
 
-int tapOffset(ivec3 corner, ivec3 reach) {
-  ${findInput}
-  ivec3 offsets = position * inputStride;
-  return isMissed || any(greaterThanEqual(uvec3(position), uvec3(inputSize))) ? OUTSIDE : offsets.x + offsets.y + offsets.z;
-}
-
-ivec3 nextTap(ivec3 tap) {
-  return tap.z + 1 < kernel.z ? tap + ivec3(0, 0, 1) : tap.y + 1 < kernel.y ? ivec3(tap.x, tap.y + 1, 0) : ivec3(tap.x + 1, 0, 0);
+Taps follow(Taps taps, ivec4 corners, int reach, int stride, int size, int gap) {
+  ${findPositions}
+  return Taps(taps.texels + positions * gap, taps.hits & ivec4(lessThan(uvec4(positions), uvec4(size))));
 }`;
 }
 
+/** Sets `sum0` to `sum3`. `inRows` gives the GLSL for an operand's address in each row, as an ivec4. */
+function summation(product: Product, inRows: (name: string) => string): string {
+  if (!product.window) {
+    return `ivec4 a = ${inRows("a")} >> 2;${multiplication(product)}\n${eachRow((row) => `vec4 sum${row} = part${row};`)}`;
+  }
+  const loops = ["x", "y", "z"].map((axis, level) => {
+    const geometry = `tap${level} * dilation.${axis}, windowStride.${axis}, inputSize.${axis}, inputStride.${axis}`;
+    return /* glsl */ `
+int tap${level} = 0;
+do {
+  Taps taps${level + 1} = follow(taps${level}, ${inRows(`corner${level}`)}, ${geometry});`;
+  });
+  return /* glsl */ `
+${eachRow((row) => `vec4 sum${row} = vec4(0);`)}
+Taps taps0 = Taps(${inRows("a")} >> 2, ivec4(1));${loops.join("")}
+  ${product.window.isTransposed ? "if (taps3.hits != ivec4(0))" : ""} {
+    ivec4 a = taps3.texels;
+    ${multiplication(product)}
+    ${eachRow((row) => `sum${row} += mix(vec4(0), part${row}, bvec4(taps3.hits.${LANES[row]}));`)}
+  }
+  b += tapStride;
+} while (++tap2 < kernel.z);
+} while (++tap1 < kernel.y);
+} while (++tap0 < kernel.x);`;
+}
+
+function texturesOf({ a, b, bias }: Product, epilogue: Epilogue): Record<string, View> {
+  return { a, b, ...(bias && { bias }), ...viewsOf(epilogue) };
+}
+
+/** `names` are those of the walk's operands. */
 function productSource(product: Product, epilogue: Epilogue, names: readonly string[]): string {
-  const at = (name: string, row: number) => component(`place${row}.at`, names.indexOf(name));
+  const at = (name: string, row = 0) => component(`place${row}.at`, names.indexOf(name));
+  const inRows = (name: string) => `ivec4(${ROWS.map((row) => at(name, row))})`;
+  const numbers = ROWS.map((row) => `ownTexel() + ${row} * target.z`);
   const { fetches, argumentsOf } = readOperands(epilogue);
-  const results = LANES.map((lane, index) =>
-    toBits(epilogue.type, `compute(${[`sum.${lane}`, ...argumentsOf(index)]})`),
-  );
-  const bias = `uintBitsToFloat(bias_four(${at("bias", 0)}, ${component("gaps", names.indexOf("bias"))}))`;
+  const results = LANES.map((lane, index) => `compute(${[`sum.${lane}`, ...argumentsOf(index)]})`);
   return shaderSource(
+    texturesOf(product, epilogue),
     declareWalk(names.length),
-    ...["a", "b", ...(product.bias ? ["bias"] : [])].map((name) => declareTexture(name, "float32")),
     declareFormula(epilogue, ["float product"]),
     product.window ? declareTaps(product.window) : "",
     /* glsl */ `
@@ -137,14 +151,14 @@ vec4 B(int texel) { return uintBitsToFloat(b_texel(texel)); }
 
 uvec4 finish(vec4 sum, Place place) {
   ${fetches}
-  return uvec4(${results});
+  return uvec4(${results.map((result) => toBits(epilogue.type, result))});
 }
 
-void main() {
-  ${eachRow((row) => `Place place${row} = placeOf(ownTexel() + ${row} * target.z);`)}
-  int b = ${at("b", 0)} >> 2;
-  ${summation(product, at)}
-  vec4 shift = ${product.bias ? bias : "vec4(0)"};
+void shade() {
+  ${findPlaces(names.length, numbers)}
+  int b = ${at("b")} >> 2;
+  ${summation(product, inRows)}
+  vec4 shift = ${product.bias ? `uintBitsToFloat(bias_texel(${at("bias")} >> 2))` : "vec4(0)"};
   ${eachRow((row) => `results[${row}] = finish(sum${row} + shift, place${row});`)}
 }`,
   );
@@ -154,7 +168,10 @@ function uniformsOf({ depth, window }: Product): Uniforms {
   const ofDepth = depth && { depth: int(depth.size), depthStride: int(depth.stride / 4) };
   const ofWindow = window && {
     ...windowUniforms(window.axes),
-    inputStride: perWindowAxis(window.strides, 0),
+    inputStride: perWindowAxis(
+      window.strides.map((stride) => stride / 4),
+      0,
+    ),
     tapStride: int(window.tapStride / 4),
   };
   return { ...ofDepth, ...ofWindow };
@@ -169,22 +186,21 @@ export function drawProduct(plan: PlanBuilder, product: Product, epilogue: Epilo
   }
   Object.assign(operands, { a, b }, bias && { bias }, window && windowCounters(dims, window.axes, window.isTransposed));
 
-  // The axes along which `b` stays the same come first. A quarter of the texels further on is then another row.
+  // The axes along which `b` and the bias stay the same come first. A quarter of the texels on is then another row.
   const others = allAxes(dims.length).filter((axis) => axis !== columnAxis);
-  const rowAxes = others.filter((axis) => b.strides[axis] === 0 || dims[axis] === 1);
+  const rowAxes = others.filter((axis) => dims[axis] === 1 || (b.strides[axis] === 0 && !bias?.strides[axis]));
   const order = [...rowAxes, ...others.filter((axis) => !rowAxes.includes(axis)), columnAxis];
   const walk = walkInRows(dims, order, Object.values(operands), true);
   const rows = sizeOf(rowAxes.map((axis) => dims[axis]));
   const storage: Storage = { texels: (LAYERS * Math.ceil(rows / LAYERS) * walk.elements) / rows / 4, isLayered: true };
 
-  const factors = Object.entries({ a, b, ...(bias && { bias }) });
   plan.draw({
     shader: {
-      key: `product ${[!depth, window?.isTransposed, !bias]} ${keyOf(epilogue)}`,
+      key: `product ${[depth?.isInFours, window?.isTransposed, !bias]} ${keyOf(epilogue)}`,
       source: () => productSource(product, epilogue, Object.keys(operands)),
     },
     target: storage,
-    textures: [...storagesOf(epilogue), ...factors.map(([name, view]): [string, Storage] => [name, view.storage])],
+    textures: texturesOf(product, epilogue),
     uniforms: { ...walk.uniforms, ...uniformsOf(product), ...epilogue.uniforms },
   });
   return reshape(plan, { ...walk.result, type: epilogue.type, storage }, outputDims);

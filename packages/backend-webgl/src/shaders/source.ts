@@ -16,13 +16,23 @@ uniform ivec3 target;
 
 int ownTexel() { return target.y + int(gl_FragCoord.y) * target.x + int(gl_FragCoord.x); }
 
-// A layout is the width as a shift and as a mask, the texels of a layer, and the last texel. The spare lanes of a
-// texel read from anywhere, so the number is kept within the texture.
-ivec3 locate(ivec4 form, int number) {
-  int texel = int(min(uint(number), uint(form.w)));
-  int layer = int(texel >= form.z) + int(texel >= 2 * form.z) + int(texel >= 3 * form.z);
-  texel -= layer * form.z;
-  return ivec3(texel & form.y, texel >> form.x, layer);
+struct Layout { int width; float rowsPerTexel; int layerTexels; int lastTexel; };
+
+// An extent is the width, the texels of a layer, and the layers. The reciprocal is made from bits, to be exact.
+Layout layoutOf(ivec3 extent) {
+  float rowsPerTexel = intBitsToFloat(0x7f000000 - floatBitsToInt(float(extent.x)));
+  return Layout(extent.x, rowsPerTexel, extent.y, extent.y * extent.z - 1);
+}
+
+// The spare lanes of a texel read from anywhere, so the number is kept within the texture. The row is exact, since the
+// width is a power of two, and a software renderer multiplies much faster than it shifts.
+ivec3 locate(Layout form, int number) {
+  int texel = int(min(uint(number), uint(form.lastTexel)));
+  int two = form.layerTexels + form.layerTexels;
+  int layer = int(texel >= form.layerTexels) + int(texel >= two) + int(texel >= two + form.layerTexels);
+  texel -= layer * form.layerTexels;
+  int column = texel & (form.width - 1);
+  return ivec3(column, float(texel - column) * form.rowsPerTexel, layer);
 }
 
 uint laneOf(uvec4 texel, int address) {
@@ -31,19 +41,15 @@ uint laneOf(uvec4 texel, int address) {
 }
 `;
 
-/** A whole shader. The compiler drops the functions that it does not call. */
-export function shaderSource(...parts: readonly string[]): string {
-  return [HEADER, INTEGERS, FLOATS, CONVERSIONS, EXPONENTIALS, TRIGONOMETRY, ...parts].join("\n");
-}
-
 /**
  * Declares the texture `name`. `name_texel` reads a texel and `name_at` an element. For a type of one word,
  * `name_four` reads four evenly spaced elements, in one fetch if they are one texel or all the same.
  */
-export function declareTexture(name: string, type: DataType): string {
+function declareTexture(name: string, type: DataType): string {
   const texture = /* glsl */ `
 uniform usampler2DArray ${name}_texture;
-uniform ivec4 ${name}_layout;
+uniform ivec3 ${name}_extent;
+Layout ${name}_layout;
 uvec4 ${name}_texel(int number) { return texelFetch(${name}_texture, locate(${name}_layout, number), 0); }
 `;
   if (isWide(type)) {
@@ -65,4 +71,15 @@ uvec4 ${name}_four(int address, int gap) {
   }
   return words;
 }`;
+}
+
+/** A whole shader, from parts that define `void shade()`. The compiler drops the functions that it does not call. */
+export function shaderSource(textures: Readonly<Record<string, { type: DataType }>>, ...parts: string[]): string {
+  const declarations = Object.entries(textures).map(([name, { type }]) => declareTexture(name, type));
+  // Each is read from its uniform once, and not in every turn of a loop.
+  const layouts = Object.keys(textures).map((name) => `${name}_layout = layoutOf(${name}_extent);`);
+  const main = `void main() {\n${layouts.join("\n")}\nshade();\n}`;
+  return [HEADER, INTEGERS, FLOATS, CONVERSIONS, EXPONENTIALS, TRIGONOMETRY, ...declarations, ...parts, main].join(
+    "\n",
+  );
 }

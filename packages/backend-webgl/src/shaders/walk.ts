@@ -26,42 +26,56 @@ export function perOperand(name: string, rows: readonly (readonly number[])[]): 
   return uniforms;
 }
 
-/**
- * Declares `placeOf`, which gives the address in each operand of a step of the walk, and `gaps`, the distances between
- * the lanes of a step. `advance(place, name, count)` is a macro that moves by the uniforms of that name.
- */
-export function declareWalk(operands: number): string {
-  const each = (line: (set: number) => string, separator = " ") => setsOf(operands).map(line).join(separator);
-  return /* glsl */ `
-uniform int lastAxis;
-uniform int sizes[${MAX_RANK}];
-${each((set) => `uniform ivec4 strides${set}[${MAX_RANK}], offsets${set}, gaps${set}, steps${set};`)}
-struct Place { ${each((set) => `ivec4 at${set};`)} };
-
-Place placeOf(int number) {
-  Place place = Place(${each((set) => `offsets${set}`, ", ")});
-  for (int axis = 0; axis < lastAxis; axis++) {
-    int rest = number / sizes[axis];
-    int coordinate = number - rest * sizes[axis];
-    ${each((set) => `place.at${set} += coordinate * strides${set}[axis];`)}
-    number = rest;
-  }
-  ${each((set) => `place.at${set} += number * strides${set}[lastAxis];`)}
-  return place;
+function eachSet(operands: number, line: (set: number) => string, separator = " "): string {
+  return setsOf(operands).map(line).join(separator);
 }
 
-Place afterLanes(Place place, int count) { return Place(${each((set) => `place.at${set} + count * gaps${set}`, ", ")}); }
-Place afterStep(Place place) { return Place(${each((set) => `place.at${set} + steps${set}`, ", ")}); }`;
+/** Declares `Place`, an address in each operand. `gaps` lie between the lanes of a place, and `steps` between turns. */
+export function declareWalk(operands: number): string {
+  const moved = (by: string) => `Place(${eachSet(operands, (set) => `place.at${set} + ${by}${set}`, ", ")})`;
+  return /* glsl */ `
+uniform int innerAxes;
+uniform int sizes[${MAX_RANK}];
+${eachSet(operands, (set) => `uniform ivec4 strides${set}[${MAX_RANK}], outerStrides${set};`)}
+${eachSet(operands, (set) => `uniform ivec4 offsets${set}, gaps${set}, steps${set};`)}
+struct Place { ${eachSet(operands, (set) => `ivec4 at${set};`)} };
+
+Place afterLanes(Place place, int count) { return ${moved("count * gaps")}; }
+Place afterStep(Place place) { return ${moved("steps")}; }`;
+}
+
+/** Statements that set `place0`, `place1` and so on to the places that have these numbers in the walk. */
+export function findPlaces(operands: number, numbers: readonly string[]): string {
+  const each = (line: (index: number) => string) => allAxes(numbers.length).map(line).join("\n");
+  const advance = (index: number, by: string, strides: string) => {
+    return eachSet(operands, (set) => `place${index}.at${set} += ${by} * ${strides}${set};`);
+  };
+  return /* glsl */ `
+${each((index) => `int number${index} = ${numbers[index]};`)}
+${each((index) => `Place place${index} = Place(${eachSet(operands, (set) => `offsets${set}`, ", ")});`)}
+int axis = 0;
+do {
+  int size = sizes[axis];
+  ${eachSet(operands, (set) => `ivec4 stride${set} = strides${set}[axis];`)}
+  ${each((index) => `int rest${index} = number${index} / size;`)}
+  ${each((index) => advance(index, `(number${index} - rest${index} * size)`, "stride"))}
+  ${each((index) => `number${index} = rest${index};`)}
+} while (++axis < innerAxes);
+${each((index) => advance(index, `number${index}`, "outerStrides"))}`;
 }
 
 /** `runs` has the innermost first. Each step takes `lanes` elements of that one. */
 export function walkUniforms(runs: readonly Run[], operands: readonly Strided[], lanes: number): Uniforms {
-  const [inner = { size: 1, strides: operands.map(() => 0) }, ...outer] = runs;
+  // A walk has at least one inner axis and an outermost one.
+  const single = { size: 1, strides: operands.map(() => 0) };
+  const [inner = single, second = single, ...others] = runs;
+  const outer = [second, ...others];
   const strides = [inner.strides.map((stride) => stride * lanes), ...outer.map((run) => run.strides)];
   return {
-    lastAxis: { type: "int", values: [outer.length] },
+    innerAxes: { type: "int", values: [outer.length] },
     sizes: { type: "int", values: [Math.ceil(inner.size / lanes), ...outer.map(({ size }) => size)] },
     ...perOperand("strides", strides),
+    ...perOperand("outerStrides", strides.slice(-1)),
     ...perOperand("offsets", [operands.map(({ offset }) => offset)]),
     ...perOperand("gaps", [inner.strides]),
   };

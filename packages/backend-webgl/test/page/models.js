@@ -105,6 +105,25 @@ export const EDGES = {
       ),
     },
   }),
+  "a grouped Conv whose groups share their weights, but not their bias": () => ({
+    parts: {
+      inputs: ["x: float32[1, 6, 3, 3]", "filter: float32[1, 8, 1, 1]"],
+      constants: {
+        shape: ints([3, 2, 1, 1]),
+        bias: noise([3]),
+        start: ints([0]),
+        end: ints([8]),
+        axis: ints([1]),
+        step: ints([4]),
+      },
+      nodes: [
+        "a = Slice(filter, start, end, axis, step)",
+        "w = Expand(a, shape)",
+        ["y = Conv(x, w, bias)", { group: 3 }],
+      ],
+    },
+    feeds: { x: noise([1, 6, 3, 3]), filter: noise([1, 8, 1, 1]) },
+  }),
   "outputs that are views of an input and of each other": () => ({
     parts: {
       inputs: ["x: float32[2, 3]"],

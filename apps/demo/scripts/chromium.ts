@@ -1,7 +1,7 @@
 import { type Browser, chromium } from "playwright-core";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
-/** These give a headless browser WebGL 2, computed in software. */
+/** These give a headless browser WebGL 2, computed in software, and keep 2D canvases off that slow path. */
 const SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-accelerated-2d-canvas"];
 
 export function launchChromium(): Promise<Browser> {

@@ -5,7 +5,7 @@ import { bundleSite, serveSite } from "./site.ts";
 
 const TARGET = join(import.meta.dirname, "../../../docs/demo.png");
 const MOST_BYTES = 200_000;
-/** By now the particles have begun to pour through the middle, and the shell is still whole. */
+/** The trails have grown by now, and the shell has not yet poured through its middle. */
 const MOMENT_MILLISECONDS = 2600;
 
 await using server = serveSite(await bundleSite());

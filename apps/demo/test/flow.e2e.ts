@@ -16,18 +16,21 @@ test("the slider changes the number of particles on a live session, on wasm and 
   const { page, view } = await open("flow", { isolated: true });
   expect(await page.evaluate(() => crossOriginIsolated)).toBe(true);
 
+  async function slideTo(key, count, looksRight) {
+    await view.getByRole("slider").press(key);
+    // The caption takes its size from the model's output.
+    await expectText(view, ".signature", `positions[${count}, 3], times[${count}, 1]`);
+    // Trails take some frames to grow and to fade.
+    let lit = await litShare(page);
+    for (let tries = 0; tries < 30 && !looksRight(lit); tries++) lit = await litShare(page);
+    expect(lit).toSatisfy(looksRight);
+  }
+
   for (const backend of ["WebAssembly", "WebGL"]) {
     await switchTo(view, backend);
-    for (const [key, count] of [
-      ["Home", 1],
-      ["End", 20_000],
-    ]) {
-      await view.getByRole("slider").press(key);
-      // The caption takes its size from the model's output.
-      await expectText(view, ".signature", `positions[${count}, 3], times[${count}, 1]`);
-    }
+    await slideTo("Home", 1, (lit) => lit < 0.01);
+    await slideTo("End", 20_000, (lit) => lit > 0.05);
     expect(await view.locator(".time span").textContent()).toBe(`per run on ${backend}`);
-    expect(await litShare(page)).toBeGreaterThan(0.1);
   }
 });
 

@@ -41,7 +41,7 @@ describe("every command", () => {
     [["run", "echo.onnx", "--fit", "cover"], 2, "one of stretch, crop, letterbox"],
     [["run", "absent.onnx"], 1, "absent.onnx"],
     [["run", "echo.onnx", "1", "--backends", "abacus"], 1, '"abacus" is not registered'],
-    [["run", DIGITS, "--memory-limit", "1024"], 1, "the session's limit is 1 KiB"],
+    [["run", DIGITS, "--memory-limit", "1024"], 1, 'Option "memoryLimit" allows'],
     [["bench", "unknown.onnx"], 1, "Frobnicate"],
   ])("%j fails with no stack", async (args, code, message) => {
     const result = await sardonyx(...args);

@@ -2,9 +2,10 @@ generated_checksums() {
   find packages/*/src packages/*/c -type f -path '*/generated/*' -exec sha256sum {} + | sort -k 2
 }
 
-step "Biome, tsc and ruff"
+step "Biome, tsc, knip and ruff"
 bun run --silent lint
 bun run --silent typecheck
+bun run --silent unused
 git ls-files -z '*.py' | xargs -0 "$python/bin/ruff" check --no-cache
 
 step "docs/operators.md is what the registries say"

@@ -13,7 +13,7 @@ export interface Section {
   measure(children: Children, models: readonly string[], options: Options): Promise<Report>;
 }
 
-export const RUNTIME_HEADINGS = ["Sardonyx", "onnxruntime-web", "onnxruntime-node"];
+const RUNTIME_HEADINGS = ["Sardonyx", "onnxruntime-web", "onnxruntime-node"];
 export const COMPARISON_HEADINGS = [...RUNTIME_HEADINGS, "vs web", "vs node"];
 
 /** Compares costs that were measured round by round. A ratio above 1 is in Sardonyx's favour, and NaN is unknown. */

@@ -67,4 +67,4 @@ export { broadcastReader, mapElements, zipElements } from "./tensor/map.ts";
 export { checkRoom, footprintOf } from "./tensor/memory.ts";
 export { roundHalfToEven } from "./tensor/narrow-floats.ts";
 export { readStrided, type Strided, walker } from "./tensor/strided.ts";
-export { isNarrowFloat, positionOf, valuesOf } from "./tensor/values.ts";
+export { positionOf, valuesOf } from "./tensor/values.ts";

@@ -73,12 +73,3 @@ export function some(item: SpecValue): Container {
 export function none(itemType: ValueType): Container {
   return { type: `optional<${itemType}>`, value: null };
 }
-
-/** A map of scalars. Those of int64 are bigints. */
-export function map(
-  keyType: "string" | "int64",
-  valueType: DataType,
-  entries: readonly (readonly [string | bigint, Item])[],
-): Container {
-  return { type: `map<${keyType},${valueType}>`, value: new Map(entries) };
-}

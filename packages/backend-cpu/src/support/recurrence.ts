@@ -25,7 +25,7 @@ const ACTIVATIONS: Record<RecurrentActivation["name"], (x: number, alpha: number
 };
 
 /** One pass over the sequences, with its own weights. */
-export interface Direction {
+interface Direction {
   readonly index: number;
   readonly activations: readonly ((x: number) => number)[];
   /** One gate's rows of R times a state, plus their bias. */

@@ -3,7 +3,7 @@ import { newElements, sizeOf, type WindowAxis } from "@sardonyx/core/plugin";
 /** A tap that falls in the declared padding. */
 export const PADDING = -1;
 /** A tap beyond even the padding, where ceil_mode lets the last window reach. */
-export const OVERHANG = -2;
+const OVERHANG = -2;
 
 /** The number of elements in one channel of the input, the output and the kernel. */
 export function planeSizes(window: readonly WindowAxis[]): { inputs: number; outputs: number; taps: number } {

@@ -24,7 +24,7 @@ export type CustomAttribute = {
 export type CustomAttributes = Readonly<Record<string, CustomAttribute>>;
 
 /** An element type, or that of the named input. */
-export type CustomType = DataType | { readonly like: string };
+type CustomType = DataType | { readonly like: string };
 
 export interface CustomInput {
   readonly name: string;
@@ -50,7 +50,7 @@ type TensorsOf<I extends readonly CustomInput[]> = {
 };
 
 /** Stands for a tensor while an expansion is built. */
-export interface Placeholder {
+interface Placeholder {
   readonly type: string;
 }
 

@@ -18,7 +18,7 @@ const BRANCH_MODES = [
 ] as const;
 
 /** A leaf adds a weight to a target: a class, or an output of a regression. */
-export interface Vote {
+interface Vote {
   readonly target: number;
   readonly weight: number;
 }

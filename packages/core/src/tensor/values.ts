@@ -1,11 +1,7 @@
 import { cast } from "./cast.ts";
-import { DATA_TYPES, type DataType, isFloat } from "./data-types.ts";
 import { type Element, type Elements, elementsOf } from "./elements.ts";
+import { isNarrowFloat } from "./narrow-floats.ts";
 import type { Tensor } from "./tensor.ts";
-
-export function isNarrowFloat(type: DataType): boolean {
-  return isFloat(type) && DATA_TYPES[type].bits < 32;
-}
 
 /** What a tensor's elements stand for, where `data` would hold bit patterns or packed fields. */
 export function valuesOf<E extends Element = Element>(tensor: Tensor): Elements<E> {

@@ -4,7 +4,7 @@ import { messageOf, quote } from "@sardonyx/core/plugin";
 /** The command line itself is wrong. */
 export class UsageError extends Error {}
 
-export interface Flag {
+interface Flag {
   /** What its value is called in the help. A switch has none. */
   readonly value?: string;
   readonly short?: string;

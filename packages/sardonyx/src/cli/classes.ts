@@ -1,9 +1,8 @@
 import { type HostValue, Tensor } from "@sardonyx/core";
-import { describeType, isFloat, quote } from "@sardonyx/core/plugin";
+import { describeType, isFloat, quote, valuesOf } from "@sardonyx/core/plugin";
 import { type RankedClass, topK } from "../image/top-k.ts";
 import { invalid } from "../invalid.ts";
 import { formatElement, plural, table } from "./format.ts";
-import { valuesOf } from "./values.ts";
 
 export interface Ranking {
   readonly count: number;

@@ -1,6 +1,6 @@
 import type { Arguments, Flags } from "./arguments.ts";
 
-export interface Report {
+interface Report {
   /** What `--json` prints. */
   readonly json: unknown;
   /** What is printed otherwise. */

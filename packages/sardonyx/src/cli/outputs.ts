@@ -1,11 +1,10 @@
 import { join } from "node:path";
 import { type HostValue, Tensor } from "@sardonyx/core";
-import { describeType, quote } from "@sardonyx/core/plugin";
+import { describeType, quote, valuesOf } from "@sardonyx/core/plugin";
 import { invalid } from "../invalid.ts";
 import { writeBytes } from "./files.ts";
 import { formatElement, plural } from "./format.ts";
 import { encodeNpy } from "./npy.ts";
-import { valuesOf } from "./values.ts";
 
 /** What a map may hold, besides the values of a graph. */
 type Item = HostValue | number | bigint | string;

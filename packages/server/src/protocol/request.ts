@@ -8,7 +8,7 @@ import { describeJson, isObject, type JsonObject, parseJson } from "./json.ts";
 import { readJsonData } from "./json-data.ts";
 import type { Port, Signature } from "./signature.ts";
 
-export interface WantedOutput {
+interface WantedOutput {
   readonly port: Port;
   readonly isBinary: boolean;
 }

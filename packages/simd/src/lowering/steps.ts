@@ -14,7 +14,7 @@ export interface UnaryStep {
   readonly beta?: number;
 }
 
-export interface BinaryStep<Operand> {
+interface BinaryStep<Operand> {
   readonly binary: EnumOf<"Binary">;
   /** The other operand: a constant number, or a tensor. */
   readonly other: number | Operand;

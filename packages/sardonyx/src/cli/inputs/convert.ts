@@ -1,7 +1,6 @@
 import { type DataType, type HostValue, Tensor, type ValueInfo, type ValueType } from "@sardonyx/core";
-import { cast, isDataType, isFloat } from "@sardonyx/core/plugin";
+import { cast, isDataType, isFloat, positionOf, valuesOf } from "@sardonyx/core/plugin";
 import { invalid } from "../../invalid.ts";
-import { positionOf, valuesOf } from "../values.ts";
 
 /** What a sequence, an optional or a map holds. */
 export function innerType(type: ValueType): ValueType {

@@ -8,13 +8,13 @@ import {
   isBigInteger,
   isDataType,
   isFloat,
+  positionOf,
   quote,
   sizeOf,
 } from "@sardonyx/core/plugin";
 import { isNumber, LosslessNumber, splitNumber } from "lossless-json";
 import { invalid } from "../../invalid.ts";
 import { isObject, type Json, type JsonObject } from "../json.ts";
-import { positionOf } from "../values.ts";
 import { convert, innerType } from "./convert.ts";
 
 const MOST_INTEGER_DIGITS = 20;

@@ -1,1 +1,0 @@
-export { isNarrowFloat, positionOf, valuesOf } from "@sardonyx/core/plugin";

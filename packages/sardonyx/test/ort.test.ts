@@ -139,6 +139,11 @@ describe("run", async () => {
     expect(valuesOf(await session.run({ x }, ...args))).toEqual(expected);
   });
 
+  test("passes over a feed that the model does not take", async () => {
+    expect(valuesOf(await session.run({ x, token_type_ids: x }))).toEqual(BOTH);
+    await expect(session.run({ X: x })).rejects.toThrow('Input "x" is missing');
+  });
+
   test("fills a tensor in the fetches, if it fits", async () => {
     const size = new Tensor("float32", [0, 0], [1, 2]);
     expect((await session.run({ x }, { size })).size).toBe(size);

@@ -1,4 +1,4 @@
-import { InferenceSession as CoreSession, type DataType, type Feeds, type ValueInfo } from "@sardonyx/core";
+import { InferenceSession as CoreSession, type DataType, type Feeds, type Graph, type ValueInfo } from "@sardonyx/core";
 import { isDataType } from "@sardonyx/core/plugin";
 import { loadModel, type ModelSource } from "@sardonyx/onnx-loader";
 import { isBuffer, isModelSource, partOfBuffer, unshared } from "../compat/model-source.ts";
@@ -45,10 +45,13 @@ export class InferenceSession {
   readonly inputMetadata: readonly InferenceSession.ValueMetadata[];
   readonly outputMetadata: readonly InferenceSession.ValueMetadata[];
   readonly #session: CoreSession;
+  /** With the initializers that may be fed. */
+  readonly #feedable: ReadonlySet<string>;
   readonly #profiler = new Profiler();
 
-  private constructor(session: CoreSession) {
+  private constructor(session: CoreSession, { inputs }: Graph) {
     this.#session = session;
+    this.#feedable = new Set(inputs.map(({ name }) => name));
     this.inputNames = session.inputs.map(({ name }) => name);
     this.outputNames = session.outputs.map(({ name }) => name);
     this.inputMetadata = session.inputs.map(toMetadata);
@@ -73,7 +76,7 @@ export class InferenceSession {
     const settings = (given ?? {}) as options.SessionOptions;
     const sessionOptions = toSessionOptions(settings);
     const graph = fixDimensions(await loadModel(unshared(source), toLoadOptions(settings)), settings);
-    const session = new InferenceSession(await CoreSession.create(graph, sessionOptions));
+    const session = new InferenceSession(await CoreSession.create(graph, sessionOptions), graph);
     if (settings.enableProfiling) session.startProfiling();
     return session;
   }
@@ -87,7 +90,9 @@ export class InferenceSession {
     const targets = readFetches(second, this.outputNames);
     const given = targets ? third : second;
     checkIsOptions(given);
-    const outputs = await this.#session.run(feeds, {
+    // onnxruntime-node passes over other names, so programs hand it all that a tokenizer made.
+    const known = Object.entries(feeds).filter(([name]) => this.#feedable.has(name));
+    const outputs = await this.#session.run(Object.fromEntries(known), {
       ...toRunOptions(given as options.RunOptions | undefined),
       outputs: targets && [...targets.keys()],
       onProfile: this.#profiler.onProfile,

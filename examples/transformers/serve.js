@@ -8,7 +8,7 @@ const { url } = Bun.serve({
   hostname: "127.0.0.1",
   routes: {
     "/": new Response(page, { headers: { "content-type": "text/html" } }),
-    "/search.js": new Response(outputs[0]),
+    "/search.js": new Response(outputs[0], { headers: { "content-type": "text/javascript" } }),
   },
 });
 console.log(`Open ${url}`);

@@ -29,7 +29,7 @@ function buildLayers(graph: GraphBuilder, layers: readonly Layer[], wanted: read
   const needed = new Set(wanted);
   for (const index of needed) for (const source of layers[index]?.sources ?? []) needed.add(source);
 
-  const { byLayer, isTransposed } = files.weights;
+  const { byLayer, header } = files.weights;
   const values: string[] = [];
   for (const { section, sources, kernel, build } of layers.filter((_, index) => needed.has(index))) {
     const owner = layers[kernel?.owner ?? section.index];
@@ -39,7 +39,7 @@ function buildLayers(graph: GraphBuilder, layers: readonly Layer[], wanted: read
     graph.begin(`${section.index}_${kindOf(section)}`);
     const inputs = sources.map((source) => values[source] ?? INPUT);
     const weights = byLayer[owner.section.index];
-    values[section.index] = build({ graph, inputs, weights, isTransposed, treeLines: files.treeLines });
+    values[section.index] = build({ graph, inputs, weights, header, treeLines: files.treeLines });
   }
   return wanted.map((index) => values[index] ?? INPUT);
 }
@@ -64,14 +64,11 @@ function decodeHeads(graph: GraphBuilder, heads: readonly HeadLayer[], raw: stri
     return decodeHead(graph, head, raw[at], shape, image);
   });
   graph.begin("heads");
-  const join = (part: "boxes" | "scores") =>
-    graph.concat(
-      decoded.map((candidates) => candidates[part]),
-      1,
-    );
+  const boxes = decoded.map((candidates) => candidates.boxes);
+  const scores = decoded.map((candidates) => candidates.scores);
   return {
-    boxes: join("boxes"),
-    scores: join("scores"),
+    boxes: graph.concat(boxes, 1),
+    scores: graph.concat(scores, 1),
     count: decoded.reduce((sum, { count }) => sum + count, 0),
     classes,
   };
@@ -84,12 +81,8 @@ function headOutputs(
   files: Files,
   settings: Settings,
 ): Output[] {
-  const raw = buildLayers(
-    graph,
-    network.layers,
-    heads.flatMap(({ sources }) => sources),
-    files,
-  );
+  const feeders = heads.flatMap(({ sources }) => sources);
+  const raw = buildLayers(graph, network.layers, feeders, files);
   if (settings.rawHeads) return heads.map(({ shape }, at) => batchOf(`head_${at}`, raw[at], dimsOfShape(shape)));
 
   const candidates = decodeHeads(graph, heads, raw, network.input);

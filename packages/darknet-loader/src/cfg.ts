@@ -26,7 +26,7 @@ function identify(bytes: Uint8Array): string | undefined {
   return mistake && /^(plain|JSON) text/.test(mistake) ? undefined : mistake;
 }
 
-export function parseCfg(bytes: Uint8Array): Cfg {
+export function parseCfg(bytes: Uint8Array, onWarning: (message: string) => void): Cfg {
   const mistake = identify(bytes);
   if (mistake) throw invalid(`This is not a Darknet cfg. The file is ${mistake}.`);
 
@@ -43,7 +43,7 @@ export function parseCfg(bytes: Uint8Array): Cfg {
     }
     if (type !== undefined) {
       entries = new Map();
-      sections.push(new Section(type, line, sections.length - 1, entries));
+      sections.push(new Section(type, line, sections.length - 1, entries, onWarning));
     } else if (key === undefined) {
       throw invalid(`Line ${line} of the cfg is neither a [section] nor a key=value: ${quote(written)}.`);
     } else if (!entries?.has(key)) entries?.set(key, { value, line });

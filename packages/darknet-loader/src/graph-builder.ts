@@ -41,7 +41,7 @@ export class GraphBuilder {
 
   constant(value: Exclude<Operand, string>, role = "constant"): string {
     const name = this.#freshName(role);
-    this.#initializers.push(makeTensor(tensorOf(value), name));
+    this.#initializers.push(makeTensor(asTensor(value), name));
     return name;
   }
 
@@ -83,7 +83,7 @@ export class GraphBuilder {
   }
 }
 
-function tensorOf(value: Exclude<Operand, string>): Tensor {
+function asTensor(value: Exclude<Operand, string>): Tensor {
   if (value instanceof Tensor) return value;
   return typeof value === "number" ? new Tensor("float32", [value], []) : new Tensor("int64", value);
 }

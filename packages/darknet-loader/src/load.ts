@@ -2,7 +2,7 @@ import type { Model, ModelSource } from "@sardonyx/onnx-loader";
 import { loadModelProto, type ModelProto, makeModel, readFiles } from "@sardonyx/onnx-loader/proto";
 import { buildGraph } from "./build.ts";
 import { linesOf, parseCfg } from "./cfg.ts";
-import { inputOf, planNetwork, warningsOf } from "./network.ts";
+import { inputOf, planNetwork, warnOfUnknownKeys } from "./network.ts";
 import { type DarknetOptions, readOptions } from "./options.ts";
 import { splitWeights } from "./weights.ts";
 
@@ -26,10 +26,10 @@ export async function darknetToOnnx(
   };
   const [cfgBytes, weightBytes, treeBytes] = await readFiles(sources, options);
 
-  const { net, layers } = parseCfg(cfgBytes);
+  const { net, layers } = parseCfg(cfgBytes, settings.warn);
   const network = planNetwork(inputOf(net, settings.size), layers);
-  // They come first, since a misspelt key often explains why the weights do not fit.
-  for (const warning of warningsOf(network)) settings.warn(warning);
+  // This comes first, since a misspelt key often explains why the weights do not fit.
+  warnOfUnknownKeys(network);
   const files = { weights: splitWeights(network, weightBytes), treeLines: treeBytes && linesOf(treeBytes) };
   return makeModel(buildGraph(network, files, settings), {
     irVersion: IR_VERSION,

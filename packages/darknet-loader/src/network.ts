@@ -33,10 +33,9 @@ export function planNetwork(input: Shape, sections: readonly Section[]): Network
   return { input, layers, weightCount: layers.reduce((sum, layer) => sum + layer.weightCount, 0) };
 }
 
-export function warningsOf({ layers }: Network): string[] {
-  return layers.flatMap(({ section }) => {
+export function warnOfUnknownKeys({ layers }: Network): void {
+  for (const { section } of layers) {
     const unknown = section.unaskedKeys().filter((key) => !TRAINING_KEYS.has(key));
     for (const key of unknown) section.warn(`the key ${quote(key)} has no effect, here or in Darknet`, key);
-    return section.warnings;
-  });
+  }
 }

@@ -15,18 +15,26 @@ export class Section {
   readonly line: number;
   /** The number of its layer, or -1 for `[net]`. */
   readonly index: number;
-  readonly warnings: string[] = [];
   readonly #entries: ReadonlyMap<string, Entry>;
+  readonly #onWarning?: (message: string) => void;
   readonly #asked = new Set<string>();
+  readonly #warned = new Set<string>();
 
-  constructor(type: string, line: number, index: number, entries: ReadonlyMap<string, Entry>) {
+  constructor(
+    type: string,
+    line: number,
+    index: number,
+    entries: ReadonlyMap<string, Entry>,
+    onWarning?: (message: string) => void,
+  ) {
     this.type = type;
     this.line = line;
     this.index = index;
     this.#entries = entries;
+    this.#onWarning = onWarning;
   }
 
-  /** A copy in which one key has another value. */
+  /** A copy in which one key has another value. It is only for guesses, so it never warns. */
   with(key: string, value: number): Section {
     const entries = new Map(this.#entries).set(key, { value: `${value}`, line: this.line });
     return new Section(this.type, this.line, this.index, entries);
@@ -48,7 +56,9 @@ export class Section {
   }
 
   warn(problem: string, key?: string): void {
-    this.warnings.push(this.#sentence(problem, key));
+    // Guessing why weights do not fit plans a section many times.
+    if (!this.#warned.has(problem)) this.#onWarning?.(this.#sentence(problem, key));
+    this.#warned.add(problem);
   }
 
   text(key: string): string | undefined {

@@ -1,29 +1,20 @@
 import { SardonyxError } from "@sardonyx/core";
 import { fromBytes } from "@sardonyx/core/plugin";
 import { identifyMistake } from "@sardonyx/onnx-loader/proto";
+import { type Header, readHeader } from "./header.ts";
 import { likelyCause } from "./likely-cause.ts";
 import type { Network } from "./network.ts";
 
 export interface Weights {
   /** One array for each layer. */
   readonly byLayer: readonly Float32Array[];
-  /** Whether `[connected]` weights are [in][out]. */
-  readonly isTransposed: boolean;
+  readonly header: Header;
 }
 
 const FLOAT_BYTES = Float32Array.BYTES_PER_ELEMENT;
-const VERSION_BYTES = 12;
 
 function bytesText(count: number): string {
   return `${count.toLocaleString("en")} bytes`;
-}
-
-/** After the version comes the count of images seen, which has had 64 bits since version 0.2. */
-function readHeader(bytes: Uint8Array): { length: number; isTransposed: boolean } {
-  if (bytes.length < VERSION_BYTES) return { length: VERSION_BYTES + 8, isTransposed: false };
-  const view = new DataView(bytes.buffer, bytes.byteOffset, VERSION_BYTES);
-  const [major, minor] = [view.getInt32(0, true), view.getInt32(4, true)];
-  return { length: VERSION_BYTES + (major * 10 + minor >= 2 ? 8 : 4), isTransposed: major > 1000 || minor > 1000 };
 }
 
 function whereBytesEnd({ layers }: Network, headerLength: number, fileLength: number): string {
@@ -53,15 +44,15 @@ function mismatch(network: Network, bytes: Uint8Array, headerLength: number): st
 
 /** Nothing in the file says what its floats are for, so its length is the only check there is. */
 export function splitWeights(network: Network, bytes: Uint8Array): Weights {
-  const { length, isTransposed } = readHeader(bytes);
-  if (bytes.length !== length + network.weightCount * FLOAT_BYTES) {
-    throw new SardonyxError("INVALID_MODEL", mismatch(network, bytes, length));
+  const header = readHeader(bytes);
+  if (bytes.length !== header.length + network.weightCount * FLOAT_BYTES) {
+    throw new SardonyxError("INVALID_MODEL", mismatch(network, bytes, header.length));
   }
-  const floats = fromBytes("float32", bytes.subarray(length), [network.weightCount]).data as Float32Array;
+  const floats = fromBytes("float32", bytes.subarray(header.length), [network.weightCount]).data as Float32Array;
   let end = 0;
   const byLayer = network.layers.map(({ weightCount }) => {
     end += weightCount;
     return floats.subarray(end - weightCount, end);
   });
-  return { byLayer, isTransposed };
+  return { byLayer, header };
 }

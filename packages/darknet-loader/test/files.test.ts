@@ -60,6 +60,14 @@ test("an unknown activation is relu, and an unknown key has no effect: both warn
 });
 
 describe("weights that do not fit", () => {
+  test("come after each warning, which is given once", async () => {
+    const warnings = [];
+    const cfg = detector({ groups: 1 }).replace("=leaky", "=silu\ngrops=1");
+    const loading = loadDarknet(cfg, WEIGHTS, { onWarning: (message) => warnings.push(message) });
+    await expectError(loading, "INVALID_MODEL", "groups=4");
+    expect(warnings).toEqual([expect.stringContaining('"silu"'), expect.stringContaining('"grops"')]);
+  });
+
   test.each([
     [{ classes: 80 }, "the cfg needs 6,956 bytes, but the weights file has 1,340 bytes"],
     [{ classes: 80 }, "run out in layer 2 [convolutional] at cfg line 15, which needs 6,120 bytes and gets 504 bytes"],
@@ -113,6 +121,10 @@ describe("a cfg is refused", () => {
     ["[empty] [route] layers=0 groups=2 group_id=2", "group_id=2"],
     ["[empty] [upsample] [route] layers=0,1", "layer 0 is 4 x 4 x 6 and layer 1 is 8 x 8 x 6"],
     ["[empty] [upsample] [shortcut] from=0", "must match"],
+    ["[empty] [max] size=2 padding=0 [shortcut] from=0", "must match"],
+    ["[empty] [max] stride_x=2 [shortcut] from=0", "must match"],
+    ["[empty] [max] stride=2 [shortcut] from=0,1", "must match"],
+    ["[empty] [max] stride=2 [shortcut] from=0 weights_type=per_feature", "must match"],
     ["[empty] [shortcut] from=0 weights_type=all", "weights_type must be one of"],
     ["[empty] [scale_channels] from=0", "must be 1 x 1 x 6"],
     ["[reorg3d] stride=3", "does not divide"],

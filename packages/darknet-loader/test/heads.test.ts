@@ -57,6 +57,17 @@ test("new_coords has no sigmoid, and without a mask all anchors count", async ()
 });
 
 test.each([
+  ["activation=linear", [expect.stringMatching(/layer 0 .* line 7: .*new_coords=1.*activation=logistic/)]],
+  ["activation=logistic", []],
+  ["", []],
+])("new_coords after a convolution with %p warns if nothing squashes its input", async (key, expected) => {
+  const warnings = [];
+  const cfg = cfgOf([1, 1, 1], `[conv] filters=6 ${key} [yolo] classes=1 new_coords=1`);
+  await loadDarknet(cfg, weightsOf(range(12)), { onWarning: (message) => warnings.push(message) });
+  expect(warnings).toEqual(expected);
+});
+
+test.each([
   ["softmax=1", (values) => values.map((value) => Math.exp(value) / sum(values.map(Math.exp)))],
   ["", (values) => values],
 ])("region with %p has anchors in cells", async (key, classify) => {
@@ -79,18 +90,18 @@ describe("suppression", () => {
     const shared = area(corners(a, b, Math.max, Math.min));
     return shared / (area(a) + area(b) - shared);
   }
-  function diou(a, b) {
+  function diou(a, b, exponent) {
     const [left, top, right, bottom] = corners(a, b, Math.min, Math.max);
     const distance = Math.hypot(a[0] + a[2] - b[0] - b[2], a[1] + a[3] - b[1] - b[3]) / 2;
-    return iou(a, b) - ((distance / Math.hypot(right - left, bottom - top)) ** 2) ** 0.7;
+    return iou(a, b) - ((distance / Math.hypot(right - left, bottom - top)) ** 2) ** exponent;
   }
 
   describe.each([
     ["default", iou],
-    ["greedynms", iou],
-    ["diounms", diou],
+    ["greedynms", (a, b) => diou(a, b, 0.6)],
+    ["diounms", (a, b) => diou(a, b, 0.9)],
   ])("of nms_kind=%s", (kind, overlap) => {
-    const layers = `[yolo] ${ANCHORS} mask=1,2 nms_kind=${kind} beta_nms=.7`;
+    const layers = `[yolo] ${ANCHORS} mask=1,2 nms_kind=${kind} beta_nms=.9`;
 
     test.each([
       [true, 0.25, 0.45],

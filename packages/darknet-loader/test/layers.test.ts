@@ -204,6 +204,30 @@ describe("joins", () => {
     await expectLayers(`${START} [route] layers=1 [shortcut] from=3`, narrow);
   });
 
+  describe("shortcut from a larger layer", () => {
+    const ORIGINAL = { header: [0, 2, 0, 0, 0] };
+    const corner = (n, c, row, column) => x.at(n, c, 2 * row, 2 * column);
+    const HALVED = "[max] size=1 stride=2 [activation] activation=tanh";
+
+    test("takes every second pixel of the channels that both have", async () => {
+      const wide = images([4, 3, 4], (n, c, ...place) => {
+        return leaky(Math.tanh(corner(n, c, ...place)) + (corner(n, c + 2, ...place) ?? 0));
+      });
+      await expectLayers(`${START} [route] layers=0 ${HALVED} [shortcut] from=1 activation=leaky`, wide, [], ORIGINAL);
+      const narrow = images(
+        [2, 3, 4],
+        (n, c, ...place) => Math.tanh(corner(n, c + 2, ...place)) + corner(n, c, ...place),
+      );
+      await expectLayers(`${START} [route] layers=1 ${HALVED} [shortcut] from=0`, narrow, [], ORIGINAL);
+    });
+
+    test("warns if AlexeyAB's Darknet saved the weights", async () => {
+      const warnings = [];
+      await run(x, `[empty] ${HALVED} [shortcut] from=0`, [], { onWarning: (message) => warnings.push(message) });
+      expect(warnings).toEqual([expect.stringMatching(/layer 3 \[shortcut\].*original Darknet/)]);
+    });
+  });
+
   const shares = (values) => values.map((value) => value / (sum(values) + 1e-4));
   describe.each([
     ["none", (weights) => weights],

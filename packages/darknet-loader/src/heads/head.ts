@@ -20,6 +20,8 @@ export interface Head {
 
 /** Darknet's width and height of an anchor that the cfg does not give. */
 const DEFAULT_ANCHOR = 0.5;
+/** The default of `beta_nms`. Despite its name `greedynms` is DIoU too, and always with this exponent. */
+const USUAL_EXPONENT = 0.6;
 
 function readAnchors({ section }: Site, mask?: readonly number[]): Pick<Head, "classes" | "anchorCount" | "anchors"> {
   const total = section.count("num", 1);
@@ -57,10 +59,19 @@ function planHead({ section, input }: Site, head: Head): Plan {
   };
 }
 
+/** The first cfgs of YOLOv4-csp and YOLOv4x-mish left the sigmoid to the head, which no longer has one. */
+function checkSquashed({ earlier }: Site): void {
+  const previous = earlier.at(-1);
+  if (!previous?.kernel || previous.section.text("activation") !== "linear") return;
+  const problem = "a head with new_coords=1 follows, which takes values from 0 to 1. Set activation=logistic";
+  previous.section.warn(problem, "activation");
+}
+
 export function yolo(site: Site): Plan {
   const { section } = site;
   const hasNewCoords = section.flag("new_coords");
-  const beta = section.number("beta_nms", 0.6);
+  if (hasNewCoords) checkSquashed(site);
+  const beta = section.number("beta_nms", USUAL_EXPONENT);
   const suppression = section.choice("nms_kind", ["default", "greedynms", "diounms"]);
   return planHead(site, {
     ...readAnchors(site, section.integers("mask")),
@@ -68,7 +79,7 @@ export function yolo(site: Site): Plan {
     centreScale: section.number("scale_x_y", 1),
     hasNewCoords,
     classOperator: hasNewCoords ? undefined : "Sigmoid",
-    distanceExponent: suppression === "diounms" ? beta : undefined,
+    distanceExponent: { default: undefined, greedynms: USUAL_EXPONENT, diounms: beta }[suppression],
   });
 }
 

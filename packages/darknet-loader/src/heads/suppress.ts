@@ -1,4 +1,5 @@
 import { Tensor } from "@sardonyx/core";
+import type { onnx } from "@sardonyx/onnx-loader/proto";
 import { type Declaration, GraphBuilder } from "../graph-builder.ts";
 import type { NmsOptions } from "../options.ts";
 import type { Candidates } from "./decode.ts";
@@ -46,36 +47,43 @@ function distanceIou(graph: GraphBuilder, boxes: string, one: string, exponent: 
   return minus(ratio(shared, union), graph.op("Pow", [ratio(squaredLength(apart), squaredLength(diagonal)), exponent]));
 }
 
-/** ONNX's NonMaxSuppression knows only IoU, so this is a Loop: each detection in turn may remove worse ones. */
+/** One turn of the Loop: the `leader` removes worse detections, and the best of those that are left leads next. */
+function suppressionStep(all: Detections, ranks: string, threshold: number, exponent: number): onnx.GraphProto {
+  const body = new GraphBuilder("nms/step");
+  const ofLeader = (values: string) => body.op("Gather", [values, "leader"]);
+  const isWorse = body.op("Greater", [ranks, "leader"]);
+  const overlaps = distanceIou(body, all.boxes, ofLeader(all.boxes), exponent);
+  const isRemoved = [
+    isWorse,
+    body.op("Equal", [all.images, ofLeader(all.images)]),
+    body.op("Equal", [all.classes, ofLeader(all.classes)]),
+    body.op("Greater", [overlaps, threshold]),
+  ].reduce((both, condition) => body.op("And", [both, condition]));
+  const stillKept = body.op("And", ["kept", body.op("Not", [isRemoved])]);
+  const waiting = body.op("Where", [body.op("And", [stillKept, isWorse]), 1, 0]);
+  const anyWaits = body.op("Greater", [body.op("ReduceMax", [waiting], { keepdims: 0 }), 0]);
+
+  const proceeds: Declaration = { name: "proceeds", type: "bool", dims: [] };
+  const kept: Declaration = { name: "kept", type: "bool", dims: ["candidates"] };
+  const leader: Declaration = { name: "leader", type: "int64", dims: [1] };
+  return body.finish(
+    [{ name: "turn", type: "int64", dims: [] }, proceeds, kept, leader],
+    [
+      { ...proceeds, name: "still_proceeds", value: anyWaits },
+      { ...kept, name: "still_kept", value: stillKept },
+      { ...leader, name: "next_leader", value: body.op("ArgMax", [waiting]) },
+    ],
+  );
+}
+
+/** ONNX's NonMaxSuppression knows only IoU, so this is a Loop, with one turn for each detection that survives. */
 function suppressByDistance(graph: GraphBuilder, all: Detections, threshold: number, exponent: number): Detections {
   const count = graph.op("Size", [all.scores]);
   const [zero, one] = [0, 1].map((value) => new Tensor("int64", [value], []));
   const ranks = graph.op("Range", [zero, count, one]);
-
-  const body = new GraphBuilder("nms/step");
-  const turn = body.op("Unsqueeze", ["turn", [0]]);
-  const current = (values: string) => body.op("Gather", [values, turn]);
-  const overlaps = distanceIou(body, all.boxes, current(all.boxes), exponent);
-  const isRemoved = [
-    current("kept"),
-    body.op("Greater", [ranks, turn]),
-    body.op("Equal", [all.images, current(all.images)]),
-    body.op("Equal", [all.classes, current(all.classes)]),
-    body.op("Greater", [overlaps, threshold]),
-  ].reduce((both, condition) => body.op("And", [both, condition]));
-  const stillKept = body.op("And", ["kept", body.op("Not", [isRemoved])]);
-
-  const proceeds: Declaration = { name: "proceeds", type: "bool", dims: [] };
-  const kept: Declaration = { name: "kept", type: "bool", dims: ["candidates"] };
-  const step = body.finish(
-    [{ name: "turn", type: "int64", dims: [] }, proceeds, kept],
-    [
-      { ...proceeds, name: "still_proceeds", value: "proceeds" },
-      { ...kept, name: "still_kept", value: stillKept },
-    ],
-  );
   const everyOne = graph.op("Equal", [ranks, ranks]);
-  const survivors = graph.op("Loop", [count, new Tensor("bool", [1], []), everyOne], { body: step });
+  const body = suppressionStep(all, ranks, threshold, exponent);
+  const [survivors] = graph.ops("Loop", [count, new Tensor("bool", [1], []), everyOne, [0]], { body }, 2);
   const pick = (values: string) => graph.op("Compress", [values, survivors], { axis: 0 });
   return { boxes: pick(all.boxes), scores: pick(all.scores), classes: pick(all.classes), images: pick(all.images) };
 }

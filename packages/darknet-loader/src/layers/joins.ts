@@ -1,10 +1,9 @@
-// The layers that read earlier layers.
-import { Tensor } from "@sardonyx/core";
+// The layers that concatenate or multiply earlier layers.
 import { sameDims } from "@sardonyx/core/plugin";
-import { NORMALISING_EPSILON, readActivation } from "../activations.ts";
+import { readActivation } from "../activations.ts";
 import { describeShape, dimsOfShape, type Plan, type Shape, type Site } from "./layer.ts";
 
-function checkSameArea({ section, earlier }: Site, sources: readonly number[], key: string): void {
+export function checkSameArea({ section, earlier }: Site, sources: readonly number[], key: string): void {
   const [first] = sources;
   const areaOf = (index: number) => dimsOfShape(earlier[index].shape).slice(1);
   const odd = sources.find((index) => !sameDims(areaOf(index), areaOf(first)));
@@ -32,51 +31,6 @@ export function route(site: Site): Plan {
     build({ graph, inputs }) {
       const partOf = (x: string, at: number) => graph.slice(x, 1, group * parts[at], (group + 1) * parts[at]);
       return graph.concat(groups === 1 ? inputs : inputs.map(partOf), 1);
-    },
-  };
-}
-
-function shares(values: readonly number[]): number[] {
-  const total = values.reduce((sum, value) => sum + value, NORMALISING_EPSILON);
-  return values.map((value) => value / total);
-}
-
-/** Each takes the weights that one channel has for the shortcut's sources. */
-const NORMALISERS = {
-  none: (weights: number[]) => weights,
-  relu: (weights: number[]) => shares(weights.map((weight) => Math.max(weight, 0))),
-  softmax: (weights: number[]) => shares(weights.map((weight) => Math.exp(weight - Math.max(...weights)))),
-};
-
-export function shortcut(site: Site): Plan {
-  const { section, input, earlier } = site;
-  section.refuseUnless({ alpha: 1, beta: 1 });
-  const sources = [section.index - 1, ...section.references("from")];
-  checkSameArea(site, sources, "from");
-  const activate = readActivation(section, "linear");
-  const weighting = section.choice("weights_type", ["none", "per_feature", "per_layer", "per_channel"]);
-  const normaliser = section.choice("weights_normalization", ["none", "relu", "avg_relu", "softmax"]);
-  const normalise = NORMALISERS[normaliser === "avg_relu" ? "relu" : normaliser];
-  const perSource = { none: 0, per_feature: 1, per_layer: 1, per_channel: input.channels }[weighting];
-  return {
-    shape: input,
-    sources,
-    weightCount: sources.length * perSource,
-    build({ graph, inputs, weights }) {
-      const byChannel = Array.from({ length: perSource }, (_, channel) => {
-        return normalise(sources.map((_, at) => weights[at * perSource + channel]));
-      });
-      const terms = inputs.map((x, at) => {
-        const missing = input.channels - earlier[sources[at]].shape.channels;
-        let term = x;
-        if (missing < 0) term = graph.slice(x, 1, 0, input.channels);
-        if (missing > 0) term = graph.op("Pad", [x, [0, 0, 0, 0, 0, missing, 0, 0]]);
-        if (perSource === 0) return term;
-        const factors = byChannel.map((ofSources) => ofSources[at]);
-        return graph.op("Mul", [term, new Tensor("float32", factors, [perSource, 1, 1])]);
-      });
-      const sum = terms.reduce((total, term) => graph.op("Add", [total, term]));
-      return activate(graph, sum);
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { GraphBuilder } from "../graph-builder.ts";
+import type { Header } from "../header.ts";
 import type { Head } from "../heads/head.ts";
 import type { Section } from "../section.ts";
 
@@ -26,8 +27,7 @@ export interface Materials {
   readonly inputs: readonly string[];
   /** The layer's own part of the weights file, or that of the layer whose weights it shares. */
   readonly weights: Float32Array;
-  /** Whether the file is so old that `[connected]` weights are [in][out]. */
-  readonly isTransposed: boolean;
+  readonly header: Header;
   readonly treeLines?: readonly string[];
 }
 

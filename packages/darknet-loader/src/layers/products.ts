@@ -89,11 +89,11 @@ export function connected({ section, input }: Site): Plan {
   return {
     shape: { channels: outputs, height: 1, width: 1, isVector: true },
     weightCount: end + statisticsLength(normalisation, outputs),
-    build({ graph, inputs: [x], weights: stored, isTransposed }) {
+    build({ graph, inputs: [x], weights: stored, header }) {
       const matrix = stored.subarray(outputs, end);
       const plain = {
         biases: stored.subarray(0, outputs),
-        weights: isTransposed ? transpose(matrix, outputs) : matrix,
+        weights: header.isTransposed ? transpose(matrix, outputs) : matrix,
       };
       const product = foldNormalisation(plain, normalisation, stored.subarray(end));
       const weights = graph.constant(new Tensor("float32", product.weights, dims), "weights");

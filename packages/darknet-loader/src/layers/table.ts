@@ -1,12 +1,13 @@
 import { readActivation } from "../activations.ts";
 import { region, yolo } from "../heads/head.ts";
 import type { Section } from "../section.ts";
-import { route, sam, scaleChannels, shortcut } from "./joins.ts";
+import { route, sam, scaleChannels } from "./joins.ts";
 import type { Plan, Site } from "./layer.ts";
 import { batchnorm, localResponse } from "./normalisation.ts";
 import { avgpool, localAvgpool, maxpool } from "./pools.ts";
 import { connected, convolutional } from "./products.ts";
 import { crop, reorg, reorg3d, upsample } from "./resampling.ts";
+import { shortcut } from "./shortcut.ts";
 import { softmax } from "./softmax.ts";
 
 type Planner = (site: Site) => Plan;

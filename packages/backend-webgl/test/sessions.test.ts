@@ -26,7 +26,14 @@ describe.skipIf(lacksChromium)("a webgl session", () => {
 
   test("fuses bias, residual and activation, uploads no weight again, and reads back only its output", async () => {
     // The draws are the change to channels last, the convolution, and the change back.
-    expect(await play("secondRun")).toMatchObject({ draws: 3, uploads: 2, reads: 1 });
+    // The feed goes up in two parts: its full rows, and its last.
+    expect(await play("secondRun")).toEqual({ draws: 3, uploads: 2, reads: 1 });
+  });
+
+  test("reports one time for a product and what is fused with it", async () => {
+    const times = await play("profile");
+    expect(times).toMatchObject([{ operator: "Conv", backend: "webgl", fused: ["Add", "Relu"] }]);
+    expect(times[0].milliseconds).toBeGreaterThan(0);
   });
 
   test("makes no texture in 1,000 runs, and holds none after release", async () => {

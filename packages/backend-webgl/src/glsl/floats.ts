@@ -30,8 +30,16 @@ bool isEitherNan(float a, float b) { return max(magnitudeBits(a), magnitudeBits(
 bool less(float a, float b) { return all(bvec2(orderOf(a) < orderOf(b), !isEitherNan(a, b))); }
 bool same(float a, float b) { return all(bvec2(orderOf(a) == orderOf(b), !isNan(a))); }
 bool isNegative(float x) { return floatBitsToUint(x) - 0x80000001u < 0x7f800000u; }
-float larger(float a, float b) { return isEitherNan(a, b) ? NOT_A_NUMBER : max(a, b); }
-float smaller(float a, float b) { return isEitherNan(a, b) ? NOT_A_NUMBER : min(a, b); }
+
+// The smaller and the larger. As ints, the bits of floats have their order, unless both are negative.
+vec2 sorted(float a, float b) {
+  ivec2 bits = floatBitsToInt(vec2(a, b));
+  vec2 pair = intBitsToFloat(ivec2(min(bits.x, bits.y), max(bits.x, bits.y)));
+  return mix(mix(pair, pair.yx, bvec2((bits.x & bits.y) < 0)), vec2(NOT_A_NUMBER), bvec2(isEitherNan(a, b)));
+}
+
+float smaller(float a, float b) { return sorted(a, b).x; }
+float larger(float a, float b) { return sorted(a, b).y; }
 
 float add(float a, float b) { return a + b; }
 float subtract(float a, float b) { return a - b; }

@@ -123,6 +123,10 @@ const RULES = new Map<Operator, Rule>([
   rule(op.PRelu, COMPUTABLE, ([x, slope]) => `(isNegative(${x}) ? multiply(${x}, ${slope}) : ${x})`),
   rule(op.Elu, FLOAT, ([x], { alpha }) => exponentialLinear(x, alpha)),
   rule(op.Celu, FLOAT, ([x], { alpha }) => exponentialLinear(x, alpha, alpha)),
+  // The expansions of these read their input twice, which would keep them out of a product's epilogue.
+  rule(op.Swish, FLOAT, ([x], { alpha }) => `${x} * sigmoid(${floatLiteral(alpha)} * ${x})`),
+  rule(op.HardSwish, FLOAT, ([x]) => `${x} * ${clipped(`${x} / 6.0 + 0.5`, "0.0", "1.0")}`),
+  rule(op.Mish, FLOAT, ([x]) => `${x} * hyperbolicTangent(softplus(${x}))`),
   // One plus erf or tanh, as in its expansion, cancels for negative values.
   rule(op.Gelu, FLOAT, ([x], { approximate }) => {
     if (approximate === "none") return `0.5 * ${x} * complementaryError(-0.7071067812 * ${x})`;

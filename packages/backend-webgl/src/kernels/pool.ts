@@ -1,6 +1,6 @@
 import { AveragePool, MaxPool } from "@sardonyx/core/operators";
 import { type Dims, denseView, isUsed, stridesOf, type WindowAxis, windowGeometry } from "@sardonyx/core/plugin";
-import { glslType, int, scalar } from "../glsl/types.ts";
+import { glslType, int, scalar, zeroOf } from "../glsl/types.ts";
 import { COMPUTABLE, FLOAT, kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { orderOf, type View } from "../plan/view.ts";
@@ -9,7 +9,7 @@ import type { Formula } from "../shaders/formula.ts";
 import { map } from "../shaders/map.ts";
 import { declinesWindow, perWindowAxis, windowCounters, windowUniforms } from "../shaders/window.ts";
 
-/** Sets `first` and `end` to the taps that lie on the input, and runs `visit` for the `position` and `value` of each. */
+/** Sets `first` and `end` to the taps that lie on the input, and runs `visit` on each `position` and `value`. */
 function eachTap(x: View, visit: string): string {
   return /* glsl */ `
 ivec3 corner = ivec3(corner0, corner1, corner2);
@@ -60,7 +60,10 @@ function maximumIndices(x: View, dims: Dims, isColumnMajor: boolean): Omit<Formu
     type: "int64",
     operands: { plane: planeStarts(denseView(x.dims), dims) },
     uniforms: { indexStride: perWindowAxis(strides, 0) },
-    body: `int found = -1;\n${glslType(x.type)} best = ${glslType(x.type)}(0);${eachTap(x, visit)}\nreturn widen(found);`,
+    body: /* glsl */ `
+int found = -1;
+${glslType(x.type)} best = ${zeroOf(x.type)};${eachTap(x, visit)}
+return widen(found);`,
   };
 }
 
@@ -92,7 +95,8 @@ export const poolKernels = [
         countsPadding: int(Number(attributes.count_include_pad)),
       };
       const body = /* glsl */ `float sum = 0.0;${eachTap(x, "sum += value;")}
-vec3 taps = vec3(countsPadding == 0 ? end - first : min((max(paddedEnd - corner, 0) + dilation - 1) / dilation, kernel));
+ivec3 withPadding = min((max(paddedEnd - corner, 0) + dilation - 1) / dilation, kernel);
+vec3 taps = vec3(countsPadding == 0 ? end - first : withPadding);
 return divide(sum, max(taps.x * taps.y * taps.z, 1.0));`;
       return [pool(plan, x, window, dims, { type: x.type, operands: {}, uniforms, body })];
     },

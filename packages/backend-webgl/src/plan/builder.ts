@@ -51,7 +51,7 @@ export class PlanBuilder {
     if (draw.target.texels > 0) this.#step.draws.push(draw);
   }
 
-  /** Names a shader that other shapes would draw with here. It is compiled with the rest, so that they wait for none. */
+  /** Names a shader that other shapes would draw with here. It is compiled now, so that they wait for none. */
   expect(shader: Shader): void {
     this.shaders.set(shader.key, shader);
   }

@@ -65,12 +65,15 @@ export class WebglPlan implements Plan<WebglBuffer> {
         for (const output of outputs) checkCountable(operandOf(output));
         const isEmpty = outputs.every((output) => sizeOf(operandOf(output).dims) === 0);
         const results = isEmpty ? outputs.map(blank) : emitGroup(this.#builder, group, { operandOf, viewOf });
-        for (const [index, result] of results.entries()) views.set(outputs[index], result);
+        for (const [index, result] of results.entries()) {
+          views.set(outputs[index], result);
+          const position = segment.outputs.indexOf(outputs[index]);
+          if (position >= 0) this.#outputs[position] = this.#asOutput(result);
+        }
       } catch (error) {
         throw this.#blame(error, group.nodes[0]);
       }
     }
-    for (const output of segment.outputs) this.#addOutput(output, viewOf(output));
     this.#findLastUses();
   }
 
@@ -109,13 +112,12 @@ export class WebglPlan implements Plan<WebglBuffer> {
   }
 
   /** Each output needs a texture of its own, in which it lies row-major. */
-  #addOutput(value: Value, view: View): void {
-    this.#builder.beginStep([value.producer as Node]);
+  #asOutput(view: View): View {
     const laid = dense(this.#builder, view);
     const { storage } = laid;
     const isTaken =
       storage.words || this.#inputs.includes(storage) || this.#outputs.some((other) => other.storage === storage);
-    this.#outputs.push(isTaken ? denseCopy(this.#builder, laid) : laid);
+    return isTaken ? denseCopy(this.#builder, laid) : laid;
   }
 
   #findLastUses(): void {

@@ -9,7 +9,7 @@ import { component, LANES } from "./walk.ts";
 /** How one element of a result is computed. The keys of its records are names in GLSL. */
 export interface Formula {
   readonly type: DataType;
-  /** These broadcast to the result. A view gives its element, and a bare `Strided`, a counter, its address as an int. */
+  /** These broadcast to the result. A view gives its element. A bare `Strided` is a counter, and gives its address. */
   readonly operands: Readonly<Record<string, View | Strided>>;
   /** These are read at any address, as `name_at(address)`. */
   readonly sources?: Readonly<Record<string, View>>;

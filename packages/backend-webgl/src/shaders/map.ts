@@ -58,7 +58,7 @@ function leadingOrder(dims: Dims, operands: readonly Strided[]): number[] {
 export function map(plan: PlanBuilder, dims: Dims, formula: Formula, options: MapOptions = {}): View {
   const operands = Object.values(formula.operands).map((operand) => ({ ...operand, ...broadcastView(operand, dims) }));
   const walk = walkInRows(dims, options.order ?? leadingOrder(dims, operands), operands, options.isolatesInner);
-  const storage: View["storage"] = { texels: texelsOf(formula.type, walk.elements) };
+  const storage = { texels: texelsOf(formula.type, walk.elements) };
   plan.draw({
     shader: mapShader(formula, options.loop !== undefined),
     target: storage,

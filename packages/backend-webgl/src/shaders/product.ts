@@ -103,7 +103,10 @@ Taps follow(Taps taps, ivec4 corners, int reach, int stride, int size, int gap) 
 /** Sets `sum0` to `sum3`. `inRows` gives the GLSL for an operand's address in each row, as an ivec4. */
 function summation(product: Product, inRows: (name: string) => string): string {
   if (!product.window) {
-    return `ivec4 a = ${inRows("a")} >> 2;${multiplication(product)}\n${eachRow((row) => `vec4 sum${row} = part${row};`)}`;
+    return /* glsl */ `
+ivec4 a = ${inRows("a")} >> 2;
+${multiplication(product)}
+${eachRow((row) => `vec4 sum${row} = part${row};`)}`;
   }
   const loops = ["x", "y", "z"].map((axis, level) => {
     const geometry = `tap${level} * dilation.${axis}, windowStride.${axis}, inputSize.${axis}, inputStride.${axis}`;

@@ -7,7 +7,7 @@ export const LANES = ["x", "y", "z", "w"];
 
 /** Addresses are worked out four at a time, in an ivec4. */
 function setsOf(count: number): number[] {
-  return allAxes(Math.ceil(count / 4));
+  return allAxes(Math.ceil(Math.max(count, 1) / 4));
 }
 
 /** The GLSL for operand `index` in one of a walk's numbered ivec4, such as `place.at` or `gaps`. */

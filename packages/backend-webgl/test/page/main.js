@@ -99,8 +99,12 @@ const SCENARIOS = {
     const feeds = { x: noise([1, 4, 6, 6]) };
     await session.run(feeds);
     const { draws, reads, uploads } = await growthDuring(() => session.run(feeds));
-    const profile = (await session.profile(feeds)).map(({ operator }) => operator);
-    return { draws, reads, uploads, profile };
+    return { draws, reads, uploads };
+  },
+
+  async profile() {
+    await using session = await open(residual());
+    return await session.profile({ x: noise([1, 4, 6, 6]) });
   },
 
   async manyRuns(runs) {

@@ -124,6 +124,10 @@ export const EDGES = {
     },
     feeds: { x: noise([1, 6, 3, 3]), filter: noise([1, 8, 1, 1]) },
   }),
+  "an ArgMax of subnormal numbers": () => ({
+    parts: { inputs: ["x: float32[2, 3]"], nodes: [["y = ArgMax(x)", { axis: 1 }]] },
+    feeds: { x: new Tensor("float32", [1e-42, 3e-42, 2e-42, -3e-42, -2e-42, -1e-42], [2, 3]) },
+  }),
   "outputs that are views of an input and of each other": () => ({
     parts: {
       inputs: ["x: float32[2, 3]"],

@@ -3,7 +3,7 @@ import { compareValues } from "@sardonyx/core/diff";
 import { loadModel, type Model } from "@sardonyx/onnx-loader";
 import { LiveModel, type Timing } from "../runtime/live-model.ts";
 import type { BackendName } from "../runtime/names.ts";
-import { type InputChoice, makeFeeds } from "./feeds.ts";
+import { fedInputs, type InputChoice, makeFeeds } from "./feeds.ts";
 import type { ModelFiles } from "./files.ts";
 import { drawOutputs, type Figure } from "./outputs/figures.ts";
 import { type Totals, totals } from "./totals.ts";
@@ -35,8 +35,8 @@ const TIMING_MILLISECONDS = 200;
 const PROFILING_MILLISECONDS = 100;
 const EXACTLY = { rtol: 0, atol: 0, scale: 0 };
 
+let graph: Graph;
 let model: LiveModel;
-let inputs: readonly ValueInfo[];
 let comparison: { readonly feeds: Feeds; reference?: Record<string, HostValue> };
 
 async function load(files: ModelFiles, onWarning: (message: string) => void): Promise<Model> {
@@ -46,21 +46,21 @@ async function load(files: ModelFiles, onWarning: (message: string) => void): Pr
 }
 
 /** A graph with its branches and loop bodies. */
-function withSubgraphs(graph: Graph): Graph[] {
-  const attributes = graph.nodes.flatMap((node) => Object.values(node.attributes ?? {}));
+function withSubgraphs(outer: Graph): Graph[] {
+  const attributes = outer.nodes.flatMap((node) => Object.values(node.attributes ?? {}));
   const inner = attributes.filter((value) => typeof value === "object" && "nodes" in value);
-  return [graph, ...inner.flatMap(withSubgraphs)];
+  return [outer, ...inner.flatMap(withSubgraphs)];
 }
 
 export async function open(files: ModelFiles): Promise<Summary> {
   const warnings: string[] = [];
   const loaded = await load(files, (warning) => warnings.push(warning));
   const graphs = withSubgraphs(loaded);
+  graph = loaded;
   model = new LiveModel(loaded);
-  inputs = loaded.inputs.filter(({ name }) => !loaded.constants.has(name));
   return {
     metadata: loaded.metadata,
-    inputs,
+    inputs: fedInputs(loaded),
     outputs: loaded.outputs,
     operators: graphs.flatMap(({ nodes }) => nodes).map(({ operator }) => operator),
     parameters: graphs.flatMap(({ constants }) => [...constants.values()]).reduce((sum, { size }) => sum + size, 0),
@@ -82,14 +82,14 @@ async function profileOperators(session: InferenceSession, feeds: Feeds): Promis
 }
 
 export async function run(backend: BackendName, choice: InputChoice): Promise<Result> {
-  const { feeds, picture } = await makeFeeds(inputs, choice);
+  const { feeds, picture } = await makeFeeds(graph, choice);
   const { outputs, timing } = await model.measure(backend, feeds, TIMING_MILLISECONDS);
   const profile = await profileOperators(await model.sessionOn(backend), feeds);
   return { figures: drawOutputs(outputs, picture), profile, timing };
 }
 
 export async function startComparison(choice: InputChoice): Promise<void> {
-  comparison = { feeds: (await makeFeeds(inputs, choice)).feeds };
+  comparison = { feeds: (await makeFeeds(graph, choice)).feeds };
 }
 
 function differenceOf(outputs: Record<string, HostValue>, reference: Record<string, HostValue>): number | string {

@@ -1,5 +1,6 @@
-import type { DataType, Tensor, ValueInfo } from "@sardonyx/core";
-import { cast, generate, isDataType, isFloat, quote } from "@sardonyx/core/plugin";
+import type { Graph, Tensor, ValueInfo } from "@sardonyx/core";
+import { isDataType, quote } from "@sardonyx/core/plugin";
+import { randomInput } from "./guesses.ts";
 import { type FedPicture, feedPicture, type PictureChoice } from "./picture.ts";
 import { pictureInputOf, resolveDims, type Sizes } from "./shapes.ts";
 
@@ -14,15 +15,13 @@ interface MadeFeeds {
   readonly picture?: FedPicture;
 }
 
-/** Masks hide nothing. Other integers are mostly indices, so they are 0 or 1, which any table has. */
-function randomElement(name: string, type: DataType, isScalar: boolean): number {
-  if (/mask/i.test(name)) return 1;
-  if (isFloat(type)) return Math.random();
-  if (isScalar) return type === "bool" ? 0 : 1;
-  return Math.floor(Math.random() * (type === "uint8" ? 256 : 2));
+/** Older models list their weights as inputs too. */
+export function fedInputs({ inputs, constants }: Graph): ValueInfo[] {
+  return inputs.filter(({ name }) => !constants.has(name));
 }
 
-export async function makeFeeds(inputs: readonly ValueInfo[], choice: InputChoice): Promise<MadeFeeds> {
+export async function makeFeeds(graph: Graph, choice: InputChoice): Promise<MadeFeeds> {
+  const inputs = fedInputs(graph);
   const feeds = new Map<string, Tensor>();
   let picture: FedPicture | undefined;
   for (const input of inputs) {
@@ -33,8 +32,7 @@ export async function makeFeeds(inputs: readonly ValueInfo[], choice: InputChoic
       picture = await feedPicture(choice.picture, type, dims);
       feeds.set(name, picture.tensor);
     } else {
-      const random = generate("float32", dims, () => randomElement(name, type, dims.length === 0));
-      feeds.set(name, cast(random, type));
+      feeds.set(name, randomInput(graph, { name, type, dims }, Math.random));
     }
   }
   return { feeds: Object.fromEntries(feeds), picture };

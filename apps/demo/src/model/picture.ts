@@ -3,7 +3,7 @@ import type { Tensor } from "@sardonyx/core";
 import { cast, generate } from "@sardonyx/core/plugin";
 import type { ImageOptions, ImageTensor } from "sardonyx/image";
 import type { GivenFile } from "./files.ts";
-import { pictureAxes } from "./shapes.ts";
+import { pictureAxes } from "./guesses.ts";
 
 /** How models expect their pixels. The file does not say, so the user chooses. */
 const SCALINGS = {

@@ -9,7 +9,7 @@ export const CHOICES = {
   type: ["float32", "float16", "uint8"],
 } as const;
 
-export type Choice<Name extends keyof typeof CHOICES> = (typeof CHOICES)[Name][number];
+type Choice<Name extends keyof typeof CHOICES> = (typeof CHOICES)[Name][number];
 
 /** One number for all channels, or one for each. */
 type PerChannel = number | readonly number[];

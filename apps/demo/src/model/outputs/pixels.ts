@@ -1,6 +1,6 @@
 // Draws tensors as pictures.
 import { stridesOf } from "@sardonyx/core/plugin";
-import { pictureAxes } from "../shapes.ts";
+import { pictureAxes } from "../guesses.ts";
 import type { Output } from "./detections.ts";
 
 /** From the lowest value to the highest: onyx, sard, white. */

@@ -1,6 +1,7 @@
 import type { Tensor, ValueInfo } from "@sardonyx/core";
 import { describeType, quote } from "@sardonyx/core/plugin";
-import { CHOICES, type Choice, type ImageOptions } from "../../image/options.ts";
+import { layoutOf } from "../../guesses.ts";
+import { CHOICES, type ImageOptions } from "../../image/options.ts";
 import { invalid } from "../../invalid.ts";
 import { type Arguments, type Flags, parseWholeNumber, UsageError } from "../arguments.ts";
 
@@ -30,17 +31,6 @@ export function readPictureOptions(args: Arguments): ImageOptions {
     std: args.numbers("std"),
     range: args.amount("range"),
   };
-}
-
-type DeclaredDims = readonly (number | string)[];
-
-/** Where the last three dims have room for a picture's channels, if anywhere. */
-export function layoutOf(dims: DeclaredDims): Choice<"layout"> | undefined {
-  for (const channels of [3, 1]) {
-    if (dims.at(-3) === channels) return "nchw";
-    if (dims.at(-1) === channels) return "nhwc";
-  }
-  return undefined;
 }
 
 function fixedSize(size: number | string): number | undefined {

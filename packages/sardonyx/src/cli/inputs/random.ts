@@ -1,11 +1,11 @@
-import { type DataType, type Graph, type HostValue, Tensor, type ValueInfo } from "@sardonyx/core";
-import { cast, type Dims, generate, isDataType, isFloat, quote } from "@sardonyx/core/plugin";
+import { type Graph, type HostValue, Tensor, type ValueInfo } from "@sardonyx/core";
+import { type Dims, isDataType, quote } from "@sardonyx/core/plugin";
 import { uniformFloat32 } from "pure-rand/distribution/uniformFloat32";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
+import { type DeclaredDims, likelySize, randomInput, UNNAMED } from "../../guesses.ts";
 import { type Arguments, type Flags, parseWholeNumber, UsageError } from "../arguments.ts";
 import { listNames } from "../format.ts";
 import { givenType, innerType } from "./convert.ts";
-import { layoutOf } from "./from-picture.ts";
 
 export const RANDOM_FLAGS: Flags = {
   dim: { value: "NAME=N", help: "Random inputs: the size of a symbolic dim; repeatable" },
@@ -29,27 +29,7 @@ export function readRandomOptions(args: Arguments): RandomOptions {
   };
 }
 
-const UNNAMED = "?";
-/** A multiple of 32, which networks that halve a picture five times need. */
-const PICTURE_SIDE = 224;
-const SEQUENCE_LENGTH = 16;
-
-function defaultSize(name: string, axis: number, dims: readonly (number | string)[]): number {
-  if (/^past\w*$/i.test(name)) return 0;
-  if (axis === 0 || /batch/i.test(name)) return 1;
-  if (dims.length === 4 && layoutOf(dims)) return PICTURE_SIDE;
-  return name === UNNAMED ? 1 : SEQUENCE_LENGTH;
-}
-
-/** How many rows the smallest table has in which a Gather looks the input up, as token ids are. */
-function countRows({ nodes, constants }: Graph, name: string): number | undefined {
-  const counts = nodes
-    .filter(({ operator, inputs }) => operator === "Gather" && inputs[1] === name)
-    .flatMap(({ inputs, attributes }) => constants.get(inputs[0])?.dims.at(Number(attributes?.axis ?? 0)) ?? []);
-  return counts.length > 0 ? Math.min(...counts) : undefined;
-}
-
-/** Makes inputs that are random where a model allows it: masks hide nothing, and indices stay in range. */
+/** Makes seeded random inputs, whose symbolic dims agree with the flags and with one another. */
 export class RandomInputs {
   readonly #model: Graph;
   readonly #sizes: Map<string, number>;
@@ -80,7 +60,8 @@ export class RandomInputs {
     const type = givenType(input);
     const elementType = type.startsWith("sequence") ? innerType(type) : type;
     if (!isDataType(elementType)) throw new UsageError(`Input ${quote(input.name)} is a ${type}. Give it as JSON.`);
-    const tensor = this.#makeTensor(input.name, elementType, this.#dimsOf(input));
+    const sized = { name: input.name, type: elementType, dims: this.#dimsOf(input) };
+    const tensor = randomInput(this.#model, sized, this.#random);
     return elementType === type ? tensor : [tensor];
   }
 
@@ -92,28 +73,11 @@ export class RandomInputs {
   }
 
   #dimsOf(input: ValueInfo): Dims {
-    const resolve = (size: number | string, axis: number, declared: readonly (number | string)[]) =>
-      typeof size === "number" ? size : (this.#sizes.get(size) ?? defaultSize(size, axis, declared));
+    const resolve = (size: number | string, axis: number, declared: DeclaredDims) =>
+      typeof size === "number" ? size : (this.#sizes.get(size) ?? likelySize(declared, axis));
     const dims = this.#shapes.get(input.name) ?? input.dims?.map(resolve);
     if (!dims) throw new UsageError(`Input ${quote(input.name)} has no declared dims. Give them with --shape.`);
     this.#learnSizes(input, dims);
     return dims;
-  }
-
-  #makeTensor(name: string, type: DataType, dims: Dims): Tensor {
-    return cast(generate("float32", dims, this.#elementsFor(name, type, dims)), type);
-  }
-
-  #elementsFor(name: string, type: DataType, dims: Dims): (index: number) => number {
-    const below = (limit: number) => () => Math.floor(this.#random() * limit);
-    if (/mask/i.test(name)) return () => 1;
-    if (isFloat(type) || type === "string") return this.#random;
-    if (/token_type|segment/i.test(name)) return () => 0;
-    if (/position/i.test(name)) return (index) => index % (dims.at(-1) ?? 1);
-    const rows = countRows(this.#model, name);
-    if (rows) return below(type.endsWith("8") ? Math.min(rows, 128) : rows);
-    // A lone integer is likely a count or a divisor, and a lone boolean a switch.
-    if (dims.length <= 1 && (dims[0] ?? 1) === 1) return () => (type === "bool" ? 0 : 1);
-    return below(type === "uint8" ? 256 : 2);
   }
 }

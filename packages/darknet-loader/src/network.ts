@@ -1,8 +1,8 @@
 import { quote } from "@sardonyx/core/plugin";
-import type { Layer, Shape } from "./layers/layer.ts";
+import { describeShape, type Layer, type Shape, sizeOfShape } from "./layers/layer.ts";
 import { plannerOf } from "./layers/table.ts";
 import type { Settings } from "./options.ts";
-import type { Section } from "./section.ts";
+import { LARGEST_INTEGER, type Section } from "./section.ts";
 import { TRAINING_KEYS } from "./training-keys.ts";
 
 /** A cfg with every shape worked out. It needs no weights, and says how many it takes. */
@@ -14,11 +14,13 @@ export interface Network {
 
 /** The other keys of `[net]` are for training. */
 export function inputOf(net: Section, size?: Settings["size"]): Shape {
-  return {
+  const input = {
     channels: net.count("channels"),
     height: size?.height ?? net.count("height"),
     width: size?.width ?? net.count("width"),
   };
+  if (sizeOfShape(input) <= LARGEST_INTEGER) return input;
+  throw net.invalid(`an input of ${describeShape(input)} is too large; it may have ${LARGEST_INTEGER} values`);
 }
 
 export function planNetwork(input: Shape, sections: readonly Section[]): Network {

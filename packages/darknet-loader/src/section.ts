@@ -6,8 +6,8 @@ export interface Entry {
   readonly line: number;
 }
 
-/** Darknet reads integers into an `int`. */
-const LARGEST_INTEGER = 2 ** 31 - 1;
+/** Darknet holds every integer, and every count of values, in an `int`. */
+export const LARGEST_INTEGER = 2 ** 31 - 1;
 
 /** One `[section]` of a cfg. It remembers which keys were asked for, so that no other goes unnoticed. */
 export class Section {

@@ -137,6 +137,7 @@ describe("a cfg is refused", () => {
   test.each([
     [WEIGHTS, "give the cfg before the weights"],
     [text("\n<html>"), "HTML"],
+    [text("[net]\nchannels=3\nwidth=100000\nheight=100000\n[conv]"), "100000 x 100000 x 3 is too large"],
     [text("classes=80\n"), "must begin with [net]"],
     [text("[net]\nchannels=3\n[conv]"), '"height" is missing'],
   ])("as no cfg: file %#", (cfg, message) => expectError(convert(cfg), "INVALID_MODEL", message));

@@ -1,4 +1,5 @@
 import { Tensor } from "@sardonyx/core";
+import { generate } from "@sardonyx/core/plugin";
 import type { GraphBuilder } from "../graph-builder.ts";
 import type { Shape } from "../layers/layer.ts";
 import { BOX_FIELDS, type Head } from "./head.ts";
@@ -15,10 +16,11 @@ export interface Candidates {
 /** Where each cell's centre lies when its x and y are 0, as fractions of the input. */
 function cellOrigins({ height, width }: Shape, centreScale: number): Tensor {
   const shift = (centreScale - 1) / 2;
-  const origins = Array.from({ length: height * width }, (_, cell) => {
-    return [((cell % width) - shift) / width, (Math.floor(cell / width) - shift) / height];
+  return generate("float32", [height * width, 1, 2], (index) => {
+    const cell = Math.floor(index / 2);
+    const isX = index % 2 === 0;
+    return isX ? ((cell % width) - shift) / width : (Math.floor(cell / width) - shift) / height;
   });
-  return new Tensor("float32", origins.flat(), [height * width, 1, 2]);
 }
 
 /** The candidates come by row, then by column, then by anchor, as in Darknet. */

@@ -30,10 +30,8 @@ function maximumOverChannels({ section, input }: Site, channels: number): Plan {
     build({ graph, inputs: [x] }) {
       // A short last round is filled from the first, which changes no maximum.
       const filled = missing > 0 ? graph.concat([x, graph.slice(x, 1, channels - missing, channels)], 1) : x;
-      return graph.op("ReduceMax", [graph.reshape(filled, [rounds, channels, height, width])], {
-        axes: [1],
-        keepdims: 0,
-      });
+      const byRound = graph.reshape(filled, [rounds, channels, height, width]);
+      return graph.op("ReduceMax", [byRound], { axes: [1], keepdims: 0 });
     },
   };
 }

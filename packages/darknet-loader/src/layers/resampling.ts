@@ -8,8 +8,9 @@ function enlarged({ channels, height, width }: Shape, stride: number): Shape {
 
 function reduced({ section, input }: Site, stride: number): Shape {
   const { channels, height, width } = input;
-  if (height % stride === 0 && width % stride === 0)
+  if (height % stride === 0 && width % stride === 0) {
     return { channels, height: height / stride, width: width / stride };
+  }
   throw section.invalid(`a stride of ${stride} does not divide its input of ${describeShape(input)}`, "stride");
 }
 
@@ -30,10 +31,8 @@ export function upsample(site: Site): Plan {
     return {
       shape: reduced(site, -stride),
       build({ graph, inputs }) {
-        return graph.scale(
-          graph.op("AveragePool", inputs, { kernel_shape: block, strides: block }),
-          scale * stride ** 2,
-        );
+        const means = graph.op("AveragePool", inputs, { kernel_shape: block, strides: block });
+        return graph.scale(means, scale * stride ** 2);
       },
     };
   }

@@ -52,8 +52,9 @@ export function softmax({ section, input }: Site): Plan {
       if (tree === undefined) {
         return graph.reshape(graph.op("Softmax", [graph.reshape(logits, [groups, size / groups])]), dimsOfShape(input));
       }
-      if (!treeLines)
+      if (!treeLines) {
         throw section.invalid(`it needs the file ${quote(tree)}; pass it as the option "tree" (--tree)`, "tree");
+      }
       const families = familiesOf(section, treeLines, size);
       return graph.reshape(softmaxByFamily(graph, graph.op("Flatten", [logits]), families), dimsOfShape(input));
     },

@@ -78,8 +78,9 @@ async function readDarknet(args: Arguments): Promise<Source> {
 
 async function readOnnx(args: Arguments): Promise<Source> {
   const [path] = args.operands;
-  if (/\.(cfg|weights)$/i.test(path))
+  if (/\.(cfg|weights)$/i.test(path)) {
     throw new UsageError("A Darknet network needs both files: MODEL.cfg MODEL.weights.");
+  }
   const misplaced = Object.keys(DARKNET_FLAGS).find((flag) => args.has(flag));
   if (misplaced) throw new UsageError(`--${misplaced} is only for Darknet networks.`);
   const { proto, externalFiles } = await readModelProto(path);

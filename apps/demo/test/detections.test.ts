@@ -22,6 +22,11 @@ test("corners in fractions, with a score for each class", () => {
   expect(read(boxes, output("scores", [1, 2, 2], [0.1, 0.75, 0.1, 0.1]))).toEqual(FOUND);
 });
 
+test("one huge box does not turn fractions into pixels", () => {
+  const boxes = output("boxes", [1, 2, 4], [0.25, 0.25, 0.5, 0.75, -9, -9, 9, 9]);
+  expect(read(boxes, output("scores", [1, 2, 2], [0.1, 0.75, 0.3, 0.1]))[0]).toEqual(FOUND[0]);
+});
+
 test("the first class of a softmax is the background", () => {
   const boxes = output("boxes", [1, 2, 4], [0.25, 0.25, 0.5, 0.75]);
   expect(read(boxes, output("scores", [1, 2, 2], [0.25, 0.75, 0.9, 0.1]))).toEqual(FOUND);

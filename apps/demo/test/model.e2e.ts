@@ -111,6 +111,32 @@ test("the page answers during a long run, and Stop ends the run", async () => {
   expect(await view.getByRole("alert").textContent()).toContain("Stopped");
 });
 
+test("a switch of backend does not wait for the run under way", async () => {
+  const side = 4096;
+  const slow = model({ inputs: [info("x", "float64", ["side", "side"])], nodes: [node("Det", ["x"], ["y"])] });
+  const { page, view } = await open("model");
+  await drop(page, file("slow.onnx", slow));
+  await expectText(view, ".time", /\d m?s per run/);
+  await view.getByLabel("side").fill(`${side}`);
+  await page.keyboard.press("Enter");
+  await view.getByRole("button", { name: "Stop" }).waitFor();
+
+  const [worker] = page.workers();
+  await view.getByLabel("side").fill("2");
+  await Promise.all([worker.waitForEvent("close"), switchTo(view, "JavaScript")]);
+});
+
+test("a guessed size that does not suit the model comes with advice", async () => {
+  const product = model({
+    inputs: [info("x", "float32", ["length"])],
+    initializers: [tensor("weights", new Tensor("float32", [1, 2, 3]))],
+    nodes: [node("MatMul", ["x", "weights"], ["y"])],
+  });
+  const { page, view } = await open("model");
+  await drop(page, file("product.onnx", product));
+  expect(await view.getByRole("alert").textContent()).toContain("Try other sizes");
+});
+
 test("a Darknet network's two files may come one after the other", async () => {
   const cfg = "[net]\nwidth=1\nheight=1\nchannels=1\n[connected]\noutput=1\nactivation=linear\n";
   const [header, biasAndWeight] = [Int32Array.of(0, 1, 0, 0), Float32Array.of(2.5, 0)];

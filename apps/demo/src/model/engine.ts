@@ -1,4 +1,13 @@
-import type { Feeds, Graph, HostValue, InferenceSession, NodeExplanation, NodeTime, ValueInfo } from "@sardonyx/core";
+import {
+  type Feeds,
+  type Graph,
+  type HostValue,
+  type InferenceSession,
+  type NodeExplanation,
+  type NodeTime,
+  SardonyxError,
+  type ValueInfo,
+} from "@sardonyx/core";
 import { compareValues } from "@sardonyx/core/diff";
 import { loadModel, type Model } from "@sardonyx/onnx-loader";
 import { LiveModel, type Timing } from "../runtime/live-model.ts";
@@ -81,9 +90,17 @@ async function profileOperators(session: InferenceSession, feeds: Feeds): Promis
   return totals(profiles.flat().map(({ operator, milliseconds }) => [operator, milliseconds / profiles.length]));
 }
 
+/** The sizes begin as guesses, so a run that they fail says where to set them. */
+function withAdvice(error: unknown, { sizes }: InputChoice): unknown {
+  if (sizes.size === 0 || !(error instanceof SardonyxError) || error.code !== "INVALID_FEED") return error;
+  return new Error(`${error.message}\nTry other sizes under “Run it on”.`, { cause: error });
+}
+
 export async function run(backend: BackendName, choice: InputChoice): Promise<Result> {
   const { feeds, picture } = await makeFeeds(graph, choice);
-  const { outputs, timing } = await model.measure(backend, feeds, TIMING_MILLISECONDS);
+  const { outputs, timing } = await model.measure(backend, feeds, TIMING_MILLISECONDS).catch((error) => {
+    throw withAdvice(error, choice);
+  });
   const profile = await profileOperators(await model.sessionOn(backend), feeds);
   return { figures: drawOutputs(outputs, picture), profile, timing };
 }

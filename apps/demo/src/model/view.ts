@@ -41,7 +41,7 @@ export class ModelView {
 
   constructor(view: HTMLElement) {
     this.#view = view;
-    this.#bar = new RunBar(view, () => this.#request("run"));
+    this.#bar = new RunBar(view, () => this.#switchBackend());
     this.#form = new InputForm(find(view, "form"), () => this.#request("run"));
     this.#work = this.#bar.refresher(() => this.#doJobs());
 
@@ -70,8 +70,9 @@ export class ModelView {
       this.#files = model ?? this.#files;
       if (picture) this.#form.setPicture(picture);
       if (labels) this.#labels = linesOf(await labels.data.text());
-      if (half)
+      if (half) {
         throw new Error(`A Darknet network is a .cfg and a .weights file. Now give the other, for ${half.path}.`);
+      }
       this.#show(".hint", !this.#files && `Now give a model, to use with ${(picture ?? labels)?.path}.`);
       this.#request("run");
     } catch (error) {
@@ -94,6 +95,12 @@ export class ModelView {
   #request(job: Job): void {
     this.#jobs.add(job);
     this.#work();
+  }
+
+  /** A slow backend may need minutes, so its work is stopped and not waited for. */
+  #switchBackend(): void {
+    if (this.#view.classList.contains("busy")) this.#worker?.stop("Another backend was chosen.");
+    this.#request("run");
   }
 
   async #doJobs(): Promise<void> {

@@ -17,7 +17,7 @@ type Candidate = Detection & { readonly label: number };
 
 const LOWEST_SCORE = 0.25;
 const YOLO_STRIDES = [8, 16, 32];
-/** Boxes in fractions of the input may reach past its edges, but never this far. */
+/** Boxes in fractions of the input may reach past its edges, but seldom this far. */
 const LARGEST_FRACTION = 8;
 
 function isProbability(value: number): boolean {
@@ -52,7 +52,8 @@ function fromBoxesAndScores(outputs: readonly Output[], { width, height }: Size)
     })
     .filter(({ score }) => score >= (hasBackground ? 0.5 : LOWEST_SCORE));
 
-  if (found.some(({ box }) => box.some((corner) => corner > LARGEST_FRACTION))) return found;
+  const inPixels = found.filter(({ box }) => box.some((corner) => corner > LARGEST_FRACTION));
+  if (inPixels.length > found.length / 2) return found;
   return found.map((one) => ({ ...one, box: one.box.map((corner, axis) => corner * (axis % 2 ? height : width)) }));
 }
 

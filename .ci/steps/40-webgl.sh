@@ -1,4 +1,4 @@
-# On Chromium's software renderer. The zoo's larger models, and the tests again with cpu behind webgl, take too long here.
+# On Chromium's software renderer. The ONNX tests with cpu behind webgl would take as long again, and are left out.
 judge --browser --quiet --backends webgl --min 1150 "$tests"
 judge --browser --backends webgl,cpu "$shared/cases" "$shared/models"
-judge --browser --backends webgl "$zoo"/{squeezenet,mobilenet-v2,minilm,flow-map}
+judge --browser --backends webgl "${float_models[@]/#/$zoo/}"

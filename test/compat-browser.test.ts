@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, describe, expect, setDefaultTimeout, test } from "bun:test";
 import type { Server } from "bun";
 import type { Browser, Page } from "playwright-core";
-import { bundle, CHROMIUM, launchChromium, serveFiles } from "./helpers/browser.ts";
+import { bundle, CHROMIUM, launchChromium, serveFiles, WITH_WEBGL } from "./helpers/browser.ts";
 import { CONDITIONS, inWorkspace } from "./helpers/hosts.ts";
 
 setDefaultTimeout(120_000);
@@ -28,7 +28,7 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
 
   beforeAll(async () => {
     server = await serve();
-    browser = await launchChromium(["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]);
+    browser = await launchChromium(WITH_WEBGL);
     page = await browser.newPage();
     await page.goto(`${server.url}index.html`);
     await page.evaluate(async () => {

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { chromium } from "playwright-core";
+import { launchChromium, WITH_WEBGL } from "../../scripts/chromium.ts";
 import { describeMachine } from "../machine.ts";
 import { makeMissingModels } from "../models.ts";
 import { type Options, ROOT, readOptions, UsageError } from "../options.ts";
@@ -23,10 +23,7 @@ usage: bun run bench:webgl [flags]
 
 /** Resolves to whether Sardonyx was at least as fast on every model. */
 async function runHeadless(url: URL, options: Options): Promise<boolean> {
-  const executablePath = process.env.CHROMIUM_PATH || Bun.which("chromium");
-  if (!executablePath) throw new UsageError("Chromium is not on the PATH, and CHROMIUM_PATH is not set.");
-  const args = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"];
-  await using browser = await chromium.launch({ executablePath, args });
+  await using browser = await launchChromium(WITH_WEBGL);
   const page = await browser.newPage();
   page.setDefaultTimeout(0);
   await page.goto(`${url}?rounds=${options.quick ? 1 : 5}`);

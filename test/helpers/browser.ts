@@ -1,20 +1,14 @@
 // For the tests that run in a page.
+import { CHROMIUM, NO_CHROMIUM } from "../../scripts/chromium.ts";
 import { CONDITIONS, inWorkspace } from "./hosts.ts";
 
-const NAMES = ["chromium", "chromium-browser", "google-chrome"];
+export { CHROMIUM, launchChromium, WITH_WEBGL } from "../../scripts/chromium.ts";
+
 const HTML = '<!doctype html><meta charset="utf-8"><script type="module" src="/page.js"></script>';
 
-export const CHROMIUM = process.env.CHROMIUM_PATH || NAMES.map((name) => Bun.which(name)).find(Boolean);
-
 if (!CHROMIUM) {
-  const problem = "Chromium is not on the PATH, and CHROMIUM_PATH is not set.";
-  if (process.env.CI === "true") throw new Error(problem);
-  console.warn(`The browser tests are skipped: ${problem}`);
-}
-
-export async function launchChromium(args = []) {
-  const { chromium } = await import("playwright-core");
-  return chromium.launch({ executablePath: CHROMIUM, args });
+  if (process.env.CI === "true") throw new Error(NO_CHROMIUM);
+  console.warn(`The browser tests are skipped: ${NO_CHROMIUM}`);
 }
 
 export async function bundle(path) {

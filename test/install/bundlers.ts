@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Browser } from "playwright-core";
-import { launchChromium } from "../helpers/browser.ts";
+import { launchChromium, WITH_WEBGL } from "../helpers/browser.ts";
 import { rightOn } from "./answers.ts";
 import { run, tool } from "./commands.ts";
 import { ISOLATED, POLICY_WITH_THREADS, STRICT_POLICY, visit } from "./site.ts";
@@ -11,7 +11,7 @@ import { ISOLATED, POLICY_WITH_THREADS, STRICT_POLICY, visit } from "./site.ts";
 export function testBundlers(project, webpackOptions = []) {
   let browser: Browser;
   beforeAll(async () => {
-    browser = await launchChromium(["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]);
+    browser = await launchChromium(WITH_WEBGL);
   });
   afterAll(() => browser?.close());
 

@@ -1,6 +1,6 @@
 // Takes the README's screenshot, docs/demo.png.
 import { join } from "node:path";
-import { launchChromium } from "./chromium.ts";
+import { launchDemoBrowser } from "./chromium.ts";
 import { bundleSite, serveSite } from "./site.ts";
 
 const TARGET = join(import.meta.dirname, "../../../docs/demo.png");
@@ -9,7 +9,7 @@ const MOST_BYTES = 200_000;
 const MOMENT_MILLISECONDS = 2600;
 
 await using server = serveSite(await bundleSite());
-await using browser = await launchChromium();
+await using browser = await launchDemoBrowser();
 const page = await browser.newPage({ viewport: { width: 1280, height: 720 }, colorScheme: "light" });
 await page.goto(server.url.href);
 await page.getByText("per run on WebAssembly").waitFor();

@@ -1,7 +1,7 @@
 // Serves the bundled demo to Chromium, for the tests of one file.
 import { afterAll, afterEach, beforeAll, expect } from "bun:test";
 import type { Browser } from "playwright-core";
-import { launchChromium } from "../scripts/chromium.ts";
+import { launchDemoBrowser } from "../scripts/chromium.ts";
 import { bundleSite, type Site, serveSite } from "../scripts/site.ts";
 
 let bundling: Promise<Site> | undefined;
@@ -14,7 +14,7 @@ export function useDemo() {
 
   beforeAll(async () => {
     bundling ??= bundleSite();
-    browser = await launchChromium();
+    browser = await launchDemoBrowser();
   });
   afterEach(async () => {
     for (const context of browser.contexts()) await context.close();

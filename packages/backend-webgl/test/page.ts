@@ -1,7 +1,7 @@
 import { afterAll, beforeAll } from "bun:test";
 import type { Server } from "bun";
 import type { Browser, Page } from "playwright-core";
-import { bundle, CHROMIUM, launchChromium, serveFiles } from "../../../test/helpers/browser.ts";
+import { bundle, CHROMIUM, launchChromium, serveFiles, WITH_WEBGL } from "../../../test/helpers/browser.ts";
 
 export const TIMEOUT = 300_000;
 export const lacksChromium = !CHROMIUM;
@@ -21,7 +21,7 @@ export function usePage() {
 
   beforeAll(async () => {
     server = serveFiles({ "/page.js": await bundle("packages/backend-webgl/test/page/main.js") });
-    browser = await launchChromium(["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]);
+    browser = await launchChromium(WITH_WEBGL);
     page = await openPage();
   }, TIMEOUT);
 

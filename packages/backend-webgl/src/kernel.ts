@@ -43,7 +43,7 @@ export function declinesTypes(node: Node, types: Types): string | undefined {
 }
 
 /** A node in one plan. Some output of it has elements. */
-export interface Call<A, I extends readonly InputSpec[]> {
+interface Call<A, I extends readonly InputSpec[]> {
   readonly node: Node;
   readonly attributes: A;
   /** The contents of parameters, and of any other inputs that are known. */

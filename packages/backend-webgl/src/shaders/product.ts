@@ -13,7 +13,7 @@ import { shaderSource } from "./source.ts";
 import { component, declareWalk, findPlaces, LANES, walkInRows } from "./walk.ts";
 import { perWindowAxis, windowCounters, windowUniforms } from "./window.ts";
 
-export interface ProductWindow {
+interface ProductWindow {
   readonly axes: readonly WindowAxis[];
   /** As in ConvTranspose. */
   readonly isTransposed: boolean;

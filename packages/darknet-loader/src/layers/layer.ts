@@ -21,7 +21,7 @@ export interface Site {
 }
 
 /** What a layer is built from, once the weights are known to fit. */
-export interface Materials {
+interface Materials {
   readonly graph: GraphBuilder;
   /** The outputs of the layer's `sources`. */
   readonly inputs: readonly string[];

@@ -6,6 +6,9 @@ uniform uint opaqueZero;
 #define INFINITE uintBitsToFloat(0x7f800000u | opaqueZero)
 #define NOT_A_NUMBER uintBitsToFloat(0x7fc00000u | opaqueZero)
 
+// A driver may regroup sums and products, and GLSL ES 3.00 has no "precise". It cannot regroup through this.
+float settled(float x) { return uintBitsToFloat(floatBitsToUint(x) | opaqueZero); }
+
 uint magnitudeBits(float x) { return floatBitsToUint(x) & 0x7fffffffu; }
 uint signBit(float x) { return floatBitsToUint(x) & 0x80000000u; }
 bool isNan(float x) { return magnitudeBits(x) > 0x7f800000u; }
@@ -21,7 +24,8 @@ uint significandOf(float x) { return magnitudeBits(x) - (uint(exponentOf(x) + 12
 // x * 2^exponent, in two steps, since the factor alone may be out of range.
 float scaled(float x, int exponent) {
   int bounded = clamp(exponent, -252, 254);
-  return x * intBitsToFloat(((bounded >> 1) + 127) << 23) * intBitsToFloat((bounded - (bounded >> 1) + 127) << 23);
+  int first = bounded >> 1;
+  return settled(x * intBitsToFloat((first + 127) << 23)) * intBitsToFloat((bounded - first + 127) << 23);
 }
 
 // Integers in the order of the floats. Unlike floats, they keep subnormal numbers apart on every GPU.

@@ -26,7 +26,7 @@ float exponential(float x) {
   float bounded = clamp(x, -110.0, 89.0);
   float doublings = floor(bounded * LOG2_E + 0.5);
   // The first part of ln 2 has so few bits that its product is exact.
-  float rest = (bounded - doublings * 0.693359375) + doublings * 2.12194440e-4;
+  float rest = settled(bounded - doublings * 0.693359375) + doublings * 2.12194440e-4;
   return isNan(x) ? x : x > 88.72284 ? INFINITE : scaled(1.0 + smallExpm1(rest), int(doublings));
 }
 
@@ -72,7 +72,7 @@ float positivePower(float x, float y) {
   if (abs(doublings) > 200.0) return grows ? INFINITE : 0.0;
   // The high half of y has an exact product with the exponent of x.
   float high = uintBitsToFloat(floatBitsToUint(y) & 0xfffff000u);
-  float rest = ((high * parts.x - doublings) + (y - high) * parts.x) * LN_2 + y * parts.y;
+  float rest = (settled(high * parts.x - doublings) + settled(y - high) * parts.x) * LN_2 + y * parts.y;
   return scaled(exponential(rest), int(doublings));
 }
 
@@ -101,7 +101,7 @@ float hyperbolicTangent(float x) {
 
 float hyperbolicCosine(float x) {
   float root = exponential(0.5 * magnitude(x));
-  return 0.5 * root * root + 0.5 * exponential(-abs(x));
+  return settled(0.5 * root) * root + 0.5 * exponential(-abs(x));
 }
 
 float hyperbolicSine(float x) {
@@ -116,7 +116,8 @@ float areaSine(float x) {
 
 float areaCosine(float x) {
   if (less(x, 1.0)) return NOT_A_NUMBER;
-  return less(x, 1e9) ? logarithmOfOnePlus(x - 1.0 + sqrt((x - 1.0) * (x + 1.0))) : logarithm(x) + LN_2;
+  float excess = settled(x - 1.0);
+  return less(x, 1e9) ? logarithmOfOnePlus(excess + sqrt(excess * (x + 1.0))) : logarithm(x) + LN_2;
 }
 
 float areaTangent(float x) {

@@ -18,7 +18,7 @@ function softmax(operator: typeof Softmax, body: string) {
 
 export const normalisationKernels = [
   softmax(Softmax, "return exponential(x - top) / sum;"),
-  softmax(LogSoftmax, "return (x - top) - logarithm(sum);"),
+  softmax(LogSoftmax, "return settled(x - top) - logarithm(sum);"),
 
   kernel(Hardmax, {
     types: FLOAT,

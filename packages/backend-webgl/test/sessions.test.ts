@@ -110,4 +110,10 @@ describe.skipIf(lacksChromium)("a webgl session", () => {
   ])("is the default only where it should be: on %s", async (_, traits, backend, named) => {
     expect(await playAlone("choice", traits)).toEqual({ backend, named: expect.stringMatching(named) });
   });
+
+  test("refuses loops that llvmpipe would end early", async () => {
+    const failures = await playAlone("longLoops", "llvmpipe (LLVM 15.0.6, 256 bits)", 550);
+    expect(failures).toHaveLength(3);
+    for (const failure of failures) expect(failure).toMatch(/^BACKEND_FAILED.*llvmpipe, can be trusted with 50000/s);
+  });
 });

@@ -11,6 +11,8 @@ const ATTRIBUTES: WebGLContextAttributes = {
   powerPreference: "high-performance",
 };
 const SOFTWARE_RENDERERS = /swiftshader|llvmpipe|softpipe|software|basic render/i;
+/** Mesa's llvmpipe silently ends an invocation's loops after 65,535 turns in all. This leaves some for the short ones. */
+const MOST_LLVMPIPE_TURNS = 50_000;
 
 function open(attributes: WebGLContextAttributes): WebGL2RenderingContext | null {
   if (typeof WebGL2RenderingContext !== "function") return null;
@@ -31,6 +33,7 @@ export class Context {
   readonly isSoftware: boolean;
   /** The largest width and height that can be drawn to. */
   readonly largestSide: number;
+  readonly #mostTurns: number;
   #error = 0;
 
   constructor() {
@@ -39,7 +42,9 @@ export class Context {
     if (!gl) throw new SardonyxError("BACKEND_UNAVAILABLE", "this host has no WebGL 2.");
     this.gl = gl;
     this.programs = new Programs(this);
-    this.isSoftware = !accelerated || SOFTWARE_RENDERERS.test(rendererOf(gl));
+    const renderer = rendererOf(gl);
+    this.isSoftware = !accelerated || SOFTWARE_RENDERERS.test(renderer);
+    this.#mostTurns = /llvmpipe/i.test(renderer) ? MOST_LLVMPIPE_TURNS : Number.POSITIVE_INFINITY;
     this.largestSide = Math.min(gl.getParameter(gl.MAX_TEXTURE_SIZE), ...gl.getParameter(gl.MAX_VIEWPORT_DIMS));
     gl.disable(gl.DITHER);
     const lack = this.#findLack();
@@ -54,6 +59,12 @@ export class Context {
 
   check(): void {
     if (this.hasFailed) throw this.failure();
+  }
+
+  checkTurns(turns: number): void {
+    if (turns <= this.#mostTurns) return;
+    const problem = `its shader loops ${turns} times, and this renderer, llvmpipe, can be trusted with ${this.#mostTurns}`;
+    throw new SardonyxError("BACKEND_FAILED", `${problem}. Use another backend.`);
   }
 
   failure(): SardonyxError {

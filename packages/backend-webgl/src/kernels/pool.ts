@@ -7,7 +7,7 @@ import { orderOf, type View } from "../plan/view.ts";
 import { identityOf } from "../shaders/fold.ts";
 import type { Formula } from "../shaders/formula.ts";
 import { map } from "../shaders/map.ts";
-import { declinesWindow, perWindowAxis, windowCounters, windowUniforms } from "../shaders/window.ts";
+import { declinesWindow, perWindowAxis, windowCounters, windowTurns, windowUniforms } from "../shaders/window.ts";
 
 /** Sets `first` and `end` to the taps that lie on the input, and runs `visit` on each `position` and `value`. */
 function eachTap(x: View, visit: string): string {
@@ -44,6 +44,7 @@ function pool(
     operands: { start: planeStarts(x, dims), ...windowCounters(dims, window), ...own.operands },
     sources: { x },
     uniforms: { ...windowUniforms(window), inputStride: perWindowAxis(x.strides.slice(2), 0), ...own.uniforms },
+    turns: windowTurns(window),
   };
   return map(plan, dims, formula, { order: orderOf(x) });
 }

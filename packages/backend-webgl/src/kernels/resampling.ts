@@ -50,6 +50,7 @@ function blendEntries(plan: PlanBuilder, x: View, axis: number, taps: AxisTaps):
   const all = taps.flat();
   const bounds = [0];
   for (const own of taps) bounds.push(bounds[bounds.length - 1] + own.length);
+  const mostTaps = taps.reduce((most, own) => Math.max(most, own.length), 0);
   const first = { ...tableOf("int32", bounds), ...counterAlong(dims, axis) };
   const formula: Formula = {
     type: "float32",
@@ -66,7 +67,8 @@ function blendEntries(plan: PlanBuilder, x: View, axis: number, taps: AxisTaps):
       ),
     },
     // Spare lanes read any bounds, so the loop has a limit of its own.
-    uniforms: { mostTaps: int(taps.reduce((most, own) => Math.max(most, own.length), 0)) },
+    uniforms: { mostTaps: int(mostTaps) },
+    turns: mostTaps,
     body: /* glsl */ `
 float sum = 0.0;
 for (int tap = first; tap < min(end, first + mostTaps); tap++) sum += weights_at(tap) * x_at(start + offsets_at(tap));

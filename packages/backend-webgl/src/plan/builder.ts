@@ -10,6 +10,8 @@ export interface Draw {
   /** By their names in the shader. */
   readonly textures: Readonly<Record<string, View>>;
   readonly uniforms: Uniforms;
+  /** How often one invocation loops, if that grows with the shapes. */
+  readonly turns?: number;
 }
 
 /** The draws of nodes that were fused. */

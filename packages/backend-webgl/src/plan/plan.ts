@@ -144,6 +144,7 @@ export class WebglPlan implements Plan<WebglBuffer> {
     const textureOf = (storage: Storage) => this.#textureOf(storage, textures, memory, describe);
     try {
       for (const draw of draws) {
+        memory.context.checkTurns(draw.turns ?? 0);
         const read = Object.entries(draw.textures).map(([name, { storage }]): [string, Texture] => [
           name,
           textureOf(storage),

@@ -16,6 +16,8 @@ export interface Formula {
   readonly uniforms?: Uniforms;
   /** Statements that return the element. */
   readonly body: string;
+  /** How often the body loops, if that grows with the shapes. */
+  readonly turns?: number;
 }
 
 /** The textures that a formula reads. */

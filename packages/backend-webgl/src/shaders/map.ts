@@ -6,7 +6,7 @@ import { asBits, isView, orderOf, type View } from "../plan/view.ts";
 import { isWide, texelsOf } from "../words.ts";
 import { declareFormula, type Formula, keyOf, readOperands, viewsOf } from "./formula.ts";
 import { shaderSource } from "./source.ts";
-import { declareWalk, findPlaces, walkInRows } from "./walk.ts";
+import { declareWalk, findPlaces, LANES, walkInRows } from "./walk.ts";
 
 export interface MapOptions {
   /** The result's axes, outermost first. By default it follows the first operand that is not broadcast. */
@@ -64,6 +64,7 @@ export function map(plan: PlanBuilder, dims: Dims, formula: Formula, options: Ma
     target: storage,
     textures: viewsOf(formula),
     uniforms: { ...walk.uniforms, ...formula.uniforms, ...options.loop },
+    turns: LANES.length * (formula.turns ?? 0),
   });
   return { ...walk.result, type: formula.type, storage };
 }

@@ -11,7 +11,7 @@ import { reshape } from "./copy.ts";
 import { declareFormula, type Formula, keyOf, readOperands, viewsOf } from "./formula.ts";
 import { shaderSource } from "./source.ts";
 import { component, declareWalk, findPlaces, LANES, walkInRows } from "./walk.ts";
-import { perWindowAxis, windowCounters, windowUniforms } from "./window.ts";
+import { perWindowAxis, windowCounters, windowTurns, windowUniforms } from "./window.ts";
 
 interface ProductWindow {
   readonly axes: readonly WindowAxis[];
@@ -205,6 +205,7 @@ export function drawProduct(plan: PlanBuilder, product: Product, epilogue: Epilo
     target: storage,
     textures: texturesOf(product, epilogue),
     uniforms: { ...walk.uniforms, ...uniformsOf(product), ...epilogue.uniforms },
+    turns: windowTurns(window?.axes ?? [], Math.ceil((depth?.size ?? 0) / 4)),
   });
   return reshape(plan, { ...walk.result, type: epilogue.type, storage }, outputDims);
 }

@@ -15,6 +15,12 @@ export function perWindowAxis(values: readonly number[], filler: number): Unifor
   return { type: "ivec3", values: [...new Array(WINDOW_RANK - values.length).fill(filler), ...values] };
 }
 
+/** The turns of the nested loops over a window, where each tap takes `perTap` more. */
+export function windowTurns(axes: readonly WindowAxis[], perTap = 0): number {
+  // A software renderer may run each of the loops once more.
+  return axes.reduceRight((inner, { kernel }) => kernel * (inner + 1) + WINDOW_RANK, perTap);
+}
+
 export function windowUniforms(axes: readonly WindowAxis[]): Uniforms {
   const field = (name: keyof WindowAxis) =>
     perWindowAxis(

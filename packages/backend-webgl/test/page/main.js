@@ -7,7 +7,7 @@ import { compareBackends } from "@sardonyx/kernel-spec/random";
 import { diffBackends, InferenceSession, registerBackend, Tensor } from "sardonyx";
 import { failureOf, floats, graph, ints, noise } from "../../../core/test/graphs.ts";
 import { counts, gpu } from "./instruments.js";
-import { EDGES, network, residual } from "./models.js";
+import { EDGES, LONG_LOOPS, network, residual } from "./models.js";
 
 const open = (model, options) => InferenceSession.create(model, { backends: ["webgl"], ...options });
 const placementOf = (session) => session.explain().map(({ operator, backend }) => `${operator} ${backend}`);
@@ -214,6 +214,18 @@ const SCENARIOS = {
     await using session = await InferenceSession.create(residual());
     const named = await failureOf(open(residual()).then((other) => other.release()));
     return { backend: session.explain()[0].backend, named };
+  },
+
+  /** On a page of its own, too. */
+  async longLoops(renderer, side) {
+    gpu.renderer = renderer;
+    const failures = [];
+    for (const make of Object.values(LONG_LOOPS)) {
+      const { parts, feeds } = make(side);
+      await using session = await open(graph(parts));
+      failures.push(await failureOf(session.run(feeds)));
+    }
+    return failures;
   },
 
   inWorker(name, ...args) {

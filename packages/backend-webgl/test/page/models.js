@@ -56,6 +56,22 @@ function manyInputs(node, attributes, dimsOf) {
   };
 }
 
+/** Models in which one result has `side` squared terms. */
+export const LONG_LOOPS = {
+  AveragePool: (side) => ({
+    parts: { inputs: ["x: float32[1, 4, ?, ?]"], nodes: [["y = AveragePool(x)", { kernel_shape: [side, side] }]] },
+    feeds: { x: noise([1, 4, side, side]) },
+  }),
+  MatMul: (side) => ({
+    parts: { inputs: ["a: float32[1, ?]", "b: float32[?, 2]"], nodes: ["y = MatMul(a, b)"] },
+    feeds: { a: noise([1, side * side]), b: noise([side * side, 2], 2) },
+  }),
+  Conv: (side) => ({
+    parts: { inputs: ["x: float32[1, 1, ?, ?]", "w: float32[1, 1, ?, ?]"], nodes: ["y = Conv(x, w)"] },
+    feeds: { x: noise([1, 1, side, side]), w: noise([1, 1, side, side], 2) },
+  }),
+};
+
 /** Models at the edges of the design, each as what `graph` takes and its feeds. */
 export const EDGES = {
   "a Concat of 40 inputs": () => manyInputs("Concat", { axis: 1 }, (index) => [3, 1 + (index % 5)]),
@@ -124,6 +140,9 @@ export const EDGES = {
     },
     feeds: { x: noise([1, 6, 3, 3]), filter: noise([1, 8, 1, 1]) },
   }),
+  "a pooling window of 108 by 108": () => LONG_LOOPS.AveragePool(108),
+  "a product of depth 199,809": () => LONG_LOOPS.MatMul(447),
+  "a Conv window of 220 by 220": () => LONG_LOOPS.Conv(220),
   "an ArgMax of subnormal numbers": () => ({
     parts: { inputs: ["x: float32[2, 3]"], nodes: [["y = ArgMax(x)", { axis: 1 }]] },
     feeds: { x: new Tensor("float32", [1e-42, 3e-42, 2e-42, -3e-42, -2e-42, -1e-42], [2, 3]) },

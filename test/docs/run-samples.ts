@@ -25,8 +25,10 @@ function start({ language, code, line }, cwd) {
   writeFileSync(path, code);
   const log = Bun.file(`${path}.log`);
   // In a group of its own, so that a signal reaches what a shell has started.
-  const options = { cwd, detached: true, stdout: "ignore", stderr: log, timeout: TIME_LIMIT };
+  const options = { cwd, detached: true, stdout: "ignore", stderr: log };
   const child = Bun.spawn([...INTERPRETERS[language], path], options);
+  const timer = setTimeout(() => process.kill(-child.pid, "SIGKILL"), TIME_LIMIT);
+  child.exited.then(() => clearTimeout(timer));
   return { child, fail: async () => Promise.reject(new Error(await log.text())) };
 }
 

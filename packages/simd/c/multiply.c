@@ -12,6 +12,13 @@
 // A lower tile waits for memory as it is.
 #define FEWEST_PREFETCHING_ROWS 4
 
+// Only WebAssembly engines need tiles other than the tall one.
+#ifdef __wasm__
+#define HAS_ENGINE_TILES true
+#else
+#define HAS_ENGINE_TILES false
+#endif
+
 // Some rows of one pass: c = start + a * b, and in the last pass also the residual and the clamp.
 typedef struct {
   const float *a, *start, *residual;
@@ -35,7 +42,7 @@ typedef struct {
 INLINE Floats add_product(Floats sum, Floats x, Floats weights, const int elements) {
   if (elements == ELEMENTS_PAIRS) return in_order((Floats)add_dot_pairs((Ints)x, (Ints)weights, (Ints)sum));
   if (elements == ELEMENTS_QUADS) return in_order((Floats)add_dot_quads((Ints)x, (Ints)weights, (Ints)sum));
-  return in_order(mul_add(x, weights, sum));
+  return mul_add_in_place(x, weights, sum);
 }
 
 INLINE void add_products(Floats sums[][MOST_VECTORS], const float **a, const uint8_t **b, const int count, const Shape shape) {
@@ -45,6 +52,8 @@ INLINE void add_products(Floats sums[][MOST_VECTORS], const float **a, const uin
     UNROLLED for (int v = 0; v < 2 * shape.panels; v++) {
       const void *from = b[v / 2] + (k * PANEL + v % 2 * LANES) * width;
       weights[v] = shape.elements == ELEMENTS_PAIRS ? (Floats)load_byte_pairs(from) : load(from);
+      // GCC would load them again for each row.
+      if (!HAS_ENGINE_TILES && shape.rows > 1) weights[v] = in_order(weights[v]);
     }
     UNROLLED for (int r = 0; r < shape.rows; r++) {
       Floats x = shape.is_spread ? load(a[0] + (k * shape.rows + r) * LANES) : load_splat(a[r] + k);
@@ -154,9 +163,7 @@ DEFINE_STRIPS(PAIRS)
 DEFINE_STRIPS(QUADS)
 #endif
 
-// Only WebAssembly engines need the other shapes.
-#ifdef __wasm__
-#define HAS_ENGINE_TILES true
+#if HAS_ENGINE_TILES
 DEFINE_NARROW(FLOATS, compact, 4, 1, false)
 DEFINE_SPREAD(FLOATS, 4)
 DEFINE_SPREAD(FLOATS, 5)
@@ -164,8 +171,6 @@ DEFINE_SPREAD(FLOATS, 6)
 DEFINE_NARROW(PAIRS, compact, 4, 1, false)
 DEFINE_SPREAD(PAIRS, 4)
 DEFINE_SPREAD(PAIRS, 5)
-#else
-#define HAS_ENGINE_TILES false
 #endif
 
 // By the elements, and rows.

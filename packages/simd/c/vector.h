@@ -92,6 +92,16 @@ INLINE Floats in_order(Floats value) {
   return value;
 }
 
+// A step of a long sum, in order. On x86, GCC would move the sums from register to register, and spill some.
+INLINE Floats mul_add_in_place(Floats a, Floats b, Floats sum) {
+#if defined(__FMA__) && !defined(SIMDE_ENABLE_NATIVE_ALIASES)
+  __asm__ volatile("vfmadd231ps %2, %1, %0" : IN_REGISTER(sum) : "v"(a), "v"(b));
+  return sum;
+#else
+  return in_order(mul_add(a, b, sum));
+#endif
+}
+
 // A hint for the second-level cache, which is harmless at any address. WebAssembly has none.
 INLINE void prefetch(uintptr_t address) { __builtin_prefetch((const void *)address, 0, 2); }
 

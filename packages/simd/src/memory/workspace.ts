@@ -40,7 +40,7 @@ export class Workspace {
   }
 
   download(buffer: SimdBuffer): Tensor {
-    return fromBytes(buffer.type, this.#bytesOf(buffer).slice(), buffer.dims);
+    return fromBytes(buffer.type, new Uint8Array(this.#bytesOf(buffer)), buffer.dims);
   }
 
   dispose({ allocation }: SimdBuffer): void {

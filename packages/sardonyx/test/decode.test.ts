@@ -1,5 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
+import { crc32 } from "node:zlib";
 import jpeg from "jpeg-js";
 import { decodeImage } from "sardonyx/image";
 import { inPackage } from "./helpers/cli.ts";
@@ -75,6 +76,31 @@ describe("JPEG", () => {
   });
 });
 
+describe("an irregular file gives the pixels of a clean one:", () => {
+  const png = (chunks) => writePng({ width: 9, height: 9, pixel: (x, y) => [x, y, x * y], chunks });
+  /** A JPEG without its first segment of one kind. */
+  const without = (file, marker) => {
+    const start = file.indexOf(Buffer.from([0xff, marker]));
+    return Buffer.concat([file.subarray(0, start), file.subarray(start + 2 + file.readUInt16BE(start + 2))]);
+  };
+  const [ADOBE, HUFFMAN_TABLE] = [0xee, 0xc4];
+  const [rgb, cmyk, grey] = ["rgb.jpg", "cmyk.jpg", "grey.jpg"].map(fixture);
+
+  test.each([
+    ["a PNG without its end", png().subarray(0, -12), png()],
+    ["a PNG with a damaged profile", png({ iCCP: [1, 2, 3] }), png()],
+    ["a PNG with an unknown critical chunk", png({ ABCD: [1] }), png()],
+    ["a PNG with bytes after its end", Buffer.concat([png(), Buffer.from("more")]), png()],
+    ["an RGB JPEG that only its component ids mark", without(rgb, ADOBE), rgb],
+    ["a CMYK JPEG without Adobe's marker", without(cmyk, ADOBE), cmyk],
+    ["a frame of Motion JPEG, without Huffman tables", without(without(grey, HUFFMAN_TABLE), HUFFMAN_TABLE), grey],
+    ["a JPEG without its end marker", grey.subarray(0, -2), grey],
+    ["a progressive JPEG with restart intervals", fixture("restarts.jpg"), fixture("progressive.jpg")],
+  ])("%s", async (_, irregular, clean) => {
+    expect(await decodeImage(irregular)).toEqual(await decodeImage(clean));
+  });
+});
+
 describe("EXIF orientation", () => {
   const tiff = (orientation) => Buffer.from(`4d4d002a0000000800010112000300000001000${orientation}000000000000`, "hex");
 
@@ -107,7 +133,8 @@ describe("EXIF orientation", () => {
 
 describe("refusals", () => {
   const png = writePng({ width: 9, height: 9, pixel: (x, y) => [x, y, x * y] });
-  const huge = Buffer.from(png).fill(1, 16, 24);
+  const huge = Buffer.from(png).fill(1, 17, 20).fill(1, 21, 24);
+  huge.writeUInt32BE(crc32(huge.subarray(12, 29)), 29);
   const damaged = Buffer.from(png).fill(7, 50, 54);
 
   test.each([
@@ -120,6 +147,7 @@ describe("refusals", () => {
     ["a damaged PNG", damaged, "The PNG picture cannot be decoded"],
     ["a PNG that claims a vast size", huge, "over the limit"],
     ["half a JPEG", fixture("grey.jpg").subarray(0, -30), "The JPEG picture cannot be decoded"],
+    ["half a progressive JPEG", fixture("progressive.jpg").subarray(0, -60), "it ends early"],
     ["a path", "cat.jpg", "must be ImageData"],
   ])("%s", async (_, file, message) => {
     const error = await decodeImage(file).catch((thrown) => thrown);

@@ -1,17 +1,16 @@
 import { messageOf } from "@sardonyx/core/plugin";
 import { filetypeinfo } from "magic-bytes.js";
 import { invalid } from "../invalid.ts";
-import { decodeJpeg } from "./jpeg.ts";
-import { orientationOfJpeg, orientationOfPng, turnUpright } from "./orientation.ts";
+import { runCodec } from "./codecs.ts";
+import { orientationOfExif, orientationOfJpeg, turnUpright } from "./orientation.ts";
 import type { Picture } from "./picture.ts";
-import { decodePng } from "./png.ts";
 
 export type ImageFile = Uint8Array | ArrayBuffer | Blob;
 
 const FORMATS = [
-  { name: "JPEG", signature: [0xff, 0xd8, 0xff], decode: decodeJpeg, orientationOf: orientationOfJpeg },
-  { name: "PNG", signature: [0x89, 0x50, 0x4e, 0x47], decode: decodePng, orientationOf: orientationOfPng },
-];
+  { name: "JPEG", codec: "jpeg", signature: [0xff, 0xd8, 0xff] },
+  { name: "PNG", codec: "png", signature: [0x89, 0x50, 0x4e, 0x47] },
+] as const;
 
 async function readBytes(file: ImageFile): Promise<Uint8Array> {
   if (ArrayBuffer.isView(file)) return new Uint8Array(file.buffer, file.byteOffset, file.byteLength);
@@ -32,10 +31,10 @@ export async function decodeImage(file: ImageFile): Promise<Picture> {
   const format = FORMATS.find(({ signature }) => signature.every((byte, index) => bytes[index] === byte));
   if (!format) throw invalid(`The picture is ${describeFormat(bytes)}. Only JPEG and PNG can be read.`);
   try {
-    const picture = format.decode(bytes);
-    if (picture.data.length === 0) throw new Error("it has no pixels");
+    const { picture, exif } = runCodec(format.codec, bytes);
+    const orientation = format.codec === "jpeg" ? orientationOfJpeg(bytes) : exif && orientationOfExif(exif);
     // Viewers show a picture whose metadata is damaged as it is stored.
-    return turnUpright(picture, await format.orientationOf(bytes).catch(() => undefined));
+    return turnUpright(picture, await orientation?.catch(() => undefined));
   } catch (error) {
     const likely = "It may be damaged, cut short, or of a rare kind.";
     throw invalid(`The ${format.name} picture cannot be decoded: ${messageOf(error)}. ${likely}`, error);

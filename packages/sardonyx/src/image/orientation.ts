@@ -1,7 +1,6 @@
 // exifr's full build reads PNG too, but it looks for Node's modules on import, and warns in bundles that lack them.
 import { orientation as readOrientation } from "exifr/dist/mini.esm.mjs";
 import { type Picture, RGBA } from "./picture.ts";
-import { chunksOf, EXIF, join, viewOf } from "./png-chunks.ts";
 
 /** The markers that start a JPEG file and its EXIF segment, room for the segment's length, and "Exif". */
 const JPEG_HEAD = [0xff, 0xd8, 0xff, 0xe1, 0, 0, 0x45, 0x78, 0x69, 0x66, 0, 0];
@@ -24,12 +23,10 @@ export function orientationOfJpeg(file: Uint8Array): Promise<number | undefined>
   return readOrientation(file);
 }
 
-export async function orientationOfPng(file: Uint8Array): Promise<number | undefined> {
-  const exif = chunksOf(file).find(({ type }) => type === EXIF);
-  if (!exif) return undefined;
-  const asJpeg = join([Uint8Array.from(JPEG_HEAD), exif.data, Uint8Array.from(JPEG_END)]);
-  const length = JPEG_HEAD.length - LENGTH_OFFSET + exif.data.length;
-  viewOf(asJpeg).setUint16(LENGTH_OFFSET, Math.min(length, LONGEST_SEGMENT));
+export async function orientationOfExif(exif: Uint8Array): Promise<number | undefined> {
+  const kept = exif.subarray(0, LONGEST_SEGMENT - JPEG_HEAD.length);
+  const asJpeg = Uint8Array.from([...JPEG_HEAD, ...kept, ...JPEG_END]);
+  new DataView(asJpeg.buffer).setUint16(LENGTH_OFFSET, JPEG_HEAD.length - LENGTH_OFFSET + kept.length);
   return readOrientation(asJpeg);
 }
 

@@ -211,13 +211,19 @@ describe("external data", () => {
     expect(requests).toEqual(["/split/escape.onnx"]);
   });
 
-  test("may not leave by a link, but may follow the model's own link into a cache", async () => {
-    symlinkSync(outside, join(root, "split/link.bin"));
-    await expectError(loadModel(save("split/link.onnx", pointingAt("link.bin"))), "INVALID_MODEL", "leaves");
+  test("follows the links of huggingface_hub's cache, into different folders of blobs", async () => {
     mkdirSync(join(root, "snapshot"));
-    symlinkSync(save("blobs/1", pointingAt("w.bin")), join(root, "snapshot/model.onnx"));
-    symlinkSync(save("blobs/2", data), join(root, "snapshot/w.bin"));
+    symlinkSync(save("blobs/a1/1", pointingAt("w.bin")), join(root, "snapshot/model.onnx"));
+    symlinkSync(save("blobs/b2/2", data), join(root, "snapshot/w.bin"));
     expect((await loadModel(join(root, "snapshot/model.onnx"))).constants.get("w")).toEqual(f32([1, 2]));
+  });
+
+  // KServe's modelcar link leads through /proc, where the real path of a file names nothing that can be opened.
+  test.skipIf(process.platform !== "linux")("is found behind a link to the model's folder", async () => {
+    save("car/model.onnx", pointingAt("w.bin"));
+    save("car/w.bin", data);
+    symlinkSync(join(`/proc/${process.pid}/root`, root, "car"), join(root, "models"));
+    expect((await loadModel(join(root, "models/model.onnx"))).constants.get("w")).toEqual(f32([1, 2]));
   });
 
   test("is named when it is missing or does not fit", async () => {

@@ -27,14 +27,14 @@ export async function attachExternalData(
   // Every location is checked before any is read.
   const references = external.map(parseReference).map((reference) => {
     const data = givenData.get(normalise(reference.location));
-    return { ...reference, source: data ?? urlBeside(modelUrl, reference.location), isGiven: data !== undefined };
+    return { ...reference, source: data ?? urlBeside(modelUrl, reference.location) };
   });
 
   const files = new Map<string, Uint8Array>();
-  for (const { tensor, location, offset, length, source, isGiven } of references) {
+  for (const { tensor, location, offset, length, source } of references) {
     const what = `external data file ${quote(location)}`;
     const key = normalise(location);
-    const bytes = files.get(key) ?? (await readSource(source, transfer, what, isGiven ? undefined : modelUrl)).bytes;
+    const bytes = files.get(key) ?? (await readSource(source, transfer, what)).bytes;
     files.set(key, bytes);
     if (offset + length > bytes.length) {
       const cause = identifyMistake(bytes) ?? "truncated, or belongs to another model";
@@ -67,6 +67,7 @@ export function normalise(location: string): string {
     .join("/");
 }
 
+/** Only the name is the model's. Links are the user's own, and caches such as huggingface_hub's are made of them. */
 function leavesFolder(location: string): boolean {
   // Some servers decode a path twice, so what is encoded counts as if it were not.
   const plain = location.replace(/%(?:25)*([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));

@@ -5,6 +5,6 @@ export function urlOfPath(path: string): URL {
   return new URL(path, globalThis.document?.baseURI ?? globalThis.location?.href);
 }
 
-export function readFile(_url: URL, _transfer: Transfer, _model?: URL): Promise<Uint8Array> {
+export function readFile(_url: URL, _transfer: Transfer): Promise<Uint8Array> {
   return Promise.reject(new Error("there is no file system here; pass bytes, a Blob or an http(s) URL"));
 }

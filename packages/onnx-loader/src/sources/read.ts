@@ -56,13 +56,8 @@ function describeFailure(error: unknown): string {
   return printable(messageOf(error) + reason).replace(/\.$/, "");
 }
 
-/** `what` names the file in messages. `model` is given for a file that must lie in that model's folder. */
-export async function readSource(
-  source: ModelSource,
-  transfer: Transfer,
-  what: string,
-  model?: URL,
-): Promise<SourceFile> {
+/** `what` names the file in messages. */
+export async function readSource(source: ModelSource, transfer: Transfer, what: string): Promise<SourceFile> {
   const { signal } = transfer;
   throwIfAborted(signal);
   const given = viewOfBytes(source);
@@ -73,7 +68,7 @@ export async function readSource(
   try {
     if (typeof source === "string" || source instanceof URL) {
       url = parseLocation(source, what);
-      if (url.protocol === "file:") bytes = await readFile(url, transfer, model);
+      if (url.protocol === "file:") bytes = await readFile(url, transfer);
       else bytes = await readResponse(await fetch(url, { signal }), transfer);
     } else if (source instanceof Blob) {
       transfer.begin(source.size);

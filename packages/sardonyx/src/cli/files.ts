@@ -92,8 +92,6 @@ export async function isSameFile(one: string, other: string): Promise<boolean> {
 }
 
 export interface Listing {
-  /** The same for every link to the folder. */
-  readonly realPath: string;
   readonly files: readonly string[];
   readonly folders: readonly string[];
 }
@@ -107,5 +105,5 @@ export async function listFolder(path: string): Promise<Listing> {
     const status = await stat(join(path, name)).catch(() => undefined);
     (status?.isDirectory() ? folders : files).push(name);
   }
-  return { realPath: await realpath(path), files, folders };
+  return { files, folders };
 }

@@ -1,5 +1,6 @@
 // The ONNX test layout: model.onnx, test_data_set_N/{input,output}_I.pb, and perhaps a data.json of tolerances.
 
+import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import type { HostValue, ValueInfo } from "@sardonyx/core";
 import type { Tolerance } from "@sardonyx/core/diff";
@@ -20,7 +21,8 @@ export interface TestCase {
 
 /** The cases in a folder and below it. */
 export async function findCases(folder: string, visited = new Set<string>()): Promise<TestCase[]> {
-  const { realPath, files, folders } = await listFolder(folder);
+  const { files, folders } = await listFolder(folder);
+  const realPath = await realpath(folder);
   if (visited.has(realPath)) return [];
   visited.add(realPath);
 

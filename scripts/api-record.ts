@@ -77,7 +77,7 @@ async function hiddenLines(owner: Package, exported: ReadonlySet<TypeScriptSymbo
 async function recordOf(owner: Package): Promise<string> {
   const lines = [`// The public API of ${owner.name}. "bun run api" writes this file.`];
   const declared = new Set<TypeScriptSymbol>();
-  for (const entry of owner.entries) {
+  for (const entry of owner.entries.filter(({ specifier }) => !specifier.endsWith("/internal"))) {
     lines.push("", `// ${entry.specifier}`);
     for (const symbol of await exportsOf(entry)) {
       const origin = await originOf(symbol);

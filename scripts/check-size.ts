@@ -11,7 +11,7 @@ interface Bundle {
 const CONTENTS = {
   wasm: ({ code }: Bundle) => /WebAssembly\.|AGFzbQ/.test(code),
   shaders: ({ code }: Bundle) => /#version 300 es|gl_FragCoord|texelFetch/.test(code),
-  "cpu kernels": ({ modules }: Bundle) => modules.some((path) => /backend-cpu|extra-operators/.test(path)),
+  "cpu kernels": ({ modules }: Bundle) => modules.some((path) => path.includes("backend-cpu")),
 };
 
 type Content = keyof typeof CONTENTS;

@@ -8,6 +8,7 @@ import { webglBackend } from "@sardonyx/backend-webgl";
 import { registerBackend } from "@sardonyx/core";
 import * as builtIn from "@sardonyx/core/operators";
 import { DATA_TYPES, type Operator } from "@sardonyx/core/plugin";
+import * as composite from "../packages/core/src/operators/composite.ts";
 import { REMOVED } from "../packages/onnx-loader/src/upgrades/old-node.ts";
 import { FAMILIES } from "../packages/onnx-loader/src/upgrades/table.ts";
 import { findSupport, mainInputOf, type Support } from "./operator-support.ts";
@@ -73,6 +74,7 @@ async function makePage(): Promise<string> {
   for (const backend of BACKENDS) registerBackend(backend);
   const defined = new Set<Operator>([
     ...Object.values(builtIn),
+    ...Object.values(composite),
     ...BACKENDS.flatMap(({ operators = [] }) => operators),
   ]);
   const sorted = [...defined].sort(
@@ -95,7 +97,8 @@ For any other operator, see [registerOperator](adding-an-operator.md#a-custom-op
 - Training: the domain ai.onnx.preview.training (Adagrad, Adam, Gradient, Momentum).
 - ImageDecoder. [\`sardonyx/image\`](images.md) decodes pictures before they reach a model.
 - What is new in ai.onnx after opset 27. The nodes of a later opset are read as those of 27.
-- Vendors' operators that are not in the tables below.
+- Vendors' operators that are not in the tables below. That includes what onnxruntime saves for one processor
+  (com.microsoft.nchwc) or one GPU provider, and its search operators, such as BeamSearch. The error says how to export again.
 - The types complex64 and complex128, 6-bit floats, opaque types, and tensors that are stored in segments.
 - In com.microsoft: caches that are updated in place or quantised, \`sliding_window_cache\` and \`query_seqlens\` in
   GroupQueryAttention, \`do_rotary\` in Attention, \`is_packed_batching\` in RotaryEmbedding, and \`weight_prepacked\` in MatMulNBits.
@@ -109,6 +112,7 @@ For any other operator, see [registerOperator](adding-an-operator.md#a-custom-op
 | float16 and bfloat16 | It computes in float32, and rounds only at Casts and outputs. |
 | Cast of NaN to float4e2m1 | It gives 6, as ONNX's note on float4 says. Its tests expect -0. |
 | Resize with \`align_corners\` and \`scales\` | The last output lies on the last input, as the text says. ONNX's tests of shrinking use the unrounded length. |
+| Nearest Resize with \`sizes\` | Ties are found exactly, as the specification has them. onnxruntime misses some, by rounding. |
 | MaxUnpool with \`output_shape\` | Indices count in that shape. ONNX's test counts them in the inferred one. |
 | DynamicQuantizeLSTM on a batch | Each sequence's state is quantised alone, by RoundingLSTM. onnxruntime shares a range among those on one thread. |
 | STFT of a real frame with a negative sum | Bin 0 has the imaginary part 2^-126, so that atan2, as PyTorch exports it, gives the phase +π and not -π. |

@@ -1,3 +1,5 @@
 import { library } from "../../tsup.base.ts";
 
-export default library(["src/index.ts", "src/operators.ts", "src/extra-operators.ts", "src/plugin.ts", "src/diff.ts"]);
+const ENTRIES = ["index", "operators", "extra-operators", "plugin", "internal", "diff"];
+
+export default library(ENTRIES.map((name) => `src/${name}.ts`));

@@ -141,3 +141,12 @@ describe("an initializer that is listed as an input", () => {
       expect(log.devices).toBe(1);
     }));
 });
+
+test.each([
+  ["a scalar, fed as a list of one", "x: int64[]", [1], []],
+  ["a list of one, fed as a scalar", "x: int64[1]", [], [1]],
+])("%s takes the declared form", async (_, input, fed, declared) => {
+  await using session = await open({ inputs: [input], nodes: ["y = Neg(x)"] });
+  expect(await session.run({ x: ints([16000], fed) })).toEqual({ y: ints([-16000], declared) });
+  expect(await failureOf(session.run({ x: ints([1, 2]) }))).toStartWith("INVALID_FEED");
+});

@@ -213,3 +213,17 @@ test("a float64 pattern needs its constants to float64's precision", async () =>
   expect(await rewritten(withRoot(Math.SQRT2))).toEqual(["Gelu"]);
   await expectUnfused(withRoot(Math.fround(Math.SQRT2)));
 });
+
+test.each([
+  ["layer", LAYER_NORM],
+  ["RMS", RMS_NORM],
+])("a fused %s normalisation still broadcasts a last axis that turns out to be 1", async (_, parts) => {
+  const inputs = ["x: float32[rows, width]"];
+  await using fused = await open({ ...parts, inputs });
+  await using inParts = await open({ ...parts, inputs, outputs: ["y", ...middlesOf(parts)] });
+  for (const x of [noise([3, 1]), noise([3, 4])]) {
+    const [actual, expected] = [await fused.run({ x }), await inParts.run({ x })];
+    expect(actual.y.dims).toEqual([3, 4]);
+    expect([...actual.y.data]).toEqual([...expected.y.data].map((value) => expect.closeTo(value, 5)));
+  }
+});

@@ -1,9 +1,11 @@
 import type { Operator } from "@sardonyx/core/plugin";
 import type { Kernel } from "./kernel.ts";
 import { activationKernels } from "./kernels/activation.ts";
+import { alignmentKernels } from "./kernels/alignment.ts";
 import { bitsKernels } from "./kernels/bits.ts";
 import { blockGatherKernels } from "./kernels/block-gather.ts";
 import { convolutionKernels } from "./kernels/convolution.ts";
+import { cropKernels } from "./kernels/crop.ts";
 import { einsumKernels } from "./kernels/einsum.ts";
 import { gatherKernels } from "./kernels/gather.ts";
 import { linearAttentionKernels } from "./kernels/linear-attention.ts";
@@ -31,12 +33,15 @@ import { signalKernels } from "./kernels/signal.ts";
 import { stringKernels } from "./kernels/strings.ts";
 import { structureKernels } from "./kernels/structure.ts";
 import { suppressionKernels } from "./kernels/suppression.ts";
+import { tokenKernels } from "./kernels/tokens.ts";
 
 const FAMILIES: readonly (readonly Kernel[])[] = [
   activationKernels,
+  alignmentKernels,
   bitsKernels,
   blockGatherKernels,
   convolutionKernels,
+  cropKernels,
   einsumKernels,
   featureKernels,
   gatherKernels,
@@ -62,6 +67,7 @@ const FAMILIES: readonly (readonly Kernel[])[] = [
   stringKernels,
   structureKernels,
   suppressionKernels,
+  tokenKernels,
   treeKernels,
   vectorModelKernels,
 ];

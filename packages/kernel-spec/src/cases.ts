@@ -3,9 +3,12 @@ import { arithmeticCases } from "./cases/arithmetic.ts";
 import { attentionCases } from "./cases/attention.ts";
 import { bitsCases } from "./cases/bits.ts";
 import { castCases } from "./cases/cast.ts";
+import { channelsLastCases } from "./cases/channels-last.ts";
 import { controlCases } from "./cases/control.ts";
+import { converterCases } from "./cases/converters.ts";
 import { convolutionCases } from "./cases/convolution.ts";
 import { detectionCases } from "./cases/detection.ts";
+import { diffusionCases } from "./cases/diffusion.ts";
 import { einsumCases } from "./cases/einsum.ts";
 import { fusedCases } from "./cases/fused.ts";
 import { gatherCases } from "./cases/gather.ts";
@@ -14,7 +17,9 @@ import { iterationCases } from "./cases/loop.ts";
 import { lossCases } from "./cases/loss.ts";
 import { mathsCases } from "./cases/maths.ts";
 import { matMulCases } from "./cases/matmul.ts";
+import { microsoftAliasCases } from "./cases/microsoft-aliases.ts";
 import { microsoftAttentionCases } from "./cases/microsoft-attention.ts";
+import { microsoftTextCases } from "./cases/microsoft-text.ts";
 import { featureCases } from "./cases/ml-features.ts";
 import { treeCases } from "./cases/ml-trees.ts";
 import { vectorModelCases } from "./cases/ml-vectors.ts";
@@ -25,6 +30,7 @@ import { padCases } from "./cases/pad.ts";
 import { poolCases } from "./cases/pool.ts";
 import { qLinearCases } from "./cases/qlinear.ts";
 import { quantisationCases } from "./cases/quantisation.ts";
+import { quantisedLayerCases } from "./cases/quantised-layers.ts";
 import { quantisedProductCases } from "./cases/quantised-products.ts";
 import { randomCases } from "./cases/random.ts";
 import { rearrangeCases } from "./cases/rearrange.ts";
@@ -50,9 +56,12 @@ export const CASES: readonly SpecCase[] = [
   ...attentionCases,
   ...bitsCases,
   ...castCases,
+  ...channelsLastCases,
   ...controlCases,
+  ...converterCases,
   ...convolutionCases,
   ...detectionCases,
+  ...diffusionCases,
   ...einsumCases,
   ...featureCases,
   ...fusedCases,
@@ -62,7 +71,9 @@ export const CASES: readonly SpecCase[] = [
   ...lossCases,
   ...mathsCases,
   ...matMulCases,
+  ...microsoftAliasCases,
   ...microsoftAttentionCases,
+  ...microsoftTextCases,
   ...movementCases,
   ...normalisationCases,
   ...optionalCases,
@@ -70,6 +81,7 @@ export const CASES: readonly SpecCase[] = [
   ...poolCases,
   ...qLinearCases,
   ...quantisationCases,
+  ...quantisedLayerCases,
   ...quantisedProductCases,
   ...randomCases,
   ...rearrangeCases,

@@ -5,6 +5,7 @@ import * as operators from "@sardonyx/core/operators";
 import { isBigInteger, isFloat } from "@sardonyx/core/plugin";
 import { runSpec } from "@sardonyx/kernel-spec";
 import { compareBackends, FAMILY_NAMES } from "@sardonyx/kernel-spec/random";
+import * as composite from "../../core/src/operators/composite.ts";
 import { CASES } from "../src/cases.ts";
 
 setDefaultTimeout(60_000);
@@ -27,7 +28,7 @@ const statusesOf = (results) => [...new Set(results.map(({ status }) => status))
 describe("runSpec", () => {
   test("has cases for every built-in operator, each with its own title", () => {
     const covered = new Set(CASES.map(({ operator }) => `${operator.domain} ${operator.name}`));
-    const defined = [...Object.values(operators), ...cpuBackend.operators].map(
+    const defined = [...Object.values(operators), ...Object.values(composite), ...cpuBackend.operators].map(
       ({ domain, name }) => `${domain} ${name}`,
     );
     expect(defined.filter((name) => !covered.has(name))).toEqual([]);

@@ -1,5 +1,7 @@
 import { Det, EyeLike, OneHot, ReverseSequence } from "@sardonyx/core/extra-operators";
+import { Inverse } from "@sardonyx/core/internal";
 import {
+  allAxes,
   cast,
   check,
   type Elements,
@@ -13,34 +15,68 @@ import {
   stridesOf,
 } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
+import { type Floats, floatsOf, newFloatTensor } from "../support/floats.ts";
 import { reduceLanes } from "../support/lanes.ts";
 import { isNewMax } from "../support/statistics.ts";
 
-/** By Gaussian elimination, with the largest entry of each column as its pivot. */
-function determinant(matrix: Elements<number>): number {
-  const size = Math.sqrt(matrix.length);
-  const entries = Float64Array.from(matrix);
-  const rows = Array.from({ length: size }, (_, row) => entries.subarray(row * size, (row + 1) * size));
+/**
+ * Gaussian elimination of the leading square of some rows, in place, with the largest entry of each column as its pivot.
+ * Returns that square's determinant.
+ */
+function eliminate(rows: Float64Array[]): number {
   let result = 1;
-  for (let column = 0; column < size; column++) {
+  for (let column = 0; column < rows.length; column++) {
     let best = column;
-    for (let row = column + 1; row < size; row++) {
+    for (let row = column + 1; row < rows.length; row++) {
       if (isNewMax(Math.abs(rows[row][column]), Math.abs(rows[best][column]))) best = row;
     }
     const pivotRow = rows[best];
-    rows[best] = rows[column];
+    [rows[best], rows[column]] = [rows[column], pivotRow];
     const pivot = pivotRow[column];
     result *= best === column ? pivot : -pivot;
     if (pivot === 0) continue;
     for (const row of rows.slice(column + 1)) {
       const factor = row[column] / pivot;
-      for (let rest = column + 1; rest < size; rest++) row[rest] -= factor * pivotRow[rest];
+      for (let rest = column + 1; rest < row.length; rest++) row[rest] -= factor * pivotRow[rest];
     }
   }
   return result;
 }
 
+function determinant(matrix: Elements<number>): number {
+  const size = Math.sqrt(matrix.length);
+  const entries = Float64Array.from(matrix);
+  return eliminate(allAxes(size).map((row) => entries.subarray(row * size, (row + 1) * size)));
+}
+
+/** Eliminates the matrix beside the identity, and substitutes backwards. A singular one gives infinities and NaN. */
+function invert(matrix: Floats, result: Floats, size: number): void {
+  const rows = allAxes(size).map((row) => {
+    const augmented = new Float64Array(2 * size);
+    augmented.set(matrix.subarray(row * size, (row + 1) * size));
+    return augmented.fill(1, size + row, size + row + 1);
+  });
+  eliminate(rows);
+  for (let at = size - 1; at >= 0; at--) {
+    const row = rows[at];
+    for (let column = size; column < 2 * size; column++) {
+      for (let below = at + 1; below < size; below++) row[column] -= row[below] * rows[below][column];
+      row[column] /= row[at];
+    }
+    result.set(row.subarray(size), at * size);
+  }
+}
+
 export const structureKernels = [
+  kernel(Inverse, ([x]) => {
+    const [y, output] = newFloatTensor(x.type, x.dims);
+    const size = x.dims.at(-1) as number;
+    for (let start = 0; start < x.size; start += size * size) {
+      invert(floatsOf(x).subarray(start), output.subarray(start), size);
+    }
+    return [y];
+  }),
+
   kernel(Det, ([x], _, [dims]) => [
     reduceLanes(x, [dims.length, dims.length + 1], { type: x.type, dims }, determinant),
   ]),

@@ -1,6 +1,6 @@
 import { quote } from "../errors.ts";
 import type { Operator } from "../operators/define.ts";
-import { addOperator, findOperator } from "../operators/registry.ts";
+import { addCustomOperator, findOperator, isBuiltIn } from "../operators/registry.ts";
 import type { CustomAttributes, CustomInput, CustomOperator } from "./definition.ts";
 import { expansionRule, runRule, shapeRule } from "./rules.ts";
 import { checkDefinition, checkKeys, signatureOf } from "./signature.ts";
@@ -15,7 +15,7 @@ function isStandard(operator: Operator): boolean {
 
 /**
  * Adds an operator for the sessions that are created from now on, whichever backends they use. It replaces an earlier
- * custom operator of the same domain and name, but none of Sardonyx's own.
+ * operator of the same domain and name, unless that is one of `@sardonyx/core/operators`.
  */
 export function registerOperator<
   const I extends readonly CustomInput[],
@@ -27,8 +27,8 @@ export function registerOperator<
   checkDefinition(typeof name === "string" && name !== "", '"name" must be a string that is not empty');
   checkDefinition(typeof given.domain === "string", '"domain" must be a string, such as "com.example"');
   const domain = given.domain === "ai.onnx" ? "" : given.domain;
-  const existing = findOperator(domain, name);
-  checkDefinition(!existing || !isStandard(existing), `${quote(name)} is built in, so it needs another name or domain`);
+  const isTaken = isBuiltIn(findOperator(domain, name));
+  checkDefinition(!isTaken, `${quote(name)} is built in, so it needs another name or domain`);
   for (const [key, rule] of Object.entries({ compute, shapes, expand })) {
     checkDefinition(rule === undefined || typeof rule === "function", `"${key}" must be a function`);
   }
@@ -45,5 +45,5 @@ export function registerOperator<
     isAlwaysExpanded: expand !== undefined,
   };
   custom.add(operator);
-  addOperator(operator);
+  addCustomOperator(operator);
 }

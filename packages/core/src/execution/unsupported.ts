@@ -1,9 +1,14 @@
 import { type Lineup, registeredBackends } from "../backends/registry.ts";
 import { quote, SardonyxError } from "../errors.ts";
+import { describeSource } from "../graph/analyse.ts";
 import { describeNode } from "../graph/describe.ts";
+import type { GraphNode } from "../graph/graph.ts";
 import type { TypedGraph } from "../graph/typed-graph.ts";
 import { canRun } from "../rewrites/expand.ts";
+import { adviceFor, REGISTER_CPU } from "./advice.ts";
 import { placeAll } from "./place.ts";
+
+const UNKNOWN_OPERATOR = "no registered backend knows this operator";
 
 interface Gap {
   /** Such as `ArgMax (opset 12) at node "pool"`. */
@@ -51,10 +56,10 @@ function listGaps(gaps: readonly Gap[], namesHelpers: boolean): string[] {
   });
 }
 
-/** Throws one error that lists every node that cannot run. `unknown` describes those whose operator has no definition. */
-export function checkSupport(graph: TypedGraph, unknown: readonly string[], lineup: Lineup): void {
+/** Throws one error that lists every node that cannot run. The operators of `unknown` have no definition. */
+export function checkSupport(graph: TypedGraph, unknown: readonly GraphNode[], lineup: Lineup): void {
   const gaps: Gap[] = [
-    ...unknown.map((node) => ({ node, reason: "no registered backend knows this operator", helpers: [] })),
+    ...unknown.map((node) => ({ node: describeSource(node), reason: UNKNOWN_OPERATOR, helpers: [] })),
     ...findGaps(graph, lineup),
   ];
   if (gaps.length === 0) return;
@@ -68,6 +73,9 @@ export function checkSupport(graph: TypedGraph, unknown: readonly string[], line
     const object = lines.length === 1 ? "it" : "them";
     message += `\n${clause("Backend", remedies, "support")} ${object}: pass backends: [${option}].`;
   }
-  if (unknown.length > 0) message += "\nAn operator of your own can be added with registerOperator.";
+  const advice = new Set(unknown.map(({ domain = "", operator }) => adviceFor(domain, operator)));
+  const isHelpless = gaps.some(({ reason, helpers }) => reason !== UNKNOWN_OPERATOR && helpers.length === 0);
+  if (isHelpless && !registeredBackends().some(({ name }) => name === "cpu")) advice.add(REGISTER_CPU);
+  for (const line of advice) message += `\n${line}`;
   throw new SardonyxError("UNSUPPORTED_MODEL", message);
 }

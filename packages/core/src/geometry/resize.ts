@@ -28,6 +28,8 @@ export interface ResizeAxis {
   readonly input: number;
   readonly output: number;
   readonly scale: number;
+  /** The scale as an exact fraction, where it follows from sizes. */
+  readonly fraction?: readonly [numerator: number, denominator: number];
   /** The region of interest, from 0 to 1. */
   readonly from: number;
   readonly to: number;
@@ -56,15 +58,23 @@ export function resizeGeometry(dims: Dims, targets: ResizeTargets, attributes: R
     // Exporters expect float32 arithmetic: 10 times the float32 nearest to 0.7 is 7, not 6.99.
     if (!sizes) return { input, output: Math.floor(Math.fround(input * given[index])), scale: given[index], from, to };
     check(!(input === 0 && sizes[index] > 0), "an empty axis cannot be enlarged");
-    if (policy === "stretch") return { input, output: sizes[index], scale: ratios[index], from, to };
-    return { input, output: Math.round(commonScale * input), scale: commonScale, from, to };
+    const leader = policy === "stretch" ? index : Math.max(ratios.indexOf(commonScale), 0);
+    const fraction = [sizes[leader], dims[axes[leader]]] as const;
+    if (policy === "stretch") return { input, output: sizes[index], scale: ratios[index], fraction, from, to };
+    const output = Number.isNaN(commonScale) ? commonScale : Math.round((input * fraction[0]) / fraction[1]);
+    return { input, output, scale: commonScale, fraction, from, to };
   });
 }
 
-/** In float32, as the exporting frameworks compute it: the nearest entry can depend on the rounding. */
+/**
+ * The nearest entry can depend on the rounding. Scales are float32, and the exporting frameworks compute in that. Sizes
+ * are exact, so with them a coordinate that lies on an entry, or halfway between two, is found to lie there.
+ */
 function sourceCoordinate(axis: ResizeAxis, index: number, attributes: ResizeAttributes): number {
   const { input, output, scale, from, to } = axis;
-  const unscale = (position: number) => Math.fround(position / Math.fround(scale));
+  const exact = attributes.mode === "nearest" ? axis.fraction : undefined;
+  const unscale = (position: number) =>
+    exact ? (position * exact[1]) / exact[0] : Math.fround(position / Math.fround(scale));
   switch (attributes.coordinate_transformation_mode) {
     case "half_pixel":
       return unscale(index + 0.5) - 0.5;
@@ -73,8 +83,10 @@ function sourceCoordinate(axis: ResizeAxis, index: number, attributes: ResizeAtt
       return unscale(index - (output - 1) / 2) + (input - 1) / 2;
     case "pytorch_half_pixel":
       return output > 1 ? unscale(index + 0.5) - 0.5 : 0;
-    case "align_corners":
-      return output > 1 ? Math.fround((index * (input - 1)) / (output - 1)) : 0;
+    case "align_corners": {
+      const coordinate = output > 1 ? (index * (input - 1)) / (output - 1) : 0;
+      return exact ? coordinate : Math.fround(coordinate);
+    }
     case "asymmetric":
       return unscale(index);
     case "tf_half_pixel_for_nn":

@@ -13,8 +13,8 @@ import { type Fact, factOf, type Node, newGraph, newValue, type TypedGraph, type
 export interface Analysis {
   /** If some operators are unknown, only the part that does not depend on them, so that its faults can be listed too. */
   readonly graph: TypedGraph;
-  /** A description of each node whose operator is unknown. */
-  readonly unknown: readonly string[];
+  /** The nodes whose operator is unknown. */
+  readonly unknown: readonly GraphNode[];
 }
 
 /** Resolves names, checks every node, and infers types and dims. `inputs` are those of the graph's that will be fed. */
@@ -30,14 +30,14 @@ function invalid(message: string): SardonyxError {
   return new SardonyxError("INVALID_MODEL", message);
 }
 
-function describeSource(node: GraphNode): string {
+export function describeSource(node: GraphNode): string {
   const operator = { name: node.operator, domain: node.domain ?? "" };
   return describeNode({ name: nameOf(node), opset: node.opset, operator });
 }
 
-function findUnknown({ nodes }: Graph): string[] {
+function findUnknown({ nodes }: Graph): GraphNode[] {
   return nodes.flatMap((node) => [
-    ...(findOperator(node.domain ?? "", node.operator) ? [] : [describeSource(node)]),
+    ...(findOperator(node.domain ?? "", node.operator) ? [] : [node]),
     ...subgraphsOf(node).flatMap(([, subgraph]) => findUnknown(subgraph)),
   ]);
 }

@@ -1,4 +1,4 @@
-// The operators that every app has. These modules export nothing but operators.
+// The operators that every app has. It exports nothing else.
 
 export * from "./activation.ts";
 export * from "./arithmetic.ts";
@@ -8,16 +8,17 @@ export * from "./cast.ts";
 export * from "./control.ts";
 export * from "./convolution.ts";
 export * from "./einsum.ts";
-export * from "./fused.ts";
 export * from "./gather.ts";
 export * from "./generate.ts";
-export * from "./grouped-attention.ts";
 export * from "./logic.ts";
 export * from "./loop.ts";
 export * from "./maths.ts";
 export * from "./matmul.ts";
+export * from "./microsoft/fused.ts";
+export * from "./microsoft/grouped-attention.ts";
+export { MultiHeadAttention } from "./microsoft/multi-head-attention.ts";
+export { MicrosoftAttention } from "./microsoft/projected-attention.ts";
 export * from "./movement.ts";
-export * from "./multi-head-attention.ts";
 export * from "./normalisation.ts";
 export * from "./optional.ts";
 export * from "./pool.ts";

@@ -6,7 +6,7 @@ import type { Builder } from "../graph/builder.ts";
 import { blameNode } from "../graph/describe.ts";
 import { type Node, ownInputs, type Value } from "../graph/typed-graph.ts";
 import type { DataType } from "../tensor/data-types.ts";
-import { type Dims, UNKNOWN } from "../tensor/dims.ts";
+import { allAxes, type Dims, MAX_RANK, UNKNOWN } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
 import { Tensor } from "../tensor/tensor.ts";
 import { defineOperator, type Operand } from "./define.ts";
@@ -14,7 +14,7 @@ import { Gather } from "./gather.ts";
 import { Range } from "./generate.ts";
 import { variadic } from "./inputs.ts";
 import { Less, Where } from "./logic.ts";
-import { Reshape, Shape } from "./shape.ts";
+import { Reshape, Shape, Size } from "./shape.ts";
 
 type Formula<Result> = (...dims: Dims[]) => Result;
 
@@ -96,4 +96,12 @@ export function withinRange(build: Builder, indices: Value, range: Value): Value
   // Gather would count a negative index from the end.
   const isNegative = build.op(Less, [indices, build.scalar(indices, 0)]);
   return build.op(Gather, [range, build.op(Where, [isNegative, build.scalar(indices, -(2 ** 31)), indices])]);
+}
+
+/** The axes of `x` from `first` on, counted so that `first` may be negative, and so that its rank need not be known. */
+export function axesFrom(build: Builder, x: Value, first: number): Value {
+  // However far out of range the axis is, the list stays short, and its reader refuses it.
+  if (first < 0) return build.ints(allAxes(Math.min(-first, MAX_RANK)).map((index) => first + index));
+  const rank = build.op(Size, [build.op(Shape, [x])]);
+  return build.op(Range, [build.scalar(rank, first), rank, build.scalar(rank, 1)]);
 }

@@ -2,26 +2,18 @@ import { check } from "../errors.ts";
 import { checkBroadcastsTo } from "../geometry/broadcast.ts";
 import type { Builder } from "../graph/builder.ts";
 import type { Value } from "../graph/typed-graph.ts";
-import { allAxes, type Dims, MAX_RANK, mayMatch, resolveAxes, resolveAxis } from "../tensor/dims.ts";
+import { type Dims, mayMatch, resolveAxes, resolveAxis } from "../tensor/dims.ts";
 import { Add, Div, Max, Mul, Pow, Sub } from "./arithmetic.ts";
 import { dataType, flag, float, int, ints } from "./attributes.ts";
 import { Cast } from "./cast.ts";
 import { defineOperator, type Operand } from "./define.ts";
-import { Range } from "./generate.ts";
+import { axesFrom } from "./derive.ts";
 import { FLOAT, input, like, optional } from "./inputs.ts";
 import { Abs, Reciprocal, Sqrt } from "./maths.ts";
 import { Transpose } from "./movement.ts";
 import { AveragePool } from "./pool.ts";
 import { ReduceL1, ReduceL2, ReduceMax, ReduceMean } from "./reduce.ts";
-import { Reshape, Shape, Size, Unsqueeze } from "./shape.ts";
-
-/** The axes of `x` from `first` on, counted so that `first` may be negative, and so that its rank need not be known. */
-function axesFrom(build: Builder, x: Value, first: number): Value {
-  // However far out of range the axis is, the list stays short, and its reader refuses it.
-  if (first < 0) return build.ints(allAxes(Math.min(-first, MAX_RANK)).map((index) => first + index));
-  const rank = build.op(Size, [build.op(Shape, [x])]);
-  return build.op(Range, [build.scalar(rank, first), rank, build.scalar(rank, 1)]);
-}
+import { Reshape, Shape, Unsqueeze } from "./shape.ts";
 
 /** Gives a vector with a value for each channel the trailing axes that broadcast it over `x`. */
 function perChannel(build: Builder, vector: Value, x: Value): Value {

@@ -58,6 +58,8 @@ export function repeated(part: Fragment, least: number, most: number): Fragment 
 }
 
 export class Automaton {
+  /** The text that it was compiled from. */
+  source = "";
   readonly #end: State = { next: [] };
   readonly #start: State;
 
@@ -77,6 +79,32 @@ export class Automaton {
       before = character;
     }
     return close(states, before, "").has(this.#end);
+  }
+
+  /** The leftmost match that starts at `from` or later, and of those the longest. */
+  find(characters: readonly string[], from: number): { start: number; end: number } | undefined {
+    let found: { start: number; end: number } | undefined;
+    // The states of each match under way, by where it began. A state belongs to the earliest that has reached it.
+    let attempts = new Map<number, Set<State>>();
+    for (let at = from; at <= characters.length && (!found || attempts.size > 0); at++) {
+      if (!found) attempts.set(at, new Set([this.#start]));
+      const character = characters[at] ?? "";
+      const claimed = new Set<State>();
+      const continued = new Map<number, Set<State>>();
+      for (const [start, states] of attempts) {
+        const following = new Set<State>();
+        for (const state of close(states, characters[at - 1] ?? "", character)) {
+          if (!claimed.has(state) && state.takes?.(character)) following.add(state.next[0]);
+          claimed.add(state);
+        }
+        if (following.size > 0) continued.set(start, following);
+        if (!states.has(this.#end)) continue;
+        found = { start, end: at };
+        break;
+      }
+      attempts = continued;
+    }
+    return found;
   }
 }
 

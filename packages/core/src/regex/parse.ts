@@ -25,7 +25,7 @@ export function compilePattern(pattern: string): Automaton {
   check(pattern.length <= MOST_STATES, "the pattern is too large");
   const fragment = new Parser(pattern).parse();
   check(fragment.size <= MOST_STATES, "the pattern is too large");
-  return new Automaton(fragment);
+  return Object.assign(new Automaton(fragment), { source: pattern });
 }
 
 class Parser {

@@ -1,8 +1,10 @@
+import type { Builder } from "../graph/builder.ts";
 import type { Rewrite } from "../graph/edit.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
 import { Add, Div, Mul, Sub } from "../operators/arithmetic.ts";
 import { isA } from "../operators/define.ts";
 import { Reciprocal, Sqrt } from "../operators/maths.ts";
+import { Expand } from "../operators/movement.ts";
 import { LayerNormalization } from "../operators/normalisation.ts";
 import { ReduceMean } from "../operators/reduce.ts";
 import { numbersOf } from "../tensor/elements.ts";
@@ -21,10 +23,7 @@ function isMeanOfLastAxis(node: Node, rank: number): boolean {
   return [-1, rank - 1].includes(numbersOf(axes)[0]);
 }
 
-/**
- * Whether a value is a constant with one number for each entry of the last axis of `input`. If that axis has an unknown
- * size, it might be 1 and broadcast, but no model normalises a single value.
- */
+/** Whether a value is a constant that may have one number for each entry of the last axis of `input`. */
 function isFeatureVector({ constant }: Value, input: Value): boolean {
   const features = input.dims?.at(-1) ?? Number.NaN;
   return constant?.dims.length === 1 && (constant.size === features || Number.isNaN(features));
@@ -36,12 +35,21 @@ export function isOverFeatures({ nodes, values: { x, scale } }: Match): boolean 
   return means.every((mean) => isMeanOfLastAxis(mean, x.dims?.length ?? 0)) && isFeatureVector(scale, x);
 }
 
+/**
+ * The input of a matched normalisation. A last axis of unknown size may turn out to be 1, which the scale then widens.
+ * Repeating an entry changes neither mean nor variance, so it is widened first, which for any other size does nothing.
+ */
+export function widenedInput(build: Builder, { values: { x, scale } }: Match): Value {
+  const features = scale.constant?.size as number;
+  return x.dims?.at(-1) === features ? x : build.op(Expand, [x, build.ints([features])]);
+}
+
 /** Recognises `(x - mean) / sqrt(variance + epsilon) * scale` over the last axis, as exports before opset 17 have it. */
 export const recogniseLayerNorm: Rewrite = (node, build) => {
   const match = matchFloatPattern(scaled, node);
   if (!match || !isOverFeatures(match)) return undefined;
-  const { x, scale, epsilon } = match.values;
-  return build.op(LayerNormalization, [x, scale], { epsilon: scalarOf(epsilon) });
+  const { scale, epsilon } = match.values;
+  return build.op(LayerNormalization, [widenedInput(build, match), scale], { epsilon: scalarOf(epsilon) });
 };
 
 /** Takes the addition after a LayerNormalization as its bias. */

@@ -3,7 +3,7 @@ import { Add, Div, Mul } from "../operators/arithmetic.ts";
 import { Reciprocal, Sqrt } from "../operators/maths.ts";
 import { RMSNormalization } from "../operators/normalisation.ts";
 import { ReduceMean } from "../operators/reduce.ts";
-import { isOverFeatures } from "./layer-norm.ts";
+import { isOverFeatures, widenedInput } from "./layer-norm.ts";
 import { either, matchFloatPattern, named, op, scalar, scalarOf, squared } from "./pattern.ts";
 
 const x = named("x");
@@ -15,6 +15,6 @@ const scaled = op(Mul, either(op(Div, x, root), op(Mul, x, inverse)), named("sca
 export const recogniseRmsNorm: Rewrite = (node, build) => {
   const match = matchFloatPattern(scaled, node);
   if (!match || !isOverFeatures(match)) return undefined;
-  const { x, scale, epsilon } = match.values;
-  return build.op(RMSNormalization, [x, scale], { epsilon: scalarOf(epsilon) });
+  const { scale, epsilon } = match.values;
+  return build.op(RMSNormalization, [widenedInput(build, match), scale], { epsilon: scalarOf(epsilon) });
 };

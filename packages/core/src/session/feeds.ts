@@ -29,6 +29,11 @@ function describeGiven(value: unknown): string {
   return `${/^[AEIOaeio]/.test(kind) ? "an" : "a"} ${kind}`;
 }
 
+/** Programs for onnxruntime feed a scalar as a list of one. It takes the declared form, as does the reverse. */
+function isOtherFormOfScalar(given: readonly number[], declared: readonly unknown[]): boolean {
+  return declared.length === 0 ? given.length === 1 && given[0] === 1 : declared.length === 1 && given.length === 0;
+}
+
 function readTensor(given: unknown, input: ValueInfo, type: DataType): Tensor {
   const mismatch = (advice = "") =>
     invalidFeed(`Input ${quote(input.name)} must be ${describeType(input)}, but is ${describeGiven(given)}.${advice}`);
@@ -39,11 +44,12 @@ function readTensor(given: unknown, input: ValueInfo, type: DataType): Tensor {
   if (given.type !== type) throw mismatch();
   // Inside a sequence, tensors are free to differ from the declared dims.
   const dims = input.type === type ? input.dims : undefined;
-  const isWrongSize = (size: number | string, axis: number) => typeof size === "number" && size !== given.dims[axis];
-  if (dims && (dims.length !== given.dims.length || dims.some(isWrongSize))) throw mismatch();
+  const fedDims = dims && isOtherFormOfScalar(given.dims, dims) ? dims.map(() => 1) : given.dims;
+  const isWrongSize = (size: number | string, axis: number) => typeof size === "number" && size !== fedDims[axis];
+  if (dims && (dims.length !== fedDims.length || dims.some(isWrongSize))) throw mismatch();
   try {
     // Made anew, so that a tensor of another library, or one whose dims were changed, is checked too.
-    return new Tensor(type, given.data as Float32Array, given.dims);
+    return new Tensor(type, given.data as Float32Array, fedDims);
   } catch (error) {
     throw invalidFeed(`Input ${quote(input.name)} is not a valid tensor. ${messageOf(error)}`);
   }

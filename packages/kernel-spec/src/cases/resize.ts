@@ -30,6 +30,13 @@ export const resizeCases = [
   resizes("rounds halves up", nearest("round_prefer_ceil"), 2, [1, 1, 2, 2, 2, 2, 2, 2]),
   resizes("rounds down", nearest("floor"), 2, [1, 1, 1, 1, 2, 2, 2, 2]),
   resizes("rounds up", nearest("ceil"), 2, [1, 2, 2, 2, 2, 2, 2, 2]),
+  resizes("finds the exact ties of a size, and rounds them down", {}, 14, [1, 3, 4, 6, 7, 9, 11, 12, 14]),
+  resizes(
+    "finds the exact ties of a size, and rounds them up",
+    { nearest_mode: "round_prefer_ceil" },
+    26,
+    [2, 4, 6, 9, 11, 14, 16, 18, 21, 23, 25],
+  ),
   resizes("blends by half_pixel", linear("half_pixel"), 2, [1, 1.25, 1.75, 2]),
   resizes("blends by align_corners", linear("align_corners"), 2, [1, 1.25, 1.5, 1.75, 2]),
   resizes("blends by asymmetric", linear("asymmetric"), 2, [1, 1.5, 2, 2]),

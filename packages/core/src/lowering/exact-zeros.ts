@@ -1,0 +1,81 @@
+// Fast convolutions such as Winograd's add and subtract neighbouring inputs, so where a direct sum is exactly zero they
+// give noise of either sign. An ordinary layer does not notice. A count, an energy or a test for zero does.
+
+import { capturesOf, type Node, ownInputs, type Value } from "../graph/typed-graph.ts";
+import * as ops from "../operators/built-in.ts";
+import { isA, type Operator } from "../operators/define.ts";
+import { type DataType, isFloat } from "../tensor/data-types.ts";
+import { sizeOf } from "../tensor/dims.ts";
+import { numbersOf } from "../tensor/elements.ts";
+import type { Tensor } from "../tensor/tensor.ts";
+
+/** Their result jumps, or has no bounded slope, where their input is zero or whole. */
+const SENSITIVE = /* @__PURE__ */ new Set<Operator>([
+  ...[ops.Sqrt, ops.Log, ops.Reciprocal, ops.Sign, ops.Floor, ops.Ceil, ops.Round, ops.Mod],
+  ...[ops.Acos, ops.Asin, ops.Acosh, ops.Atanh, ops.ReduceLogSum, ops.LpNormalization],
+]);
+
+/** After these, an exact zero means nothing any more, or small noise is gone. */
+const MIXING = /* @__PURE__ */ new Set<Operator>([
+  ...[ops.Conv, ops.ConvTranspose, ops.MatMul, ops.Gemm, ops.MatMulNBits, ops.RNN, ops.GRU, ops.LSTM],
+  ...[ops.LayerNormalization, ops.RMSNormalization, ops.InstanceNormalization, ops.GroupNormalization],
+  ...[ops.Softmax, ops.LogSoftmax, ops.QuantizeLinear, ops.DynamicQuantizeLinear, ops.Shape, ops.Size],
+]);
+
+/** A normalisation with a smaller epsilon blows noise up as a bare division does. */
+const LEAST_SAFE_EPSILON = 1e-7;
+
+/** Whether some output channel has weights of only one sign, or only whole ones. Training makes no such filter. */
+function isHandMade(weights: Tensor | undefined): boolean {
+  if (weights?.type !== "float32") return false;
+  const length = sizeOf(weights.dims, 1);
+  for (let start = 0; start < weights.size; start += length) {
+    const filter = (weights.data as Float32Array).subarray(start, start + length);
+    const [hasPositive, hasNegative] = [filter.some((tap) => tap > 0), filter.some((tap) => tap < 0)];
+    if (hasPositive !== hasNegative || (hasPositive && filter.every(Number.isInteger))) return true;
+  }
+  return false;
+}
+
+function isSensitive(reader: Node): boolean {
+  const { operator, inputs, outputs, attributes } = reader;
+  if (isA(reader, ops.Div)) return !inputs[1]?.constant;
+  if (isA(reader, ops.Pow)) {
+    const exponents = inputs[1]?.constant && numbersOf(inputs[1].constant);
+    return !exponents?.every((exponent) => Number.isInteger(exponent) && exponent > 0);
+  }
+  if (isA(reader, ops.Cast)) return !isFloat(outputs[0].type as DataType);
+  if (MIXING.has(operator)) return (attributes.epsilon as number) < LEAST_SAFE_EPSILON;
+  return SENSITIVE.has(operator) || operator.isDynamic === true || outputs[0].type === "bool";
+}
+
+/** Taking the mean from a value is how a normalisation that is written in parts begins. */
+function isCentring(reader: Node): boolean {
+  const mean = reader.inputs[1]?.producer;
+  return reader.operator === ops.Sub && mean?.operator === ops.ReduceMean && mean.inputs[0] === reader.inputs[0];
+}
+
+/** The values in which a reader may pass on the zeros of `value`. */
+function heirsOf(reader: Node, value: Value): readonly Value[] {
+  const isSum = reader.operator === ops.Conv && isHandMade(reader.inputs[1]?.constant);
+  if ((MIXING.has(reader.operator) && !isSum) || isCentring(reader)) return [];
+  const inBodies = Object.values(reader.bodies).flatMap((body) => {
+    const captured = capturesOf(reader, body.inputs).filter((_, at) => capturesOf(reader, reader.inputs)[at] === value);
+    return ownInputs(reader, reader.inputs).includes(value) ? body.inputs : captured;
+  });
+  return [...reader.outputs, ...inBodies];
+}
+
+/** Whether a Conv must give exact zeros and right signs, judging by its filters and by what reads its result. */
+export function needsExactZeros(conv: Node): boolean {
+  if (isHandMade(conv.inputs[1]?.constant)) return true;
+  const reached = new Set(conv.outputs);
+  // The loop also visits what it adds to the set.
+  for (const value of reached) {
+    for (const reader of value.readers) {
+      if (isSensitive(reader)) return true;
+      for (const heir of heirsOf(reader, value)) if (heir.type !== "int64") reached.add(heir);
+    }
+  }
+  return false;
+}

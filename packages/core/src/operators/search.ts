@@ -1,0 +1,44 @@
+// Operators whose output is as large as what they find.
+
+import { check } from "../errors.ts";
+import { type Dims, resolveAxis, sizeOf, UNKNOWN, withSize } from "../tensor/dims.ts";
+import { flag, int, maybe } from "./attributes.ts";
+import { defineOperator } from "./define.ts";
+import { ANY_TENSOR, BOOL, input, NUMERIC } from "./inputs.ts";
+
+const comparable = input("X", [...NUMERIC, "bool", "string"]);
+
+/** The dims of some of the slices along an axis, or without one of some of the elements. */
+function someSlices(dims: Dims, axis: number | undefined): Dims {
+  return axis === undefined ? [UNKNOWN] : withSize(dims, resolveAxis(axis, dims.length), UNKNOWN);
+}
+
+export const NonZero = defineOperator("NonZero", {
+  inputs: [comparable],
+  isDynamic: true,
+  types: () => ["int64"],
+  shapes: ([{ dims }]) => [[dims.length, UNKNOWN]],
+});
+
+export const Compress = defineOperator("Compress", {
+  attributes: { axis: maybe(int()) },
+  inputs: [input("input", ANY_TENSOR), input("condition", BOOL)],
+  isDynamic: true,
+  shapes([{ dims }, condition], { axis }) {
+    check(condition.dims.length === 1, "condition must be a vector");
+    return [someSlices(dims, axis)];
+  },
+});
+
+/** All NaNs count as one value, which sorts last, as in NumPy. */
+export const Unique = defineOperator("Unique", {
+  attributes: { axis: maybe(int()), sorted: flag(true) },
+  inputs: [comparable],
+  outputs: 4,
+  isDynamic: true,
+  types: ([x]) => [x.type, "int64", "int64", "int64"],
+  shapes([{ dims }], { axis }) {
+    const count = axis === undefined ? sizeOf(dims) : dims[resolveAxis(axis, dims.length)];
+    return [someSlices(dims, axis), [UNKNOWN], [count], [UNKNOWN]];
+  },
+});

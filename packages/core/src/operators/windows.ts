@@ -1,0 +1,94 @@
+import { check } from "../errors.ts";
+import { convGeometry } from "../geometry/convolution.ts";
+import { globallyPooledDims, pooledDims, transposedWindowGeometry, windowGeometry } from "../geometry/window.ts";
+import { differ, sizeOf, UNKNOWN, unknownDims } from "../tensor/dims.ts";
+import { numbersOf } from "../tensor/elements.ts";
+import { float, int, ints, maybe } from "./attributes.ts";
+import { defineOperator } from "./define.ts";
+import { FLOAT, input, like, NUMERIC, optional, parameter } from "./inputs.ts";
+import { checkShape } from "./operands.ts";
+import { poolAttributes, windowAttributes } from "./window-attributes.ts";
+
+const { strides, dilations, pads } = windowAttributes;
+
+/** It could be fractional in opset 1. */
+const p = float(2);
+
+function checkOrder(order: number): void {
+  check(order > 0, () => `p is ${order}, but must be above 0`);
+}
+
+export const LpPool = defineOperator("LpPool", {
+  attributes: { ...poolAttributes, p },
+  inputs: [input("X", FLOAT)],
+  shapes([x], attributes) {
+    checkOrder(attributes.p);
+    return [pooledDims(x.dims, attributes)];
+  },
+});
+
+export const GlobalLpPool = defineOperator("GlobalLpPool", {
+  attributes: { p },
+  inputs: [input("X", FLOAT)],
+  shapes([x], attributes) {
+    checkOrder(attributes.p);
+    return [globallyPooledDims(x.dims)];
+  },
+});
+
+/** The indices count through the whole output, so with `output_shape` they are those of a MaxPool over that shape. */
+export const MaxUnpool = defineOperator("MaxUnpool", {
+  attributes: { kernel_shape: ints(), strides, pads },
+  inputs: [input("X", FLOAT), input("I", ["int64"]), parameter(optional("output_shape", ["int64"]))],
+  shapes([{ dims }, indices, shape], attributes) {
+    checkShape(indices, dims, "I");
+    checkShape(shape, [dims.length], "output_shape");
+    if (shape) return [shape.constant ? numbersOf(shape.constant) : unknownDims(dims.length)];
+    const window = transposedWindowGeometry(dims.slice(2), attributes.kernel_shape, attributes);
+    return [[dims[0], dims[1], ...window.map((axis) => axis.output)]];
+  },
+});
+
+export const Col2Im = defineOperator("Col2Im", {
+  attributes: { strides, dilations, pads },
+  inputs: [
+    input("input", [...NUMERIC, "bool", "string"]),
+    parameter(input("image_shape", ["int64"])),
+    parameter(input("block_shape", ["int64"])),
+  ],
+  shapes([x, imageShape, blockShape], attributes) {
+    check(x.dims.length === 3, "the input must have rank 3");
+    checkShape(imageShape, [UNKNOWN], "image_shape");
+    checkShape(blockShape, imageShape.dims, "block_shape");
+    if (!imageShape.constant || !blockShape.constant) return [unknownDims(2 + imageShape.dims[0])];
+    const [image, block] = [imageShape.constant, blockShape.constant].map(numbersOf);
+    const [batch, rows, columns] = x.dims;
+    const blocks = sizeOf(windowGeometry(image, block, attributes).map((axis) => axis.output));
+    check(!differ(columns, blocks), () => `the input has ${columns} blocks, but the image has ${blocks}`);
+    check(!(rows % sizeOf(block) > 0), () => `${rows} rows do not make whole blocks of ${sizeOf(block)}`);
+    return [[batch, rows / sizeOf(block), ...image]];
+  },
+});
+
+export const DeformConv = defineOperator("DeformConv", {
+  attributes: { strides, dilations, pads, group: int(1), offset_group: int(1), kernel_shape: maybe(ints()) },
+  inputs: [
+    input("X", FLOAT),
+    input("W", like("X")),
+    input("offset", like("X")),
+    optional("B", like("X")),
+    optional("mask", like("X")),
+  ],
+  shapes([x, weights, offset, bias, mask], attributes) {
+    const { offset_group } = attributes;
+    const { output } = convGeometry(x.dims, weights.dims, attributes);
+    const divides = offset_group >= 1 && !(x.dims[1] % offset_group > 0);
+    check(divides, () => `offset_group ${offset_group} does not divide the number of channels`);
+    const [batch, channels, ...spatial] = output;
+    const points = offset_group * sizeOf(weights.dims, 2);
+    checkShape(offset, [batch, points * spatial.length, ...spatial], "offset");
+    checkShape(bias, [channels], "B");
+    checkShape(mask, [batch, points, ...spatial], "mask");
+    return [output];
+  },
+});

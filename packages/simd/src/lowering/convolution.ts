@@ -1,3 +1,4 @@
+import { needsExactZeros } from "@sardonyx/core/internal";
 import { Conv, ConvTranspose } from "@sardonyx/core/operators";
 import { convGeometry, convTransposeGeometry, type Dims, sameDims, sizeOf, type Value } from "@sardonyx/core/plugin";
 import { dense, pixelsOf, reshaped } from "../plan/copy.ts";
@@ -22,10 +23,11 @@ function chooseMethod(
   weights: Value,
   output: Dims | undefined,
   { group, strides = [], dilations = [] }: FilterAttributes,
+  allowsNoise: boolean,
 ): Method {
   const dims = weights.dims as Dims;
   if (group > 1 && dims[1] === 1) return depthwise;
-  if (group > 1 || !weights.constant || strides.some((stride) => stride !== 1)) return direct(group);
+  if (group > 1 || !weights.constant || !allowsNoise || strides.some((stride) => stride !== 1)) return direct(group);
   if (dims.length === 3)
     return suitsLineWinograd(dims, dilations[0] ?? 1, output?.[2]) ? winograd(LINE_SIDE) : direct(1);
   const side = dilations.every((step) => step === 1) && sameDims(dims.slice(2), [3, 3]) && winogradSide(dims, output);
@@ -47,12 +49,19 @@ export const convolutions: readonly Lowering[] = [
     types: FLOAT32,
     takesTail: true,
     lacks: ({ inputs: [, w], attributes }) => lacksFilter(w, attributes.group),
-    prepare({ inputs: [x, w, b], outputs: [y], attributes }, weights) {
-      const expected = chooseMethod(w, y.dims, attributes);
+    prepare(node, weights) {
+      const {
+        inputs: [x, w, b],
+        outputs: [y],
+        attributes,
+      } = node;
+      const allowsNoise = !needsExactZeros(node);
+      const methodFor = (output: Dims | undefined) => chooseMethod(w, output, attributes, allowsNoise);
+      const expected = methodFor(y.dims);
       weights.packed(w, expected.form, expected.pack);
       return (plan, tail) => {
         // The length of a signal varies so widely that a short one gets a second form of the weights, packed once.
-        const method = plan.dimsOf(w).length === 3 ? chooseMethod(w, plan.dimsOf(y), attributes) : expected;
+        const method = plan.dimsOf(w).length === 3 ? methodFor(plan.dimsOf(y)) : expected;
         const packed = weights.packed(w, method.form, method.pack);
         const builder = new EpilogueBuilder(plan, y, tail);
         const residual = method.addsResidual

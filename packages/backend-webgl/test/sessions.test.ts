@@ -100,15 +100,43 @@ describe.skipIf(lacksChromium)("a webgl session", () => {
 
   test.each([
     ["a GPU", { renderer: "ANGLE (Apple, Apple M2)" }, "webgl", /did not fail/],
-    ["a software renderer", {}, "wasm", /did not fail/],
+    ["a software renderer", {}, "webgl", /did not fail/],
     [
       "a GPU without float targets",
       { renderer: "Mali-T760", hiddenExtension: "EXT_color_buffer_float" },
-      "wasm",
-      /^BACKEND_UNAVAILABLE: .* no float render targets/,
+      "webgl",
+      /did not fail/,
     ],
-  ])("is the default only where it should be: on %s", async (_, traits, backend, named) => {
-    expect(await playAlone("choice", traits)).toEqual({ backend, named: expect.stringMatching(named) });
+    [
+      "a GPU that keeps addresses in 16 bits",
+      { renderer: "Adreno 330", miscompile: ["uint(number), uint", "uint(number & 0xffff), uint"] },
+      "wasm",
+      /^BACKEND_UNAVAILABLE: .* gets addresses above 2\^16 wrong/,
+    ],
+    [
+      "a GPU that loses infinities",
+      {
+        renderer: "Apple M2",
+        miscompile: ["float b) { return a + b; }", "float b) { return b < -1e38 ? a : a + b; }"],
+      },
+      "wasm",
+      /^BACKEND_UNAVAILABLE: .* gets infinite masks wrong/,
+    ],
+  ])("ranks below wasm, and starts only where it computes rightly: on %s", async (_, traits, preferred, named) => {
+    expect(await playAlone("choice", traits)).toEqual({
+      backend: "wasm",
+      preferred,
+      named: expect.stringMatching(named),
+    });
+  });
+
+  test("has no struct in a shader, and calls isnan in each", async () => {
+    const sources = await playAlone("sources");
+    expect(sources.length).toBeGreaterThan(5);
+    for (const source of sources) {
+      expect(source).not.toMatch(/\bstruct\b/);
+      expect(source).toContain("isnan(");
+    }
   });
 
   test("refuses loops that llvmpipe would end early", async () => {

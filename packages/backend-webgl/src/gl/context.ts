@@ -94,7 +94,6 @@ export class Context {
 
   #findLack(): string | undefined {
     const { gl } = this;
-    if (!gl.getExtension("EXT_color_buffer_float")) return "has no float render targets";
     const probe = new Texture(this, { width: 1, height: 1, layers: LAYERS, layerTexels: 1 });
     probe.bindTarget("all");
     const status = gl.checkFramebufferStatus(gl.FRAMEBUFFER);

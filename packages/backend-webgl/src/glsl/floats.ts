@@ -1,8 +1,6 @@
 // Float arithmetic and conversions. A driver may assume that no float is NaN, so special values are told by their bits.
 
 export const FLOATS = /* glsl */ `
-// It is never set. A compiler cannot fold what depends on it.
-uniform uint opaqueZero;
 #define INFINITE uintBitsToFloat(0x7f800000u | opaqueZero)
 #define NOT_A_NUMBER uintBitsToFloat(0x7fc00000u | opaqueZero)
 

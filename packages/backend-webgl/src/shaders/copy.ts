@@ -20,7 +20,7 @@ void shade() {
     1,
     lanes.map((lane) => `${lanes.length} * ownTexel() + ${lane}`),
   )}
-  result = uvec4(${lanes.map((lane) => `x_at(place${lane}.at0.x)`)});
+  result = uvec4(${lanes.map((lane) => `x_at(place${lane}_at0.x)`)});
 }`;
   return { key: `dense ${lanes}`, source: () => shaderSource({ x: asBits({ type }) }, declareWalk(1), shade()) };
 }

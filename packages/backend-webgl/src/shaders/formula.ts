@@ -45,13 +45,13 @@ export function declareFormula(formula: Formula, leading: readonly string[] = []
 }
 
 /**
- * Statements that fetch the operands at `place`, and for each of the four lanes the arguments of `compute`. The
+ * Statements that fetch the operands at the place `at`, and for each of the four lanes the arguments of `compute`. The
  * operands are the first of the walk.
  */
 export function readOperands({ operands }: Formula): { fetches: string; argumentsOf(lane: number): string[] } {
   const fetches: string[] = [];
   const readers = Object.entries(operands).map(([name, operand], index) => {
-    const [first, gap] = [component("place.at", index), component("gaps", index)];
+    const [first, gap] = [component("at", index), component("gaps", index)];
     const addressOf = (lane: number) => `${first} + ${lane} * ${gap}`;
     if (!isView(operand)) return addressOf;
     if (isWide(operand.type)) return (lane: number) => `${name}_at(${addressOf(lane)})`;

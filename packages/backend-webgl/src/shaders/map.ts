@@ -6,7 +6,7 @@ import { asBits, isView, orderOf, type View } from "../plan/view.ts";
 import { isWide, texelsOf } from "../words.ts";
 import { declareFormula, type Formula, keyOf, readOperands, viewsOf } from "./formula.ts";
 import { shaderSource } from "./source.ts";
-import { declareWalk, findPlaces, LANES, walkInRows } from "./walk.ts";
+import { declareWalk, eachSet, findPlaces, LANES, walkInRows } from "./walk.ts";
 
 export interface MapOptions {
   /** The result's axes, outermost first. By default it follows the first operand that is not broadcast. */
@@ -27,6 +27,8 @@ function mapSource(formula: Formula, loops: boolean): string {
     return `value${lane} = compute(${[...(loops ? [`value${lane}`] : []), ...argumentsOf(lane)]});`;
   });
   const step = [fetches, ...computes].join("\n");
+  const skipped = (set: number) => (isWide(type) ? `2 * (ownTexel() & 1) * gaps${set}` : "0");
+  const advance = eachSet(operands, (set) => `at${set} += steps${set};`);
   return shaderSource(
     viewsOf(formula),
     declareWalk(operands),
@@ -35,9 +37,9 @@ function mapSource(formula: Formula, loops: boolean): string {
 out uvec4 result;
 void shade() {
   ${findPlaces(operands, [isWide(type) ? "ownTexel() >> 1" : "ownTexel()"])}
-  Place place = ${isWide(type) ? "afterLanes(place0, 2 * (ownTexel() & 1))" : "place0"};
+  ${eachSet(operands, (set) => `ivec4 at${set} = place0_at${set} + ${skipped(set)};`)}
   ${glslType(type)} ${lanes.map((lane) => `value${lane}${loops ? " = initial" : ""}`)};
-  ${loops ? `for (int turn = 0; turn < turns; turn++, place = afterStep(place)) {\n${step}\n}` : step}
+  ${loops ? `for (int turn = 0; turn < turns; turn++) {\n${step}\n${advance}\n}` : step}
   result = uvec4(${lanes.map((lane) => toBits(type, `value${lane}`))});
 }`,
   );

@@ -10,7 +10,7 @@ import { reshapedView, type Storage, type View } from "../plan/view.ts";
 import { reshape } from "./copy.ts";
 import { declareFormula, type Formula, keyOf, readOperands, viewsOf } from "./formula.ts";
 import { shaderSource } from "./source.ts";
-import { component, declareWalk, findPlaces, LANES, walkInRows } from "./walk.ts";
+import { component, declareWalk, eachSet, findPlaces, LANES, walkInRows } from "./walk.ts";
 import { perWindowAxis, windowCounters, windowTurns, windowUniforms } from "./window.ts";
 
 interface ProductWindow {
@@ -86,17 +86,16 @@ function declareTaps({ isTransposed }: ProductWindow): string {
   const findPositions = isTransposed
     ? `ivec4 spread = corners - reach;
   ivec4 positions = max(spread, 0) / stride;
-  taps.hits &= ivec4(equal(positions * stride, spread));`
+  hits &= ivec4(equal(positions * stride, spread));`
     : "ivec4 positions = corners + reach;";
   return /* glsl */ `
 uniform ivec3 kernel, dilation, windowStride, inputSize, inputStride;
 uniform int tapStride;
-// For each row, a texel of the input, and 1 unless the tap misses the input.
-struct Taps { ivec4 texels; ivec4 hits; };
-
-Taps follow(Taps taps, ivec4 corners, int reach, int stride, int size, int gap) {
+// For each row, "texels" has a texel of the input, and "hits" has 1 unless the tap misses the input.
+void follow(inout ivec4 texels, inout ivec4 hits, ivec4 corners, int reach, int stride, int size, int gap) {
   ${findPositions}
-  return Taps(taps.texels + positions * gap, taps.hits & ivec4(lessThan(uvec4(positions), uvec4(size))));
+  texels += positions * gap;
+  hits &= ivec4(lessThan(uvec4(positions), uvec4(size)));
 }`;
 }
 
@@ -113,15 +112,16 @@ ${eachRow((row) => `vec4 sum${row} = part${row};`)}`;
     return /* glsl */ `
 int tap${level} = 0;
 do {
-  Taps taps${level + 1} = follow(taps${level}, ${inRows(`corner${level}`)}, ${geometry});`;
+  ivec4 texels${level + 1} = texels${level}, hits${level + 1} = hits${level};
+  follow(texels${level + 1}, hits${level + 1}, ${inRows(`corner${level}`)}, ${geometry});`;
   });
   return /* glsl */ `
 ${eachRow((row) => `vec4 sum${row} = vec4(0);`)}
-Taps taps0 = Taps(${inRows("a")} >> 2, ivec4(1));${loops.join("")}
-  ${product.window.isTransposed ? "if (taps3.hits != ivec4(0))" : ""} {
-    ivec4 a = taps3.texels;
+ivec4 texels0 = ${inRows("a")} >> 2, hits0 = ivec4(1);${loops.join("")}
+  ${product.window.isTransposed ? "if (hits3 != ivec4(0))" : ""} {
+    ivec4 a = texels3;
     ${multiplication(product)}
-    ${eachRow((row) => `sum${row} += mix(vec4(0), part${row}, bvec4(taps3.hits.${LANES[row]}));`)}
+    ${eachRow((row) => `sum${row} += mix(vec4(0), part${row}, bvec4(hits3.${LANES[row]}));`)}
   }
   b += tapStride;
 } while (++tap2 < kernel.z);
@@ -135,8 +135,9 @@ function texturesOf({ a, b, bias }: Product, epilogue: Epilogue): Record<string,
 
 /** `names` are those of the walk's operands. */
 function productSource(product: Product, epilogue: Epilogue, names: readonly string[]): string {
-  const at = (name: string, row = 0) => component(`place${row}.at`, names.indexOf(name));
+  const at = (name: string, row = 0) => component(`place${row}_at`, names.indexOf(name));
   const inRows = (name: string) => `ivec4(${ROWS.map((row) => at(name, row))})`;
+  const placeOf = (row: number) => eachSet(names.length, (set) => `place${row}_at${set}`, ", ");
   const numbers = ROWS.map((row) => `ownTexel() + ${row} * target.z`);
   const { fetches, argumentsOf } = readOperands(epilogue);
   const results = LANES.map((lane, index) => `compute(${[`sum.${lane}`, ...argumentsOf(index)]})`);
@@ -152,7 +153,7 @@ layout(location = 0) out uvec4 results[${LAYERS}];
 vec4 A(int texel) { return uintBitsToFloat(a_texel(texel)); }
 vec4 B(int texel) { return uintBitsToFloat(b_texel(texel)); }
 
-uvec4 finish(vec4 sum, Place place) {
+uvec4 finish(vec4 sum, ${eachSet(names.length, (set) => `ivec4 at${set}`, ", ")}) {
   ${fetches}
   return uvec4(${results.map((result) => toBits(epilogue.type, result))});
 }
@@ -162,7 +163,7 @@ void shade() {
   int b = ${at("b")} >> 2;
   ${summation(product, inRows)}
   vec4 shift = ${product.bias ? `uintBitsToFloat(bias_texel(${at("bias")} >> 2))` : "vec4(0)"};
-  ${eachRow((row) => `results[${row}] = finish(sum${row} + shift, place${row});`)}
+  ${eachRow((row) => `results[${row}] = finish(sum${row} + shift, ${placeOf(row)});`)}
 }`,
   );
 }

@@ -1,4 +1,5 @@
-// The parts that every shader is put together from.
+// The parts that every shader is put together from. No shader has a struct: many Adreno drivers keep their members in
+// 16 bits, whatever precision is asked for (KhronosGroup/WebGL#3351).
 import type { DataType } from "@sardonyx/core";
 import { CONVERSIONS, FLOATS } from "../glsl/floats.ts";
 import { INTEGERS } from "../glsl/integers.ts";
@@ -14,25 +15,35 @@ precision highp usampler2DArray;
 // The width of the target, the number of the first texel of the layer that is drawn, and the texels of a layer.
 uniform ivec3 target;
 
-int ownTexel() { return target.y + int(gl_FragCoord.y) * target.x + int(gl_FragCoord.x); }
+// It is never set. A compiler cannot fold what depends on it.
+uniform uint opaqueZero;
 
-struct Layout { int width; float rowsPerTexel; int layerTexels; int lastTexel; };
+// This is 0. ANGLE on Metal assumes that no float is infinite, unless a shader calls isnan or isinf.
+int keepInfinities() {
+  float zero = uintBitsToFloat(opaqueZero);
+  return int(isnan(zero)) + int(isinf(zero));
+}
 
-// An extent is the width, the texels of a layer, and the layers. The reciprocal is made from bits, to be exact.
-Layout layoutOf(ivec3 extent) {
-  float rowsPerTexel = intBitsToFloat(0x7f000000 - floatBitsToInt(float(extent.x)));
-  return Layout(extent.x, rowsPerTexel, extent.y, extent.y * extent.z - 1);
+int ownTexel() { return target.y + int(gl_FragCoord.y) * target.x + int(gl_FragCoord.x) + keepInfinities(); }
+
+// An extent is the width, the texels of a layer, and the layers. A layout is the width, the bits of its exact
+// reciprocal, the texels of a layer, and the last texel.
+ivec4 layoutOf(ivec3 extent) {
+  return ivec4(extent.x, 0x7f000000 - floatBitsToInt(float(extent.x)), extent.y, extent.y * extent.z - 1);
 }
 
 // The spare lanes of a texel read from anywhere, so the number is kept within the texture. The row is exact, since the
 // width is a power of two, and a software renderer multiplies much faster than it shifts.
-ivec3 locate(Layout form, int number) {
-  int texel = int(min(uint(number), uint(form.lastTexel)));
-  int two = form.layerTexels + form.layerTexels;
-  int layer = int(texel >= form.layerTexels) + int(texel >= two) + int(texel >= two + form.layerTexels);
-  texel -= layer * form.layerTexels;
-  int column = texel & (form.width - 1);
-  return ivec3(column, float(texel - column) * form.rowsPerTexel, layer);
+ivec3 locate(ivec4 form, int number) {
+  int width = form.x;
+  float rowsPerTexel = intBitsToFloat(form.y);
+  int layerTexels = form.z;
+  int texel = int(min(uint(number), uint(form.w)));
+  int two = layerTexels + layerTexels;
+  int layer = int(texel >= layerTexels) + int(texel >= two) + int(texel >= two + layerTexels);
+  texel -= layer * layerTexels;
+  int column = texel & (width - 1);
+  return ivec3(column, float(texel - column) * rowsPerTexel, layer);
 }
 
 uint laneOf(uvec4 texel, int address) {
@@ -49,7 +60,7 @@ function declareTexture(name: string, type: DataType): string {
   const texture = /* glsl */ `
 uniform usampler2DArray ${name}_texture;
 uniform ivec3 ${name}_extent;
-Layout ${name}_layout;
+ivec4 ${name}_layout;
 uvec4 ${name}_texel(int number) { return texelFetch(${name}_texture, locate(${name}_layout, number), 0); }
 `;
   if (isWide(type)) {

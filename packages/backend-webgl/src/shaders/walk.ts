@@ -10,7 +10,7 @@ function setsOf(count: number): number[] {
   return allAxes(Math.ceil(Math.max(count, 1) / 4));
 }
 
-/** The GLSL for operand `index` in one of a walk's numbered ivec4, such as `place.at` or `gaps`. */
+/** The GLSL for operand `index` in one of a walk's numbered ivec4, such as `at` or `gaps`. */
 export function component(vector: string, index: number): string {
   return `${vector}${index >> 2}.${LANES[index & 3]}`;
 }
@@ -26,33 +26,29 @@ export function perOperand(name: string, rows: readonly (readonly number[])[]): 
   return uniforms;
 }
 
-function eachSet(operands: number, line: (set: number) => string, separator = " "): string {
+/** A line of GLSL for each of the ivec4 that hold the addresses of so many operands. */
+export function eachSet(operands: number, line: (set: number) => string, separator = " "): string {
   return setsOf(operands).map(line).join(separator);
 }
 
-/** Declares `Place`, an address in each operand. `gaps` lie between the lanes of a place, and `steps` between turns. */
+/** A place is an address in each operand. `gaps` lie between the lanes of a place, and `steps` between turns. */
 export function declareWalk(operands: number): string {
-  const moved = (by: string) => `Place(${eachSet(operands, (set) => `place.at${set} + ${by}${set}`, ", ")})`;
   return /* glsl */ `
 uniform int innerAxes;
 uniform int sizes[${MAX_RANK}];
 ${eachSet(operands, (set) => `uniform ivec4 strides${set}[${MAX_RANK}], outerStrides${set};`)}
-${eachSet(operands, (set) => `uniform ivec4 offsets${set}, gaps${set}, steps${set};`)}
-struct Place { ${eachSet(operands, (set) => `ivec4 at${set};`)} };
-
-Place afterLanes(Place place, int count) { return ${moved("count * gaps")}; }
-Place afterStep(Place place) { return ${moved("steps")}; }`;
+${eachSet(operands, (set) => `uniform ivec4 offsets${set}, gaps${set}, steps${set};`)}`;
 }
 
-/** Statements that set `place0`, `place1` and so on to the places that have these numbers in the walk. */
+/** Statements that declare `place0_at`, `place1_at` and so on: the places that have these numbers in the walk. */
 export function findPlaces(operands: number, numbers: readonly string[]): string {
   const each = (line: (index: number) => string) => allAxes(numbers.length).map(line).join("\n");
   const advance = (index: number, by: string, strides: string) => {
-    return eachSet(operands, (set) => `place${index}.at${set} += ${by} * ${strides}${set};`);
+    return eachSet(operands, (set) => `place${index}_at${set} += ${by} * ${strides}${set};`);
   };
   return /* glsl */ `
 ${each((index) => `int number${index} = ${numbers[index]};`)}
-${each((index) => `Place place${index} = Place(${eachSet(operands, (set) => `offsets${set}`, ", ")});`)}
+${each((index) => eachSet(operands, (set) => `ivec4 place${index}_at${set} = offsets${set};`))}
 int axis = 0;
 do {
   int size = sizes[axis];

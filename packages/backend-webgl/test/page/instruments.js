@@ -20,7 +20,21 @@ export const counts = {
   draws: 0,
   reads: 0,
 };
-export const gpu = { context: undefined, renderer: undefined, hiddenExtension: undefined, beforeDraw: undefined };
+export const gpu = {
+  context: undefined,
+  renderer: undefined,
+  hiddenExtension: undefined,
+  beforeDraw: undefined,
+  /** A piece of GLSL, and what a faulty driver makes of it. */
+  miscompile: ["", ""],
+  fragmentSources: [],
+};
+
+const { shaderSource } = GL.prototype;
+GL.prototype.shaderSource = function (shader, source) {
+  if (source.includes("gl_FragCoord")) gpu.fragmentSources.push(source);
+  shaderSource.call(this, shader, source.replace(...gpu.miscompile));
+};
 
 function wrap(method, wrapper) {
   const original = GL.prototype[method];

@@ -185,8 +185,8 @@ const SCENARIOS = {
 
   async diff() {
     const compare = (backend) => diffBackends(residual(), { x: noise([2, 4, 6, 6]) }, { backends: [backend] });
-    const start = (options) => {
-      const device = webglBackend.start(options);
+    const start = async (options) => {
+      const device = await webglBackend.start(options);
       const upload = device.upload.bind(device);
       return Object.assign(device, {
         upload: ({ type, data, dims }) => upload(new Tensor(type, data.with(5, 9), dims)),
@@ -213,7 +213,15 @@ const SCENARIOS = {
     Object.assign(gpu, traits);
     await using session = await InferenceSession.create(residual());
     const named = await failureOf(open(residual()).then((other) => other.release()));
-    return { backend: session.explain()[0].backend, named };
+    const backends = ["webgl", "wasm"];
+    await using inOrder = await InferenceSession.create(residual(), { backends, optionalBackends: backends });
+    return { backend: session.explain()[0].backend, preferred: inOrder.explain()[0].backend, named };
+  },
+
+  async sources() {
+    await using session = await open(network());
+    await session.run(picture(1, 16));
+    return gpu.fragmentSources;
   },
 
   /** On a page of its own, too. */

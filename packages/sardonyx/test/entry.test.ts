@@ -52,7 +52,7 @@ test("both entries bundle for browsers, and only sardonyx/image has the codecs",
     return outputs[0].text();
   };
   const [main, image] = await Promise.all(["sardonyx", "sardonyx/image"].map(bundle));
-  for (const codec of ["jpeg-js", "fast-png"]) {
+  for (const codec of ["decode_jpeg", "decode_png"]) {
     expect([main.includes(codec), image.includes(codec)]).toEqual([false, true]);
   }
   // Asking the host for a module at run time is harmless, but a bundler would have to resolve an import.

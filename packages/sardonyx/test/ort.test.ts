@@ -2,7 +2,7 @@ import { afterEach, describe, expect, spyOn, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import * as sardonyx from "sardonyx";
-import ort, { env, InferenceSession, Tensor } from "sardonyx/ort";
+import ort, { env, InferenceSession, listSupportedBackends, Tensor } from "sardonyx/ort";
 import { DIGITS } from "./helpers/cli.ts";
 import { echoModel, modelProto, tensorProto } from "./helpers/onnx.ts";
 
@@ -118,11 +118,17 @@ describe("execution providers", () => {
     };
     sardonyx.registerBackend({ name: "absent", priority: -1, supports: () => "it has no kernels", start });
     const executionProviders = ["absent", "wasm"];
-    for (const [numThreads, intraOpNumThreads] of [[0], [1], [1, 2]]) {
+    for (const [numThreads, intraOpNumThreads] of [[0], [1], [1, 2], [2.5], [0.5], [Number.NaN]]) {
       env.wasm.numThreads = numThreads;
       expect(await profileOf({ executionProviders, intraOpNumThreads })).toMatch(/Neg on wasm/);
     }
-    expect(offered).toEqual([undefined, 1, 2]);
+    expect(offered).toEqual([undefined, 1, 2, 2, 1, undefined]);
+  });
+
+  test("those that are listed as supported run", async () => {
+    const listed = listSupportedBackends();
+    expect(listed).toContainEqual({ name: "cpu", bundled: true });
+    for (const { name } of listed) expect(await profileOf({ executionProviders: [name] })).toContain("Neg on");
   });
 });
 

@@ -42,9 +42,9 @@ function optionsOfHint(hint: string): SessionOptions {
   return { backends: [first, "wasm", "cpu"].filter(isEnabled), optionalBackends: ["native", "wasm"] };
 }
 
+/** ONNX.js tries WebGL before WebAssembly, where Sardonyx itself does the reverse. */
 function optionsWithoutHint(): SessionOptions {
   const names = ["native", "webgl", "wasm", "cpu"];
-  if (names.every(isEnabled)) return {};
   return { backends: names.filter(isEnabled), optionalBackends: names };
 }
 

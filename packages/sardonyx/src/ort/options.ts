@@ -32,6 +32,11 @@ const COMPLETE_PROVIDERS = new Map([
   ["wasm", ["wasm", "cpu"]],
 ]);
 
+/** The execution providers that run on every host. None needs a further download, so all are `bundled`. */
+export function listSupportedBackends(): { name: string; bundled: boolean }[] {
+  return [...COMPLETE_PROVIDERS.keys()].map((name) => ({ name, bundled: true }));
+}
+
 export function checkIsOptions(options: unknown): void {
   if (options !== undefined && (typeof options !== "object" || options === null)) {
     throw new TypeError("'options' must be an object.");
@@ -48,9 +53,14 @@ function backendsOf(providers: readonly ExecutionProviderConfig[]): string[] | u
   return names.flatMap((name) => COMPLETE_PROVIDERS.get(name) ?? name);
 }
 
+/** Programs pass `hardwareConcurrency / 2` and the like. What is no count at all leaves the choice to the backend. */
+function countOf(threads: number | undefined): number | undefined {
+  return Number.isFinite(threads) && Number(threads) > 0 ? Math.max(Math.floor(Number(threads)), 1) : undefined;
+}
+
 export function toSessionOptions({ executionProviders = [], intraOpNumThreads }: SessionOptions): OwnOptions {
   const backends = backendsOf(executionProviders);
-  return { backends, optionalBackends: backends, threads: intraOpNumThreads || env.wasm.numThreads || undefined };
+  return { backends, optionalBackends: backends, threads: countOf(intraOpNumThreads) ?? countOf(env.wasm.numThreads) };
 }
 
 export function toLoadOptions({ externalData = [] }: SessionOptions): LoadOptions {

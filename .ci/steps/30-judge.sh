@@ -5,8 +5,13 @@ judge --backends wasm,cpu --browser "$shared/models"
 judge --backends wasm "$shared/models"
 judge --backends wasm "$zoo"
 
-for cases in "$tests" "$shared/cases"; do
+for cases in "$tests" "$shared/cases" "$shared/faults"; do
   judge --backends cpu "$cases"
   judge --backends wasm,cpu "$cases"
   judge --backends wasm,cpu --threads 2 "$cases"
 done
+
+step "Irregular pictures decode as in Pillow"
+bun test/fixtures/check-pictures.ts "$shared/odd-pictures"
+
+judge --quiet --backends wasm,cpu "$random_graphs"

@@ -1,4 +1,5 @@
-judge --backends native,cpu "$tests" "$shared/cases"
+judge --backends native,cpu "$tests" "$shared/cases" "$shared/faults"
+judge --quiet --backends native,cpu --threads 2 "$random_graphs"
 judge --backends native "$zoo" "$shared/models"
 
 step "The native package for Linux on arm64"

@@ -1,4 +1,4 @@
 # On Chromium's software renderer. The ONNX tests with cpu behind webgl would take as long again, and are left out.
 judge --browser --quiet --backends webgl --min 1150 "$tests"
-judge --browser --backends webgl,cpu "$shared/cases" "$shared/models"
+judge --browser --backends webgl,cpu "$shared/cases" "$shared/faults" "$shared/models"
 judge --browser --backends webgl "${float_models[@]/#/$zoo/}"

@@ -1,7 +1,7 @@
 // The definitions that `/operators` lacks, and their geometry.
 
+import type { Operator } from "./graph/operator.ts";
 import * as composite from "./operators/composite.ts";
-import type { Operator } from "./operators/define.ts";
 import * as onDemand from "./operators/on-demand.ts";
 
 export { blockGatherGeometry } from "./geometry/block-gather.ts";

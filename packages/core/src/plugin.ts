@@ -34,10 +34,10 @@ export { type ResizeTable, type ResizeTap, resizeGeometry, resizeTable, resizeTa
 export { denseView, narrowView, resolvePermutation, sliceView, tileView, transposeView } from "./geometry/views.ts";
 export { type WindowAxis, windowGeometry } from "./geometry/window.ts";
 export { blameNode, describeInput, describeType } from "./graph/describe.ts";
+export type { InputSpec, InputsOf } from "./graph/inputs.ts";
+export { isA, type NodeOf, type Operand, type Operator, type TypedOperator } from "./graph/operator.ts";
 export { MAX_NESTING } from "./graph/order.ts";
 export { isParameter, isUsed, type Node, type Value } from "./graph/typed-graph.ts";
-export { isA, type NodeOf, type Operand, type Operator, type TypedOperator } from "./operators/define.ts";
-export type { InputSpec, InputsOf } from "./operators/inputs.ts";
 export { cast } from "./tensor/cast.ts";
 export { byteLengthOf, DATA_TYPES, dataTypeOfCode, isBigInteger, isDataType, isFloat } from "./tensor/data-types.ts";
 export {

@@ -1,5 +1,5 @@
+import type { Operand, Operator } from "../graph/operator.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
-import type { Operand, Operator } from "../operators/define.ts";
 import type { DataType } from "../tensor/data-types.ts";
 import type { Dims } from "../tensor/dims.ts";
 import type { Tensor } from "../tensor/tensor.ts";

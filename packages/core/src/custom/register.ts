@@ -1,5 +1,5 @@
 import { quote } from "../errors.ts";
-import type { Operator } from "../operators/define.ts";
+import type { Operator } from "../graph/operator.ts";
 import { addCustomOperator, findOperator, isBuiltIn } from "../operators/registry.ts";
 import type { CustomAttributes, CustomInput, CustomOperator } from "./definition.ts";
 import { expansionRule, runRule, shapeRule } from "./rules.ts";

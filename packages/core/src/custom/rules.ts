@@ -3,8 +3,8 @@
 import { check, messageOf, OperandError, quote, SardonyxError } from "../errors.ts";
 import type { Builder } from "../graph/builder.ts";
 import { describeNode, describeType } from "../graph/describe.ts";
+import type { Operand, Operator } from "../graph/operator.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
-import type { Operand, Operator } from "../operators/define.ts";
 import { findOperator } from "../operators/registry.ts";
 import { cast } from "../tensor/cast.ts";
 import type { DataType } from "../tensor/data-types.ts";

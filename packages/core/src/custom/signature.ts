@@ -1,9 +1,9 @@
 // Checks what a custom operator says of its attributes, inputs and outputs, and puts it in core's terms.
 
 import { quote, SardonyxError } from "../errors.ts";
-import { type AttributeSpec, float, floats, int, ints, tensor, text, texts } from "../operators/attributes.ts";
-import type { Operator } from "../operators/define.ts";
-import { ANY_TENSOR, type InputSpec, input, like, optional } from "../operators/inputs.ts";
+import { type AttributeSpec, float, floats, int, ints, tensor, text, texts } from "../graph/attributes.ts";
+import { ANY_TENSOR, type InputSpec, input, like, optional } from "../graph/inputs.ts";
+import type { Operator } from "../graph/operator.ts";
 import { type DataType, isDataType, type ValueType } from "../tensor/data-types.ts";
 import type { CustomAttribute, CustomInput, CustomOperator } from "./definition.ts";
 

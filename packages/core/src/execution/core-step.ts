@@ -1,7 +1,7 @@
 import { predictDims } from "../graph/bodies.ts";
 import { blameNode } from "../graph/describe.ts";
+import type { RunContext } from "../graph/operator.ts";
 import { capturesOf, type Node, ownInputs, type TypedGraph, type Value } from "../graph/typed-graph.ts";
-import type { RunContext } from "../operators/define.ts";
 import type { HostValue } from "../tensor/tensor.ts";
 import type { Program } from "./program.ts";
 import type { RunControl } from "./run-control.ts";

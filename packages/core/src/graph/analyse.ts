@@ -1,12 +1,12 @@
 import { check, OperandError, quote, SardonyxError } from "../errors.ts";
-import { parseAttributes } from "../operators/attributes.ts";
-import { checkInputTypes } from "../operators/inputs.ts";
-import { findOperator } from "../operators/registry.ts";
 import { MAX_RANK, UNKNOWN } from "../tensor/dims.ts";
+import { parseAttributes } from "./attributes.ts";
 import { settleBodies } from "./bodies.ts";
 import { createNode, type NodeDraft } from "./builder.ts";
 import { describeNode } from "./describe.ts";
 import { type Graph, type GraphNode, subgraphsOf, type ValueInfo } from "./graph.ts";
+import { checkInputTypes } from "./inputs.ts";
+import type { Operator } from "./operator.ts";
 import { Dependencies, nameOf } from "./order.ts";
 import { type Fact, factOf, type Node, newGraph, newValue, type TypedGraph, type Value } from "./typed-graph.ts";
 
@@ -17,11 +17,13 @@ export interface Analysis {
   readonly unknown: readonly GraphNode[];
 }
 
+type FindOperator = (domain: string, name: string) => Operator | undefined;
+
 /** Resolves names, checks every node, and infers types and dims. `inputs` are those of the graph's that will be fed. */
-export function analyse(source: Graph, inputs: readonly ValueInfo[]): Analysis {
-  const scope = new Scope(source, new Dependencies(), true);
+export function analyse(source: Graph, inputs: readonly ValueInfo[], findOperator: FindOperator): Analysis {
+  const scope = new Scope(source, findOperator, new Dependencies(), true);
   const graph = scope.analyse(inputs.map((input) => newValue(input.name, declaredFact(input))));
-  const unknown = findUnknown(source);
+  const unknown = findUnknown(source, findOperator);
   if (unknown.length === 0) checkOutputTypes(source.outputs, graph.outputs);
   return { graph, unknown };
 }
@@ -35,10 +37,10 @@ export function describeSource(node: GraphNode): string {
   return describeNode({ name: nameOf(node), opset: node.opset, operator });
 }
 
-function findUnknown({ nodes }: Graph): GraphNode[] {
+function findUnknown({ nodes }: Graph, findOperator: FindOperator): GraphNode[] {
   return nodes.flatMap((node) => [
     ...(findOperator(node.domain ?? "", node.operator) ? [] : [node]),
-    ...subgraphsOf(node).flatMap(([, subgraph]) => findUnknown(subgraph)),
+    ...subgraphsOf(node).flatMap(([, subgraph]) => findUnknown(subgraph, findOperator)),
   ]);
 }
 
@@ -67,12 +69,14 @@ function withoutTrailingOmissions(names: readonly string[]): readonly string[] {
 /** The names of one graph. A name is defined as `null` if its value depends on an unknown operator. */
 class Scope {
   readonly #source: Graph;
+  readonly #findOperator: FindOperator;
   readonly #dependencies: Dependencies;
   readonly #isOutermost: boolean;
   readonly #values = new Map<string, Value | null>();
   readonly #nodes: Node[] = [];
 
-  constructor(source: Graph, dependencies: Dependencies, isOutermost: boolean) {
+  constructor(source: Graph, findOperator: FindOperator, dependencies: Dependencies, isOutermost: boolean) {
+    this.#findOperator = findOperator;
     this.#source = source;
     this.#dependencies = dependencies;
     this.#isOutermost = isOutermost;
@@ -124,8 +128,8 @@ class Scope {
     const inputs = withoutTrailingOmissions(source.inputs).map(lookUp);
     const captureNames = this.#dependencies.capturesOf(source);
     const captures = captureNames.map(lookUp);
-    const operator = findOperator(source.domain ?? "", source.operator);
-    const hasUnknownBody = subgraphsOf(source).some(([, body]) => findUnknown(body).length > 0);
+    const operator = this.#findOperator(source.domain ?? "", source.operator);
+    const hasUnknownBody = subgraphsOf(source).some(([, body]) => findUnknown(body, this.#findOperator).length > 0);
     if (!operator || hasUnknownBody || inputs.includes(null) || captures.includes(null)) return undefined;
     try {
       const outputNames = withoutTrailingOmissions(source.outputs);
@@ -153,7 +157,7 @@ class Scope {
       check(count === facts.length, () => `its ${attribute} has ${count} inputs, but gets ${facts.length}`);
       const inputs = body.inputs.map(({ name }, index) => newValue(name, facts[index]));
       const captured = captures.map((capture, index) => newValue(names[index], capture));
-      bodies[attribute] = new Scope(body, this.#dependencies, false).analyse(inputs, captured);
+      bodies[attribute] = new Scope(body, this.#findOperator, this.#dependencies, false).analyse(inputs, captured);
     }
     return { ...draft, inputs: [...draft.inputs, ...captures], bodies, captureCount: captures.length };
   }

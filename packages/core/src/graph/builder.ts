@@ -1,8 +1,8 @@
-import { type Attributes, parseAttributes } from "../operators/attributes.ts";
-import type { Operator } from "../operators/define.ts";
 import type { DataType } from "../tensor/data-types.ts";
 import { Tensor } from "../tensor/tensor.ts";
+import { type Attributes, parseAttributes } from "./attributes.ts";
 import { analyseDims, inferTypes } from "./infer.ts";
+import type { Operator } from "./operator.ts";
 import { factOf, type Node, newValue, type Value } from "./typed-graph.ts";
 
 export type NodeDraft = Omit<Node, "outputs" | "bodies" | "captureCount"> &

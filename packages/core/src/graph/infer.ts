@@ -1,9 +1,9 @@
 import { check, OperandError } from "../errors.ts";
-import type { Operand, Operator } from "../operators/define.ts";
-import { checkInputTypes } from "../operators/inputs.ts";
 import { checkRank, type Dims, formatDims, isKnown } from "../tensor/dims.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import { blameNode } from "./describe.ts";
+import { checkInputTypes } from "./inputs.ts";
+import type { Operand, Operator } from "./operator.ts";
 import { type Fact, type Node, ownInputs } from "./typed-graph.ts";
 
 type Facts = readonly (Fact | undefined)[];

@@ -1,9 +1,9 @@
-import type { Attributes } from "../operators/attributes.ts";
-import type { Operator } from "../operators/define.ts";
-import type { InputSpec } from "../operators/inputs.ts";
 import type { ValueType } from "../tensor/data-types.ts";
 import type { Dims } from "../tensor/dims.ts";
 import type { Tensor } from "../tensor/tensor.ts";
+import type { Attributes } from "./attributes.ts";
+import type { InputSpec } from "./inputs.ts";
+import type { Operator } from "./operator.ts";
 
 /** What is known of a value, either for every run or for the runs of one plan. */
 export interface Fact {

@@ -1,9 +1,9 @@
 // Fast convolutions such as Winograd's add and subtract neighbouring inputs, so where a direct sum is exactly zero they
 // give noise of either sign. An ordinary layer does not notice. A count, an energy or a test for zero does.
 
+import { isA, type Operator } from "../graph/operator.ts";
 import { capturesOf, type Node, ownInputs, type Value } from "../graph/typed-graph.ts";
 import * as ops from "../operators/built-in.ts";
-import { isA, type Operator } from "../operators/define.ts";
 import { type DataType, isFloat } from "../tensor/data-types.ts";
 import { sizeOf } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";

@@ -1,13 +1,13 @@
 import { check } from "../errors.ts";
 import { checkBroadcastsTo } from "../geometry/broadcast.ts";
+import { choice, float, int } from "../graph/attributes.ts";
 import type { Builder } from "../graph/builder.ts";
+import { FLOAT, input, like, NUMERIC, optional } from "../graph/inputs.ts";
+import { defineOperator, type Operator, sameShape } from "../graph/operator.ts";
 import type { Value } from "../graph/typed-graph.ts";
 import { type DataType, isFloat } from "../tensor/data-types.ts";
 import { differ, resolveAxis, sizeOf } from "../tensor/dims.ts";
 import { Add, Div, Max, Min, Mul, Sub } from "./arithmetic.ts";
-import { choice, float, int } from "./attributes.ts";
-import { defineOperator, type Operator, sameShape } from "./define.ts";
-import { FLOAT, input, like, NUMERIC, optional } from "./inputs.ts";
 import { Greater, Less, Where } from "./logic.ts";
 import { Abs, Erf, Exp, Relu, Sigmoid, Softplus, Tanh } from "./maths.ts";
 import { Reshape } from "./shape.ts";

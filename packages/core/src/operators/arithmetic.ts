@@ -1,10 +1,10 @@
+import { flag } from "../graph/attributes.ts";
+import { FLOAT, input, like, NUMERIC, variadic } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import { isBigInteger, isFloat } from "../tensor/data-types.ts";
 import { zipElements } from "../tensor/map.ts";
 import type { Tensor } from "../tensor/tensor.ts";
-import { flag } from "./attributes.ts";
-import { defineOperator } from "./define.ts";
 import { type Arithmetic, applyArithmetic, broadcastShape } from "./elementwise.ts";
-import { FLOAT, input, like, NUMERIC, variadic } from "./inputs.ts";
 
 const twoNumbers = [input("A", NUMERIC), input("B", like("A"))] as const;
 

@@ -1,7 +1,10 @@
 import { check } from "../errors.ts";
 import { attentionGeometry, headDims } from "../geometry/attention.ts";
 import { checkBroadcastsTo } from "../geometry/broadcast.ts";
+import { dataType, flag, float, int, maybe } from "../graph/attributes.ts";
 import type { Builder } from "../graph/builder.ts";
+import { FLOAT, input, like, NUMERIC, optional } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import type { Value } from "../graph/typed-graph.ts";
 import { Sub } from "./arithmetic.ts";
 import {
@@ -15,11 +18,8 @@ import {
   splitHeads,
   withPast,
 } from "./attention-parts.ts";
-import { dataType, flag, float, int, maybe } from "./attributes.ts";
 import { Cast } from "./cast.ts";
-import { defineOperator } from "./define.ts";
 import { deriveRange, deriveScalar, deriveSizes, reshapeTo, ruledShape, withinRange } from "./derive.ts";
-import { FLOAT, input, like, NUMERIC, optional } from "./inputs.ts";
 import { Equal, Where } from "./logic.ts";
 import { Pad } from "./movement.ts";
 import { checkShape } from "./operands.ts";

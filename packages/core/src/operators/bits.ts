@@ -1,7 +1,7 @@
-import { choice } from "./attributes.ts";
-import { defineOperator, sameShape } from "./define.ts";
+import { choice } from "../graph/attributes.ts";
+import { INTEGER, input, like, UNSIGNED } from "../graph/inputs.ts";
+import { defineOperator, sameShape } from "../graph/operator.ts";
 import { broadcastShape } from "./elementwise.ts";
-import { INTEGER, input, like, UNSIGNED } from "./inputs.ts";
 
 function bitwise(name: string) {
   return defineOperator(name, { inputs: [input("A", INTEGER), input("B", like("A"))], shapes: broadcastShape });

@@ -1,7 +1,7 @@
+import { choice, dataType, flag } from "../graph/attributes.ts";
+import { ANY_TENSOR, input } from "../graph/inputs.ts";
+import { defineOperator, sameShape } from "../graph/operator.ts";
 import { cast } from "../tensor/cast.ts";
-import { choice, dataType, flag } from "./attributes.ts";
-import { defineOperator, sameShape } from "./define.ts";
-import { ANY_TENSOR, input } from "./inputs.ts";
 
 const rounding = { saturate: flag(true), round_mode: choice(["up", "down", "nearest"], "up") };
 

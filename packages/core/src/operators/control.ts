@@ -1,10 +1,10 @@
 import { check } from "../errors.ts";
+import { graph } from "../graph/attributes.ts";
+import { BOOL, input } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import { commonDims } from "../tensor/dims.ts";
 import type { Tensor } from "../tensor/tensor.ts";
-import { graph } from "./attributes.ts";
 import { checkSingle, plainTypeOf } from "./containers.ts";
-import { defineOperator } from "./define.ts";
-import { BOOL, input } from "./inputs.ts";
 
 export const If = defineOperator("If", {
   attributes: { then_branch: graph(), else_branch: graph() },

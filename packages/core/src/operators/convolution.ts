@@ -1,9 +1,9 @@
 import { check } from "../errors.ts";
 import { type ConvGeometry, convGeometry, convTransposeGeometry } from "../geometry/convolution.ts";
+import { int, ints, maybe } from "../graph/attributes.ts";
+import { FLOAT, input, like, optional } from "../graph/inputs.ts";
+import { defineOperator, type Operand } from "../graph/operator.ts";
 import { type Dims, mayMatch } from "../tensor/dims.ts";
-import { int, ints, maybe } from "./attributes.ts";
-import { defineOperator, type Operand } from "./define.ts";
-import { FLOAT, input, like, optional } from "./inputs.ts";
 import { windowAttributes } from "./window-attributes.ts";
 
 const attributes = { ...windowAttributes, group: int(1), kernel_shape: maybe(ints()) };

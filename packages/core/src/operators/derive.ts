@@ -4,15 +4,15 @@
 import { OperandError } from "../errors.ts";
 import type { Builder } from "../graph/builder.ts";
 import { blameNode } from "../graph/describe.ts";
+import { variadic } from "../graph/inputs.ts";
+import { defineOperator, type Operand } from "../graph/operator.ts";
 import { type Node, ownInputs, type Value } from "../graph/typed-graph.ts";
 import type { DataType } from "../tensor/data-types.ts";
 import { allAxes, type Dims, MAX_RANK, UNKNOWN } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
 import { Tensor } from "../tensor/tensor.ts";
-import { defineOperator, type Operand } from "./define.ts";
 import { Gather } from "./gather.ts";
 import { Range } from "./generate.ts";
-import { variadic } from "./inputs.ts";
 import { Less, Where } from "./logic.ts";
 import { Reshape, Shape, Size } from "./shape.ts";
 

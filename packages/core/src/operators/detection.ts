@@ -1,8 +1,8 @@
 import { check } from "../errors.ts";
+import { choice, flag, float, int, ints } from "../graph/attributes.ts";
+import { FLOAT, input, like, optional } from "../graph/inputs.ts";
+import { defineOperator, type Operand } from "../graph/operator.ts";
 import { type Dims, differ, sizeOf, UNKNOWN } from "../tensor/dims.ts";
-import { choice, flag, float, int, ints } from "./attributes.ts";
-import { defineOperator, type Operand } from "./define.ts";
-import { FLOAT, input, like, optional } from "./inputs.ts";
 import { checkShape } from "./operands.ts";
 
 function regionDims(x: Operand, rois: Operand, pooled: Dims): Dims[] {

@@ -1,12 +1,12 @@
 import { einsumGeometry, isNeededAfter, type Labels } from "../geometry/einsum.ts";
+import { text } from "../graph/attributes.ts";
 import type { Builder } from "../graph/builder.ts";
+import { NUMERIC, variadic } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import type { Value } from "../graph/typed-graph.ts";
 import { allAxes, UNKNOWN } from "../tensor/dims.ts";
 import { Add, Mul } from "./arithmetic.ts";
-import { text } from "./attributes.ts";
-import { defineOperator } from "./define.ts";
 import { Gather } from "./gather.ts";
-import { NUMERIC, variadic } from "./inputs.ts";
 import { MatMul } from "./matmul.ts";
 import { Concat, Expand, Slice, Transpose } from "./movement.ts";
 import { ReduceSum } from "./reduce.ts";

@@ -1,9 +1,9 @@
 import { broadcastDims } from "../geometry/broadcast.ts";
+import type { Operand } from "../graph/operator.ts";
 import { type DataType, isBigInteger, isFloat } from "../tensor/data-types.ts";
 import type { Dims } from "../tensor/dims.ts";
 import { zipElements } from "../tensor/map.ts";
 import type { Tensor } from "../tensor/tensor.ts";
-import type { Operand } from "./define.ts";
 
 /** The shape rule of an operator that broadcasts all its inputs together. */
 export function broadcastShape(inputs: readonly Operand[]): Dims[] {

@@ -1,16 +1,16 @@
 import { check } from "../errors.ts";
 import { attentionGeometry } from "../geometry/attention.ts";
+import { dataType, float, graph, maybe } from "../graph/attributes.ts";
 import { copyInto } from "../graph/copy.ts";
+import { FLOAT, input, like } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import { capturesOf, type Fact, type TypedGraph, type Value } from "../graph/typed-graph.ts";
 import type { DataType } from "../tensor/data-types.ts";
 import { UNKNOWN } from "../tensor/dims.ts";
 import { Softmax } from "./activation.ts";
 import { groupedProduct, scoresOf } from "./attention-parts.ts";
-import { dataType, float, graph, maybe } from "./attributes.ts";
 import { Cast } from "./cast.ts";
-import { defineOperator } from "./define.ts";
 import { reshapeTo, ruledShape } from "./derive.ts";
-import { FLOAT, input, like } from "./inputs.ts";
 import { Shape } from "./shape.ts";
 
 function workingType({ type }: Fact): DataType {

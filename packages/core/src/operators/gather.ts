@@ -1,10 +1,10 @@
 import { check } from "../errors.ts";
+import { choice, int } from "../graph/attributes.ts";
+import { ANY_TENSOR, INDEX, input, like, NUMERIC } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import type { Fact } from "../graph/typed-graph.ts";
 import { type Dims, mayMatch, resolveAxis, resolveIndex, sizeOf } from "../tensor/dims.ts";
 import { elementsOf, generate } from "../tensor/elements.ts";
-import { choice, int } from "./attributes.ts";
-import { defineOperator } from "./define.ts";
-import { ANY_TENSOR, INDEX, input, like, NUMERIC } from "./inputs.ts";
 import { checkShape } from "./operands.ts";
 
 const inputs = [input("data", ANY_TENSOR), input("indices", INDEX)] as const;

@@ -1,11 +1,11 @@
 import { check } from "../errors.ts";
+import { dataType, maybe, tensor } from "../graph/attributes.ts";
+import { INDEX, input, like, NUMERIC, parameter } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import { isBigInteger } from "../tensor/data-types.ts";
 import { differ, sizeOf, UNKNOWN, unknownDims } from "../tensor/dims.ts";
 import { elementsOf, generate, numbersOf } from "../tensor/elements.ts";
 import { Tensor } from "../tensor/tensor.ts";
-import { dataType, maybe, tensor } from "./attributes.ts";
-import { defineOperator } from "./define.ts";
-import { INDEX, input, like, NUMERIC, parameter } from "./inputs.ts";
 import { Expand } from "./movement.ts";
 
 export const ConstantOfShape = defineOperator("ConstantOfShape", {

@@ -1,13 +1,13 @@
+import { flag } from "../graph/attributes.ts";
 import type { Builder } from "../graph/builder.ts";
+import { ANY_TENSOR, BOOL, input, like, NUMERIC } from "../graph/inputs.ts";
+import { defineOperator, sameShape } from "../graph/operator.ts";
 import type { Value } from "../graph/typed-graph.ts";
 import { ALL_DATA_TYPES, type DataType, isFloat } from "../tensor/data-types.ts";
 import { type Element, generate } from "../tensor/elements.ts";
 import { broadcastReader, mapElements, zipElements } from "../tensor/map.ts";
-import { flag } from "./attributes.ts";
 import { Cast } from "./cast.ts";
-import { defineOperator, sameShape } from "./define.ts";
 import { broadcastShape } from "./elementwise.ts";
-import { ANY_TENSOR, BOOL, input, like, NUMERIC } from "./inputs.ts";
 
 function predicate(name: string, types: readonly DataType[], holds: (a: Element, b: Element) => boolean) {
   return defineOperator(name, {

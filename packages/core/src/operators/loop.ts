@@ -1,14 +1,14 @@
 import { check } from "../errors.ts";
+import { graph, int, ints, maybe } from "../graph/attributes.ts";
 import type { Graph, ValueInfo } from "../graph/graph.ts";
+import { BOOL, optional, variadic } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import type { Fact } from "../graph/typed-graph.ts";
 import { isDataType } from "../tensor/data-types.ts";
 import { allAxes, commonDims, type Dims, differ, resolveAxis, UNKNOWN } from "../tensor/dims.ts";
 import { narrow, stack, withNewAxis, withoutAxis } from "../tensor/parts.ts";
 import { type HostValue, Tensor } from "../tensor/tensor.ts";
-import { graph, int, ints, maybe } from "./attributes.ts";
 import { checkSingle, plainTypeOf } from "./containers.ts";
-import { defineOperator } from "./define.ts";
-import { BOOL, optional, variadic } from "./inputs.ts";
 import { carriedFacts, emptyScanOutput, Gathered, resultTypes } from "./iteration.ts";
 
 /** The step number and the condition are scalars, unless the body declares them as vectors. */

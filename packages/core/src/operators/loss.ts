@@ -1,9 +1,9 @@
 import { check } from "../errors.ts";
+import { choice, int, maybe } from "../graph/attributes.ts";
+import { FLOAT, INDEX, input, like, optional } from "../graph/inputs.ts";
+import { defineOperator, type Operand } from "../graph/operator.ts";
 import type { Dims } from "../tensor/dims.ts";
 import { LogSoftmax } from "./activation.ts";
-import { choice, int, maybe } from "./attributes.ts";
-import { defineOperator, type Operand } from "./define.ts";
-import { FLOAT, INDEX, input, like, optional } from "./inputs.ts";
 import { checkShape } from "./operands.ts";
 
 const attributes = { ignore_index: maybe(int()), reduction: choice(["none", "sum", "mean"], "mean") };

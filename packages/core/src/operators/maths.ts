@@ -1,7 +1,7 @@
+import { FLOAT, input, NUMERIC, SIGNED } from "../graph/inputs.ts";
+import { defineOperator, sameShape } from "../graph/operator.ts";
 import type { DataType } from "../tensor/data-types.ts";
 import { mapElements } from "../tensor/map.ts";
-import { defineOperator, sameShape } from "./define.ts";
-import { FLOAT, input, NUMERIC, SIGNED } from "./inputs.ts";
 
 function unary(name: string, types: readonly DataType[] = FLOAT) {
   return defineOperator(name, { inputs: [input("X", types)], shapes: sameShape });

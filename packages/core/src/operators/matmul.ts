@@ -1,13 +1,13 @@
 import { check } from "../errors.ts";
 import { checkBroadcastsTo } from "../geometry/broadcast.ts";
 import { matMulGeometry } from "../geometry/matmul.ts";
+import { flag, float } from "../graph/attributes.ts";
+import { input, like, NUMERIC, optional } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import type { Value } from "../graph/typed-graph.ts";
 import { type DataType, isFloat } from "../tensor/data-types.ts";
 import { Add, Mul } from "./arithmetic.ts";
-import { flag, float } from "./attributes.ts";
 import { Cast } from "./cast.ts";
-import { defineOperator } from "./define.ts";
-import { input, like, NUMERIC, optional } from "./inputs.ts";
 import { Transpose } from "./movement.ts";
 
 export const MatMul = defineOperator("MatMul", {

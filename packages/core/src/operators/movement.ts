@@ -2,6 +2,9 @@ import { check } from "../errors.ts";
 import { broadcastDims, broadcastView } from "../geometry/broadcast.ts";
 import { padGeometry } from "../geometry/pad.ts";
 import { denseView, narrowView, resolvePermutation, sliceView, tileView, transposeView } from "../geometry/views.ts";
+import { choice, int, ints, maybe } from "../graph/attributes.ts";
+import { ANY_TENSOR, INDEX, input, like, optional, parameter, variadic } from "../graph/inputs.ts";
+import { areKnown, defineOperator } from "../graph/operator.ts";
 import {
   allAxes,
   differ,
@@ -17,9 +20,6 @@ import { numbersOf } from "../tensor/elements.ts";
 import { concatenate } from "../tensor/parts.ts";
 import { readStrided } from "../tensor/strided.ts";
 import type { Tensor } from "../tensor/tensor.ts";
-import { choice, int, ints, maybe } from "./attributes.ts";
-import { areKnown, defineOperator } from "./define.ts";
-import { ANY_TENSOR, INDEX, input, like, optional, parameter, variadic } from "./inputs.ts";
 
 const data = input("data", ANY_TENSOR);
 

@@ -1,14 +1,14 @@
 import { check } from "../errors.ts";
 import { checkBroadcastsTo } from "../geometry/broadcast.ts";
+import { dataType, flag, float, int, ints } from "../graph/attributes.ts";
 import type { Builder } from "../graph/builder.ts";
+import { FLOAT, input, like, optional } from "../graph/inputs.ts";
+import { defineOperator, type Operand } from "../graph/operator.ts";
 import type { Value } from "../graph/typed-graph.ts";
 import { type Dims, mayMatch, resolveAxes, resolveAxis } from "../tensor/dims.ts";
 import { Add, Div, Max, Mul, Pow, Sub } from "./arithmetic.ts";
-import { dataType, flag, float, int, ints } from "./attributes.ts";
 import { Cast } from "./cast.ts";
-import { defineOperator, type Operand } from "./define.ts";
 import { axesFrom } from "./derive.ts";
-import { FLOAT, input, like, optional } from "./inputs.ts";
 import { Abs, Reciprocal, Sqrt } from "./maths.ts";
 import { Transpose } from "./movement.ts";
 import { AveragePool } from "./pool.ts";

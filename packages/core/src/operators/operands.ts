@@ -1,8 +1,8 @@
 import { check, SardonyxError } from "../errors.ts";
 import { describeNode } from "../graph/describe.ts";
+import type { Operand } from "../graph/operator.ts";
 import type { Node } from "../graph/typed-graph.ts";
 import { type Dims, differ, formatDims, mayMatch, sizeOf } from "../tensor/dims.ts";
-import type { Operand } from "./define.ts";
 
 /** Checks the dims of an input, unless it is omitted. */
 export function checkShape(operand: Operand | undefined, dims: Dims, name: string): void {

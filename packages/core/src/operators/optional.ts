@@ -1,10 +1,10 @@
 import { check, quote } from "../errors.ts";
+import { maybe, text } from "../graph/attributes.ts";
+import { input, optional } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import { isDataType } from "../tensor/data-types.ts";
 import { Tensor } from "../tensor/tensor.ts";
-import { maybe, text } from "./attributes.ts";
 import { plainTypeOf } from "./containers.ts";
-import { defineOperator } from "./define.ts";
-import { input, optional } from "./inputs.ts";
 
 export const Optional = defineOperator("Optional", {
   attributes: { type: maybe(text()) },

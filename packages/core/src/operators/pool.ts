@@ -1,7 +1,7 @@
 import { globallyPooledDims, pooledDims } from "../geometry/window.ts";
-import { flag } from "./attributes.ts";
-import { defineOperator } from "./define.ts";
-import { FLOAT, input } from "./inputs.ts";
+import { flag } from "../graph/attributes.ts";
+import { FLOAT, input } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import { poolAttributes } from "./window-attributes.ts";
 
 export const MaxPool = defineOperator("MaxPool", {

@@ -2,11 +2,11 @@ import { check } from "../errors.ts";
 import { convGeometry } from "../geometry/convolution.ts";
 import { matMulGeometry } from "../geometry/matmul.ts";
 import { matrixScaleDims, mayBeScalar, packedProductGeometry, scaleGeometry } from "../geometry/quantisation.ts";
+import { type AttributeSpec, dataType, flag, int, ints, maybe } from "../graph/attributes.ts";
+import { input, like, optional } from "../graph/inputs.ts";
+import { defineOperator, type Operand } from "../graph/operator.ts";
 import type { DataType } from "../tensor/data-types.ts";
 import { type Dims, sizeOf } from "../tensor/dims.ts";
-import { type AttributeSpec, dataType, flag, int, ints, maybe } from "./attributes.ts";
-import { defineOperator, type Operand } from "./define.ts";
-import { input, like, optional } from "./inputs.ts";
 import { checkCount, checkShape, checkSupported } from "./operands.ts";
 import { windowAttributes } from "./window-attributes.ts";
 

@@ -1,12 +1,12 @@
 // A seed gives a node the same draws in every new session, and other ones in each run of a session.
 
 import { check } from "../errors.ts";
+import { dataType, float, int, ints, maybe } from "../graph/attributes.ts";
+import { ANY_TENSOR, FLOAT, INDEX, input, NUMERIC } from "../graph/inputs.ts";
+import { defineOperator, sameShape } from "../graph/operator.ts";
 import type { Fact } from "../graph/typed-graph.ts";
 import type { DataType } from "../tensor/data-types.ts";
 import type { Dims } from "../tensor/dims.ts";
-import { dataType, float, int, ints, maybe } from "./attributes.ts";
-import { defineOperator, sameShape } from "./define.ts";
-import { ANY_TENSOR, FLOAT, INDEX, input, NUMERIC } from "./inputs.ts";
 import { chosenType } from "./scalar-rules.ts";
 
 const seed = maybe(float());

@@ -1,15 +1,15 @@
 import { check } from "../errors.ts";
+import { choice, int, ints, maybe } from "../graph/attributes.ts";
 import type { Builder } from "../graph/builder.ts";
+import { ANY_TENSOR, INDEX, input, parameter } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import type { Fact, Node, Value } from "../graph/typed-graph.ts";
 import { allAxes, type Dims, resolveAxes, UNKNOWN } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
 import { Div, Sub } from "./arithmetic.ts";
-import { choice, int, ints, maybe } from "./attributes.ts";
 import { Cast } from "./cast.ts";
-import { defineOperator } from "./define.ts";
 import { deriveSizes, reshapeTo, ruledShape } from "./derive.ts";
 import { Gather } from "./gather.ts";
-import { ANY_TENSOR, INDEX, input, parameter } from "./inputs.ts";
 import { Concat, Pad, Transpose } from "./movement.ts";
 import { checkCount } from "./operands.ts";
 import { Reshape, Shape } from "./shape.ts";

@@ -6,9 +6,9 @@ import {
   recurrentActivations,
   recurrentGeometry,
 } from "../geometry/recurrent.ts";
-import { choice, flag, float, floats, int, maybe, texts } from "./attributes.ts";
-import { defineOperator, type Operand } from "./define.ts";
-import { FLOAT, input, like, optional } from "./inputs.ts";
+import { choice, flag, float, floats, int, maybe, texts } from "../graph/attributes.ts";
+import { FLOAT, input, like, optional } from "../graph/inputs.ts";
+import { defineOperator, type Operand } from "../graph/operator.ts";
 import { checkShape } from "./operands.ts";
 
 const recurrentAttributes = {

@@ -1,14 +1,14 @@
 import { check } from "../errors.ts";
 import { reducedAxes, reducedDims } from "../geometry/reduce.ts";
+import { flag, int } from "../graph/attributes.ts";
 import type { Builder } from "../graph/builder.ts";
+import { INDEX, input, NUMERIC, optional, parameter } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import type { Value } from "../graph/typed-graph.ts";
 import { type DataType, isFloat } from "../tensor/data-types.ts";
 import { resolveAxis, sizeOf, unknownDims } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
 import { Mul } from "./arithmetic.ts";
-import { flag, int } from "./attributes.ts";
-import { defineOperator } from "./define.ts";
-import { INDEX, input, NUMERIC, optional, parameter } from "./inputs.ts";
 import { Abs, Log, Sqrt } from "./maths.ts";
 import { checkCount } from "./operands.ts";
 

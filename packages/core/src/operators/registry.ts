@@ -1,6 +1,6 @@
+import type { Operator } from "../graph/operator.ts";
 import * as builtIn from "./built-in.ts";
 import * as composite from "./composite.ts";
-import type { Operator } from "./define.ts";
 
 let defined: Map<string, Operator> | undefined;
 /** An application's own come first, so that a definition which Sardonyx gains does not displace one. */

@@ -1,8 +1,8 @@
 import { COORDINATE_MODES, resizeGeometry } from "../geometry/resize.ts";
+import { choice, flag, float, ints, maybe } from "../graph/attributes.ts";
+import { ANY_TENSOR, FLOAT, INDEX, input, optional, parameter } from "../graph/inputs.ts";
+import { areKnown, defineOperator } from "../graph/operator.ts";
 import { unknownDims } from "../tensor/dims.ts";
-import { choice, flag, float, ints, maybe } from "./attributes.ts";
-import { areKnown, defineOperator } from "./define.ts";
-import { ANY_TENSOR, FLOAT, INDEX, input, optional, parameter } from "./inputs.ts";
 
 export const Resize = defineOperator("Resize", {
   attributes: {

@@ -1,15 +1,15 @@
 import { check } from "../errors.ts";
 import { headDims } from "../geometry/attention.ts";
 import { checkBroadcastsTo } from "../geometry/broadcast.ts";
+import { flag, float, int } from "../graph/attributes.ts";
 import type { Builder } from "../graph/builder.ts";
+import { FLOAT, input, like, optional } from "../graph/inputs.ts";
+import { defineOperator, type Operand } from "../graph/operator.ts";
 import type { Value } from "../graph/typed-graph.ts";
 import { type Dims, differ, sizeOf } from "../tensor/dims.ts";
 import { Add } from "./arithmetic.ts";
-import { flag, float, int } from "./attributes.ts";
-import { defineOperator, type Operand } from "./define.ts";
 import { deriveScalar, deriveSizes, rangeTo, reshapeTo, ruledShape } from "./derive.ts";
 import { Gather } from "./gather.ts";
-import { FLOAT, input, like, optional } from "./inputs.ts";
 import { checkShape, checkSupported } from "./operands.ts";
 import { rotate } from "./rotary-parts.ts";
 import { Unsqueeze } from "./shape.ts";

@@ -1,9 +1,9 @@
 import { check } from "../errors.ts";
+import { choice, flag } from "../graph/attributes.ts";
+import { FLOAT, input, NUMERIC, parameter } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import { differ, UNKNOWN, unknownDims } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
-import { choice, flag } from "./attributes.ts";
-import { defineOperator } from "./define.ts";
-import { FLOAT, input, NUMERIC, parameter } from "./inputs.ts";
 import { checkShape } from "./operands.ts";
 
 export const GridSample = defineOperator("GridSample", {

@@ -1,9 +1,9 @@
 import { check } from "../errors.ts";
+import type { Operand } from "../graph/operator.ts";
 import { cast } from "../tensor/cast.ts";
 import type { DataType, ValueType } from "../tensor/data-types.ts";
 import { UNKNOWN } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
-import type { Operand } from "./define.ts";
 import { checkCount } from "./operands.ts";
 
 /** The one element of an operand as Cast makes it an integer, or `UNKNOWN`. */

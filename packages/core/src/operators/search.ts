@@ -1,10 +1,10 @@
 // Operators whose output is as large as what they find.
 
 import { check } from "../errors.ts";
+import { flag, int, maybe } from "../graph/attributes.ts";
+import { ANY_TENSOR, BOOL, input, NUMERIC } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import { type Dims, resolveAxis, sizeOf, UNKNOWN, withSize } from "../tensor/dims.ts";
-import { flag, int, maybe } from "./attributes.ts";
-import { defineOperator } from "./define.ts";
-import { ANY_TENSOR, BOOL, input, NUMERIC } from "./inputs.ts";
 
 const comparable = input("X", [...NUMERIC, "bool", "string"]);
 

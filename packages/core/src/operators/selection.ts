@@ -1,13 +1,13 @@
 import { check } from "../errors.ts";
+import { flag, int } from "../graph/attributes.ts";
+import { ANY_TENSOR, INDEX, input, NUMERIC, optional, parameter } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import type { DataType } from "../tensor/data-types.ts";
 import { resolveAxis, UNKNOWN, withSize } from "../tensor/dims.ts";
 import { fromElements, newElements, numbersOf } from "../tensor/elements.ts";
 import { Sub } from "./arithmetic.ts";
-import { flag, int } from "./attributes.ts";
-import { defineOperator } from "./define.ts";
 import { Gather } from "./gather.ts";
 import { Range } from "./generate.ts";
-import { ANY_TENSOR, INDEX, input, NUMERIC, optional, parameter } from "./inputs.ts";
 import { GreaterOrEqual, LessOrEqual, Where } from "./logic.ts";
 import { checkCount } from "./operands.ts";
 import { Reshape, Shape, Unsqueeze } from "./shape.ts";

@@ -1,11 +1,13 @@
 import { check } from "../errors.ts";
+import { dataType, flag, graph, int } from "../graph/attributes.ts";
+import { ANY_TENSOR, INDEX, input, optional, variadic } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import { itemTypeOf } from "../tensor/data-types.ts";
 import { allAxes, commonDims, resolveAxis, UNKNOWN, withSize } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
 import { checkRoom } from "../tensor/memory.ts";
 import { concatenate, narrow, stack, withNewAxis, withoutAxis } from "../tensor/parts.ts";
 import { type HostValue, Tensor } from "../tensor/tensor.ts";
-import { dataType, flag, graph, int } from "./attributes.ts";
 import {
   checkSingle,
   footprintOfItems,
@@ -14,8 +16,6 @@ import {
   itemDimsIn,
   itemTypeIn,
 } from "./containers.ts";
-import { defineOperator } from "./define.ts";
-import { ANY_TENSOR, INDEX, input, optional, variadic } from "./inputs.ts";
 import { Gathered } from "./iteration.ts";
 
 const sequence = input("input_sequence", "any value");

@@ -1,11 +1,11 @@
 import { check } from "../errors.ts";
+import { flag, int, maybe } from "../graph/attributes.ts";
+import { ANY_TENSOR, BOOL, INDEX, input, optional, parameter } from "../graph/inputs.ts";
+import { defineOperator, sameShape } from "../graph/operator.ts";
 import { ALL_DATA_TYPES, isFloat } from "../tensor/data-types.ts";
 import { type Dims, differ, formatDims, resolveAxes, sizeOf, unknownDims } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
 import { Tensor } from "../tensor/tensor.ts";
-import { flag, int, maybe } from "./attributes.ts";
-import { defineOperator, sameShape } from "./define.ts";
-import { ANY_TENSOR, BOOL, INDEX, input, optional, parameter } from "./inputs.ts";
 
 const data = input("data", ANY_TENSOR);
 

@@ -1,8 +1,8 @@
 import { check } from "../errors.ts";
+import { dataType, flag } from "../graph/attributes.ts";
+import { FLOAT, INDEX, input, like, NUMERIC, optional, parameter } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import { differ, resolveAxis, sizeOf, UNKNOWN, withSize } from "../tensor/dims.ts";
-import { dataType, flag } from "./attributes.ts";
-import { defineOperator } from "./define.ts";
-import { FLOAT, INDEX, input, like, NUMERIC, optional, parameter } from "./inputs.ts";
 import { checkShape } from "./operands.ts";
 import { chosenType, wholeOf } from "./scalar-rules.ts";
 

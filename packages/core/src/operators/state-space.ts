@@ -2,15 +2,15 @@
 
 import { check } from "../errors.ts";
 import { attentionGeometry, headDims } from "../geometry/attention.ts";
+import { choice, float, int } from "../graph/attributes.ts";
+import { FLOAT, input, like, optional } from "../graph/inputs.ts";
+import { defineOperator, type Operand } from "../graph/operator.ts";
 import { mayMatch, UNKNOWN } from "../tensor/dims.ts";
 import { Swish } from "./activation.ts";
 import { Add, Mul } from "./arithmetic.ts";
 import { plus, reshape, withPast } from "./attention-parts.ts";
-import { choice, float, int } from "./attributes.ts";
-import { defineOperator, type Operand } from "./define.ts";
 import { deriveRange, deriveSizes, reshapeTo, ruledShape } from "./derive.ts";
 import { Gather } from "./gather.ts";
-import { FLOAT, input, like, optional } from "./inputs.ts";
 import { Expand, Split, Transpose } from "./movement.ts";
 import { checkShape } from "./operands.ts";
 import { ReduceSum } from "./reduce.ts";

@@ -1,13 +1,13 @@
 import { check } from "../errors.ts";
+import type { AttributeSpec } from "../graph/attributes.ts";
+import { bigints, choice, flag, floats, int, ints, maybe, text, texts } from "../graph/attributes.ts";
+import { input } from "../graph/inputs.ts";
+import { defineOperator, sameShape } from "../graph/operator.ts";
 import { pattern } from "../regex/attributes.ts";
 import type { Automaton } from "../regex/automaton.ts";
 import { compilePattern } from "../regex/parse.ts";
 import { differ, UNKNOWN } from "../tensor/dims.ts";
-import type { AttributeSpec } from "./attributes.ts";
-import { bigints, choice, flag, floats, int, ints, maybe, text, texts } from "./attributes.ts";
-import { defineOperator, sameShape } from "./define.ts";
 import { broadcastShape } from "./elementwise.ts";
-import { input } from "./inputs.ts";
 
 const X = input("X", ["string"]);
 

@@ -1,9 +1,9 @@
 import { check } from "../errors.ts";
+import { dataType, int, maybe } from "../graph/attributes.ts";
+import { ANY_TENSOR, FLOAT, INDEX, input, NUMERIC, parameter } from "../graph/inputs.ts";
+import { defineOperator, sameShape } from "../graph/operator.ts";
 import { DATA_TYPES, type DataType } from "../tensor/data-types.ts";
 import { differ, resolveAxis } from "../tensor/dims.ts";
-import { dataType, int, maybe } from "./attributes.ts";
-import { defineOperator, sameShape } from "./define.ts";
-import { ANY_TENSOR, FLOAT, INDEX, input, NUMERIC, parameter } from "./inputs.ts";
 import { checkCount, checkShape } from "./operands.ts";
 import { chosenType, wholeOf } from "./scalar-rules.ts";
 

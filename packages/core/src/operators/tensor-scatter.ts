@@ -1,13 +1,13 @@
 import { check } from "../errors.ts";
+import { choice, int } from "../graph/attributes.ts";
+import { ANY_TENSOR, input, like, optional } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import { type Dims, resolveAxis, UNKNOWN } from "../tensor/dims.ts";
 import { Add, Mod, Sub } from "./arithmetic.ts";
 import { reshape } from "./attention-parts.ts";
-import { choice, int } from "./attributes.ts";
 import { rowPicker } from "./cache-parts.ts";
 import { Cast } from "./cast.ts";
-import { defineOperator } from "./define.ts";
 import { deriveRange, deriveScalar, reshapeTo, ruledShape, withinRange } from "./derive.ts";
-import { ANY_TENSOR, input, like, optional } from "./inputs.ts";
 import { Less, Where } from "./logic.ts";
 import { Concat } from "./movement.ts";
 import { checkShape } from "./operands.ts";

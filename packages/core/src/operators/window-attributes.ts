@@ -1,4 +1,4 @@
-import { choice, flag, ints, maybe } from "./attributes.ts";
+import { choice, flag, ints, maybe } from "../graph/attributes.ts";
 
 /** What convolutions and poolings share. */
 export const windowAttributes = {

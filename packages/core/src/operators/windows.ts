@@ -1,11 +1,11 @@
 import { check } from "../errors.ts";
 import { convGeometry } from "../geometry/convolution.ts";
 import { globallyPooledDims, pooledDims, transposedWindowGeometry, windowGeometry } from "../geometry/window.ts";
+import { float, int, ints, maybe } from "../graph/attributes.ts";
+import { FLOAT, input, like, NUMERIC, optional, parameter } from "../graph/inputs.ts";
+import { defineOperator } from "../graph/operator.ts";
 import { differ, sizeOf, UNKNOWN, unknownDims } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
-import { float, int, ints, maybe } from "./attributes.ts";
-import { defineOperator } from "./define.ts";
-import { FLOAT, input, like, NUMERIC, optional, parameter } from "./inputs.ts";
 import { checkShape } from "./operands.ts";
 import { poolAttributes, windowAttributes } from "./window-attributes.ts";
 

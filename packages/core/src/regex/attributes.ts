@@ -1,6 +1,6 @@
 // Patterns are compiled with the model, so that a bad one is found then.
 
-import type { AttributeSpec } from "../operators/attributes.ts";
+import type { AttributeSpec } from "../graph/attributes.ts";
 import { Automaton } from "./automaton.ts";
 import { compilePattern } from "./parse.ts";
 

@@ -1,9 +1,9 @@
 import type { Builder } from "../graph/builder.ts";
 import type { Rewrite } from "../graph/edit.ts";
+import { isA } from "../graph/operator.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
 import { Add, Mul } from "../operators/arithmetic.ts";
 import { Conv, ConvTranspose } from "../operators/convolution.ts";
-import { isA } from "../operators/define.ts";
 import { BatchNormalization } from "../operators/normalisation.ts";
 import { sizeOf } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";

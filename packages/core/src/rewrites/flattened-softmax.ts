@@ -1,7 +1,7 @@
 import type { Rewrite } from "../graph/edit.ts";
+import { isA } from "../graph/operator.ts";
 import type { Value } from "../graph/typed-graph.ts";
 import { LogSoftmax, Softmax } from "../operators/activation.ts";
-import { isA } from "../operators/define.ts";
 import { Flatten, Reshape, Shape } from "../operators/shape.ts";
 import { sameDims } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";

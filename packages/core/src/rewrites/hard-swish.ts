@@ -1,7 +1,7 @@
 import type { Rewrite } from "../graph/edit.ts";
+import { isA } from "../graph/operator.ts";
 import { Clip, HardSigmoid, HardSwish } from "../operators/activation.ts";
 import { Add, Mul } from "../operators/arithmetic.ts";
-import { isA } from "../operators/define.ts";
 import { either, matchFloatPattern, named, op, type Pattern, scalar, scaledProduct } from "./pattern.ts";
 
 const x = named("x");

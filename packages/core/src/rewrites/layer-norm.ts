@@ -1,8 +1,8 @@
 import type { Builder } from "../graph/builder.ts";
 import type { Rewrite } from "../graph/edit.ts";
+import { isA } from "../graph/operator.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
 import { Add, Div, Mul, Sub } from "../operators/arithmetic.ts";
-import { isA } from "../operators/define.ts";
 import { Reciprocal, Sqrt } from "../operators/maths.ts";
 import { Expand } from "../operators/movement.ts";
 import { LayerNormalization } from "../operators/normalisation.ts";

@@ -1,7 +1,7 @@
 import type { Rewrite } from "../graph/edit.ts";
+import { isA } from "../graph/operator.ts";
 import { isUsed } from "../graph/typed-graph.ts";
 import { Cast } from "../operators/cast.ts";
-import { isA } from "../operators/define.ts";
 import { Expand, Transpose } from "../operators/movement.ts";
 import { Dropout, Shape } from "../operators/shape.ts";
 import { Tensor } from "../tensor/tensor.ts";

@@ -1,6 +1,6 @@
 import type { Rewrite } from "../graph/edit.ts";
+import { isA } from "../graph/operator.ts";
 import { Conv } from "../operators/convolution.ts";
-import { isA } from "../operators/define.ts";
 import { Pad } from "../operators/movement.ts";
 import { numbersOf } from "../tensor/elements.ts";
 import { scalarOf } from "./pattern.ts";

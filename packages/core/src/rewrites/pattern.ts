@@ -1,6 +1,6 @@
+import type { Operator } from "../graph/operator.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
 import { Add, Div, Mul, Pow } from "../operators/arithmetic.ts";
-import type { Operator } from "../operators/define.ts";
 import { type DataType, isFloat, type ValueType } from "../tensor/data-types.ts";
 import { numbersOf } from "../tensor/elements.ts";
 

@@ -1,9 +1,9 @@
 import type { Backend } from "../backends/contract.ts";
 import type { Builder } from "../graph/builder.ts";
 import type { Rewrite } from "../graph/edit.ts";
+import { isA } from "../graph/operator.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
 import { Conv } from "../operators/convolution.ts";
-import { isA } from "../operators/define.ts";
 import { MatMul } from "../operators/matmul.ts";
 import { DequantizeLinear, QLinearConv, QLinearMatMul, QuantizeLinear } from "../operators/quantisation.ts";
 import type { DataType } from "../tensor/data-types.ts";

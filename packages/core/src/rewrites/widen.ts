@@ -1,7 +1,7 @@
+import { parseAttributes } from "../graph/attributes.ts";
 import { createNode } from "../graph/builder.ts";
 import { analyseDims, inferTypes } from "../graph/infer.ts";
 import { factOf, type Node, newValue, type TypedGraph, type Value } from "../graph/typed-graph.ts";
-import { parseAttributes } from "../operators/attributes.ts";
 import { Cast } from "../operators/cast.ts";
 import { cast } from "../tensor/cast.ts";
 import type { DataType, ValueType } from "../tensor/data-types.ts";

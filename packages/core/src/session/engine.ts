@@ -7,6 +7,7 @@ import { checkSupport } from "../execution/unsupported.ts";
 import { analyse } from "../graph/analyse.ts";
 import type { Graph, ValueInfo } from "../graph/graph.ts";
 import type { TypedGraph } from "../graph/typed-graph.ts";
+import { findOperator } from "../operators/registry.ts";
 import { rewriteGraph } from "../rewrites/pipeline.ts";
 import { DEFAULT_MEMORY_LIMIT, type SessionOptions } from "./options.ts";
 
@@ -26,7 +27,7 @@ export async function startEngine(
   options: SessionOptions,
 ): Promise<Engine> {
   throwIfAborted(options.signal);
-  const { graph, unknown } = analyse(source, inputs);
+  const { graph, unknown } = analyse(source, inputs, findOperator);
   const { threads, memoryLimit = DEFAULT_MEMORY_LIMIT } = options;
   const lineup = await startBackends(options, { threads, memoryLimit });
   const { started } = lineup;

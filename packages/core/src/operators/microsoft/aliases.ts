@@ -1,12 +1,12 @@
 // Operators that onnxruntime had before the standard did, or has under an older name.
 
+import { choice, flag } from "../../graph/attributes.ts";
+import { ANY_TENSOR, FLOAT, INDEX, input, like, NUMERIC, optional, parameter } from "../../graph/inputs.ts";
+import { defineOperator } from "../../graph/operator.ts";
 import { reshape } from "../attention-parts.ts";
-import { choice, flag } from "../attributes.ts";
 import { Cast } from "../cast.ts";
-import { defineOperator } from "../define.ts";
 import { GatherND } from "../gather.ts";
 import { Range } from "../generate.ts";
-import { ANY_TENSOR, FLOAT, INDEX, input, like, NUMERIC, optional, parameter } from "../inputs.ts";
 import { MatMul } from "../matmul.ts";
 import { Pad } from "../movement.ts";
 import { GridSample } from "../sampling.ts";

@@ -1,13 +1,13 @@
 // What onnxruntime's optimiser writes when it moves channels last. Backends keep images that way in any case, so the
 // Transposes of these expansions cost nothing.
 
+import { flag } from "../../graph/attributes.ts";
 import type { Builder } from "../../graph/builder.ts";
+import { input } from "../../graph/inputs.ts";
+import { defineOperator, type Operator } from "../../graph/operator.ts";
 import type { Value } from "../../graph/typed-graph.ts";
 import type { Dims } from "../../tensor/dims.ts";
-import { flag } from "../attributes.ts";
 import { Conv } from "../convolution.ts";
-import { defineOperator, type Operator } from "../define.ts";
-import { input } from "../inputs.ts";
 import { MaxPool } from "../pool.ts";
 import { QLinearConv } from "../quantisation.ts";
 import { poolAttributes } from "../window-attributes.ts";

@@ -1,16 +1,16 @@
 // What PyTorch, tf2onnx and skl2onnx write for operators that the standard lacks, as far as those expand.
 
 import { check } from "../../errors.ts";
+import { choice, int } from "../../graph/attributes.ts";
+import { ANY_TENSOR, FLOAT, INDEX, input, like, optional, parameter } from "../../graph/inputs.ts";
+import { defineOperator } from "../../graph/operator.ts";
 import type { Value } from "../../graph/typed-graph.ts";
 import { allAxes, differ, resolveAxis } from "../../tensor/dims.ts";
 import { Add, Max, Mul } from "../arithmetic.ts";
 import { reshape } from "../attention-parts.ts";
-import { choice, int } from "../attributes.ts";
 import { ConvTranspose } from "../convolution.ts";
-import { defineOperator } from "../define.ts";
 import { axesFrom, deriveRange, rangeTo, reshapeTo, ruledShape } from "../derive.ts";
 import { Gather } from "../gather.ts";
-import { ANY_TENSOR, FLOAT, INDEX, input, like, optional, parameter } from "../inputs.ts";
 import { Neg, Sqrt } from "../maths.ts";
 import { MatMul } from "../matmul.ts";
 import { Pad, Transpose } from "../movement.ts";

@@ -1,15 +1,15 @@
 // onnxruntime's names for a few standard operators in a row.
 
 import { checkBroadcastsTo } from "../../geometry/broadcast.ts";
+import { float } from "../../graph/attributes.ts";
 import type { Builder } from "../../graph/builder.ts";
+import { FLOAT, input, like, optional } from "../../graph/inputs.ts";
+import { defineOperator, type Operand, sameShape } from "../../graph/operator.ts";
 import type { Value } from "../../graph/typed-graph.ts";
 import type { Dims } from "../../tensor/dims.ts";
 import { Gelu, Swish } from "../activation.ts";
 import { Add, Sub } from "../arithmetic.ts";
 import { plus } from "../attention-parts.ts";
-import { float } from "../attributes.ts";
-import { defineOperator, type Operand, sameShape } from "../define.ts";
-import { FLOAT, input, like, optional } from "../inputs.ts";
 import { LayerNormalization, SimplifiedLayerNormalization } from "../normalisation.ts";
 import { checkShape } from "../operands.ts";
 import { domain } from "./parts.ts";

@@ -1,15 +1,15 @@
 // What onnxruntime's optimiser makes of the blocks of Stable Diffusion and of other transformers, for GPUs.
 
+import { type AttributesOf, flag, float, int } from "../../graph/attributes.ts";
 import type { Builder } from "../../graph/builder.ts";
+import { FLOAT, input, like, optional } from "../../graph/inputs.ts";
+import { defineOperator, sameShape } from "../../graph/operator.ts";
 import type { Value } from "../../graph/typed-graph.ts";
 import { Gelu, Swish } from "../activation.ts";
 import { Add, Mul } from "../arithmetic.ts";
 import { plus } from "../attention-parts.ts";
-import { type AttributesOf, flag, float, int } from "../attributes.ts";
 import { Cast } from "../cast.ts";
-import { defineOperator, sameShape } from "../define.ts";
 import { deriveSizes, reshapeTo } from "../derive.ts";
-import { FLOAT, input, like, optional } from "../inputs.ts";
 import { MatMul } from "../matmul.ts";
 import { Split } from "../movement.ts";
 import { GroupNormalization } from "../normalisation.ts";

@@ -1,7 +1,10 @@
 import { check } from "../../errors.ts";
 import { attentionGeometry, headDims } from "../../geometry/attention.ts";
 import { checkBroadcastsTo } from "../../geometry/broadcast.ts";
+import { flag, float, int, maybe, text } from "../../graph/attributes.ts";
 import type { Builder } from "../../graph/builder.ts";
+import { ANY_TENSOR, FLOAT, input, like, optional, parameter } from "../../graph/inputs.ts";
+import { defineOperator } from "../../graph/operator.ts";
 import type { Value } from "../../graph/typed-graph.ts";
 import { type Dims, differ, UNKNOWN } from "../../tensor/dims.ts";
 import { numbersOf } from "../../tensor/elements.ts";
@@ -16,13 +19,10 @@ import {
   rowPositions,
   splitHeads,
 } from "../attention-parts.ts";
-import { flag, float, int, maybe, text } from "../attributes.ts";
 import { rowPicker } from "../cache-parts.ts";
 import { Cast } from "../cast.ts";
-import { defineOperator } from "../define.ts";
 import { deriveRange, deriveScalar, deriveSizes, rangeTo, ruledShape, withinRange } from "../derive.ts";
 import { Gather } from "../gather.ts";
-import { ANY_TENSOR, FLOAT, input, like, optional, parameter } from "../inputs.ts";
 import { Less, Where } from "../logic.ts";
 import { Concat, Expand, Slice, Split } from "../movement.ts";
 import { RMSNormalization } from "../normalisation.ts";

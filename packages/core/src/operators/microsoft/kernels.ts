@@ -1,11 +1,11 @@
 // What PyTorch and tf2onnx write for operators that the standard lacks, and that need a kernel of their own.
 
 import { check } from "../../errors.ts";
+import { choice, float } from "../../graph/attributes.ts";
+import { FLOAT, INDEX, input, like, parameter } from "../../graph/inputs.ts";
+import { defineOperator } from "../../graph/operator.ts";
 import { differ, sizeOf, UNKNOWN } from "../../tensor/dims.ts";
 import { numbersOf } from "../../tensor/elements.ts";
-import { choice, float } from "../attributes.ts";
-import { defineOperator } from "../define.ts";
-import { FLOAT, INDEX, input, like, parameter } from "../inputs.ts";
 import { checkCount, checkShape } from "../operands.ts";
 import { domain } from "./parts.ts";
 

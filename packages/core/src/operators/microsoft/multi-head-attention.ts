@@ -1,7 +1,10 @@
 import { check } from "../../errors.ts";
 import { attentionGeometry, headDims } from "../../geometry/attention.ts";
 import { checkBroadcastsTo } from "../../geometry/broadcast.ts";
+import { flag, float, int } from "../../graph/attributes.ts";
 import type { Builder } from "../../graph/builder.ts";
+import { FLOAT, input, like, optional } from "../../graph/inputs.ts";
+import { defineOperator, type Operand } from "../../graph/operator.ts";
 import type { Value } from "../../graph/typed-graph.ts";
 import { allAxes, type Dims, differ, mayMatch, UNKNOWN } from "../../tensor/dims.ts";
 import {
@@ -14,11 +17,8 @@ import {
   splitHeads,
   withPast,
 } from "../attention-parts.ts";
-import { flag, float, int } from "../attributes.ts";
-import { defineOperator, type Operand } from "../define.ts";
 import { deriveRange, deriveScalar, deriveSizes, reshapeTo, ruledShape } from "../derive.ts";
 import { Gather } from "../gather.ts";
-import { FLOAT, input, like, optional } from "../inputs.ts";
 import { And, Greater, GreaterOrEqual, Less, Where } from "../logic.ts";
 import { Pad, Slice, Split } from "../movement.ts";
 import { checkShape, checkSupported } from "../operands.ts";

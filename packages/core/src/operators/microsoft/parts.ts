@@ -2,12 +2,12 @@
 
 import { check } from "../../errors.ts";
 import type { Builder } from "../../graph/builder.ts";
+import type { Operand, Operator } from "../../graph/operator.ts";
 import type { Value } from "../../graph/typed-graph.ts";
 import type { DataType } from "../../tensor/data-types.ts";
 import { allAxes, type Dims, UNKNOWN } from "../../tensor/dims.ts";
 import { plus } from "../attention-parts.ts";
 import { Cast } from "../cast.ts";
-import type { Operand, Operator } from "../define.ts";
 import { deriveRange, deriveSizes } from "../derive.ts";
 import { Equal } from "../logic.ts";
 import { Expand, Transpose } from "../movement.ts";

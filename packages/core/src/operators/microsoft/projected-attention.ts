@@ -2,14 +2,14 @@
 
 import { check } from "../../errors.ts";
 import { attentionGeometry, headDims } from "../../geometry/attention.ts";
+import { type AttributesOf, flag, int, ints, maybe } from "../../graph/attributes.ts";
 import type { Builder } from "../../graph/builder.ts";
+import { FLOAT, input, like, optional } from "../../graph/inputs.ts";
+import { defineOperator, type Operand } from "../../graph/operator.ts";
 import type { Node, Value } from "../../graph/typed-graph.ts";
 import { allAxes, type Dims, UNKNOWN } from "../../tensor/dims.ts";
 import { plus } from "../attention-parts.ts";
-import { type AttributesOf, flag, int, ints, maybe } from "../attributes.ts";
-import { defineOperator, type Operand } from "../define.ts";
 import { reshapeTo, ruledShape } from "../derive.ts";
-import { FLOAT, input, like, optional } from "../inputs.ts";
 import { MatMul } from "../matmul.ts";
 import { Concat, Split } from "../movement.ts";
 import { checkShape, checkSupported } from "../operands.ts";

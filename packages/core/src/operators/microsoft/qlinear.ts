@@ -1,18 +1,18 @@
 // What onnxruntime's quantiser writes in its QOperator format, beside the standard QLinearConv and QLinearMatMul.
 
 import { check } from "../../errors.ts";
+import { flag, float, int } from "../../graph/attributes.ts";
 import type { Builder } from "../../graph/builder.ts";
+import { BOOL, input, like, optional, variadic } from "../../graph/inputs.ts";
+import { defineOperator, type Operator } from "../../graph/operator.ts";
 import type { Value } from "../../graph/typed-graph.ts";
 import { allAxes } from "../../tensor/dims.ts";
 import { LeakyRelu, Softmax } from "../activation.ts";
 import { Add, Div, Mul, Sub } from "../arithmetic.ts";
 import { plus } from "../attention-parts.ts";
-import { flag, float, int } from "../attributes.ts";
 import { Cast } from "../cast.ts";
-import { defineOperator, type Operator } from "../define.ts";
 import { reshapeTo } from "../derive.ts";
 import { Range } from "../generate.ts";
-import { BOOL, input, like, optional, variadic } from "../inputs.ts";
 import { Where } from "../logic.ts";
 import { Sigmoid } from "../maths.ts";
 import { Concat, Transpose } from "../movement.ts";

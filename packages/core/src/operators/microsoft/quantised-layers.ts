@@ -1,12 +1,12 @@
 // Whole layers as onnxruntime's quantiser writes them.
 
 import { check } from "../../errors.ts";
+import { flag, float, ints } from "../../graph/attributes.ts";
+import { input, like, optional } from "../../graph/inputs.ts";
+import { defineOperator } from "../../graph/operator.ts";
 import type { Value } from "../../graph/typed-graph.ts";
-import { flag, float, ints } from "../attributes.ts";
-import { defineOperator } from "../define.ts";
 import { reshapeTo, ruledShape } from "../derive.ts";
 import { Gather } from "../gather.ts";
-import { input, like, optional } from "../inputs.ts";
 import { LayerNormalization } from "../normalisation.ts";
 import { DequantizeLinear, QuantizeLinear } from "../quantisation.ts";
 import { ReduceMean } from "../reduce.ts";

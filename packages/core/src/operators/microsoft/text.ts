@@ -1,11 +1,11 @@
 // What skl2onnx writes for scikit-learn's vectorisers and hashers.
 
 import { check } from "../../errors.ts";
+import { flag, int, maybe, text } from "../../graph/attributes.ts";
+import { input } from "../../graph/inputs.ts";
+import { defineOperator, sameShape } from "../../graph/operator.ts";
 import { pattern, patterns } from "../../regex/attributes.ts";
 import { UNKNOWN } from "../../tensor/dims.ts";
-import { flag, int, maybe, text } from "../attributes.ts";
-import { defineOperator, sameShape } from "../define.ts";
-import { input } from "../inputs.ts";
 import { domain } from "./parts.ts";
 
 /** It cuts texts at `separators`, or else finds the matches of `tokenexp`. One empty separator cuts at every character. */

@@ -1,6 +1,6 @@
+import { type AttributeSpec, bigints, choice, floats, maybe, texts } from "../../graph/attributes.ts";
 import type { DataType } from "../../tensor/data-types.ts";
 import { Tensor } from "../../tensor/tensor.ts";
-import { type AttributeSpec, bigints, choice, floats, maybe, texts } from "../attributes.ts";
 
 export const domain = "ai.onnx.ml";
 

@@ -1,10 +1,10 @@
 import { check } from "../../errors.ts";
 import { requiredList, samplesOf } from "../../geometry/ml.ts";
+import { choice, flag, float, floats, ints, maybe, tensor, text } from "../../graph/attributes.ts";
+import { input, variadic } from "../../graph/inputs.ts";
+import { defineOperator, sameShape } from "../../graph/operator.ts";
 import { type DataType, isFloat } from "../../tensor/data-types.ts";
 import { type Dims, differ, sizeOf } from "../../tensor/dims.ts";
-import { choice, flag, float, floats, ints, maybe, tensor, text } from "../attributes.ts";
-import { defineOperator, sameShape } from "../define.ts";
-import { input, variadic } from "../inputs.ts";
 import { domain, FEATURE, floatList, int64, int64List, stringList } from "./attributes.ts";
 
 const inputs = [input("X", FEATURE)] as const;

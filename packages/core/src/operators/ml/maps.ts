@@ -1,14 +1,14 @@
 import { check } from "../../errors.ts";
 import { requiredList, samplesOf } from "../../geometry/ml.ts";
+import { choice, int } from "../../graph/attributes.ts";
+import { input } from "../../graph/inputs.ts";
+import { defineOperator } from "../../graph/operator.ts";
 import type { Node, Value } from "../../graph/typed-graph.ts";
 import { cast } from "../../tensor/cast.ts";
 import { type DataType, isDataType, itemTypeOf, type ValueType } from "../../tensor/data-types.ts";
 import { type Element, elementsOf, fromElements, newElements } from "../../tensor/elements.ts";
 import { checkRoom } from "../../tensor/memory.ts";
 import type { Tensor } from "../../tensor/tensor.ts";
-import { choice, int } from "../attributes.ts";
-import { defineOperator } from "../define.ts";
-import { input } from "../inputs.ts";
 import { domain, int64List, stringList } from "./attributes.ts";
 
 type Key = string | bigint;

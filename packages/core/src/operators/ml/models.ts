@@ -1,11 +1,11 @@
 import { check } from "../../errors.ts";
 import { type Forest, forestOf } from "../../geometry/forest.ts";
 import { findList, requiredList, samplesOf } from "../../geometry/ml.ts";
+import { choice, flag, floats, int, ints, maybe, tensor, texts } from "../../graph/attributes.ts";
+import { FLOAT, input } from "../../graph/inputs.ts";
+import { defineOperator, type Operand } from "../../graph/operator.ts";
 import type { DataType } from "../../tensor/data-types.ts";
 import { type Dims, differ } from "../../tensor/dims.ts";
-import { choice, flag, floats, int, ints, maybe, tensor, texts } from "../attributes.ts";
-import { defineOperator, type Operand } from "../define.ts";
-import { FLOAT, input } from "../inputs.ts";
 import {
   domain,
   FEATURE,

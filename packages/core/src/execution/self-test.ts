@@ -1,12 +1,13 @@
 // Drivers miscompile. Before a GPU is trusted, it runs a few nodes of the kinds that are known to go wrong.
 
+import type { Backend, Device } from "../backends/contract.ts";
 import { messageOf } from "../errors.ts";
-import { Program } from "../execution/program.ts";
-import { RunControl } from "../execution/run-control.ts";
 import { analyse } from "../graph/analyse.ts";
 import type { GraphNode } from "../graph/graph.ts";
+import { findOperator } from "../operators/registry.ts";
 import { Tensor } from "../tensor/tensor.ts";
-import type { Backend, Device } from "./contract.ts";
+import { Program } from "./program.ts";
+import { RunControl } from "./run-control.ts";
 
 interface Trial {
   /** What a GPU that fails it gets wrong. */
@@ -70,7 +71,8 @@ function isRight(actual: number | bigint, expected: number | bigint): boolean {
 
 async function attempt(trial: Trial, backend: Backend, device: Device): Promise<string | undefined> {
   const inputs = Object.entries(trial.feeds).map(([name, { type, dims }]) => ({ name, type, dims }));
-  const { graph } = analyse({ inputs, outputs: [{ name: "y" }], constants: new Map(), nodes: trial.nodes }, inputs);
+  const model = { inputs, outputs: [{ name: "y" }], constants: new Map(), nodes: trial.nodes };
+  const { graph } = analyse(model, inputs, findOperator);
   const program = new Program(graph, [{ backend, device }]);
   const [y] = await program.run(Object.values(trial.feeds), new RunControl(Number.POSITIVE_INFINITY));
   const results = (y as Tensor).data as Float32Array | BigInt64Array;

@@ -1,7 +1,7 @@
 import { check, OperandError, quote } from "../errors.ts";
-import { type Graph, isGraph } from "../graph/graph.ts";
 import { type DataType, dataTypeOfCode, isDataType } from "../tensor/data-types.ts";
 import { Tensor } from "../tensor/tensor.ts";
+import { type Graph, isGraph } from "./graph.ts";
 
 export type Attributes = Readonly<Record<string, unknown>>;
 

@@ -1,10 +1,10 @@
-import type { Builder } from "../graph/builder.ts";
-import type { Fact, Node, Value } from "../graph/typed-graph.ts";
 import type { DataType, ValueType } from "../tensor/data-types.ts";
 import type { Dims } from "../tensor/dims.ts";
 import type { HostValue, Tensor } from "../tensor/tensor.ts";
 import type { AttributeSpecs, Attributes, AttributesOf } from "./attributes.ts";
+import type { Builder } from "./builder.ts";
 import type { InputSpec, InputsOf } from "./inputs.ts";
+import type { Fact, Node, Value } from "./typed-graph.ts";
 
 /** A tensor of known rank. While a model is analysed, sizes may be `UNKNOWN` and parameters may lack their `constant`. */
 export interface Operand extends Fact {

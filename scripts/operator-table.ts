@@ -115,7 +115,7 @@ For any other operator, see [registerOperator](adding-an-operator.md#a-custom-op
 | Nearest Resize with \`sizes\` | Ties are found exactly, as the specification has them. onnxruntime misses some, by rounding. |
 | MaxUnpool with \`output_shape\` | Indices count in that shape. ONNX's test counts them in the inferred one. |
 | DynamicQuantizeLSTM on a batch | Each sequence's state is quantised alone, by RoundingLSTM. onnxruntime shares a range among those on one thread. |
-| STFT of a real frame with a negative sum | Bin 0 has the imaginary part 2^-126, so that atan2, as PyTorch exports it, gives the phase +π and not -π. |
+| atan2 of an STFT, as PyTorch exports it | On the negative axis the phase is +π, as in PyTorch. The exported test \`y > 0\` would give -π. |
 | A tree ensemble's target that gets no vote | It has its base value, as the specification says. onnxruntime gives 0. |
 | Results that ONNX leaves open, such as NaN in Max | [The same on every backend](../packages/backend-cpu/README.md#arithmetic). |
 

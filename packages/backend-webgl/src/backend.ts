@@ -3,7 +3,7 @@ import { findMiscalculation } from "@sardonyx/core/internal";
 import type { Backend } from "@sardonyx/core/plugin";
 import { WebglDevice } from "./device.ts";
 import { type Context, sharedContext } from "./gl/context.ts";
-import { findRefusal } from "./kernels.ts";
+import { supports } from "./kernels.ts";
 
 /** The outcome of the self-test, which a context takes once. */
 const miscalculations = new WeakMap<Context, Promise<string | undefined>>();
@@ -23,7 +23,7 @@ export const webglBackend: Backend = {
   name: "webgl",
   // Below wasm: drivers miscompile, and a GPU is not always the faster.
   priority: 40,
-  supports: (node) => findRefusal(node) ?? true,
+  supports,
   async start({ memoryLimit }) {
     await checkContext(sharedContext());
     return new WebglDevice(memoryLimit);

@@ -1,9 +1,12 @@
 import { SardonyxError, type Tensor } from "@sardonyx/core";
+import { prepareWalk } from "@sardonyx/core/internal";
 import type { Device, PreparedSegment, Segment } from "@sardonyx/core/plugin";
 import { sharedContext } from "./gl/context.ts";
 import { Memory, type WebglBuffer } from "./memory.ts";
-import { groupNodes } from "./plan/groups.ts";
+import { prepareGroups } from "./plan/groups.ts";
 import { WebglPlan } from "./plan/plan.ts";
+import { SegmentPlanner } from "./plan/segment-planner.ts";
+import type { Storage } from "./plan/view.ts";
 import { Weights } from "./plan/weights.ts";
 
 /** Shaders on a processor beat neither wasm nor, once compiling and reading back are counted, cpu. */
@@ -40,8 +43,14 @@ export class WebglDevice implements Device<WebglBuffer> {
   }
 
   prepare(segment: Segment): PreparedSegment<WebglBuffer> {
-    const groups = groupNodes(segment);
-    return { plan: (operandOf) => new WebglPlan(this, this.#weights, segment, groups, operandOf) };
+    const walk = prepareWalk<Storage, SegmentPlanner>(segment, prepareGroups(segment));
+    return {
+      plan: (operandOf) => {
+        const planner = new SegmentPlanner(this.#weights, operandOf);
+        walk(planner);
+        return new WebglPlan(this, planner);
+      },
+    };
   }
 
   upload(tensor: Tensor): WebglBuffer {
@@ -50,6 +59,10 @@ export class WebglDevice implements Device<WebglBuffer> {
 
   download(buffer: WebglBuffer): Promise<Tensor> {
     return buffer.download();
+  }
+
+  prefetch(buffer: WebglBuffer): void {
+    buffer.prefetch();
   }
 
   dispose(buffer: WebglBuffer): void {

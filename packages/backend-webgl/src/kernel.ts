@@ -1,11 +1,10 @@
 import type { DataType, Tensor } from "@sardonyx/core";
+import type { TypeSet } from "@sardonyx/core/internal";
 import {
   DATA_TYPES,
   type Dims,
-  describeInput,
   type InputSpec,
   type InputsOf,
-  isParameter,
   type Node,
   type NodeOf,
   type Operator,
@@ -15,32 +14,18 @@ import type { PlanBuilder } from "./plan/builder.ts";
 import type { View } from "./plan/view.ts";
 import type { Epilogue } from "./shaders/product.ts";
 
-/** A set of types, with its name in a refusal. */
-export interface Types {
-  readonly name: string;
-  has(type: DataType): boolean;
-}
-
 export function isInteger(type: DataType): boolean {
   const { kind, bits } = DATA_TYPES[type];
   return (kind === "signed" || kind === "unsigned") && bits >= 8;
 }
 
 /** Core widens the 16-bit floats before a backend sees them. */
-export const FLOAT: Types = { name: "float32 and the 16-bit floats", has: (type) => type === "float32" };
-export const COMPUTABLE: Types = {
+export const FLOAT: TypeSet = { name: "float32 and the 16-bit floats", has: (type) => type === "float32" };
+export const COMPUTABLE: TypeSet = {
   name: "float32, the 16-bit floats, bool, and integers of 8 to 64 bits",
   has: (type) => type === "float32" || type === "bool" || isInteger(type),
 };
-export const MOVABLE: Types = { name: "every type but string", has: (type) => type !== "string" };
-
-/** Why a node's inputs are not all of these types, if they are not. */
-export function declinesTypes(node: Node, types: Types): string | undefined {
-  const index = node.inputs.findIndex(
-    (input, at) => input && !isParameter(node, at) && !types.has(input.type as DataType),
-  );
-  return index < 0 ? undefined : `${describeInput(node, index)}; webgl has ${types.name}`;
-}
+export const MOVABLE: TypeSet = { name: "every type but string", has: (type) => type !== "string" };
 
 /** A node in one plan. Some output of it has elements. */
 interface Call<A, I extends readonly InputSpec[]> {
@@ -53,7 +38,7 @@ interface Call<A, I extends readonly InputSpec[]> {
 }
 
 interface KernelRules<A, I extends readonly InputSpec[]> {
-  readonly types: Types;
+  readonly types: TypeSet;
   declines?(node: NodeOf<A, I>): string | undefined;
   /** Whether `emit` applies its call's epilogue. */
   takesEpilogue?(node: Node): boolean;

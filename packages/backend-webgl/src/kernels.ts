@@ -1,7 +1,8 @@
+import { KernelTable } from "@sardonyx/core/internal";
 import type { Node } from "@sardonyx/core/plugin";
-import { declinesTypes, type Kernel } from "./kernel.ts";
+import { type Kernel, MOVABLE } from "./kernel.ts";
 import { convolutionKernels } from "./kernels/convolution.ts";
-import { declinesElementwise, extremumKernels, isElementwise } from "./kernels/elementwise.ts";
+import { declinesElementwise, extremumKernels, hasFormula } from "./kernels/elementwise.ts";
 import { gatherKernels } from "./kernels/gather.ts";
 import { matMulKernels } from "./kernels/matmul.ts";
 import { movementKernels } from "./kernels/movement.ts";
@@ -11,7 +12,7 @@ import { quantisationKernels } from "./kernels/quantisation.ts";
 import { reduceKernels } from "./kernels/reduce.ts";
 import { resamplingKernels } from "./kernels/resampling.ts";
 
-const KERNELS = new Map(
+const KERNELS = new KernelTable(
   [
     convolutionKernels,
     extremumKernels,
@@ -23,17 +24,16 @@ const KERNELS = new Map(
     quantisationKernels,
     reduceKernels,
     resamplingKernels,
-  ].flatMap((family) => family.map((kernel) => [kernel.operator, kernel])),
+  ].flat(),
+  { movable: MOVABLE, noun: "shader" },
 );
 
-/** For a node that is supported, and is not elementwise. */
-export function kernelOf(node: Node): Kernel {
-  return KERNELS.get(node.operator) as Kernel;
+/** Undefined for a view, and for a node that has a formula. */
+export function kernelOf(node: Node): Kernel | undefined {
+  return KERNELS.kernelOf(node);
 }
 
-/** Why the backend cannot run a node, if it cannot. */
-export function findRefusal(node: Node): string | undefined {
-  if (isElementwise(node)) return declinesElementwise(node);
-  const kernel = KERNELS.get(node.operator);
-  return kernel ? (declinesTypes(node, kernel.types) ?? kernel.declines?.(node)) : "webgl has no shader for it";
+/** True, or else why the backend cannot run a node. */
+export function supports(node: Node): true | string {
+  return hasFormula(node) ? (declinesElementwise(node) ?? true) : KERNELS.supports(node, "webgl");
 }

@@ -44,7 +44,7 @@ describe.skipIf(lacksChromium)("a webgl session", () => {
   });
 
   test("holds few textures while its shapes keep changing", async () => {
-    // Each of the 16 cached plans has two tables.
+    // Each cached plan has two tables.
     expect(await play("changingShapes", 150)).toBeLessThan(50);
   });
 

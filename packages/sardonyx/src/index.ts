@@ -15,6 +15,8 @@ export {
   type CustomOperator,
   type DataOf,
   type DataType,
+  type DeviceFeeds,
+  DeviceTensor,
   type ErrorCode,
   type Feed,
   type Feeds,

@@ -34,7 +34,7 @@ async function profileOf(options) {
 }
 
 test("the default export has the same members", () => {
-  expect(ort).toEqual({ env, InferenceSession, Tensor });
+  expect(ort).toEqual({ env, InferenceSession, listSupportedBackends, Tensor });
 });
 
 describe("create", () => {

@@ -1,7 +1,7 @@
 import type { Device } from "@sardonyx/core/plugin";
 import type { Host } from "./host.ts";
 import { type SimdBuffer, Workspace } from "./memory/workspace.ts";
-import { SimdSegment } from "./segment.ts";
+import { prepareSegment } from "./segment.ts";
 import { Weights } from "./weights.ts";
 
 /** Runs a session's nodes on a host. It takes all of the host's memory as free, whatever was there before. */
@@ -9,7 +9,7 @@ export function createDevice(host: Host, memoryLimit: number, release: () => voi
   const workspace = new Workspace(host, memoryLimit);
   const weights = new Weights(workspace);
   return {
-    prepare: (segment) => new SimdSegment(segment, workspace, weights),
+    prepare: (segment) => prepareSegment(segment, workspace, weights),
     upload: (tensor) => workspace.upload(tensor),
     download: (buffer) => workspace.download(buffer),
     dispose: (buffer) => workspace.dispose(buffer),

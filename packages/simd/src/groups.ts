@@ -1,88 +1,79 @@
+// simd's fusion: a node and a chain of elementwise nodes after it, of which each alone reads the result before.
+
+import {
+  emitGroup,
+  type FusionPolicy,
+  type Group,
+  groupNodes,
+  nodesOf,
+  type PreparedGroup,
+} from "@sardonyx/core/internal";
 import type { Node, Segment, Value } from "@sardonyx/core/plugin";
-import { sizeOf } from "@sardonyx/core/plugin";
 import { isAttention, prepareAttention } from "./lowering/attention.ts";
 import { lowerChain } from "./lowering/chain.ts";
-import type { Lower } from "./lowering/define.ts";
 import { chainStartOf, type Link, linkOf } from "./lowering/links.ts";
 import { tensorOperandOf } from "./lowering/steps.ts";
 import { loweringOf } from "./lowering/table.ts";
 import type { SegmentPlanner } from "./plan/segment-planner.ts";
+import type { Block } from "./plan/view.ts";
 import type { Weights } from "./weights.ts";
 
-/** Nodes that are fused as far as their shapes allow. Only the last one's outputs are read from outside. */
-export interface Group {
-  readonly nodes: readonly Node[];
+interface SimdGroup extends PreparedGroup<SegmentPlanner> {
   /** The elementwise nodes at its end. */
   readonly links: readonly Link[];
-  emit(plan: SegmentPlanner): void;
 }
 
-/** Runs `lower`, and then as chains the links that it has left. The first link applies to `start`. */
-function emitWithLinks(plan: SegmentPlanner, lower: Lower | undefined, start: Value, links: readonly Link[]): void {
-  const tail = [...links];
-  lower?.(plan, tail);
-  const fused = links.length - tail.length;
-  if (tail.length > 0) lowerChain(plan, plan.viewOf(fused > 0 ? links[fused - 1].output : start), tail);
-}
+const CHAINS: FusionPolicy = {
+  canFuse: (node) => linkOf(node, chainStartOf(node)) !== undefined,
+  canJoin(source, reader, value) {
+    if (reader.head || reader.tail.length > 1) return false;
+    const link = linkOf(reader.tail[0], value);
+    return !!link && tensorOperandOf(link) !== value && (!source.head || !!loweringOf(source.head)?.takesTail);
+  },
+};
 
-/** A node, and the elementwise nodes after it of which each alone reads the result before. */
-function groupFrom(head: Node, segment: Segment, claimed: Set<Node>, weights: Weights): Group {
-  const nodes = [head];
-  const input = chainStartOf(head);
-  const first = linkOf(head, input);
-  const links = first ? [first] : [];
-  for (let [value] = head.outputs; first || loweringOf(head).takesTail; ) {
-    const reader = segment.soleReader(value);
-    const link = reader && !claimed.has(reader) ? linkOf(reader, value) : undefined;
-    if (!reader || !link || tensorOperandOf(link) === value) break;
-    claimed.add(reader);
-    nodes.push(reader);
-    links.push(link);
-    value = link.output;
-  }
-  const lower = first ? undefined : loweringOf(head).prepare(head, weights);
-  return { nodes, links, emit: (plan) => emitWithLinks(plan, lower, first ? input : head.outputs[0], links) };
-}
-
-export function emitGroup(plan: SegmentPlanner, { nodes, emit }: Group): void {
-  const { outputs } = nodes.at(-1) as Node;
-  if (outputs.some((output) => sizeOf(plan.dimsOf(output)) > 0)) emit(plan);
-  else for (const output of outputs) plan.allocate(output);
+function prepareGroup(group: Group, weights: Weights): SimdGroup {
+  const { head, tail } = group;
+  const start = head ? head.outputs[0] : chainStartOf(tail[0]);
+  const links = tail.map((node, index) => linkOf(node, index > 0 ? tail[index - 1].outputs[0] : start) as Link);
+  const lower = head && loweringOf(head)?.prepare(head, weights);
+  const emit = (plan: SegmentPlanner) => {
+    const fused = lower?.(plan, links) ?? 0;
+    if (fused < links.length) lowerChain(plan, fused > 0 ? links[fused - 1].output : start, links.slice(fused));
+  };
+  return { nodes: nodesOf(group), links, emit };
 }
 
 /** Joins the three groups of an attention. Shapes that its kernel cannot take still run them one by one. */
-function joinAttention(parts: readonly Group[], weights: Weights): Group | undefined {
+function joinAttention(parts: readonly SimdGroup[], weights: Weights): SimdGroup | undefined {
   const [scores, softmax, blend] = parts.map(({ nodes }) => nodes[0]);
   const attention = { scores, links: parts[0].links, softmax, blend };
   if (!isAttention(attention)) return undefined;
   const tryEmit = prepareAttention(attention, weights);
   const { links } = parts[2];
   const emit = (plan: SegmentPlanner) => {
-    if (tryEmit(plan)) emitWithLinks(plan, undefined, blend.outputs[0], links);
-    else for (const part of parts) emitGroup(plan, part);
+    if (tryEmit(plan)) lowerChain(plan, blend.outputs[0], links);
+    else for (const part of parts) emitGroup<Block, SegmentPlanner>(plan, part);
   };
   return { nodes: parts.flatMap(({ nodes }) => nodes), links, emit };
 }
 
-/** A group runs where its last node stood, since by then all its operands are ready. */
-export function groupNodes(segment: Segment, weights: Weights): Group[] {
-  const claimed = new Set<Node>();
-  const byHead = new Map<Node | undefined, Group>();
-  // Kernels with an epilogue get the first pick of the nodes that a chain could take too.
-  const isLink = (node: Node) => linkOf(node, chainStartOf(node)) !== undefined;
-  for (const node of [...segment.nodes.filter((node) => !isLink(node)), ...segment.nodes.filter(isLink)]) {
-    if (!claimed.has(node)) byHead.set(node, groupFrom(node, segment, claimed, weights));
-  }
+export function prepareGroups(segment: Segment, weights: Weights): PreparedGroup<SegmentPlanner>[] {
+  const groups = groupNodes(segment, CHAINS).map((group) => prepareGroup(group, weights));
+  const byFirstNode = new Map<Node | undefined, SimdGroup>(groups.map((group) => [group.nodes[0], group]));
+  const resultOf = ({ nodes }: SimdGroup): Value => nodes[nodes.length - 1].outputs[0];
+  const after = (group: SimdGroup | undefined) => group && byFirstNode.get(segment.soleReader(resultOf(group)));
 
-  const after = (group: Group | undefined) =>
-    group && byHead.get(segment.soleReader((group.nodes.at(-1) as Node).outputs[0]));
-  const byLastNode = new Map<Node | undefined, Group>();
-  // The loop skips the groups that are deleted ahead of it.
-  for (const group of byHead.values()) {
-    const [second, third] = [after(group), after(after(group))];
-    const joined = second && third && joinAttention([group, second, third], weights);
-    if (joined) for (const { nodes } of [second, third]) byHead.delete(nodes[0]);
-    byLastNode.set((joined ?? group).nodes.at(-1), joined ?? group);
+  const replacements = new Map<SimdGroup, SimdGroup[]>();
+  for (const first of groups) {
+    const [second, third] = [after(first), after(after(first))];
+    const joined =
+      second &&
+      third &&
+      !replacements.has(first) &&
+      !replacements.has(third) &&
+      joinAttention([first, second, third], weights);
+    if (joined) replacements.set(first, []).set(second, []).set(third, [joined]);
   }
-  return segment.nodes.flatMap((node) => byLastNode.get(node) ?? []);
+  return groups.flatMap((group) => replacements.get(group) ?? group);
 }

@@ -1,10 +1,11 @@
 import type { Tensor } from "@sardonyx/core";
+import { restride, WeightCache } from "@sardonyx/core/internal";
 import { denseView, type Value } from "@sardonyx/core/plugin";
 import type { Host } from "./host.ts";
 import type { SimdBuffer, Workspace } from "./memory/workspace.ts";
 import { PlanBuilder } from "./plan/builder.ts";
 import type { SegmentPlanner } from "./plan/segment-planner.ts";
-import { newBlock, restride, SLOTS, type View } from "./plan/view.ts";
+import { newBlock, SLOTS, type View } from "./plan/view.ts";
 
 /** Emits the commands that rearrange an operand, and returns the new, dense temporary that they write. */
 export type Packing = (plan: PlanBuilder, source: View) => View;
@@ -13,7 +14,7 @@ export type Packing = (plan: PlanBuilder, source: View) => View;
 export class Weights {
   readonly host: Host;
   readonly #workspace: Workspace;
-  readonly #forms = new Map<Tensor, Map<string, SimdBuffer>>();
+  readonly #forms = new WeightCache<View>();
 
   constructor(workspace: Workspace) {
     this.host = workspace.host;
@@ -22,36 +23,29 @@ export class Weights {
 
   /** A constant as it is. */
   plain(tensor: Tensor): View {
-    return viewOf(this.#obtain(tensor, "plain", () => this.#workspace.upload(tensor)));
+    return this.#forms.obtain(tensor, "plain", () => viewOf(this.#workspace.upload(tensor)));
   }
 
   /** Something that is made from a constant on the host, and packed. */
   derived(constant: Tensor, form: string, derive: () => Tensor, pack: Packing): View {
-    return viewOf(this.#obtain(constant, form, () => this.#packNow(derive(), pack)));
+    return this.#forms.obtain(constant, form, () => this.#packNow(derive(), pack));
   }
 
   /** An operand in a packed form: packed now if it is a constant, and otherwise in every run. */
   packed(value: Value, form: string, pack: Packing): (plan: SegmentPlanner) => View {
     const { constant } = value;
     if (!constant) return (plan) => pack(plan, plan.viewOf(value));
-    const buffer = this.#obtain(constant, form, () => this.#packNow(constant, pack));
-    return () => viewOf(buffer);
+    const view = this.#forms.obtain(constant, form, () => this.#packNow(constant, pack));
+    return () => view;
   }
 
-  #obtain(tensor: Tensor, form: string, create: () => SimdBuffer): SimdBuffer {
-    const forms = this.#forms.get(tensor) ?? new Map<string, SimdBuffer>();
-    const buffer = forms.get(form) ?? create();
-    this.#forms.set(tensor, forms.set(form, buffer));
-    return buffer;
-  }
-
-  #packNow(tensor: Tensor, pack: Packing): SimdBuffer {
+  #packNow(tensor: Tensor, pack: Packing): View {
     const builder = new PlanBuilder(this.#workspace);
-    builder.addOutput(pack(builder, builder.addInput(tensor.type, tensor.dims)));
+    builder.addOutput(pack(builder, builder.addInput(tensor)));
     const plan = builder.finish();
     const source = this.#workspace.upload(tensor);
     try {
-      return plan.runAtOnce([source])[0];
+      return viewOf(plan.runAtOnce([source])[0]);
     } finally {
       this.#workspace.dispose(source);
       plan.dispose();
@@ -60,5 +54,5 @@ export class Weights {
 }
 
 function viewOf({ type, dims, allocation }: SimdBuffer): View {
-  return restride({ type, block: newBlock(SLOTS.absolute, allocation.address, allocation.bytes) }, denseView(dims));
+  return restride({ type, storage: newBlock(SLOTS.absolute, allocation.address, allocation.bytes) }, denseView(dims));
 }

@@ -46,12 +46,6 @@ function dft(x: Tensor, axis: number, length: number, inverse: boolean, dims: Di
   return y;
 }
 
-/**
- * The imaginary part of a real frame's negative sum, in place of 0: the least normal float32. PyTorch exports atan2 with
- * the test `y > 0`, by which 0 would have the phase -pi. Vocoders were trained on +pi, and get that from onnxruntime.
- */
-const ABOVE_THE_CUT = 2 ** -126;
-
 function stft(x: Tensor, step: number, window: Tensor | undefined, length: number, dims: Dims): Tensor {
   const [y, output] = newFloatTensor(x.type, dims);
   if (y.size === 0) return y;
@@ -69,7 +63,8 @@ function stft(x: Tensor, step: number, window: Tensor | undefined, length: numbe
       imaginary[index] = parts === 2 ? weight * input[(start + index) * parts + 1] : 0;
     }
     transform(real, imaginary);
-    if (parts === 1) imaginary[0] = real[0] < 0 ? ABOVE_THE_CUT : 0;
+    // The sum of real samples is real, whatever the transform has rounded.
+    if (parts === 1) imaginary[0] = 0;
     for (let bin = 0; bin < bins; bin++) {
       output[2 * (frame * bins + bin)] = real[bin];
       output[2 * (frame * bins + bin) + 1] = imaginary[bin];

@@ -1,5 +1,7 @@
 // Each elementwise operator is a GLSL expression, so that any tree of them is one shader.
+
 import type { DataType } from "@sardonyx/core";
+import { declinesTypes, type TypeSet } from "@sardonyx/core/internal";
 import * as op from "@sardonyx/core/operators";
 import {
   DATA_TYPES,
@@ -11,13 +13,13 @@ import {
 } from "@sardonyx/core/plugin";
 import { converted } from "../glsl/cast.ts";
 import { floatLiteral, wrapped, zeroOf } from "../glsl/types.ts";
-import { COMPUTABLE, declinesTypes, FLOAT, isInteger, kernel, type Types } from "../kernel.ts";
+import { COMPUTABLE, FLOAT, isInteger, kernel } from "../kernel.ts";
 import { map } from "../shaders/map.ts";
 
 /** A Max or Min of more takes several draws. */
 const MOST_INPUTS = 4;
 
-const CASTABLE: Types = {
+const CASTABLE: TypeSet = {
   name: COMPUTABLE.name,
   has: (type) => COMPUTABLE.has(type) || type === "float16" || type === "bfloat16",
 };
@@ -26,20 +28,20 @@ const CASTABLE: Types = {
 type Express<A> = (inputs: readonly string[], attributes: A, types: readonly DataType[]) => string;
 
 interface Rule {
-  readonly types: Types;
+  readonly types: TypeSet;
   readonly express: Express<Node["attributes"]>;
 }
 
 function rule<A>(
   operator: TypedOperator<A, readonly InputSpec[]>,
-  types: Types,
+  types: TypeSet,
   express: Express<A>,
 ): [Operator, Rule] {
   return [operator, { types, express: express as Rule["express"] }];
 }
 
 /** An operator that is a function of the GLSL library. */
-function call(operator: Operator, types: Types, name: string): [Operator, Rule] {
+function call(operator: Operator, types: TypeSet, name: string): [Operator, Rule] {
   return [operator, { types, express: (inputs) => `${name}(${inputs})` }];
 }
 
@@ -134,7 +136,7 @@ const RULES = new Map<Operator, Rule>([
   }),
 ]);
 
-export function isElementwise({ operator, inputs }: Node): boolean {
+export function hasFormula({ operator, inputs }: Node): boolean {
   return RULES.has(operator) && inputs.length <= MOST_INPUTS;
 }
 
@@ -143,7 +145,7 @@ export function declinesElementwise(node: Node): string | undefined {
   if (!CASTABLE.has(to)) return `its output is ${to}; webgl has ${CASTABLE.name}`;
   const roundsTwice = to === "bfloat16" && isInteger(from) && DATA_TYPES[from].bits > 16;
   if (roundsTwice) return `${describeInput(node, 0)}, which webgl would round twice on the way to bfloat16`;
-  return declinesTypes(node, (RULES.get(node.operator) as Rule).types);
+  return declinesTypes(node, RULES.get(node.operator) as Rule, "webgl");
 }
 
 /** The GLSL for a node's result, from the names of its inputs. */

@@ -1,4 +1,5 @@
 import { Tensor } from "@sardonyx/core";
+import { transpose } from "@sardonyx/core/internal";
 import { Gather, GatherElements, GatherND } from "@sardonyx/core/operators";
 import {
   type Dims,
@@ -12,7 +13,7 @@ import {
 import { int } from "../glsl/types.ts";
 import { kernel, MOVABLE } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { asBits, laneStarts, transposed, type View } from "../plan/view.ts";
+import { asBits, laneStarts, type View } from "../plan/view.ts";
 import { dense, reshape } from "../shaders/copy.ts";
 import { fold, foldView } from "../shaders/fold.ts";
 import { move } from "../shaders/map.ts";
@@ -31,7 +32,7 @@ function checkIndices(plan: PlanBuilder, indices: View, known: Tensor | undefine
   };
   if (known) check(known);
   else if (sizeOf(indices.dims) > 0) {
-    const lanes = transposed(reshape(plan, indices, [sizeOf(indices.dims) / sizes.length, sizes.length]), [1, 0]);
+    const lanes = transpose(reshape(plan, indices, [sizeOf(indices.dims) / sizes.length, sizes.length]), [1, 0]);
     for (const extreme of ["smaller", "larger"] as const)
       plan.inspect(dense(plan, foldView(plan, lanes, extreme)), check);
   }

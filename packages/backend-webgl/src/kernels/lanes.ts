@@ -1,8 +1,9 @@
 // Statistics of lanes: the elements that differ only on some axes. They keep those axes, with size 1.
+import { transpose } from "@sardonyx/core/internal";
 import { allAxes, type Dims, sizeOf } from "@sardonyx/core/plugin";
 import { int } from "../glsl/types.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { transposed, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import { reshape } from "../shaders/copy.ts";
 import { type Combination, fold, type Terms } from "../shaders/fold.ts";
 
@@ -19,7 +20,7 @@ export class Lanes {
     const sizesOf = (some: readonly number[]) => some.map((axis) => x.dims[axis]);
     this.length = sizeOf(sizesOf(axes));
     this.#plan = plan;
-    this.#x = reshape(plan, transposed(x, [...kept, ...axes.toSorted((a, b) => a - b)]), [
+    this.#x = reshape(plan, transpose(x, [...kept, ...axes.toSorted((a, b) => a - b)]), [
       ...sizesOf(kept),
       this.length,
     ]);

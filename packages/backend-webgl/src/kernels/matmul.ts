@@ -1,9 +1,10 @@
+import { transpose } from "@sardonyx/core/internal";
 import { MatMul } from "@sardonyx/core/operators";
 import { allAxes, broadcastView, type Dims, matMulGeometry } from "@sardonyx/core/plugin";
 import { wrapped } from "../glsl/types.ts";
 import { COMPUTABLE, kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { laneStarts, transposed, type View } from "../plan/view.ts";
+import { laneStarts, type View } from "../plan/view.ts";
 import { aligned, reshape } from "../shaders/copy.ts";
 import { fold } from "../shaders/fold.ts";
 import { map } from "../shaders/map.ts";
@@ -12,7 +13,7 @@ import { depthOf, drawProduct } from "../shaders/product.ts";
 /** Integers wrap, which the product shader's floats cannot. */
 function multiplyIntegers(plan: PlanBuilder, left: View, right: View, dims: Dims): View {
   const rank = right.dims.length;
-  const swapped = transposed(right, [...allAxes(rank - 2), rank - 1, rank - 2]);
+  const swapped = transpose(right, [...allAxes(rank - 2), rank - 1, rank - 2]);
   const a = reshape(plan, left, left.dims.toSpliced(-1, 0, 1));
   const b = reshape(plan, swapped, swapped.dims.toSpliced(-2, 0, 1));
   const sums = fold(plan, [...dims, ...a.dims.slice(-1)], "add", {

@@ -1,33 +1,12 @@
 import type { DataType } from "@sardonyx/core";
-import {
-  Concat,
-  Expand,
-  Flatten,
-  Range,
-  Reshape,
-  Slice,
-  Split,
-  Squeeze,
-  Tile,
-  Transpose,
-  Unsqueeze,
-} from "@sardonyx/core/operators";
-import {
-  broadcastView,
-  narrowView,
-  numbersOf,
-  resolveAxis,
-  resolvePermutation,
-  sizeOf,
-  sliceView,
-  tileView,
-} from "@sardonyx/core/plugin";
+import { orderOf } from "@sardonyx/core/internal";
+import { Concat, Range } from "@sardonyx/core/operators";
+import { narrowView, resolveAxis, sizeOf } from "@sardonyx/core/plugin";
 import { converted } from "../glsl/cast.ts";
 import { scalar, wrapped } from "../glsl/types.ts";
 import { COMPUTABLE, kernel, MOVABLE } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { asBits, counterAlong, orderOf, transposed, type View } from "../plan/view.ts";
-import { reshape } from "../shaders/copy.ts";
+import { asBits, counterAlong, type View } from "../plan/view.ts";
 import { map, move } from "../shaders/map.ts";
 
 /** A draw joins this many parts, whatever the GPU's number of texture units. */
@@ -68,47 +47,6 @@ function join(plan: PlanBuilder, parts: readonly View[], axis: number): View {
 }
 
 export const movementKernels = [
-  ...[Reshape, Flatten, Squeeze, Unsqueeze].map((operator) =>
-    kernel(operator as typeof Reshape, {
-      types: MOVABLE,
-      emit: (plan, [x], { shapes: [dims] }) => [reshape(plan, x, dims)],
-    }),
-  ),
-
-  kernel(Transpose, {
-    types: MOVABLE,
-    emit: (_, [x], { attributes }) => [transposed(x, resolvePermutation(attributes.perm, x.dims.length))],
-  }),
-
-  kernel(Slice, {
-    types: MOVABLE,
-    emit: (_, [x], { known: [, ...bounds] }) => [{ ...x, ...sliceView(x, bounds) }],
-  }),
-
-  kernel(Expand, {
-    types: MOVABLE,
-    emit: (_, [x], { shapes: [dims] }) => [{ ...x, ...broadcastView(x, dims) }],
-  }),
-
-  kernel(Tile, {
-    types: MOVABLE,
-    emit: (plan, [x], { known, shapes: [dims] }) => [
-      reshape(plan, { ...x, ...tileView(x, numbersOf(known[1])) }, dims),
-    ],
-  }),
-
-  kernel(Split, {
-    types: MOVABLE,
-    emit(_, [x], { attributes, shapes }) {
-      const axis = resolveAxis(attributes.axis, x.dims.length);
-      let end = 0;
-      return shapes.map((dims) => {
-        end += dims[axis];
-        return { ...x, ...narrowView(x, axis, end - dims[axis], dims[axis]) };
-      });
-    },
-  }),
-
   kernel(Concat, {
     types: MOVABLE,
     emit: (plan, parts, { attributes, shapes: [dims] }) => [

@@ -1,8 +1,9 @@
+import { orderOf } from "@sardonyx/core/internal";
 import { Hardmax, LayerNormalization, LogSoftmax, Softmax } from "@sardonyx/core/operators";
 import { allAxes, isUsed, resolveAxis } from "@sardonyx/core/plugin";
 import { float } from "../glsl/types.ts";
 import { FLOAT, kernel } from "../kernel.ts";
-import { counterAlong, orderOf } from "../plan/view.ts";
+import { counterAlong } from "../plan/view.ts";
 import { map } from "../shaders/map.ts";
 import { Lanes } from "./lanes.ts";
 

@@ -1,9 +1,10 @@
 import type { DataType } from "@sardonyx/core";
+import type { TypeSet } from "@sardonyx/core/internal";
 import { DequantizeLinear, QuantizeLinear } from "@sardonyx/core/operators";
 import { DATA_TYPES, describeInput, resolveAxis, type Strided, scaleGeometry } from "@sardonyx/core/plugin";
 import { converted } from "../glsl/cast.ts";
 import { float, glslType, int } from "../glsl/types.ts";
-import { kernel, type Types } from "../kernel.ts";
+import { kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { counterAlong, type View } from "../plan/view.ts";
 import { dense } from "../shaders/copy.ts";
@@ -14,7 +15,7 @@ function isWhole(type: DataType): boolean {
   return ["signed", "unsigned"].includes(DATA_TYPES[type].kind);
 }
 
-const QUANTISABLE: Types = {
+const QUANTISABLE: TypeSet = {
   name: "integers, with scales of float32 or the 16-bit floats",
   has: (type) => type === "float32" || isWhole(type),
 };

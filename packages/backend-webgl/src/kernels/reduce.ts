@@ -1,9 +1,10 @@
 import type { DataType } from "@sardonyx/core";
+import type { TypeSet } from "@sardonyx/core/internal";
 import * as op from "@sardonyx/core/operators";
 import { allAxes, DATA_TYPES, narrowView, numbersOf, reducedAxes, resolveAxis } from "@sardonyx/core/plugin";
 import { converted } from "../glsl/cast.ts";
 import { float, int, scalar, wrapped } from "../glsl/types.ts";
-import { COMPUTABLE, FLOAT, kernel, type Types } from "../kernel.ts";
+import { COMPUTABLE, FLOAT, kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { counterAlong, type View } from "../plan/view.ts";
 import { reshape } from "../shaders/copy.ts";
@@ -39,7 +40,7 @@ const logSumExp: Reduce = (plan, lanes, type) => {
   return map(plan, operands.top.dims, { type, operands, body: "return isFinite(top) ? top + logarithm(sum) : top;" });
 };
 
-function reduction(operator: typeof op.ReduceSum, types: Types, reduce: Reduce) {
+function reduction(operator: typeof op.ReduceSum, types: TypeSet, reduce: Reduce) {
   return kernel(operator, {
     types,
     emit(plan, [x], { attributes, known, shapes: [dims] }) {

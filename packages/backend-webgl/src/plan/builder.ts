@@ -15,7 +15,7 @@ export interface Draw {
 }
 
 /** The draws of nodes that were fused. */
-export interface Step {
+export interface DrawGroup {
   readonly nodes: readonly Node[];
   readonly draws: Draw[];
 }
@@ -30,7 +30,7 @@ export interface Inspection {
 /** Collects what kernels draw for one set of shapes. */
 export class PlanBuilder {
   readonly weights: Weights;
-  readonly steps: Step[] = [];
+  readonly groups: DrawGroup[] = [];
   readonly inspections: Inspection[] = [];
   /** Constants that only this plan reads. */
   readonly tables: Storage[] = [];
@@ -40,17 +40,17 @@ export class PlanBuilder {
     this.weights = weights;
   }
 
-  get #step(): Step {
-    return this.steps[this.steps.length - 1];
+  get #group(): DrawGroup {
+    return this.groups[this.groups.length - 1];
   }
 
-  beginStep(nodes: readonly Node[]): void {
-    this.steps.push({ nodes, draws: [] });
+  beginGroup(nodes: readonly Node[]): void {
+    this.groups.push({ nodes, draws: [] });
   }
 
   draw(draw: Draw): void {
     this.expect(draw.shader);
-    if (draw.target.texels > 0) this.#step.draws.push(draw);
+    if (draw.target.texels > 0) this.#group.draws.push(draw);
   }
 
   /** Names a shader that other shapes would draw with here. It is compiled now, so that they wait for none. */
@@ -65,6 +65,6 @@ export class PlanBuilder {
   }
 
   inspect(view: View, inspect: (tensor: Tensor) => void): void {
-    this.inspections.push({ node: this.#step.nodes[0], view, inspect });
+    this.inspections.push({ node: this.#group.nodes[0], view, inspect });
   }
 }

@@ -1,4 +1,5 @@
 import type { Tensor } from "@sardonyx/core";
+import { WeightCache } from "@sardonyx/core/internal";
 import { denseView, type Strided, sizeOf, transposeView, walker } from "@sardonyx/core/plugin";
 import { paddedRows } from "../shaders/walk.ts";
 import { texelsOf, wordsOf } from "../words.ts";
@@ -23,31 +24,23 @@ function packRows(words: Uint32Array, { dims, strides, offset }: Strided, elemen
 
 /** A session's constants. All plans share their storages, so each is packed and uploaded once. */
 export class Weights {
-  readonly #views = new Map<Tensor, View>();
-  readonly #packings = new Map<Storage, { readonly size: number; readonly byLayout: Map<string, View> }>();
+  readonly #forms = new WeightCache<View>();
+  /** For the storage of each constant, its number of elements. */
+  readonly #sizes = new WeakMap<Storage, number>();
 
   viewOf(tensor: Tensor): View {
-    let view = this.#views.get(tensor);
-    if (!view) {
-      view = constantView(tensor);
-      this.#views.set(tensor, view);
-      this.#packings.set(view.storage, { size: tensor.size, byLayout: new Map() });
-    }
+    const view = this.#forms.obtain(tensor, "plain", () => constantView(tensor));
+    this.#sizes.set(view.storage, tensor.size);
     return view;
   }
 
   /** A float32 weight in padded rows. Undefined for other values, and for parts of one, which may vary with shapes. */
   pack(view: View, order: readonly number[]): View | undefined {
-    const packings = this.#packings.get(view.storage);
-    if (packings?.size !== sizeOf(view.dims)) return undefined;
-    const key = `${view.dims} ${view.strides} ${view.offset} ${order}`;
-    let packed = packings.byLayout.get(key);
-    if (!packed) {
+    if (this.#sizes.get(view.storage) !== sizeOf(view.dims)) return undefined;
+    return this.#forms.obtain(view.storage, `${view.dims} ${view.strides} ${view.offset} ${order}`, () => {
       const { result, elements } = paddedRows(view.dims, order, view.dims[order[order.length - 1]]);
       const words = () => packRows(view.storage.words?.() as Uint32Array, transposeView(view, order), elements);
-      packed = { ...result, type: view.type, storage: { texels: elements / 4, words } };
-      packings.byLayout.set(key, packed);
-    }
-    return packed;
+      return { ...result, type: view.type, storage: { texels: elements / 4, words } };
+    });
   }
 }

@@ -1,14 +1,16 @@
 // Copies that change how a value lies. Each is made only if the view does not already lie as it is wanted.
+
 import type { DataType } from "@sardonyx/core";
+import { isDense, tryReshape } from "@sardonyx/core/internal";
 import { allAxes, type Dims, denseView, sizeOf } from "@sardonyx/core/plugin";
 import type { Shader } from "../gl/programs.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { asBits, isAligned, isDense, reshapedView, runsOf, type View } from "../plan/view.ts";
+import { asBits, isAligned, type View } from "../plan/view.ts";
 import { isWide, texelsOf } from "../words.ts";
 import type { Formula } from "./formula.ts";
 import { mapShader, move } from "./map.ts";
 import { shaderSource } from "./source.ts";
-import { declareWalk, findPlaces, walkUniforms } from "./walk.ts";
+import { declareWalk, findPlaces, runsOf, walkUniforms } from "./walk.ts";
 
 /** It finds each element by itself, so its result needs no padding. */
 function denseShader(type: DataType): Shader {
@@ -39,12 +41,12 @@ export function denseCopy(plan: PlanBuilder, x: View): View {
 /** Row-major from the start of its storage. */
 export function dense(plan: PlanBuilder, x: View): View {
   plan.expect(denseShader(x.type));
-  return isDense(x) ? x : denseCopy(plan, x);
+  return x.offset === 0 && isDense(x) ? x : denseCopy(plan, x);
 }
 
 export function reshape(plan: PlanBuilder, x: View, dims: Dims): View {
   plan.expect(denseShader(x.type));
-  return reshapedView(x, dims) ?? { ...denseCopy(plan, x), ...denseView(dims) };
+  return tryReshape(x, dims) ?? { ...denseCopy(plan, x), ...denseView(dims) };
 }
 
 /** With the last axis of `order` along texels, so that one fetch gives four of its entries. */

@@ -1,8 +1,9 @@
+import { orderOf } from "@sardonyx/core/internal";
 import { allAxes, broadcastView, type Dims, type Strided } from "@sardonyx/core/plugin";
 import type { Shader, Uniforms } from "../gl/programs.ts";
 import { glslType, toBits } from "../glsl/types.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { asBits, isView, orderOf, type View } from "../plan/view.ts";
+import { asBits, isView, type View } from "../plan/view.ts";
 import { isWide, texelsOf } from "../words.ts";
 import { declareFormula, type Formula, keyOf, readOperands, viewsOf } from "./formula.ts";
 import { shaderSource } from "./source.ts";
@@ -49,7 +50,7 @@ export function mapShader(formula: Formula, loops = false): Shader {
   return { key: `map ${loops} ${keyOf(formula)}`, source: () => mapSource(formula, loops) };
 }
 
-function leadingOrder(dims: Dims, operands: readonly Strided[]): number[] {
+function leadingOrder(dims: Dims, operands: readonly Strided[]): readonly number[] {
   const lead = operands.find((operand) => {
     return isView(operand) && dims.every((size, axis) => size === 1 || operand.strides[axis] !== 0);
   });

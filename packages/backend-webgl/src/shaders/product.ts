@@ -1,12 +1,13 @@
 // The one shader behind MatMul and the convolutions. An invocation computes four columns of four rows, and writes each
 // row to a layer of its own, so eight fetches feed 64 multiplications. Its loops test at the bottom, since a
 // software renderer runs a body once more after a test at the top has failed.
+import { reshapeView } from "@sardonyx/core/internal";
 import { allAxes, broadcastView, type Dims, type Strided, sizeOf, type WindowAxis } from "@sardonyx/core/plugin";
 import type { Uniforms } from "../gl/programs.ts";
 import { LAYERS } from "../gl/texture.ts";
 import { int, toBits } from "../glsl/types.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { reshapedView, type Storage, type View } from "../plan/view.ts";
+import type { Storage, View } from "../plan/view.ts";
 import { reshape } from "./copy.ts";
 import { declareFormula, type Formula, keyOf, readOperands, viewsOf } from "./formula.ts";
 import { shaderSource } from "./source.ts";
@@ -186,7 +187,7 @@ export function drawProduct(plan: PlanBuilder, product: Product, epilogue: Epilo
   const { dims, columnAxis, a, b, depth, window, bias } = product;
   const operands: Record<string, Strided> = {};
   for (const [name, operand] of Object.entries(epilogue.operands)) {
-    operands[name] = reshapedView(broadcastView(operand, outputDims), dims) as Strided;
+    operands[name] = reshapeView(broadcastView(operand, outputDims), dims) as Strided;
   }
   Object.assign(operands, { a, b }, bias && { bias }, window && windowCounters(dims, window.axes, window.isTransposed));
 

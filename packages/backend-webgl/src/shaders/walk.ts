@@ -1,7 +1,8 @@
 // A walk tells each invocation where its elements lie in every operand. Its sizes and strides are uniforms.
+
+import { mergeAxes } from "@sardonyx/core/internal";
 import { allAxes, type Dims, MAX_RANK, type Strided } from "@sardonyx/core/plugin";
 import type { Uniform, Uniforms } from "../gl/programs.ts";
-import { type Run, runsOf } from "../plan/view.ts";
 
 export const LANES = ["x", "y", "z", "w"];
 
@@ -58,6 +59,18 @@ do {
   ${each((index) => `number${index} = rest${index};`)}
 } while (++axis < innerAxes);
 ${each((index) => advance(index, `number${index}`, "outerStrides"))}`;
+}
+
+/** Neighbouring axes that each operand steps through with one stride. */
+interface Run {
+  readonly size: number;
+  readonly strides: readonly number[];
+}
+
+/** From the innermost out. */
+export function runsOf(sizes: Dims, order: readonly number[], operands: readonly Strided[]): Run[] {
+  const { dims, strides } = mergeAxes(sizes, order, operands);
+  return dims.map((size, axis) => ({ size, strides: strides.map((ofOperand) => ofOperand[axis]) })).reverse();
 }
 
 /** `runs` has the innermost first. Each step takes `lanes` elements of that one. */

@@ -34,12 +34,16 @@ export interface DeviceBuffer {
 export interface Device<Buffer extends DeviceBuffer = DeviceBuffer> {
   /** Replaces the backend's priority, for what only starting reveals, such as a software renderer. */
   readonly priority?: number;
+  /** A further reason to decline a node that the backend supports, for what only starting reveals. */
+  supports?(node: Node): true | string;
   /** Called once for a segment: the place to fuse nodes and to pack weights. */
   prepare(segment: Segment): PreparedSegment<Buffer>;
   /** It must not read the tensor after it returns, since the caller may change it. */
   upload(tensor: Tensor): Buffer;
   /** The tensor must share no memory with anything else. */
   download(buffer: Buffer): Tensor | Promise<Tensor>;
+  /** Says that a download will follow, so that several can share one wait. */
+  prefetch?(buffer: Buffer): void;
   dispose(buffer: Buffer): void;
   /** Frees everything, weights and plans included. */
   release(): void | Promise<void>;
@@ -68,8 +72,31 @@ export interface PreparedSegment<Buffer extends DeviceBuffer = DeviceBuffer> {
 export interface Plan<Buffer extends DeviceBuffer = DeviceBuffer> {
   /** Returns a new buffer for each of the segment's outputs, which core disposes. It leaves its inputs as they are. */
   run(inputs: readonly Buffer[], options: PlanRunOptions): Buffer[] | Promise<Buffer[]>;
+  /** Runs it as the body of a loop, turn after turn. Without this, core calls `run` for each turn. */
+  runTurns?(inputs: readonly Buffer[], turns: Turns, options: PlanRunOptions): Promise<TurnsResult<Buffer>>;
+  /** About how many bytes it holds. A stage keeps as many plans as fit a budget, or 16 of those that do not say. */
+  readonly footprint?: number;
   /** Called when the plan leaves the cache. */
   dispose?(): void;
+}
+
+export interface Turns {
+  readonly count: number;
+  /**
+   * For each input: "fixed" if it is the same in every turn, "sliced" if its buffer has a further first axis with an
+   * entry for each turn, or else the position of the output that it takes from the turn before.
+   */
+  readonly inputs: readonly ("fixed" | "sliced" | number)[];
+  /** For each output, whether the results of all turns are wanted, stacked on a new first axis, or only the last. */
+  readonly areStacked: readonly boolean[];
+  /** The position of a bool output. The turn that makes it false is the last. */
+  readonly condition: number | undefined;
+}
+
+export interface TurnsResult<Buffer extends DeviceBuffer = DeviceBuffer> {
+  /** How many turns ran. */
+  readonly count: number;
+  readonly outputs: Buffer[];
 }
 
 export interface PlanRunOptions {
@@ -82,4 +109,9 @@ export interface PlanRunOptions {
 export interface StartedBackend {
   readonly backend: Backend;
   readonly device: Device;
+  /** The backend's answer, and then the device's. */
+  supports(node: Node): true | string;
 }
+
+/** A backend, started or not, as far as rewrites need to know it. */
+export type Supporter = Pick<Backend, "supports">;

@@ -1,6 +1,6 @@
 import { messageOf, quote, SardonyxError } from "../errors.ts";
 import { addOperator } from "../operators/registry.ts";
-import type { Backend, StartedBackend, StartOptions } from "./contract.ts";
+import type { Backend, Device, StartedBackend, StartOptions } from "./contract.ts";
 
 const backends = new Map<string, Backend>();
 
@@ -26,6 +26,14 @@ export interface Lineup {
   readonly started: readonly StartedBackend[];
   /** The backends that were not required and could not start, each with its reason. */
   readonly failed: readonly { readonly backend: Backend; readonly reason: string }[];
+}
+
+export function pairUp(backend: Backend, device: Device): StartedBackend {
+  const supports: StartedBackend["supports"] = (node) => {
+    const verdict = backend.supports(node);
+    return verdict === true && device.supports ? device.supports(node) : verdict;
+  };
+  return { backend, device, supports };
 }
 
 export async function releaseAll(started: readonly StartedBackend[]): Promise<void> {
@@ -56,7 +64,7 @@ export async function startBackends(choice: Choice, options: StartOptions): Prom
   const failed: { backend: Backend; reason: string }[] = [];
   for (const backend of names ? [...new Set(names)].map(findBackend) : registeredBackends()) {
     try {
-      started.push({ backend, device: await backend.start(options) });
+      started.push(pairUp(backend, await backend.start(options)));
     } catch (error) {
       failed.push({ backend, reason: `it cannot start: ${messageOf(error)}` });
       if (!isRequired(backend.name)) continue;

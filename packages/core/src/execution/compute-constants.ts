@@ -8,6 +8,7 @@ import { evaluateConstants } from "../rewrites/fold-constants.ts";
 import { sizeOf } from "../tensor/dims.ts";
 import { checkRoom, footprintOf } from "../tensor/memory.ts";
 import type { Tensor } from "../tensor/tensor.ts";
+import { copyOut } from "./ownership.ts";
 import { placeNode } from "./place.ts";
 import { Program } from "./program.ts";
 import type { RunControl } from "./run-control.ts";
@@ -72,15 +73,20 @@ export class ConstantFolder {
 
   async #run(copy: Node, original: Node, isStrict: boolean): Promise<Tensor[] | undefined> {
     const inputs = copy.inputs.filter((input) => input !== undefined);
-    const program = new Program(newGraph(inputs, [...copy.outputs], [copy]), this.#backends);
+    const program = new Program(newGraph(inputs, [...copy.outputs], [copy]), {
+      backends: this.#backends,
+      memoryLimit: this.#control.memoryLimit,
+    });
     const feeds = original.inputs.flatMap((input) => input?.constant ?? []);
     try {
-      return (await program.run(feeds, this.#control)) as Tensor[];
+      return (await copyOut(await program.run(feeds, this.#control))) as Tensor[];
     } catch (error) {
       if (!(error instanceof SardonyxError)) throw error;
       if (error.code === "INVALID_FEED" && isStrict) throw new SardonyxError("INVALID_MODEL", error.message);
       if (error.code === "INVALID_FEED" || error.code === "OUT_OF_MEMORY") return undefined;
       throw error;
+    } finally {
+      program.dispose();
     }
   }
 }

@@ -1,9 +1,8 @@
 import { SardonyxError } from "../errors.ts";
 import { blameNode, describeType } from "../graph/describe.ts";
 import { canEvaluate, evaluate, inferDims } from "../graph/infer.ts";
-import { capturesOf, type Fact, factOf, type Node, type TypedGraph, type Value } from "../graph/typed-graph.ts";
+import { type Fact, factOf, type Node, type Value } from "../graph/typed-graph.ts";
 import { isCheapToEvaluate } from "../rewrites/fold-constants.ts";
-import { knownBranch } from "../rewrites/known-branch.ts";
 import { checkRoom, footprintOf } from "../tensor/memory.ts";
 import { isTooLargeToPlan, MOST_PLANNED_ELEMENTS } from "./shape-arithmetic.ts";
 
@@ -45,6 +44,13 @@ export class Planner {
     }
   }
 
+  /** Gives a node the outputs of a visited one that does the same. */
+  copyFacts(from: Node, to: Node): void {
+    for (let index = 0; index < to.outputs.length; index++) {
+      this.#facts.set(to.outputs[index], this.factOf(from.outputs[index]));
+    }
+  }
+
   /**
    * Refuses a visited node whose output cannot fit, before any backend has planned or run anything. Visit all nodes
    * first: where a wild size breaks a later node's rule, that rule names the cause better.
@@ -71,22 +77,5 @@ export class Planner {
     }
     this.#evaluatedBytes += footprintOf(output);
     checkRoom(this.#evaluatedBytes, this.#memoryLimit, () => "the values that decide shapes");
-  }
-
-  /** Walks a graph, and the branches that the known facts decide. It adds those to `chosen`, in order. */
-  chooseBranches(graph: TypedGraph, chosen: Map<Node, TypedGraph>): void {
-    for (const node of graph.nodes) {
-      const branch = knownBranch(node, node.inputs[0] && this.factOf(node.inputs[0]));
-      if (!branch) {
-        if (!node.operator.run) this.visit(node, "contents if cheap");
-        continue;
-      }
-      chosen.set(node, branch);
-      for (const [index, captured] of capturesOf(node, node.inputs).entries()) {
-        this.set(branch.inputs[index], this.factOf(captured as Value));
-      }
-      this.chooseBranches(branch, chosen);
-      for (const [index, output] of node.outputs.entries()) this.set(output, this.factOf(branch.outputs[index]));
-    }
   }
 }

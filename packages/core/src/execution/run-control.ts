@@ -1,7 +1,6 @@
 import type { PlanRunOptions } from "../backends/contract.ts";
 import { throwIfAborted } from "../errors.ts";
 import type { Node } from "../graph/typed-graph.ts";
-import type { Tensor } from "../tensor/tensor.ts";
 
 export type OnTime = (backend: string, nodes: readonly Node[], milliseconds: number) => void;
 
@@ -24,8 +23,6 @@ export function nextTask(): Promise<void> {
 
 /** What one call of `run` shares with every graph and body that it runs. */
 export class RunControl {
-  /** Tensors that nothing else refers to, which the caller can be given without a copy. */
-  readonly downloaded = new WeakSet<Tensor>();
   readonly memoryLimit: number;
   readonly #signal: AbortSignal | undefined;
   readonly #onTime: OnTime | undefined;
@@ -35,6 +32,10 @@ export class RunControl {
     this.memoryLimit = memoryLimit;
     this.#signal = signal;
     this.#onTime = onTime;
+  }
+
+  get isProfiling(): boolean {
+    return this.#onTime !== undefined;
   }
 
   readonly pause = (): Promise<void> | undefined => {

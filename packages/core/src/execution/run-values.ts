@@ -1,72 +1,35 @@
-import type { Device, DeviceBuffer } from "../backends/contract.ts";
-import type { Fact, Value } from "../graph/typed-graph.ts";
-import { type HostValue, Tensor } from "../tensor/tensor.ts";
+import type { RunValue } from "../graph/control-flow.ts";
+import type { Value } from "../graph/typed-graph.ts";
+import { type Live, Resident, release, retain } from "./resident.ts";
 
-interface Copy {
-  readonly device: Device;
-  readonly buffer: DeviceBuffer;
-}
-
-/** Where each value is during one run of a graph: on the host, on devices, or both. */
+/** The values that are alive during one run of a graph. */
 export class RunValues {
-  readonly #onHost = new Map<Value, HostValue>();
-  readonly #onDevices = new Map<Value, Copy[]>();
-  readonly #downloaded: WeakSet<Tensor>;
+  readonly #live = new Map<Value, Live>();
 
-  /** It adds every tensor that it downloads to `downloaded`. */
-  constructor(downloaded: WeakSet<Tensor>) {
-    this.#downloaded = downloaded;
+  set(value: Value, given: RunValue): void {
+    this.#live.set(value, retain(given));
   }
 
-  setHost(value: Value, host: HostValue): void {
-    this.#onHost.set(value, host);
+  get(value: Value): Live {
+    const live = this.#live.get(value);
+    if (live !== undefined || !value.constant) return live as Live;
+    const constant = Resident.onHost(value.constant).retain();
+    this.#live.set(value, constant);
+    return constant;
   }
 
-  addBuffer(value: Value, device: Device, buffer: DeviceBuffer): void {
-    this.#onDevices.set(value, [...(this.#onDevices.get(value) ?? []), { device, buffer }]);
-  }
-
-  isOnHost(value: Value): boolean {
-    return value.constant !== undefined || this.#onHost.has(value);
-  }
-
-  /** For a value that `isOnHost`. */
-  host(value: Value): HostValue {
-    return value.constant ?? (this.#onHost.get(value) as HostValue);
-  }
-
-  /** The type and dims of a value, wherever it is. */
-  describe(value: Value): Fact {
-    const holder = this.isOnHost(value) ? this.host(value) : this.#onDevices.get(value)?.[0].buffer;
-    const isTensor = holder instanceof Tensor || !this.isOnHost(value);
-    return { type: value.type, dims: isTensor ? (holder as DeviceBuffer).dims : undefined };
-  }
-
-  async download(value: Value): Promise<void> {
-    const [{ device, buffer }] = this.#onDevices.get(value) as Copy[];
-    const tensor = await device.download(buffer);
-    this.#downloaded.add(tensor);
-    this.#onHost.set(value, tensor);
-  }
-
-  bufferOn(device: Device, value: Value): DeviceBuffer | undefined {
-    return this.#onDevices.get(value)?.find((copy) => copy.device === device)?.buffer;
-  }
-
-  /** For a tensor that `isOnHost`. */
-  upload(device: Device, value: Value): DeviceBuffer {
-    const buffer = device.upload(this.host(value) as Tensor);
-    this.addBuffer(value, device, buffer);
-    return buffer;
+  /** For a value that is a tensor. */
+  tensor(value: Value): Resident {
+    return this.get(value) as Resident;
   }
 
   free(value: Value): void {
-    for (const { device, buffer } of this.#onDevices.get(value) ?? []) device.dispose(buffer);
-    this.#onDevices.delete(value);
-    this.#onHost.delete(value);
+    release(this.#live.get(value));
+    this.#live.delete(value);
   }
 
   freeAll(): void {
-    for (const value of this.#onDevices.keys()) this.free(value);
+    for (const live of this.#live.values()) release(live);
+    this.#live.clear();
   }
 }

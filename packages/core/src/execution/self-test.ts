@@ -1,11 +1,13 @@
 // Drivers miscompile. Before a GPU is trusted, it runs a few nodes of the kinds that are known to go wrong.
 
 import type { Backend, Device } from "../backends/contract.ts";
+import { pairUp } from "../backends/registry.ts";
 import { messageOf } from "../errors.ts";
 import { analyse } from "../graph/analyse.ts";
 import type { GraphNode } from "../graph/graph.ts";
 import { findOperator } from "../operators/registry.ts";
 import { Tensor } from "../tensor/tensor.ts";
+import { copyOut } from "./ownership.ts";
 import { Program } from "./program.ts";
 import { RunControl } from "./run-control.ts";
 
@@ -73,8 +75,9 @@ async function attempt(trial: Trial, backend: Backend, device: Device): Promise<
   const inputs = Object.entries(trial.feeds).map(([name, { type, dims }]) => ({ name, type, dims }));
   const model = { inputs, outputs: [{ name: "y" }], constants: new Map(), nodes: trial.nodes };
   const { graph } = analyse(model, inputs, findOperator);
-  const program = new Program(graph, [{ backend, device }]);
-  const [y] = await program.run(Object.values(trial.feeds), new RunControl(Number.POSITIVE_INFINITY));
+  const memoryLimit = Number.POSITIVE_INFINITY;
+  const program = new Program(graph, { backends: [pairUp(backend, device)], memoryLimit });
+  const [y] = await copyOut(await program.run(Object.values(trial.feeds), new RunControl(memoryLimit)));
   const results = (y as Tensor).data as Float32Array | BigInt64Array;
   const wrong = results.findIndex((actual, index) => !isRight(actual, trial.expectedAt(index)));
   if (wrong < 0) return undefined;

@@ -1,30 +1,43 @@
+// A stage is the nodes whose shapes all follow from the shapes of its inputs, and from the contents of a few. So they
+// are planned together, once for each set of those, and the plans are cached.
+
 import type { OperandOf, Plan, PreparedSegment, Segment, StartedBackend } from "../backends/contract.ts";
 import { factOf, isParameter, type Node, type Value } from "../graph/typed-graph.ts";
 import { copyOf } from "../tensor/elements.ts";
+import { footprintOf } from "../tensor/memory.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import { Lru } from "./lru.ts";
+import { orderByBackend } from "./order.ts";
 import type { Placement } from "./place.ts";
 import { Planner } from "./planner.ts";
+import { Resident } from "./resident.ts";
 import type { RunControl } from "./run-control.ts";
 import type { RunValues } from "./run-values.ts";
 import { buildSegment, dataInputsOf } from "./segment.ts";
-import type { Step } from "./step.ts";
+import { ShapeRules } from "./shape-rules.ts";
 
-const CACHED_PLANS = 16;
+/** The budget of a stage's plans grows with its nodes, so that of a session is bounded by the size of its model. */
+const PLAN_BYTES_PER_NODE = 128 * 1024;
+const LEAST_PLAN_BYTES = 2 ** 20;
+const MOST_PLAN_BYTES = 64 * 2 ** 20;
+const MOST_SHARE_OF_MEMORY = 1 / 32;
+/** How many plans are kept if a backend does not say what they hold. */
+const UNMEASURED_PLANS = 16;
+/** What core itself holds for each node of a plan. */
+const FACT_BYTES = 64;
 
-interface Part {
+export interface PlacedSegment extends Segment {
   readonly owner: StartedBackend;
-  readonly segment: Segment;
-  /** The values that it is the last part of the stage to need, and that nothing needs after the stage. */
-  readonly expiring: Value[];
+  /** The values that nothing needs after it, in this stage or a later one. */
+  readonly lastUses: Value[];
   prepared?: PreparedSegment;
 }
 
-interface StagePlan {
-  /** One for each part. */
+export interface StagePlan {
+  /** One for each segment. */
   readonly plans: readonly Plan[];
   /** The results of shape arithmetic that are read as data. */
-  readonly evaluated: readonly (readonly [Value, Tensor])[];
+  readonly evaluated: ReadonlyMap<Value, Tensor>;
 }
 
 /** Tells apart all contents, -0 and 0 included. */
@@ -32,22 +45,22 @@ function contentsKey({ data }: Tensor): string {
   return JSON.stringify(Array.from(data as ArrayLike<unknown>, (item) => (Object.is(item, -0) ? "-0" : String(item))));
 }
 
-/** Nodes whose shapes all follow from the shapes of their inputs, and from the contents of a few. They share a plan. */
-export class Stage implements Step {
+function disposePlans(plans: readonly Plan[]): void {
+  for (const plan of plans) plan.dispose?.();
+}
+
+export class Stage {
   readonly reads: readonly Value[];
   readonly writes: readonly Value[];
-  readonly #nodes: readonly Node[];
-  readonly #placements: ReadonlyMap<Node, Placement>;
-  /** The inputs whose contents the plan depends on. */
-  readonly #parameters = new Set<Value>();
+  /** The inputs whose contents the plans depend on. */
+  readonly parameters = new Set<Value>();
+  readonly segments: readonly PlacedSegment[];
+  readonly #rules: ShapeRules;
   readonly #exported: readonly Value[];
-  readonly #parts: Part[] = [];
-  readonly #plans = new Lru<StagePlan>(CACHED_PLANS, ({ plans }) => disposePlans(plans));
+  readonly #plans: Lru<StagePlan>;
 
   /** The nodes that have no placement are shape arithmetic. */
-  constructor(nodes: readonly Node[], placements: ReadonlyMap<Node, Placement>) {
-    this.#nodes = nodes;
-    this.#placements = placements;
+  constructor(nodes: readonly Node[], placements: ReadonlyMap<Node, Placement>, memoryLimit: number) {
     const members = new Set(nodes);
     const reads = new Set<Value>();
     for (const node of nodes) {
@@ -55,95 +68,102 @@ export class Stage implements Step {
       for (const [index, input] of node.inputs.entries()) {
         if (!input || input.constant || members.has(input.producer as Node)) continue;
         reads.add(input);
-        if (readsContents || isParameter(node, index)) this.#parameters.add(input);
+        if (readsContents || isParameter(node, index)) this.parameters.add(input);
       }
     }
     this.reads = [...reads];
+    this.#rules = new ShapeRules(nodes, (node) => !placements.has(node));
 
     const placed = nodes.filter((node) => placements.has(node));
     const readAsData = new Set(placed.flatMap(dataInputsOf));
     const leaves = (value: Value) => value.isOutput || [...value.readers].some((reader) => !members.has(reader));
     const evaluated = nodes.filter((node) => !placements.has(node)).flatMap((node) => node.outputs);
     this.#exported = evaluated.filter((value) => readAsData.has(value) || leaves(value));
-    this.#cutIntoParts(placed, members, (value) => reads.has(value) || leaves(value));
-    this.writes = [...this.#exported, ...this.#parts.flatMap(({ segment }) => segment.outputs)];
+
+    const runs = orderByBackend(placed, (node) => placements.get(node)?.owner as StartedBackend);
+    this.segments = runs.map(({ owner, nodes: own }) => ({ ...buildSegment(own, members), owner, lastUses: [] }));
+    this.#findLastUses((value) => reads.has(value) || leaves(value));
+    this.writes = [...this.#exported, ...this.segments.flatMap(({ outputs }) => outputs)];
+
+    const wanted = Math.min(Math.max(nodes.length * PLAN_BYTES_PER_NODE, LEAST_PLAN_BYTES), MOST_PLAN_BYTES);
+    const budget = Math.min(wanted, memoryLimit * MOST_SHARE_OF_MEMORY);
+    const weigh = ({ plans, evaluated: tensors }: StagePlan) => {
+      let bytes = nodes.length * FACT_BYTES;
+      for (const tensor of tensors.values()) bytes += footprintOf(tensor);
+      for (const { footprint = 0 } of plans) bytes += footprint;
+      const isMeasured = plans.every(({ footprint }) => footprint !== undefined);
+      return Math.max(bytes / budget, isMeasured ? 0 : 1 / UNMEASURED_PLANS);
+    };
+    this.#plans = new Lru(1, ({ plans }) => disposePlans(plans), weigh);
   }
 
-  #cutIntoParts(placed: readonly Node[], members: ReadonlySet<Node>, outlives: (value: Value) => boolean): void {
-    const ownerOf = (node: Node) => this.#placements.get(node)?.owner as StartedBackend;
-    for (let start = 0, end = 1; start < placed.length; end++) {
-      const owner = ownerOf(placed[start]);
-      if (end < placed.length && ownerOf(placed[end]) === owner) continue;
-      this.#parts.push({ owner, segment: buildSegment(placed.slice(start, end), members), expiring: [] });
-      start = end;
-    }
+  #findLastUses(outlives: (value: Value) => boolean): void {
     const neededLater = new Set<Value>();
-    for (const { segment, expiring } of this.#parts.toReversed()) {
-      for (const input of segment.inputs) {
-        if (!neededLater.has(input) && !outlives(input)) expiring.push(input);
+    for (const { inputs, lastUses } of this.segments.toReversed()) {
+      for (const input of inputs) {
+        if (!neededLater.has(input) && !outlives(input)) lastUses.push(input);
         neededLater.add(input);
       }
     }
   }
 
-  get readsAtOnce(): boolean {
-    return this.#parts.length <= 1;
+  /** Packs the weights. */
+  prepare(): void {
+    for (const segment of this.segments) segment.prepared ??= segment.owner.device.prepare(segment);
   }
 
-  prepare(): void {
-    for (const part of this.#parts) part.prepared ??= part.owner.device.prepare(part.segment);
+  dispose(): void {
+    this.#plans.clear();
   }
 
   async run(values: RunValues, control: RunControl): Promise<void> {
-    for (const value of this.#parameters) if (!values.isOnHost(value)) await values.download(value);
-    const { plans, evaluated } = this.#plans.obtain(this.#keyOf(values), () => this.#plan(values, control));
-    for (const [value, tensor] of evaluated) values.setHost(value, tensor);
+    for (const value of this.parameters) if (!values.tensor(value).host) await values.tensor(value).fetch();
+    const { plans, evaluated } = this.planFor(values, control);
+    for (const [value, tensor] of evaluated) values.set(value, tensor);
 
-    for (const [index, { owner, segment, expiring }] of this.#parts.entries()) {
-      const { device, backend } = owner;
-      for (const input of segment.inputs) {
-        if (!values.isOnHost(input) && !values.bufferOn(device, input)) await values.download(input);
-      }
-      const inputs = segment.inputs.map((input) => values.bufferOn(device, input) ?? values.upload(device, input));
-      const outputs = await plans[index].run(inputs, control.optionsFor(backend.name));
-      for (const [position, buffer] of outputs.entries()) values.addBuffer(segment.outputs[position], device, buffer);
-      for (const value of expiring) values.free(value);
+    for (const [index, { owner, inputs, outputs, lastUses }] of this.segments.entries()) {
+      const residents = inputs.map((input) => values.tensor(input));
+      for (const resident of residents) if (!resident.isWithinReach(owner.device)) await resident.fetch();
+      const buffers = residents.map((resident) => resident.bufferOn(owner));
+      const results = await plans[index].run(buffers, control.optionsFor(owner.backend.name));
+      for (const [position, buffer] of results.entries())
+        values.set(outputs[position], Resident.onDevice(owner, buffer));
+      for (const value of lastUses) values.free(value);
       // A backend pauses only within a segment, and a long run may be made of short ones.
       const paused = control.pause();
       if (paused) await paused;
     }
   }
 
-  #keyOf(values: RunValues): string {
+  /** The parameters among `values` must be on the host. */
+  planFor(values: RunValues, control: RunControl): StagePlan {
     let key = "";
-    for (const value of this.reads) key += `${values.describe(value).dims};`;
-    for (const value of this.#parameters) key += contentsKey(values.host(value) as Tensor);
-    return key;
+    for (const value of this.reads) key += `${values.tensor(value).dims};`;
+    for (const value of this.parameters) key += contentsKey(values.tensor(value).host as Tensor);
+    return this.#plans.obtain(key, () => this.#plan(values, control));
   }
 
   #plan(values: RunValues, control: RunControl): StagePlan {
     const planner = new Planner(control.memoryLimit);
     for (const value of this.reads) {
+      const { dims, host } = values.tensor(value);
+      const isParameter = this.parameters.has(value);
       planner.set(
         value,
-        this.#parameters.has(value) ? factOf(copyOf(values.host(value) as Tensor)) : values.describe(value),
+        isParameter ? factOf(copyOf(host as Tensor)) : { type: value.type, dims, constant: undefined },
       );
     }
-    for (const node of this.#nodes) planner.visit(node, this.#placements.has(node) ? "dims" : "contents");
-    for (const node of this.#nodes) planner.checkOutputsFit(node);
+    this.#rules.apply(planner);
     this.prepare();
     const plans: Plan[] = [];
     try {
-      for (const { prepared } of this.#parts)
+      for (const { prepared } of this.segments)
         plans.push((prepared as PreparedSegment).plan(planner.factOf as OperandOf));
     } catch (error) {
       disposePlans(plans);
       throw error;
     }
-    return { plans, evaluated: this.#exported.map((value) => [value, planner.factOf(value).constant as Tensor]) };
+    const evaluated = new Map(this.#exported.map((value) => [value, planner.factOf(value).constant as Tensor]));
+    return { plans, evaluated };
   }
-}
-
-function disposePlans(plans: readonly Plan[]): void {
-  for (const plan of plans) plan.dispose?.();
 }

@@ -3,6 +3,7 @@ import { quote, SardonyxError } from "../errors.ts";
 import { describeSource } from "../graph/analyse.ts";
 import { describeNode } from "../graph/describe.ts";
 import type { GraphNode } from "../graph/graph.ts";
+import { runsInCore } from "../graph/operator.ts";
 import type { TypedGraph } from "../graph/typed-graph.ts";
 import { canRun } from "../rewrites/expand.ts";
 import { adviceFor, REGISTER_CPU } from "./advice.ts";
@@ -19,18 +20,17 @@ interface Gap {
 }
 
 function findGaps(graph: TypedGraph, { started, failed }: Lineup): Gap[] {
-  const refused = placeAll(graph, started).filter(([node, { owner }]) => !owner && !node.operator.run);
-  const chosen = started.map(({ backend }) => backend);
+  const refused = placeAll(graph, started).filter(([node, { owner }]) => !owner && !runsInCore(node.operator));
   const tried = [...started, ...failed].map(({ backend }) => backend.name);
   const others = registeredBackends().filter(({ name }) => !tried.includes(name));
   others.sort((a, b) => b.priority - a.priority);
   return refused.map(([node, { declined }]) => {
-    const missed = failed.filter(({ backend }) => canRun(node, [...chosen, backend]));
+    const missed = failed.filter(({ backend }) => canRun(node, [...started, backend]));
     const reasons = [
       ...declined.map(({ reason }) => reason),
       ...missed.map(({ backend, reason }) => `${backend.name} has it, but ${reason}`),
     ];
-    const helpers = others.filter((backend) => canRun(node, [...chosen, backend])).map(({ name }) => name);
+    const helpers = others.filter((backend) => canRun(node, [...started, backend])).map(({ name }) => name);
     return { node: describeNode(node), reason: reasons.join("; "), helpers };
   });
 }

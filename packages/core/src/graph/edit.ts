@@ -32,6 +32,15 @@ export function dropDeadNodes(graph: TypedGraph): void {
   graph.nodes = graph.nodes.filter((node) => node.outputs.some(isUsed));
 }
 
+/** Drops the graph's other outputs, and the nodes that only they need. */
+export function keepOutputs(graph: TypedGraph, positions: readonly number[]): void {
+  const kept = positions.map((position) => graph.outputs[position]);
+  for (const output of graph.outputs) output.isOutput = false;
+  for (const output of kept) output.isOutput = true;
+  graph.outputs.splice(0, graph.outputs.length, ...kept);
+  dropDeadNodes(graph);
+}
+
 /** Offers each node to a rewrite once, producers first. Returns whether anything changed. */
 export function applyRewrite(graph: TypedGraph, rewrite: Rewrite): boolean {
   const nodes: Node[] = [];

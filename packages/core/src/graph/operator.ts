@@ -1,8 +1,13 @@
+// What an operator is: one value that holds its inputs, its attributes, its traits and its rules. Rewrites, placement
+// and the backends act on the traits, so none of them keeps a list of operators by name.
+
 import type { DataType, ValueType } from "../tensor/data-types.ts";
 import type { Dims } from "../tensor/dims.ts";
+import type { Strided } from "../tensor/strided.ts";
 import type { HostValue, Tensor } from "../tensor/tensor.ts";
 import type { AttributeSpecs, Attributes, AttributesOf } from "./attributes.ts";
 import type { Builder } from "./builder.ts";
+import type { ControlContext, RunValue } from "./control-flow.ts";
 import type { InputSpec, InputsOf } from "./inputs.ts";
 import type { Fact, Node, Value } from "./typed-graph.ts";
 
@@ -35,23 +40,34 @@ interface Rules<A, I extends readonly InputSpec[]> {
   readonly isReshape?: boolean;
   /** No backend runs it: its expansion takes its place at once. */
   readonly isAlwaysExpanded?: boolean;
+  /** Each element of its output depends only on the inputs' elements at the same place, after broadcasting. */
+  readonly isElementwise?: boolean;
+  /** Whatever its attributes, each row of a batch changes the results of the others. */
+  readonly mixesRows?: boolean;
 
   /** The types of its outputs. By default, each has that of the first input. */
   types?(inputs: InputsOf<I, Fact>, attributes: A, node: Node): readonly ValueType[];
   /** The dims of its outputs, or undefined for one whose rank cannot be told yet. It also checks the inputs' dims. */
   shapes?(inputs: InputsOf<I, Operand>, attributes: A, node: Node): readonly (Dims | undefined)[];
-  /** Takes the place of `shapes` in an operator with `run`. Its inputs may be of unknown rank, or not be tensors. */
+  /** Takes the place of `shapes` in an operator that core runs. Its inputs may be of unknown rank, or not be tensors. */
   looseShapes?(inputs: InputsOf<I, Fact>, attributes: A, node: Node): readonly (Dims | undefined)[];
   /** The dims of every item of the sequence that it makes. */
   itemDims?(inputs: InputsOf<I, Fact>, attributes: A): Dims | undefined;
   /** Computes it, for shape arithmetic. It is backend-cpu's kernel too. */
   evaluate?(inputs: InputsOf<I, Tensor>, attributes: A, shapes: readonly Dims[]): readonly Tensor[];
+  /**
+   * Where its outputs lie within its first input, so that no element need move. Each view has an output's elements in
+   * row-major order, though perhaps under other dims.
+   */
+  view?(source: Strided, inputs: InputsOf<I, Operand>, attributes: A, shapes: readonly Dims[]): readonly Strided[];
   /** Computes it from the dims of its one input. No backend runs such an operator. */
   measure?(dims: Dims, attributes: A): Tensor;
   /** Builds it from simpler operators, for backends without a kernel. Undefined declines this node. */
   expand?(build: Builder, inputs: InputsOf<I, Value>, attributes: A, node: Node): (Value | undefined)[] | undefined;
-  /** Runs it in core: for control flow, and for values other than tensors. */
+  /** Runs it in core, on the host: for values other than tensors. */
   run?(inputs: InputsOf<I, HostValue>, attributes: A, context: RunContext): HostValue[] | Promise<HostValue[]>;
+  /** Runs it in core, on values that stay in their backends: for control flow. */
+  control?(inputs: InputsOf<I, RunValue>, attributes: A, context: ControlContext): Promise<RunValue[]>;
   /** What is known of its subgraphs' inputs: in the first call, or else also in the calls that follow `results`. */
   bodyInputs?(inputs: InputsOf<I, Fact>, attributes: A, results?: readonly Fact[]): readonly Fact[];
 }
@@ -80,6 +96,10 @@ export function defineOperator<const I extends readonly InputSpec[], S extends A
   definition: OperatorDefinition<S, I>,
 ): TypedOperator<AttributesOf<S>, I> {
   return { name, domain: "", attributes: {}, ...definition } as Operator;
+}
+
+export function runsInCore({ run, control }: Operator): boolean {
+  return run !== undefined || control !== undefined;
 }
 
 export type NodeOf<A, I extends readonly InputSpec[]> = { readonly inputs: InputsOf<I, Value> } & Node<A> & Node;

@@ -16,6 +16,7 @@ const oneFloat = [input("X", FLOAT)] as const;
 
 export const Clip = defineOperator("Clip", {
   inputs: [input("input", NUMERIC), optional("min", like("input")), optional("max", like("input"))],
+  isElementwise: true,
   shapes([x, ...bounds]) {
     check(!bounds.some((bound) => bound && differ(sizeOf(bound.dims), 1)), "min and max must be scalars");
     return [x.dims];
@@ -29,6 +30,7 @@ export const Clip = defineOperator("Clip", {
 
 export const PRelu = defineOperator("PRelu", {
   inputs: [input("X", NUMERIC), input("slope", like("X"))],
+  isElementwise: true,
   shapes([x, slope]) {
     checkBroadcastsTo(slope.dims, x.dims, "slope");
     return [x.dims];
@@ -42,6 +44,7 @@ export const PRelu = defineOperator("PRelu", {
 export const LeakyRelu = defineOperator("LeakyRelu", {
   attributes: { alpha: float(0.01) },
   inputs: oneFloat,
+  isElementwise: true,
   shapes: sameShape,
   expand: (build, [x], { alpha }) => [build.op(PRelu, [x, build.scalar(x, alpha)])],
 });
@@ -49,6 +52,7 @@ export const LeakyRelu = defineOperator("LeakyRelu", {
 export const HardSigmoid = defineOperator("HardSigmoid", {
   attributes: { alpha: float(0.2), beta: float(0.5) },
   inputs: oneFloat,
+  isElementwise: true,
   shapes: sameShape,
   expand(build, [x], { alpha, beta }) {
     const line = build.op(Add, [build.op(Mul, [x, build.scalar(x, alpha)]), build.scalar(x, beta)]);
@@ -58,6 +62,7 @@ export const HardSigmoid = defineOperator("HardSigmoid", {
 
 export const HardSwish = defineOperator("HardSwish", {
   inputs: oneFloat,
+  isElementwise: true,
   shapes: sameShape,
   expand: (build, [x]) => [build.op(Mul, [x, build.op(HardSigmoid, [x], { alpha: 1 / 6, beta: 0.5 })])],
 });
@@ -66,6 +71,7 @@ export const HardSwish = defineOperator("HardSwish", {
 export const Swish = defineOperator("Swish", {
   attributes: { alpha: float(1) },
   inputs: oneFloat,
+  isElementwise: true,
   shapes: sameShape,
   expand(build, [x], { alpha }) {
     const scaled = alpha === 1 ? x : build.op(Mul, [x, build.scalar(x, alpha)]);
@@ -76,6 +82,7 @@ export const Swish = defineOperator("Swish", {
 export const Gelu = defineOperator("Gelu", {
   attributes: { approximate: choice(["none", "tanh"], "none") },
   inputs: oneFloat,
+  isElementwise: true,
   shapes: sameShape,
   expand(build, [x], { approximate }) {
     const times = (value: typeof x, factor: number) => build.op(Mul, [value, build.scalar(x, factor)]);
@@ -102,6 +109,7 @@ function exponentialLinear(build: Builder, x: Value, alpha: number, width: numbe
 export const Elu = defineOperator("Elu", {
   attributes: { alpha: float(1) },
   inputs: oneFloat,
+  isElementwise: true,
   shapes: sameShape,
   expand: (build, [x], { alpha }) => [exponentialLinear(build, x, alpha, 1)],
 });
@@ -113,6 +121,7 @@ export const Celu = defineOperator("Celu", {
     check(alpha !== 0, "alpha must not be 0");
     return [x.type];
   },
+  isElementwise: true,
   shapes: sameShape,
   expand: (build, [x], { alpha }) => [exponentialLinear(build, x, alpha, alpha)],
 });
@@ -120,18 +129,21 @@ export const Celu = defineOperator("Celu", {
 export const Selu = defineOperator("Selu", {
   attributes: { alpha: float(1.6732631921768188), gamma: float(1.0507010221481323) },
   inputs: oneFloat,
+  isElementwise: true,
   shapes: sameShape,
   expand: (build, [x], { alpha, gamma }) => [build.op(Mul, [build.op(Elu, [x], { alpha }), build.scalar(x, gamma)])],
 });
 
 export const Mish = defineOperator("Mish", {
   inputs: oneFloat,
+  isElementwise: true,
   shapes: sameShape,
   expand: (build, [x]) => [build.op(Mul, [x, build.op(Tanh, [build.op(Softplus, [x])])])],
 });
 
 export const Softsign = defineOperator("Softsign", {
   inputs: oneFloat,
+  isElementwise: true,
   shapes: sameShape,
   expand: (build, [x]) => [build.op(Div, [x, build.op(Add, [build.op(Abs, [x]), build.scalar(x, 1)])])],
 });
@@ -139,6 +151,7 @@ export const Softsign = defineOperator("Softsign", {
 export const ThresholdedRelu = defineOperator("ThresholdedRelu", {
   attributes: { alpha: float(1) },
   inputs: oneFloat,
+  isElementwise: true,
   shapes: sameShape,
   expand(build, [x], { alpha }) {
     return [build.op(Where, [build.op(Greater, [x, build.scalar(x, alpha)]), x, build.scalar(x, 0)])];
@@ -148,6 +161,7 @@ export const ThresholdedRelu = defineOperator("ThresholdedRelu", {
 export const Shrink = defineOperator("Shrink", {
   attributes: { bias: float(0), lambd: float(0.5) },
   inputs: [input("input", NUMERIC)],
+  isElementwise: true,
   shapes: sameShape,
   expand(build, [x], { bias, lambd }) {
     if (!isFloat(x.type as DataType)) return undefined;

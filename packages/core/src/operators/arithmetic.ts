@@ -11,6 +11,7 @@ const twoNumbers = [input("A", NUMERIC), input("B", like("A"))] as const;
 function binary(name: string, arithmetic: Arithmetic) {
   return defineOperator(name, {
     inputs: twoNumbers,
+    isElementwise: true,
     shapes: broadcastShape,
     evaluate: ([a, b]) => [applyArithmetic(arithmetic, a, b)],
   });
@@ -36,6 +37,7 @@ const flooredRemainder: Arithmetic = {
 export const Mod = defineOperator("Mod", {
   attributes: { fmod: flag(false) },
   inputs: twoNumbers,
+  isElementwise: true,
   shapes: broadcastShape,
   evaluate: ([a, b], { fmod }) => [applyArithmetic(fmod ? truncatedRemainder : flooredRemainder, a, b)],
 });
@@ -70,6 +72,7 @@ function power(x: Tensor, y: Tensor): Tensor {
 
 export const Pow = defineOperator("Pow", {
   inputs: [input("X", NUMERIC), input("Y", NUMERIC)],
+  isElementwise: true,
   shapes: broadcastShape,
   evaluate: ([x, y]) => [power(x, y)],
 });
@@ -77,6 +80,7 @@ export const Pow = defineOperator("Pow", {
 function extremum(name: string, arithmetic: Arithmetic) {
   return defineOperator(name, {
     inputs: [variadic("data", NUMERIC)],
+    isElementwise: true,
     shapes: broadcastShape,
     evaluate: (inputs) => [inputs.reduce((a, b) => applyArithmetic(arithmetic, a, b))],
   });
@@ -88,6 +92,7 @@ export const Min = extremum("Min", { float: Math.min, big: (a, b) => (a < b ? a 
 export const Sum = defineOperator("Sum", {
   inputs: [variadic("data", FLOAT)],
   isAlwaysExpanded: true,
+  isElementwise: true,
   shapes: broadcastShape,
   expand: (build, inputs) => [inputs.reduce((a, b) => build.op(Add, [a, b]))],
 });
@@ -95,6 +100,7 @@ export const Sum = defineOperator("Sum", {
 export const Mean = defineOperator("Mean", {
   inputs: [variadic("data", FLOAT)],
   isAlwaysExpanded: true,
+  isElementwise: true,
   shapes: broadcastShape,
   expand: (build, inputs) => [build.op(Div, [build.op(Sum, inputs), build.scalar(inputs[0], inputs.length)])],
 });

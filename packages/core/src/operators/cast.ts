@@ -9,6 +9,7 @@ export const Cast = defineOperator("Cast", {
   attributes: { to: dataType(), ...rounding },
   inputs: [input("input", ANY_TENSOR)],
   types: (_, { to }) => [to],
+  isElementwise: true,
   shapes: sameShape,
   evaluate: ([x], attributes) => [cast(x, attributes.to, attributes)],
 });
@@ -18,6 +19,7 @@ export const CastLike = defineOperator("CastLike", {
   inputs: [input("input", ANY_TENSOR), input("target_type", ANY_TENSOR)],
   isAlwaysExpanded: true,
   types: ([, target]) => [target.type],
+  isElementwise: true,
   shapes: sameShape,
   expand: (build, [x, target], attributes) => [build.op(Cast, [x], { ...attributes, to: target.type })],
 });

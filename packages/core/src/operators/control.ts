@@ -26,8 +26,9 @@ export const If = defineOperator("If", {
     checkSingle(condition, "the condition");
     return then_branch.outputs.map(({ dims }, index) => commonDims([dims, else_branch.outputs[index].dims]));
   },
-  run([condition], _, { call }) {
-    checkSingle(condition as Tensor, "the condition");
-    return call((condition as Tensor).data[0] ? "then_branch" : "else_branch", []);
+  async control([handle], _, { read, call }) {
+    const condition = (await read(handle)) as Tensor;
+    checkSingle(condition, "the condition");
+    return call(condition.data[0] ? "then_branch" : "else_branch", []);
   },
 });

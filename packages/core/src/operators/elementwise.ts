@@ -7,7 +7,9 @@ import type { Tensor } from "../tensor/tensor.ts";
 
 /** The shape rule of an operator that broadcasts all its inputs together. */
 export function broadcastShape(inputs: readonly Operand[]): Dims[] {
-  return [inputs.map(({ dims }) => dims).reduce(broadcastDims)];
+  let { dims } = inputs[0];
+  for (let index = 1; index < inputs.length; index++) dims = broadcastDims(dims, inputs[index].dims);
+  return [dims];
 }
 
 /** A binary operation on each kind of number. Storing the result wraps or rounds it. */

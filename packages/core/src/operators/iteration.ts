@@ -6,10 +6,9 @@ import type { Fact } from "../graph/typed-graph.ts";
 import { type DataType, isDataType, type ValueType } from "../tensor/data-types.ts";
 import { commonDims, type Dims } from "../tensor/dims.ts";
 import { generate } from "../tensor/elements.ts";
-import { checkRoom } from "../tensor/memory.ts";
 import { withNewAxis } from "../tensor/parts.ts";
-import type { HostValue, Tensor } from "../tensor/tensor.ts";
-import { footprintOfItems, plainTypeOf } from "./containers.ts";
+import type { Tensor } from "../tensor/tensor.ts";
+import { plainTypeOf } from "./containers.ts";
 
 /** What holds for each carried value both at first and after a step. */
 export function carriedFacts(initial: readonly Fact[], results: readonly Fact[] = initial): Fact[] {
@@ -31,29 +30,6 @@ export function resultTypes(initial: readonly Fact[], results: readonly Fact[]):
     }
     return type;
   });
-}
-
-/** Gathers what each step gives, in one list for each output. */
-export class Gathered {
-  readonly lists: Tensor[][];
-  readonly #memoryLimit: number;
-  #steps = 0;
-  #bytes = 0;
-
-  constructor(outputCount: number, memoryLimit: number) {
-    this.lists = Array.from({ length: outputCount }, () => []);
-    this.#memoryLimit = memoryLimit;
-  }
-
-  /** If the number of steps is known and all give the same shapes, the first one shows whether they will fit. */
-  add(results: readonly HostValue[], stepCount = 0): void {
-    const bytes = footprintOfItems(results);
-    this.#bytes += bytes;
-    const steps = Math.max(++this.#steps, stepCount);
-    const total = this.#bytes + (steps - this.#steps) * bytes;
-    checkRoom(total, this.#memoryLimit, () => `the outputs of ${steps} steps`);
-    for (const [index, list] of this.lists.entries()) list.push(results[index] as Tensor);
-  }
 }
 
 /** A scan output of no steps. Sizes that cannot be inferred are the declared ones, or else 0. */

@@ -13,6 +13,7 @@ function predicate(name: string, types: readonly DataType[], holds: (a: Element,
   return defineOperator(name, {
     inputs: [input("A", types), input("B", like("A"))],
     types: () => ["bool"],
+    isElementwise: true,
     shapes: broadcastShape,
     evaluate: ([a, b]) => [zipElements(a, b, "bool", (x, y) => Number(holds(x, y)))],
   });
@@ -29,6 +30,7 @@ export const Xor = predicate("Xor", BOOL, (a, b) => (a !== 0) !== (b !== 0));
 
 export const Not = defineOperator("Not", {
   inputs: [input("X", BOOL)],
+  isElementwise: true,
   shapes: sameShape,
   evaluate: ([x]) => [mapElements(x, "bool", (value) => Number(value === 0))],
 });
@@ -36,6 +38,7 @@ export const Not = defineOperator("Not", {
 export const Where = defineOperator("Where", {
   inputs: [input("condition", BOOL), input("X", ANY_TENSOR), input("Y", like("X"))],
   types: ([, x]) => [x.type],
+  isElementwise: true,
   shapes: broadcastShape,
   evaluate(inputs, _, [dims]) {
     const [nextCondition, nextX, nextY] = inputs.map((tensor) => broadcastReader(tensor, dims));
@@ -54,6 +57,7 @@ function comparable(build: Builder, x: Value): Value {
 export const IsNaN = defineOperator("IsNaN", {
   inputs: anyFloat,
   types: () => ["bool"],
+  isElementwise: true,
   shapes: sameShape,
   expand(build, [x]) {
     const wide = comparable(build, x);
@@ -65,6 +69,7 @@ export const IsInf = defineOperator("IsInf", {
   attributes: { detect_negative: flag(true), detect_positive: flag(true) },
   inputs: anyFloat,
   types: () => ["bool"],
+  isElementwise: true,
   shapes: sameShape,
   expand(build, [x], { detect_negative, detect_positive }) {
     const wide = comparable(build, x);

@@ -1,15 +1,18 @@
 import { check } from "../errors.ts";
+import { denseView, reverseView, transposeView } from "../geometry/views.ts";
 import { graph, int, ints, maybe } from "../graph/attributes.ts";
+import { type ControlContext, dimsOf, type RunValue } from "../graph/control-flow.ts";
 import type { Graph, ValueInfo } from "../graph/graph.ts";
 import { BOOL, optional, variadic } from "../graph/inputs.ts";
 import { defineOperator } from "../graph/operator.ts";
 import type { Fact } from "../graph/typed-graph.ts";
 import { isDataType } from "../tensor/data-types.ts";
 import { allAxes, commonDims, type Dims, differ, resolveAxis, UNKNOWN } from "../tensor/dims.ts";
-import { narrow, stack, withNewAxis, withoutAxis } from "../tensor/parts.ts";
-import { type HostValue, Tensor } from "../tensor/tensor.ts";
+import { narrow, withNewAxis, withoutAxis } from "../tensor/parts.ts";
+import { readStrided } from "../tensor/strided.ts";
+import { Tensor } from "../tensor/tensor.ts";
 import { checkSingle, plainTypeOf } from "./containers.ts";
-import { carriedFacts, emptyScanOutput, Gathered, resultTypes } from "./iteration.ts";
+import { carriedFacts, emptyScanOutput, resultTypes } from "./iteration.ts";
 
 /** The step number and the condition are scalars, unless the body declares them as vectors. */
 function counterDims({ inputs }: Graph): Dims[] {
@@ -21,14 +24,26 @@ function asDeclared(fact: Fact, declared: ValueInfo | undefined): Fact {
   return declared?.type === `optional<${fact.type}>` ? { type: declared.type, dims: undefined } : fact;
 }
 
-function singleOf(value: HostValue | undefined, name: string): number | undefined {
-  checkSingle(value as Tensor | undefined, name);
-  return value ? Number((value as Tensor).data[0]) : undefined;
+async function readSingle(
+  read: ControlContext["read"],
+  value: RunValue | undefined,
+  name: string,
+): Promise<number | undefined> {
+  if (!value) return undefined;
+  const tensor = (await read(value)) as Tensor;
+  checkSingle(tensor, name);
+  return Number(tensor.data[0]);
 }
 
-function checkPresent(values: readonly HostValue[], takers: readonly Fact[]): void {
+function checkPresent(values: readonly RunValue[], takers: readonly Fact[]): void {
   const index = values.findIndex((value, at) => value === null && takers[at].type === plainTypeOf(takers[at].type));
   check(index < 0, () => `carried value ${index} is an empty optional, where a ${takers[index].type} is needed`);
+}
+
+function turnNumbers(first: number, count: number, dims: Dims): Tensor {
+  const numbers = new BigInt64Array(count);
+  for (let index = 0; index < count; index++) numbers[index] = BigInt(first + index);
+  return new Tensor("int64", numbers, [count, ...dims]);
 }
 
 export const Loop = defineOperator("Loop", {
@@ -52,32 +67,31 @@ export const Loop = defineOperator("Loop", {
       return index < initial.length ? commonDims([initial[index].dims, dims]) : dims && [UNKNOWN, ...dims];
     });
   },
-  async run([tripCount, condition, ...initial], { body }, { node, call, predict, memoryLimit }) {
+  async control([tripCount, condition, ...initial], { body }, { node, read, iterate, predict }) {
     const { inputs, outputs } = node.bodies.body;
     const [stepDims, conditionDims] = counterDims(body);
-    const limit = singleOf(tripCount, "the trip count") ?? Number.POSITIVE_INFINITY;
-    let goesOn = singleOf(condition, "the condition") ?? 1;
-    // A trip count alone overrides the body's condition. With neither input, only that condition can end the loop.
-    const isCounted = tripCount && !condition;
-    const takers = inputs.slice(2);
-    const firstScan = 1 + initial.length;
-    const gathered = new Gathered(outputs.length - firstScan, memoryLimit);
-    const scans = gathered.lists;
-    let carried = initial;
-    let step = 0;
-    for (; step < limit && (goesOn || isCounted); step++) {
-      checkPresent(carried, takers);
-      const counters = [new Tensor("int64", [step], stepDims), new Tensor("bool", [goesOn], conditionDims)];
-      const results = await call("body", [...counters, ...carried]);
-      goesOn = singleOf(results[0], "the body's condition") as number;
-      carried = results.slice(1, firstScan);
-      gathered.add(results.slice(firstScan), isCounted ? limit : undefined);
-    }
+    const mostTurns = (await readSingle(read, tripCount, "the trip count")) ?? Number.POSITIVE_INFINITY;
+    const goesOn = (await readSingle(read, condition, "the condition")) ?? 1;
+    const {
+      turns,
+      carried: [, ...carried],
+      scans,
+    } = await iterate("body", {
+      inputs: [
+        { slices: (first, count) => turnNumbers(first, count, stepDims) },
+        { initial: new Tensor("bool", [goesOn], conditionDims) },
+        ...initial.map((value) => ({ initial: value })),
+      ],
+      mostTurns,
+      // A trip count alone overrides the body's condition. With neither input, only that condition can end the loop.
+      hasCondition: !tripCount || !!condition,
+      checkCarried: ([, ...values]) => checkPresent(values, inputs.slice(2)),
+    });
     checkPresent(carried, outputs.slice(1));
-    if (step > 0 || scans.length === 0) return [...carried, ...scans.map((scan) => stack(scan, 0))];
+    const firstScan = 1 + initial.length;
+    if (turns > 0 || outputs.length === firstScan) return [...carried, ...scans];
 
-    const initialDims = initial.map((value) => (value instanceof Tensor ? value.dims : undefined));
-    const predicted = predict("body", [stepDims, conditionDims, ...initialDims]);
+    const predicted = predict("body", [stepDims, conditionDims, ...initial.map(dimsOf)]);
     const empty = (at: number) => emptyScanOutput(outputs[at].type, predicted[at], body.outputs[at], 0);
     return [...carried, ...allAxes(outputs.length).slice(firstScan).map(empty)];
   },
@@ -106,6 +120,15 @@ function stepCountOf(sources: readonly Fact[], axes: readonly number[] | undefin
   const count = sizes.find((size) => size >= 0) ?? UNKNOWN;
   check(!sizes.some((size) => differ(size, count)), "its scan inputs must all have the same length");
   return count;
+}
+
+/** Moves the axis of the turns, and perhaps reverses it. */
+function moveAxis(tensor: Tensor, from: number, to: number, isReversed: boolean): Tensor {
+  const rank = tensor.dims.length;
+  const [source, target] = [resolveAxis(from, rank), resolveAxis(to, rank)];
+  if (source === target && !isReversed) return tensor;
+  const view = isReversed ? reverseView(denseView(tensor.dims), source) : denseView(tensor.dims);
+  return readStrided(tensor, transposeView(view, allAxes(rank).toSpliced(source, 1).toSpliced(target, 0, source)));
 }
 
 export const Scan = defineOperator("Scan", {
@@ -147,29 +170,31 @@ export const Scan = defineOperator("Scan", {
       return dims && withNewAxis(dims, scan_output_axes?.[index - states.length] ?? 0, stepCount);
     });
   },
-  async run(inputs, attributes, { node, call, predict, memoryLimit }) {
+  async control(inputs, attributes, { node, read, iterate, predict }) {
     const { scan_input_axes, scan_input_directions, scan_output_axes, scan_output_directions } = attributes;
     const { outputs } = node.bodies.body;
-    const [initial, sources] = statesAndSources(inputs as readonly Tensor[], attributes.num_scan_inputs);
-    const stepCount = stepCountOf(sources, scan_input_axes);
-    const sliceDims = sources.map(({ dims }, index) => withoutAxis(dims, scan_input_axes?.[index] ?? 0));
-    const gathered = new Gathered(outputs.length - initial.length, memoryLimit);
-    let states: HostValue[] = initial;
-    for (let step = 0; step < stepCount; step++) {
-      const slices = sources.map((source, index) => {
-        const position = scan_input_directions?.[index] ? stepCount - 1 - step : step;
-        return narrow(source, scan_input_axes?.[index] ?? 0, position, 1).reshape(sliceDims[index]);
-      });
-      const results = await call("body", [...states, ...slices]);
-      states = results.slice(0, initial.length);
-      gathered.add(results.slice(initial.length), stepCount);
-    }
-    const predicted = stepCount > 0 ? [] : predict("body", [...initial.map(({ dims }) => dims), ...sliceDims]);
-    const stacked = gathered.lists.map((scan, index) => {
-      const [at, axis] = [initial.length + index, scan_output_axes?.[index] ?? 0];
-      if (stepCount === 0) return emptyScanOutput(outputs[at].type, predicted[at], attributes.body.outputs[at], axis);
-      return stack(scan_output_directions?.[index] ? scan.reverse() : scan, axis);
+    const [initial, handles] = statesAndSources(inputs, attributes.num_scan_inputs);
+    const given: Tensor[] = [];
+    for (const handle of handles) given.push((await read(handle)) as Tensor);
+    const mostTurns = stepCountOf(given, scan_input_axes);
+    const sources = given.map((source, index) =>
+      moveAxis(source, scan_input_axes?.[index] ?? 0, 0, !!scan_input_directions?.[index]),
+    );
+    const { turns, carried, scans } = await iterate("body", {
+      inputs: [
+        ...initial.map((value) => ({ initial: value })),
+        ...sources.map((source) => ({ slices: (first: number, count: number) => narrow(source, 0, first, count) })),
+      ],
+      mostTurns,
+      hasCondition: false,
     });
-    return [...states, ...stacked];
+    const predicted =
+      turns > 0 ? [] : predict("body", [...initial.map(dimsOf), ...sources.map(({ dims }) => dims.slice(1))]);
+    const stacked = outputs.slice(initial.length).map(({ type }, index) => {
+      const [at, axis] = [initial.length + index, scan_output_axes?.[index] ?? 0];
+      if (turns === 0) return emptyScanOutput(type, predicted[at], attributes.body.outputs[at], axis);
+      return moveAxis(scans[index], 0, axis, !!scan_output_directions?.[index]);
+    });
+    return [...carried, ...stacked];
   },
 });

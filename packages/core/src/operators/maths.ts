@@ -4,7 +4,7 @@ import type { DataType } from "../tensor/data-types.ts";
 import { mapElements } from "../tensor/map.ts";
 
 function unary(name: string, types: readonly DataType[] = FLOAT) {
-  return defineOperator(name, { inputs: [input("X", types)], shapes: sameShape });
+  return defineOperator(name, { inputs: [input("X", types)], isElementwise: true, shapes: sameShape });
 }
 
 /** A unary operator that takes part in shape arithmetic. */
@@ -15,6 +15,7 @@ function evaluated<E extends number | bigint>(
 ) {
   return defineOperator(name, {
     inputs: [input("X", types)],
+    isElementwise: true,
     shapes: sameShape,
     evaluate: ([x]) => [mapElements(x, x.type, apply)],
   });

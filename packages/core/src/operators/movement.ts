@@ -1,12 +1,22 @@
 import { check } from "../errors.ts";
 import { broadcastDims, broadcastView } from "../geometry/broadcast.ts";
 import { padGeometry } from "../geometry/pad.ts";
-import { denseView, narrowView, resolvePermutation, sliceView, tileView, transposeView } from "../geometry/views.ts";
+import {
+  denseView,
+  narrowView,
+  resolvePermutation,
+  type SliceBounds,
+  sliceView,
+  tileView,
+  transposeView,
+} from "../geometry/views.ts";
 import { choice, int, ints, maybe } from "../graph/attributes.ts";
 import { ANY_TENSOR, INDEX, input, like, optional, parameter, variadic } from "../graph/inputs.ts";
-import { areKnown, defineOperator } from "../graph/operator.ts";
+import { areKnown, defineOperator, type Operand } from "../graph/operator.ts";
+import { factOf } from "../graph/typed-graph.ts";
 import {
   allAxes,
+  type Dims,
   differ,
   mayMatch,
   resolveAxes,
@@ -18,18 +28,38 @@ import {
 } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
 import { concatenate } from "../tensor/parts.ts";
-import { readStrided } from "../tensor/strided.ts";
+import { readStrided, type Strided } from "../tensor/strided.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 
 const data = input("data", ANY_TENSOR);
+
+type ViewRule<A> = (
+  source: Strided,
+  inputs: readonly (Operand | undefined)[],
+  attributes: A,
+  shapes: readonly Dims[],
+) => Strided[];
+
+/** The rules of an operator that only picks and rearranges the elements of its first input. */
+function viewing<A>(view: ViewRule<A>) {
+  return {
+    view,
+    evaluate(inputs: readonly (Tensor | undefined)[], attributes: A, shapes: readonly Dims[]): Tensor[] {
+      const source = inputs[0] as Tensor;
+      const operands = inputs.map((tensor) => tensor && (factOf(tensor) as Operand));
+      const views = view(denseView(source.dims), operands, attributes, shapes);
+      return views.map((picked, index) => readStrided(source, picked).reshape(shapes[index]));
+    },
+  };
+}
 
 export const Transpose = defineOperator("Transpose", {
   attributes: { perm: maybe(ints()) },
   inputs: [data],
   shapes: ([{ dims }], { perm }) => [resolvePermutation(perm, dims.length).map((axis) => dims[axis])],
-  evaluate([x], { perm }) {
-    return [readStrided(x, transposeView(denseView(x.dims), resolvePermutation(perm, x.dims.length)))];
-  },
+  ...viewing((source, _, { perm }: { perm?: Dims }) => [
+    transposeView(source, resolvePermutation(perm, source.dims.length)),
+  ]),
 });
 
 export const Slice = defineOperator("Slice", {
@@ -48,7 +78,9 @@ export const Slice = defineOperator("Slice", {
     const sliced = axes?.constant ? resolveAxes(numbersOf(axes.constant), dims.length) : allAxes(dims.length);
     return [dims.map((size, axis) => (sliced.includes(axis) ? UNKNOWN : size))];
   },
-  evaluate: ([x, ...bounds]) => [readStrided(x, sliceView(denseView(x.dims), bounds))],
+  ...viewing((source, [, ...bounds]) => [
+    sliceView(source, bounds.map((bound) => bound?.constant) as unknown as SliceBounds),
+  ]),
 });
 
 export const Concat = defineOperator("Concat", {
@@ -88,14 +120,14 @@ export const Split = defineOperator("Split", {
     check(!differ(total, dims[axis]), () => `the parts add up to ${total}, but the axis has size ${dims[axis]}`);
     return parts.map((part) => withSize(dims, axis, part));
   },
-  evaluate([x], attributes, shapes) {
-    const axis = resolveAxis(attributes.axis, x.dims.length);
+  ...viewing((source, _, attributes: { axis: number }, shapes) => {
+    const axis = resolveAxis(attributes.axis, source.dims.length);
     let end = 0;
     return shapes.map((dims) => {
       end += dims[axis];
-      return readStrided(x, narrowView(denseView(x.dims), axis, end - dims[axis], dims[axis]));
+      return narrowView(source, axis, end - dims[axis], dims[axis]);
     });
-  },
+  }),
 });
 
 export const Expand = defineOperator("Expand", {
@@ -104,7 +136,7 @@ export const Expand = defineOperator("Expand", {
     const target = shape.constant ? numbersOf(shape.constant) : unknownDims(sizeOf(shape.dims));
     return [target && broadcastDims(x.dims, target)];
   },
-  evaluate: ([x], _, [dims]) => [readStrided(x, broadcastView(denseView(x.dims), dims))],
+  ...viewing((source, _, __, [dims]) => [broadcastView(source, dims)]),
 });
 
 export const Tile = defineOperator("Tile", {
@@ -115,9 +147,7 @@ export const Tile = defineOperator("Tile", {
     check(!counts?.some((count) => count < 0), "repeats must not be negative");
     return [dims.map((size, axis) => size * (counts?.[axis] ?? UNKNOWN))];
   },
-  evaluate: ([x, repeats], _, [dims]) => [
-    readStrided(x, tileView(denseView(x.dims), numbersOf(repeats))).reshape(dims),
-  ],
+  ...viewing((source, [, repeats]) => [tileView(source, numbersOf(repeats?.constant as Tensor))]),
 });
 
 export const Pad = defineOperator("Pad", {

@@ -70,6 +70,7 @@ export const DequantizeLinear = defineOperator("DequantizeLinear", {
 });
 
 export const DynamicQuantizeLinear = defineOperator("DynamicQuantizeLinear", {
+  mixesRows: true,
   inputs: [input("x", ["float32"])],
   outputs: 3,
   types: () => ["uint8", "float32", "uint8"],

@@ -16,7 +16,6 @@ import {
   itemDimsIn,
   itemTypeIn,
 } from "./containers.ts";
-import { Gathered } from "./iteration.ts";
 
 const sequence = input("input_sequence", "any value");
 
@@ -171,11 +170,15 @@ export const SequenceMap = defineOperator("SequenceMap", {
     const { length } = inputs[0] as HostValue[];
     const haveOneLength = inputs.every((given) => !Array.isArray(given) || given.length === length);
     check(haveOneLength, "its sequences must all have the same length");
-    const mapped = new Gathered(node.outputs.length, memoryLimit);
+    const mapped: HostValue[][] = node.outputs.map(() => []);
+    let bytes = 0;
     for (let position = 0; position < length; position++) {
       const samples = inputs.map((given) => (Array.isArray(given) ? given[position] : given));
-      mapped.add(await call("body", samples));
+      const results = await call("body", samples);
+      bytes += footprintOfItems(results);
+      checkRoom(bytes, memoryLimit, () => `the outputs of ${position + 1} steps`);
+      for (const [index, list] of mapped.entries()) list.push(results[index]);
     }
-    return mapped.lists;
+    return mapped;
   },
 });

@@ -5,6 +5,7 @@ import { defineOperator, sameShape } from "../graph/operator.ts";
 import { ALL_DATA_TYPES, isFloat } from "../tensor/data-types.ts";
 import { type Dims, differ, formatDims, resolveAxes, sizeOf, unknownDims } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
+import type { Strided } from "../tensor/strided.ts";
 import { Tensor } from "../tensor/tensor.ts";
 
 const data = input("data", ANY_TENSOR);
@@ -43,6 +44,7 @@ export const Dropout = defineOperator("Dropout", {
 
 const reshaping = {
   isReshape: true,
+  view: (source: Strided) => [source],
   evaluate: ([x]: readonly [Tensor, ...unknown[]], _: unknown, [dims]: readonly Dims[]) => [x.reshape(dims)],
 };
 

@@ -1,4 +1,4 @@
-import type { Backend } from "../backends/contract.ts";
+import type { Supporter } from "../backends/contract.ts";
 import { Builder } from "../graph/builder.ts";
 import { type Rewrite, unlinkIfDead } from "../graph/edit.ts";
 import { isFoldable } from "../graph/infer.ts";
@@ -12,12 +12,12 @@ export const expandAlways: Rewrite = (node, build) =>
   node.operator.isAlwaysExpanded ? expand(node, build) : undefined;
 
 /** Whether these backends can run a node, whole or in parts. */
-export function canRun(node: Node, backends: readonly Backend[]): boolean {
+export function canRun(node: Node, backends: readonly Supporter[]): boolean {
   return backends.some((backend) => backend.supports(node) === true) || canRunExpansion(node, backends);
 }
 
 /** Whether these backends can run a node's expansion, with core doing its shape arithmetic. */
-function canRunExpansion(node: Node, backends: readonly Backend[]): boolean {
+function canRunExpansion(node: Node, backends: readonly Supporter[]): boolean {
   const trial = new Builder(node);
   const known = new Set<Value>();
   const canRunPart = (part: Node): boolean => {
@@ -34,7 +34,7 @@ function canRunExpansion(node: Node, backends: readonly Backend[]): boolean {
 }
 
 /** Expands a composite node where that lets better backends run it than the first that has a kernel for it. */
-export function expandForBackends(backends: readonly Backend[]): Rewrite {
+export function expandForBackends(backends: readonly Supporter[]): Rewrite {
   return (node, build) => {
     if (!node.operator.expand) return undefined;
     const best = backends.findIndex((backend) => backend.supports(node) === true);

@@ -2,6 +2,7 @@ import { OperandError } from "../errors.ts";
 import { blameNode } from "../graph/describe.ts";
 import { dropDeadNodes, type Rewrite, replaceValue } from "../graph/edit.ts";
 import { analyseDims, canEvaluate, evaluate } from "../graph/infer.ts";
+import { runsInCore } from "../graph/operator.ts";
 import { factOf, type Node, newValue, type TypedGraph } from "../graph/typed-graph.ts";
 import { type Dims, sizeOf } from "../tensor/dims.ts";
 import type { Tensor } from "../tensor/tensor.ts";
@@ -41,7 +42,7 @@ function totalSize(values: Node["inputs"] | Node["outputs"]): number {
 }
 
 function isWorthFolding({ operator, inputs, outputs }: Node): boolean {
-  if (operator.isRandom || operator.run || inputs.some((input) => input && !input.constant)) return false;
+  if (operator.isRandom || runsInCore(operator) || inputs.some((input) => input && !input.constant)) return false;
   // A large broadcast is cheaper to redo than to keep.
   const size = totalSize(outputs);
   return operator.isDynamic || size <= Math.max(LARGEST_FREELY_GROWN, 2 * totalSize(inputs));

@@ -1,4 +1,5 @@
 import type { Operator } from "../graph/operator.ts";
+import { runsInCore } from "../graph/operator.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
 import { Add, Div, Mul, Pow } from "../operators/arithmetic.ts";
 import { type DataType, isFloat, type ValueType } from "../tensor/data-types.ts";
@@ -93,7 +94,8 @@ function keepsRank(x: Value, { nodes }: Match): boolean {
 
 /** Matches a float computation of the value named "x" that ends in `root`, if it can be replaced as a whole. */
 export function matchFloatPattern(pattern: Pattern, root: Node): Match | undefined {
-  if (!root.operator.shapes || root.operator.run || !isFloat(root.outputs[0].type as DataType)) return undefined;
+  if (!root.operator.shapes || runsInCore(root.operator) || !isFloat(root.outputs[0].type as DataType))
+    return undefined;
   const matches = pattern(root.outputs[0], { values: {}, nodes: [] });
   return matches.find((match) => isSelfContained(root, match) && keepsRank(match.values.x, match));
 }

@@ -1,4 +1,4 @@
-import type { Backend } from "../backends/contract.ts";
+import type { Supporter } from "../backends/contract.ts";
 import { applyRewrite, dropDeadNodes, type Rewrite } from "../graph/edit.ts";
 import { capturesOf, graphsIn, type Node, type TypedGraph } from "../graph/typed-graph.ts";
 import type { Tensor } from "../tensor/tensor.ts";
@@ -15,11 +15,12 @@ import { dropNoOp } from "./no-ops.ts";
 import { foldPadIntoConv } from "./pad-into-conv.ts";
 import { fuseQuantisedProducts } from "./quantised-products.ts";
 import { recogniseRmsNorm } from "./rms-norm.ts";
+import { closeStftPhaseAtPi } from "./stft-phase.ts";
 import { recogniseSwish } from "./swish.ts";
 import { widenHalfFloats } from "./widen.ts";
 
 export interface RewriteContext {
-  readonly backends: readonly Backend[];
+  readonly backends: readonly Supporter[];
   /** Runs one node whose inputs are constants. Undefined if it cannot. */
   computeConstants(node: Node, isStrict: boolean): Promise<readonly Tensor[] | undefined>;
 }
@@ -44,6 +45,7 @@ const fuse = firstOf(
   recogniseHardSwish,
   foldAffineIntoConv,
   foldPadIntoConv,
+  closeStftPhaseAtPi,
 );
 
 function repeat(graph: TypedGraph, rewrite: Rewrite): boolean {

@@ -1,4 +1,4 @@
-import type { Backend } from "../backends/contract.ts";
+import type { Supporter } from "../backends/contract.ts";
 import type { Builder } from "../graph/builder.ts";
 import type { Rewrite } from "../graph/edit.ts";
 import { isA } from "../graph/operator.ts";
@@ -83,7 +83,7 @@ function fuseMatMul({ inputs: [, weights] }: Node, x: Quantised, y: Quantised, b
  * Makes a Conv or MatMul between DequantizeLinear and QuantizeLinear work on the integers themselves, if the backend
  * that would run it can. It must come before constant folding, which would turn the weights into floats.
  */
-export function fuseQuantisedProducts(backends: readonly Backend[]): Rewrite {
+export function fuseQuantisedProducts(backends: readonly Supporter[]): Rewrite {
   return (node, build) => {
     if (!isA(node, QuantizeLinear) || !BYTES.includes(node.outputs[0].type as DataType)) return undefined;
     const { producer: product, isOutput, readers } = node.inputs[0];

@@ -1,6 +1,7 @@
 import { parseAttributes } from "../graph/attributes.ts";
 import { createNode } from "../graph/builder.ts";
 import { analyseDims, inferTypes } from "../graph/infer.ts";
+import { runsInCore } from "../graph/operator.ts";
 import { factOf, type Node, newValue, type TypedGraph, type Value } from "../graph/typed-graph.ts";
 import { Cast } from "../operators/cast.ts";
 import { cast } from "../tensor/cast.ts";
@@ -42,7 +43,7 @@ export function widenHalfFloats(graph: TypedGraph): void {
       for (const input of node.inputs) input?.readers.delete(node);
       for (const [index, input] of node.inputs.entries()) {
         if (!input) continue;
-        const keepsType = node.operator.keepsTypes || node.operator.run || !isHalf(declaredType(input));
+        const keepsType = node.operator.keepsTypes || runsInCore(node.operator) || !isHalf(declaredType(input));
         node.inputs[index] = asType(input, keepsType ? declaredType(input) : "float32", node);
         node.inputs[index].readers.add(node);
       }

@@ -1,4 +1,6 @@
 import { quote, SardonyxError } from "../errors.ts";
+import type { ValueInfo } from "../graph/graph.ts";
+import { isDataType } from "../tensor/data-types.ts";
 import type { NodeTime } from "./reports.ts";
 
 export const DEFAULT_MEMORY_LIMIT = 2 ** 32;
@@ -12,13 +14,17 @@ export interface SessionOptions {
   readonly threads?: number;
   /** The most bytes that the session may allocate for tensors at a time. Left out: 4 GiB. `Infinity` lifts it. */
   readonly memoryLimit?: number;
+  /** The session's outputs, which may be any values of the model. Only what they need is kept. Left out: the model's. */
+  readonly outputs?: readonly string[];
   /** Cancels the creation. */
   readonly signal?: AbortSignal;
 }
 
 export interface RunOptions {
-  /** Which of the model's outputs to return. Left out: all. */
+  /** Which of the session's outputs to compute. Left out: all. */
   readonly outputs?: readonly string[];
+  /** The outputs that stay in their backend, and are returned as `DeviceTensor`s. */
+  readonly keep?: readonly string[];
   /** Gets the time of each node, once the run has succeeded. Timing makes a run slower. */
   readonly onProfile?: (times: NodeTime[]) => void;
   readonly signal?: AbortSignal;
@@ -44,7 +50,9 @@ function checkCommonOptions(options: SessionOptions | RunOptions, example: strin
 
 export function checkSessionOptions(options: SessionOptions): void {
   checkCommonOptions(options, '{ backends: ["wasm"] }');
-  const { backends, optionalBackends = [], threads, memoryLimit } = options;
+  const { backends, optionalBackends = [], threads, memoryLimit, outputs } = options;
+  if (outputs !== undefined && !isListOfNames(outputs))
+    throw invalid('Option "outputs" must be a list of one or more names.');
   if (backends !== undefined && !isListOfNames(backends)) {
     throw invalid('Option "backends" must be a list of names, such as ["wasm", "cpu"].');
   }
@@ -59,13 +67,21 @@ export function checkSessionOptions(options: SessionOptions): void {
   }
 }
 
-export function checkRunOptions(options: RunOptions, outputNames: readonly string[]): void {
+export function checkRunOptions(options: RunOptions, declared: ReadonlyMap<string, ValueInfo>): void {
   checkCommonOptions(options, "{ outputs: [name] }");
-  const { outputs, onProfile } = options;
+  const { outputs, keep = [], onProfile } = options;
   if (onProfile && typeof onProfile !== "function") throw invalid('Option "onProfile" must be a function.');
-  if (outputs === undefined) return;
-  const known = () => `The model's outputs are ${outputNames.map(quote).join(", ")}.`;
-  if (!isListOfNames(outputs)) throw invalid(`Option "outputs" must be a list of one or more names. ${known()}`);
-  const unknown = outputs.find((name) => !outputNames.includes(name));
+  const known = () => `The model's outputs are ${[...declared.keys()].map(quote).join(", ")}.`;
+  if (outputs !== undefined && !isListOfNames(outputs)) {
+    throw invalid(`Option "outputs" must be a list of one or more names. ${known()}`);
+  }
+  if (!isListOfNames(keep) && !(Array.isArray(keep) && keep.length === 0)) {
+    throw invalid(`Option "keep" must be a list of names. ${known()}`);
+  }
+  const unknown = [...(outputs ?? []), ...keep].find((name) => !declared.has(name));
   if (unknown !== undefined) throw invalid(`There is no output ${quote(unknown)}. ${known()}`);
+  for (const name of keep) {
+    const { type } = declared.get(name) as ValueInfo;
+    if (!isDataType(type)) throw invalid(`Output ${quote(name)} is a ${type}, and only a tensor can be kept.`);
+  }
 }

@@ -1,14 +1,30 @@
 /// <reference lib="esnext.disposable" preserve="true" />
+// A session is a compiled model behind a queue. It checks each call, holds its feeds as they were, runs the program,
+// and hands the results over: as copies, or as tensors that stay in their backend.
+
 import { releaseAll } from "../backends/registry.ts";
 import { asSardonyxError, SardonyxError, throwIfAborted } from "../errors.ts";
+import { copyOut } from "../execution/ownership.ts";
+import { type Live, type Resident, release } from "../execution/resident.ts";
 import { type OnTime, RunControl } from "../execution/run-control.ts";
+import type { RunValue } from "../graph/control-flow.ts";
+import { cutGraph } from "../graph/cut.ts";
 import { type Graph, isGraph, type ValueInfo } from "../graph/graph.ts";
 import type { Value } from "../graph/typed-graph.ts";
 import type { HostValue, Tensor } from "../tensor/tensor.ts";
-import { type Engine, startEngine } from "./engine.ts";
-import { describeFeeds, type Feeds, readFeeds } from "./feeds.ts";
-import { checkRunOptions, checkSessionOptions, type RunOptions, type SessionOptions } from "./options.ts";
-import { takeOwnership } from "./ownership.ts";
+import { CallQueue } from "./call-queue.ts";
+import { type Compiled, compile } from "./compile.ts";
+import type { DeviceTensor } from "./device-tensor.ts";
+import { type DeviceFeeds, describeFeeds, type Fed, type Feeds, readFeeds } from "./feeds.ts";
+import { HeldFeeds } from "./held-feeds.ts";
+import { Keeper } from "./keeper.ts";
+import {
+  checkRunOptions,
+  checkSessionOptions,
+  DEFAULT_MEMORY_LIMIT,
+  type RunOptions,
+  type SessionOptions,
+} from "./options.ts";
 import { explainPlacement, type NodeExplanation, type NodeTime, Profiler } from "./reports.ts";
 
 // Hosts without `using` lack the symbol, and transpilers then look for this one.
@@ -19,30 +35,66 @@ function describeOutput({ name, type, dims }: ValueInfo, inferred: Value): Value
   return { name, type: type ?? inferred.type, dims: dims ?? inferredDims };
 }
 
+function byName(values: readonly ValueInfo[]): Map<string, ValueInfo> {
+  return new Map(values.map((value) => [value.name, value]));
+}
+
+/** The outputs of a run that keeps those named `Kept`. */
+type KeptOutputs<Kept extends string> = string extends Kept
+  ? Record<string, Tensor | DeviceTensor>
+  : Record<string, Tensor> & Record<Kept, DeviceTensor>;
+
+/** What one call asks for, in its own copy. */
+interface Request {
+  readonly feeds: ReadonlyMap<string, Fed>;
+  readonly outputs: readonly string[];
+  readonly keep: ReadonlySet<string>;
+  readonly signal: AbortSignal | undefined;
+  readonly onTime: OnTime | undefined;
+}
+
+let compiledOf: (session: InferenceSession) => Compiled;
+
+/** The name of an operator by which the rows of a batch change one another, if the session's model has one. */
+export function findRowMixer(session: InferenceSession): string | undefined {
+  return compiledOf(session).rowMixer;
+}
+
 /** A model that is ready to run. */
 export class InferenceSession {
   /** What must be fed. Initializers that the model also lists as inputs may be fed too, but are not shown. */
   readonly inputs: readonly ValueInfo[];
   readonly outputs: readonly ValueInfo[];
+  readonly #feedable: ReadonlyMap<string, ValueInfo>;
+  readonly #outputs: ReadonlyMap<string, ValueInfo>;
   readonly #defaulted: readonly ValueInfo[];
-  readonly #options: SessionOptions;
+  readonly #options: SessionOptions & { readonly memoryLimit: number };
+  readonly #queue = new CallQueue();
+  readonly #keeper: Keeper;
   /** Kept only if an initializer can be fed, which needs the model again. */
   #source: Graph | undefined;
-  #engine: Engine | undefined;
+  #compiled: Compiled | undefined;
   #released: Promise<void> | undefined;
-  #pendingCalls = 0;
-  #lastCall: Promise<unknown> = Promise.resolve();
 
-  protected constructor(source: Graph, engine: Engine, options: SessionOptions) {
-    const { backends, optionalBackends, threads, memoryLimit } = options;
-    const outputs = source.outputs.map((output, index) => describeOutput(output, engine.graph.outputs[index]));
+  static {
+    compiledOf = (session) => session.#live();
+  }
+
+  /** `source` is the part of `model` that the outputs need. The inputs of the rest may be fed, and are passed over. */
+  protected constructor(model: Graph, source: Graph, compiled: Compiled, options: SessionOptions) {
+    const { backends, optionalBackends, threads, memoryLimit = DEFAULT_MEMORY_LIMIT } = options;
+    const inferred = compiled.program.graph.outputs;
     // Values are matched to names by position, so a caller must not be able to sort these lists.
-    this.inputs = Object.freeze(engine.inputs);
-    this.outputs = Object.freeze(outputs);
-    this.#defaulted = source.inputs.filter(({ name, type }) => type && source.constants.get(name)?.type === type);
+    this.inputs = Object.freeze(compiled.inputs);
+    this.outputs = Object.freeze(source.outputs.map((output, index) => describeOutput(output, inferred[index])));
+    this.#outputs = byName(this.outputs);
+    const isDefaulted = ({ name, type }: ValueInfo) => type && model.constants.get(name)?.type === type;
+    this.#feedable = byName(model.inputs.filter((input) => !model.constants.has(input.name) || isDefaulted(input)));
+    this.#defaulted = source.inputs.filter(isDefaulted);
     this.#source = this.#defaulted.length > 0 ? source : undefined;
     this.#options = { backends: backends?.slice(), optionalBackends: optionalBackends?.slice(), threads, memoryLimit };
-    this.#engine = engine;
+    this.#keeper = new Keeper(this.#queue, memoryLimit);
+    this.#compiled = compiled;
   }
 
   /** Takes a model from a loader, such as `await loadModel("model.onnx")`. */
@@ -52,36 +104,47 @@ export class InferenceSession {
       throw new SardonyxError("INVALID_ARGUMENT", `InferenceSession.create takes a loaded model. ${advice}`);
     }
     checkSessionOptions(options);
-    const inputs = model.inputs.filter(({ name }) => !model.constants.has(name));
-    return new this(model, await startEngine(model, inputs, options), options);
+    const source = options.outputs ? cutGraph(model, options.outputs) : model;
+    const inputs = source.inputs.filter(({ name }) => !source.constants.has(name));
+    return new this(model, source, await compile(source, inputs, options), options);
   }
 
+  /** The outputs that `keep` names stay in their backend, from where a later run can read them without a copy. */
+  run<const Kept extends string>(
+    feeds: DeviceFeeds,
+    options: RunOptions & { readonly keep: readonly Kept[] },
+  ): Promise<KeptOutputs<Kept>>;
+  run<Output extends HostValue = Tensor>(feeds: DeviceFeeds, options?: RunOptions): Promise<Record<string, Output>>;
   /**
    * Resolves to the outputs by name, which the caller owns. Overlapping calls queue, and each sees its feeds as they
    * were when it was made. For a model with outputs other than tensors, use `run<HostValue>`.
    */
-  run<Output extends HostValue = Tensor>(feeds: Feeds, options: RunOptions = {}): Promise<Record<string, Output>> {
-    return this.#call(feeds, options) as Promise<Record<string, Output>>;
+  run<Output extends HostValue = Tensor>(feeds: Feeds, options?: RunOptions): Promise<Record<string, Output>>;
+  run(feeds: DeviceFeeds, options: RunOptions = {}): Promise<Record<string, Fed>> {
+    return this.#call(feeds, options);
   }
 
   /** The backend of each node that runs, after rewriting. Constants and shape arithmetic never reach a backend. */
   explain(): NodeExplanation[] {
-    const { graph, lineup } = this.#liveEngine();
-    return explainPlacement(graph, lineup);
+    const { program, lineup } = this.#live();
+    return explainPlacement(program.graph, lineup);
   }
 
   /** Runs the model once, and resolves to the time of each node. A run before it keeps warming up out of the figures. */
-  async profile(feeds: Feeds): Promise<NodeTime[]> {
+  profile(feeds: DeviceFeeds): Promise<NodeTime[]>;
+  profile(feeds: Feeds): Promise<NodeTime[]>;
+  async profile(feeds: DeviceFeeds): Promise<NodeTime[]> {
     const times: NodeTime[][] = [];
     await this.#call(feeds, { onProfile: (profile) => times.push(profile) });
     return times[0];
   }
 
-  /** Frees the session's memory, once the calls that were made before it have finished. */
+  /** Frees the session's memory, and ends its `DeviceTensor`s, once the calls that were made before it have finished. */
   release(): Promise<void> {
-    this.#released ??= this.#lastCall.then(() => {
-      const { started } = (this.#engine as Engine).lineup;
-      this.#engine = undefined;
+    this.#keeper.close();
+    this.#released ??= this.#queue.add(() => {
+      const { started } = (this.#compiled as Compiled).lineup;
+      this.#compiled = undefined;
       this.#source = undefined;
       return releaseAll(started);
     });
@@ -92,70 +155,79 @@ export class InferenceSession {
     return this.release();
   }
 
-  #liveEngine(): Engine {
+  #live(): Compiled {
     if (this.#released) throw new SardonyxError("SESSION_RELEASED", "The session was released. Create another.");
-    return this.#engine as Engine;
+    return this.#compiled as Compiled;
   }
 
-  async #call(feeds: Feeds, options: RunOptions): Promise<Record<string, HostValue>> {
-    const engine = this.#liveEngine();
-    const values = readFeeds(feeds, this.inputs, this.#defaulted);
-    const names = this.outputs.map(({ name }) => name);
-    checkRunOptions(options, names);
-    const { outputs = names, signal, onProfile } = options;
-    const wanted = outputs.map((name) => names.indexOf(name));
-    const isIdle = this.#pendingCalls === 0;
-    // The caller may refill its arrays as soon as this returns, so those that are read later are copied.
-    if (!isIdle || !engine.program.readsAtOnce || this.#newlyFed(values).length > 0) {
-      for (const [name, value] of values) values.set(name, takeOwnership(value));
-    }
+  async #call(given: DeviceFeeds, options: RunOptions): Promise<Record<string, Fed>> {
+    this.#live();
+    const feeds = readFeeds(given, this.inputs, this.#feedable);
+    checkRunOptions(options, this.#outputs);
+    const { outputs = this.#outputs.keys(), keep, signal, onProfile } = options;
     const profiler = onProfile && new Profiler();
-    const execute = () => this.#execute(values, wanted, signal, profiler?.onTime);
-    this.#pendingCalls++;
-    const result = isIdle ? execute() : this.#lastCall.then(execute);
-    this.#lastCall = result.then(ignore, ignore);
-    if (profiler) await result.then(() => onProfile(profiler.times));
+    const request = { feeds, outputs: [...outputs], keep: new Set(keep), signal, onTime: profiler?.onTime };
+    const held = new HeldFeeds(feeds, this.#keeper, this.#queue.isIdle && this.#newlyFed(feeds).length === 0);
+    const result = await this.#queue.add(() => this.#execute(request, held));
+    if (profiler) onProfile(profiler.times);
     return result;
   }
 
-  /** The initializers that are fed, though the engine has them as constants. */
-  #newlyFed(values: ReadonlyMap<string, HostValue>): ValueInfo[] {
-    if (values.size === this.inputs.length) return [];
-    const { inputs } = this.#engine as Engine;
-    return this.#defaulted.filter((input) => values.has(input.name) && !inputs.includes(input));
+  /** The initializers that are fed, though the program has them as constants. */
+  #newlyFed(feeds: ReadonlyMap<string, Fed>): ValueInfo[] {
+    if (feeds.size === this.inputs.length) return [];
+    const { inputs } = this.#compiled as Compiled;
+    return this.#defaulted.filter((input) => feeds.has(input.name) && !inputs.includes(input));
   }
 
   async #addInputs(added: readonly ValueInfo[], signal: AbortSignal | undefined): Promise<void> {
-    const old = this.#engine as Engine;
-    this.#engine = await startEngine(this.#source as Graph, [...old.inputs, ...added], { ...this.#options, signal });
+    const old = this.#compiled as Compiled;
+    await this.#keeper.moveAllToHost();
+    this.#compiled = await compile(this.#source as Graph, [...old.inputs, ...added], { ...this.#options, signal });
     await releaseAll(old.lineup.started);
   }
 
-  async #execute(
-    values: ReadonlyMap<string, HostValue>,
-    wanted: readonly number[],
-    signal: AbortSignal | undefined,
-    onTime: OnTime | undefined,
-  ): Promise<Record<string, HostValue>> {
+  async #execute(request: Request, held: HeldFeeds): Promise<Record<string, Fed>> {
+    const { feeds, outputs, signal } = request;
     try {
       throwIfAborted(signal);
-      const added = this.#newlyFed(values);
+      if (held.mustWait) await held.wait();
+      const added = this.#newlyFed(feeds);
       if (added.length > 0) await this.#addInputs(added, signal);
-      const { inputs, program, memoryLimit } = this.#engine as Engine;
-      const fed = inputs.map(({ name }) => (values.has(name) ? values.get(name) : this.#source?.constants.get(name)));
-      const control = new RunControl(memoryLimit, signal, onTime);
-      const results = await program.run(fed as HostValue[], control, wanted);
-      throwIfAborted(signal);
-      const owned = results.map((result) => takeOwnership(result, control.downloaded));
-      return Object.fromEntries(wanted.map((position, index) => [this.outputs[position].name, owned[index]]));
+      const { inputs, program } = this.#compiled as Compiled;
+      const fed = inputs.map(({ name }) => (feeds.has(name) ? held.get(name) : this.#source?.constants.get(name)));
+      const wanted = new Set(outputs);
+      const positions = this.outputs.flatMap(({ name }, position) => (wanted.has(name) ? [position] : []));
+      const control = new RunControl(this.#options.memoryLimit, signal, request.onTime);
+      const results = await program.selecting(positions).run(fed as RunValue[], control, true);
+      return await this.#handOver(new Map(positions.map((position, index) => [position, results[index]])), request);
     } catch (thrown) {
       const error = asSardonyxError(thrown, "The run");
       if (error.code !== "INVALID_FEED") throw error;
-      throw new SardonyxError("INVALID_FEED", error.message + describeFeeds(values, this.inputs));
+      throw new SardonyxError("INVALID_FEED", error.message + describeFeeds(feeds, this.inputs));
     } finally {
-      this.#pendingCalls--;
+      held.release();
+      await this.#keeper.tidy();
     }
   }
-}
 
-function ignore(): void {}
+  /** It releases the results, which are by the position of their output. */
+  async #handOver(
+    results: ReadonlyMap<number, Live>,
+    { outputs, keep, signal }: Request,
+  ): Promise<Record<string, Fed>> {
+    const named = [...results].map(([position, live]) => ({ name: this.outputs[position].name, live }));
+    const [kept, copied] = [named.filter(({ name }) => keep.has(name)), named.filter(({ name }) => !keep.has(name))];
+    const values = new Map<string, Fed>();
+    try {
+      const copies = await copyOut(copied.map(({ live }) => live));
+      throwIfAborted(signal);
+      for (const [index, { name }] of copied.entries()) values.set(name, copies[index]);
+    } catch (error) {
+      for (const { live } of kept) release(live);
+      throw error;
+    }
+    for (const { name, live } of kept) values.set(name, this.#keeper.keep(live as Resident));
+    return Object.fromEntries(outputs.map((name) => [name, values.get(name) as Fed]));
+  }
+}

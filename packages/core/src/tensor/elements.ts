@@ -64,6 +64,15 @@ export function fromElements(type: DataType, elements: Elements, dims: Dims): Te
   return new Tensor(type, packed, dims);
 }
 
+/** Below this, a loop is quicker than making a view to copy from. */
+const SHORTEST_BULK_COPY = 32;
+
+export function copyRun(to: Elements, start: number, from: Elements, first: number, length: number): void {
+  if (length >= SHORTEST_BULK_COPY && !Array.isArray(to)) {
+    (to as Uint8Array).set((from as Uint8Array).subarray(first, first + length), start);
+  } else for (let index = 0; index < length; index++) to[start + index] = from[first + index];
+}
+
 /** A tensor whose element at each flat index is what `element` returns. */
 export function generate(type: DataType, dims: Dims, element: (index: number) => Element): Tensor {
   const elements = newElements(type, sizeOf(dims));

@@ -1,7 +1,7 @@
 import { check } from "../errors.ts";
 import { denseView, narrowView } from "../geometry/views.ts";
 import { type Dims, formatDims, resolveAxis, sameDims, sizeOf, withSize } from "./dims.ts";
-import { elementsOf, fromElements, newElements } from "./elements.ts";
+import { copyRun, elementsOf, fromElements, newElements } from "./elements.ts";
 import { readStrided } from "./strided.ts";
 import type { Tensor } from "./tensor.ts";
 
@@ -28,14 +28,15 @@ function interleave(parts: readonly Tensor[], first: number, dims: Dims): Tensor
     const elements = elementsOf(part);
     const length = sizeOf(part.dims, first);
     for (let from = 0, to = start; from < elements.length; to += rowLength) {
-      for (let index = 0; index < length; index++) result[to + index] = elements[from++];
+      copyRun(result, to, elements, from, length);
+      from += length;
     }
     start += length;
   }
   return fromElements(parts[0].type, result, dims);
 }
 
-function checkFit(fits: boolean, first: Dims, other: Dims): void {
+export function checkJoinable(first: Dims, other: Dims, fits = sameDims(first, other)): void {
   check(fits, () => `tensors of the shapes ${formatDims(first)} and ${formatDims(other)} cannot be joined`);
 }
 
@@ -45,7 +46,7 @@ export function concatenate(parts: readonly Tensor[], signedAxis: number): Tenso
   const axis = resolveAxis(signedAxis, first.length);
   let total = 0;
   for (const { dims } of parts) {
-    checkFit(sameDims(dims, withSize(first, axis, dims[axis])), first, dims);
+    checkJoinable(first, dims, sameDims(dims, withSize(first, axis, dims[axis])));
     total += dims[axis];
   }
   return interleave(parts, axis, withSize(first, axis, total));
@@ -54,6 +55,6 @@ export function concatenate(parts: readonly Tensor[], signedAxis: number): Tenso
 /** Joins one or more tensors along a new axis. */
 export function stack(parts: readonly Tensor[], axis: number): Tensor {
   const first = parts[0].dims;
-  for (const { dims } of parts) checkFit(sameDims(dims, first), first, dims);
+  for (const { dims } of parts) checkJoinable(first, dims);
   return interleave(parts, resolveAxis(axis, first.length + 1), withNewAxis(first, axis, parts.length));
 }

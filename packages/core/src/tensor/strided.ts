@@ -1,5 +1,5 @@
 import { type Dims, sizeOf } from "./dims.ts";
-import { type Elements, elementsOf, fromElements, newElements } from "./elements.ts";
+import { copyRun, type Elements, elementsOf, fromElements, newElements } from "./elements.ts";
 import type { Tensor } from "./tensor.ts";
 
 /** Where the elements of a tensor lie in a flat array. Strides may be zero or negative. */
@@ -30,7 +30,11 @@ export function readStrided(tensor: Tensor, view: Strided): Tensor {
   const source = elementsOf(tensor);
   const result = newElements(tensor.type, sizeOf(view.dims));
   if (source.length === 1) return fromElements(tensor.type, result.fill(source[0]) as Elements, view.dims);
-  const next = walker(view);
-  for (let index = 0; index < result.length; index++) result[index] = source[next()];
+  // The last axes whose elements lie side by side are copied as one run.
+  let outerRank = view.dims.length;
+  let run = 1;
+  while (outerRank > 0 && view.strides[outerRank - 1] === run) run *= view.dims[--outerRank];
+  const next = walker({ ...view, dims: view.dims.slice(0, outerRank) });
+  for (let start = 0; start < result.length; start += run) copyRun(result, start, source, next(), run);
   return fromElements(tensor.type, result, view.dims);
 }

@@ -1,6 +1,7 @@
 // Runs several requests as one, where each then gets the answer that it would get alone.
 
 import type { InferenceSession, Tensor } from "@sardonyx/core";
+import { findRowMixer } from "@sardonyx/core/internal";
 import { describeType, formatDims, nextTask, quote } from "@sardonyx/core/plugin";
 import type { Job, Runner, Work } from "./job.ts";
 import { agreeButForRounding, areIdentical, joinRows, takeRows } from "./rows.ts";
@@ -12,10 +13,8 @@ const TRIALS = 3;
 export function findObstacle(session: InferenceSession): string | undefined {
   const fixed = session.inputs.find(({ dims }) => dims && typeof dims[0] !== "string");
   if (fixed) return `its input ${quote(fixed.name)} is ${describeType(fixed)}, with no first axis that may vary`;
-  const quantiser = session.explain().find(({ operator }) => operator.startsWith("DynamicQuantize"));
-  return (
-    quantiser && `${quantiser.operator} takes one scale from all rows, so requests would change each other's answers`
-  );
+  const mixer = findRowMixer(session);
+  return mixer && `${mixer} takes one scale from all rows, so requests would change each other's answers`;
 }
 
 export function rowsOf({ feeds }: Work): number {

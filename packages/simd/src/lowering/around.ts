@@ -1,7 +1,8 @@
+import { type Order, orderOf } from "@sardonyx/core/internal";
 import { sizeOf } from "@sardonyx/core/plugin";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { dense } from "../plan/copy.ts";
-import { type Order, orderOf, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 
 /** A dense tensor whose chosen axes lie together in memory, so that it can be read as `[outer, size, inner]`. */
 export interface Arranged {

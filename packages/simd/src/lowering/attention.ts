@@ -39,12 +39,11 @@ export function prepareAttention({ scores, links, softmax, blend }: AttentionNod
     if (!areMatrices || !isOverKeys || sizeOf(dims) === 0) return false;
     const first = new Stacks(plan.dimsOf(q), plan.dimsOf(k));
     const second = new Stacks(dims, plan.dimsOf(v));
-    const tail = [...links];
-    const builder = new EpilogueBuilder(plan, scores.outputs[0], tail);
+    const builder = new EpilogueBuilder(plan, scores.outputs[0], links);
     const scale = builder.takeFactors();
     const mask = builder.takeOperand("add", first.asRows);
     const { batch, rows: queries, depth, columns: keys } = first.geometry;
-    if (tail.length > 0 || !sameDims(batch, second.geometry.batch)) return false;
+    if (builder.fused < links.length || !sameDims(batch, second.geometry.batch)) return false;
 
     const query = first.left(withRows(plan, plan.viewOf(q)));
     const packed = [packedKeys(plan), packedValues(plan)].map((matrices) => sharedByRows(matrices, batch));

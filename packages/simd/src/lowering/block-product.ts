@@ -1,11 +1,12 @@
 import { Tensor } from "@sardonyx/core";
+import { transpose, tryReshape } from "@sardonyx/core/internal";
 import { MatMulNBits } from "@sardonyx/core/operators";
 import { packedProductGeometry, sizeOf } from "@sardonyx/core/plugin";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { copied, dense, reshaped, withRows } from "../plan/copy.ts";
-import { hasConsecutiveRows, transpose, tryReshape, type View } from "../plan/view.ts";
+import { hasConsecutiveRows, type View } from "../plan/view.ts";
 import { evenPart } from "../plan/work.ts";
-import { FLOAT32, type Lowering, lowering } from "./define.ts";
+import { FLOAT32, fusingLowering, type Lowering } from "./define.ts";
 import { EpilogueBuilder } from "./epilogue.ts";
 import { packMatrix, panelOf } from "./pack.ts";
 import { CACHE_FLOATS, ROW_QUANTUM, TALL_BLOCK } from "./product.ts";
@@ -24,8 +25,8 @@ function packByColumn(plan: PlanBuilder, source: View, columns: number): View {
 
 /** The bytes of the weights as 32-bit words, which packing moves as it moves floats. */
 function wordsOf(plan: PlanBuilder, bytes: View): View {
-  const { block } = bytes.offset === 0 ? dense(plan, bytes) : copied(plan, bytes);
-  return { type: "float32", block, dims: [sizeOf(bytes.dims) / 4], strides: [1], offset: 0 };
+  const { storage } = bytes.offset === 0 ? dense(plan, bytes) : copied(plan, bytes);
+  return { type: "float32", storage, dims: [sizeOf(bytes.dims) / 4], strides: [1], offset: 0 };
 }
 
 function unpackZeroPoints({ data }: Tensor, { columns, blocks, zeroPointBytes }: Geometry, bits: number): Tensor {
@@ -37,10 +38,9 @@ function unpackZeroPoints({ data }: Tensor, { columns, blocks, zeroPointBytes }:
   return new Tensor(values);
 }
 
-export const blockProduct: Lowering = lowering(MatMulNBits, {
+export const blockProduct: Lowering = fusingLowering(MatMulNBits, {
   types: FLOAT32,
-  takesTail: true,
-  lacks({ inputs: [a, , , zeros, groups], attributes: { K, N } }) {
+  limitation({ inputs: [a, , , zeros, groups], attributes: { K, N } }) {
     if (groups) return "no g_idx";
     // With a known rank, the sizes of the constants have been checked before they are packed.
     if (!a.dims || K < 1 || N < 1) return "it only for an input of known rank, and weights that are not empty";
@@ -97,6 +97,7 @@ export const blockProduct: Lowering = lowering(MatMulNBits, {
         ...strides,
       };
       plan.emit("block_product", fields, { tiles, cost: 2 * (rows + 2) * depth * columns, scratch });
+      return builder.fused;
     };
   },
 });

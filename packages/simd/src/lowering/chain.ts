@@ -5,18 +5,18 @@ import type { View } from "../plan/view.ts";
 import type { Link } from "./links.ts";
 import { emitChain, inputsOf, orderAfter, type Step, tensorOperandOf } from "./steps.ts";
 
-/** Takes links off the front of `links`: up to `most`, while they keep these dims and `accept` them. */
-export function takeLinks(
+/** The first of `links`: up to `most`, while they keep these dims and `accept` them. */
+export function leadingLinks(
   plan: SegmentPlanner,
-  links: Link[],
+  links: readonly Link[],
   dims: Dims,
   most: number,
   accept = (_: Link) => true,
-): Link[] {
+): readonly Link[] {
   const end = links.findIndex(
     (link, index) => index === most || !accept(link) || !sameDims(plan.dimsOf(link.output), dims),
   );
-  return links.splice(0, end < 0 ? links.length : end);
+  return end < 0 ? links : links.slice(0, end);
 }
 
 function stepOf(plan: SegmentPlanner, link: Link): Step {
@@ -24,22 +24,26 @@ function stepOf(plan: SegmentPlanner, link: Link): Step {
   return operand && "binary" in link ? { ...link, other: plan.viewOf(operand) } : (link as Step);
 }
 
-/** Computes a value by some steps, and in the same pass as many links of its `tail` as can be. Returns the last result. */
+/** Computes a value by some steps, and in the same pass as many links of its `tail` as can be. It returns how many. */
 export function lowerSteps(
   plan: SegmentPlanner,
   start: View,
   steps: readonly Step[],
   value: Value,
-  tail: Link[],
-): View {
+  tail: readonly Link[],
+): number {
   const dims = plan.dimsOf(value);
-  const taken = takeLinks(plan, tail, dims, LIMITS.MAX_STEPS - steps.length);
+  const taken = leadingLinks(plan, tail, dims, LIMITS.MAX_STEPS - steps.length);
   const allSteps = [...steps, ...taken.map((link) => stepOf(plan, link))];
   const inputs = inputsOf(start, allSteps, dims);
-  return emitChain(plan, plan.allocateInPlace(taken.at(-1)?.output ?? value, orderAfter(inputs)), inputs, allSteps);
+  emitChain(plan, plan.allocateInPlace(taken.at(-1)?.output ?? value, orderAfter(inputs)), inputs, allSteps);
+  return taken.length;
 }
 
-/** Applies all of `links` to a tensor, in as few passes as can be. */
-export function lowerChain(plan: SegmentPlanner, start: View, links: Link[]): void {
-  for (let input = start; links.length > 0; ) input = lowerSteps(plan, input, [], links[0].output, links);
+/** Applies all of `links` to a value, in as few passes as can be. */
+export function lowerChain(plan: SegmentPlanner, start: Value, links: readonly Link[]): void {
+  for (let done = 0; done < links.length; ) {
+    const input = plan.viewOf(done > 0 ? links[done - 1].output : start);
+    done += lowerSteps(plan, input, [], links[done].output, links.slice(done));
+  }
 }

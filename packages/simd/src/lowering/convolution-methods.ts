@@ -1,8 +1,9 @@
+import { broadcast, restride, transpose } from "@sardonyx/core/internal";
 import { type ConvGeometry, sizeOf } from "@sardonyx/core/plugin";
 import { LIMITS } from "../commands/schema.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { dense, reshaped } from "../plan/copy.ts";
-import { broadcast, restride, transpose, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST, roundUp } from "../plan/work.ts";
 import type { Epilogue } from "./epilogue.ts";
 import { packMatrices } from "./pack.ts";

@@ -1,16 +1,16 @@
-import { needsExactZeros } from "@sardonyx/core/internal";
+import { needsExactZeros, transpose } from "@sardonyx/core/internal";
 import { Conv, ConvTranspose } from "@sardonyx/core/operators";
 import { convGeometry, convTransposeGeometry, type Dims, sameDims, sizeOf, type Value } from "@sardonyx/core/plugin";
 import { dense, pixelsOf, reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { transpose, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
 import { byGroup, depthwise, direct, filtersByGroup, type Method, winograd } from "./convolution-methods.ts";
-import { FLOAT32, type Lowering, lowering } from "./define.ts";
+import { FLOAT32, fusingLowering, type Lowering, lowering } from "./define.ts";
 import { EpilogueBuilder, NO_EPILOGUE } from "./epilogue.ts";
 import { packMatrix } from "./pack.ts";
 import { emitProducts } from "./product.ts";
-import { allocatePixels, lacksWindowRank, pointerBytes, tapsOf, windowOver } from "./window.ts";
+import { allocatePixels, pointerBytes, tapsOf, windowLimitation, windowOver } from "./window.ts";
 import { LINE_SIDE, suitsLineWinograd, winogradSide } from "./winograd.ts";
 
 interface FilterAttributes {
@@ -34,10 +34,10 @@ function chooseMethod(
   return side ? winograd(side) : direct(group);
 }
 
-export function lacksFilter({ dims }: Value, groups: number): string | false {
+export function filterLimitation({ dims }: Value, groups: number): string | false {
   // Such weights are invalid, which planning reports. They must not reach the packing that comes before it.
   const isMalformed = dims && (dims.length < 3 || groups < 1 || dims[0] % groups > 0);
-  return isMalformed ? "it only for weights that fit the groups" : lacksWindowRank(dims && dims.length - 2);
+  return isMalformed ? "it only for weights that fit the groups" : windowLimitation(dims && dims.length - 2);
 }
 
 function biasOf(plan: SegmentPlanner, bias: Value | undefined): View | undefined {
@@ -45,10 +45,9 @@ function biasOf(plan: SegmentPlanner, bias: Value | undefined): View | undefined
 }
 
 export const convolutions: readonly Lowering[] = [
-  lowering(Conv, {
+  fusingLowering(Conv, {
     types: FLOAT32,
-    takesTail: true,
-    lacks: ({ inputs: [, w], attributes }) => lacksFilter(w, attributes.group),
+    limitation: ({ inputs: [, w], attributes }) => filterLimitation(w, attributes.group),
     prepare(node, weights) {
       const {
         inputs: [x, w, b],
@@ -76,13 +75,14 @@ export const convolutions: readonly Lowering[] = [
         };
         const geometry = convGeometry(plan.dimsOf(x), plan.dimsOf(w), attributes);
         method.emit(plan, { ...inputs, output: allocatePixels(plan, builder.output), epilogue }, geometry);
+        return builder.fused;
       };
     },
   }),
 
   lowering(ConvTranspose, {
     types: FLOAT32,
-    lacks: ({ inputs: [, w], attributes }) => lacksFilter(w, attributes.group),
+    limitation: ({ inputs: [, w], attributes }) => filterLimitation(w, attributes.group),
     prepare({ inputs: [x, w, b], outputs: [y], attributes }, weights) {
       const groups = attributes.group;
       const packed = weights.packed(w, `transposed filters in ${groups} groups`, (plan, source) => {

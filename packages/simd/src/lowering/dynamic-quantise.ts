@@ -1,8 +1,9 @@
+import { type Order, orderOf } from "@sardonyx/core/internal";
 import { DynamicQuantizeLinear } from "@sardonyx/core/operators";
 import { allAxes, sizeOf, type Value } from "@sardonyx/core/plugin";
 import { dense } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { type Order, orderOf, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
 import { FLOAT32, type Lowering, lowering } from "./define.ts";
 import { typeCode } from "./steps.ts";
@@ -12,7 +13,7 @@ interface Quantisation {
   emit(type: "uint8" | "int8" | "int16", order: Order): View;
 }
 
-const byZeroPoint = new WeakMap<View, Quantisation>();
+const QUANTISATION = "quantisation";
 
 /**
  * The levels of a DynamicQuantizeLinear straight from its floats, in the form that a product reads: as int8 less 128,
@@ -23,7 +24,7 @@ export function dynamicLevels(
   [levels, zero]: readonly [Value, Value | undefined],
   type: "int8" | "int16",
 ): View | undefined {
-  const known = zero && byZeroPoint.get(plan.viewOf(zero));
+  const known = zero && plan.recall<Quantisation>(plan.viewOf(zero), QUANTISATION);
   return known?.levels === levels ? known.emit(type, allAxes(plan.dimsOf(levels).length)) : undefined;
 }
 
@@ -43,7 +44,7 @@ export const dynamicQuantise: Lowering = lowering(DynamicQuantizeLinear, {
       plan.emit("dynamic_levels", { output, input, scale, zero_point, type: typeCode(type), size, span }, work);
       return output;
     };
-    byZeroPoint.set(zero_point, { levels: y, emit });
-    plan.defer(y, () => emit("uint8", orderOf(floats)));
+    plan.remember<Quantisation>(zero_point, QUANTISATION, () => ({ levels: y, emit }));
+    plan.bindings.defer(y, () => emit("uint8", orderOf(floats)));
   },
 });

@@ -1,10 +1,11 @@
 import { type DataType, Tensor } from "@sardonyx/core";
+import { broadcast, orderOf } from "@sardonyx/core/internal";
 import * as ops from "@sardonyx/core/operators";
 import { type Dims, isFloat, type Node, type Operator, type Value } from "@sardonyx/core/plugin";
 import { codeOf, type EnumOf } from "../commands/schema.ts";
 import { forEachPart, mergedNest, type Nest } from "../plan/nest.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { broadcast, orderOf, type View, widthOf } from "../plan/view.ts";
+import { type View, widthOf } from "../plan/view.ts";
 import { divideWork, type Work } from "../plan/work.ts";
 import { CONVERTIBLE, FLOAT32, INTEGERS, type Lowering, lowering, MOVABLE } from "./define.ts";
 import { ARITHMETIC, linkOf, PLAIN_UNARY } from "./links.ts";
@@ -72,10 +73,10 @@ function fromBinary(
 }
 
 /** An operator that runs only as a link of a chain, which the segment sees to. */
-function linkOnly(operator: Operator, lacking = "it only for float32"): Lowering {
+function linkOnly(operator: Operator, limit = "it only for float32"): Lowering {
   return lowering(operator, {
     types: FLOAT32,
-    lacks: (node) => !linkOf(node, node.inputs[0] as Value) && lacking,
+    limitation: (node) => !linkOf(node, node.inputs[0] as Value) && limit,
     lower() {},
   });
 }
@@ -96,7 +97,7 @@ function castView(plan: SegmentPlanner, input: View, type: DataType): View {
 
 const Cast = lowering(ops.Cast, {
   types: CONVERTIBLE,
-  lacks({ inputs: [{ type }], attributes: { to } }) {
+  limitation({ inputs: [{ type }], attributes: { to } }) {
     return (!CONVERTIBLE.includes(to) || ROUNDED_TWICE[to]?.includes(type)) && `no cast from ${type} to ${to}`;
   },
   lower: (plan, { inputs: [x], outputs: [y], attributes: { to } }) => plan.bind(y, castView(plan, plan.viewOf(x), to)),
@@ -105,7 +106,8 @@ const Cast = lowering(ops.Cast, {
 /** What a chain cannot do: a float64 base, or an exponent that is an integer tensor. */
 const Pow = lowering(ops.Pow, {
   types: ["float32", "float64"],
-  lacks: ({ inputs: [, exponent] }) => !NUMBERS.includes(exponent.type as DataType) && `no ${exponent.type} exponent`,
+  limitation: ({ inputs: [, exponent] }) =>
+    !NUMBERS.includes(exponent.type as DataType) && `no ${exponent.type} exponent`,
   lower(plan, { inputs: [x, y], outputs: [z] }) {
     const [base, exponent] = [x, y].map((input) => castView(plan, plan.viewOf(input), "float64"));
     plan.bind(z, combine(plan, plan.operandOf(z), "pow", base, exponent));
@@ -114,7 +116,7 @@ const Pow = lowering(ops.Pow, {
 
 const Where = lowering(ops.Where, {
   types: MOVABLE,
-  mainInput: 1,
+  typedInput: 1,
   lower(plan, { inputs, outputs: [y] }) {
     const output = plan.operandOf(y);
     const width = widthOf(output.type);
@@ -128,7 +130,7 @@ const Where = lowering(ops.Where, {
 
 const Mod = lowering(ops.Mod, {
   types: NUMBERS,
-  lacks: ({ inputs: [a], attributes }) =>
+  limitation: ({ inputs: [a], attributes }) =>
     isFloat(a.type as DataType) && !attributes.fmod && "it for floats only with fmod",
   lower: (plan, node) => lowerBinary(node.attributes.fmod ? "fmod" : "mod")(plan, node),
 });

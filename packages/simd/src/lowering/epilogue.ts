@@ -1,9 +1,10 @@
+import { broadcast } from "@sardonyx/core/internal";
 import { sameDims, type Value } from "@sardonyx/core/plugin";
 import { LIMITS } from "../commands/schema.ts";
 import type { CommandFields } from "../plan/command-list.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { broadcast, type View } from "../plan/view.ts";
-import { takeLinks } from "./chain.ts";
+import type { View } from "../plan/view.ts";
+import { leadingLinks } from "./chain.ts";
 import type { Link } from "./links.ts";
 import { encodeChain, tensorOperandOf, type UnaryStep } from "./steps.ts";
 
@@ -20,10 +21,12 @@ export const NO_EPILOGUE: Epilogue = {
 export class EpilogueBuilder {
   /** The value that the kernel writes: that of the last node taken. */
   output: Value;
+  /** How many nodes are taken. */
+  fused = 0;
   readonly #plan: SegmentPlanner;
-  readonly #tail: Link[];
+  readonly #tail: readonly Link[];
 
-  constructor(plan: SegmentPlanner, output: Value, tail: Link[]) {
+  constructor(plan: SegmentPlanner, output: Value, tail: readonly Link[]) {
     this.#plan = plan;
     this.output = output;
     this.#tail = tail;
@@ -61,18 +64,25 @@ export class EpilogueBuilder {
   takeSteps(): Epilogue {
     const clamp = this.takeUnary("clamp");
     const dims = this.#plan.dimsOf(this.output);
-    const links = takeLinks(this.#plan, this.#tail, dims, LIMITS.MAX_STEPS, (link) => !tensorOperandOf(link));
+    const links = leadingLinks(
+      this.#plan,
+      this.#tail.slice(this.fused),
+      dims,
+      LIMITS.MAX_STEPS,
+      (link) => !tensorOperandOf(link),
+    );
+    this.fused += links.length;
     this.output = links.at(-1)?.output ?? this.output;
     const { low, high } = NO_EPILOGUE;
     return { clamps: !!clamp, low: clamp?.alpha ?? low, high: clamp?.beta ?? high, chain: encodeChain(links) };
   }
 
   #next(): Link | undefined {
-    const link = this.#tail[0];
+    const link = this.#tail[this.fused];
     return link && sameDims(this.#plan.dimsOf(link.output), this.#plan.dimsOf(this.output)) ? link : undefined;
   }
 
   #take(): void {
-    this.output = (this.#tail.shift() as Link).output;
+    this.output = this.#tail[this.fused++].output;
   }
 }

@@ -1,9 +1,10 @@
+import { narrow, restride } from "@sardonyx/core/internal";
 import { Gather, GatherElements } from "@sardonyx/core/operators";
 import { allAxes, numbersOf, resolveAxis, resolveIndex, sizeOf } from "@sardonyx/core/plugin";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { dense, reshaped } from "../plan/copy.ts";
 import { forEachPart, mergedNest } from "../plan/nest.ts";
-import { narrow, restride, type View, widthOf } from "../plan/view.ts";
+import { type View, widthOf } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
 import { arrangeAround } from "./around.ts";
 import { type Lowering, lowering, MOVABLE } from "./define.ts";

@@ -1,13 +1,14 @@
+import { broadcast, channelsLast, transpose, tryReshape } from "@sardonyx/core/internal";
 import { ConvInteger, QLinearConv } from "@sardonyx/core/operators";
 import { type ConvGeometry, convGeometry, type Dims, sizeOf, type Value } from "@sardonyx/core/plugin";
 import { dense, pixelsOf, reshaped, tryPixels } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { broadcast, channelsLast, transpose, tryReshape, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import type { Weights } from "../weights.ts";
 import { lowerSteps } from "./chain.ts";
-import { lacksFilter } from "./convolution.ts";
+import { filterLimitation } from "./convolution.ts";
 import { depthwise, direct } from "./convolution-methods.ts";
-import { type Lowering, lowering } from "./define.ts";
+import { fusingLowering, type Lowering, lowering } from "./define.ts";
 import { NO_EPILOGUE } from "./epilogue.ts";
 import { asWords, requantisingFactors, weightZeroPoints } from "./integer-operands.ts";
 import { alongAxis, BYTES, centring, levelling } from "./quantise.ts";
@@ -84,23 +85,23 @@ function prepareSums(operands: Operands, groups: number, weights: Weights): Sums
 }
 
 export const integerConvolutions: readonly Lowering[] = [
-  lowering(ConvInteger, {
+  fusingLowering(ConvInteger, {
     types: BYTES,
-    takesTail: true,
-    lacks: ({ inputs: [, w], attributes }) => lacksFilter(w, attributes.group),
+    limitation: ({ inputs: [, w], attributes }) => filterLimitation(w, attributes.group),
     prepare({ inputs: [x, w, xZero, wZero], outputs: [y], attributes }, weights) {
       const emitSums = prepareSums({ x, xZero, w, wZero }, attributes.group, weights);
       return (plan, tail) => {
         const { sums } = emitSums(plan, convGeometry(plan.dimsOf(x), plan.dimsOf(w), attributes));
-        if (sums.type === "int32") plan.bind(y, sums);
-        else lowerSteps(plan, sums, [], y, tail);
+        if (sums.type !== "int32") return lowerSteps(plan, sums, [], y, tail);
+        plan.bind(y, sums);
+        return 0;
       };
     },
   }),
 
   lowering(QLinearConv, {
     types: BYTES,
-    lacks: ({ inputs: [, , , w], attributes }) => lacksFilter(w, attributes.group),
+    limitation: ({ inputs: [, , , w], attributes }) => filterLimitation(w, attributes.group),
     prepare({ inputs: [x, xScale, xZero, w, wScale, wZero, yScale, yZero, bias], outputs: [y], attributes }, weights) {
       const emitSums = prepareSums({ x, xZero, w, wZero, bias }, attributes.group, weights);
       return (plan) => {

@@ -1,11 +1,12 @@
 import { Tensor } from "@sardonyx/core";
+import { broadcast, restride } from "@sardonyx/core/internal";
 import { MatMulInteger, QLinearMatMul } from "@sardonyx/core/operators";
 import { type Dims, matrixScaleDims, sizeOf, type Value } from "@sardonyx/core/plugin";
 import { reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { broadcast, restride, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import type { Weights } from "../weights.ts";
-import { type Lowering, lowering } from "./define.ts";
+import { fusingLowering, type Lowering, lowering } from "./define.ts";
 import { dynamicLevels } from "./dynamic-quantise.ts";
 import { combine } from "./elementwise.ts";
 import { EpilogueBuilder, NO_EPILOGUE } from "./epilogue.ts";
@@ -32,23 +33,17 @@ type OperandsIn = (plan: SegmentPlanner, stacks: Stacks) => Operands;
 
 type WordType = "int8" | "int16";
 
-interface Words {
-  readonly zero: Value | undefined;
-  readonly type: WordType;
-  readonly words: View;
-}
-
-/** The three products of an attention layer read one input, which is converted once for all of them. */
-const converted = new WeakMap<SegmentPlanner, Map<Value, Words>>();
-
-/** A as words of `type`. `steps` say how its levels change on the way, unless its producer can write the words itself. */
+/**
+ * A as words of `type`. `steps` say how its levels change on the way, unless its producer can write the words itself.
+ * The three products of an attention layer read one input, which is converted once for all of them.
+ */
 function wordsOf(plan: SegmentPlanner, [a, zero]: Quantised, dims: Dims, type: WordType, steps: () => Step[]): View {
-  const ofPlan = converted.get(plan) ?? new Map<Value, Words>();
-  const known = ofPlan.get(a);
-  if (known?.type === type && known.zero === zero) return known.words;
+  const byZeroPoint = plan.remember(a, type, () => new Map<Value | undefined, View>());
+  const known = byZeroPoint.get(zero);
+  if (known) return known;
   const levels = fillsWords(dims, type) ? dynamicLevels(plan, [a, zero], type) : undefined;
   const words = levels ? viewAsWords(levels, dims) : asWords(plan, reshaped(plan, plan.viewOf(a), dims), steps(), type);
-  converted.set(plan, ofPlan.set(a, { zero, type, words }));
+  byZeroPoint.set(zero, words);
   return words;
 }
 
@@ -103,20 +98,20 @@ function isScalar({ dims }: Value): boolean {
   return dims !== undefined && sizeOf(dims) === 1;
 }
 
-const LACKS_FORM = "it only with one scale for each tensor, or for each column of B";
+const FORM_LIMITATION = "it only with one scale for each tensor, or for each column of B";
 
 export const integerProducts: readonly Lowering[] = [
-  lowering(MatMulInteger, {
+  fusingLowering(MatMulInteger, {
     types: BYTES,
-    takesTail: true,
-    lacks: ({ inputs: [, , , bZero] }) => !isVector(bZero) && LACKS_FORM,
+    limitation: ({ inputs: [, , , bZero] }) => !isVector(bZero) && FORM_LIMITATION,
     prepare({ inputs: [a, b, aZero, bZero], outputs: [y] }, weights) {
       const operandsIn = prepareOperands([a, aZero], [b, bZero], weights);
       return (plan, tail) => {
         const { stacks, forAllRows, operands } = operandsIn(plan);
         const builder = new EpilogueBuilder(plan, y, tail);
         if (!builder.takeUnary("convert")) {
-          return emitProducts(plan, { ...operands, c: stacks.allocate(plan, y), epilogue: NO_EPILOGUE });
+          emitProducts(plan, { ...operands, c: stacks.allocate(plan, y), epilogue: NO_EPILOGUE });
+          return 0;
         }
         const { columns } = stacks.geometry;
         const asFactors = (view: View) => {
@@ -137,15 +132,16 @@ export const integerProducts: readonly Lowering[] = [
         const epilogue = builder.takeSteps();
         const c = stacks.allocate(plan, builder.output);
         emitProducts(plan, { ...operands, c, factors: forAllRows(factors), bias, residual, epilogue });
+        return builder.fused;
       };
     },
   }),
 
   lowering(QLinearMatMul, {
     types: BYTES,
-    lacks({ inputs: [, aScale, , b, bScale, bZero, yScale, yZero] }) {
+    limitation({ inputs: [, aScale, , b, bScale, bZero, yScale, yZero] }) {
       if (![b, yZero].every(({ type }) => type.endsWith("int8"))) return "it only for int8 and uint8";
-      return !([aScale, yScale, yZero].every(isScalar) && [bScale, bZero].every(isVector)) && LACKS_FORM;
+      return !([aScale, yScale, yZero].every(isScalar) && [bScale, bZero].every(isVector)) && FORM_LIMITATION;
     },
     prepare({ inputs: [a, aScale, aZero, b, bScale, bZero, yScale, yZero], outputs: [y] }, weights) {
       const operandsIn = prepareOperands([a, aZero], [b, bZero], weights);

@@ -1,10 +1,12 @@
 // The operands of an integer product, in the forms that its kernel reads.
+
 import { type DataType, Tensor } from "@sardonyx/core";
+import { broadcast, narrow, restride, tryReshape } from "@sardonyx/core/internal";
 import { allAxes, type Dims, denseView, sizeOf, type Value } from "@sardonyx/core/plugin";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { copyInto, reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { broadcast, narrow, restride, tryReshape, type View, widthOf } from "../plan/view.ts";
+import { type View, widthOf } from "../plan/view.ts";
 import { roundUp } from "../plan/work.ts";
 import { compute, emitChain, inputsOf, type Step } from "./steps.ts";
 
@@ -31,8 +33,11 @@ export function fillsWords(dims: Dims, type: DataType): boolean {
 }
 
 /** For a whole, dense temporary that `fillsWords`. */
-export function viewAsWords({ block, type }: View, dims: Dims): View {
-  return restride({ type: "float32", block }, denseView(dims.with(-1, ((dims.at(-1) as number) * widthOf(type)) / 4)));
+export function viewAsWords({ storage, type }: View, dims: Dims): View {
+  return restride(
+    { type: "float32", storage },
+    denseView(dims.with(-1, ((dims.at(-1) as number) * widthOf(type)) / 4)),
+  );
 }
 
 /** One value or one for each column, after some steps, as a dense vector with one for each column. */

@@ -1,9 +1,10 @@
+import { broadcast, transpose, tryReshape } from "@sardonyx/core/internal";
 import { Gemm, MatMul, Transpose } from "@sardonyx/core/operators";
 import { allAxes, type Dims, isA, matMulGeometry, resolvePermutation, type Value } from "@sardonyx/core/plugin";
 import { withRows } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { broadcast, hasConsecutiveRows, transpose, tryReshape, type View } from "../plan/view.ts";
-import { FLOAT32, type Lowering, lowering } from "./define.ts";
+import { hasConsecutiveRows, type View } from "../plan/view.ts";
+import { FLOAT32, fusingLowering, type Lowering } from "./define.ts";
 import { EpilogueBuilder } from "./epilogue.ts";
 import type { Link } from "./links.ts";
 import { packMatrix } from "./pack.ts";
@@ -56,7 +57,12 @@ interface Operands {
   readonly addend?: View;
 }
 
-function multiply(plan: SegmentPlanner, { a, bDims, packedB, addend }: Operands, output: Value, tail: Link[]): void {
+function multiply(
+  plan: SegmentPlanner,
+  { a, bDims, packedB, addend }: Operands,
+  output: Value,
+  tail: readonly Link[],
+): number {
   const stacks = new Stacks(a.dims, bDims);
   const builder = new EpilogueBuilder(plan, output, tail);
   const given = addend && withRows(plan, broadcast(addend, stacks.geometry.output));
@@ -66,27 +72,26 @@ function multiply(plan: SegmentPlanner, { a, bDims, packedB, addend }: Operands,
   const left = stacks.left(withRows(plan, a));
   const c = stacks.allocate(plan, builder.output);
   emitProducts(plan, { c, a: left, b: packedB, bias, residual, depth: stacks.geometry.depth, epilogue });
+  return builder.fused;
 }
 
 /** The name of a matrix's packed form. */
 export const MATRIX = "matrix";
 
 export const products: readonly Lowering[] = [
-  lowering(MatMul, {
+  fusingLowering(MatMul, {
     types: FLOAT32,
-    takesTail: true,
     prepare({ inputs: [a, b], outputs: [output] }, weights) {
       const packedB = weights.packed(b, MATRIX, packMatrix);
       return (plan, tail) => {
-        multiply(plan, { a: plan.viewOf(a), bDims: plan.dimsOf(b), packedB: packedB(plan) }, output, tail);
+        return multiply(plan, { a: plan.viewOf(a), bDims: plan.dimsOf(b), packedB: packedB(plan) }, output, tail);
       };
     },
   }),
 
-  lowering(Gemm, {
+  fusingLowering(Gemm, {
     types: FLOAT32,
-    takesTail: true,
-    lacks({ inputs: [, b, c], attributes: { alpha, beta } }) {
+    limitation({ inputs: [, b, c], attributes: { alpha, beta } }) {
       const isPlain = alpha === 1 && (!c || beta === 1) && (b.dims?.length ?? 2) === 2;
       return !isPlain && "it only for matrices, and without scaling";
     },
@@ -97,7 +102,7 @@ export const products: readonly Lowering[] = [
       return (plan, tail) => {
         const bDims = transB ? plan.dimsOf(b).toReversed() : plan.dimsOf(b);
         const operands = { a: oriented(plan.viewOf(a), transA), bDims, packedB: packedB(plan) };
-        multiply(plan, { ...operands, addend: c && plan.viewOf(c) }, output, tail);
+        return multiply(plan, { ...operands, addend: c && plan.viewOf(c) }, output, tail);
       };
     },
   }),

@@ -1,33 +1,14 @@
 import { Tensor } from "@sardonyx/core";
+import { broadcast, narrow, orderOf } from "@sardonyx/core/internal";
 import * as ops from "@sardonyx/core/operators";
-import {
-  fromBytes,
-  numbersOf,
-  type Operator,
-  padGeometry,
-  padSource,
-  resolveAxis,
-  resolvePermutation,
-  sizeOf,
-  sliceView,
-  tileView,
-  type Value,
-} from "@sardonyx/core/plugin";
+import { fromBytes, padGeometry, padSource, resolveAxis, sizeOf, type Value } from "@sardonyx/core/plugin";
 import { copyInto, reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { broadcast, narrow, orderOf, restride, transpose, type View, widthOf } from "../plan/view.ts";
+import { type View, widthOf } from "../plan/view.ts";
 import { type Lowering, lowering, MOVABLE } from "./define.ts";
 import { gatherAlong } from "./gather.ts";
 
 const types = MOVABLE;
-
-function reshaping(operator: Operator): Lowering {
-  return lowering(operator, {
-    types,
-    lower: (plan, { inputs: [x], outputs: [y] }) =>
-      plan.bind(y, reshaped(plan, plan.viewOf(x as Value), plan.dimsOf(y))),
-  });
-}
 
 const Concat = lowering(ops.Concat, {
   types,
@@ -35,7 +16,7 @@ const Concat = lowering(ops.Concat, {
     const parts = (inputs as readonly Value[]).map((input) => plan.viewOf(input));
     const largest = parts.reduce((a, b) => (sizeOf(b.dims) > sizeOf(a.dims) ? b : a));
     // Some producers may have written their parts in place already.
-    const whole = plan.placeOf(y) ?? plan.allocate(y, orderOf(largest));
+    const whole = plan.bindings.find(y) ?? plan.allocate(y, orderOf(largest));
     const axis = resolveAxis(attributes.axis, whole.dims.length);
     let start = 0;
     for (const [index, part] of parts.entries()) {
@@ -87,48 +68,8 @@ const Pad = lowering(ops.Pad, {
 });
 
 export const movements: readonly Lowering[] = [
-  ...[ops.Reshape, ops.Flatten, ops.Squeeze, ops.Unsqueeze].map(reshaping),
   Concat,
   Pad,
-  lowering(ops.Transpose, {
-    types,
-    lower(plan, { inputs: [x], outputs: [y], attributes: { perm } }) {
-      plan.bind(y, transpose(plan.viewOf(x), resolvePermutation(perm, plan.dimsOf(x).length)));
-    },
-  }),
-  lowering(ops.Slice, {
-    types,
-    lower(plan, { inputs: [x, starts, ends, axes, steps], outputs: [y] }) {
-      const bounds = [
-        plan.parameter(starts),
-        plan.parameter(ends),
-        plan.parameter(axes),
-        plan.parameter(steps),
-      ] as const;
-      plan.bind(y, restride(plan.viewOf(x), sliceView(plan.viewOf(x), bounds)));
-    },
-  }),
-  lowering(ops.Split, {
-    types,
-    lower(plan, { inputs: [x], outputs, attributes }) {
-      const axis = resolveAxis(attributes.axis, plan.dimsOf(x).length);
-      let start = 0;
-      for (const output of outputs) {
-        start += plan.bind(output, narrow(plan.viewOf(x), axis, start, plan.dimsOf(output)[axis])).dims[axis];
-      }
-    },
-  }),
-  lowering(ops.Expand, {
-    types,
-    lower: (plan, { inputs: [x], outputs: [y] }) => plan.bind(y, broadcast(plan.viewOf(x), plan.dimsOf(y))),
-  }),
-  lowering(ops.Tile, {
-    types,
-    lower(plan, { inputs: [x, repeats], outputs: [y] }) {
-      const tiled = restride(plan.viewOf(x), tileView(plan.viewOf(x), numbersOf(plan.parameter(repeats))));
-      plan.bind(y, reshaped(plan, tiled, plan.dimsOf(y)));
-    },
-  }),
   lowering(ops.Range, {
     types,
     // All its inputs are parameters, so its result is known with the plan.

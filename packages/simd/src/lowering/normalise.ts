@@ -1,12 +1,13 @@
+import { broadcast } from "@sardonyx/core/internal";
 import * as ops from "@sardonyx/core/operators";
 import { allAxes, isUsed, type Node, resolveAxis, sizeOf, type Value } from "@sardonyx/core/plugin";
 import { dense, reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { broadcast, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
 import { arrangeAround } from "./around.ts";
 import { lowerSteps } from "./chain.ts";
-import { FLOAT32, type Lowering, lowering } from "./define.ts";
+import { FLOAT32, fusingLowering, type Lowering, lowering } from "./define.ts";
 import type { Link } from "./links.ts";
 import { reduceView } from "./reduce.ts";
 import { compute, type Step } from "./steps.ts";
@@ -27,7 +28,7 @@ function softmax(operator: typeof ops.Softmax, is_log: boolean): Lowering {
 function rowNorm(operator: typeof ops.LayerNormalization, is_rms: boolean): Lowering {
   return lowering(operator, {
     types: FLOAT32,
-    lacks({ inputs: [x, scale, bias], outputs, attributes: { axis } }) {
+    limitation({ inputs: [x, scale, bias], outputs, attributes: { axis } }) {
       if (outputs.slice(1).some(isUsed)) return "no Mean or InvStdDev output";
       const normalisedRank = axis < 0 ? -axis : (x.dims?.length ?? Number.NaN) - axis;
       const isSameForAllRows = (value: Value | undefined) =>
@@ -54,7 +55,7 @@ function rowNorm(operator: typeof ops.LayerNormalization, is_rms: boolean): Lowe
 }
 
 /** It works in whatever layout the image has, so nothing is transposed between two convolutions. */
-function normaliseGroups(plan: SegmentPlanner, node: Node, groups: number | undefined, tail: Link[]): void {
+function normaliseGroups(plan: SegmentPlanner, node: Node, groups: number | undefined, tail: readonly Link[]): number {
   const [x, scale, bias] = node.inputs.map((input) => plan.viewOf(input as Value));
   const [batch, channels] = x.dims;
   const perChannel = x.dims.map((size, axis) => (axis < 2 ? size : 1));
@@ -75,7 +76,7 @@ function normaliseGroups(plan: SegmentPlanner, node: Node, groups: number | unde
     { binary: "div", other: reshaped(plan, scale, perChannel.slice(1)), isReversed: true },
   ]);
   const shift: Step = { binary: "add", other: reshaped(plan, bias, perChannel.slice(1)) };
-  lowerSteps(plan, x, [centre, { binary: "mul", other: factors }, shift], node.outputs[0], tail);
+  return lowerSteps(plan, x, [centre, { binary: "mul", other: factors }, shift], node.outputs[0], tail);
 }
 
 export const normalisations: readonly Lowering[] = [
@@ -83,14 +84,12 @@ export const normalisations: readonly Lowering[] = [
   softmax(ops.LogSoftmax, true),
   rowNorm(ops.LayerNormalization, false),
   rowNorm(ops.RMSNormalization as unknown as typeof ops.LayerNormalization, true),
-  lowering(ops.InstanceNormalization, {
+  fusingLowering(ops.InstanceNormalization, {
     types: FLOAT32,
-    takesTail: true,
-    lower: (plan, node, tail) => normaliseGroups(plan, node, undefined, tail),
+    prepare: (node) => (plan, tail) => normaliseGroups(plan, node, undefined, tail),
   }),
-  lowering(ops.GroupNormalization, {
+  fusingLowering(ops.GroupNormalization, {
     types: FLOAT32,
-    takesTail: true,
-    lower: (plan, node, tail) => normaliseGroups(plan, node, node.attributes.num_groups, tail),
+    prepare: (node) => (plan, tail) => normaliseGroups(plan, node, node.attributes.num_groups, tail),
   }),
 ];

@@ -1,8 +1,9 @@
+import { broadcast, restride, tryReshape } from "@sardonyx/core/internal";
 import { allAxes } from "@sardonyx/core/plugin";
 import type { Host } from "../host.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { forEachPart, mergedNest } from "../plan/nest.ts";
-import { broadcast, restride, tryReshape, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST, roundUp } from "../plan/work.ts";
 
 /** The columns in a panel of a packed matrix. */

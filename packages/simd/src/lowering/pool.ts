@@ -1,13 +1,14 @@
+import { channelsLast } from "@sardonyx/core/internal";
 import { AveragePool, MaxPool } from "@sardonyx/core/operators";
 import { type Dims, isUsed, type WindowAxis, windowGeometry } from "@sardonyx/core/plugin";
 import { pixelsOf } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { channelsLast, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import { divideWork } from "../plan/work.ts";
 import { FLOAT32, type Lowering, lowering } from "./define.ts";
 import { BYTES, saturation } from "./quantise.ts";
 import { compute } from "./steps.ts";
-import { allocatePixels, lacksWindowRank, pointerBytes, tapsOf, windowOver } from "./window.ts";
+import { allocatePixels, pointerBytes, tapsOf, windowLimitation, windowOver } from "./window.ts";
 
 interface Mode {
   readonly is_max: boolean;
@@ -37,8 +38,8 @@ function maxOfBytes(plan: SegmentPlanner, x: View, dims: Dims, axes: readonly Wi
 export const pools: readonly Lowering[] = [
   lowering(MaxPool, {
     types: [...FLOAT32, ...BYTES],
-    lacks: ({ outputs, attributes }) =>
-      isUsed(outputs[1]) ? "no Indices output" : lacksWindowRank(attributes.kernel_shape.length),
+    limitation: ({ outputs, attributes }) =>
+      isUsed(outputs[1]) ? "no Indices output" : windowLimitation(attributes.kernel_shape.length),
     lower(plan, { inputs: [x], outputs: [y], attributes }) {
       const axes = windowGeometry(plan.dimsOf(x).slice(2), attributes.kernel_shape, attributes);
       if (x.type === "float32") pool(plan, plan.viewOf(x), allocatePixels(plan, y), axes, MAXIMUM);
@@ -47,7 +48,7 @@ export const pools: readonly Lowering[] = [
   }),
   lowering(AveragePool, {
     types: FLOAT32,
-    lacks: ({ attributes }) => lacksWindowRank(attributes.kernel_shape.length),
+    limitation: ({ attributes }) => windowLimitation(attributes.kernel_shape.length),
     lower(plan, { inputs: [x], outputs: [y], attributes }) {
       const axes = windowGeometry(plan.dimsOf(x).slice(2), attributes.kernel_shape, attributes);
       const mode = { is_max: false, counts_padding: attributes.count_include_pad };

@@ -5,7 +5,7 @@ import { reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import type { View } from "../plan/view.ts";
 import { lowerSteps } from "./chain.ts";
-import { FLOAT32, type Lowering, lowering } from "./define.ts";
+import { FLOAT32, fusingLowering, type Lowering, lowering } from "./define.ts";
 import { compute, type Step } from "./steps.ts";
 
 export const BYTES: readonly DataType[] = ["uint8", "int8"];
@@ -38,25 +38,28 @@ export function levelling(type: DataType, zero: View | undefined): Step[] {
   return [{ unary: "round" }, ...shift, saturation(type)];
 }
 
-const LACKS_FORM = "it only with float32 scales and arithmetic, and without blocks";
+const FORM_LIMITATION = "it only with float32 scales and arithmetic, and without blocks";
 
 export const quantisations: readonly Lowering[] = [
-  lowering(DequantizeLinear, {
+  fusingLowering(DequantizeLinear, {
     types: [...LEVELS, "int32"],
-    takesTail: true,
-    lacks: ({ inputs: [, scale], outputs: [y], attributes }) =>
-      (scale.type !== "float32" || y.type !== "float32" || attributes.block_size !== 0) && LACKS_FORM,
-    lower(plan, { inputs: [x, ...parameters], outputs: [y], attributes: { axis } }, tail) {
-      const [scale, zero] = parameters.map((value) => value && alongAxis(plan, value, plan.dimsOf(x).length, axis));
-      lowerSteps(plan, plan.viewOf(x), [...centring(zero), { binary: "mul", other: scale as View }], y, tail);
+    limitation: ({ inputs: [, scale], outputs: [y], attributes }) =>
+      (scale.type !== "float32" || y.type !== "float32" || attributes.block_size !== 0) && FORM_LIMITATION,
+    prepare({ inputs: [x, ...parameters], outputs: [y], attributes: { axis } }) {
+      return (plan, tail) => {
+        const [scale, zero] = parameters.map((value) => value && alongAxis(plan, value, plan.dimsOf(x).length, axis));
+        return lowerSteps(plan, plan.viewOf(x), [...centring(zero), { binary: "mul", other: scale as View }], y, tail);
+      };
     },
   }),
 
   lowering(QuantizeLinear, {
     types: FLOAT32,
-    lacks({ inputs: [, scale], outputs: [y], attributes: { block_size, precision } }) {
+    limitation({ inputs: [, scale], outputs: [y], attributes: { block_size, precision } }) {
       if (!LEVELS.includes(y.type as DataType)) return `it only to ${LEVELS.join(", ")}`;
-      return (scale.type !== "float32" || (precision || "float32") !== "float32" || block_size !== 0) && LACKS_FORM;
+      return (
+        (scale.type !== "float32" || (precision || "float32") !== "float32" || block_size !== 0) && FORM_LIMITATION
+      );
     },
     lower(plan, { inputs: [x, ...parameters], outputs: [y], attributes: { axis } }) {
       const { type, dims } = plan.operandOf(y);

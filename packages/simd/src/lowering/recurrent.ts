@@ -1,4 +1,5 @@
 import { Tensor } from "@sardonyx/core";
+import { broadcast, narrow, transpose } from "@sardonyx/core/internal";
 import { GRU, LSTM, RNN, RoundingLSTM } from "@sardonyx/core/operators";
 import {
   GRU_ACTIVATIONS,
@@ -13,10 +14,10 @@ import {
 } from "@sardonyx/core/plugin";
 import { copyInto, dense, reshaped, withRows } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { broadcast, narrow, transpose, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import { evenPart, roundUp } from "../plan/work.ts";
 import type { Weights } from "../weights.ts";
-import { FLOAT32, type Lower, type Lowering, lowering } from "./define.ts";
+import { FLOAT32, type Lowering, lowering } from "./define.ts";
 import { NO_EPILOGUE } from "./epilogue.ts";
 import { packMatrix } from "./pack.ts";
 import { emitProducts, ROW_QUANTUM } from "./product.ts";
@@ -41,7 +42,7 @@ function newState(
   return final ? plan.bind(final, state) : state;
 }
 
-function prepareRecurrence(node: Node, gates: number, weights: Weights): Lower {
+function prepareRecurrence(node: Node, gates: number, weights: Weights): (plan: SegmentPlanner) => void {
   const [x, w, r] = node.inputs as Value[];
   const [b, lengths, initialHidden, initialCell] = node.inputs.slice(3);
   const [y, finalHidden, finalCell] = node.outputs;
@@ -107,7 +108,7 @@ function prepareRecurrence(node: Node, gates: number, weights: Weights): Lower {
 function recurrence(operator: Operator, gates: number, defaults: readonly string[]): Lowering {
   return lowering(operator, {
     types: FLOAT32,
-    lacks({ inputs: [, w, r, , , , , peepholes], attributes }: Node) {
+    limitation({ inputs: [, w, r, , , , , peepholes], attributes }: Node) {
       const activations = recurrentActivations(attributes as Attributes, defaults);
       const areDefault = activations.every((list) => list.every(({ name }, index) => name === defaults[index]));
       const isPlain = areDefault && !peepholes && attributes.clip === undefined && !attributes.input_forget;

@@ -1,9 +1,10 @@
 import { Tensor } from "@sardonyx/core";
+import { broadcast, narrow, orderOf } from "@sardonyx/core/internal";
 import { Resize } from "@sardonyx/core/operators";
 import { type ResizeTable, resizeGeometry, resizeTable } from "@sardonyx/core/plugin";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { copyInto } from "../plan/copy.ts";
-import { broadcast, narrow, orderOf, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
 import { arrangeAround } from "./around.ts";
 import { type Lowering, lowering, MOVABLE } from "./define.ts";
@@ -42,7 +43,7 @@ function extrapolate(
 
 export const resize: Lowering = lowering(Resize, {
   types: MOVABLE,
-  lacks({ inputs: [x], attributes: { mode, coordinate_transformation_mode } }) {
+  limitation({ inputs: [x], attributes: { mode, coordinate_transformation_mode } }) {
     const onlyPicks = mode === "nearest" && coordinate_transformation_mode !== "tf_crop_and_resize";
     return !onlyPicks && x.type !== "float32" && "it for this type only in nearest mode, without cropping";
   },

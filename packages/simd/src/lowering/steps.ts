@@ -1,10 +1,11 @@
 import type { DataType } from "@sardonyx/core";
+import { broadcast, isBroadcast, type Order, orderOf } from "@sardonyx/core/internal";
 import { allAxes, type Dims } from "@sardonyx/core/plugin";
 import { codeOf, type EnumOf } from "../commands/schema.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import type { CommandFields } from "../plan/command-list.ts";
 import { forEachPart, mergedNest } from "../plan/nest.ts";
-import { broadcast, isBroadcast, type Order, orderOf, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
 
 export interface UnaryStep {

@@ -1,8 +1,8 @@
-import type { DataType } from "@sardonyx/core";
-import { describeInput, type Node, type Operator } from "@sardonyx/core/plugin";
+import { KernelTable, typeSet } from "@sardonyx/core/internal";
+import type { Node } from "@sardonyx/core/plugin";
 import { blockProduct } from "./block-product.ts";
 import { convolutions } from "./convolution.ts";
-import type { Lowering } from "./define.ts";
+import { type Lowering, MOVABLE } from "./define.ts";
 import { dynamicQuantise } from "./dynamic-quantise.ts";
 import { elementwise } from "./elementwise.ts";
 import { gathers } from "./gather.ts";
@@ -36,21 +36,14 @@ const ALL: readonly Lowering[] = [
   blockProduct,
   resize,
 ];
-const LOWERINGS = new Map<Operator, Lowering>(ALL.map((lowering) => [lowering.operator, lowering]));
+const TABLE = new KernelTable(ALL, { movable: typeSet(MOVABLE), noun: "kernel" });
 
-/** For a node that is supported. */
-export function loweringOf(node: Node): Lowering {
-  return LOWERINGS.get(node.operator) as Lowering;
+/** Undefined for a view, which needs no kernel. */
+export function loweringOf(node: Node): Lowering | undefined {
+  return TABLE.kernelOf(node);
 }
 
 /** True if the kernels can run a node, or else why not, in the name of the backend that hosts them. */
 export function supportsNode(node: Node, backend: string): true | string {
-  const lowering = LOWERINGS.get(node.operator);
-  if (!lowering) return `${backend} has no kernel for it`;
-  const { types, mainInput = 0 } = lowering;
-  if (!types.includes(node.inputs[mainInput]?.type as DataType)) {
-    return `${describeInput(node, mainInput)}; ${backend} has ${types.join(", ")}`;
-  }
-  const lacking = lowering.lacks?.(node);
-  return lacking ? `${backend} has ${lacking}` : true;
+  return TABLE.supports(node, backend);
 }

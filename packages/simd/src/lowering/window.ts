@@ -1,7 +1,8 @@
+import { channelsLast } from "@sardonyx/core/internal";
 import type { Value, WindowAxis } from "@sardonyx/core/plugin";
 import { tryPixels } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import { channelsLast, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 
 interface Axis extends Omit<WindowAxis, "padBefore" | "padAfter"> {
   readonly pad_before: number;
@@ -32,7 +33,7 @@ export function tapsOf({ axes }: Window): number {
   return axes[0].kernel * axes[1].kernel * axes[2].kernel;
 }
 
-export function lacksWindowRank(rank: number | undefined): string | false {
+export function windowLimitation(rank: number | undefined): string | false {
   return (
     !(rank !== undefined && rank <= WINDOW_RANK) && `it only for a known rank of up to ${WINDOW_RANK} spatial axes`
   );

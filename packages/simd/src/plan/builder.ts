@@ -1,12 +1,22 @@
 import { type DataType, SardonyxError, type Tensor } from "@sardonyx/core";
-import { allAxes, assignOffsets, bytesOf, type Dims, formatDims, type Node, sizeOf } from "@sardonyx/core/plugin";
+import { denseIn, isDense, type Order, restride, WeightCache } from "@sardonyx/core/internal";
+import {
+  assignOffsets,
+  bytesOf,
+  type DeviceBuffer,
+  type Dims,
+  denseView,
+  formatDims,
+  type Node,
+  sizeOf,
+} from "@sardonyx/core/plugin";
 import type { CommandName } from "../commands/schema.ts";
 import type { Host } from "../host.ts";
 import { alignedSize } from "../memory/heap.ts";
 import type { Workspace } from "../memory/workspace.ts";
 import { type CommandFields, CommandList } from "./command-list.ts";
-import { type Blame, type Group, SimdPlan, type Slice } from "./plan.ts";
-import { denseIn, isDenseIn, newBlock, type Order, restride, SLOTS, type View, widthOf } from "./view.ts";
+import { type Blame, type GroupSlice, SimdPlan, type Slice } from "./plan.ts";
+import { newBlock, SLOTS, type View, widthOf } from "./view.ts";
 import { roundUp, type Work } from "./work.ts";
 
 /** What a team of threads can count. */
@@ -25,14 +35,16 @@ export class PlanBuilder {
   readonly #workspace: Workspace;
   readonly #list = new CommandList();
   readonly #tables: { offset: number; bytes: Uint8Array }[] = [];
-  readonly #groups: Group[] = [];
+  readonly #groups: GroupSlice[] = [];
   readonly #slices: Slice[] = [];
   readonly #outputs: View[] = [];
+  readonly #derived = new WeightCache<unknown>();
   #inputCount = 0;
   #tableBytes = 0;
   #scratchBytes = 0;
   #sliceCost = 0;
   #groupCost = 0;
+  #groupNodes: readonly Node[] | undefined;
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
@@ -40,43 +52,53 @@ export class PlanBuilder {
   }
 
   /** The next of the buffers that each run is given. */
-  addInput(type: DataType, dims: Dims): View {
-    const block = newBlock(SLOTS.firstInput + this.#inputCount++, 0, 0);
-    return restride({ type, block }, denseIn(dims, allAxes(dims.length)));
+  addInput({ type, dims }: DeviceBuffer): View {
+    const storage = newBlock(SLOTS.firstInput + this.#inputCount++, 0, 0);
+    return restride({ type, storage }, denseView(dims));
   }
 
   /** Whether a view's block can become one of the buffers that each run returns, which saves copying it. */
   canBeOutput(view: View): boolean {
-    const { block, dims, type, offset } = view;
+    const { storage: block, dims, type, offset } = view;
     const isWhole = offset === 0 && block.bytes === alignedSize(sizeOf(dims) * widthOf(type));
-    return block.slot === SLOTS.arena && isWhole && isDenseIn(view, allAxes(dims.length));
+    return block.slot === SLOTS.arena && isWhole && isDense(view);
   }
 
   /** For a view that `canBeOutput`, after all inputs. */
   addOutput(view: View): void {
-    view.block.slot = SLOTS.firstInput + this.#inputCount + this.#outputs.length;
+    view.storage.slot = SLOTS.firstInput + this.#inputCount + this.#outputs.length;
     this.#outputs.push(view);
   }
 
   /** Memory that lives from the first command that uses it to the last. */
-  temporary(type: DataType, dims: Dims, order: Order = allAxes(dims.length)): View {
+  temporary(type: DataType, dims: Dims, order?: Order): View {
     checkSize(dims);
-    const block = newBlock(SLOTS.arena, 0, alignedSize(sizeOf(dims) * widthOf(type)));
-    return restride({ type, block }, denseIn(dims, order));
+    const storage = newBlock(SLOTS.arena, 0, alignedSize(sizeOf(dims) * widthOf(type)));
+    return restride({ type, storage }, order ? denseIn(dims, order) : denseView(dims));
   }
 
   /** Data that depends on this plan's shapes, and lives as long as the plan. */
   table(tensor: Tensor): View {
     const bytes = bytesOf(tensor);
-    const block = newBlock(SLOTS.tables, this.#tableBytes, bytes.length);
+    const storage = newBlock(SLOTS.tables, this.#tableBytes, bytes.length);
     this.#tables.push({ offset: this.#tableBytes, bytes });
     this.#tableBytes += alignedSize(bytes.length);
-    return restride({ type: tensor.type, block }, denseIn(tensor.dims, allAxes(tensor.dims.length)));
+    return restride({ type: tensor.type, storage }, denseView(tensor.dims));
+  }
+
+  /** Several readers often want the same thing made of a view or a value, such as a copy. It is made once for each `form`. */
+  remember<T>(source: object, form: string, make: () => T): T {
+    return this.#derived.obtain(source, form, make) as T;
+  }
+
+  /** What `remember` was given, if anything. */
+  recall<T>(source: object, form: string): T | undefined {
+    return this.#derived.find(source, form) as T | undefined;
   }
 
   emit<Name extends CommandName>(name: Name, fields: CommandFields<Name>, { tiles, cost, scratch = 0 }: Work): void {
     this.#scratchBytes = Math.max(this.#scratchBytes, alignedSize(scratch));
-    this.#list.nextStep();
+    this.#list.advanceClock();
     this.#groupCost += cost;
     // A long command is cut into pieces, each with whole rounds of tiles for the threads.
     const pieces = Math.max(Math.ceil(cost / (this.host.sliceCost * this.host.threads)), 1);
@@ -91,13 +113,20 @@ export class PlanBuilder {
     }
   }
 
-  /** Gives the commands since the last group to these nodes, for profiles and messages. */
-  endGroup(nodes: readonly Node[]): void {
-    this.#groups.push({ nodes, end: this.#list.byteLength, cost: this.#groupCost });
+  /** Gives the commands from here on to these nodes, for profiles and messages. */
+  beginGroup(nodes: readonly Node[]): void {
+    this.#endGroup();
+    this.#groupNodes = nodes;
+  }
+
+  #endGroup(): void {
+    if (this.#groupNodes)
+      this.#groups.push({ nodes: this.#groupNodes, end: this.#list.byteLength, cost: this.#groupCost });
     this.#groupCost = 0;
   }
 
   finish(blame: Blame = (error) => error): SimdPlan {
+    this.#endGroup();
     const blocks = this.#list.blocks.filter(({ slot }) => slot === SLOTS.arena);
     const { offsets, bytes } = assignOffsets(blocks);
     for (const [index, block] of blocks.entries()) block.base = offsets[index];

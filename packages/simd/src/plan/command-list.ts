@@ -57,15 +57,15 @@ export class CommandList {
   #ints = new Int32Array(1024);
   #floats = new Float32Array(this.#ints.buffer);
   #length = 0;
-  #step = 0;
+  #clock = 0;
 
   get byteLength(): number {
     return this.#length * 4;
   }
 
-  /** Starts a new step. Blocks that are used within one step never share memory. */
-  nextStep(): void {
-    this.#step++;
+  /** Blocks that are used at the same time never share memory. */
+  advanceClock(): void {
+    this.#clock++;
   }
 
   append<Name extends CommandName>(name: Name, fields: CommandFields<Name>, firstTile: number, endTile: number): void {
@@ -89,15 +89,15 @@ export class CommandList {
     this.#floats[position] = value;
   }
 
-  setRef(position: number, { block, offset, type }: View): void {
+  setRef(position: number, { storage: block, offset, type }: View): void {
     this.#ints[position + 1] = offset * widthOf(type);
     this.#refs.push({ position, block });
     if (block.slot !== SLOTS.arena) return;
     if (block.first < 0) {
-      block.first = this.#step;
+      block.first = this.#clock;
       this.blocks.push(block);
     }
-    block.last = this.#step;
+    block.last = this.#clock;
   }
 
   /** The finished words, once every block has its slot and base. */

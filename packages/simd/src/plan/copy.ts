@@ -1,17 +1,8 @@
+import { channelsLast, isDense, type Order, orderOf, transpose, tryReshape } from "@sardonyx/core/internal";
 import { allAxes, type Dims, sizeOf } from "@sardonyx/core/plugin";
 import type { PlanBuilder } from "./builder.ts";
 import { forEachPart, mergedNest } from "./nest.ts";
-import {
-  channelsLast,
-  hasConsecutiveRows,
-  isDenseIn,
-  type Order,
-  orderOf,
-  transpose,
-  tryReshape,
-  type View,
-  widthOf,
-} from "./view.ts";
+import { hasConsecutiveRows, type View, widthOf } from "./view.ts";
 import { divideWork, ELEMENT_COST } from "./work.ts";
 
 /** Below this, a run costs more to start than to copy. */
@@ -45,16 +36,10 @@ export function copied(plan: PlanBuilder, view: View, order?: Order): View {
   return copy;
 }
 
-/** Several readers often want the same copy. Views belong to one plan, so the copies do too. */
-const copiesOf = new WeakMap<View, View[]>();
-
 /** The view itself if it is dense in this order, which is row-major by default, or else a copy that is. */
-export function dense(plan: PlanBuilder, view: View, order: Order = allAxes(view.dims.length)): View {
-  if (isDenseIn(view, order)) return view;
-  const copies = copiesOf.get(view) ?? [];
-  const copy = copies.find((candidate) => isDenseIn(candidate, order)) ?? copied(plan, view, order);
-  copiesOf.set(view, [copy, ...copies.filter((other) => other !== copy)]);
-  return copy;
+export function dense(plan: PlanBuilder, view: View, order?: Order): View {
+  if (isDense(view, order)) return view;
+  return plan.remember(view, `dense ${order ?? allAxes(view.dims.length)}`, () => copied(plan, view, order));
 }
 
 /** The view itself if its last axis is consecutive, or else a copy in which it is. */

@@ -1,7 +1,8 @@
+import { mergeAxes, type Order, restride } from "@sardonyx/core/internal";
 import { type Dims, sizeOf } from "@sardonyx/core/plugin";
 import { LIMITS } from "../commands/schema.ts";
 import type { CommandFields } from "./command-list.ts";
-import { type Order, restride, type View } from "./view.ts";
+import type { View } from "./view.ts";
 
 export type Nest = CommandFields<"copy">["nest"];
 type Operands = readonly (View | undefined)[];
@@ -12,17 +13,7 @@ export function mergedNest(
   operands: Operands,
   order: Order,
 ): Nest & { dims: number[]; strides: number[][] } {
-  const dims: number[] = [];
-  const strides: number[][] = operands.map(() => []);
-  for (const axis of order) {
-    const size = sizes[axis];
-    if (size === 1) continue;
-    const last = dims.length - 1;
-    const merges = last >= 0 && operands.every((view, k) => !view || strides[k][last] === view.strides[axis] * size);
-    const position = merges ? last : last + 1;
-    dims[position] = merges ? dims[last] * size : size;
-    for (let k = 0; k < operands.length; k++) strides[k][position] = operands[k]?.strides[axis] ?? 0;
-  }
+  const { dims, strides } = mergeAxes(sizes, order, operands);
   return { rank: dims.length, dims, strides, operands };
 }
 

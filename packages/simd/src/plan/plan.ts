@@ -1,8 +1,10 @@
+import type { Turns, TurnsResult } from "@sardonyx/core/internal";
 import { type DeviceBuffer, type Node, type Plan, type PlanRunOptions, resolveIndex } from "@sardonyx/core/plugin";
 import { offsetsIn, wordsIn } from "../commands/layout.ts";
 import { codeOf, FRAME } from "../commands/schema.ts";
 import { type Allocation, alignedSize } from "../memory/heap.ts";
 import type { SimdBuffer, Workspace } from "../memory/workspace.ts";
+import { TurnBuffers } from "./turn-buffers.ts";
 import { SLOTS } from "./view.ts";
 
 /** Consecutive commands: the byte offset at which they end, and their cost. */
@@ -12,7 +14,7 @@ export interface Slice {
 }
 
 /** The commands of nodes that run as one. */
-export interface Group extends Slice {
+export interface GroupSlice extends Slice {
   readonly nodes: readonly Node[];
 }
 
@@ -23,7 +25,7 @@ interface PlanImage {
   readonly commands: Int32Array;
   readonly tables: readonly { readonly offset: number; readonly bytes: Uint8Array }[];
   readonly tableBytes: number;
-  readonly groups: readonly Group[];
+  readonly groups: readonly GroupSlice[];
   readonly slices: readonly Slice[];
   readonly inputCount: number;
   readonly outputs: readonly DeviceBuffer[];
@@ -32,6 +34,12 @@ interface PlanImage {
   readonly scratchBytes: number;
   readonly blame: Blame;
 }
+
+/** What the objects of one group take. */
+const GROUP_BYTES = 64;
+/** What starting a turn of a loop costs, and the most that a turn may cost to be kept from the other threads. */
+const TURN_COST = 10_000;
+const MOST_INLINE_COST = 1_000_000;
 
 const FRAME_WORDS = /* @__PURE__ */ wordsIn(FRAME);
 const FRAME_FIELDS = /* @__PURE__ */ offsetsIn(FRAME.fields);
@@ -56,29 +64,50 @@ export class SimdPlan implements Plan<SimdBuffer> {
     heap.words.set(commands, this.#commands / 4);
   }
 
-  async run(inputs: readonly SimdBuffer[], { pause, onTime }: PlanRunOptions): Promise<SimdBuffer[]> {
+  get footprint(): number {
+    return this.#allocation.bytes + this.#image.groups.length * GROUP_BYTES;
+  }
+
+  async run(inputs: readonly SimdBuffer[], options: PlanRunOptions): Promise<SimdBuffer[]> {
     const outputs: SimdBuffer[] = [];
     try {
       this.#begin(inputs, outputs);
-      const { host } = this.#workspace;
-      const frame = this.#allocation.address;
-      let first = this.#commands;
-      for (const slice of onTime ? this.#image.groups : this.#image.slices) {
-        // Before the first slice too, since planning may have used up the time.
-        const pausing = pause();
-        if (pausing) await pausing;
-        const started = onTime ? performance.now() : 0;
-        const end = this.#commands + slice.end;
-        const waiting = host.executeSlice(frame, first, end, slice.cost);
-        if (waiting) await waiting;
-        this.#checkIndices();
-        onTime?.((slice as Group).nodes, performance.now() - started);
-        first = end;
-      }
+      await this.#runSlices(options);
       return outputs;
     } catch (error) {
       for (const output of outputs) this.#workspace.dispose(output);
       throw error;
+    }
+  }
+
+  async runTurns(
+    inputs: readonly SimdBuffer[],
+    turns: Turns,
+    options: PlanRunOptions,
+  ): Promise<TurnsResult<SimdBuffer>> {
+    const { host, heap } = this.#workspace;
+    const { slices, outputs } = this.#image;
+    const cost = slices.reduce((sum, slice) => sum + slice.cost, 0) + TURN_COST;
+    const turnsBetweenPauses = Math.floor(host.sliceCost / cost);
+    const frame = this.#allocation.address;
+    const end = this.#commands + slices[slices.length - 1].end;
+    const firstSlot = this.#fillFrame();
+    const buffers = new TurnBuffers(this.#workspace, inputs, outputs, turns);
+    try {
+      let count = 0;
+      do {
+        buffers.writeAddresses(count, heap.words, firstSlot);
+        if (cost > MOST_INLINE_COST) {
+          await this.#runSlices(options);
+        } else {
+          if (count % turnsBetweenPauses === 0) await options.pause();
+          host.execute(frame, this.#commands, end);
+          this.#checkIndices();
+        }
+      } while (buffers.goesOnAfter(count++));
+      return { count, outputs: buffers.takeResults(count) };
+    } finally {
+      buffers.dispose();
     }
   }
 
@@ -95,13 +124,37 @@ export class SimdPlan implements Plan<SimdBuffer> {
     this.#workspace.heap.free(this.#allocation);
   }
 
-  /** Allocates the outputs and fills in the frame. */
+  async #runSlices({ pause, onTime }: PlanRunOptions): Promise<void> {
+    const { host } = this.#workspace;
+    let first = this.#commands;
+    for (const slice of onTime ? this.#image.groups : this.#image.slices) {
+      // Before the first slice too, since planning may have used up the time.
+      const pausing = pause();
+      if (pausing) await pausing;
+      const started = onTime ? performance.now() : 0;
+      const end = this.#commands + slice.end;
+      const waiting = host.executeSlice(this.#allocation.address, first, end, slice.cost);
+      if (waiting) await waiting;
+      this.#checkIndices();
+      onTime?.((slice as GroupSlice).nodes, performance.now() - started);
+      first = end;
+    }
+  }
+
+  /** Allocates the outputs, and fills in all of the frame. */
   #begin(inputs: readonly SimdBuffer[], outputs: SimdBuffer[]): void {
+    let slot = this.#fillFrame();
+    for (const output of this.#image.outputs) outputs.push(this.#workspace.allocate(output));
+    const { words } = this.#workspace.heap;
+    for (const { allocation } of inputs) words[slot++] = allocation.address;
+    for (const { allocation } of outputs) words[slot++] = allocation.address;
+  }
+
+  /** Fills in the frame up to the addresses of the inputs and outputs, and returns the word at which those start. */
+  #fillFrame(): number {
     const { host, heap } = this.#workspace;
     const { intermediateBytes, scratchBytes } = this.#image;
     const arena = this.#workspace.reserveArena(intermediateBytes + scratchBytes * host.threads);
-    for (const output of this.#image.outputs) outputs.push(this.#workspace.allocate(output));
-
     const { words } = heap;
     const frame = this.#allocation.address / 4;
     words[frame + FRAME_FIELDS.tile] = codeOf("Tile", host.tile);
@@ -112,9 +165,7 @@ export class SimdPlan implements Plan<SimdBuffer> {
     words[slots + SLOTS.absolute] = 0;
     words[slots + SLOTS.arena] = arena;
     words[slots + SLOTS.tables] = this.#tables;
-    let slot = slots + SLOTS.firstInput;
-    for (const { allocation } of inputs) words[slot++] = allocation.address;
-    for (const { allocation } of outputs) words[slot++] = allocation.address;
+    return slots + SLOTS.firstInput;
   }
 
   #checkIndices(): void {
@@ -123,7 +174,7 @@ export class SimdPlan implements Plan<SimdBuffer> {
     const faulty = heap.words[frame + FRAME_FIELDS.faulty_command] >>> 0;
     if (faulty === 0) return;
     const [low, high] = heap.words.subarray(frame + FRAME_FIELDS.faulty_index);
-    const { nodes } = this.#image.groups.find((group) => faulty < this.#commands + group.end) as Group;
+    const { nodes } = this.#image.groups.find((group) => faulty < this.#commands + group.end) as GroupSlice;
     try {
       // It throws, in the words that every backend uses.
       resolveIndex((BigInt(high) << 32n) + BigInt(low >>> 0), heap.words[frame + FRAME_FIELDS.faulty_size]);

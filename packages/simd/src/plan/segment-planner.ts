@@ -1,25 +1,41 @@
 import type { Tensor } from "@sardonyx/core";
-import { type Dims, type Node, type OperandOf, resolveAxis, type Value } from "@sardonyx/core/plugin";
+import { Bindings, narrow, type Order, type PlanWriter } from "@sardonyx/core/internal";
+import { type Dims, type Node, type Operand, type OperandOf, resolveAxis, type Value } from "@sardonyx/core/plugin";
 import type { Workspace } from "../memory/workspace.ts";
 import type { Weights } from "../weights.ts";
 import { checkSize, PlanBuilder } from "./builder.ts";
-import { narrow, type Order, type View } from "./view.ts";
+import { copied, reshaped } from "./copy.ts";
+import type { Block, View } from "./view.ts";
 
 /** A plan builder that knows where the values of a segment lie. */
-export class SegmentPlanner extends PlanBuilder {
+export class SegmentPlanner extends PlanBuilder implements PlanWriter<Block> {
+  readonly bindings: Bindings<Block>;
   readonly operandOf: OperandOf;
-  readonly #weights: Weights;
   readonly #concats: ReadonlyMap<Value, Node>;
-  readonly #views = new Map<Value, View>();
-  readonly #deferred = new Map<Value, () => View>();
   readonly #writtenInPlace = new Set<Value>();
 
   /** `concats` has, for some values, the Concat into whose output they had best be written directly. */
   constructor(workspace: Workspace, weights: Weights, operandOf: OperandOf, concats: ReadonlyMap<Value, Node>) {
     super(workspace);
+    this.bindings = new Bindings(operandOf, (tensor) => weights.plain(tensor));
     this.operandOf = operandOf;
-    this.#weights = weights;
     this.#concats = concats;
+  }
+
+  override addOutput(view: View): void {
+    super.addOutput(this.canBeOutput(view) ? view : copied(this, view));
+  }
+
+  checkResult({ dims }: Operand): void {
+    checkSize(dims);
+  }
+
+  emptyView({ type, dims }: Operand): View {
+    return this.temporary(type, dims);
+  }
+
+  reshape(view: View, dims: Dims): View {
+    return reshaped(this, view, dims);
   }
 
   dimsOf(value: Value): Dims {
@@ -34,29 +50,16 @@ export class SegmentPlanner extends PlanBuilder {
   }
 
   viewOf(value: Value): View {
-    const known = this.#views.get(value);
-    return known ?? this.bind(value, this.#deferred.get(value)?.() ?? this.#weights.plain(value.constant as Tensor));
+    return this.bindings.viewOf(value);
   }
 
-  /** Computes a value only if something asks for its view, since its readers may have a shorter way. */
-  defer(value: Value, emit: () => View): void {
-    this.#deferred.set(value, emit);
-  }
-
-  /** Undefined until the value is bound. */
-  placeOf(value: Value): View | undefined {
-    return this.#views.get(value);
+  bind(value: Value, view: View): View {
+    return this.bindings.bind(value, view);
   }
 
   /** Whether `allocateInPlace` made a value a part of this Concat's output. */
   isWrittenInPlace(value: Value, whole: Value): boolean {
     return this.#concats.get(value)?.outputs[0] === whole && this.#writtenInPlace.has(value);
-  }
-
-  bind(value: Value, view: View): View {
-    checkSize(view.dims);
-    this.#views.set(value, view);
-    return view;
   }
 
   /** Gives a value dense memory of its own. */
@@ -72,7 +75,7 @@ export class SegmentPlanner extends PlanBuilder {
     const [output] = concat.outputs;
     const { type, dims } = this.operandOf(output);
     const axis = resolveAxis(concat.attributes.axis as number, dims.length);
-    const whole = this.#views.get(output) ?? this.temporary(type, dims, order);
+    const whole = this.bindings.find(output) ?? this.temporary(type, dims, order);
     const before = concat.inputs.slice(0, concat.inputs.indexOf(value)) as Value[];
     const start = before.reduce((sum, input) => sum + this.dimsOf(input)[axis], 0);
     const part = narrow(whole, axis, start, this.dimsOf(value)[axis]);

@@ -45,6 +45,7 @@ export const MatMulIntegerToFloat = defineOperator("MatMulIntegerToFloat", {
 });
 
 export const DynamicQuantizeMatMul = defineOperator("DynamicQuantizeMatMul", {
+  mixesRows: true,
   domain,
   inputs: [
     input("A", ["float32"]),
@@ -80,6 +81,7 @@ const { layout: _, ...quantisedLstmAttributes } = LSTM.attributes;
 
 /** It rounds the input and the states where onnxruntime does, and then multiplies in float32. */
 export const DynamicQuantizeLSTM = defineOperator("DynamicQuantizeLSTM", {
+  mixesRows: true,
   domain,
   attributes: quantisedLstmAttributes,
   inputs: [

@@ -45,23 +45,23 @@ export const run: Command = {
     top: { value: "K", help: `Print the K best classes (default ${DEFAULT_TOP}, with --labels or --softmax)` },
     labels: { value: "FILE", help: "Class names: one on each line, or JSON" },
     softmax: { help: "Turn the scores of the top classes into probabilities" },
-    output: { value: "NAME", help: "Return only this output; repeatable" },
+    output: { value: "NAME", help: "Compute only this output, or any inner value; repeatable" },
     save: { value: "FOLDER", help: "Write each output there as a .npy file" },
     random: { help: "Make the inputs that are not given random" },
     ...INPUT_FLAGS,
   },
 
   async execute(args) {
-    const options = readSessionOptions(args);
+    const options = { ...readSessionOptions(args), outputs: args.has("output") ? args.all("output") : undefined };
     const request = readInputRequest(args);
     const ranking = await readRanking(args);
     const model = await load(args.operands[0]);
 
     return withSession(model, options, async (session) => {
-      const inputs = await gatherInputs(model, request, args.has("random") || request.operands.length === 0);
-      const wanted = args.has("output") ? args.all("output") : undefined;
+      const fillRest = args.has("random") || request.operands.length === 0;
+      const inputs = await gatherInputs(model, request, fillRest, session.inputs);
       const start = performance.now();
-      const outputs = await session.run<HostValue>(inputs.feeds, { outputs: wanted }).catch(adviseOnFailure(inputs));
+      const outputs = await session.run<HostValue>(inputs.feeds).catch(adviseOnFailure(inputs));
       const milliseconds = performance.now() - start;
 
       const folder = args.text("save");

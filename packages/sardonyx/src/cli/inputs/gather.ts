@@ -42,15 +42,22 @@ async function readInput(input: ValueInfo, read: NonNullable<Source["read"]>): P
   }
 }
 
-/** Makes the feeds that the command line asks for. With `fillRest`, the inputs that it leaves out are random. */
-export async function gatherInputs(model: Graph, request: InputRequest, fillRest: boolean): Promise<Inputs> {
+/** Makes the feeds that the command line asks for. With `fillRest`, the `needed` inputs that it leaves out are random. */
+export async function gatherInputs(
+  model: Graph,
+  request: InputRequest,
+  fillRest: boolean,
+  needed = model.inputs,
+): Promise<Inputs> {
   const finder = new SourceFinder(model, request.picture);
   const { sources, required } = finder;
   for (const operand of request.operands) await finder.add(operand);
   for (const name of request.random.shapes.keys()) {
     if (!sources.has(finder.named(name))) sources.set(finder.named(name), RANDOM);
   }
-  for (const input of required.filter((input) => !sources.has(input) && !input.type?.startsWith("optional"))) {
+  const isNeeded = ({ name, type }: ValueInfo) =>
+    !type?.startsWith("optional") && needed.some((input) => input.name === name);
+  for (const input of required.filter((input) => !sources.has(input) && isNeeded(input))) {
     const advice = "Give it as NAME=VALUE, or pass --random.";
     if (!fillRest) throw new UsageError(`Input ${quote(input.name)} (${describeType(input)}) is missing. ${advice}`);
     sources.set(input, RANDOM);

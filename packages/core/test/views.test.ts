@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { newBlock, tryReshape } from "../src/plan/view.ts";
+import { tryReshape } from "../src/lowering/view.ts";
 
-const block = newBlock(0, 0, 0);
-const viewOf = (dims, strides, offset = 0) => ({ type: "float32", block, dims, strides, offset });
+const storage = {};
+const viewOf = (dims, strides, offset = 0) => ({ type: "float32", storage, dims, strides, offset });
 
 /** Where each element lies, in row-major order. */
 function addressesOf({ dims, strides, offset }) {

@@ -6,44 +6,39 @@ import { RunControl } from "../execution/run-control.ts";
 import { checkSupport } from "../execution/unsupported.ts";
 import { analyse } from "../graph/analyse.ts";
 import type { Graph, ValueInfo } from "../graph/graph.ts";
-import type { TypedGraph } from "../graph/typed-graph.ts";
+import { graphsIn } from "../graph/typed-graph.ts";
 import { findOperator } from "../operators/registry.ts";
 import { rewriteGraph } from "../rewrites/pipeline.ts";
 import { DEFAULT_MEMORY_LIMIT, type SessionOptions } from "./options.ts";
 
-/** A model made ready for one choice of inputs, with the backends that were started for it. */
-export interface Engine {
+export interface Compiled {
   /** In the order that the program takes them. */
   readonly inputs: readonly ValueInfo[];
-  readonly graph: TypedGraph;
   readonly lineup: Lineup;
   readonly program: Program;
-  readonly memoryLimit: number;
+  /** The name of an operator of the model by which the rows of a batch change one another, if there is one. */
+  readonly rowMixer: string | undefined;
 }
 
-export async function startEngine(
-  source: Graph,
-  inputs: readonly ValueInfo[],
-  options: SessionOptions,
-): Promise<Engine> {
+/** Makes a model ready for one choice of inputs, and starts the backends for it. */
+export async function compile(source: Graph, inputs: readonly ValueInfo[], options: SessionOptions): Promise<Compiled> {
   throwIfAborted(options.signal);
   const { graph, unknown } = analyse(source, inputs, findOperator);
+  const nodes = graphsIn(graph).flatMap((part) => part.nodes);
+  const rowMixer = nodes.find(({ operator }) => operator.mixesRows)?.operator.name;
   const { threads, memoryLimit = DEFAULT_MEMORY_LIMIT } = options;
   const lineup = await startBackends(options, { threads, memoryLimit });
-  const { started } = lineup;
+  const backends = lineup.started;
   try {
-    const folder = new ConstantFolder(started, new RunControl(memoryLimit, options.signal));
-    await rewriteGraph(graph, {
-      backends: started.map(({ backend }) => backend),
-      computeConstants: (node, isStrict) => folder.compute(node, isStrict),
-    });
+    const folder = new ConstantFolder(backends, new RunControl(memoryLimit, options.signal));
+    await rewriteGraph(graph, { backends, computeConstants: (node, isStrict) => folder.compute(node, isStrict) });
     checkSupport(graph, unknown, lineup);
-    const program = new Program(graph, started);
+    const program = new Program(graph, { backends, memoryLimit });
     program.prepare();
     throwIfAborted(options.signal);
-    return { inputs, graph, lineup, program, memoryLimit };
+    return { inputs, lineup, program, rowMixer };
   } catch (error) {
-    await releaseAll(started);
+    await releaseAll(backends);
     throw asSardonyxError(error, "Preparing the model");
   }
 }

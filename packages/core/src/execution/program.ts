@@ -7,6 +7,7 @@ import { type ChosenBranches, copyGraph } from "../graph/copy.ts";
 import { dropDeadNodes, keepOutputs } from "../graph/edit.ts";
 import { runsInCore } from "../graph/operator.ts";
 import { isParameter, type Node, type TypedGraph, type Value } from "../graph/typed-graph.ts";
+import { linkBodyOutputs } from "../lowering/exact-zeros.ts";
 import { simplify } from "../rewrites/pipeline.ts";
 import { BranchChooser, hasIf } from "./branches.ts";
 import { CoreNode } from "./core-node.ts";
@@ -53,6 +54,7 @@ function findDestination(input: Value, placements: ReadonlyMap<Node, Placement>)
 }
 
 function layOut(graph: TypedGraph, resources: Resources): Layout {
+  linkBodyOutputs(graph);
   const placements = place(graph, resources.backends);
   const pieces: (Stage | CoreNode)[] = [];
   const open = new Set<Node>();

@@ -2,17 +2,18 @@
 // give noise of either sign. An ordinary layer does not notice. A count, an energy or a test for zero does.
 
 import { isA, type Operator } from "../graph/operator.ts";
-import { capturesOf, type Node, ownInputs, type Value } from "../graph/typed-graph.ts";
+import { capturesOf, graphsIn, type Node, ownInputs, type TypedGraph, type Value } from "../graph/typed-graph.ts";
 import * as ops from "../operators/built-in.ts";
 import { type DataType, isFloat } from "../tensor/data-types.ts";
 import { sizeOf } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 
-/** Their result jumps, or has no bounded slope, where their input is zero or whole. */
+/** Their result jumps, or has no bounded slope, where their input is zero or whole, or has ties. */
 const SENSITIVE = /* @__PURE__ */ new Set<Operator>([
   ...[ops.Sqrt, ops.Log, ops.Reciprocal, ops.Sign, ops.Floor, ops.Ceil, ops.Round, ops.Mod],
   ...[ops.Acos, ops.Asin, ops.Acosh, ops.Atanh, ops.ReduceLogSum, ops.LpNormalization],
+  ...[ops.ArgMax, ops.ArgMin, ops.Hardmax, ops.TopK],
 ]);
 
 /** After these, an exact zero means nothing any more, or small noise is gone. */
@@ -55,15 +56,33 @@ function isCentring(reader: Node): boolean {
   return reader.operator === ops.Sub && mean?.operator === ops.ReduceMean && mean.inputs[0] === reader.inputs[0];
 }
 
+/** A convolution without a bias keeps silence silent, and a hand-made one is a sum whose zeros matter. */
+function keepsZeros({ operator, inputs: [, weights, bias] }: Node): boolean {
+  const isConvolution = operator === ops.Conv || operator === ops.ConvTranspose;
+  return isConvolution && (!bias || (operator === ops.Conv && isHandMade(weights?.constant)));
+}
+
 /** The values in which a reader may pass on the zeros of `value`. */
 function heirsOf(reader: Node, value: Value): readonly Value[] {
-  const isSum = reader.operator === ops.Conv && isHandMade(reader.inputs[1]?.constant);
-  if ((MIXING.has(reader.operator) && !isSum) || isCentring(reader)) return [];
+  if ((MIXING.has(reader.operator) && !keepsZeros(reader)) || isCentring(reader)) return [];
   const inBodies = Object.values(reader.bodies).flatMap((body) => {
     const captured = capturesOf(reader, body.inputs).filter((_, at) => capturesOf(reader, reader.inputs)[at] === value);
     return ownInputs(reader, reader.inputs).includes(value) ? body.inputs : captured;
   });
   return [...reader.outputs, ...inBodies];
+}
+
+/** Where the output of a body may go: out of its node, or into a loop's next turn. */
+const heirsBeyondBody = /* @__PURE__ */ new WeakMap<Value, readonly Value[]>();
+
+/** A body does not know its node. This lets `needsExactZeros` follow a result out of any body in a finished graph. */
+export function linkBodyOutputs(graph: TypedGraph): void {
+  for (const node of graphsIn(graph).flatMap(({ nodes }) => nodes)) {
+    for (const body of Object.values(node.bodies)) {
+      for (const output of body.outputs)
+        heirsBeyondBody.set(output, [...node.outputs, ...ownInputs(node, body.inputs)]);
+    }
+  }
 }
 
 /** Whether a Conv must give exact zeros and right signs, judging by its filters and by what reads its result. */
@@ -72,10 +91,10 @@ export function needsExactZeros(conv: Node): boolean {
   const reached = new Set(conv.outputs);
   // The loop also visits what it adds to the set.
   for (const value of reached) {
-    for (const reader of value.readers) {
-      if (isSensitive(reader)) return true;
-      for (const heir of heirsOf(reader, value)) if (heir.type !== "int64") reached.add(heir);
-    }
+    const readers = [...value.readers];
+    if (readers.some(isSensitive)) return true;
+    const heirs = [...readers.flatMap((reader) => heirsOf(reader, value)), ...(heirsBeyondBody.get(value) ?? [])];
+    for (const heir of heirs) if (heir.type !== "int64" && heir.type !== "bool") reached.add(heir);
   }
   return false;
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
-import { crc32 } from "node:zlib";
+import { constants, crc32 } from "node:zlib";
 import jpeg from "jpeg-js";
 import { decodeImage } from "sardonyx/image";
 import { inPackage } from "./helpers/cli.ts";
@@ -78,6 +78,15 @@ describe("JPEG", () => {
 
 describe("an irregular file gives the pixels of a clean one:", () => {
   const png = (chunks) => writePng({ width: 9, height: 9, pixel: (x, y) => [x, y, x * y], chunks });
+  const indexed = (chunks, options = {}) =>
+    writePng({ width: 9, height: 9, colour: "palette", pixel: (x, y) => [(x + y) % 2], chunks, ...options });
+  const [PLTE, tRNS] = [
+    [1, 2, 3, 4, 5, 6],
+    [7, 8],
+  ];
+  const translucent = indexed({ PLTE, tRNS });
+  const zlib = { finishFlush: constants.Z_SYNC_FLUSH };
+  const turned = Buffer.from("4d4d002a00000008000101120003000000010006000000000000", "hex");
   /** A JPEG without its first segment of one kind. */
   const without = (file, marker) => {
     const start = file.indexOf(Buffer.from([0xff, marker]));
@@ -91,6 +100,12 @@ describe("an irregular file gives the pixels of a clean one:", () => {
     ["a PNG with a damaged profile", png({ iCCP: [1, 2, 3] }), png()],
     ["a PNG with an unknown critical chunk", png({ ABCD: [1] }), png()],
     ["a PNG with bytes after its end", Buffer.concat([png(), Buffer.from("more")]), png()],
+    ["a PNG with more transparency than colours", indexed({ PLTE, tRNS: [...tRNS, 9] }), translucent],
+    ["a PNG with transparency before its palette", indexed({ tRNS, PLTE }), translucent],
+    ["a PNG with a spare byte in its palette", indexed({ PLTE: [...PLTE, 0], tRNS }), translucent],
+    ["a PNG whose zlib stream is not finished", indexed({ PLTE, tRNS }, { zlib }), translucent],
+    ["an interlaced PNG likewise", indexed({ PLTE, tRNS }, { zlib, interlaced: true }), translucent],
+    ["a PNG whose EXIF data is named", png({ eXIf: [...Buffer.from("Exif\0\0"), ...turned] }), png({ eXIf: turned })],
     ["an RGB JPEG that only its component ids mark", without(rgb, ADOBE), rgb],
     ["a CMYK JPEG without Adobe's marker", without(cmyk, ADOBE), cmyk],
     ["a frame of Motion JPEG, without Huffman tables", without(without(grey, HUFFMAN_TABLE), HUFFMAN_TABLE), grey],

@@ -2,8 +2,9 @@
 import { orientation as readOrientation } from "exifr/dist/mini.esm.mjs";
 import { type Picture, RGBA } from "./picture.ts";
 
-/** The markers that start a JPEG file and its EXIF segment, room for the segment's length, and "Exif". */
-const JPEG_HEAD = [0xff, 0xd8, 0xff, 0xe1, 0, 0, 0x45, 0x78, 0x69, 0x66, 0, 0];
+const EXIF_NAME = [0x45, 0x78, 0x69, 0x66, 0, 0];
+/** The markers that start a JPEG file and its EXIF segment, room for the segment's length, and its name. */
+const JPEG_HEAD = [0xff, 0xd8, 0xff, 0xe1, 0, 0, ...EXIF_NAME];
 const JPEG_END = [0xff, 0xd9];
 const LENGTH_OFFSET = 4;
 const LONGEST_SEGMENT = 0xffff;
@@ -24,7 +25,9 @@ export function orientationOfJpeg(file: Uint8Array): Promise<number | undefined>
 }
 
 export async function orientationOfExif(exif: Uint8Array): Promise<number | undefined> {
-  const kept = exif.subarray(0, LONGEST_SEGMENT - JPEG_HEAD.length);
+  // Some writers copy a JPEG's segment into a PNG with its name.
+  const isNamed = EXIF_NAME.every((byte, index) => exif[index] === byte);
+  const kept = exif.subarray(isNamed ? EXIF_NAME.length : 0, LONGEST_SEGMENT - JPEG_HEAD.length);
   const asJpeg = Uint8Array.from([...JPEG_HEAD, ...kept, ...JPEG_END]);
   new DataView(asJpeg.buffer).setUint16(LENGTH_OFFSET, JPEG_HEAD.length - LENGTH_OFFSET + kept.length);
   return readOrientation(asJpeg);

@@ -37,7 +37,16 @@ function filter(kind, row, above, step) {
 }
 
 /** `pixel(x, y)` gives a pixel's samples, and `chunks` the extra chunks by type. Rows take the five filters in turn. */
-export function writePng({ width, height, pixel, colour = "rgb", depth = 8, interlaced = false, chunks = {} }) {
+export function writePng({
+  width,
+  height,
+  pixel,
+  colour = "rgb",
+  depth = 8,
+  interlaced = false,
+  chunks = {},
+  zlib = {},
+}) {
   const step = Math.ceil((pixel(0, 0).length * depth) / 8);
   const lines = [];
   for (const [left, top, across, down] of interlaced ? ADAM7 : WHOLE) {
@@ -54,7 +63,7 @@ export function writePng({ width, height, pixel, colour = "rgb", depth = 8, inte
     Buffer.from("\x89PNG\r\n\x1a\n", "latin1"),
     chunk("IHDR", [...uint32(width), ...uint32(height), depth, COLOUR_TYPES[colour], 0, 0, Number(interlaced)]),
     ...Object.entries(chunks).map(([type, data]) => chunk(type, data)),
-    chunk("IDAT", deflateSync(Buffer.from(lines.flat()))),
+    chunk("IDAT", deflateSync(Buffer.from(lines.flat()), zlib)),
     chunk("IEND", []),
   ]);
 }

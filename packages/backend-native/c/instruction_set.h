@@ -11,7 +11,7 @@ typedef struct {
   __typeof__(team_help) *help;
 } InstructionSet;
 
-#define MOST_INSTRUCTION_SETS 2
+#define MOST_INSTRUCTION_SETS 3
 
 // Lists those that this processor has, fastest first, and returns how many there are.
 int list_instruction_sets(const InstructionSet **sets);

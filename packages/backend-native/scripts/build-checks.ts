@@ -5,6 +5,7 @@ import { ADDON_SOURCES, compile, INSTRUCTION_SETS, LINK_FLAGS, MACHINE_SOURCES }
 
 const [folder, simde] = process.argv.slice(2);
 const { x64, arm64 } = INSTRUCTION_SETS;
+const emulating = [...x64.avx2, "-DEMULATES_AVX512"];
 const addon = { compiler: "gcc", sources: ADDON_SOURCES, linkFlags: LINK_FLAGS.linux };
 
 await Promise.all([
@@ -17,7 +18,7 @@ await Promise.all([
   }),
   compile({
     ...addon,
-    instructionSets: { avx2: x64.avx2, avx512: [...x64.avx2, "-DEMULATES_AVX512"] },
+    instructionSets: { avx2: x64.avx2, avx512bw: emulating, avx512: [...emulating, "-DEMULATES_VNNI"] },
     compileFlags: ["-O0", "-DHAS_EMULATED_AVX512", "-Wno-psabi", "-isystem", simde],
     output: join(folder, "emulated.node"),
   }),

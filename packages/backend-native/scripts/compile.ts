@@ -13,11 +13,11 @@ const headers = join(dirname(fileURLToPath(import.meta.resolve("node-api-headers
 /** For each architecture, the flags of each instruction set. */
 export type InstructionSets = Readonly<Record<string, readonly string[]>>;
 
+const AVX2 = ["-mavx2", "-mfma", "-mf16c"];
+const AVX512 = [...AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"];
+
 export const INSTRUCTION_SETS: Readonly<Record<string, InstructionSets>> = {
-  x64: {
-    avx2: ["-mavx2", "-mfma"],
-    avx512: ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vnni", "-mfma"],
-  },
+  x64: { avx2: AVX2, avx512bw: AVX512, avx512: [...AVX512, "-mavx512vnni"] },
   arm64: { neon: [] },
 };
 

@@ -4,7 +4,8 @@ import { addonLocations } from "#addon";
 export type InstructionSetName = "avx512" | "avx2" | "neon";
 
 export interface InstructionSet {
-  readonly name: InstructionSetName;
+  /** "avx512bw" is AVX-512 without VNNI. */
+  readonly name: InstructionSetName | "avx512bw";
   readonly index: number;
   readonly lanes: number;
   readonly largestQuadLevel: number;

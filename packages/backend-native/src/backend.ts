@@ -11,7 +11,7 @@ export interface NativeOptions {
 }
 
 function chooseInstructionSet(addon: Addon, wanted: InstructionSetName | undefined): InstructionSet {
-  const chosen = addon.instructionSets().find(({ name }) => name === (wanted ?? name));
+  const chosen = addon.instructionSets().find(({ name }) => name.startsWith(wanted ?? ""));
   if (!chosen) throw new Error(`this processor lacks ${wanted ?? "AVX2"}`);
   return chosen;
 }

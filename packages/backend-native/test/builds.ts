@@ -25,7 +25,7 @@ function everyInstructionSet(prefix, path) {
 function checkBuilds(folder) {
   return [
     ...everyInstructionSet("sanitised", join(folder, "sanitised.node")),
-    build("emulated-avx512", require(join(folder, "emulated.node")), "avx512"),
+    ...["avx512", "avx512bw"].map((set) => build(`emulated-${set}`, require(join(folder, "emulated.node")), set)),
     build("qemu-neon", emulatedAddon(["qemu-aarch64", join(folder, "neon-runner")]), "neon"),
   ];
 }

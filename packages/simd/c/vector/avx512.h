@@ -1,4 +1,4 @@
-// AVX-512 with BW, DQ, VL and VNNI.
+// AVX-512 with BW, DQ and VL, and perhaps VNNI.
 #ifdef EMULATES_AVX512
 // For testing on a processor that lacks it.
 #define SIMDE_ENABLE_NATIVE_ALIASES
@@ -11,7 +11,13 @@
 
 #define LANE_INDICES 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
 #define REGISTERS 32
+#if defined(__AVX512VNNI__) || defined(EMULATES_VNNI)
+#define HAS_VNNI
 #define LARGEST_QUAD_LEVEL 255
+#else
+// With more, the sum of two products would saturate.
+#define LARGEST_QUAD_LEVEL 127
+#endif
 
 INLINE Floats splat(float value) { return _mm512_set1_ps(value); }
 INLINE Floats load_splat(const float *from) { return _mm512_set1_ps(*from); }
@@ -49,8 +55,17 @@ INLINE void store_low_bytes(uint8_t *to, Ints x) { *(Bytes *)to = __builtin_conv
 INLINE void store_low_halves(uint16_t *to, Ints x) { *(Halves *)to = __builtin_convertvector(x, Halves); }
 
 INLINE Ints load_byte_pairs(const void *from) { return (Ints)_mm512_cvtepi8_epi16(_mm256_loadu_si256(from)); }
+
+#ifdef HAS_VNNI
 INLINE Ints add_dot_pairs(Ints a, Ints b, Ints sums) { return (Ints)_mm512_dpwssd_epi32((__m512i)sums, (__m512i)a, (__m512i)b); }
 INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) { return (Ints)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)b, (__m512i)a); }
+#else
+INLINE Ints add_dot_pairs(Ints a, Ints b, Ints sums) { return sums + (Ints)_mm512_madd_epi16((__m512i)a, (__m512i)b); }
+
+INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) {
+  return add_dot_pairs((Ints)_mm512_maddubs_epi16((__m512i)b, (__m512i)a), (Ints)_mm512_set1_epi16(1), sums);
+}
+#endif
 
 INLINE Floats zip_low(Floats a, Floats b) {
   return __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { writeHeader } from "../../simd/scripts/write-header.ts";
+import { writeWriters } from "../../simd/scripts/write-writers.ts";
 import { countPieces, PIECE_BYTES } from "../src/embedding.ts";
 
 const EMSCRIPTEN_VERSION = "4.0.9";
@@ -63,6 +64,7 @@ if (!emcc(["--version"]).includes(` ${EMSCRIPTEN_VERSION}`)) {
   console.warn(`The committed binaries come from Emscripten ${EMSCRIPTEN_VERSION}. This one will give other bytes.`);
 }
 writeHeader();
+writeWriters();
 const kernels = readdirSync(kernelFolder).filter((name) => name.endsWith(".c"));
 const sources = [join(here, "c/entry.c"), ...kernels.sort().map((name) => join(kernelFolder, name))];
 const [plain, relaxed] = [build(sources, []), build(sources, ["-mrelaxed-simd"])];

@@ -60,7 +60,10 @@ void gemm_kernel(const Gemm *command, int tile, const Context *context) {
       .rows = smaller(command->block_rows, command->rows - row),
       .depth = command->depth,
       .elements = command->elements,
+      .has_one_factor = command->has_one_factor,
   };
+  const void *a_zero_point = resolve(context, command->a_zero_point);
+  if (a_zero_point) product.a_shift = command->a_type == TYPE_UINT8 ? 128 - *(const uint8_t *)a_zero_point : -*(const int8_t *)a_zero_point;
   if (command->has_window) {
     float *patches = (float *)context->scratch + 2 * whole_vectors(lines_of(&command->window));
     gather_patches(&command->window, product.a, row, product.rows, patches, context->scratch);
@@ -76,9 +79,9 @@ void gemm_kernel(const Gemm *command, int tile, const Context *context) {
     product.c = operand_from(&matrix, context, RESULT, row * product.c_stride + column);
     product.residual = operand_from(&matrix, context, RESIDUAL, row * product.residual_stride + column);
     product.bias = operand_from(&matrix, context, BIAS, column);
-    product.factors = operand_from(&matrix, context, FACTORS, column);
+    product.factors = operand_from(&matrix, context, FACTORS, product.has_one_factor ? 0 : column);
     product.zero_points = operand_from(&matrix, context, ZERO_POINTS, column);
-    product.whole_bias = operand_from(&matrix, context, WHOLE_BIAS, column);
+    *(a_zero_point ? &product.column_sums : &product.whole_bias) = operand_from(&matrix, context, WHOLE_BIAS, column);
     multiply(&product, context->frame->tile);
   }
 }

@@ -40,8 +40,8 @@ typedef struct {
 } Shape;
 
 INLINE Floats add_product(Floats sum, Floats x, Floats weights, const int elements) {
-  if (elements == ELEMENTS_PAIRS) return in_order((Floats)add_dot_pairs((Ints)x, (Ints)weights, (Ints)sum));
-  if (elements == ELEMENTS_QUADS) return in_order((Floats)add_dot_quads((Ints)x, (Ints)weights, (Ints)sum));
+  if (elements == ELEMENTS_PAIRS) return add_pairs_in_place((Ints)x, (Ints)weights, sum);
+  if (elements == ELEMENTS_QUADS) return add_quads_in_place((Ints)x, (Ints)weights, sum);
   return mul_add_in_place(x, weights, sum);
 }
 

@@ -22,6 +22,10 @@ typedef struct {
   int elements;
   const int32_t *whole_bias, *zero_points;
   const float *factors;
+  bool has_one_factor;
+  // If there are these, the sums gain `a_shift` times each.
+  const int32_t *column_sums;
+  int32_t a_shift;
 } Product;
 
 void multiply(const Product *product, int tile_shape) SYMBOL(multiply);

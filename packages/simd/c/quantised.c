@@ -40,21 +40,30 @@ INLINE int32_t sum_of_row(const float *row, int depth, int elements) {
   return total;
 }
 
-INLINE Ints less_zero_points(const float *sums, const int32_t *zero_points, int i, int32_t row_total) {
+// What the sums of one row lack for the zero points of both operands.
+typedef struct {
+  const int32_t *zero_points, *column_sums;
+  // The sum of the row of A, where B has zero points.
+  int32_t row_total, a_shift;
+} Correction;
+
+INLINE Ints corrected(const float *sums, int i, Correction by) {
   Ints whole = (Ints)load(sums + i);
-  return zero_points ? whole - load_ints(zero_points + i) * row_total : whole;
+  if (by.zero_points) whole -= load_ints(by.zero_points + i) * by.row_total;
+  return by.column_sums ? whole + load_ints(by.column_sums + i) * by.a_shift : whole;
 }
 
-// `row_total` is the sum of the row of A, where B has zero points.
-INLINE void finish(const Product *p, int row, const bool is_integer, int32_t row_total) {
+INLINE void finish(const Product *p, int row, const bool is_integer, Correction correction) {
   float *c = p->c + row * p->c_stride;
   const float *bias = p->bias, *factors = p->factors, *residual = p->residual ? p->residual + row * p->residual_stride : NULL;
-  const int32_t *zero_points = p->zero_points;
   Floats low = load_splat(&p->epilogue->low), high = load_splat(&p->epilogue->high);
   int columns = p->columns;
+  bool has_one_factor = p->has_one_factor;
   ROLLED for (int i = 0; i < columns; i += LANES) {
     Floats value = load(c + i);
-    if (is_integer) value = __builtin_convertvector(less_zero_points(c, zero_points, i, row_total), Floats) * load(factors + i);
+    if (is_integer) {
+      value = __builtin_convertvector(corrected(c, i, correction), Floats) * (has_one_factor ? load_splat(factors) : load(factors + i));
+    }
     if (bias) value += load(bias + i);
     if (residual) value += load(residual + i);
     store_first(c + i, clamp(value, low, high), columns - i);
@@ -62,17 +71,16 @@ INLINE void finish(const Product *p, int row, const bool is_integer, int32_t row
   run_chain(&p->epilogue->chain, c, 1, columns, 0);
 }
 
-void finish_row(const Product *product, int row) { finish(product, row, false, 0); }
+void finish_row(const Product *product, int row) { finish(product, row, false, (Correction){0}); }
 
 void finish_integer_rows(const Product *p, int first, int rows) {
   for (int row = first; row < first + rows; row++) {
     int32_t total = p->zero_points ? sum_of_row(p->a + row * p->a_stride, p->depth, p->elements) : 0;
+    Correction correction = {p->zero_points, p->column_sums, total, p->a_shift};
     float *c = p->c + row * p->c_stride;
-    if (p->factors) finish(p, row, true, total);
-    else if (p->zero_points) {
-      ROLLED for (int i = 0; i < p->columns; i += LANES) {
-        store_first(c + i, (Floats)less_zero_points(c, p->zero_points, i, total), p->columns - i);
-      }
+    if (p->factors) finish(p, row, true, correction);
+    else if (p->zero_points || p->column_sums) {
+      ROLLED for (int i = 0; i < p->columns; i += LANES) store_first(c + i, (Floats)corrected(c, i, correction), p->columns - i);
     }
   }
 }

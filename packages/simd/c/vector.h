@@ -102,6 +102,30 @@ INLINE Floats mul_add_in_place(Floats a, Floats b, Floats sum) {
 #endif
 }
 
+// The same for sums of pairs and of quads, which are integers in float registers.
+#if defined(__AVX512VNNI__)
+INLINE Floats add_pairs_in_place(Ints a, Ints b, Floats sum) {
+  __asm__ volatile("vpdpwssd %2, %1, %0" : IN_REGISTER(sum) : "v"(a), "v"(b));
+  return sum;
+}
+
+INLINE Floats add_quads_in_place(Ints a, Ints b, Floats sum) {
+  __asm__ volatile("vpdpbusd %2, %1, %0" : IN_REGISTER(sum) : "v"(b), "v"(a));
+  return sum;
+}
+#elif defined(__FMA__) && !defined(SIMDE_ENABLE_NATIVE_ALIASES)
+INLINE Floats add_ints_in_place(Ints term, Floats sum) {
+  __asm__ volatile("vpaddd %1, %0, %0" : IN_REGISTER(sum) : "v"(term));
+  return sum;
+}
+
+INLINE Floats add_pairs_in_place(Ints a, Ints b, Floats sum) { return add_ints_in_place(add_dot_pairs(a, b, (Ints){0}), sum); }
+INLINE Floats add_quads_in_place(Ints a, Ints b, Floats sum) { return add_ints_in_place(add_dot_quads(a, b, (Ints){0}), sum); }
+#else
+INLINE Floats add_pairs_in_place(Ints a, Ints b, Floats sum) { return in_order((Floats)add_dot_pairs(a, b, (Ints)sum)); }
+INLINE Floats add_quads_in_place(Ints a, Ints b, Floats sum) { return in_order((Floats)add_dot_quads(a, b, (Ints)sum)); }
+#endif
+
 // A hint for the second-level cache, which is harmless at any address. WebAssembly has none.
 INLINE void prefetch(uintptr_t address) { __builtin_prefetch((const void *)address, 0, 2); }
 

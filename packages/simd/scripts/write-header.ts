@@ -36,5 +36,3 @@ export function writeHeader(): void {
   ];
   writeFileSync(new URL("../c/generated/commands.h", import.meta.url), sections.join("\n"));
 }
-
-if (import.meta.main) writeHeader();

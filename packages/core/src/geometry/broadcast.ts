@@ -23,8 +23,8 @@ export function checkBroadcastsTo(dims: Dims, target: Dims, name: string): void 
 
 export function broadcastView(view: Strided, dims: Dims): Strided {
   const added = dims.length - view.dims.length;
-  const strides = dims.map((_, axis) =>
-    axis < added || view.dims[axis - added] === 1 ? 0 : view.strides[axis - added],
-  );
+  const strides: number[] = [];
+  for (let axis = -added; axis < view.dims.length; axis++)
+    strides.push(axis < 0 || view.dims[axis] === 1 ? 0 : view.strides[axis]);
   return { dims, strides, offset: view.offset };
 }

@@ -1,6 +1,6 @@
 /** A session's constants in a backend, each once for every form that its kernels need it in. All plans share them. */
 export class WeightCache<Packed> {
-  readonly #forms = new WeakMap<object, Map<string, Packed>>();
+  readonly #forms = new Map<object, Map<string, Packed>>();
 
   /** `source` is a constant, or what was made of one. `pack` is called the first time that it is wanted in this form. */
   obtain(source: object, form: string, pack: () => Packed): Packed {

@@ -24,7 +24,9 @@ export function mayMatch(a: Dims, b: Dims): boolean {
 
 /** Whether two shapes are known to be the same. */
 export function sameDims(a: Dims, b: Dims): boolean {
-  return a.length === b.length && a.every((size, axis) => size === b[axis]);
+  if (a.length !== b.length) return false;
+  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false;
+  return true;
 }
 
 /** The dims that hold whichever of these shapes a value has. Undefined if not even the rank does. */
@@ -56,7 +58,7 @@ export function sizeOf(dims: Dims, start = 0, end = dims.length): number {
 
 /** Row-major strides, in elements. */
 export function stridesOf(dims: Dims): number[] {
-  const strides = new Array<number>(dims.length);
+  const strides = dims.slice();
   for (let axis = dims.length - 1, stride = 1; axis >= 0; stride *= dims[axis--]) strides[axis] = stride;
   return strides;
 }

@@ -225,6 +225,9 @@ typedef struct {
   int32_t chunk_columns;
   Epilogue epilogue;
   int32_t elements;
+  Ref a_zero_point;
+  int32_t a_type;
+  int32_t has_one_factor;
   int32_t has_window;
   Window window;
 } Gemm;

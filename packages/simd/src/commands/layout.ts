@@ -22,6 +22,13 @@ export type ValueOf<F extends Field, Ref> = F extends "int"
           ? readonly ValueOf<Item, Ref>[]
           : never;
 
+/** Where the generated writers put a command. */
+export interface Words {
+  readonly ints: Int32Array;
+  readonly floats: Float32Array;
+  setRef(position: number, ref: unknown): void;
+}
+
 export function struct<const F extends Fields>(name: string, fields: F): { struct: string; fields: F } {
   return { struct: name, fields };
 }

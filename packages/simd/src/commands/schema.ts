@@ -1,4 +1,4 @@
-// The commands that TypeScript writes and C runs. `scripts/write-header.ts` makes the C structs from this file.
+// The commands that TypeScript writes and C runs. `scripts/` makes the C structs and their writers from this file.
 // Strides and sizes count elements.
 import { array, struct } from "./layout.ts";
 
@@ -139,6 +139,11 @@ export const COMMANDS = {
     chunk_columns: "int",
     epilogue: Epilogue,
     elements: "int",
+    /** With this, the whole bias is the sums of b's columns, and is scaled by what a still has of its zero point. */
+    a_zero_point: "ref",
+    a_type: "int",
+    /** Whether one factor serves all columns. */
+    has_one_factor: "int",
     has_window: "int",
     window: Window,
   }),

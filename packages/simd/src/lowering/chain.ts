@@ -21,7 +21,9 @@ export function leadingLinks(
 
 function stepOf(plan: SegmentPlanner, link: Link): Step {
   const operand = tensorOperandOf(link);
-  return operand && "binary" in link ? { ...link, other: plan.viewOf(operand) } : (link as Step);
+  return operand && "binary" in link
+    ? { binary: link.binary, other: plan.viewOf(operand), isReversed: link.isReversed }
+    : (link as Step);
 }
 
 /** Computes a value by some steps, and in the same pass as many links of its `tail` as can be. It returns how many. */

@@ -1,23 +1,15 @@
-import { Tensor } from "@sardonyx/core";
+import { type DataType, Tensor } from "@sardonyx/core";
 import { broadcast, restride } from "@sardonyx/core/internal";
 import { MatMulInteger, QLinearMatMul } from "@sardonyx/core/operators";
 import { type Dims, matrixScaleDims, sizeOf, type Value } from "@sardonyx/core/plugin";
-import { reshaped } from "../plan/copy.ts";
+import { dense, reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import type { View } from "../plan/view.ts";
 import type { Weights } from "../weights.ts";
 import { fusingLowering, type Lowering, lowering } from "./define.ts";
 import { dynamicLevels } from "./dynamic-quantise.ts";
-import { combine } from "./elementwise.ts";
 import { EpilogueBuilder, NO_EPILOGUE } from "./epilogue.ts";
-import {
-  asWords,
-  fillsWords,
-  perColumn,
-  requantisingFactors,
-  viewAsWords,
-  weightZeroPoints,
-} from "./integer-operands.ts";
+import { asWords, fillsWords, requantisingFactors, viewAsWords, weightZeroPoints } from "./integer-operands.ts";
 import { MATRIX, Stacks } from "./matmul.ts";
 import { narrowWeights } from "./narrow-weights.ts";
 import { packMatrix } from "./pack.ts";
@@ -28,7 +20,7 @@ import { compute, type Step } from "./steps.ts";
 type Quantised = readonly [data: Value, zero: Value | undefined];
 
 /** The operands of a product other than its result. The vectors have a value for each column. */
-type Operands = Pick<Products, "a" | "b" | "elements" | "zeroPoints" | "wholeBias">;
+type Operands = Pick<Products, "a" | "b" | "elements" | "zeroPoints" | "wholeBias" | "aZeroPoint">;
 type OperandsIn = (plan: SegmentPlanner, stacks: Stacks) => Operands;
 
 type WordType = "int8" | "int16";
@@ -69,25 +61,45 @@ function inQuads([a, aZero]: Quantised, [b, bZero]: Quantised, weights: Weights)
   const shift = a.type === "uint8" ? 128 : 0;
   return (plan, { geometry }) => {
     const quads = wordsOf(plan, [a, aZero], geometry.a, "int8", () => [{ binary: "sub", other: shift }]);
-    const zero = aZero ? reshaped(plan, plan.viewOf(aZero), []) : plan.table(new Tensor("uint8", [0], []));
-    const missing = compute(plan, zero, [{ binary: "sub", other: shift, isReversed: true }], "int32");
-    const wholeBias = combine(plan, sums, "mul", sums, missing);
-    return { a: quads, b: packedB, elements: "quads", zeroPoints, wholeBias };
+    const aZeroPoint = aZero ? plan.viewOf(aZero) : plan.table(new Tensor(a.type as DataType, [0], []));
+    return { a: quads, b: packedB, elements: "quads", zeroPoints, wholeBias: sums, aZeroPoint };
   };
 }
 
-/** Returns a function that gives what every integer product of these operands has in common. */
-function prepareOperands(a: Quantised, b: Quantised, weights: Weights) {
-  const operandsIn = inQuads(a, b, weights) ?? inPairs(a, b, weights);
-  return (plan: SegmentPlanner) => {
-    const stacks = new Stacks(plan.dimsOf(a[0]), plan.dimsOf(b[0]));
-    const { batch, rows, columns } = stacks.geometry;
-    const forAllRows = (vector: View | undefined) => vector && broadcast(vector, [...batch, rows, columns]);
-    const { a: words, zeroPoints, wholeBias, ...rest } = operandsIn(plan, stacks);
-    const vectors = { zeroPoints: forAllRows(zeroPoints), wholeBias: forAllRows(wholeBias) };
-    const operands = { ...rest, ...vectors, a: stacks.left(words), depth: words.dims.at(-1) as number };
-    return { stacks, forAllRows, operands };
-  };
+type Results = Pick<Products, "c" | "factors" | "bias" | "residual" | "epilogue">;
+
+/** Emits a product of operands that are ready. The vectors have a value for each column. */
+function multiply(plan: SegmentPlanner, stacks: Stacks, operands: Operands, results: Results): void {
+  const { c, factors, bias, residual, epilogue } = results;
+  const { a, b, elements, zeroPoints, wholeBias, aZeroPoint } = operands;
+  const forAllRows = (vector: View | undefined) => vector && broadcast(vector, c.dims);
+  emitProducts(plan, {
+    c,
+    a: stacks.left(a),
+    b,
+    elements,
+    depth: a.dims[a.dims.length - 1],
+    factors: forAllRows(factors),
+    zeroPoints: forAllRows(zeroPoints),
+    wholeBias: forAllRows(wholeBias),
+    aZeroPoint,
+    bias,
+    residual,
+    epilogue,
+  });
+}
+
+function prepareOperands(a: Quantised, b: Quantised, weights: Weights): OperandsIn {
+  return inQuads(a, b, weights) ?? inPairs(a, b, weights);
+}
+
+/** A view of the result's dims as one factor for each column, or one for all, if it is that. */
+function asFactors(plan: SegmentPlanner, view: View): View | undefined {
+  const last = view.dims.length - 1;
+  const isOneRow = view.dims.every((size, axis) => size === 1 || view.strides[axis] === 0 || axis === last);
+  if (!isOneRow) return undefined;
+  const row = restride(view, { dims: [view.dims[last]], strides: [view.strides[last]], offset: view.offset });
+  return row.strides[0] === 0 ? row : dense(plan, row);
 }
 
 function isVector(value: Value | undefined): boolean {
@@ -107,31 +119,26 @@ export const integerProducts: readonly Lowering[] = [
     prepare({ inputs: [a, b, aZero, bZero], outputs: [y] }, weights) {
       const operandsIn = prepareOperands([a, aZero], [b, bZero], weights);
       return (plan, tail) => {
-        const { stacks, forAllRows, operands } = operandsIn(plan);
+        const stacks = new Stacks(plan.dimsOf(a), plan.dimsOf(b));
+        const operands = operandsIn(plan, stacks);
         const builder = new EpilogueBuilder(plan, y, tail);
         if (!builder.takeUnary("convert")) {
-          emitProducts(plan, { ...operands, c: stacks.allocate(plan, y), epilogue: NO_EPILOGUE });
+          multiply(plan, stacks, operands, { c: stacks.allocate(plan, y), epilogue: NO_EPILOGUE });
           return 0;
         }
-        const { columns } = stacks.geometry;
-        const asFactors = (view: View) => {
-          const isOneRow = view.dims.every(
-            (size, axis) => size === 1 || view.strides[axis] === 0 || axis === view.dims.length - 1,
-          );
-          if (!isOneRow || view.dims.at(-1) !== columns || plan.dimsOf(b).length === 1) return undefined;
-          return perColumn(
-            plan,
-            restride(view, { dims: [columns], strides: view.strides.slice(-1), offset: view.offset }),
-            columns,
-          );
-        };
-        const factors =
-          builder.takeOperand("mul", asFactors) ?? perColumn(plan, plan.table(new Tensor("float32", [1])), columns);
+        const hasColumns = plan.dimsOf(b).length > 1;
+        const given = hasColumns ? builder.takeOperand("mul", (view) => asFactors(plan, view)) : undefined;
+        const factors = given ?? plan.table(new Tensor("float32", [1]));
         const bias = builder.takeOperand("add", stacks.asOneRow);
         const residual = builder.takeOperand("add", stacks.asRows);
         const epilogue = builder.takeSteps();
-        const c = stacks.allocate(plan, builder.output);
-        emitProducts(plan, { ...operands, c, factors: forAllRows(factors), bias, residual, epilogue });
+        multiply(plan, stacks, operands, {
+          c: stacks.allocate(plan, builder.output),
+          factors,
+          bias,
+          residual,
+          epilogue,
+        });
         return builder.fused;
       };
     },
@@ -146,11 +153,12 @@ export const integerProducts: readonly Lowering[] = [
     prepare({ inputs: [a, aScale, aZero, b, bScale, bZero, yScale, yZero], outputs: [y] }, weights) {
       const operandsIn = prepareOperands([a, aZero], [b, bZero], weights);
       return (plan) => {
-        const { stacks, forAllRows, operands } = operandsIn(plan);
+        const stacks = new Stacks(plan.dimsOf(a), plan.dimsOf(b));
+        const operands = operandsIn(plan, stacks);
         const { type, dims } = plan.operandOf(y);
-        const factors = forAllRows(requantisingFactors(plan, [aScale, bScale, yScale], stacks.geometry.columns));
+        const factors = requantisingFactors(plan, [aScale, bScale, yScale], stacks.geometry.columns);
         const scaled = plan.temporary("float32", dims);
-        emitProducts(plan, { ...operands, c: stacks.asRows(scaled) as View, factors, epilogue: NO_EPILOGUE });
+        multiply(plan, stacks, operands, { c: stacks.asRows(scaled) as View, factors, epilogue: NO_EPILOGUE });
         plan.bind(y, compute(plan, scaled, levelling(type, reshaped(plan, plan.viewOf(yZero), [])), type));
       };
     },

@@ -41,7 +41,7 @@ export function viewAsWords({ storage, type }: View, dims: Dims): View {
 }
 
 /** One value or one for each column, after some steps, as a dense vector with one for each column. */
-export function perColumn(
+function perColumn(
   plan: PlanBuilder,
   values: View,
   columns: number,

@@ -2,11 +2,12 @@ import { allAxes, type Dims, sizeOf } from "@sardonyx/core/plugin";
 import { codeOf, type EnumOf, LIMITS } from "../commands/schema.ts";
 import type { Host } from "../host.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { forEachPart, mergedNest } from "../plan/nest.ts";
+import { forEachPart, mergedNest, type Nest } from "../plan/nest.ts";
 import type { View } from "../plan/view.ts";
 import { ELEMENT_COST, evenPart, roundUp } from "../plan/work.ts";
 import type { Epilogue } from "./epilogue.ts";
 import { panelOf, sharedByRows } from "./pack.ts";
+import { typeCode } from "./steps.ts";
 import { NO_WINDOW, pointerBytes, type Window } from "./window.ts";
 
 /** Whole tiles of either shape of micro-kernel. */
@@ -24,10 +25,12 @@ export interface Products {
   readonly c: View;
   readonly residual?: View;
   readonly bias?: View;
-  /** Only where B is integers. They are shaped as the bias is; `c/multiply.h` says what they do. */
+  /** Only where B is integers. They are shaped as the bias is, or the factors are all one number; `c/multiply.h` says what they do. */
   readonly factors?: View;
   readonly zeroPoints?: View;
   readonly wholeBias?: View;
+  /** With this, `wholeBias` is the sums of B's columns, which make up for A's zero point. */
+  readonly aZeroPoint?: View;
   /** `[...batch, rows, depth]`. With a window, only its batch strides count: a row is then the patch of an output pixel. */
   readonly a: View;
   /** `[...batch, packed size]`, where the batch may still need broadcasting. */
@@ -65,7 +68,7 @@ function chooseBlocking(host: Host, [count, rows, depth, columns]: Dims, gathers
 }
 
 export function emitProducts(plan: PlanBuilder, products: Products): void {
-  const { c, a, b, residual, bias, factors, zeroPoints, wholeBias, depth, epilogue, window } = products;
+  const { c, a, b, residual, bias, factors, zeroPoints, wholeBias, aZeroPoint, depth, epilogue, window } = products;
   if (sizeOf(c.dims) === 0) return;
   const rank = c.dims.length - 1;
   const columns = c.dims[rank];
@@ -75,12 +78,11 @@ export function emitProducts(plan: PlanBuilder, products: Products): void {
 
   // Batch axes along which only c, a and the residual move are more rows.
   const nest = mergedNest(c.dims, operands, allAxes(window ? rank - 1 : rank));
+  const last = nest.dims.length - 1;
   const hasRows =
-    !window &&
-    nest.strides.every((strides, k) => strides.at(-1) === 0 || (strides.length > 0 && WITH_ROWS.includes(k)));
+    !window && last >= 0 && nest.strides.every((strides, k) => strides[last] === 0 || WITH_ROWS.includes(k));
   const rows = hasRows ? (nest.dims.pop() as number) : window ? c.dims[rank - 1] : 1;
-  const rowStrides = operands.map((view, k) => (hasRows ? nest.strides[k].pop() : view?.strides[rank - 1]) ?? 0);
-  const [c_stride, a_stride, , residual_stride] = rowStrides;
+  const rowStride = (k: number) => (hasRows ? nest.strides[k][last] : (operands[k]?.strides[rank - 1] ?? 0));
 
   const blocking = chooseBlocking(plan.host, [sizeOf(nest.dims), rows, depth, columns], !!window);
   const tiles = Math.ceil(rows / blocking.block_rows) * Math.ceil(columns / blocking.block_columns);
@@ -88,9 +90,27 @@ export function emitProducts(plan: PlanBuilder, products: Products): void {
   const scratch = window ? pointerBytes(lines) + 4 * (blocking.block_rows * depth + plan.host.lanes) : 0;
   // A single row is bound by memory, and takes as long as several.
   const cost = 2 * Math.max(rows, ROW_QUANTUM) * (depth + ELEMENT_COST) * columns;
-  const shape = { rows, depth, columns, a_stride, c_stride, residual_stride, ...blocking };
+  const fields = {
+    nest: nest as Nest,
+    rows,
+    depth,
+    columns,
+    c_stride: rowStride(0),
+    a_stride: rowStride(1),
+    residual_stride: rowStride(3),
+    block_rows: blocking.block_rows,
+    block_columns: blocking.block_columns,
+    chunk_columns: blocking.chunk_columns,
+    epilogue,
+    elements,
+    a_zero_point: aZeroPoint,
+    a_type: aZeroPoint ? typeCode(aZeroPoint.type) : 0,
+    has_one_factor: factors?.strides[rank] === 0,
+    has_window: !!window,
+    window: window ?? NO_WINDOW,
+  };
   forEachPart(nest, (part, count) => {
-    const fields = { nest: part, ...shape, epilogue, elements, has_window: !!window, window: window ?? NO_WINDOW };
+    fields.nest = part;
     plan.emit("gemm", fields, { tiles: tiles * count, cost: cost * count, scratch });
   });
 }

@@ -36,20 +36,26 @@ export function tensorOperandOf<Operand>(step: Step<Operand>): Operand | undefin
   return "other" in step && typeof step.other !== "number" ? step.other : undefined;
 }
 
-function encodeStep(step: Step<unknown>): Chain["steps"] {
+function encodeStep(step: Step<unknown>): Chain["steps"][number] {
   if ("unary" in step) {
     const { unary, alpha = 0, beta = 0 } = step;
-    if (unary === "convert") return [];
-    return [{ source: codeOf("Source", "none"), op: codeOf("Unary", unary), reversed: false, alpha, beta }];
+    return {
+      source: codeOf("Source", "none"),
+      op: codeOf("Unary", unary as EnumOf<"Unary">),
+      reversed: false,
+      alpha,
+      beta,
+    };
   }
   const { binary, other, isReversed: reversed = false } = step;
   const isImmediate = typeof other === "number";
   const source = codeOf("Source", isImmediate ? "immediate" : "tensor");
-  return [{ source, op: codeOf("Binary", binary), reversed, alpha: isImmediate ? other : 0, beta: 0 }];
+  return { source, op: codeOf("Binary", binary), reversed, alpha: isImmediate ? other : 0, beta: 0 };
 }
 
 export function encodeChain(steps: readonly Step<unknown>[]): Chain {
-  const encoded = steps.flatMap(encodeStep);
+  const encoded = [];
+  for (const step of steps) if ((step as UnaryStep).unary !== "convert") encoded.push(encodeStep(step));
   return { length: encoded.length, steps: encoded };
 }
 

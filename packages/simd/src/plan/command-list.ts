@@ -1,61 +1,19 @@
-import { type Field, type ValueOf, wordsIn } from "../commands/layout.ts";
-import { COMMANDS, type CommandName, HEADER } from "../commands/schema.ts";
+import type { ValueOf, Words } from "../commands/layout.ts";
+import type { COMMANDS, CommandName } from "../commands/schema.ts";
+import { FORMATS, HEADER_FORMAT } from "../generated/writers.ts";
 import { type Block, SLOTS, type View, widthOf } from "./view.ts";
 
 export type CommandFields<Name extends CommandName> = ValueOf<(typeof COMMANDS)[Name], View>;
 
-/** Writes a value at a word position. */
-type Writer = (list: CommandList, position: number, value: never) => void;
-
-function writerOf(field: Field): Writer {
-  if (field === "int") return (list, position, value: number) => list.setInt(position, value);
-  if (field === "float") return (list, position, value: number) => list.setFloat(position, value);
-  if (field === "ref") return (list, position, view: View | undefined) => view && list.setRef(position, view);
-  if ("each" in field) {
-    const [write, words] = [writerOf(field.each), wordsIn(field.each)];
-    return (list, position, items: never[]) => {
-      for (let index = 0; index < items.length; index++) write(list, position + index * words, items[index]);
-    };
-  }
-  const members = Object.entries(field.fields).map(([name, inner]) => ({
-    name,
-    write: writerOf(inner),
-    words: wordsIn(inner),
-  }));
-  return (list, start, value: Record<string, never>) => {
-    let position = start;
-    for (const { name, write, words } of members) {
-      write(list, position, value[name]);
-      position += words;
-    }
-  };
-}
-
-interface Format {
-  readonly kernel: number;
-  readonly words: number;
-  readonly write: Writer;
-}
-
-const formats = new Map<CommandName, Format>();
-
-function formatOf(name: CommandName): Format {
-  let format = formats.get(name);
-  if (!format) {
-    const command = { struct: name, fields: { header: HEADER, fields: COMMANDS[name] } };
-    format = { kernel: Object.keys(COMMANDS).indexOf(name), words: wordsIn(command), write: writerOf(command) };
-    formats.set(name, format);
-  }
-  return format;
-}
-
 /** Commands as the words that C reads. It also notes which commands use which blocks. */
-export class CommandList {
+export class CommandList implements Words {
   /** The arena's blocks, in order of first use. */
   readonly blocks: Block[] = [];
-  readonly #refs: { position: number; block: Block }[] = [];
-  #ints = new Int32Array(1024);
-  #floats = new Float32Array(this.#ints.buffer);
+  ints = new Int32Array(1024);
+  floats = new Float32Array(this.ints.buffer);
+  /** The addresses that wait for their block to get its place. */
+  readonly #openPositions: number[] = [];
+  readonly #openBlocks: Block[] = [];
   #length = 0;
   #clock = 0;
 
@@ -69,30 +27,27 @@ export class CommandList {
   }
 
   append<Name extends CommandName>(name: Name, fields: CommandFields<Name>, firstTile: number, endTile: number): void {
-    const { kernel, words, write } = formatOf(name);
-    if (this.#length + words > this.#ints.length) {
-      const larger = new Int32Array(this.#ints.length * 4);
-      larger.set(this.#ints);
-      this.#ints = larger;
-      this.#floats = new Float32Array(larger.buffer);
+    const { kernel, words: ownWords, write } = FORMATS[name];
+    const words = HEADER_FORMAT.words + ownWords;
+    if (this.#length + words > this.ints.length) {
+      const larger = new Int32Array(this.ints.length * 4);
+      larger.set(this.ints);
+      this.ints = larger;
+      this.floats = new Float32Array(larger.buffer);
     }
-    const header = { kernel, bytes: words * 4, first_tile: firstTile, end_tile: endTile };
-    write(this, this.#length, { header, fields } as never);
+    HEADER_FORMAT.write(this, this.#length, { kernel, bytes: words * 4, first_tile: firstTile, end_tile: endTile });
+    write(this, this.#length + HEADER_FORMAT.words, fields);
     this.#length += words;
   }
 
-  setInt(position: number, value: number): void {
-    this.#ints[position] = value;
-  }
-
-  setFloat(position: number, value: number): void {
-    this.#floats[position] = value;
-  }
-
-  setRef(position: number, { storage: block, offset, type }: View): void {
-    this.#ints[position + 1] = offset * widthOf(type);
-    this.#refs.push({ position, block });
+  setRef(position: number, view: View | undefined): void {
+    if (!view) return;
+    const block = view.storage;
+    this.ints[position] = block.slot;
+    this.ints[position + 1] = block.base + view.offset * widthOf(view.type);
     if (block.slot !== SLOTS.arena) return;
+    this.#openPositions.push(position);
+    this.#openBlocks.push(block);
     if (block.first < 0) {
       block.first = this.#clock;
       this.blocks.push(block);
@@ -102,10 +57,11 @@ export class CommandList {
 
   /** The finished words, once every block has its slot and base. */
   link(): Int32Array {
-    for (const { position, block } of this.#refs) {
-      this.#ints[position] = block.slot;
-      this.#ints[position + 1] += block.base;
+    for (let index = 0; index < this.#openPositions.length; index++) {
+      const position = this.#openPositions[index];
+      this.ints[position] = this.#openBlocks[index].slot;
+      this.ints[position + 1] += this.#openBlocks[index].base;
     }
-    return this.#ints.subarray(0, this.#length);
+    return this.ints.subarray(0, this.#length);
   }
 }

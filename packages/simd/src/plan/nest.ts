@@ -24,7 +24,8 @@ export function forEachPart(nest: Nest, emit: (nest: Nest, size: number) => void
   if (dims.length === 0) {
     emit({ rank: 1, dims: [1], strides: strides.map(() => [1]), operands: nest.operands }, 1);
   } else if (dims.length <= LIMITS.MAX_RANK) {
-    if (sizeOf(dims) > 0) emit({ ...nest, rank: dims.length }, sizeOf(dims));
+    const size = sizeOf(dims);
+    if (size > 0) emit({ rank: dims.length, dims, strides, operands: nest.operands }, size);
   } else {
     const shortest = dims.indexOf(Math.min(...dims));
     const rest = {

@@ -21,8 +21,10 @@ export function newBlock(slot: number, base: number, bytes: number): Block {
 /** A kernel that needs some layout, such as channels last, asks for a copy if its view does not have it. */
 export type View = ViewOf<Block>;
 
+const WIDTHS = new Map(Object.entries(DATA_TYPES).map(([type, { bits }]) => [type, bits / 8]));
+
 export function widthOf(type: DataType): number {
-  return DATA_TYPES[type].bits / 8;
+  return WIDTHS.get(type) as number;
 }
 
 export function hasConsecutiveRows({ dims, strides }: Strided): boolean {

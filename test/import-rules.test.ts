@@ -62,3 +62,8 @@ test("core depends on nothing", () => {
   expect(manifestOf("core").dependencies).toBeUndefined();
   expect(importsOf("core").filter(({ specifier }) => !specifier.startsWith("."))).toEqual([]);
 });
+
+test("core's graph knows no operator", () => {
+  const ofGraph = importsOf("core").filter(({ file }) => file.startsWith("src/graph/"));
+  expect(ofGraph.filter(({ specifier }) => specifier.includes("/operators/"))).toEqual([]);
+});

@@ -10,6 +10,7 @@ const MOST_GROWTH_MEGABYTES = 150;
 
 const SCENARIOS = [
   ["10,000 runs with changing shapes", "runs"],
+  ["100,000 runs that keep an output and never dispose it", "kept"],
   ["200 sessions with 10 MB of weights", "sessions"],
   ["200 sessions on two threads", "threads"],
 ];

@@ -164,3 +164,31 @@ describe("an unsupported model", () => {
     expect(failure).toEndWith("broken has it, but it cannot start: there is no adapter.");
   });
 });
+
+describe("segments", () => {
+  test("two independent chains on two backends are two segments", async () => {
+    const [first, second] = [createRemoteBackend({ name: "first", lacks: ["Abs"] }), createRemoteBackend()];
+    const nodes = [0, 1, 2, 3].flatMap((link) => [`a${link + 1} = Neg(a${link})`, `b${link + 1} = Abs(b${link})`]);
+    await open({ inputs: ["a0: float32", "b0: float32"], nodes, outputs: ["a4", "b4"] }, [first, second]);
+    expect([...first.log.segments, ...second.log.segments].map(({ length }) => length)).toEqual([4, 4]);
+  });
+
+  test.each([
+    [4, "cpu"],
+    [4000, "remote"],
+  ])("an island of %d elements runs on %s", async (size, backend) => {
+    const island = { inputs: [`x: float32[${size}]`], nodes: ["a = Abs(x)", "b = Neg(a)", "y = Abs(b)"] };
+    const session = await open(island, [createRemoteBackend({ lacks: ["Abs"] }), cpuBackend]);
+    expect(placementOf(session)).toEqual(["Abs cpu", `Neg ${backend}`, "Abs cpu"]);
+  });
+
+  test("a device may decline what its backend supports", async () => {
+    const remote = createRemoteBackend();
+    const start = async () => ({ ...(await remote.start()), supports: () => "this adapter cannot" });
+    const [{ backend, declined }] = (await open(NEGATE, [{ ...remote, start }, cpuBackend])).explain();
+    expect({ backend, declined }).toEqual({
+      backend: "cpu",
+      declined: [{ backend: "remote", reason: "this adapter cannot" }],
+    });
+  });
+});

@@ -130,3 +130,18 @@ describe("shapes that depend on values", () => {
     expect((await session.run({ x: new Tensor([true, true, true]) })).y).toEqual(ints([3, 4, 5]));
   });
 });
+
+test.each([
+  [1000, 100],
+  [2 ** 19, 1],
+])("of 100 plans of %d bytes, %d are kept", async (footprint, kept) => {
+  const remote = createRemoteBackend();
+  async function start() {
+    const device = await remote.start();
+    const measured = ({ plan }) => ({ plan: (operandOf) => ({ ...plan(operandOf), footprint }) });
+    return { ...device, prepare: (segment) => measured(device.prepare(segment)) };
+  }
+  const session = await open({ inputs: ["x: float32[n]"], nodes: ["y = Neg(x)"] }, [{ ...remote, start }]);
+  for (let size = 1; size <= 100; size++) await session.run({ x: floats(new Float32Array(size)) });
+  expect(remote.log.livePlans).toBe(kept);
+});

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Tensor } from "sardonyx";
+import { loadModel, Tensor } from "sardonyx";
 import { version } from "../package.json";
 import { decodeNpy } from "../src/cli/npy.ts";
 import { DIGITS, SEVEN, workspace } from "./helpers/cli.ts";
@@ -118,6 +118,11 @@ describe("run", () => {
     expect(readdirSync(join(folder, "out/new")).sort()).toEqual(files);
     expect(decodeNpy(readFileSync(join(folder, "out/new/up.npy")))).toEqual(new Tensor("float32", [-1, -2], [1, 2]));
     expect(Object.keys((await json("run", "many.onnx", "1", "--output", "con")).outputs)).toEqual(["con"]);
+  });
+
+  test("--output names any inner value", async () => {
+    const [inner] = (await loadModel(DIGITS)).nodes[0].outputs;
+    expect(Object.keys((await json("run", DIGITS, "--output", inner)).outputs)).toEqual([inner]);
   });
 });
 

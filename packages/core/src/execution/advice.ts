@@ -29,7 +29,7 @@ const FOR_ONE_PROVIDER =
 
 const SEARCHES = /^(BeamSearch|WhisperBeamSearch|GreedySearch|Sampling|DecoderMasked\w+|NGramRepeatBlock)$/;
 const PROVIDERS_OWN =
-  /^(QOrdered\w+|\w+WithOrder|Packed\w+|\w+Padding|\w*RelativePositionBias|(Decoder|Longformer|Paged)Attention|EPContext|Snpe)$/;
+  /^(QOrdered\w+|\w+WithOrder|Packed\w+|\w+Padding|\w*RelativePositionBias|(Decoder|Longformer|Paged)Attention|EPContext|Snpe|BiasSoftmax|BiasDropout|FusedMatMulActivation|GemmFloat8)$/;
 
 export function adviceFor(domain: string, name: string): string {
   if (Object.hasOwn(ON_DEMAND, domain) && ON_DEMAND[domain].split(/\s+/).includes(name)) return REGISTER_CPU;

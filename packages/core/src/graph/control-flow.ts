@@ -15,7 +15,7 @@ export interface TensorHandle {
 export type RunValue = TensorHandle | HostValue;
 
 /** An input of a loop's body. */
-export type TurnInput =
+type TurnInput =
   /** From the second turn on it is a result of the turn before: the n-th such input takes the n-th result. */
   | { readonly initial: RunValue }
   /** Its values for so many turns, stacked on a new first axis. */

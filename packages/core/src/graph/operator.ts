@@ -17,7 +17,7 @@ export interface Operand extends Fact {
   readonly dims: Dims;
 }
 
-export interface RunContext {
+interface RunContext {
   readonly node: Node;
   readonly memoryLimit: number;
   /** Runs the subgraph in the named attribute. */

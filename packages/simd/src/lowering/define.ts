@@ -17,7 +17,7 @@ export const MOVABLE: readonly DataType[] = [
 ];
 
 /** Emits a node's commands and binds its outputs. It returns how many links of `tail` it has fused. */
-export type Lower = (plan: SegmentPlanner, tail: readonly Link[]) => number;
+type Lower = (plan: SegmentPlanner, tail: readonly Link[]) => number;
 
 export interface Lowering extends KernelSignature {
   /** Whether it can fuse the elementwise nodes after it. */

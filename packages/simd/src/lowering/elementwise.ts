@@ -31,7 +31,7 @@ function mapInto(
 }
 
 /** A binary operation on any type. `output` gives the type and dims of the result. */
-export function combine(
+function combine(
   plan: SegmentPlanner,
   output: Pick<View, "type" | "dims">,
   op: EnumOf<"Binary">,

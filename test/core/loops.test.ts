@@ -43,6 +43,16 @@ test.each(Object.entries(BODIES))("wasm agrees with cpu on %s", async (_, model)
   }
 });
 
+test("a body that gives its condition as a list of one still takes it as a scalar", async () => {
+  const nodes = [["t = Cast(turn)", { to: 1 }], "more = Less(t, w)", "picked = Where(go, t, one)"];
+  const model = loop(nodes, ["more", "a", "b", "picked"], ["p", "q", "all"]);
+  for (const backends of [[cpuBackend], wasm()]) {
+    const session = await open(model, backends);
+    const { all } = await session.run({ count: scalar(9, "int64"), x: floats([1]), w: floats([4]) });
+    expect(all).toEqual(floats([0, 1, 2, 3, 4]));
+  }
+});
+
 test("the state of a loop never visits the host", async () => {
   const remote = createRemoteBackend();
   const session = await open(BODIES["states that cross"], [remote]);

@@ -3,6 +3,7 @@
 
 import { dimsOf, type Iteration, type IterationResult, type RunValue } from "../graph/control-flow.ts";
 import { checkSingle, ITEM_OVERHEAD_BYTES } from "../operators/containers.ts";
+import { type Dims, sameDims } from "../tensor/dims.ts";
 import { checkRoom, footprintOf } from "../tensor/memory.ts";
 import { checkJoinable, concatenate } from "../tensor/parts.ts";
 import type { Tensor } from "../tensor/tensor.ts";
@@ -82,6 +83,15 @@ async function holds(condition: Resident): Promise<boolean> {
   return Boolean((await condition.fetch()).data[0]);
 }
 
+/** Replaces the first carried value, if it has other dims. */
+async function reshapeCondition(carried: Live[], dims: Dims): Promise<void> {
+  const condition = carried[0] as Resident;
+  if (sameDims(condition.dims, dims)) return;
+  checkSingle(condition, "the body's condition");
+  carried[0] = retain((await condition.fetch()).reshape(dims));
+  condition.release();
+}
+
 function haveSameShapes(before: readonly Live[], after: readonly Live[]): boolean {
   return before.every((value, index) => dimsOf(value) && `${dimsOf(value)}` === `${dimsOf(after[index])}`);
 }
@@ -93,7 +103,7 @@ export async function iterate(
   captures: readonly Live[],
   control: RunControl,
 ): Promise<IterationResult> {
-  const { mostTurns, hasCondition } = iteration;
+  const { mostTurns, hasCondition, conditionDims } = iteration;
   const scans = new Scans(control.memoryLimit);
   let carried = iteration.inputs.flatMap((input) => ("initial" in input ? [retain(input.initial)] : []));
   let replay: Replay | undefined;
@@ -111,7 +121,9 @@ export async function iterate(
       for (const value of before) release(value);
       turns += progress.count;
       scans.add(progress, hasCondition ? 0 : mostTurns);
-      if (!mayReplay || turns >= mostTurns || !haveSameShapes(before, carried)) continue;
+      const startsReplay = mayReplay && turns < mostTurns && haveSameShapes(before, carried);
+      if (conditionDims) await reshapeCondition(carried, conditionDims);
+      if (!startsReplay) continue;
       mayReplay = false;
       replay = await findReplay(body, iteration, inputsAt(turns, iteration, carried, captures), control);
     }

@@ -26,6 +26,8 @@ export interface Iteration {
   readonly mostTurns: number;
   /** Whether the first result is a bool that ends the loop once it is false. */
   readonly hasCondition: boolean;
+  /** The dims in which the next turn takes that bool, if the body reads it. It may give a scalar as a list of one. */
+  readonly conditionDims?: Dims;
   /** Checks the carried values that a turn is about to get. */
   checkCarried?(carried: readonly RunValue[]): void;
 }

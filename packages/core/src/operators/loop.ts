@@ -5,7 +5,7 @@ import { type ControlContext, dimsOf, type RunValue } from "../graph/control-flo
 import type { Graph, ValueInfo } from "../graph/graph.ts";
 import { BOOL, optional, variadic } from "../graph/inputs.ts";
 import { defineOperator } from "../graph/operator.ts";
-import type { Fact } from "../graph/typed-graph.ts";
+import { type Fact, isUsed } from "../graph/typed-graph.ts";
 import { isDataType } from "../tensor/data-types.ts";
 import { allAxes, commonDims, type Dims, differ, resolveAxis, UNKNOWN } from "../tensor/dims.ts";
 import { narrow, withNewAxis, withoutAxis } from "../tensor/parts.ts";
@@ -85,6 +85,7 @@ export const Loop = defineOperator("Loop", {
       mostTurns,
       // A trip count alone overrides the body's condition. With neither input, only that condition can end the loop.
       hasCondition: !tripCount || !!condition,
+      conditionDims: isUsed(inputs[1]) ? conditionDims : undefined,
       checkCarried: ([, ...values]) => checkPresent(values, inputs.slice(2)),
     });
     checkPresent(carried, outputs.slice(1));

@@ -110,6 +110,7 @@ test("tensors that are never disposed do not fill the memory, and stay right", a
 test.each([
   [{ keep: "next" }, 'Option "keep" must be a list of names.'],
   [{ keep: ["nxt"] }, 'There is no output "nxt".'],
+  [{ keep: ["next"], outputs: ["picked"] }, 'Output "next" is in "keep", but not in "outputs".'],
 ])("%j is refused", async (options, message) => {
   const session = await open(COUNTER);
   expect(await failureOf(session.run(feeds(floats([0])), options))).toContain(message);

@@ -81,6 +81,7 @@ export function checkRunOptions(options: RunOptions, declared: ReadonlyMap<strin
   const unknown = [...(outputs ?? []), ...keep].find((name) => !declared.has(name));
   if (unknown !== undefined) throw invalid(`There is no output ${quote(unknown)}. ${known()}`);
   for (const name of keep) {
+    if (outputs && !outputs.includes(name)) throw invalid(`Output ${quote(name)} is in "keep", but not in "outputs".`);
     const { type } = declared.get(name) as ValueInfo;
     if (!isDataType(type)) throw invalid(`Output ${quote(name)} is a ${type}, and only a tensor can be kept.`);
   }

@@ -25,6 +25,7 @@ function start({ memoryLimit }: StartOptions): Device<Tensor> {
       return copy;
     },
     download: copyOf,
+    read: copyOf,
     dispose(tensor) {
       memory.inUse -= footprintOf(tensor);
     },

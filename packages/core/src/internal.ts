@@ -2,6 +2,7 @@
 
 export type { Turns, TurnsResult } from "./backends/contract.ts";
 export { findMiscalculation } from "./execution/self-test.ts";
+export { blockGatherGeometry } from "./geometry/block-gather.ts";
 export {
   channelsLast,
   denseIn,
@@ -12,6 +13,7 @@ export {
   orderOf,
   reshapeView,
 } from "./geometry/views.ts";
+export { AttentionLayout } from "./lowering/attention.ts";
 export { needsExactZeros } from "./lowering/exact-zeros.ts";
 export { type FusionPolicy, type Group, groupNodes, lastNodeOf, nodesOf } from "./lowering/groups.ts";
 export { declinesTypes, type KernelSignature, KernelTable, type TypeSet, typeSet } from "./lowering/kernel-table.ts";
@@ -25,7 +27,12 @@ export {
   prepareWalk,
 } from "./lowering/walk.ts";
 export { WeightCache } from "./lowering/weight-cache.ts";
+export { Append } from "./operators/append.ts";
+export { Attend } from "./operators/attend.ts";
 export * from "./operators/composite.ts";
 export * from "./operators/on-demand.ts";
+export { Rotate } from "./operators/rotate.ts";
 export type { Automaton } from "./regex/automaton.ts";
-export { findRowMixer } from "./session/session.ts";
+export { immediateReader } from "./session/device-tensor.ts";
+export { findRowMixer, keepBeyondRelease } from "./session/session.ts";
+export { deriveTensor, type Origin, originOf } from "./tensor/derived.ts";

@@ -8,11 +8,14 @@
   ROLLED for (int i = 0; i < count; i += LANES) store(to + i, __builtin_convertvector(integers, Floats)); \
   return
 
-INLINE Floats decode_halves(Ints halves) {
-  Ints bits = (halves & 0x7fff) << 13;
-  // The product moves the exponent's bias, and makes subnormal values normal.
-  Ints finite = (Ints)((Floats)bits * 0x1p112f);
-  return (Floats)(finite | ((bits >= 0x0f800000) & 0x7f800000) | (halves & 0x8000) << 16);
+// Rounds to the nearest float16, and a tie to the even one.
+INLINE Ints encode_halves(Floats x) {
+  Floats magnitude = at_most(absolute(x), constant(65536.0f));
+  // Adding a power of two that is 13 binades higher rounds off the bits that float16 lacks.
+  Ints shifter = ((Ints)at_least(magnitude, constant(0x1p-14f)) & (Ints)constant(INF)) + (13 << 23);
+  Ints steps = (Ints)(magnitude + (Floats)shifter) - shifter;
+  Ints halves = ((shifter - (126 << 23)) >> 13) + steps;
+  return (Ints)choose(x != x, (Floats)constant_bits(0x7e00), (Floats)halves) | ((Ints)x >> 16 & 0x8000);
 }
 
 void convert_to_floats(float *to, const void *from, ptrdiff_t stride, int count, int type) {
@@ -22,7 +25,7 @@ void convert_to_floats(float *to, const void *from, ptrdiff_t stride, int count,
     case TYPE_INT8: TO_FLOATS(load_uint8s((const uint8_t *)from + i) << 24 >> 24);
     case TYPE_INT32: TO_FLOATS(load_ints((const int32_t *)from + i));
     case TYPE_FLOAT16:
-      ROLLED for (int i = 0; i < count; i += LANES) store(to + i, decode_halves(load_uint16s((const uint16_t *)from + i)));
+      ROLLED for (int i = 0; i < count; i += LANES) store(to + i, load_halves((const uint16_t *)from + i));
       return;
   }
   Wide values[WIDE_RUN];
@@ -39,6 +42,8 @@ void convert_from_floats(void *to, ptrdiff_t stride, float *from, int count, int
   // In place, each vector is read before a narrower one is written over it.
   if (width == 1) {
     ROLLED for (int i = 0; i < count; i += LANES) store_low_bytes((uint8_t *)from + i, (Ints)(load(from + i) + constant(ROUNDER)));
+  } else if (type == TYPE_FLOAT16) {
+    ROLLED for (int i = 0; i < count; i += LANES) store_low_halves((uint16_t *)from + i, encode_halves(load(from + i)));
   } else if (width == 2) {
     ROLLED for (int i = 0; i < count; i += LANES) store_low_halves((uint16_t *)from + i, (Ints)(load(from + i) + constant(ROUNDER)));
   } else if (type == TYPE_INT32) {

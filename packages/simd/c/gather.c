@@ -2,14 +2,6 @@
 #include "copy.h"
 #include "nest.h"
 
-// Reads an index, which may count from the end. It reports one that is out of range, and returns -1.
-INLINE int read_index(const void *indices, ptrdiff_t position, int width, int size, const Context *context) {
-  int64_t index = width == 8 ? ((const int64_t *)indices)[position] : ((const int32_t *)indices)[position];
-  if (index >= -size && index < size) return index < 0 ? index + size : index;
-  report_bad_index(context, index, size);
-  return -1;
-}
-
 // A tile is some of the `outer * count` slices of the output.
 void gather_kernel(const Gather *command, int tile, const Context *context) {
   const Around *around = &command->around;
@@ -39,6 +31,33 @@ void gather_elements_kernel(const GatherElements *command, int tile, const Conte
       if (index < 0) return;
       ptrdiff_t position = i * inner_stride(nest, 2) + (ptrdiff_t)index * command->stride;
       copy_element(to + i * inner_stride(nest, 0) * width, data + position * width, width);
+    }
+  }
+}
+
+INLINE float reduced(float held, float update, int reduction) {
+  if (reduction == REDUCTION_SUM) return held + update;
+  if (reduction == REDUCTION_PRODUCT) return held * update;
+  return update != update || (reduction == REDUCTION_MAX ? update > held : update < held) ? update : held;
+}
+
+// It is one tile, since two updates may go to one place.
+void scatter_elements_kernel(const ScatterElements *command, int tile, const Context *context) {
+  (void)tile;
+  const Nest *nest = &command->nest;
+  int width = command->width;
+  Cursor cursor = cursor_at(nest, 3, 0, nest_size(nest));
+  while (next_run(&cursor, INT32_MAX)) {
+    uint8_t *data = run_start(&cursor, context, 0, width);
+    const uint8_t *indices = run_start(&cursor, context, 1, command->index_width);
+    const uint8_t *updates = run_start(&cursor, context, 2, width);
+    for (int i = 0; i < cursor.length; i++) {
+      int index = read_index(indices, i * inner_stride(nest, 1), command->index_width, command->size, context);
+      if (index < 0) return;
+      void *to = data + (i * inner_stride(nest, 0) + (ptrdiff_t)index * command->stride) * width;
+      const void *from = updates + i * inner_stride(nest, 2) * width;
+      if (command->reduces) *(float *)to = reduced(*(float *)to, *(const float *)from, command->reduction);
+      else copy_element(to, from, width);
     }
   }
 }

@@ -45,6 +45,7 @@ INLINE void *operand_from(const Cursor *matrix, const Context *context, int oper
 }
 
 // Scratch, with a window: the lines of a window, then a block of patches, then a spare vector.
+// With float16 weights, which take no window: a chunk of B.
 void gemm_kernel(const Gemm *command, int tile, const Context *context) {
   int column_blocks = divide_up(command->columns, command->block_columns);
   int row_blocks = divide_up(command->rows, command->block_rows);
@@ -71,7 +72,7 @@ void gemm_kernel(const Gemm *command, int tile, const Context *context) {
   }
 
   // Pairs are counted in bytes.
-  const uint8_t *b = run_start(&matrix, context, RIGHT, command->elements == ELEMENTS_PAIRS ? 1 : sizeof(float));
+  const uint8_t *b = run_start(&matrix, context, RIGHT, command->elements == ELEMENTS_PAIRS ? 1 : packed_width(command->elements));
   int end = tile_end(first_column, command->block_columns, command->columns);
   for (int column = first_column; column < end; column += product.columns) {
     product.columns = smaller(end - column, command->chunk_columns);
@@ -82,6 +83,6 @@ void gemm_kernel(const Gemm *command, int tile, const Context *context) {
     product.factors = operand_from(&matrix, context, FACTORS, product.has_one_factor ? 0 : column);
     product.zero_points = operand_from(&matrix, context, ZERO_POINTS, column);
     *(a_zero_point ? &product.column_sums : &product.whole_bias) = operand_from(&matrix, context, WHOLE_BIAS, column);
-    multiply(&product, context->frame->tile);
+    multiply_packed(&product, context->frame->tile, context->scratch);
   }
 }

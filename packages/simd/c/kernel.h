@@ -31,6 +31,18 @@ INLINE void report_bad_index(const Context *context, int64_t index, int size) {
   __builtin_memcpy(context->frame->faulty_index, &index, sizeof index);
 }
 
+INLINE int64_t index_at(const void *indices, ptrdiff_t position, int width) {
+  return width == 8 ? ((const int64_t *)indices)[position] : ((const int32_t *)indices)[position];
+}
+
+// Reads an index, which may count from the end. It reports one that is out of range, and returns -1.
+INLINE int read_index(const void *indices, ptrdiff_t position, int width, int size, const Context *context) {
+  int64_t index = index_at(indices, position, width);
+  if (index >= -size && index < size) return index < 0 ? index + size : index;
+  report_bad_index(context, index, size);
+  return -1;
+}
+
 INLINE int smaller(int a, int b) { return a < b ? a : b; }
 INLINE int larger(int a, int b) { return a > b ? a : b; }
 INLINE int divide_up(int a, int b) { return (a + (unsigned)b - 1) / b; }

@@ -2,6 +2,7 @@
 #include "multiply.h"
 
 #include "chain.h"
+#include "convert.h"
 #include "maths.h"
 #include "quantised.h"
 
@@ -51,7 +52,7 @@ INLINE void add_products(Floats sums[][MOST_VECTORS], const float **a, const uin
     Floats weights[MOST_VECTORS];
     UNROLLED for (int v = 0; v < 2 * shape.panels; v++) {
       const void *from = b[v / 2] + (k * PANEL + v % 2 * LANES) * width;
-      weights[v] = shape.elements == ELEMENTS_PAIRS ? (Floats)load_byte_pairs(from) : load(from);
+      weights[v] = shape.elements == ELEMENTS_PAIRS ? (Floats)load_byte_pairs(from) : shape.elements == ELEMENTS_HALVES ? load_halves(from) : load(from);
       // GCC would load them again for each row.
       if (!HAS_ENGINE_TILES && shape.rows > 1) weights[v] = in_order(weights[v]);
     }
@@ -87,13 +88,13 @@ INLINE void multiply_tile(const Pass *p, const uint8_t *panel, int column, int c
   }
   ROLLED for (int rest = p->depth & (shape.unroll - 1); rest > 0; rest--) add_products(sums, a, b, 1, shape);
 
-  if (shape.elements == ELEMENTS_FLOATS && p->residual) {
+  if (!is_integer_product(shape.elements) && p->residual) {
     const float *residual = p->residual + column;
     UNROLLED for (int r = 0; r < rows; r++, residual += p->residual_stride) {
       UNROLLED for (int v = 0; v < vectors; v++) sums[r][v] = in_order(sums[r][v] + load(residual + v * LANES));
     }
   }
-  if (shape.elements == ELEMENTS_FLOATS && p->clamp) {
+  if (!is_integer_product(shape.elements) && p->clamp) {
     Floats low = load_splat(&p->clamp->low), high = load_splat(&p->clamp->high);
     UNROLLED for (int r = 0; r < rows; r++) {
       UNROLLED for (int v = 0; v < vectors; v++) sums[r][v] = clamp(sums[r][v], low, high);
@@ -159,6 +160,10 @@ DEFINE_WIDE(FLOATS, 6, 2)
 DEFINE_STRIPS(FLOATS)
 DEFINE_TALL(FLOATS, 6)
 DEFINE_STRIPS(PAIRS)
+DEFINE_WIDE(HALVES, 1, 2)
+DEFINE_NARROW(HALVES, low, 1, 1, false)
+DEFINE_NARROW(HALVES, low, 2, 1, false)
+DEFINE_NARROW(HALVES, low, 3, 1, false)
 #if LARGEST_QUAD_LEVEL > 0
 DEFINE_STRIPS(QUADS)
 #endif
@@ -174,18 +179,20 @@ DEFINE_SPREAD(PAIRS, 5)
 #endif
 
 // By the elements, and rows.
-static Strip *const wide_strips[3][MOST_ROWS + 1] = {
+static Strip *const wide_strips[4][MOST_ROWS + 1] = {
     [ELEMENTS_FLOATS] = {WIDE_STRIPS(FLOATS), TALLEST_WIDE_STRIP},
     [ELEMENTS_PAIRS] = {WIDE_STRIPS(PAIRS)},
+    [ELEMENTS_HALVES] = {NULL, HALVES_wide_1},
 #if LARGEST_QUAD_LEVEL > 0
     [ELEMENTS_QUADS] = {WIDE_STRIPS(QUADS)},
 #endif
 };
 
 // By the tile's shape, the elements, and rows.
-static Strip *const strips[3][3][MOST_ROWS + 1] = {
+static Strip *const strips[3][4][MOST_ROWS + 1] = {
     [TILE_TALL][ELEMENTS_FLOATS] = {TALL_STRIPS(FLOATS), FLOATS_tall_6},
     [TILE_TALL][ELEMENTS_PAIRS] = {TALL_STRIPS(PAIRS)},
+    [TILE_TALL][ELEMENTS_HALVES] = {LOW_STRIPS(HALVES)},
 #if LARGEST_QUAD_LEVEL > 0
     [TILE_TALL][ELEMENTS_QUADS] = {TALL_STRIPS(QUADS)},
 #endif
@@ -220,8 +227,8 @@ INLINE void multiply_rows(Pass *pass, int rows, int columns, int tile_shape, int
 }
 
 void multiply(const Product *p, int tile_shape) {
-  bool is_integer = p->elements != ELEMENTS_FLOATS;
-  if (!HAS_ENGINE_TILES || p->elements == ELEMENTS_QUADS) tile_shape = TILE_TALL;
+  bool is_integer = is_integer_product(p->elements);
+  if (!HAS_ENGINE_TILES || p->elements == ELEMENTS_QUADS || p->elements == ELEMENTS_HALVES) tile_shape = TILE_TALL;
   if (tile_shape == TILE_SPREAD && (p->columns < FEWEST_SPREAD_COLUMNS || p->rows < 4)) tile_shape = TILE_TALL;
   int passes = larger(divide_up(p->depth, tile_shape == TILE_SPREAD ? SPREAD_DEPTH : PASS_DEPTH), 1);
   int pass_depth = whole_vectors(divide_up(p->depth, passes));
@@ -253,4 +260,13 @@ void multiply(const Product *p, int tile_shape) {
       row += rows;
     }
   }
+}
+
+void multiply_packed(const Product *p, int tile_shape, float *scratch) {
+  if (p->elements != ELEMENTS_HALVES || p->rows <= MOST_NARROW_ROWS) return multiply(p, tile_shape);
+  convert_to_floats(scratch, p->b, 1, divide_up(p->columns, PANEL) * PANEL * p->depth, TYPE_FLOAT16);
+  Product widened = *p;
+  widened.b = scratch;
+  widened.elements = ELEMENTS_FLOATS;
+  multiply(&widened, tile_shape);
 }

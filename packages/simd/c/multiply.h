@@ -30,5 +30,9 @@ typedef struct {
 
 void multiply(const Product *product, int tile_shape) SYMBOL(multiply);
 
+// The same where B may be float16. For more than a few rows it is widened into `scratch`, which must hold all its panels.
+void multiply_packed(const Product *product, int tile_shape, float *scratch) SYMBOL(multiply_packed);
+
 // The size of one element of a packed B.
-INLINE int packed_width(int elements) { return elements == ELEMENTS_PAIRS ? 2 : 4; }
+INLINE int packed_width(int elements) { return elements == ELEMENTS_PAIRS || elements == ELEMENTS_HALVES ? 2 : 4; }
+INLINE bool is_integer_product(int elements) { return elements == ELEMENTS_PAIRS || elements == ELEMENTS_QUADS; }

@@ -60,6 +60,11 @@ INLINE Ints load_byte_pairs(const void *from);
 INLINE Ints add_dot_pairs(Ints a, Ints b, Ints sums);
 // A quad is four bytes in one lane. Those of `a` are signed, and those of `b` go from 0 to LARGEST_QUAD_LEVEL.
 INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums);
+// With HAS_SHORT_SUMS it also has these two, which keep the sums of quads up to 15 in halves of a lane, for eight quads.
+INLINE Ints add_small_quads(Ints a, Ints b, Ints sums);
+INLINE Ints total_of_small_quads(Ints sums);
+// With HAS_HALVES it also has this, for float16.
+INLINE Floats load_halves(const uint16_t *from);
 // The lanes of the lower or upper halves of two vectors, in turns.
 INLINE Floats zip_low(Floats a, Floats b);
 INLINE Floats zip_high(Floats a, Floats b);
@@ -78,12 +83,30 @@ INLINE Floats zip_high(Floats a, Floats b);
 INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) { (void)a, (void)b, (void)sums, __builtin_unreachable(); }
 #endif
 
+#ifndef HAS_SHORT_SUMS
+INLINE Ints add_small_quads(Ints a, Ints b, Ints sums) { return add_dot_quads(a, b, sums); }
+INLINE Ints total_of_small_quads(Ints sums) { return sums; }
+#endif
+
 #ifdef __wasm__
 // Size counts, and engines unroll for themselves.
 #define ROLLED _Pragma("clang loop unroll(disable) vectorize(disable)")
 #else
 #define ROLLED
 INLINE Floats constant(float number) { return splat(number); }
+#endif
+
+INLINE Ints constant_bits(int32_t bits) { return (Ints)constant(((union { int32_t bits; float number; }){bits}).number); }
+
+#ifndef HAS_HALVES
+// It never computes with a subnormal float, which some processors do a hundred times more slowly.
+INLINE Floats load_halves(const uint16_t *from) {
+  Ints halves = load_uint16s(from), bits = (halves << 13) & constant_bits(0x0fffe000);
+  Floats normal = (Floats)(bits + constant_bits(112 << 23));
+  Ints magnitude = (Ints)at_most(normal, normal + normal - constant(0x1p-14f));
+  Ints is_special = bits > constant_bits(0x0f7fffff);
+  return (Floats)(magnitude | (is_special & (Ints)constant(INF)) | ((halves << 16) & (Ints)constant(-0.0f)));
+}
 #endif
 
 // Computes a value where it stands. The compiler would sink it to its use, and keep all that it needs alive till then.

@@ -12,6 +12,8 @@ export function createDevice(host: Host, memoryLimit: number, release: () => voi
     prepare: (segment) => prepareSegment(segment, workspace, weights),
     upload: (tensor) => workspace.upload(tensor),
     download: (buffer) => workspace.download(buffer),
+    read: (buffer) => workspace.download(buffer),
+    resize: (buffer, axis, kept, size) => workspace.resize(buffer, axis, kept, size),
     dispose: (buffer) => workspace.dispose(buffer),
     release,
   };

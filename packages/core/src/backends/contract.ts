@@ -44,6 +44,10 @@ export interface Device<Buffer extends DeviceBuffer = DeviceBuffer> {
   download(buffer: Buffer): Tensor | Promise<Tensor>;
   /** Says that a download will follow, so that several can share one wait. */
   prefetch?(buffer: Buffer): void;
+  /** A download that needs no wait, and may be made during a run. `sardonyx/ort` keeps outputs only on such a device. */
+  read?(buffer: Buffer): Tensor;
+  /** A new buffer with `size` entries of an axis, of which it copies the first `kept`. It lets caches grow in place. */
+  resize?(buffer: Buffer, axis: number, kept: number, size: number): Buffer;
   dispose(buffer: Buffer): void;
   /** Frees everything, weights and plans included. */
   release(): void | Promise<void>;

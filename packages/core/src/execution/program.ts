@@ -11,6 +11,7 @@ import { linkBodyOutputs } from "../lowering/exact-zeros.ts";
 import { simplify } from "../rewrites/pipeline.ts";
 import { BranchChooser, hasIf } from "./branches.ts";
 import { CoreNode } from "./core-node.ts";
+import { findLengthNodes } from "./growth.ts";
 import { Lru } from "./lru.ts";
 import { type Placement, place, placeAll } from "./place.ts";
 import { type Live, Resident, retain } from "./resident.ts";
@@ -62,12 +63,15 @@ function layOut(graph: TypedGraph, resources: Resources): Layout {
     if (open.size > 0) pieces.push(new Stage([...open], placements, resources.memoryLimit));
     open.clear();
   };
-  for (const node of graph.nodes) {
-    if (runsInCore(node.operator) || mustWait(node, open, placements)) closeStage();
-    if (runsInCore(node.operator)) pieces.push(new CoreNode(node, (body) => new Program(body, resources)));
-    else open.add(node);
+  const early = findLengthNodes(graph);
+  for (const nodes of [early, graph.nodes.filter((node) => !early.has(node))]) {
+    for (const node of nodes) {
+      if (runsInCore(node.operator) || mustWait(node, open, placements)) closeStage();
+      if (runsInCore(node.operator)) pieces.push(new CoreNode(node, (body) => new Program(body, resources)));
+      else open.add(node);
+    }
+    closeStage();
   }
-  closeStage();
 
   const needed = new Set(graph.outputs);
   const expiring = pieces.toReversed().map(({ reads, writes }) => {

@@ -4,6 +4,7 @@ import type { DataType } from "../tensor/data-types.ts";
 import type { Dims } from "../tensor/dims.ts";
 import { copyOf } from "../tensor/elements.ts";
 import { type HostValue, Tensor } from "../tensor/tensor.ts";
+import type { Cache } from "./cache.ts";
 
 export interface DeviceCopy {
   readonly owner: StartedBackend;
@@ -17,13 +18,16 @@ export interface DeviceCopy {
 export class Resident implements TensorHandle {
   readonly type: DataType;
   readonly dims: Dims;
+  /** The cache of which it is a version, if it is one. */
+  readonly cache: Cache | undefined;
   #host: Tensor | undefined;
   /** Whether `#host` is a download, which no feed or constant shares memory with. */
   #isHostPrivate = false;
   #copies: DeviceCopy[] = [];
   #holders = 0;
 
-  private constructor({ type, dims }: TensorHandle) {
+  private constructor({ type, dims }: TensorHandle, cache?: Cache) {
+    this.cache = cache;
     this.type = type;
     this.dims = dims;
   }
@@ -41,6 +45,16 @@ export class Resident implements TensorHandle {
     return resident;
   }
 
+  static inCache(cache: Cache, handle: TensorHandle): Resident {
+    cache.retain();
+    return new Resident(handle, cache);
+  }
+
+  /** Whether more than one graph, loop or `DeviceTensor` holds it. */
+  get isShared(): boolean {
+    return this.#holders > 1;
+  }
+
   /** Undefined until it is fetched. */
   get host(): Tensor | undefined {
     return this.#host;
@@ -48,7 +62,8 @@ export class Resident implements TensorHandle {
 
   /** Its first copy on a device, if it has one. */
   get home(): DeviceCopy | undefined {
-    return this.#copies[0];
+    const buffer = this.cache?.buffer;
+    return buffer ? { owner: (this.cache as Cache).owner, buffer } : this.#copies[0];
   }
 
   retain(): this {
@@ -57,12 +72,14 @@ export class Resident implements TensorHandle {
   }
 
   release(): void {
-    if (--this.#holders === 0) this.#disposeCopies();
+    if (--this.#holders > 0) return;
+    this.#disposeCopies();
+    this.cache?.release();
   }
 
   /** Moves it to the host. */
   async leaveDevices(): Promise<void> {
-    await this.fetch();
+    await (this.cache ? this.cache.leaveDevice() : this.fetch());
     this.#disposeCopies();
   }
 
@@ -73,14 +90,16 @@ export class Resident implements TensorHandle {
 
   /** Whether `bufferOn` can be called without a `fetch`. */
   isWithinReach(device: Device): boolean {
-    return this.#host !== undefined || this.#copyOn(device) !== undefined;
+    return this.#host !== undefined || this.#copyOn(device) !== undefined || this.#isCachedOn(device);
   }
 
   /** It uploads the tensor if the device lacks it. */
   bufferOn(owner: StartedBackend): DeviceBuffer {
     const known = this.#copyOn(owner.device);
     if (known) return known.buffer;
-    const buffer = owner.device.upload(this.#host as Tensor);
+    const buffer = this.#isCachedOn(owner.device)
+      ? (this.cache as Cache).copyOnDevice(this.#length)
+      : owner.device.upload(this.#host as Tensor);
     this.#copies.push({ owner, buffer });
     return buffer;
   }
@@ -88,15 +107,15 @@ export class Resident implements TensorHandle {
   /** Brings it to the host. The result is for reading only. */
   async fetch(): Promise<Tensor> {
     if (!this.#host) {
-      const [{ owner, buffer }] = this.#copies;
-      this.#host = await owner.device.download(buffer);
+      const [copy] = this.#copies;
+      this.#host = await (this.cache ? this.cache.download(this.#length) : copy.owner.device.download(copy.buffer));
       this.#isHostPrivate = true;
     }
     return this.#host;
   }
 
   prefetch(): void {
-    if (!this.#host) this.home?.owner.device.prefetch?.(this.home.buffer);
+    if (!this.#host && !this.cache) this.home?.owner.device.prefetch?.(this.home.buffer);
   }
 
   /** A tensor that shares memory with nothing. */
@@ -107,12 +126,32 @@ export class Resident implements TensorHandle {
     return host;
   }
 
+  /** Whether `copyOutNow` can be called. */
+  get isReadableNow(): boolean {
+    return this.#host !== undefined || !this.home || this.home.owner.device.read !== undefined;
+  }
+
+  /** As `copyOut`, without a wait. */
+  copyOutNow(): Tensor {
+    if (this.#host) return copyOf(this.#host);
+    const [copy] = this.#copies;
+    return (this.cache ? this.cache.read(this.#length) : copy.owner.device.read?.(copy.buffer)) as Tensor;
+  }
+
   /** Lets go of host memory that belongs to someone else. With a `destination`, an upload takes the place of a copy. */
   stopBorrowing(destination?: StartedBackend): void {
     if (!this.#host || this.#isHostPrivate) return;
     if (destination) this.bufferOn(destination);
     this.#host = this.home ? undefined : copyOf(this.#host);
     this.#isHostPrivate = true;
+  }
+
+  get #length(): number {
+    return this.dims[(this.cache as Cache).axis];
+  }
+
+  #isCachedOn(device: Device): boolean {
+    return this.cache?.buffer !== undefined && this.cache.owner.device === device;
   }
 
   #copyOn(device: Device): DeviceCopy | undefined {

@@ -1,11 +1,21 @@
 // A stage is the nodes whose shapes all follow from the shapes of its inputs, and from the contents of a few. So they
 // are planned together, once for each set of those, and the plans are cached.
 
-import type { OperandOf, Plan, PreparedSegment, Segment, StartedBackend } from "../backends/contract.ts";
-import { factOf, isParameter, type Node, type Value } from "../graph/typed-graph.ts";
+import type { DeviceBuffer, OperandOf, Plan, PreparedSegment, Segment, StartedBackend } from "../backends/contract.ts";
+import { type Fact, factOf, isParameter, type Node, type Value } from "../graph/typed-graph.ts";
 import { copyOf } from "../tensor/elements.ts";
 import { footprintOf } from "../tensor/memory.ts";
 import type { Tensor } from "../tensor/tensor.ts";
+import {
+  type Extension,
+  extend,
+  fitsTotals,
+  type Growth,
+  GrowthSites,
+  NO_GROWTH,
+  planExtensions,
+  plannedFact,
+} from "./growth.ts";
 import { Lru } from "./lru.ts";
 import { orderByBackend } from "./order.ts";
 import type { Placement } from "./place.ts";
@@ -38,6 +48,8 @@ export interface StagePlan {
   readonly plans: readonly Plan[];
   /** The results of shape arithmetic that are read as data. */
   readonly evaluated: ReadonlyMap<Value, Tensor>;
+  /** One for each cache that grows in place. */
+  readonly extensions: readonly Extension[];
 }
 
 /** Tells apart all contents, -0 and 0 included. */
@@ -56,6 +68,7 @@ export class Stage {
   readonly parameters = new Set<Value>();
   readonly segments: readonly PlacedSegment[];
   readonly #rules: ShapeRules;
+  readonly #growthSites: GrowthSites;
   readonly #exported: readonly Value[];
   readonly #plans: Lru<StagePlan>;
 
@@ -83,6 +96,7 @@ export class Stage {
     const runs = orderByBackend(placed, (node) => placements.get(node)?.owner as StartedBackend);
     this.segments = runs.map(({ owner, nodes: own }) => ({ ...buildSegment(own, members), owner, lastUses: [] }));
     this.#findLastUses((value) => reads.has(value) || leaves(value));
+    this.#growthSites = new GrowthSites(members, this.segments);
     this.writes = [...this.#exported, ...this.segments.flatMap(({ outputs }) => outputs)];
 
     const wanted = Math.min(Math.max(nodes.length * PLAN_BYTES_PER_NODE, LEAST_PLAN_BYTES), MOST_PLAN_BYTES);
@@ -117,17 +131,35 @@ export class Stage {
   }
 
   async run(values: RunValues, control: RunControl): Promise<void> {
-    for (const value of this.parameters) if (!values.tensor(value).host) await values.tensor(value).fetch();
-    const { plans, evaluated } = this.planFor(values, control);
-    for (const [value, tensor] of evaluated) values.set(value, tensor);
+    for (const onHost of [this.parameters, this.#growthSites.lengths]) {
+      for (const value of onHost) if (!values.tensor(value).host) await values.tensor(value).fetch();
+    }
+    let growth = this.#growthSites.choose(values);
+    let plan = this.planFor(values, control, growth);
+    if (!fitsTotals(growth, plan.extensions, values)) {
+      growth = this.#growthSites.choose(values, false);
+      plan = this.planFor(values, control, growth);
+    }
+    for (const [value, tensor] of plan.evaluated) values.set(value, tensor);
+
+    /** For the past and the present of each cache that grows, its buffer. */
+    const inPlace = new Map<Value, DeviceBuffer>();
+    for (const [index, { owner, past, present }] of growth.sites.entries()) {
+      if (!values.tensor(past).isWithinReach(owner.device)) await values.tensor(past).fetch();
+      const version = extend(values.tensor(past), owner, plan.extensions[index]);
+      values.set(present, version);
+      const buffer = version.cache?.buffer as DeviceBuffer;
+      inPlace.set(past, buffer).set(present, buffer);
+    }
 
     for (const [index, { owner, inputs, outputs, lastUses }] of this.segments.entries()) {
-      const residents = inputs.map((input) => values.tensor(input));
-      for (const resident of residents) if (!resident.isWithinReach(owner.device)) await resident.fetch();
-      const buffers = residents.map((resident) => resident.bufferOn(owner));
-      const results = await plans[index].run(buffers, control.optionsFor(owner.backend.name));
-      for (const [position, buffer] of results.entries())
-        values.set(outputs[position], Resident.onDevice(owner, buffer));
+      for (const input of inputs)
+        if (!values.tensor(input).isWithinReach(owner.device)) await values.tensor(input).fetch();
+      const buffers = inputs.map((input) => inPlace.get(input) ?? values.tensor(input).bufferOn(owner));
+      const results = await plan.plans[index].run(buffers, control.optionsFor(owner.backend.name));
+      for (const [position, buffer] of results.entries()) {
+        if (!inPlace.has(outputs[position])) values.set(outputs[position], Resident.onDevice(owner, buffer));
+      }
       for (const value of lastUses) values.free(value);
       // A backend pauses only within a segment, and a long run may be made of short ones.
       const paused = control.pause();
@@ -136,24 +168,26 @@ export class Stage {
   }
 
   /** The parameters among `values` must be on the host. */
-  planFor(values: RunValues, control: RunControl): StagePlan {
-    let key = "";
-    for (const value of this.reads) key += `${values.tensor(value).dims};`;
-    for (const value of this.parameters) key += contentsKey(values.tensor(value).host as Tensor);
-    return this.#plans.obtain(key, () => this.#plan(values, control));
+  planFor(values: RunValues, control: RunControl, growth = NO_GROWTH): StagePlan {
+    const { sites, planned } = growth;
+    let key = `${planned.size} ${sites.map(({ id }) => id)};`;
+    for (const value of this.reads) key += `${planned.get(value) ?? values.tensor(value).dims};`;
+    for (const value of this.parameters)
+      if (!planned.has(value)) key += contentsKey(values.tensor(value).host as Tensor);
+    return this.#plans.obtain(key, () => this.#plan(values, control, growth));
   }
 
-  #plan(values: RunValues, control: RunControl): StagePlan {
+  #factOf(value: Value, resident: Resident, { planned }: Growth): Fact {
+    if (planned.has(value)) return plannedFact(resident, planned.get(value));
+    if (this.parameters.has(value)) return factOf(copyOf(resident.host as Tensor));
+    return { type: value.type, dims: resident.dims, constant: undefined };
+  }
+
+  #plan(values: RunValues, control: RunControl, growth: Growth): StagePlan {
     const planner = new Planner(control.memoryLimit);
-    for (const value of this.reads) {
-      const { dims, host } = values.tensor(value);
-      const isParameter = this.parameters.has(value);
-      planner.set(
-        value,
-        isParameter ? factOf(copyOf(host as Tensor)) : { type: value.type, dims, constant: undefined },
-      );
-    }
+    for (const value of this.reads) planner.set(value, this.#factOf(value, values.tensor(value), growth));
     this.#rules.apply(planner);
+    const extensions = planExtensions(growth, planner);
     this.prepare();
     const plans: Plan[] = [];
     try {
@@ -164,6 +198,6 @@ export class Stage {
       throw error;
     }
     const evaluated = new Map(this.#exported.map((value) => [value, planner.factOf(value).constant as Tensor]));
-    return { plans, evaluated };
+    return { plans, evaluated, extensions };
   }
 }

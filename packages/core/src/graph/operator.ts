@@ -15,6 +15,11 @@ import type { Fact, Node, Value } from "./typed-graph.ts";
 export interface Operand extends Fact {
   readonly type: DataType;
   readonly dims: Dims;
+  /**
+   * Given in a plan for a cache that grows in place, and only to a device that can `resize`: the dims of the buffer
+   * that starts with it. The node that extends the cache writes into its input, and the plan returns that same buffer.
+   */
+  readonly storedDims?: Dims;
 }
 
 interface RunContext {

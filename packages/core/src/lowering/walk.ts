@@ -5,6 +5,7 @@ import type { OperandOf, Segment } from "../backends/contract.ts";
 import { blameNode } from "../graph/describe.ts";
 import type { Operand } from "../graph/operator.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
+import { Attend } from "../operators/attend.ts";
 import { type Dims, sameDims, sizeOf } from "../tensor/dims.ts";
 import type { Strided } from "../tensor/strided.ts";
 import type { Tensor } from "../tensor/tensor.ts";
@@ -59,7 +60,7 @@ export interface PlanWriter<Storage> {
   /** The next of the buffers that each run is given. */
   addInput(operand: Operand): View<Storage>;
   /** Makes a view the next of the buffers that each run returns. */
-  addOutput(view: View<Storage>): void;
+  addOutput(view: View<Storage>, operand: Operand): void;
   /** What is emitted from now on belongs to these nodes, in profiles and messages. */
   beginGroup(nodes: readonly Node[]): void;
   /** Refuses a result that the kernels cannot address. */
@@ -77,6 +78,11 @@ export interface PreparedGroup<Writer> {
   emit(writer: Writer): void;
 }
 
+function isOnlyAttended({ readers }: Value): boolean {
+  for (const { operator } of readers) if (operator !== Attend) return false;
+  return true;
+}
+
 function bindViews<S>(writer: PlanWriter<S>, { operator, inputs, outputs, attributes }: Node): void {
   const { bindings } = writer;
   const source = bindings.viewOf(inputs[0] as Value);
@@ -85,7 +91,10 @@ function bindViews<S>(writer: PlanWriter<S>, { operator, inputs, outputs, attrib
   const layouts = operator.view?.(source, operands, attributes, shapes) as readonly Strided[];
   for (let index = 0; index < outputs.length; index++) {
     const view = layouts[index] === source ? source : restride(source, layouts[index]);
-    bindings.bind(outputs[index], sameDims(view.dims, shapes[index]) ? view : writer.reshape(view, shapes[index]));
+    const reshaped = () => (sameDims(view.dims, shapes[index]) ? view : writer.reshape(view, shapes[index]));
+    // Attention reads repeated key heads where they lie.
+    if (isOnlyAttended(outputs[index])) bindings.defer(outputs[index], reshaped);
+    else bindings.bind(outputs[index], reshaped());
   }
 }
 
@@ -100,7 +109,7 @@ export function emitGroup<S, Writer extends PlanWriter<S>>(
   for (const output of last.outputs) {
     const operand = bindings.operandOf(output);
     writer.checkResult(operand);
-    isEmpty &&= sizeOf(operand.dims) === 0;
+    isEmpty &&= sizeOf(operand.dims) === 0 && !operand.storedDims;
   }
   if (isEmpty) for (const output of last.outputs) bindings.bind(output, writer.emptyView(bindings.operandOf(output)));
   else if (last.operator.view) bindViews(writer, last);
@@ -126,7 +135,7 @@ export function prepareWalk<S, Writer extends PlanWriter<S>>(
     }
     for (const output of segment.outputs) {
       writer.beginGroup(byLastNode.get(output.producer) as readonly Node[]);
-      writer.addOutput(bindings.viewOf(output));
+      writer.addOutput(bindings.viewOf(output), bindings.operandOf(output));
     }
   };
 }

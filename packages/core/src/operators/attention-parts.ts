@@ -3,14 +3,12 @@
 import type { Builder } from "../graph/builder.ts";
 import type { Value } from "../graph/typed-graph.ts";
 import type { DataType } from "../tensor/data-types.ts";
-import { Softmax } from "./activation.ts";
-import { Add, Div, Mul, Sub } from "./arithmetic.ts";
+import { Add, Mul } from "./arithmetic.ts";
+import { Cast } from "./cast.ts";
 import { deriveRange, deriveScalar, deriveSizes, reshapeTo } from "./derive.ts";
 import { Greater, GreaterOrEqual, Where } from "./logic.ts";
-import { Sigmoid, Tanh } from "./maths.ts";
 import { MatMul } from "./matmul.ts";
 import { Concat, Transpose } from "./movement.ts";
-import { ReduceLogSumExp } from "./reduce.ts";
 import { Reshape } from "./shape.ts";
 
 export const HIDDEN = Number.NEGATIVE_INFINITY;
@@ -28,8 +26,18 @@ export function mergeHeads(build: Builder, x: Value, shape: Value): Value {
   return reshapeTo(build, build.op(Transpose, [x], { perm: [0, 2, 1, 3] }), shape);
 }
 
+/** The float16 value of which this is the float32 form, or else itself. */
+export function unwidened(x: Value): Value {
+  const source = x.producer?.operator === Cast ? x.producer.inputs[0] : undefined;
+  return source?.type === "float16" && x.type === "float32" ? source : x;
+}
+
+/** A float16 past stays that, and the fresh rows are rounded to it. */
 export function withPast(build: Builder, past: Value | undefined, fresh: Value): Value {
-  return past ? build.op(Concat, [past, fresh], { axis: 2 }) : fresh;
+  if (!past) return fresh;
+  const stored = unwidened(past);
+  const joined = build.op(Concat, [stored, build.op(Cast, [fresh], { to: stored.type })], { axis: 2 });
+  return build.op(Cast, [joined], { to: fresh.type });
 }
 
 export function plus(build: Builder, a: Value, b: Value | undefined): Value {
@@ -47,29 +55,6 @@ export function groupedProduct(build: Builder, a: Value, b: Value): Value {
 export function scoresOf(build: Builder, q: Value, k: Value, scale: number | undefined): Value {
   const factor = deriveScalar(build, q.type as DataType, [q], (dims) => scale ?? 1 / Math.sqrt(dims[3]));
   return groupedProduct(build, build.op(Mul, [q, factor]), build.op(Transpose, [k], { perm: [0, 1, 3, 2] }));
-}
-
-interface Weighting {
-  readonly scale?: number;
-  readonly softcap?: number;
-  /** It broadcasts to the scores. */
-  readonly bias?: Value;
-  /** A logit that takes part in each softmax, and belongs to no key. */
-  readonly sink?: Value;
-}
-
-/** The result, and each stage on the way to it. */
-export function attend(build: Builder, [q, k, v]: readonly Value[], { scale, softcap = 0, bias, sink }: Weighting) {
-  const scores = scoresOf(build, q, k, scale);
-  const cap = build.scalar(q, softcap);
-  const capped = softcap > 0 ? build.op(Mul, [build.op(Tanh, [build.op(Div, [scores, cap])]), cap]) : scores;
-  const biased = plus(build, capped, bias);
-  let weights = build.op(Softmax, [biased]);
-  if (sink) {
-    const total = build.op(ReduceLogSumExp, [biased, build.ints([-1])]);
-    weights = build.op(Mul, [weights, build.op(Sigmoid, [build.op(Sub, [total, sink])])]);
-  }
-  return { scores, capped, biased, weights, output: groupedProduct(build, weights, v) };
 }
 
 /** The int32 position of each row of `x`, from `start` on, as a column. */

@@ -5,25 +5,15 @@ import { dataType, flag, float, int, maybe } from "../graph/attributes.ts";
 import type { Builder } from "../graph/builder.ts";
 import { FLOAT, input, like, NUMERIC, optional } from "../graph/inputs.ts";
 import { defineOperator } from "../graph/operator.ts";
-import type { Value } from "../graph/typed-graph.ts";
+import { isUsed, type Value } from "../graph/typed-graph.ts";
 import { Sub } from "./arithmetic.ts";
-import {
-  attend,
-  HIDDEN,
-  mergeHeads,
-  plus,
-  positionBias,
-  reshape,
-  rowPositions,
-  splitHeads,
-  withPast,
-} from "./attention-parts.ts";
+import { attend, attendInParts } from "./attend.ts";
+import { HIDDEN, mergeHeads, splitHeads, withPast } from "./attention-parts.ts";
 import { Cast } from "./cast.ts";
 import { deriveRange, deriveScalar, deriveSizes, reshapeTo, ruledShape, withinRange } from "./derive.ts";
-import { Equal, Where } from "./logic.ts";
+import { Where } from "./logic.ts";
 import { Pad } from "./movement.ts";
 import { checkShape } from "./operands.ts";
-import { ReduceMax } from "./reduce.ts";
 
 /**
  * A mask that is too short hides the keys that it does not reach. A length of 1 might also broadcast: it does so unless
@@ -38,13 +28,6 @@ function maskBias(build: Builder, mask: Value, k: Value, isPadded: boolean): Val
     return [0, broadcasts ? 0 : keys[2] - dims[dims.length - 1]];
   });
   return pads.constant?.data[1] === 0n ? bias : build.op(Pad, [bias, pads, hidden, build.ints([-1])]);
-}
-
-/** A function that sets to zero the rows of queries that see no key, which the softmax has made NaN. */
-function blindRowClearer(build: Builder, bias: Value): (x: Value) => Value {
-  const greatest = bias.dims?.length === 0 ? bias : build.op(ReduceMax, [bias, build.ints([-1])]);
-  const isBlind = build.op(Equal, [greatest, build.scalar(bias, HIDDEN)]);
-  return (x) => build.op(Where, [isBlind, build.scalar(x, 0), x]);
 }
 
 /** The softmax has the precision of the queries, which is float32 at least, whatever `softmax_precision` says. */
@@ -98,19 +81,23 @@ export const Attention = defineOperator("Attention", {
     const k = withPast(build, pastKeys, byHead(K, kv_num_heads));
     const v = withPast(build, pastValues, byHead(V, kv_num_heads));
 
-    const lengthOf = (x: Value) => deriveScalar(build, "int32", [x], (dims) => dims[2]);
     const validCounts = deriveRange(build, [k], (dims) => dims[2] + 1);
-    const count = counts && reshape(build, withinRange(build, counts, validCounts), [-1, 1, 1, 1]);
-    const start = count ? build.op(Sub, [count, lengthOf(q)]) : pastKeys && lengthOf(pastKeys);
-    const positions = { queries: rowPositions(build, q, start), keys: deriveRange(build, [k], (dims) => dims[2]) };
-    const after = is_causal ? 0 : right_window_size;
-    const unseen = positionBias(build, build.scalar(q, HIDDEN), { ...positions, before, after, count });
-    const bias = mask ? plus(build, maskBias(build, mask, k, !!counts), unseen) : unseen;
-
-    const operands = [q, k, build.op(Cast, [v], { to: q.type })];
-    const { scores, capped, biased, weights, output } = attend(build, operands, { ...attributes, bias });
-    const clear = bias && (mask || count || before >= 0) ? blindRowClearer(build, bias) : (x: Value) => x;
-    const y = (rank === 3 ? mergeHeads : reshapeTo)(build, clear(output), shape);
-    return [y, k, v, [scores, capped, biased, clear(weights)][attributes.qk_matmul_output_mode]];
+    const count = counts && withinRange(build, counts, validCounts);
+    const operands = {
+      q,
+      k,
+      v: v.type === q.type ? v : build.op(Cast, [v], { to: q.type }),
+      bias: mask && maskBias(build, mask, k, !!counts),
+      lasts: count && build.op(Sub, [count, build.scalar(count, 1)]),
+      start: pastKeys && deriveScalar(build, "int32", [pastKeys], (dims) => dims[2]),
+    };
+    const { scale, softcap } = attributes;
+    const clears = mask || count || before >= 0 ? "blind" : "none";
+    const settings = { scale, softcap, before, after: is_causal ? 0 : right_window_size, clears } as const;
+    const output = attend(build, operands, settings);
+    const y = (rank === 3 ? mergeHeads : reshapeTo)(build, output, shape);
+    if (!isUsed(node.outputs[3])) return [y, k, v];
+    const { scores, capped, biased, weights } = attendInParts(build, operands, settings);
+    return [y, k, v, [scores, capped, biased, weights][attributes.qk_matmul_output_mode]];
   },
 });

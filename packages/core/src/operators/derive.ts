@@ -72,11 +72,16 @@ export function reshapeTo(build: Builder, x: Value, target: Value): Value {
 /**
  * The shape of a node's first output. The node's shape rule computes it, and so goes on checking the inputs of each run
  * after the node has been expanded. Build it first, so that its messages come before those of the other parts.
- * `checkMore` is for what the expansion had to assume.
+ * `checkMore` is for what the expansion had to assume. The rule does not see the optional inputs in `unruled`.
  */
-export function ruledShape(build: Builder, node: Node, checkMore?: (dims: (Dims | undefined)[]) => void): Value {
+export function ruledShape(
+  build: Builder,
+  node: Node,
+  checkMore?: (dims: (Dims | undefined)[]) => void,
+  unruled: readonly (Value | undefined)[] = [],
+): Value {
   const { operator, attributes, outputs } = node;
-  const inputs = ownInputs(node, node.inputs);
+  const inputs = ownInputs(node, node.inputs).map((input) => (unruled.includes(input) ? undefined : input));
   const given = inputs.filter((input) => input !== undefined);
   const result: Operand = { type: "int64", dims: [outputs[0].dims?.length ?? UNKNOWN] };
   return planned(build, result, given, (...shapes) => {

@@ -11,7 +11,7 @@ import { Add } from "./arithmetic.ts";
 import { deriveScalar, deriveSizes, rangeTo, reshapeTo, ruledShape } from "./derive.ts";
 import { Gather } from "./gather.ts";
 import { checkShape, checkSupported } from "./operands.ts";
-import { rotate } from "./rotary-parts.ts";
+import { Rotate } from "./rotate.ts";
 import { Unsqueeze } from "./shape.ts";
 
 const attributes = { interleaved: flag(false), num_heads: int(0), rotary_embedding_dim: int(0) };
@@ -48,7 +48,7 @@ function rotateHeads(build: Builder, x: Value, angles: readonly Value[], rotatio
     return dims.length === 4 ? dims.toSpliced(3, 0, 1) : [dims[0], 1, dims[1], size === 0 ? 1 : dims[2] / size, size];
   });
   const perHead = angles.map((angle) => build.op(Unsqueeze, [angle, build.ints([1, 3])]));
-  return rotate(build, reshapeTo(build, x, byHead), perHead, rotation.interleaved);
+  return build.op(Rotate, [reshapeTo(build, x, byHead), ...perHead], { interleaved: rotation.interleaved });
 }
 
 export const RotaryEmbedding = defineOperator("RotaryEmbedding", {

@@ -1,9 +1,13 @@
 import { OperandError } from "../errors.ts";
+import { resolvePermutation, transposeView } from "../geometry/views.ts";
 import { blameNode } from "../graph/describe.ts";
 import { dropDeadNodes, type Rewrite, replaceValue } from "../graph/edit.ts";
 import { analyseDims, canEvaluate, evaluate } from "../graph/infer.ts";
 import { runsInCore } from "../graph/operator.ts";
 import { factOf, type Node, newValue, type TypedGraph } from "../graph/typed-graph.ts";
+import { Gemm, MatMul } from "../operators/matmul.ts";
+import { Transpose } from "../operators/movement.ts";
+import { deriveTensor, originOf } from "../tensor/derived.ts";
 import { type Dims, sizeOf } from "../tensor/dims.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 
@@ -48,6 +52,19 @@ function isWorthFolding({ operator, inputs, outputs }: Node): boolean {
   return operator.isDynamic || size <= Math.max(LARGEST_FREELY_GROWN, 2 * totalSize(inputs));
 }
 
+/** A transposed matrix is left to the product that packs it, which may then share it with a tied embedding. */
+function deriveTransposed(node: Node): Tensor[] | undefined {
+  const matrix = node.inputs[0]?.constant;
+  const isForProducts = [...node.outputs[0].readers].every(({ operator }) => operator === MatMul || operator === Gemm);
+  if (node.operator !== Transpose || matrix?.dims.length !== 2 || !isForProducts || node.outputs[0].isOutput)
+    return undefined;
+  const { source, layout } = originOf(matrix);
+  const perm = resolvePermutation(node.attributes.perm as number[] | undefined, 2);
+  return matrix.type === "float32"
+    ? [deriveTensor(matrix.type, { source, layout: transposeView(layout, perm) })]
+    : undefined;
+}
+
 /** Folds the other constant nodes with `compute`, which may decline one. Returns whether it folded any. */
 export async function foldLargeConstants(
   graph: TypedGraph,
@@ -56,7 +73,7 @@ export async function foldLargeConstants(
   let hasFolded = false;
   for (const node of graph.nodes) {
     if (hasFolded) analyseDims(node, false);
-    const tensors = isWorthFolding(node) && (await compute(node));
+    const tensors = isWorthFolding(node) && (deriveTransposed(node) ?? (await compute(node)));
     if (!tensors) continue;
     for (const [index, output] of node.outputs.entries()) {
       replaceValue(graph, output, newValue(output.name, factOf(tensors[index])));

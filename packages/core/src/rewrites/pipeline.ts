@@ -2,6 +2,7 @@ import type { Supporter } from "../backends/contract.ts";
 import { applyRewrite, dropDeadNodes, type Rewrite } from "../graph/edit.ts";
 import { capturesOf, graphsIn, type Node, type TypedGraph } from "../graph/typed-graph.ts";
 import type { Tensor } from "../tensor/tensor.ts";
+import { recogniseAttention } from "./attention.ts";
 import { foldAffineIntoConv } from "./conv-affine.ts";
 import { expandAlways, expandForBackends } from "./expand.ts";
 import { unflattenSoftmax } from "./flattened-softmax.ts";
@@ -79,7 +80,7 @@ function shareCapturedFacts(node: Node): void {
 
 async function optimise(graph: TypedGraph, context: RewriteContext, isStrict: boolean): Promise<void> {
   await fold(graph, context, isStrict);
-  applyRewrite(graph, fuse);
+  applyRewrite(graph, firstOf(fuse, recogniseAttention(context.backends)));
   while (repeat(graph, expandForBackends(context.backends))) await fold(graph, context, isStrict);
   // It comes last, since a pattern is not recognised once something else reads a part of it.
   applyRewrite(graph, mergeTwins());

@@ -3,12 +3,33 @@ import { createNode } from "../graph/builder.ts";
 import { analyseDims, inferTypes } from "../graph/infer.ts";
 import { runsInCore } from "../graph/operator.ts";
 import { factOf, type Node, newValue, type TypedGraph, type Value } from "../graph/typed-graph.ts";
+import { isGrowingConcat } from "../operators/append.ts";
 import { Cast } from "../operators/cast.ts";
 import { cast } from "../tensor/cast.ts";
 import type { DataType, ValueType } from "../tensor/data-types.ts";
+import { deriveTensor, originOf } from "../tensor/derived.ts";
+import type { Tensor } from "../tensor/tensor.ts";
 
 function isHalf(type: ValueType): boolean {
   return type === "float16" || type === "bfloat16";
+}
+
+/** A smaller constant is not worth keeping narrow. */
+const LEAST_NARROW_ELEMENTS = 4096;
+
+function convertConstant(constant: Tensor, to: DataType): Tensor {
+  return constant.type === "float16" && constant.size >= LEAST_NARROW_ELEMENTS
+    ? deriveTensor(to, originOf(constant))
+    : cast(constant, to);
+}
+
+/** The nodes that extend a cache, and the views of the result. Widening these would copy all of it at every token. */
+function findCacheNodes({ nodes }: TypedGraph): Set<Node | undefined> {
+  const found = new Set<Node | undefined>();
+  for (const node of nodes) {
+    if (isGrowingConcat(node) || (node.operator.view && found.has(node.inputs[0]?.producer))) found.add(node);
+  }
+  return found;
 }
 
 /**
@@ -17,12 +38,13 @@ function isHalf(type: ValueType): boolean {
  */
 export function widenHalfFloats(graph: TypedGraph): void {
   const nodes: Node[] = [];
+  const cacheNodes = findCacheNodes(graph);
   const declaredTypes = new Map<Value, ValueType>();
   // A value is wanted in one other type at most: float32 if it is narrow, and its declared type if it was widened.
   const twins = new Map<Value, Value>();
 
   const convert = (value: Value, to: DataType, origin: Pick<Node, "name" | "opset">): Value => {
-    if (value.constant) return newValue(value.name, factOf(cast(value.constant, to)));
+    if (value.constant) return newValue(value.name, factOf(convertConstant(value.constant, to)));
     const attributes = parseAttributes(Cast.attributes, { to });
     const node = createNode({ name: origin.name, opset: origin.opset, operator: Cast, attributes, inputs: [value] }, [
       value.name,
@@ -43,7 +65,8 @@ export function widenHalfFloats(graph: TypedGraph): void {
       for (const input of node.inputs) input?.readers.delete(node);
       for (const [index, input] of node.inputs.entries()) {
         if (!input) continue;
-        const keepsType = node.operator.keepsTypes || runsInCore(node.operator) || !isHalf(declaredType(input));
+        const keepsType =
+          node.operator.keepsTypes || cacheNodes.has(node) || runsInCore(node.operator) || !isHalf(declaredType(input));
         node.inputs[index] = asType(input, keepsType ? declaredType(input) : "float32", node);
         node.inputs[index].readers.add(node);
       }

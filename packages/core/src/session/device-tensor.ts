@@ -55,3 +55,9 @@ export function newDeviceTensor(kept: Kept, backend: string): DeviceTensor {
 export function keptOf(tensor: DeviceTensor): Kept {
   return open(tensor);
 }
+
+/** A function that copies the tensor out at any time. Undefined if its device cannot. */
+export function immediateReader(tensor: DeviceTensor): (() => Tensor) | undefined {
+  const { resident } = keptOf(tensor);
+  return resident?.isReadableNow ? () => resident.copyOutNow() : undefined;
+}

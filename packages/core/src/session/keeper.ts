@@ -27,7 +27,8 @@ export interface Kept {
   readonly keeper: Keeper;
   readonly type: DataType;
   readonly dims: Dims;
-  /** Undefined once it is disposed. */
+  isDisposed: boolean;
+  /** Undefined once it is freed. */
   resident: Resident | undefined;
   /** Undefined while it is only on the host. */
   holding: Holding | undefined;
@@ -42,6 +43,8 @@ interface Holding {
 }
 
 export class Keeper {
+  /** Whether its tensors can still be read with `copyOutNow` after the session is released. */
+  outlivesDevices = false;
   readonly #queue: CallQueue;
   readonly #mostBytes: number;
   /** From the least recently used on. */
@@ -60,7 +63,14 @@ export class Keeper {
   /** It takes over the caller's hold on `resident`. */
   keep(resident: Resident): DeviceTensor {
     resident.stopBorrowing();
-    const kept: Kept = { keeper: this, type: resident.type, dims: resident.dims, resident, holding: undefined };
+    const kept: Kept = {
+      keeper: this,
+      type: resident.type,
+      dims: resident.dims,
+      isDisposed: false,
+      resident,
+      holding: undefined,
+    };
     const tensor = newDeviceTensor(kept, resident.home?.owner.backend.name ?? "core");
     this.noteUse(tensor);
     this.#madeSinceTurn++;
@@ -70,7 +80,7 @@ export class Keeper {
   checkAlive(kept: Kept, subject = () => "The DeviceTensor"): void {
     if (this.#isClosed)
       throw new SardonyxError("SESSION_RELEASED", `${subject()} ended when its session was released.`);
-    if (!kept.resident) throw new SardonyxError("INVALID_ARGUMENT", `${subject()} was disposed.`);
+    if (kept.isDisposed) throw new SardonyxError("INVALID_ARGUMENT", `${subject()} was disposed.`);
   }
 
   /** The caller must release the result, in its turn on the queue. */
@@ -94,18 +104,22 @@ export class Keeper {
 
   dispose(kept: Kept): void {
     const { resident } = kept;
-    if (!resident || this.#isClosed) return;
-    kept.resident = undefined;
-    this.#forget(kept);
-    this.#queue.whenIdle(() => resident.release());
+    if (!resident || kept.isDisposed || this.#isClosed) return;
+    kept.isDisposed = true;
+    // Until then a queued call may read it, so it must follow the session to new devices.
+    this.#queue.whenIdle(() => {
+      this.#forget(kept);
+      kept.resident = undefined;
+      resident.release();
+    });
   }
 
   /** Notes that the present run made or read a tensor, which may have put it on a device. */
   noteUse(tensor: DeviceTensor): void {
     const kept = keptOf(tensor);
     const home = kept.resident?.home;
-    if (!home || this.#isClosed) return;
-    const key = kept.holding?.key ?? home.buffer;
+    if (!home) return;
+    const key = kept.holding?.key ?? kept.resident?.cache ?? home.buffer;
     const holding = this.#holdings.get(key) ?? { key, members: new Set(), bytes: 0, lastRun: 0 };
     const bytes = Math.max(holding.bytes, footprintOf(kept), LEAST_BYTES);
     this.#bytes += bytes - holding.bytes;
@@ -147,9 +161,14 @@ export class Keeper {
     for (const holding of this.#holdings.values()) await this.#moveToHost(holding);
   }
 
-  /** From now on every use is an error. The devices free the memory as they are released. */
+  /** From now on every use is an error. */
   close(): void {
     this.#isClosed = true;
+  }
+
+  /** Called just before the devices are released, which frees the memory. */
+  async end(): Promise<void> {
+    if (this.outlivesDevices) await this.moveAllToHost();
     for (const { members } of this.#holdings.values()) for (const kept of members) this.#forget(kept);
   }
 

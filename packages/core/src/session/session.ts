@@ -60,6 +60,13 @@ export function findRowMixer(session: InferenceSession): string | undefined {
   return compiledOf(session).rowMixer;
 }
 
+let keeperOf: (session: InferenceSession) => Keeper;
+
+/** Makes a session move its kept tensors to the host when it is released, where an `immediateReader` still finds them. */
+export function keepBeyondRelease(session: InferenceSession): void {
+  keeperOf(session).outlivesDevices = true;
+}
+
 /** A model that is ready to run. */
 export class InferenceSession {
   /** What must be fed. Initializers that the model also lists as inputs may be fed too, but are not shown. */
@@ -78,6 +85,7 @@ export class InferenceSession {
 
   static {
     compiledOf = (session) => session.#live();
+    keeperOf = (session) => session.#keeper;
   }
 
   /** `source` is the part of `model` that the outputs need. The inputs of the rest may be fed, and are passed over. */
@@ -142,7 +150,8 @@ export class InferenceSession {
   /** Frees the session's memory, and ends its `DeviceTensor`s, once the calls that were made before it have finished. */
   release(): Promise<void> {
     this.#keeper.close();
-    this.#released ??= this.#queue.add(() => {
+    this.#released ??= this.#queue.add(async () => {
+      await this.#keeper.end();
       const { started } = (this.#compiled as Compiled).lineup;
       this.#compiled = undefined;
       this.#source = undefined;

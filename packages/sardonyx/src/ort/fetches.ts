@@ -56,10 +56,7 @@ function fill(target: Tensor, name: string, value: HostValue): Tensor {
   return target;
 }
 
-export function deliver(outputs: Record<string, HostValue>, targets: Targets | undefined): Record<string, Tensor> {
-  const entries = Object.entries(outputs).map(([name, value]) => {
-    const target = targets?.get(name);
-    return [name, target ? fill(target, name, value) : wrap(value)];
-  });
-  return Object.fromEntries(entries);
+export function deliver(name: string, value: HostValue, targets: Targets | undefined): Tensor {
+  const target = targets?.get(name);
+  return target ? fill(target, name, value) : (wrap(value) as Tensor);
 }

@@ -1,9 +1,17 @@
-import { InferenceSession as CoreSession, type DataType, type Feeds, type Graph, type ValueInfo } from "@sardonyx/core";
+import {
+  InferenceSession as CoreSession,
+  type DataType,
+  DeviceTensor,
+  type Feeds,
+  type Graph,
+  type ValueInfo,
+} from "@sardonyx/core";
 import { isDataType } from "@sardonyx/core/plugin";
 import { loadModel, type ModelSource } from "@sardonyx/onnx-loader";
 import { isBuffer, isModelSource, partOfBuffer, unshared } from "../compat/model-source.ts";
 import { Profiler } from "../compat/profiler.ts";
 import { deliver, type Fetches, readFetches } from "./fetches.ts";
+import { KeptOutputs } from "./kept.ts";
 import type * as options from "./options.ts";
 import { checkIsOptions, fixDimensions, toLoadOptions, toRunOptions, toSessionOptions } from "./options.ts";
 import { Tensor } from "./tensor.ts";
@@ -47,10 +55,12 @@ export class InferenceSession {
   readonly #session: CoreSession;
   /** With the initializers that may be fed. */
   readonly #feedable: ReadonlySet<string>;
+  readonly #kept: KeptOutputs;
   readonly #profiler = new Profiler();
 
   private constructor(session: CoreSession, { inputs }: Graph) {
     this.#session = session;
+    this.#kept = new KeptOutputs(session);
     this.#feedable = new Set(inputs.map(({ name }) => name));
     this.inputNames = session.inputs.map(({ name }) => name);
     this.outputNames = session.outputs.map(({ name }) => name);
@@ -92,12 +102,21 @@ export class InferenceSession {
     checkIsOptions(given);
     // onnxruntime-node passes over other names, so programs hand it all that a tokenizer made.
     const known = Object.entries(feeds).filter(([name]) => this.#feedable.has(name));
-    const outputs = await this.#session.run(Object.fromEntries(known), {
+    const fed = Object.fromEntries(known.map(([name, feed]) => [name, this.#kept.feedFor(feed)]));
+    const outputs = await this.#session.run(fed, {
       ...toRunOptions(given as options.RunOptions | undefined),
       outputs: targets && [...targets.keys()],
+      keep: [...this.#kept.names].filter((name) => !targets || targets.get(name) === null),
       onProfile: this.#profiler.onProfile,
     });
-    return deliver(outputs, targets);
+    const delivered: [string, Tensor][] = [];
+    for (const [name, value] of Object.entries(outputs)) {
+      const isKept = value instanceof DeviceTensor;
+      const tensor = isKept ? await this.#kept.resolve(name, value) : deliver(name, value, targets);
+      if (!isKept) this.#kept.watch(name, tensor);
+      delivered.push([name, tensor]);
+    }
+    return Object.fromEntries(delivered);
   }
 
   startProfiling(): void {

@@ -8,6 +8,14 @@
 #define DEPTHWISE_SPAN 7
 #define PASS_DEPTH 1024
 #define SPREAD_DEPTH 256
+#define MOST_NARROW_ROWS 3
+#define MOST_DIRECT_ROWS 2
+#define QUANTISED_RUN 32
+#define EXPERT_BATCH 96
+#define KEY_BLOCK 64
+#define MOST_QUERY_PANELS 4
+#define MOST_DECODED_ROWS 16
+#define STATE_VECTORS 4
 
 enum {
   TYPE_FLOAT32,
@@ -81,6 +89,7 @@ enum {
   ELEMENTS_FLOATS,
   ELEMENTS_PAIRS,
   ELEMENTS_QUADS,
+  ELEMENTS_HALVES,
 };
 
 enum {
@@ -233,25 +242,74 @@ typedef struct {
 } Gemm;
 
 typedef struct {
-  Ref c;
-  Ref a;
-  Ref weights;
-  Ref scales;
-  Ref zero_points;
-  Ref bias;
-  Ref residual;
+  Ref words;
+  int32_t count;
+  int32_t bits;
+  int32_t flipped_bits;
+  int32_t span;
+} ArrangeLevels;
+
+typedef struct {
+  Ref output;
+  Ref input;
   int32_t rows;
   int32_t depth;
-  int32_t columns;
-  int32_t a_stride;
-  int32_t residual_stride;
+  int32_t output_stride;
+  int32_t input_stride;
   int32_t bits;
   int32_t block_size;
+  int32_t span;
+} QuantiseRows;
+
+typedef struct {
+  Ref words;
+  Ref scales;
+  Ref zero_points;
+  float zero_point;
+  int32_t depth;
+  int32_t columns;
+  int32_t bits;
+  int32_t block_size;
+} Blocks;
+
+typedef struct {
+  Ref c;
+  Ref a;
+  Ref bias;
+  Ref residual;
+  Blocks matrix;
+  int32_t rows;
+  int32_t a_stride;
+  int32_t residual_stride;
   int32_t block_rows;
   int32_t block_columns;
-  int32_t is_direct;
+  int32_t has_levels;
   Epilogue epilogue;
 } BlockProduct;
+
+typedef struct {
+  Ref c;
+  Ref a;
+  Ref bias;
+  Ref choices;
+  Blocks matrix;
+  int32_t experts;
+  int32_t count;
+  int32_t shared_by;
+  int32_t row_length;
+  int32_t block_columns;
+  int32_t has_levels;
+  int32_t own_scratch;
+} ExpertProduct;
+
+typedef struct {
+  Ref output;
+  Ref indices;
+  Blocks matrix;
+  int32_t count;
+  int32_t index_width;
+  int32_t span;
+} GatherColumns;
 
 typedef struct {
   Ref scale;
@@ -278,10 +336,59 @@ typedef struct {
   int32_t columns;
   int32_t output_stride;
   int32_t query_stride;
-  int32_t mask_stride;
-  int32_t block_rows;
+  int32_t key_stride;
+  int32_t value_stride;
+  int32_t visible_stride;
+  int32_t bias_stride;
+  int32_t key_type;
+  int32_t value_type;
   float scale;
+  float softcap;
+  float fill;
+  int32_t start;
+  int32_t before;
+  int32_t after;
+  int32_t pads_queries;
+  int32_t clears_blind;
+  int32_t clears_nan;
+  int32_t span;
 } Attention;
+
+typedef struct {
+  Attention attention;
+} DecodeAttention;
+
+typedef struct {
+  Nest nest;
+  int32_t size;
+  int32_t pairs;
+  int32_t is_interleaved;
+  int32_t length;
+  int32_t positions;
+  int32_t span;
+} Rotate;
+
+typedef struct {
+  Nest nest;
+  int32_t rows;
+  int32_t length;
+  int32_t total;
+  int32_t size;
+  int32_t width;
+  int32_t fresh_stride;
+  int32_t is_in_place;
+} Append;
+
+typedef struct {
+  Nest nest;
+  int32_t token_strides[7];
+  int32_t tokens;
+  int32_t rows;
+  int32_t columns;
+  int32_t readers;
+  int32_t decays;
+  float scale;
+} LinearAttention;
 
 typedef struct {
   Ref output;
@@ -445,6 +552,16 @@ typedef struct {
 } GatherElements;
 
 typedef struct {
+  Nest nest;
+  int32_t size;
+  int32_t stride;
+  int32_t width;
+  int32_t index_width;
+  int32_t reduces;
+  int32_t reduction;
+} ScatterElements;
+
+typedef struct {
   Ref output;
   Ref input;
   Ref starts;
@@ -464,10 +581,18 @@ typedef struct {
   X(pack, Pack) \
   X(pack_bytes, PackBytes) \
   X(gemm, Gemm) \
+  X(arrange_levels, ArrangeLevels) \
+  X(quantise_rows, QuantiseRows) \
   X(block_product, BlockProduct) \
+  X(expert_product, ExpertProduct) \
+  X(gather_columns, GatherColumns) \
   X(dynamic_range, DynamicRange) \
   X(dynamic_levels, DynamicLevels) \
   X(attention, Attention) \
+  X(decode_attention, DecodeAttention) \
+  X(rotate, Rotate) \
+  X(append, Append) \
+  X(linear_attention, LinearAttention) \
   X(recurrent, Recurrent) \
   X(winograd_pack, WinogradPack) \
   X(winograd, Winograd) \
@@ -481,4 +606,5 @@ typedef struct {
   X(top_k, TopK) \
   X(gather, Gather) \
   X(gather_elements, GatherElements) \
+  X(scatter_elements, ScatterElements) \
   X(blend, Blend)

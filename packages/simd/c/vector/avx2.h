@@ -1,4 +1,4 @@
-// AVX2 with FMA.
+// AVX2 with FMA and F16C.
 #include <immintrin.h>
 
 #define LANE_INDICES 0, 1, 2, 3, 4, 5, 6, 7
@@ -52,6 +52,16 @@ INLINE Ints add_dot_pairs(Ints a, Ints b, Ints sums) { return sums + (Ints)_mm25
 INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) {
   return add_dot_pairs((Ints)_mm256_maddubs_epi16((__m256i)b, (__m256i)a), (Ints)_mm256_set1_epi16(1), sums);
 }
+
+#define HAS_SHORT_SUMS
+INLINE Ints add_small_quads(Ints a, Ints b, Ints sums) {
+  return (Ints)_mm256_add_epi16((__m256i)sums, _mm256_maddubs_epi16((__m256i)b, (__m256i)a));
+}
+
+INLINE Ints total_of_small_quads(Ints sums) { return (Ints)_mm256_madd_epi16((__m256i)sums, _mm256_set1_epi16(1)); }
+
+#define HAS_HALVES
+INLINE Floats load_halves(const uint16_t *from) { return _mm256_cvtph_ps(_mm_loadu_si128((const void *)from)); }
 
 INLINE Floats zip_low(Floats a, Floats b) { return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x20); }
 INLINE Floats zip_high(Floats a, Floats b) { return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x31); }

@@ -65,6 +65,18 @@ INLINE Ints add_dot_pairs(Ints a, Ints b, Ints sums) { return sums + (Ints)_mm51
 INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) {
   return add_dot_pairs((Ints)_mm512_maddubs_epi16((__m512i)b, (__m512i)a), (Ints)_mm512_set1_epi16(1), sums);
 }
+
+#define HAS_SHORT_SUMS
+INLINE Ints add_small_quads(Ints a, Ints b, Ints sums) {
+  return (Ints)_mm512_add_epi16((__m512i)sums, _mm512_maddubs_epi16((__m512i)b, (__m512i)a));
+}
+
+INLINE Ints total_of_small_quads(Ints sums) { return (Ints)_mm512_madd_epi16((__m512i)sums, _mm512_set1_epi16(1)); }
+#endif
+
+#ifndef EMULATES_AVX512
+#define HAS_HALVES
+INLINE Floats load_halves(const uint16_t *from) { return _mm512_cvtph_ps(_mm256_loadu_si256((const void *)from)); }
 #endif
 
 INLINE Floats zip_low(Floats a, Floats b) {

@@ -50,5 +50,8 @@ INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) {
   return vpadalq_s16(sums, vpaddq_s16(vmull_s8(vget_low_s8(x), vget_low_s8(y)), vmull_high_s8(x, y)));
 }
 
+#define HAS_HALVES
+INLINE Floats load_halves(const uint16_t *from) { return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from))); }
+
 INLINE Floats zip_low(Floats a, Floats b) { return vzip1q_f32(a, b); }
 INLINE Floats zip_high(Floats a, Floats b) { return vzip2q_f32(a, b); }

@@ -26,6 +26,9 @@ INLINE void store_some(float *to, Floats value, int count) {
 INLINE Floats mul_add(Floats a, Floats b, Floats c) { return (Floats)wasm_f32x4_relaxed_madd(a, b, c); }
 INLINE Floats choose(Ints mask, Floats a, Floats b) { return (Floats)wasm_i32x4_relaxed_laneselect(a, b, mask); }
 INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) { return (Ints)wasm_i32x4_relaxed_dot_i8x16_i7x16_add(a, b, sums); }
+#define HAS_SHORT_SUMS
+INLINE Ints add_small_quads(Ints a, Ints b, Ints sums) { return (Ints)wasm_i16x8_add(sums, wasm_i16x8_relaxed_dot_i8x16_i7x16(a, b)); }
+INLINE Ints total_of_small_quads(Ints sums) { return (Ints)wasm_i32x4_extadd_pairwise_i16x8(sums); }
 #else
 #define LARGEST_QUAD_LEVEL 0
 INLINE Floats mul_add(Floats a, Floats b, Floats c) { return a * b + c; }

@@ -14,6 +14,20 @@ export const LIMITS = {
   /** The depth that one pass of a matrix product sums over, and the same where A is spread. */
   PASS_DEPTH: 1024,
   SPREAD_DEPTH: 256,
+  /** Up to so many rows are multiplied straight by float16 weights, and by weights in blocks. More widen them once. */
+  MOST_NARROW_ROWS: 3,
+  MOST_DIRECT_ROWS: 2,
+  /** The most numbers of a row that are quantised with one scale. */
+  QUANTISED_RUN: 32,
+  /** Rows that an expert multiplies at a time. */
+  EXPERT_BATCH: 96,
+  /** Attention takes so many keys at a time, for so many panels of queries. */
+  KEY_BLOCK: 64,
+  MOST_QUERY_PANELS: 4,
+  /** The queries of all heads in one tile of decoding. */
+  MOST_DECODED_ROWS: 16,
+  /** The vectors of columns in a tile of linear attention. */
+  STATE_VECTORS: 4,
 } as const;
 
 export const ENUMS = {
@@ -42,8 +56,8 @@ export const ENUMS = {
   ],
   /** Where a step's second operand comes from, if it has one. */
   Source: ["none", "immediate", "tensor"],
-  /** What a product multiplies: floats, pairs of int16 by pairs of int8, or quads of int8 by unsigned quads. */
-  Elements: ["floats", "pairs", "quads"],
+  /** What a product multiplies: floats, pairs of int16 by pairs of int8, quads of int8 by unsigned quads, or floats by float16. */
+  Elements: ["floats", "pairs", "quads", "halves"],
   Reduction: ["sum", "mean", "product", "max", "min", "log_sum_exp"],
   /**
    * The matrix micro-kernel that suits an engine. "compact" keeps 4 rows in registers and is not unrolled, "tall" keeps
@@ -102,6 +116,46 @@ const Pack = struct("Pack", {
   span: "int",
 });
 
+/** Packed weights of 2, 4 or 8 bits (see `c/blocks.h`), or of 16 or 32, which are floats without scales. */
+const Blocks = struct("Blocks", {
+  words: "ref",
+  scales: "ref",
+  zero_points: "ref",
+  /** For all blocks, where there are no `zero_points`. */
+  zero_point: "float",
+  depth: "int",
+  columns: "int",
+  bits: "int",
+  block_size: "int",
+});
+
+/** For each query head. Operands: output, queries, keys, values, visible (as floats), bias, lasts, sinks. */
+const Attention = struct("Attention", {
+  nest: Nest,
+  queries: "int",
+  keys: "int",
+  depth: "int",
+  columns: "int",
+  output_stride: "int",
+  query_stride: "int",
+  key_stride: "int",
+  value_stride: "int",
+  visible_stride: "int",
+  bias_stride: "int",
+  key_type: "int",
+  value_type: "int",
+  scale: "float",
+  softcap: "float",
+  fill: "float",
+  start: "int",
+  before: "int",
+  after: "int",
+  pads_queries: "int",
+  clears_blind: "int",
+  clears_nan: "int",
+  span: "int",
+});
+
 /** In each, `span` is how many units of work (elements, rows or the like) make one tile. */
 export const COMMANDS = {
   /** Operands: output, input. */
@@ -147,26 +201,63 @@ export const COMMANDS = {
     has_window: "int",
     window: Window,
   }),
-  /** MatMulNBits. With `is_direct`, each row is multiplied straight by the 4-bit weights. */
+  /** In place, after it has flipped some bits of each word. */
+  arrange_levels: struct("ArrangeLevels", {
+    words: "ref",
+    count: "int",
+    bits: "int",
+    flipped_bits: "int",
+    span: "int",
+  }),
+  /** For weights of these `bits` and this `block_size`. */
+  quantise_rows: struct("QuantiseRows", {
+    output: "ref",
+    input: "ref",
+    rows: "int",
+    depth: "int",
+    output_stride: "int",
+    input_stride: "int",
+    bits: "int",
+    block_size: "int",
+    span: "int",
+  }),
+  /** MatMulNBits. With `has_levels`, the rows of a are quantised. */
   block_product: struct("BlockProduct", {
     c: "ref",
     a: "ref",
-    weights: "ref",
-    scales: "ref",
-    zero_points: "ref",
     bias: "ref",
     residual: "ref",
+    matrix: Blocks,
     rows: "int",
-    depth: "int",
-    columns: "int",
     a_stride: "int",
     residual_stride: "int",
-    bits: "int",
-    block_size: "int",
     block_rows: "int",
     block_columns: "int",
-    is_direct: "int",
+    has_levels: "int",
     epilogue: Epilogue,
+  }),
+  /** `count` products, each with the expert that it chooses. Each row of a is `shared_by` so many of them. */
+  expert_product: struct("ExpertProduct", {
+    c: "ref",
+    a: "ref",
+    bias: "ref",
+    choices: "ref",
+    matrix: Blocks,
+    experts: "int",
+    count: "int",
+    shared_by: "int",
+    row_length: "int",
+    block_columns: "int",
+    has_levels: "int",
+    own_scratch: "int",
+  }),
+  gather_columns: struct("GatherColumns", {
+    output: "ref",
+    indices: "ref",
+    matrix: Blocks,
+    count: "int",
+    index_width: "int",
+    span: "int",
   }),
   dynamic_range: struct("DynamicRange", { scale: "ref", zero_point: "ref", input: "ref", size: "int" }),
   /** The uint8 levels of DynamicQuantizeLinear; as int8, less 128; as int16, less the zero point. */
@@ -179,17 +270,39 @@ export const COMMANDS = {
     size: "int",
     span: "int",
   }),
-  /** One for each head. Operands: output, queries, packed keys, packed values, mask. */
-  attention: struct("Attention", {
+  attention: Attention,
+  decode_attention: struct("DecodeAttention", { attention: Attention }),
+  /** For each row. Operands: output, input, cosines, sines, and lasts, with which the angles are tables of `positions`. */
+  rotate: struct("Rotate", {
     nest: Nest,
-    queries: "int",
-    keys: "int",
-    depth: "int",
+    size: "int",
+    pairs: "int",
+    is_interleaved: "int",
+    length: "int",
+    positions: "int",
+    span: "int",
+  }),
+  /** For each head. Operands: cache, fresh, lasts. The cache has `length` rows, and an item has `total` at most. */
+  append: struct("Append", {
+    nest: Nest,
+    rows: "int",
+    length: "int",
+    total: "int",
+    size: "int",
+    width: "int",
+    fresh_stride: "int",
+    is_in_place: "int",
+  }),
+  /** For each key head. Operands: output, state, queries, keys, values, decay, beta. It updates the state in place. */
+  linear_attention: struct("LinearAttention", {
+    nest: Nest,
+    token_strides: array("int", 7),
+    tokens: "int",
+    rows: "int",
     columns: "int",
-    output_stride: "int",
-    query_stride: "int",
-    mask_stride: "int",
-    block_rows: "int",
+    /** How many query heads read a state, and how many rates of decay it has. */
+    readers: "int",
+    decays: "int",
     scale: "float",
   }),
   /** The states are `[directions, batch, hidden_size]`. It takes the steps from `first_turn` up to `end_turn`. */
@@ -328,6 +441,16 @@ export const COMMANDS = {
     stride: "int",
     width: "int",
     index_width: "int",
+  }),
+  /** Operands: data without its scattered axis, indices, updates. Only floats are reduced. */
+  scatter_elements: struct("ScatterElements", {
+    nest: Nest,
+    size: "int",
+    stride: "int",
+    width: "int",
+    index_width: "int",
+    reduces: "int",
+    reduction: "int",
   }),
   /** Output entry `i` of the middle axis is the weighted sum of the taps from `starts[i]` up to `starts[i + 1]`. */
   blend: struct("Blend", {

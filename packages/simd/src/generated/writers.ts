@@ -114,25 +114,74 @@ function writeGemm(list: Words, at: number, value: any): void {
   writeWindow(list, at + 120, value.window);
 }
 
+function writeArrangeLevels(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.words);
+  list.ints[at + 2] = value.count;
+  list.ints[at + 3] = value.bits;
+  list.ints[at + 4] = value.flipped_bits;
+  list.ints[at + 5] = value.span;
+}
+
+function writeQuantiseRows(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.output);
+  list.setRef(at + 2, value.input);
+  list.ints[at + 4] = value.rows;
+  list.ints[at + 5] = value.depth;
+  list.ints[at + 6] = value.output_stride;
+  list.ints[at + 7] = value.input_stride;
+  list.ints[at + 8] = value.bits;
+  list.ints[at + 9] = value.block_size;
+  list.ints[at + 10] = value.span;
+}
+
+function writeBlocks(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.words);
+  list.setRef(at + 2, value.scales);
+  list.setRef(at + 4, value.zero_points);
+  list.floats[at + 6] = value.zero_point;
+  list.ints[at + 7] = value.depth;
+  list.ints[at + 8] = value.columns;
+  list.ints[at + 9] = value.bits;
+  list.ints[at + 10] = value.block_size;
+}
+
 function writeBlockProduct(list: Words, at: number, value: any): void {
   list.setRef(at + 0, value.c);
   list.setRef(at + 2, value.a);
-  list.setRef(at + 4, value.weights);
-  list.setRef(at + 6, value.scales);
-  list.setRef(at + 8, value.zero_points);
-  list.setRef(at + 10, value.bias);
-  list.setRef(at + 12, value.residual);
-  list.ints[at + 14] = value.rows;
-  list.ints[at + 15] = value.depth;
-  list.ints[at + 16] = value.columns;
-  list.ints[at + 17] = value.a_stride;
-  list.ints[at + 18] = value.residual_stride;
-  list.ints[at + 19] = value.bits;
-  list.ints[at + 20] = value.block_size;
-  list.ints[at + 21] = value.block_rows;
-  list.ints[at + 22] = value.block_columns;
-  list.ints[at + 23] = value.is_direct;
-  writeEpilogue(list, at + 24, value.epilogue);
+  list.setRef(at + 4, value.bias);
+  list.setRef(at + 6, value.residual);
+  writeBlocks(list, at + 8, value.matrix);
+  list.ints[at + 19] = value.rows;
+  list.ints[at + 20] = value.a_stride;
+  list.ints[at + 21] = value.residual_stride;
+  list.ints[at + 22] = value.block_rows;
+  list.ints[at + 23] = value.block_columns;
+  list.ints[at + 24] = value.has_levels;
+  writeEpilogue(list, at + 25, value.epilogue);
+}
+
+function writeExpertProduct(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.c);
+  list.setRef(at + 2, value.a);
+  list.setRef(at + 4, value.bias);
+  list.setRef(at + 6, value.choices);
+  writeBlocks(list, at + 8, value.matrix);
+  list.ints[at + 19] = value.experts;
+  list.ints[at + 20] = value.count;
+  list.ints[at + 21] = value.shared_by;
+  list.ints[at + 22] = value.row_length;
+  list.ints[at + 23] = value.block_columns;
+  list.ints[at + 24] = value.has_levels;
+  list.ints[at + 25] = value.own_scratch;
+}
+
+function writeGatherColumns(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.output);
+  list.setRef(at + 2, value.indices);
+  writeBlocks(list, at + 4, value.matrix);
+  list.ints[at + 15] = value.count;
+  list.ints[at + 16] = value.index_width;
+  list.ints[at + 17] = value.span;
 }
 
 function writeDynamicRange(list: Words, at: number, value: any): void {
@@ -160,9 +209,58 @@ function writeAttention(list: Words, at: number, value: any): void {
   list.ints[at + 74] = value.columns;
   list.ints[at + 75] = value.output_stride;
   list.ints[at + 76] = value.query_stride;
-  list.ints[at + 77] = value.mask_stride;
-  list.ints[at + 78] = value.block_rows;
-  list.floats[at + 79] = value.scale;
+  list.ints[at + 77] = value.key_stride;
+  list.ints[at + 78] = value.value_stride;
+  list.ints[at + 79] = value.visible_stride;
+  list.ints[at + 80] = value.bias_stride;
+  list.ints[at + 81] = value.key_type;
+  list.ints[at + 82] = value.value_type;
+  list.floats[at + 83] = value.scale;
+  list.floats[at + 84] = value.softcap;
+  list.floats[at + 85] = value.fill;
+  list.ints[at + 86] = value.start;
+  list.ints[at + 87] = value.before;
+  list.ints[at + 88] = value.after;
+  list.ints[at + 89] = value.pads_queries;
+  list.ints[at + 90] = value.clears_blind;
+  list.ints[at + 91] = value.clears_nan;
+  list.ints[at + 92] = value.span;
+}
+
+function writeDecodeAttention(list: Words, at: number, value: any): void {
+  writeAttention(list, at + 0, value.attention);
+}
+
+function writeRotate(list: Words, at: number, value: any): void {
+  writeNest(list, at + 0, value.nest);
+  list.ints[at + 71] = value.size;
+  list.ints[at + 72] = value.pairs;
+  list.ints[at + 73] = value.is_interleaved;
+  list.ints[at + 74] = value.length;
+  list.ints[at + 75] = value.positions;
+  list.ints[at + 76] = value.span;
+}
+
+function writeAppend(list: Words, at: number, value: any): void {
+  writeNest(list, at + 0, value.nest);
+  list.ints[at + 71] = value.rows;
+  list.ints[at + 72] = value.length;
+  list.ints[at + 73] = value.total;
+  list.ints[at + 74] = value.size;
+  list.ints[at + 75] = value.width;
+  list.ints[at + 76] = value.fresh_stride;
+  list.ints[at + 77] = value.is_in_place;
+}
+
+function writeLinearAttention(list: Words, at: number, value: any): void {
+  writeNest(list, at + 0, value.nest);
+  for (let i = 0; i < value.token_strides.length; i++) list.ints[at + 71 + i * 1] = value.token_strides[i];
+  list.ints[at + 78] = value.tokens;
+  list.ints[at + 79] = value.rows;
+  list.ints[at + 80] = value.columns;
+  list.ints[at + 81] = value.readers;
+  list.ints[at + 82] = value.decays;
+  list.floats[at + 83] = value.scale;
 }
 
 function writeRecurrent(list: Words, at: number, value: any): void {
@@ -326,6 +424,16 @@ function writeGatherElements(list: Words, at: number, value: any): void {
   list.ints[at + 75] = value.index_width;
 }
 
+function writeScatterElements(list: Words, at: number, value: any): void {
+  writeNest(list, at + 0, value.nest);
+  list.ints[at + 71] = value.size;
+  list.ints[at + 72] = value.stride;
+  list.ints[at + 73] = value.width;
+  list.ints[at + 74] = value.index_width;
+  list.ints[at + 75] = value.reduces;
+  list.ints[at + 76] = value.reduction;
+}
+
 function writeBlend(list: Words, at: number, value: any): void {
   list.setRef(at + 0, value.output);
   list.setRef(at + 2, value.input);
@@ -355,22 +463,31 @@ export const FORMATS = {
   pack: { kernel: 5, words: 78, write: writePack },
   pack_bytes: { kernel: 6, words: 79, write: writePackBytes },
   gemm: { kernel: 7, words: 143, write: writeGemm },
-  block_product: { kernel: 8, words: 58, write: writeBlockProduct },
-  dynamic_range: { kernel: 9, words: 7, write: writeDynamicRange },
-  dynamic_levels: { kernel: 10, words: 11, write: writeDynamicLevels },
-  attention: { kernel: 11, words: 80, write: writeAttention },
-  recurrent: { kernel: 12, words: 29, write: writeRecurrent },
-  winograd_pack: { kernel: 13, words: 8, write: writeWinogradPack },
-  winograd: { kernel: 14, words: 76, write: writeWinograd },
-  depthwise: { kernel: 15, words: 68, write: writeDepthwise },
-  overlap_add: { kernel: 16, words: 33, write: writeOverlapAdd },
-  pool: { kernel: 17, words: 32, write: writePool },
-  softmax: { kernel: 18, words: 8, write: writeSoftmax },
-  layer_norm: { kernel: 19, words: 13, write: writeLayerNorm },
-  reduce: { kernel: 20, words: 10, write: writeReduce },
-  arg_extreme: { kernel: 21, words: 11, write: writeArgExtreme },
-  top_k: { kernel: 22, words: 13, write: writeTopK },
-  gather: { kernel: 23, words: 13, write: writeGather },
-  gather_elements: { kernel: 24, words: 76, write: writeGatherElements },
-  blend: { kernel: 25, words: 15, write: writeBlend },
+  arrange_levels: { kernel: 8, words: 6, write: writeArrangeLevels },
+  quantise_rows: { kernel: 9, words: 11, write: writeQuantiseRows },
+  block_product: { kernel: 10, words: 59, write: writeBlockProduct },
+  expert_product: { kernel: 11, words: 26, write: writeExpertProduct },
+  gather_columns: { kernel: 12, words: 18, write: writeGatherColumns },
+  dynamic_range: { kernel: 13, words: 7, write: writeDynamicRange },
+  dynamic_levels: { kernel: 14, words: 11, write: writeDynamicLevels },
+  attention: { kernel: 15, words: 93, write: writeAttention },
+  decode_attention: { kernel: 16, words: 93, write: writeDecodeAttention },
+  rotate: { kernel: 17, words: 77, write: writeRotate },
+  append: { kernel: 18, words: 78, write: writeAppend },
+  linear_attention: { kernel: 19, words: 84, write: writeLinearAttention },
+  recurrent: { kernel: 20, words: 29, write: writeRecurrent },
+  winograd_pack: { kernel: 21, words: 8, write: writeWinogradPack },
+  winograd: { kernel: 22, words: 76, write: writeWinograd },
+  depthwise: { kernel: 23, words: 68, write: writeDepthwise },
+  overlap_add: { kernel: 24, words: 33, write: writeOverlapAdd },
+  pool: { kernel: 25, words: 32, write: writePool },
+  softmax: { kernel: 26, words: 8, write: writeSoftmax },
+  layer_norm: { kernel: 27, words: 13, write: writeLayerNorm },
+  reduce: { kernel: 28, words: 10, write: writeReduce },
+  arg_extreme: { kernel: 29, words: 11, write: writeArgExtreme },
+  top_k: { kernel: 30, words: 13, write: writeTopK },
+  gather: { kernel: 31, words: 13, write: writeGather },
+  gather_elements: { kernel: 32, words: 76, write: writeGatherElements },
+  scatter_elements: { kernel: 33, words: 77, write: writeScatterElements },
+  blend: { kernel: 34, words: 15, write: writeBlend },
 };

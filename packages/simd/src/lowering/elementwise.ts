@@ -9,7 +9,7 @@ import { type View, widthOf } from "../plan/view.ts";
 import { divideWork, type Work } from "../plan/work.ts";
 import { CONVERTIBLE, FLOAT32, INTEGERS, type Lowering, lowering, MOVABLE } from "./define.ts";
 import { ARITHMETIC, linkOf, PLAIN_UNARY } from "./links.ts";
-import { orderAfter, typeCode } from "./steps.ts";
+import { compute, orderAfter, typeCode } from "./steps.ts";
 
 const NUMBERS: readonly DataType[] = ["float32", "float64", ...INTEGERS];
 /** What a kernel that handles one element at a time costs for each. */
@@ -89,6 +89,7 @@ const ROUNDED_TWICE: Partial<Record<DataType, readonly string[]>> = {
 };
 
 function castView(plan: SegmentPlanner, input: View, type: DataType): View {
+  if (input.type === "float32" && type === "float16") return compute(plan, input, [], type);
   const types = { from: typeCode(input.type), to: typeCode(type) };
   return mapInto(plan, { type, dims: input.dims }, [input], (nest, work) => {
     plan.emit("cast", { nest, span: work.span, ...types }, work);

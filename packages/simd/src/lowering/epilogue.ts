@@ -51,15 +51,6 @@ export class EpilogueBuilder {
     return link;
   }
 
-  /** Takes the multiplications and divisions by constants that come next, and returns them as one factor. */
-  takeFactors(): number {
-    const link = this.#next();
-    if (!link || !("binary" in link) || typeof link.other !== "number") return 1;
-    if (link.binary !== "mul" && (link.binary !== "div" || link.isReversed)) return 1;
-    this.#take();
-    return (link.binary === "mul" ? link.other : 1 / link.other) * this.takeFactors();
-  }
-
   /** Takes the steps that read no other tensor. */
   takeSteps(): Epilogue {
     const clamp = this.takeUnary("clamp");

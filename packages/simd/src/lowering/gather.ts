@@ -1,13 +1,18 @@
-import { narrow, restride } from "@sardonyx/core/internal";
-import { Gather, GatherElements } from "@sardonyx/core/operators";
-import { allAxes, numbersOf, resolveAxis, resolveIndex, sizeOf } from "@sardonyx/core/plugin";
+import { blockGatherGeometry, GatherBlockQuantized, narrow, originOf, restride } from "@sardonyx/core/internal";
+import { Gather, GatherElements, ScatterElements } from "@sardonyx/core/operators";
+import { allAxes, type Node, numbersOf, resolveAxis, resolveIndex, sizeOf, type Value } from "@sardonyx/core/plugin";
+import { codeOf, type EnumOf } from "../commands/schema.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { dense, reshaped } from "../plan/copy.ts";
+import { copied, copyInto, dense, reshaped } from "../plan/copy.ts";
 import { forEachPart, mergedNest } from "../plan/nest.ts";
+import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { type View, widthOf } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
 import { arrangeAround } from "./around.ts";
+import { type BlockShape, type Blocks, prepareBlocks } from "./blocks.ts";
 import { type Lowering, lowering, MOVABLE } from "./define.ts";
+import { findTiedMatrix } from "./matrices.ts";
+import { compute } from "./steps.ts";
 
 /** Picks entries of one axis. The result keeps the layout of the data. */
 export function gatherAlong(plan: PlanBuilder, data: View, axis: number, indices: View): View {
@@ -27,17 +32,121 @@ export function gatherAlong(plan: PlanBuilder, data: View, axis: number, indices
   return output;
 }
 
+/** Looks up an embedding whose rows are the columns of a packed matrix. */
+function gatherColumns(plan: SegmentPlanner, matrix: Blocks, given: Value, y: Value): void {
+  const indices = dense(plan, plan.viewOf(given));
+  const count = sizeOf(indices.dims);
+  const work = divideWork(count, matrix.depth * 16 * ELEMENT_COST);
+  const fields = {
+    output: plan.allocate(y),
+    indices,
+    matrix,
+    count,
+    index_width: widthOf(indices.type),
+    span: work.span,
+  };
+  plan.emit("gather_columns", fields, work);
+}
+
+const gather = lowering(Gather, {
+  types: MOVABLE,
+  prepare({ inputs: [x, indices], outputs: [y], attributes }, weights) {
+    return (plan) => {
+      const dims = plan.dimsOf(x);
+      const axis = resolveAxis(attributes.axis, dims.length);
+      const words = axis === 0 ? findTiedMatrix(weights, x) : undefined;
+      if (words) {
+        const shape = { columns: dims[0], depth: dims[1], bits: 8 * widthOf(words.type), block_size: 1 };
+        return gatherColumns(
+          plan,
+          { words, scales: undefined, zero_points: undefined, zero_point: 0, ...shape },
+          indices,
+          y,
+        );
+      }
+      if (indices.constant?.size === 1) {
+        const index = resolveIndex(numbersOf(indices.constant)[0], dims[axis]);
+        return plan.bind(y, reshaped(plan, narrow(plan.viewOf(x), axis, index, 1), plan.dimsOf(y)));
+      }
+      // A float16 table stays that, and only what is picked is widened.
+      const origin = x.constant && originOf(x.constant);
+      const isNarrow = origin && origin.source.type !== x.type;
+      const picked = gatherAlong(
+        plan,
+        isNarrow ? weights.stored(origin, "narrow", copied) : plan.viewOf(x),
+        axis,
+        plan.viewOf(indices),
+      );
+      return plan.bind(y, isNarrow ? compute(plan, picked, []) : picked);
+    };
+  },
+});
+
+function blockShapeOf({ inputs: [table], attributes }: Node): BlockShape | undefined {
+  if (table?.constant?.dims.length !== 2 || table.constant.size === 0) return undefined;
+  const geometry = blockGatherGeometry(table.constant, attributes as never);
+  const [columns, depth] = geometry.table;
+  const block_size = geometry.block;
+  const isByRow = geometry.gathered === 0 && geometry.quantised === 1 && depth % block_size === 0;
+  const bits = table.type === "uint8" ? (attributes.bits as number) : 4;
+  return isByRow && block_size % 16 === 0 ? { depth, columns, bits, block_size } : undefined;
+}
+
+const gatherBlocks = lowering(GatherBlockQuantized, {
+  types: ["uint8", "int4", "uint4"],
+  limitation(node) {
+    const [, indices, scales, zeros] = node.inputs;
+    const fits = indices.dims && scales.type === "float32" && (!zeros || zeros.constant) && blockShapeOf(node);
+    return !fits && "it only for the rows of a constant matrix, in whole blocks of 16 or more";
+  },
+  prepare(node, weights) {
+    const [levels, indices, scales, zeros] = node.inputs;
+    const matrixIn = prepareBlocks(weights, blockShapeOf(node) as BlockShape, {
+      levels,
+      scales,
+      zeros,
+    });
+    return (plan) => gatherColumns(plan, matrixIn(plan), indices, node.outputs[0]);
+  },
+});
+
+const REDUCTIONS: Readonly<Record<string, EnumOf<"Reduction">>> = {
+  add: "sum",
+  mul: "product",
+  max: "max",
+  min: "min",
+};
+
+const scatterElements = lowering(ScatterElements, {
+  types: MOVABLE,
+  limitation: ({ inputs: [x], attributes }) =>
+    attributes.reduction !== "none" && x.type !== "float32" && "reductions only for float32",
+  lower(plan, { inputs: [x, ...given], outputs: [y], attributes }) {
+    const output = plan.allocate(y);
+    copyInto(plan, output, plan.viewOf(x));
+    const [indices, updates] = given.map((value) => plan.viewOf(value));
+    const axis = resolveAxis(attributes.axis, output.dims.length);
+    const otherAxes = restride(output, { ...output, strides: output.strides.with(axis, 0) });
+    const scattered = { size: output.dims[axis], stride: output.strides[axis] };
+    const widths = { width: widthOf(output.type), index_width: widthOf(indices.type) };
+    const mode = {
+      reduces: attributes.reduction !== "none",
+      reduction: codeOf("Reduction", REDUCTIONS[attributes.reduction]),
+    };
+    forEachPart(mergedNest(indices.dims, [otherAxes, indices, updates], allAxes(indices.dims.length)), (nest, size) => {
+      plan.emit(
+        "scatter_elements",
+        { nest, ...scattered, ...widths, ...mode },
+        { tiles: 1, cost: size * 8 * ELEMENT_COST },
+      );
+    });
+  },
+});
+
 export const gathers: readonly Lowering[] = [
-  lowering(Gather, {
-    types: MOVABLE,
-    lower(plan, { inputs: [x, indices], outputs: [y], attributes }) {
-      const data = plan.viewOf(x);
-      const axis = resolveAxis(attributes.axis, data.dims.length);
-      if (indices.constant?.size !== 1) return void plan.bind(y, gatherAlong(plan, data, axis, plan.viewOf(indices)));
-      const index = resolveIndex(numbersOf(indices.constant)[0], data.dims[axis]);
-      plan.bind(y, reshaped(plan, narrow(data, axis, index, 1), plan.dimsOf(y)));
-    },
-  }),
+  gather,
+  gatherBlocks,
+  scatterElements,
 
   lowering(GatherElements, {
     types: MOVABLE,

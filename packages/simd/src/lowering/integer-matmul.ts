@@ -2,7 +2,7 @@ import { type DataType, Tensor } from "@sardonyx/core";
 import { broadcast, restride } from "@sardonyx/core/internal";
 import { MatMulInteger, QLinearMatMul } from "@sardonyx/core/operators";
 import { type Dims, matrixScaleDims, sizeOf, type Value } from "@sardonyx/core/plugin";
-import { dense, reshaped } from "../plan/copy.ts";
+import { copied, dense, reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import type { View } from "../plan/view.ts";
 import type { Weights } from "../weights.ts";
@@ -10,7 +10,8 @@ import { fusingLowering, type Lowering, lowering } from "./define.ts";
 import { dynamicLevels } from "./dynamic-quantise.ts";
 import { EpilogueBuilder, NO_EPILOGUE } from "./epilogue.ts";
 import { asWords, fillsWords, requantisingFactors, viewAsWords, weightZeroPoints } from "./integer-operands.ts";
-import { MATRIX, Stacks } from "./matmul.ts";
+import { Stacks } from "./matmul.ts";
+import { MATRIX } from "./matrices.ts";
 import { narrowWeights } from "./narrow-weights.ts";
 import { packMatrix } from "./pack.ts";
 import { emitProducts, type Products } from "./product.ts";
@@ -56,8 +57,15 @@ function inQuads([a, aZero]: Quantised, [b, bZero]: Quantised, weights: Weights)
   const applies = largestQuadLevel > 0 && (!aZero || isScalar(aZero)) && (!bZero || bZero.constant);
   const narrow = applies && b.constant && narrowWeights(b.constant, bZero?.constant, largestQuadLevel);
   if (!narrow) return undefined;
-  const packedB = weights.derived(b.constant as Tensor, "quads", narrow.words, packMatrix);
-  const [zeroPoints, sums] = [narrow.zeroPoints, narrow.sums].map((vector) => weights.plain(vector));
+  const packedB = weights.derived(b.constant as Tensor, `quads of ${b.dims}`, narrow.words, packMatrix);
+  const [zeroPoints, sums] = [narrow.zeroPoints, narrow.sums].map((vector, index) =>
+    weights.derived(
+      b.constant as Tensor,
+      `column vector ${index} of ${b.dims} less ${bZero?.constant?.data}`,
+      () => vector,
+      copied,
+    ),
+  );
   const shift = a.type === "uint8" ? 128 : 0;
   return (plan, { geometry }) => {
     const quads = wordsOf(plan, [a, aZero], geometry.a, "int8", () => [{ binary: "sub", other: shift }]);

@@ -7,8 +7,21 @@ import { hasConsecutiveRows, type View } from "../plan/view.ts";
 import { FLOAT32, fusingLowering, type Lowering } from "./define.ts";
 import { EpilogueBuilder } from "./epilogue.ts";
 import type { Link } from "./links.ts";
-import { packMatrix } from "./pack.ts";
+import { prepareMatrices } from "./matrices.ts";
 import { emitProducts } from "./product.ts";
+
+/** If a Transpose follows that keeps rows whole, as in attention, the result is laid out for it to need no copy. */
+export function allocateRows(
+  plan: SegmentPlanner,
+  result: Value,
+  canWrite: (part: View) => boolean = hasConsecutiveRows,
+): View {
+  const rank = plan.dimsOf(result).length;
+  const [reader] = result.readers;
+  const perm = isA(reader, Transpose) && !result.isOutput ? reader.attributes.perm : undefined;
+  const order = perm?.length === rank && perm.at(-1) === rank - 1 ? resolvePermutation(perm, rank) : allAxes(rank);
+  return plan.allocateInPlace(result, order, canWrite);
+}
 
 /** Sees the tensors of a matrix product as stacks of matrices with the same batch axes. */
 export class Stacks {
@@ -39,13 +52,8 @@ export class Stacks {
     return this.geometry.rows === 1 || matrices?.strides.at(-2) === 0 ? matrices : undefined;
   };
 
-  /** If a Transpose follows that keeps rows whole, as in attention, the result is laid out for it to need no copy. */
   allocate(plan: SegmentPlanner, result: Value): View {
-    const rank = this.geometry.output.length;
-    const [reader] = result.readers;
-    const perm = isA(reader, Transpose) && !result.isOutput ? reader.attributes.perm : undefined;
-    const order = perm?.length === rank && perm.at(-1) === rank - 1 ? resolvePermutation(perm, rank) : allAxes(rank);
-    return this.asRows(plan.allocateInPlace(result, order, (part) => !!this.asRows(part))) as View;
+    return this.asRows(allocateRows(plan, result, (part) => !!this.asRows(part))) as View;
   }
 }
 
@@ -75,14 +83,11 @@ function multiply(
   return builder.fused;
 }
 
-/** The name of a matrix's packed form. */
-export const MATRIX = "matrix";
-
 export const products: readonly Lowering[] = [
   fusingLowering(MatMul, {
     types: FLOAT32,
     prepare({ inputs: [a, b], outputs: [output] }, weights) {
-      const packedB = weights.packed(b, MATRIX, packMatrix);
+      const packedB = prepareMatrices(weights, b);
       return (plan, tail) => {
         return multiply(plan, { a: plan.viewOf(a), bDims: plan.dimsOf(b), packedB: packedB(plan) }, output, tail);
       };
@@ -97,8 +102,7 @@ export const products: readonly Lowering[] = [
     },
     prepare({ inputs: [a, b, c], outputs: [output], attributes: { transA, transB } }, weights) {
       const oriented = (view: View, isTransposed: boolean) => (isTransposed ? transpose(view, [1, 0]) : view);
-      const form = transB ? "transposed matrix" : MATRIX;
-      const packedB = weights.packed(b, form, (plan, source) => packMatrix(plan, oriented(source, transB)));
+      const packedB = prepareMatrices(weights, b, transB);
       return (plan, tail) => {
         const bDims = transB ? plan.dimsOf(b).toReversed() : plan.dimsOf(b);
         const operands = { a: oriented(plan.viewOf(a), transA), bDims, packedB: packedB(plan) };

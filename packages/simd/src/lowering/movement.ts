@@ -15,13 +15,14 @@ const Concat = lowering(ops.Concat, {
   lower(plan, { inputs, outputs: [y], attributes }) {
     const parts = (inputs as readonly Value[]).map((input) => plan.viewOf(input));
     const largest = parts.reduce((a, b) => (sizeOf(b.dims) > sizeOf(a.dims) ? b : a));
+    const grown = plan.bindInPlace(y, inputs[0]);
     // Some producers may have written their parts in place already.
     const whole = plan.bindings.find(y) ?? plan.allocate(y, orderOf(largest));
     const axis = resolveAxis(attributes.axis, whole.dims.length);
     let start = 0;
     for (const [index, part] of parts.entries()) {
       const place = narrow(whole, axis, start, part.dims[axis]);
-      const isInPlace = plan.isWrittenInPlace(inputs[index], y) && part.offset === place.offset;
+      const isInPlace = grown ? index === 0 : plan.isWrittenInPlace(inputs[index], y) && part.offset === place.offset;
       if (!isInPlace) copyInto(plan, place, part);
       start += part.dims[axis];
     }

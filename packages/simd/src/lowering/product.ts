@@ -1,3 +1,4 @@
+import type { DataType } from "@sardonyx/core";
 import { allAxes, type Dims, sizeOf } from "@sardonyx/core/plugin";
 import { codeOf, type EnumOf, LIMITS } from "../commands/schema.ts";
 import type { Host } from "../host.ts";
@@ -16,6 +17,7 @@ export const ROW_QUANTUM = 6;
 export const CACHE_FLOATS = 2 ** 17;
 /** Among the operands of a product: c, a and the residual. */
 const WITH_ROWS = [0, 1, 3];
+const ELEMENTS_OF: Partial<Record<DataType, EnumOf<"Elements">>> = { int8: "pairs", float16: "halves" };
 const LOW_BLOCK = 48;
 export const TALL_BLOCK = 192;
 
@@ -72,7 +74,7 @@ export function emitProducts(plan: PlanBuilder, products: Products): void {
   if (sizeOf(c.dims) === 0) return;
   const rank = c.dims.length - 1;
   const columns = c.dims[rank];
-  const elements = codeOf("Elements", products.elements ?? (b.type === "int8" ? "pairs" : "floats"));
+  const elements = codeOf("Elements", products.elements ?? ELEMENTS_OF[b.type] ?? "floats");
   const operands = [c, a, sharedByRows(b, c.dims.slice(0, -2)), residual, bias];
   if (factors || zeroPoints || wholeBias) operands.push(factors, zeroPoints, wholeBias);
 
@@ -87,7 +89,8 @@ export function emitProducts(plan: PlanBuilder, products: Products): void {
   const blocking = chooseBlocking(plan.host, [sizeOf(nest.dims), rows, depth, columns], !!window);
   const tiles = Math.ceil(rows / blocking.block_rows) * Math.ceil(columns / blocking.block_columns);
   const lines = window ? roundUp(window.axes[0].kernel * window.axes[1].kernel, plan.host.lanes) : 0;
-  const scratch = window ? pointerBytes(lines) + 4 * (blocking.block_rows * depth + plan.host.lanes) : 0;
+  const widenedBytes = b.type === "float16" ? 4 * blocking.chunk_columns * depth : 0;
+  const scratch = window ? pointerBytes(lines) + 4 * (blocking.block_rows * depth + plan.host.lanes) : widenedBytes;
   // A single row is bound by memory, and takes as long as several.
   const cost = 2 * Math.max(rows, ROW_QUANTUM) * (depth + ELEMENT_COST) * columns;
   const fields = {

@@ -1,6 +1,8 @@
 import { KernelTable, typeSet } from "@sardonyx/core/internal";
 import type { Node } from "@sardonyx/core/plugin";
+import { attention } from "./attention.ts";
 import { blockProduct } from "./block-product.ts";
+import { cacheUpdates } from "./cache.ts";
 import { convolutions } from "./convolution.ts";
 import { type Lowering, MOVABLE } from "./define.ts";
 import { dynamicQuantise } from "./dynamic-quantise.ts";
@@ -8,6 +10,7 @@ import { elementwise } from "./elementwise.ts";
 import { gathers } from "./gather.ts";
 import { integerConvolutions } from "./integer-convolution.ts";
 import { integerProducts } from "./integer-matmul.ts";
+import { linearAttention } from "./linear-attention.ts";
 import { products } from "./matmul.ts";
 import { movements } from "./movement.ts";
 import { normalisations } from "./normalise.ts";
@@ -34,6 +37,9 @@ const ALL: readonly Lowering[] = [
   ...integerConvolutions,
   dynamicQuantise,
   blockProduct,
+  attention,
+  ...cacheUpdates,
+  linearAttention,
   resize,
 ];
 const TABLE = new KernelTable(ALL, { movable: typeSet(MOVABLE), noun: "kernel" });

@@ -29,6 +29,12 @@ export class Workspace {
     return this.#arena.address;
   }
 
+  /** Packing may need a far larger arena than any run. */
+  dropArena(): void {
+    if (this.#arena) this.heap.free(this.#arena);
+    this.#arena = undefined;
+  }
+
   allocate({ type, dims }: DeviceBuffer): SimdBuffer {
     return { type, dims, allocation: this.heap.allocate(byteLengthOf(type, sizeOf(dims))) };
   }
@@ -41,6 +47,18 @@ export class Workspace {
 
   download(buffer: SimdBuffer): Tensor {
     return fromBytes(buffer.type, new Uint8Array(this.#bytesOf(buffer)), buffer.dims);
+  }
+
+  resize(buffer: SimdBuffer, axis: number, kept: number, size: number): SimdBuffer {
+    const { type, dims } = buffer;
+    const resized = this.allocate({ type, dims: dims.with(axis, size) });
+    const rowBytes = byteLengthOf(type, sizeOf(dims, axis + 1));
+    const memory = new Uint8Array(this.heap.words.buffer);
+    for (let outer = 0; outer < sizeOf(dims, 0, axis); outer++) {
+      const from = buffer.allocation.address + outer * dims[axis] * rowBytes;
+      memory.copyWithin(resized.allocation.address + outer * size * rowBytes, from, from + kept * rowBytes);
+    }
+    return resized;
   }
 
   dispose({ allocation }: SimdBuffer): void {

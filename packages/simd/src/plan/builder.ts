@@ -3,12 +3,13 @@ import { denseIn, isDense, type Order, restride, WeightCache } from "@sardonyx/c
 import {
   assignOffsets,
   bytesOf,
-  type DeviceBuffer,
   type Dims,
   denseView,
   formatDims,
   type Node,
+  type Operand,
   sizeOf,
+  stridesOf,
 } from "@sardonyx/core/plugin";
 import type { CommandName } from "../commands/schema.ts";
 import type { Host } from "../host.ts";
@@ -38,6 +39,7 @@ export class PlanBuilder {
   readonly #groups: GroupSlice[] = [];
   readonly #slices: Slice[] = [];
   readonly #outputs: View[] = [];
+  readonly #returned: number[] = [];
   readonly #derived = new WeightCache<unknown>();
   #inputCount = 0;
   #tableBytes = 0;
@@ -52,9 +54,14 @@ export class PlanBuilder {
   }
 
   /** The next of the buffers that each run is given. */
-  addInput({ type, dims }: DeviceBuffer): View {
+  addInput({ type, dims, storedDims = dims }: Operand): View {
     const storage = newBlock(SLOTS.firstInput + this.#inputCount++, 0, 0);
-    return restride({ type, storage }, denseView(dims));
+    return { type, storage, dims, strides: stridesOf(storedDims), offset: 0 };
+  }
+
+  /** Makes the input that a view lies in the next of the buffers that each run returns. */
+  returnInput({ storage }: View): void {
+    this.#returned.push(storage.slot - SLOTS.firstInput);
   }
 
   /** Whether a view's block can become one of the buffers that each run returns, which saves copying it. */
@@ -67,6 +74,7 @@ export class PlanBuilder {
   /** For a view that `canBeOutput`, after all inputs. */
   addOutput(view: View): void {
     view.storage.slot = SLOTS.firstInput + this.#inputCount + this.#outputs.length;
+    this.#returned.push(this.#inputCount + this.#outputs.length);
     this.#outputs.push(view);
   }
 
@@ -138,6 +146,7 @@ export class PlanBuilder {
       slices: [...this.#slices, { end: this.#list.byteLength, cost: this.#sliceCost }],
       inputCount: this.#inputCount,
       outputs: this.#outputs.map(({ type, dims }) => ({ type, dims })),
+      returned: this.#returned,
       intermediateBytes: bytes,
       scratchBytes: this.#scratchBytes,
       blame,

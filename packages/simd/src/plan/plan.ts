@@ -29,6 +29,8 @@ interface PlanImage {
   readonly slices: readonly Slice[];
   readonly inputCount: number;
   readonly outputs: readonly DeviceBuffer[];
+  /** What a run returns, by position among the inputs and then the outputs. A cache that grows in place is an input. */
+  readonly returned: readonly number[];
   readonly intermediateBytes: number;
   /** For each thread. */
   readonly scratchBytes: number;
@@ -73,7 +75,7 @@ export class SimdPlan implements Plan<SimdBuffer> {
     try {
       this.#begin(inputs, outputs);
       await this.#runSlices(options);
-      return outputs;
+      return this.#image.returned.map((position) => inputs[position] ?? outputs[position - inputs.length]);
     } catch (error) {
       for (const output of outputs) this.#workspace.dispose(output);
       throw error;

@@ -1,5 +1,5 @@
 import type { Tensor } from "@sardonyx/core";
-import { Bindings, narrow, type Order, type PlanWriter } from "@sardonyx/core/internal";
+import { Bindings, narrow, type Order, type PlanWriter, restride } from "@sardonyx/core/internal";
 import { type Dims, type Node, type Operand, type OperandOf, resolveAxis, type Value } from "@sardonyx/core/plugin";
 import type { Workspace } from "../memory/workspace.ts";
 import type { Weights } from "../weights.ts";
@@ -22,8 +22,9 @@ export class SegmentPlanner extends PlanBuilder implements PlanWriter<Block> {
     this.#concats = concats;
   }
 
-  override addOutput(view: View): void {
-    super.addOutput(this.canBeOutput(view) ? view : copied(this, view));
+  override addOutput(view: View, operand?: Operand): void {
+    if (operand?.storedDims) this.returnInput(view);
+    else super.addOutput(this.canBeOutput(view) ? view : copied(this, view));
   }
 
   checkResult({ dims }: Operand): void {
@@ -36,6 +37,14 @@ export class SegmentPlanner extends PlanBuilder implements PlanWriter<Block> {
 
   reshape(view: View, dims: Dims): View {
     return reshaped(this, view, dims);
+  }
+
+  /** For a cache that grows in place: binds the new version to the buffer of its past. */
+  bindInPlace(present: Value, past: Value): View | undefined {
+    const { dims, storedDims } = this.operandOf(present);
+    if (!storedDims) return undefined;
+    const view = this.viewOf(past);
+    return this.bind(present, restride(view, { dims, strides: view.strides, offset: 0 }));
   }
 
   dimsOf(value: Value): Dims {
@@ -71,7 +80,7 @@ export class SegmentPlanner extends PlanBuilder implements PlanWriter<Block> {
   /** Like `allocate`, but takes the value's part of a Concat's output if the kernel `canWrite` such a view. */
   allocateInPlace(value: Value, order: Order, canWrite: (view: View) => boolean = () => true): View {
     const concat = this.#concats.get(value);
-    if (!concat) return this.allocate(value, order);
+    if (!concat || this.operandOf(concat.outputs[0]).storedDims) return this.allocate(value, order);
     const [output] = concat.outputs;
     const { type, dims } = this.operandOf(output);
     const axis = resolveAxis(concat.attributes.axis as number, dims.length);

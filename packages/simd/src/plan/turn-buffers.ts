@@ -1,5 +1,6 @@
 import type { Turns } from "@sardonyx/core/internal";
 import { byteLengthOf, type DeviceBuffer, sizeOf } from "@sardonyx/core/plugin";
+import { alignedSize } from "../memory/heap.ts";
 import type { SimdBuffer, Workspace } from "../memory/workspace.ts";
 
 /** Where a value lies in each turn: in its entry of a stack, or else in one of two buffers by turns. */
@@ -79,7 +80,9 @@ export class TurnBuffers {
 
   #trackFor({ type, dims }: DeviceBuffer, index: number): Track {
     const { areStacked, count, inputs } = this.#turns;
-    if (areStacked[index]) return stackTrack(this.#allocate({ type, dims: [count, ...dims] }));
+    // A kernel may fill the last cache line of its output, which for the last turn lies beyond the stack.
+    const spare = Math.ceil(alignedSize(1) / Math.max(byteLengthOf(type, sizeOf(dims)), 1));
+    if (areStacked[index]) return stackTrack(this.#allocate({ type, dims: [count + spare, ...dims] }));
     const even = this.#allocate({ type, dims });
     return { even, odd: inputs.includes(index) ? this.#allocate({ type, dims }) : even, bytesPerTurn: 0 };
   }

@@ -1,34 +1,27 @@
 import { check } from "../../errors.ts";
 import { attentionGeometry, headDims } from "../../geometry/attention.ts";
 import { checkBroadcastsTo } from "../../geometry/broadcast.ts";
-import { flag, float, int, maybe, text } from "../../graph/attributes.ts";
+import { type AttributesOf, flag, float, int, maybe, text } from "../../graph/attributes.ts";
 import type { Builder } from "../../graph/builder.ts";
-import { ANY_TENSOR, FLOAT, input, like, optional, parameter } from "../../graph/inputs.ts";
+import { ANY_TENSOR, FLOAT, type InputsOf, input, like, optional, parameter } from "../../graph/inputs.ts";
 import { defineOperator } from "../../graph/operator.ts";
-import type { Value } from "../../graph/typed-graph.ts";
-import { type Dims, differ, UNKNOWN } from "../../tensor/dims.ts";
+import { isUsed, type Value } from "../../graph/typed-graph.ts";
+import { differ, UNKNOWN } from "../../tensor/dims.ts";
 import { numbersOf } from "../../tensor/elements.ts";
-import { Add, Max, Min, Sub } from "../arithmetic.ts";
-import {
-  attend,
-  HIDDEN,
-  mergeHeads,
-  plus,
-  positionBias,
-  reshape,
-  rowPositions,
-  splitHeads,
-} from "../attention-parts.ts";
-import { rowPicker } from "../cache-parts.ts";
+import { Append } from "../append.ts";
+import { Add } from "../arithmetic.ts";
+import { attend, attendInParts } from "../attend.ts";
+import { mergeHeads, reshape, splitHeads, unwidened } from "../attention-parts.ts";
 import { Cast } from "../cast.ts";
-import { deriveRange, deriveScalar, deriveSizes, rangeTo, ruledShape, withinRange } from "../derive.ts";
+import { deriveRange, deriveScalar, deriveSizes, ruledShape } from "../derive.ts";
 import { Gather } from "../gather.ts";
-import { Less, Where } from "../logic.ts";
-import { Concat, Expand, Slice, Split } from "../movement.ts";
+import { Less, LessOrEqual, Where } from "../logic.ts";
+import { Slice, Split } from "../movement.ts";
 import { RMSNormalization } from "../normalisation.ts";
 import { checkCount, checkShape, checkSupported } from "../operands.ts";
-import { rotate } from "../rotary-parts.ts";
+import { Rotate } from "../rotate.ts";
 import { Unsqueeze } from "../shape.ts";
+import { slideCaches, type UpdatedCaches } from "./window-cache.ts";
 
 /** The start of an axis of `x`, as long as an axis of `model`. */
 function cropped(build: Builder, x: Value, axis: number, model: Value, modelAxis: number): Value {
@@ -36,101 +29,113 @@ function cropped(build: Builder, x: Value, axis: number, model: Value, modelAxis
   return build.op(Slice, [x, build.ints([0]), end, build.ints([axis])]);
 }
 
-/** The position of the first row of `x`, whose last row is the last of `count`. A padded prompt starts at 0. */
-function startOf(build: Builder, x: Value, count: Value): Value {
-  const length = deriveScalar(build, "int32", [x], (dims) => dims[2]);
-  return build.op(Max, [build.op(Sub, [count, length]), build.scalar(count, 0)]);
-}
-
-/**
- * The keys and the values of each item's past, then its fresh ones, then zeros. The cache grows to the length of
- * `columns` unless it is longer already.
- */
-function updatedCaches(
-  build: Builder,
-  pasts: readonly (Value | undefined)[],
-  fresh: readonly Value[],
-  { columns, count }: { columns: Value; count: Value },
-): Value[] {
-  const filler = build.op(Expand, [
-    build.scalar(fresh[0], 0),
-    deriveSizes(build, 4, [fresh[0]], (dims) => dims.with(2, 1)),
+/** Of a first prompt's positions, only the first counts: the others follow on from it. The result is `[batch, 1, length]`. */
+function givenPositions(build: Builder, positions: Value, q: Value, total: Value): Value {
+  const steps = deriveRange(build, [q], (dims) => dims[2]);
+  const isPrompt = build.op(LessOrEqual, [
+    reshape(build, total, []),
+    deriveScalar(build, "int32", [q], (dims) => dims[2]),
   ]);
-  const pools = fresh.map((rows, index) => {
-    const parts = [pasts[index], rows, filler].filter((part) => part !== undefined);
-    return build.op(Concat, parts, { axis: 2 });
-  });
-  const sources = [pools[0], fresh[0]];
-  const pastLength = (pool: Dims, rows: Dims) => pool[2] - rows[2] - 1;
-  const places = deriveRange(build, [...sources, columns], (pool, rows, [total]) =>
-    Math.max(total, pastLength(pool, rows)),
-  );
-  const start = reshape(build, startOf(build, fresh[0], count), [-1, 1, 1]);
-  const shifted = build.op(Add, [build.op(Sub, [deriveScalar(build, "int32", sources, pastLength), start]), places]);
-  const later = build.op(Min, [shifted, deriveScalar(build, "int32", [pools[0]], (dims) => dims[2] - 1)]);
-  const picks = build.op(Where, [build.op(Less, [places, start]), places, later]);
-  return pools.map(rowPicker(build, pools[0], 2, picks));
-}
-
-/** Of a first prompt's positions, only the first counts: the others follow on from it. `own` is `[batch, 1, length]`. */
-function givenPositions(build: Builder, positions: Value, own: Value, columns: Value): Value {
-  const pastLength = deriveScalar(build, "int32", [own, columns], (dims, [total]) => total - dims[2]);
-  const isPrompt = build.op(Less, [pastLength, build.scalar(own, 1)]);
   const first = build.op(Gather, [reshape(build, positions, [-1]), build.ints([0])]);
-  const following = build.op(Add, [first, build.op(Cast, [own], { to: "int64" })]);
-  const all = build.op(Unsqueeze, [cropped(build, positions, 1, own, 2), build.ints([1])]);
+  const following = build.op(Add, [first, build.op(Cast, [steps], { to: "int64" })]);
+  const all = build.op(Unsqueeze, [cropped(build, positions, 1, q, 2), build.ints([1])]);
   return build.op(Where, [isPrompt, following, all]);
 }
 
 const real = (name: string) => optional(name, like("query"));
 
+const attributes = {
+  num_heads: int(),
+  kv_num_heads: int(),
+  scale: float(0),
+  softcap: float(0),
+  causal: flag(true),
+  local_window_size: int(-1),
+  do_rotary: flag(false),
+  rotary_interleaved: flag(false),
+  smooth_softmax: int(0),
+  qk_output: int(0),
+  qk_norm_epsilon: float(1e-6),
+  q_norm_epsilon: maybe(float()),
+  k_norm_epsilon: maybe(float()),
+  sliding_window_cache: flag(false),
+  k_quant_type: text("NONE"),
+  v_quant_type: text("NONE"),
+  kv_cache_bit_width: int(0),
+};
+
+const inputs = [
+  input("query", FLOAT),
+  real("key"),
+  real("value"),
+  optional("past_key", ANY_TENSOR),
+  optional("past_value", like("past_key")),
+  input("seqlens_k", ["int32"]),
+  parameter(input("total_sequence_length", ["int32"])),
+  real("cos_cache"),
+  real("sin_cache"),
+  optional("position_ids", ["int64"]),
+  real("attention_bias"),
+  real("head_sink"),
+  optional("k_scale", FLOAT),
+  optional("v_scale", FLOAT),
+  real("q_norm_weight"),
+  real("k_norm_weight"),
+  optional("query_seqlens", ["int32"]),
+] as const;
+
+type Settings = AttributesOf<typeof attributes>;
+type Inputs = InputsOf<typeof inputs, Value>;
+
+/** Queries, keys and values by head, normalised and rotated. */
+function prepareHeads(build: Builder, given: Inputs, settings: Settings): Value[] {
+  const [query, key, value, , , lasts, total, cos, sin, positions, , , , , queryWeight, keyWeight] = given;
+  const { num_heads, kv_num_heads, qk_norm_epsilon, rotary_interleaved: interleaved } = settings;
+  const heads = [num_heads, kv_num_heads, kv_num_heads];
+  const [rawQ, rawK, v] =
+    key && value
+      ? [query, key, value].map((x, index) => splitHeads(build, x, heads[index]))
+      : build.ops(Split, [splitHeads(build, query, num_heads + 2 * kv_num_heads), build.ints(heads)], { axis: 1 }, 3);
+  const normalised = (x: Value, weight: Value | undefined, epsilon = qk_norm_epsilon) =>
+    weight ? build.op(RMSNormalization, [x, weight], { epsilon }) : x;
+  const q = normalised(rawQ, queryWeight, settings.q_norm_epsilon);
+  const k = normalised(rawK, keyWeight, settings.k_norm_epsilon);
+  if (!cos || !sin || !settings.do_rotary) return [q, k, v];
+
+  const places = positions && givenPositions(build, positions, q, total);
+  const angles = places && [cos, sin].map((table) => build.op(Gather, [table, places]));
+  const rotated = (x: Value) => {
+    const operands = angles ? angles.map((angle) => cropped(build, angle, 2, x, 2)) : [cos, sin, lasts];
+    return build.op(Rotate, [x, ...operands], { interleaved });
+  };
+  return [rotated(q), rotated(k), v];
+}
+
+function updateCaches(build: Builder, given: Inputs, rows: readonly Value[], settings: Settings): UpdatedCaches {
+  const [, , , pastKeys, pastValues, lasts, total] = given;
+  const pasts = [pastKeys, pastValues].map((past) => past && unwidened(past));
+  const fresh = rows.map((x, index) => build.op(Cast, [x], { to: (pasts[index] ?? x).type }));
+  if (settings.sliding_window_cache)
+    return slideCaches(build, pasts as Value[], fresh, lasts, settings.local_window_size);
+  const present = fresh.map((x, index) => build.op(Append, [pasts[index], x, lasts, total]));
+  return { seen: present, lasts, present };
+}
+
 /** `seqlens_k` is each item's number of keys, less 1. Keys and values may be empty, to read a cache that another node fills. */
 export const GroupQueryAttention = defineOperator("GroupQueryAttention", {
   domain: "com.microsoft",
-  attributes: {
-    num_heads: int(),
-    kv_num_heads: int(),
-    scale: float(0),
-    softcap: float(0),
-    causal: flag(true),
-    local_window_size: int(-1),
-    do_rotary: flag(false),
-    rotary_interleaved: flag(false),
-    smooth_softmax: int(0),
-    qk_output: int(0),
-    qk_norm_epsilon: float(1e-6),
-    q_norm_epsilon: maybe(float()),
-    k_norm_epsilon: maybe(float()),
-    sliding_window_cache: flag(false),
-    k_quant_type: text("NONE"),
-    v_quant_type: text("NONE"),
-    kv_cache_bit_width: int(0),
-  },
-  inputs: [
-    input("query", FLOAT),
-    real("key"),
-    real("value"),
-    optional("past_key", ANY_TENSOR),
-    optional("past_value", like("past_key")),
-    input("seqlens_k", ["int32"]),
-    parameter(input("total_sequence_length", ["int32"])),
-    real("cos_cache"),
-    real("sin_cache"),
-    optional("position_ids", ["int64"]),
-    real("attention_bias"),
-    real("head_sink"),
-    optional("k_scale", FLOAT),
-    optional("v_scale", FLOAT),
-    real("q_norm_weight"),
-    real("k_norm_weight"),
-    optional("query_seqlens", ["int32"]),
-  ],
+  attributes,
+  inputs,
   outputs: 4,
-  types(inputs, attributes, node) {
-    const [{ type }, key, value, past, , , , cos, sin] = inputs;
+  types(operands, attributes, node) {
+    const [{ type }, key, value, past, pastValues, , , cos, sin, , bias, , , , , , queryLengths] = operands;
     checkSupported(node, !past || past.type === type, "a quantised cache");
-    checkSupported(node, !attributes.sliding_window_cache, "sliding_window_cache");
-    checkSupported(node, !inputs[16], "query_seqlens");
+    check(!past === !pastValues, "past keys and values must be given together");
+    if (attributes.sliding_window_cache) {
+      check(past && attributes.local_window_size > 0, "sliding_window_cache needs a past and a local window");
+      checkSupported(node, !bias && !attributes.qk_output, "sliding_window_cache with attention_bias or qk_output");
+    }
+    checkSupported(node, !queryLengths, "query_seqlens");
     check(attributes.causal || attributes.local_window_size <= 0, "only causal attention has a local window");
     check(!key === !value, "key and value must be given together");
     check(!attributes.do_rotary || (cos && sin), "do_rotary needs cos_cache and sin_cache");
@@ -159,54 +164,35 @@ export const GroupQueryAttention = defineOperator("GroupQueryAttention", {
     }
     if (bias) checkBroadcastsTo(bias.dims, scores.with(3, UNKNOWN), "attention_bias");
     checkShape(sink, [num_heads], "head_sink");
-    const present = keys.with(2, Math.max(total, pastKeys?.dims[2] ?? 0));
+    const capacity = pastKeys?.dims[2] ?? 0;
+    const { sliding_window_cache: slides, local_window_size: window } = attributes;
+    check(!(slides && capacity < window), () => `the cache has ${capacity} rows, but the window needs ${window}`);
+    const present = keys.with(2, slides ? capacity : Math.max(total, capacity));
     return [merged, present, present, scores.with(3, total)];
   },
-  expand(build, inputs, attributes, node) {
-    const [query, key, value, pastKeys, pastValues, lasts, total, cos, sin, positions, given, headSink] = inputs;
-    const { num_heads, kv_num_heads, local_window_size, qk_norm_epsilon, causal } = attributes;
-    const shape = ruledShape(build, node);
-    const heads = [num_heads, kv_num_heads, kv_num_heads];
-    let [q, k, v] =
-      key && value
-        ? [query, key, value].map((x, index) => splitHeads(build, x, heads[index]))
-        : build.ops(Split, [splitHeads(build, query, num_heads + 2 * kv_num_heads), build.ints(heads)], { axis: 1 }, 3);
-    const normalised = (x: Value, weight: Value | undefined, epsilon = qk_norm_epsilon) =>
-      weight ? build.op(RMSNormalization, [x, weight], { epsilon }) : x;
-    q = normalised(q, inputs[14], attributes.q_norm_epsilon);
-    k = normalised(k, inputs[15], attributes.k_norm_epsilon);
+  expand(build, given, settings, node) {
+    const [query, , , pastKeys, pastValues, , total, , , , bias, headSink] = given;
+    const { local_window_size: window, causal, softcap, qk_output } = settings;
+    // `Append` checks a growing past. Reading its length here would tie each plan to one token.
+    const shape = ruledShape(build, node, undefined, settings.sliding_window_cache ? [] : [pastKeys, pastValues]);
+    const [q, ...fresh] = prepareHeads(build, given, settings);
+    const { seen, lasts, present } = updateCaches(build, given, fresh, settings);
 
-    const columns = rangeTo(build, total);
-    const validLasts = deriveRange(build, [columns, k, ...(pastKeys ? [pastKeys] : [])], ([length], rows, past) => {
-      const held = rows[2] + (past?.[2] ?? 0);
-      check(!(length > held), () => `total_sequence_length is ${length}, but there are only ${held} keys`);
-      return Math.min(length, held);
-    });
-    const last = reshape(build, withinRange(build, lasts, validLasts), [-1, 1, 1, 1]);
-    const count = build.op(Add, [last, build.scalar(last, 1)]);
-    const queries = rowPositions(build, q, startOf(build, q, count));
-    if (cos && sin && attributes.do_rotary) {
-      const own = reshape(build, queries, [0, 0, 0]);
-      const places = positions ? givenPositions(build, positions, own, columns) : own;
-      const angles = [cos, sin].map((cache) => build.op(Gather, [cache, places]));
-      const keyAngles = angles.map((angle) => cropped(build, angle, 2, k, 2));
-      q = rotate(build, q, angles, attributes.rotary_interleaved);
-      k = rotate(build, k, keyAngles, attributes.rotary_interleaved);
-    }
-    const present = updatedCaches(build, [pastKeys, pastValues], [k, v], { columns, count });
+    const wantsScores = isUsed(node.outputs[3]);
+    const end = bias || wantsScores ? build.op(Cast, [reshape(build, total, [1])], { to: "int64" }) : undefined;
+    const upToTotal = (x: Value, axis: number) =>
+      end ? build.op(Slice, [x, build.ints([0]), end, build.ints([axis])]) : x;
+    const [k, v] = seen.map((cache) => upToTotal(cache, 2));
+    const sinks = headSink ?? (settings.smooth_softmax === 1 ? build.scalar(q, 0) : undefined);
+    const operands = { q, k, v, bias: bias && upToTotal(bias, -1), lasts, sinks };
+    const reach = { before: window > 0 ? window - 1 : -1, after: causal ? 0 : -1, pads_queries: true };
+    const weighting = { scale: settings.scale || undefined, softcap, ...reach };
+    const output = mergeHeads(build, attend(build, operands, weighting), shape);
+    const results = [output, ...present.map((cache) => build.op(Cast, [cache], { to: query.type }))];
+    if (!wantsScores) return results;
 
-    // Padding sees what the last token does. Seeing nothing would make it NaN, which the next layer would spread.
-    const reach = { queries: causal ? build.op(Min, [queries, last]) : last, keys: columns };
-    const before = local_window_size > 0 ? local_window_size - 1 : -1;
-    const unseen = positionBias(build, build.scalar(q, HIDDEN), { ...reach, before, after: 0 }) as Value;
-    const bias = plus(build, unseen, given && cropped(build, given, -1, columns, 0));
-    const smoothing = attributes.smooth_softmax === 1 ? build.scalar(q, 0) : undefined;
-    const sink = headSink ? reshape(build, headSink, [-1, 1, 1]) : smoothing;
-    const operands = [q, ...present.map((cache) => cropped(build, cache, 2, columns, 0))];
-    const weighting = { scale: attributes.scale || undefined, softcap: attributes.softcap, bias, sink };
-    const { biased, weights, output } = attend(build, operands, weighting);
+    const { unseen, biased, weights } = attendInParts(build, operands, weighting);
     const zero = build.scalar(q, 0);
-    const seen = build.op(Where, [build.op(Less, [unseen, zero]), zero, biased]);
-    return [mergeHeads(build, output, shape), ...present, attributes.qk_output === 2 ? weights : seen];
+    return [...results, qk_output === 2 ? weights : build.op(Where, [build.op(Less, [unseen, zero]), zero, biased])];
   },
 });

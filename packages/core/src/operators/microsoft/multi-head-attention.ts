@@ -5,18 +5,10 @@ import { flag, float, int } from "../../graph/attributes.ts";
 import type { Builder } from "../../graph/builder.ts";
 import { FLOAT, input, like, optional } from "../../graph/inputs.ts";
 import { defineOperator, type Operand } from "../../graph/operator.ts";
-import type { Value } from "../../graph/typed-graph.ts";
+import { isUsed, type Value } from "../../graph/typed-graph.ts";
 import { allAxes, type Dims, differ, mayMatch, UNKNOWN } from "../../tensor/dims.ts";
-import {
-  attend,
-  mergeHeads,
-  plus,
-  positionBias,
-  reshape,
-  rowPositions,
-  splitHeads,
-  withPast,
-} from "../attention-parts.ts";
+import { attend, attendInParts } from "../attend.ts";
+import { mergeHeads, plus, positionBias, reshape, rowPositions, splitHeads, withPast } from "../attention-parts.ts";
 import { deriveRange, deriveScalar, deriveSizes, reshapeTo, ruledShape } from "../derive.ts";
 import { Gather } from "../gather.ts";
 import { And, Greater, GreaterOrEqual, Less, Where } from "../logic.ts";
@@ -147,7 +139,8 @@ export const MultiHeadAttention = defineOperator("MultiHeadAttention", {
       attentionBias,
     ];
     const sum = terms.reduce((a, b) => (a ? plus(build, a, b) : b));
-    const { biased, output } = attend(build, [q, k, v], { scale: scale || undefined, bias: sum });
-    return [mergeHeads(build, output, shape), k, v, biased];
+    const [operands, settings] = [{ q, k, v, bias: sum }, { scale: scale || undefined }];
+    const scores = isUsed(node.outputs[3]) ? attendInParts(build, operands, settings).biased : undefined;
+    return [mergeHeads(build, attend(build, operands, settings), shape), k, v, scores];
   },
 });

@@ -1,0 +1,45 @@
+// The weights of a product, packed in the type that they are stored in. An embedding that is tied to them is looked up there.
+
+import { type Origin, originOf, transpose } from "@sardonyx/core/internal";
+import { allAxes, transposeView, type Value } from "@sardonyx/core/plugin";
+import type { SegmentPlanner } from "../plan/segment-planner.ts";
+import type { View } from "../plan/view.ts";
+import type { Packing, Weights } from "../weights.ts";
+import { packMatrix } from "./pack.ts";
+import { compute } from "./steps.ts";
+
+/** The name of a matrix's packed form. */
+export const MATRIX = "matrix";
+
+const packStored: Packing = (plan, source) => {
+  if (source.type !== "float16") return packMatrix(plan, source);
+  return compute(plan, packMatrix(plan, compute(plan, source, [])), [], "float16");
+};
+
+function lastTwoSwapped(rank: number): number[] {
+  return [...allAxes(rank - 2), rank - 1, rank - 2];
+}
+
+function transposed({ source, layout }: Origin): Origin {
+  return { source, layout: transposeView(layout, lastTwoSwapped(layout.dims.length)) };
+}
+
+/** A stack of `[depth, columns]` matrices, or with `isTransposed` of `[columns, depth]` ones. */
+export function prepareMatrices(weights: Weights, value: Value, isTransposed = false): (plan: SegmentPlanner) => View {
+  if (!value.constant) {
+    return (plan) => {
+      const view = plan.viewOf(value);
+      return packMatrix(plan, isTransposed ? transpose(view, lastTwoSwapped(view.dims.length)) : view);
+    };
+  }
+  const origin = originOf(value.constant);
+  const packed = weights.stored(isTransposed ? transposed(origin) : origin, MATRIX, packStored);
+  return () => packed;
+}
+
+/** The packed matrix whose columns are the rows of this table, if a product has one. */
+export function findTiedMatrix(weights: Weights, { constant }: Value): View | undefined {
+  return constant?.type === "float32" && constant.dims.length === 2
+    ? weights.find(transposed(originOf(constant)), MATRIX)
+    : undefined;
+}

@@ -6,14 +6,9 @@ import { choice, float, int } from "../graph/attributes.ts";
 import { FLOAT, input, like, optional } from "../graph/inputs.ts";
 import { defineOperator, type Operand } from "../graph/operator.ts";
 import { mayMatch, UNKNOWN } from "../tensor/dims.ts";
-import { Swish } from "./activation.ts";
-import { Add, Mul } from "./arithmetic.ts";
-import { plus, reshape, withPast } from "./attention-parts.ts";
-import { deriveRange, deriveSizes, reshapeTo, ruledShape } from "./derive.ts";
-import { Gather } from "./gather.ts";
-import { Expand, Split, Transpose } from "./movement.ts";
+import { reshapeTo, ruledShape } from "./derive.ts";
 import { checkShape } from "./operands.ts";
-import { ReduceSum } from "./reduce.ts";
+import { convolveCausally } from "./state-space-parts.ts";
 
 export const LinearAttention = defineOperator("LinearAttention", {
   attributes: {
@@ -75,18 +70,9 @@ export const CausalConvWithState = defineOperator("CausalConvWithState", {
     checkShape(past, state, "past_state");
     return [x.dims, state];
   },
-  // Conv would need the number of channels as an attribute, and it may be unknown.
-  expand(build, [x, weight, bias, past], { activation }, node) {
+  expand(build, inputs, { activation }, node) {
     const shape = ruledShape(build, node);
-    const stateShape = deriveSizes(build, 3, [x, weight], (dims, kernel) => [dims[0], dims[1], kernel[2] - 1]);
-    const history = withPast(build, past ?? build.op(Expand, [build.scalar(x, 0), stateShape]), x);
-    const [steps, taps] = [x, weight].map((source) => deriveRange(build, [source], (dims) => dims[2]));
-    const windows = build.op(Gather, [history, build.op(Add, [reshape(build, taps, [-1, 1]), steps])], { axis: 2 });
-    const terms = build.op(Mul, [windows, build.op(Transpose, [weight], { perm: [0, 2, 1] })]);
-    const sums = reshapeTo(build, build.op(ReduceSum, [terms, build.ints([2])]), shape);
-    const y = plus(build, sums, bias && reshape(build, bias, [-1, 1]));
-    const lengths = deriveSizes(build, 2, [x, weight], (dims, kernel) => [dims[2], kernel[2] - 1]);
-    const [, state] = build.ops(Split, [history, lengths], { axis: 2 }, 2);
-    return [activation === "none" ? y : build.op(Swish, [y]), state];
+    const [y, state] = convolveCausally(build, inputs, activation);
+    return [reshapeTo(build, y, shape), state];
   },
 });

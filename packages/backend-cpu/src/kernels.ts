@@ -7,6 +7,7 @@ import { blockGatherKernels } from "./kernels/block-gather.ts";
 import { convolutionKernels } from "./kernels/convolution.ts";
 import { cropKernels } from "./kernels/crop.ts";
 import { einsumKernels } from "./kernels/einsum.ts";
+import { expertKernels } from "./kernels/experts.ts";
 import { gatherKernels } from "./kernels/gather.ts";
 import { linearAttentionKernels } from "./kernels/linear-attention.ts";
 import { lossKernels } from "./kernels/loss.ts";
@@ -43,6 +44,7 @@ const FAMILIES: readonly (readonly Kernel[])[] = [
   convolutionKernels,
   cropKernels,
   einsumKernels,
+  expertKernels,
   featureKernels,
   gatherKernels,
   linearAttentionKernels,

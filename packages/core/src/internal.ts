@@ -30,6 +30,7 @@ export { WeightCache } from "./lowering/weight-cache.ts";
 export { Append } from "./operators/append.ts";
 export { Attend } from "./operators/attend.ts";
 export * from "./operators/composite.ts";
+export { ExpertMatMul } from "./operators/expert-matmul.ts";
 export * from "./operators/on-demand.ts";
 export { Rotate } from "./operators/rotate.ts";
 export type { Automaton } from "./regex/automaton.ts";

@@ -102,6 +102,8 @@ For any other operator, see [registerOperator](adding-an-operator.md#a-custom-op
 - The types complex64 and complex128, 6-bit floats, opaque types, and tensors that are stored in segments.
 - In com.microsoft: caches that are updated in place or quantised, \`sliding_window_cache\` and \`query_seqlens\` in
   GroupQueryAttention, \`do_rotary\` in Attention, \`is_packed_batching\` in RotaryEmbedding, and \`weight_prepacked\` in MatMulNBits.
+- Also in com.microsoft: \`cu_seqlens\` and \`state_update\` in GatedDeltaNet, \`gate_weight\` in GatedAdd, the forms of
+  CausalConvWithState that only CUDA has, and QMoE's weights of 3 bits, of 4-bit or 8-bit floats, or packed for CUDA.
 - In RegexFullMatch, the escape \`\\C\`, which matches a single byte.
 
 ## Known differences
@@ -115,6 +117,9 @@ For any other operator, see [registerOperator](adding-an-operator.md#a-custom-op
 | Nearest Resize with \`sizes\` | Ties are found exactly, as the specification has them. onnxruntime misses some, by rounding. |
 | MaxUnpool with \`output_shape\` | Indices count in that shape. ONNX's test counts them in the inferred one. |
 | DynamicQuantizeLSTM on a batch | Each sequence's state is quantised alone, by RoundingLSTM. onnxruntime shares a range among those on one thread. |
+| MoE and QMoE, where experts tie | The first is chosen, as by TopK. onnxruntime's CPU takes the last. |
+| MoE and QMoE with \`use_sparse_mixer\` | It refuses the model. onnxruntime's CPU ignores the attribute. |
+| QMoE without \`router_weights\` | The shares of the chosen experts add up to 1 whatever \`normalize_routing_weights\` says, as on onnxruntime's CPU. |
 | atan2 of an STFT, as PyTorch exports it | On the negative axis the phase is +π, as in PyTorch. The exported test \`y > 0\` would give -π. |
 | A tree ensemble's target that gets no vote | It has its base value, as the specification says. onnxruntime gives 0. |
 | Results that ONNX leaves open, such as NaN in Max | [The same on every backend](../packages/backend-cpu/README.md#arithmetic). |

@@ -10,6 +10,7 @@ import { convolutionCases } from "./cases/convolution.ts";
 import { detectionCases } from "./cases/detection.ts";
 import { diffusionCases } from "./cases/diffusion.ts";
 import { einsumCases } from "./cases/einsum.ts";
+import { expertCases } from "./cases/experts.ts";
 import { fusedCases } from "./cases/fused.ts";
 import { gatherCases } from "./cases/gather.ts";
 import { logicCases } from "./cases/logic.ts";
@@ -19,6 +20,8 @@ import { mathsCases } from "./cases/maths.ts";
 import { matMulCases } from "./cases/matmul.ts";
 import { microsoftAliasCases } from "./cases/microsoft-aliases.ts";
 import { microsoftAttentionCases } from "./cases/microsoft-attention.ts";
+import { microsoftGateCases } from "./cases/microsoft-gates.ts";
+import { microsoftStateSpaceCases } from "./cases/microsoft-state-space.ts";
 import { microsoftTextCases } from "./cases/microsoft-text.ts";
 import { featureCases } from "./cases/ml-features.ts";
 import { treeCases } from "./cases/ml-trees.ts";
@@ -63,6 +66,7 @@ export const CASES: readonly SpecCase[] = [
   ...detectionCases,
   ...diffusionCases,
   ...einsumCases,
+  ...expertCases,
   ...featureCases,
   ...fusedCases,
   ...gatherCases,
@@ -73,6 +77,8 @@ export const CASES: readonly SpecCase[] = [
   ...matMulCases,
   ...microsoftAliasCases,
   ...microsoftAttentionCases,
+  ...microsoftGateCases,
+  ...microsoftStateSpaceCases,
   ...microsoftTextCases,
   ...movementCases,
   ...normalisationCases,

@@ -16,6 +16,8 @@ import { ReduceSum } from "../reduce.ts";
 
 export const domain = "com.microsoft";
 export const BYTE: readonly DataType[] = ["int8", "uint8"];
+/** The floats that are all float32 once they are widened, so that an expansion may mix them. */
+export const WIDENED: readonly DataType[] = ["float32", "float16", "bfloat16"];
 
 /** The rules of an operator that is nothing but its expansion. */
 export const expanded = { domain, isAlwaysExpanded: true } as const;

@@ -26,7 +26,7 @@ interface App {
 
 const BASE = ["@sardonyx/core", "@sardonyx/onnx-loader"];
 const APPS: readonly App[] = [
-  { imports: [...BASE, "@sardonyx/backend-wasm"], holds: ["wasm"], mostBytes: 200_000 },
+  { imports: [...BASE, "@sardonyx/backend-wasm"], holds: ["wasm"], mostBytes: 250_000 },
   { imports: [...BASE, "@sardonyx/backend-webgl"], holds: ["shaders"] },
   { imports: [...BASE, "@sardonyx/backend-cpu"], holds: ["cpu kernels"] },
   { imports: ["sardonyx"], holds: ["wasm", "shaders", "cpu kernels"] },

@@ -37,3 +37,4 @@ export type { Automaton } from "./regex/automaton.ts";
 export { immediateReader } from "./session/device-tensor.ts";
 export { findRowMixer, keepBeyondRelease } from "./session/session.ts";
 export { deriveTensor, type Origin, originOf } from "./tensor/derived.ts";
+export { isKnown } from "./tensor/dims.ts";

@@ -11,7 +11,7 @@ import { divideWork, ELEMENT_COST } from "../plan/work.ts";
 import { arrangeAround } from "./around.ts";
 import { type BlockShape, type Blocks, prepareBlocks } from "./blocks.ts";
 import { type Lowering, lowering, MOVABLE } from "./define.ts";
-import { findTiedMatrix } from "./matrices.ts";
+import { findTiedMatrix, floatBlocks } from "./matrices.ts";
 import { compute } from "./steps.ts";
 
 /** Picks entries of one axis. The result keeps the layout of the data. */
@@ -55,15 +55,7 @@ const gather = lowering(Gather, {
       const dims = plan.dimsOf(x);
       const axis = resolveAxis(attributes.axis, dims.length);
       const words = axis === 0 ? findTiedMatrix(weights, x) : undefined;
-      if (words) {
-        const shape = { columns: dims[0], depth: dims[1], bits: 8 * widthOf(words.type), block_size: 1 };
-        return gatherColumns(
-          plan,
-          { words, scales: undefined, zero_points: undefined, zero_point: 0, ...shape },
-          indices,
-          y,
-        );
-      }
+      if (words) return gatherColumns(plan, floatBlocks(words, dims[1], dims[0]), indices, y);
       if (indices.constant?.size === 1) {
         const index = resolveIndex(numbersOf(indices.constant)[0], dims[axis]);
         return plan.bind(y, reshaped(plan, narrow(plan.viewOf(x), axis, index, 1), plan.dimsOf(y)));

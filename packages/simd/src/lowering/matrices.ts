@@ -3,8 +3,9 @@
 import { type Origin, originOf, transpose } from "@sardonyx/core/internal";
 import { allAxes, transposeView, type Value } from "@sardonyx/core/plugin";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
-import type { View } from "../plan/view.ts";
+import { type View, widthOf } from "../plan/view.ts";
 import type { Packing, Weights } from "../weights.ts";
+import type { Blocks } from "./blocks.ts";
 import { packMatrix } from "./pack.ts";
 import { compute } from "./steps.ts";
 
@@ -42,4 +43,18 @@ export function findTiedMatrix(weights: Weights, { constant }: Value): View | un
   return constant?.type === "float32" && constant.dims.length === 2
     ? weights.find(transposed(originOf(constant)), MATRIX)
     : undefined;
+}
+
+/** Packed floats as the kernels for weights in blocks take them. */
+export function floatBlocks(words: View, depth: number, columns: number): Blocks {
+  return {
+    words,
+    scales: undefined,
+    zero_points: undefined,
+    zero_point: 0,
+    depth,
+    columns,
+    bits: 8 * widthOf(words.type),
+    block_size: 1,
+  };
 }

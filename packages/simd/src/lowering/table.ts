@@ -7,6 +7,7 @@ import { convolutions } from "./convolution.ts";
 import { type Lowering, MOVABLE } from "./define.ts";
 import { dynamicQuantise } from "./dynamic-quantise.ts";
 import { elementwise } from "./elementwise.ts";
+import { expertProduct } from "./experts.ts";
 import { gathers } from "./gather.ts";
 import { integerConvolutions } from "./integer-convolution.ts";
 import { integerProducts } from "./integer-matmul.ts";
@@ -37,6 +38,7 @@ const ALL: readonly Lowering[] = [
   ...integerConvolutions,
   dynamicQuantise,
   blockProduct,
+  expertProduct,
   attention,
   ...cacheUpdates,
   linearAttention,

@@ -7,7 +7,7 @@
 #include "rows.h"
 
 #define RUN_HEADER 2
-#define LEVEL_ROWS 4
+#define LEVEL_ROWS (REGISTERS >= 32 ? 6 : 4)
 
 INLINE int run_of(int block_size) { return smaller(block_size, QUANTISED_RUN); }
 
@@ -48,51 +48,66 @@ void quantise_rows_kernel(const QuantiseRows *command, int tile, const Context *
   }
 }
 
-// Writes `totals` as `[rows][count * PANEL]`, for `count` panels.
-INLINE void multiply_level_tile(const Blocks *matrix, const float *a, ptrdiff_t a_stride, const Panel *panels, float *totals,
-                                const int rows, const int count, const int bits) {
-  const int vectors = 2 * count, size = plane_size(bits), planes = 32 / bits / size;
-  int run = run_of(matrix->block_size), runs_per_block = matrix->block_size / run;
-  Ints mask = constant_bits(((1 << bits) - 1) * (size == 4 ? 0x01010101 : 0x00010001));
-  const float *words[2] = {panels[0].words, panels[count - 1].words};
-  fill_floats(totals, splat(0.0f), rows * vectors * LANES);
+typedef struct {
+  int rows, panels, bits;
+  // Whether a run is known to be of full length, so that its loop is unrolled.
+  bool has_full_runs;
+} LevelShape;
 
-  for (int block = 0, blocks = blocks_of(matrix); block < blocks; block++) {
-    ROLLED for (int done = 0; done < runs_per_block; done++) {
-      const float *header = a, *end = a + RUN_HEADER + run / size;
-      Ints sums[LEVEL_ROWS][4] = {0};
-      ROLLED for (a += RUN_HEADER; a != end; a += planes) {
-        Ints packed[4];
-        UNROLLED for (int v = 0; v < vectors; v++) {
-          packed[v] = (Ints)load(words[v / 2] + v % 2 * LANES);
-          if (rows == 1) prefetch((uintptr_t)(words[v / 2] + v % 2 * LANES) + PREFETCH_BYTES);
-        }
-        UNROLLED for (int i = 0; i < count; i++) words[i] += PANEL;
-        UNROLLED for (int plane = 0; plane < planes; plane++) {
-          Ints levels[4];
-          UNROLLED for (int v = 0; v < vectors; v++) levels[v] = packed[v] >> plane * bits & mask;
-          UNROLLED for (int r = 0; r < rows; r++) {
-            Ints x = (Ints)load_splat(a + r * a_stride + plane);
-            UNROLLED for (int v = 0; v < vectors; v++) {
-              sums[r][v] = size == 4 ? add_small_quads(x, levels[v], sums[r][v]) : add_dot_pairs(x, levels[v], sums[r][v]);
-            }
-          }
-        }
-      }
-      Floats scales[4], zeros[4];
+// Adds the products of one word of each column.
+INLINE void add_word(Ints sums[][4], const float *a, ptrdiff_t a_stride, const float **words, Ints mask, const LevelShape shape) {
+  const int vectors = 2 * shape.panels, size = plane_size(shape.bits);
+  Ints packed[4];
+  UNROLLED for (int v = 0; v < vectors; v++) {
+    packed[v] = (Ints)load(words[v / 2] + v % 2 * LANES);
+    if (shape.rows == 1) prefetch((uintptr_t)(words[v / 2] + v % 2 * LANES) + PREFETCH_BYTES);
+  }
+  UNROLLED for (int i = 0; i < shape.panels; i++) words[i] += PANEL;
+  UNROLLED for (int plane = 0; plane < 32 / shape.bits / size; plane++) {
+    Ints levels[4];
+    UNROLLED for (int v = 0; v < vectors; v++) levels[v] = packed[v] >> plane * shape.bits & mask;
+    UNROLLED for (int r = 0; r < shape.rows; r++) {
+      Ints x = (Ints)load_splat(a + r * a_stride + plane);
       UNROLLED for (int v = 0; v < vectors; v++) {
-        int index = block * PANEL + v % 2 * LANES;
-        scales[v] = load(panels[v / 2].scales + index);
-        zeros[v] = zero_point_of(&panels[v / 2], index);
-        if (rows == 1) prefetch((uintptr_t)(panels[v / 2].scales + index) + PREFETCH_BYTES);
+        Ints sum = size == 4 ? add_small_quads(x, levels[v], sums[r][v]) : add_dot_pairs(x, levels[v], sums[r][v]);
+        __asm__ volatile("" : IN_REGISTER(sum));
+        sums[r][v] = sum;
       }
-      UNROLLED for (int r = 0; r < rows; r++) {
-        Floats row_scale = load_splat(header + r * a_stride), negated_sum = load_splat(header + r * a_stride + 1);
-        UNROLLED for (int v = 0; v < vectors; v++) {
-          Floats whole = __builtin_convertvector(size == 4 ? total_of_small_quads(sums[r][v]) : sums[r][v], Floats);
-          float *total = totals + (r * vectors + v) * LANES;
-          store(total, mul_add(mul_add(zeros[v], negated_sum, whole), scales[v] * row_scale, load(total)));
-        }
+    }
+  }
+}
+
+// Writes `totals` as `[rows][panels * PANEL]`.
+INLINE void multiply_level_tile(const Blocks *matrix, const float *a, ptrdiff_t a_stride, const Panel *given, float *totals,
+                                const LevelShape shape) {
+  const int vectors = 2 * shape.panels, size = plane_size(shape.bits), planes = 32 / shape.bits / size;
+  const int run = shape.has_full_runs ? QUANTISED_RUN : run_of(matrix->block_size), words_in_run = run * shape.bits / 32;
+  Ints mask = constant_bits(((1 << shape.bits) - 1) * (size == 4 ? 0x01010101 : 0x00010001));
+  const Panel panels[2] = {given[0], given[shape.panels - 1]};
+  const float *words[2] = {panels[0].words, panels[1].words};
+  int runs_per_block = matrix->block_size / run, runs = blocks_of(matrix) * runs_per_block, shift = __builtin_ctz(runs_per_block);
+  fill_floats(totals, splat(0.0f), shape.rows * vectors * LANES);
+
+  ROLLED for (int done = 0; done < runs; done++, a += RUN_HEADER + run / size) {
+    Ints sums[LEVEL_ROWS][4] = {0};
+    if (shape.has_full_runs) {
+      UNROLLED for (int word = 0; word < words_in_run; word++) add_word(sums, a + RUN_HEADER + word * planes, a_stride, words, mask, shape);
+    } else {
+      ROLLED for (int word = 0; word < words_in_run; word++) add_word(sums, a + RUN_HEADER + word * planes, a_stride, words, mask, shape);
+    }
+    Floats scales[4], zeros[4];
+    UNROLLED for (int v = 0; v < vectors; v++) {
+      int index = (done >> shift) * PANEL + v % 2 * LANES;
+      scales[v] = load(panels[v / 2].scales + index);
+      zeros[v] = zero_point_of(&panels[v / 2], index);
+      if (shape.rows == 1) prefetch((uintptr_t)(panels[v / 2].scales + index) + PREFETCH_BYTES);
+    }
+    UNROLLED for (int r = 0; r < shape.rows; r++) {
+      Floats row_scale = load_splat(a + r * a_stride), negated_sum = load_splat(a + r * a_stride + 1);
+      UNROLLED for (int v = 0; v < vectors; v++) {
+        Floats whole = __builtin_convertvector(size == 4 ? total_of_small_quads(sums[r][v]) : sums[r][v], Floats);
+        float *total = totals + (r * vectors + v) * LANES;
+        store(total, mul_add(mul_add(zeros[v], negated_sum, whole), scales[v] * row_scale, load(total)));
       }
     }
   }
@@ -100,37 +115,39 @@ INLINE void multiply_level_tile(const Blocks *matrix, const float *a, ptrdiff_t 
 
 typedef void LevelTile(const Blocks *matrix, const float *a, ptrdiff_t a_stride, const Panel *panels, float *totals);
 
-#define DEFINE_LEVEL_TILE(name, rows, count, bits)                                                               \
+#define DEFINE_LEVEL_TILE(name, ...)                                                                              \
   OUTLINE void name(const Blocks *matrix, const float *a, ptrdiff_t stride, const Panel *panels, float *totals) { \
-    multiply_level_tile(matrix, a, stride, panels, totals, rows, count, bits);                                   \
+    multiply_level_tile(matrix, a, stride, panels, totals, (LevelShape){__VA_ARGS__});                            \
   }
-#define DEFINE_LEVEL_TILES(bits) \
-  DEFINE_LEVEL_TILE(wide_levels_##bits, 1, 2, bits) DEFINE_LEVEL_TILE(tall_levels_##bits, LEVEL_ROWS, 1, bits)
+#define DEFINE_LEVEL_TILES(name, ...) \
+  DEFINE_LEVEL_TILE(wide_##name, 1, 2, __VA_ARGS__) DEFINE_LEVEL_TILE(tall_##name, LEVEL_ROWS, 1, __VA_ARGS__)
 
-DEFINE_LEVEL_TILES(2)
-DEFINE_LEVEL_TILES(4)
-DEFINE_LEVEL_TILES(8)
+DEFINE_LEVEL_TILES(levels_2, 2, false)
+DEFINE_LEVEL_TILES(levels_4, 4, false)
+DEFINE_LEVEL_TILES(levels_8, 8, false)
+DEFINE_LEVEL_TILES(full_levels_4, 4, true)
 
-// By bits / 4.
-static LevelTile *const wide_level_tiles[] = {wide_levels_2, wide_levels_4, wide_levels_8};
-static LevelTile *const tall_level_tiles[] = {tall_levels_2, tall_levels_4, tall_levels_8};
+// By bits / 4, and then the usual case: 4 bits in full runs.
+static LevelTile *const wide_level_tiles[] = {wide_levels_2, wide_levels_4, wide_levels_8, wide_full_levels_4};
+static LevelTile *const tall_level_tiles[] = {tall_levels_2, tall_levels_4, tall_levels_8, tall_full_levels_4};
 
 // Two panels stay in the nearest cache while the rows go by.
 void multiply_levels(const Product *p, const Blocks *matrix, ptrdiff_t column, const Context *context) {
   float totals[LEVEL_ROWS * PANEL] __attribute__((aligned(64)));
+  int kind = matrix->bits == 4 && matrix->block_size >= QUANTISED_RUN ? 3 : matrix->bits / 4;
   for (int i = 0; i < p->columns; i += 2 * PANEL) {
     int columns = smaller(2 * PANEL, p->columns - i), row = 0;
     Panel panels[] = {panel_at(matrix, context, column + i), panel_at(matrix, context, column + i + (columns > PANEL ? PANEL : 0))};
     for (; row + LEVEL_ROWS <= p->rows; row += LEVEL_ROWS) {
       for (int start = 0; start < columns; start += PANEL) {
-        tall_level_tiles[matrix->bits / 4](matrix, p->a + row * p->a_stride, p->a_stride, &panels[start / PANEL], totals);
+        tall_level_tiles[kind](matrix, p->a + row * p->a_stride, p->a_stride, &panels[start / PANEL], totals);
         for (int r = 0; r < LEVEL_ROWS; r++) {
           copy_floats(p->c + (row + r) * p->c_stride + i + start, totals + r * PANEL, smaller(PANEL, columns - start));
         }
       }
     }
     for (; row < p->rows; row++) {
-      wide_level_tiles[matrix->bits / 4](matrix, p->a + row * p->a_stride, 0, panels, totals);
+      wide_level_tiles[kind](matrix, p->a + row * p->a_stride, 0, panels, totals);
       copy_floats(p->c + row * p->c_stride + i, totals, columns);
     }
   }

@@ -5,6 +5,8 @@ import { createHash } from "node:crypto";
 import { appendFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
+// The rest of the C code is built first. That script also runs alone.
+import "./build-resampler.ts";
 
 const POOL = "http://deb.debian.org/debian/pool/main";
 const LIBRARIES = [

@@ -91,8 +91,8 @@ describe("imageToTensor", () => {
     [{ width: 1e7, height: 1e7 }, "no room"],
   ])("refuses %j", (options, message) => expect(imageToTensor(twoPixels, options)).rejects.toThrow(message));
 
-  test("refuses pixels that are not RGBA", () =>
-    expect(imageToTensor({ width: 2, height: 2, data: new Uint8Array(12) })).rejects.toThrow("4 bytes"));
+  test("refuses pixels that are neither RGB nor RGBA", () =>
+    expect(imageToTensor({ width: 2, height: 2, data: new Uint8Array(8) })).rejects.toThrow("4 bytes"));
 });
 
 describe("topK", () => {

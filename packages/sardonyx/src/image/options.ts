@@ -33,6 +33,8 @@ export interface ImageOptions {
   readonly background?: PerChannel;
   /** The colour of a letterbox's bars, likewise. Left out: 114, the grey that YOLO models are trained with. */
   readonly padding?: PerChannel;
+  /** An array of the tensor's type and length to fill, in place of a new one. For float16, a Uint16Array will do. */
+  readonly into?: ArrayBufferView;
 }
 
 function choose<Name extends keyof typeof CHOICES>(options: ImageOptions, name: Name): Choice<Name> {

@@ -12,9 +12,9 @@ const NO_BODIES = {};
 
 /** Makes a node with typed outputs, and links it to its inputs. */
 export function createNode(draft: NodeDraft, outputNames: readonly string[], isStrict = false): Node {
-  const { name, operator, opset, attributes, inputs, bodies = NO_BODIES, captureCount = 0 } = draft;
+  const { name, operator, opset, attributes, inputs, bodies = NO_BODIES, captureCount = 0, isWidened = false } = draft;
   const outputs = outputNames.map((outputName) => newValue(outputName, { type: "float32", dims: undefined }));
-  const node: Node = { name, operator, opset, attributes, inputs, outputs, bodies, captureCount };
+  const node: Node = { name, operator, opset, attributes, inputs, outputs, bodies, captureCount, isWidened };
   inferTypes(node);
   analyseDims(node, isStrict);
   for (const input of inputs) input?.readers.add(node);

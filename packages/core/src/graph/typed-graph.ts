@@ -36,6 +36,8 @@ export interface Node<A = Attributes> {
   /** Subgraphs by attribute name. The last `captureCount` inputs of each are the last ones of the node. */
   readonly bodies: Readonly<Record<string, TypedGraph>>;
   readonly captureCount: number;
+  /** Whether it computes in float32 what the model declares as float16 or bfloat16. */
+  isWidened?: boolean;
 }
 
 /** A graph whose names are resolved and whose types are known. It reads nothing but its inputs and constants. */

@@ -1,7 +1,7 @@
 // What every attention operator expands into. Queries, keys and values are `[batch, heads, length, size]`.
 
 import type { Builder } from "../graph/builder.ts";
-import type { Value } from "../graph/typed-graph.ts";
+import type { Node, Value } from "../graph/typed-graph.ts";
 import type { DataType } from "../tensor/data-types.ts";
 import { Add, Mul } from "./arithmetic.ts";
 import { Cast } from "./cast.ts";
@@ -32,10 +32,15 @@ export function unwidened(x: Value): Value {
   return source?.type === "float16" && x.type === "float32" ? source : x;
 }
 
-/** A float16 past stays that, and the fresh rows are rounded to it. */
-export function withPast(build: Builder, past: Value | undefined, fresh: Value): Value {
+/** The past of a float16 node stays that. Where the model itself casts it to float32, the cache is float32. */
+export function storedPast(node: Node, past: Value): Value {
+  return node.isWidened ? unwidened(past) : past;
+}
+
+/** The fresh rows are rounded to the type that the past is stored in. */
+export function withPast(build: Builder, node: Node, past: Value | undefined, fresh: Value): Value {
   if (!past) return fresh;
-  const stored = unwidened(past);
+  const stored = storedPast(node, past);
   const joined = build.op(Concat, [stored, build.op(Cast, [fresh], { to: stored.type })], { axis: 2 });
   return build.op(Cast, [joined], { to: fresh.type });
 }

@@ -78,8 +78,8 @@ export const Attention = defineOperator("Attention", {
     const shape = ruledShape(build, node, ([dims]) => check(dims?.length === rank, "only 3D inputs take q_num_heads"));
     const byHead = (x: Value, heads: number) => (rank === 3 ? splitHeads(build, x, heads) : x);
     const q = byHead(Q, q_num_heads);
-    const k = withPast(build, pastKeys, byHead(K, kv_num_heads));
-    const v = withPast(build, pastValues, byHead(V, kv_num_heads));
+    const k = withPast(build, node, pastKeys, byHead(K, kv_num_heads));
+    const v = withPast(build, node, pastValues, byHead(V, kv_num_heads));
 
     const validCounts = deriveRange(build, [k], (dims) => dims[2] + 1);
     const count = counts && withinRange(build, counts, validCounts);

@@ -71,6 +71,7 @@ export function widenHalfFloats(graph: TypedGraph): void {
         node.inputs[index].readers.add(node);
       }
       for (const output of node.outputs) declaredTypes.set(output, output.type);
+      node.isWidened = node.outputs.some(({ type }) => isHalf(type));
       inferTypes(node);
       analyseDims(node, false);
     }

@@ -5,13 +5,13 @@ import { type AttributesOf, flag, float, int, maybe, text } from "../../graph/at
 import type { Builder } from "../../graph/builder.ts";
 import { ANY_TENSOR, FLOAT, type InputsOf, input, like, optional, parameter } from "../../graph/inputs.ts";
 import { defineOperator } from "../../graph/operator.ts";
-import { isUsed, type Value } from "../../graph/typed-graph.ts";
+import { isUsed, type Node, type Value } from "../../graph/typed-graph.ts";
 import { differ, UNKNOWN } from "../../tensor/dims.ts";
 import { numbersOf } from "../../tensor/elements.ts";
 import { Append } from "../append.ts";
 import { Add } from "../arithmetic.ts";
 import { attend, attendInParts } from "../attend.ts";
-import { mergeHeads, reshape, splitHeads, unwidened } from "../attention-parts.ts";
+import { mergeHeads, reshape, splitHeads, storedPast } from "../attention-parts.ts";
 import { Cast } from "../cast.ts";
 import { deriveRange, deriveScalar, deriveSizes, ruledShape } from "../derive.ts";
 import { Gather } from "../gather.ts";
@@ -111,9 +111,15 @@ function prepareHeads(build: Builder, given: Inputs, settings: Settings): Value[
   return [rotated(q), rotated(k), v];
 }
 
-function updateCaches(build: Builder, given: Inputs, rows: readonly Value[], settings: Settings): UpdatedCaches {
+function updateCaches(
+  build: Builder,
+  node: Node,
+  given: Inputs,
+  rows: readonly Value[],
+  settings: Settings,
+): UpdatedCaches {
   const [, , , pastKeys, pastValues, lasts, total] = given;
-  const pasts = [pastKeys, pastValues].map((past) => past && unwidened(past));
+  const pasts = [pastKeys, pastValues].map((past) => past && storedPast(node, past));
   const fresh = rows.map((x, index) => build.op(Cast, [x], { to: (pasts[index] ?? x).type }));
   if (settings.sliding_window_cache)
     return slideCaches(build, pasts as Value[], fresh, lasts, settings.local_window_size);
@@ -176,7 +182,7 @@ export const GroupQueryAttention = defineOperator("GroupQueryAttention", {
     // `Append` checks a growing past. Reading its length here would tie each plan to one token.
     const shape = ruledShape(build, node, undefined, settings.sliding_window_cache ? [] : [pastKeys, pastValues]);
     const [q, ...fresh] = prepareHeads(build, given, settings);
-    const { seen, lasts, present } = updateCaches(build, given, fresh, settings);
+    const { seen, lasts, present } = updateCaches(build, node, given, fresh, settings);
 
     const wantsScores = isUsed(node.outputs[3]);
     const end = bias || wantsScores ? build.op(Cast, [reshape(build, total, [1])], { to: "int64" }) : undefined;
@@ -186,7 +192,13 @@ export const GroupQueryAttention = defineOperator("GroupQueryAttention", {
     const sinks = headSink ?? (settings.smooth_softmax === 1 ? build.scalar(q, 0) : undefined);
     const operands = { q, k, v, bias: bias && upToTotal(bias, -1), lasts, sinks };
     const reach = { before: window > 0 ? window - 1 : -1, after: causal ? 0 : -1, pads_queries: true };
-    const weighting = { scale: settings.scale || undefined, softcap, ...reach };
+    // A query whose bias hides every key gives zeros. Without a sink, onnxruntime gives those or NaN, by its kernel.
+    const weighting = {
+      scale: settings.scale || undefined,
+      softcap,
+      clears: bias ? "blind" : "none",
+      ...reach,
+    } as const;
     const output = mergeHeads(build, attend(build, operands, weighting), shape);
     const results = [output, ...present.map((cache) => build.op(Cast, [cache], { to: query.type }))];
     if (!wantsScores) return results;

@@ -129,7 +129,7 @@ export const MultiHeadAttention = defineOperator("MultiHeadAttention", {
     const [q, ...fresh] = given.map((x, index) => {
       return isByHead && index > 0 ? x : splitHeads(build, plus(build, x, biases[index]), num_heads);
     });
-    const [k, v] = [withPast(build, pastKeys, fresh[0]), withPast(build, pastValues, fresh[1])];
+    const [k, v] = [withPast(build, node, pastKeys, fresh[0]), withPast(build, node, pastValues, fresh[1])];
 
     const keys = deriveRange(build, [k], (dims) => dims[2]);
     const filters = [build.scalar(q, 0), build.scalar(q, mask_filter_value)];

@@ -16,7 +16,7 @@ export function noise(dims, seed = 1) {
 /** Reads "y = Add(a, b)", and names the node after its first output. Attributes may follow in a list: [text, {...}]. */
 function nodeOf(line) {
   const [text, attributes] = [line].flat();
-  const [, outputs, domain, operator, inputs] = /^(.*) = (?:(\w+)\.)?(\w+)\((.*)\)$/.exec(text);
+  const [, outputs, domain, operator, inputs] = /^(.*) = (?:([\w.]+)\.)?(\w+)\((.*)\)$/.exec(text);
   const names = (list) => (list ? list.split(", ") : []);
   return { operator, domain, inputs: names(inputs), outputs: names(outputs), attributes };
 }

@@ -3,12 +3,12 @@
 // Where lengths are data, as they are in GroupQueryAttention, nothing in the stage need know a cache's length. Such a
 // stage is elastic: it is planned for the capacities, so one plan serves until they grow.
 
-import type { Segment, StartedBackend } from "../backends/contract.ts";
+import type { DeviceBuffer, Segment, StartedBackend } from "../backends/contract.ts";
 import type { Operand } from "../graph/operator.ts";
 import { factOf, type Node, type TypedGraph, type Value } from "../graph/typed-graph.ts";
 import { Append, isGrowingConcat } from "../operators/append.ts";
 import { Attend } from "../operators/attend.ts";
-import { type DataType, isFloat } from "../tensor/data-types.ts";
+import { isDataType, isFloat } from "../tensor/data-types.ts";
 import { type Dims, resolveAxis } from "../tensor/dims.ts";
 import { Tensor } from "../tensor/tensor.ts";
 import { Cache, capacityFor } from "./cache.ts";
@@ -51,11 +51,11 @@ function isGrowingAppend({ operator, inputs: [past], outputs }: Node): boolean {
 
 /**
  * The few nodes that turn an attention mask into lengths and positions. The mask grows with every token, so they make a
- * stage of their own. Empty if there are none, or if the lengths come from floats.
+ * stage of their own. Empty if there are none, or if the lengths come from floats or containers.
  */
 export function findLengthNodes({ nodes }: TypedGraph): Set<Node> {
   const needed = new Set(nodes.filter(isGrowingAppend).flatMap(({ inputs }) => inputs.slice(2)));
-  const isWhole = ({ outputs }: Node) => outputs.every(({ type }) => !isFloat(type as DataType));
+  const isWhole = ({ outputs }: Node) => outputs.every(({ type }) => isDataType(type) && !isFloat(type));
   for (const node of nodes.toReversed()) {
     if (!node.outputs.some((output) => needed.has(output))) continue;
     if (!isWhole(node)) return new Set();
@@ -166,13 +166,22 @@ export function fitsTotals({ sites }: Growth, extensions: readonly Extension[], 
   });
 }
 
-/** The next version of a past that is within the owner's reach. Its new rows are still to be written. */
-export function extend(past: Resident, owner: StartedBackend, { axis, added, capacity }: Extension): Resident {
+/**
+ * The next version of a past that is within the owner's reach. Its new rows are still to be written. A cache whose buffer
+ * is `inUse` by another site is copied, since growing it might free that buffer.
+ */
+export function extend(
+  past: Resident,
+  owner: StartedBackend,
+  { axis, added, capacity }: Extension,
+  inUse: ReadonlySet<DeviceBuffer | undefined>,
+): Resident {
   const length = past.dims[axis];
   const own = past.cache?.owner === owner && past.cache.axis === axis && past.cache.buffer ? past.cache : undefined;
-  const cache = own?.isNewest(length)
-    ? own
-    : new Cache(owner, own?.buffer ?? past.bufferOn(owner), axis, length, capacity);
+  const cache =
+    own?.isNewest(length) && !inUse.has(own.buffer)
+      ? own
+      : new Cache(owner, own?.buffer ?? past.bufferOn(owner), axis, length, capacity);
   cache.extend(length + added, capacity);
   return Resident.inCache(cache, { type: past.type, dims: past.dims.with(axis, length + added) });
 }

@@ -144,12 +144,14 @@ export class Stage {
 
     /** For the past and the present of each cache that grows, its buffer. */
     const inPlace = new Map<Value, DeviceBuffer>();
+    const inUse = new Set<DeviceBuffer>();
     for (const [index, { owner, past, present }] of growth.sites.entries()) {
       if (!values.tensor(past).isWithinReach(owner.device)) await values.tensor(past).fetch();
-      const version = extend(values.tensor(past), owner, plan.extensions[index]);
+      const version = extend(values.tensor(past), owner, plan.extensions[index], inUse);
       values.set(present, version);
       const buffer = version.cache?.buffer as DeviceBuffer;
       inPlace.set(past, buffer).set(present, buffer);
+      inUse.add(buffer);
     }
 
     for (const [index, { owner, inputs, outputs, lastUses }] of this.segments.entries()) {

@@ -145,7 +145,8 @@ export const attention: Lowering = lowering(Attend, {
         before: Math.min(before, FARTHEST_REACH),
         after: Math.min(after, FARTHEST_REACH),
         pads_queries,
-        clears_blind: clears !== "none",
+        // A sum over no keys is zero.
+        clears_blind: clears !== "none" || keys === 0,
         clears_nan: clears === "all",
         span: work.span,
       };

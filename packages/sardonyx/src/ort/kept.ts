@@ -17,13 +17,19 @@ function lazyTensor(source: Source, read: () => CoreTensor): Tensor {
   const kept = source.kept as DeviceTensor;
   const size = kept.dims.reduce((product, length) => product * length, 1);
   const tensor = Object.assign(new Tensor("bool", []), { type: kept.type, dims: [...kept.dims], size });
+  let data: unknown;
   const settle = (value: unknown) => {
-    Object.defineProperty(tensor, "cpuData", { value, writable: true });
+    data = value;
+    // This fails on a frozen tensor, which then keeps its getter.
+    Reflect.defineProperty(tensor, "cpuData", { value, writable: true });
     kept.dispose();
     source.kept = undefined;
     return value;
   };
-  return Object.defineProperty(tensor, "cpuData", { get: () => settle(read().data), set: settle });
+  return Object.defineProperty(tensor, "cpuData", {
+    get: () => (source.kept ? settle(read().data) : data),
+    set: settle,
+  });
 }
 
 /** The outputs of one session that its program feeds back. */

@@ -36,11 +36,14 @@ export function optionalProto(tensor) {
   return message({ 2: 1, 3: tensor && tensorProto(tensor) });
 }
 
-/** Values are [name, type, dims], nodes are [operator, inputs, outputs], and initializers come from `tensorProto`. */
+/** Values are [name, type, dims], nodes are [operator, inputs, outputs, ints], and initializers come from `tensorProto`. */
 export function modelProto({ inputs, outputs, nodes, initializers = [], props = {} }) {
   const valueInfo = ([name, type, dims]) => message({ 1: name, 2: typeProto(type, dims) });
+  const intAttribute = ([name, value]) => message({ 1: name, 3: value, 20: 2 });
   const graph = message({
-    1: nodes.map(([operator, reads, writes]) => message({ 1: reads, 2: writes, 4: operator })),
+    1: nodes.map(([operator, reads, writes, ints = {}]) =>
+      message({ 1: reads, 2: writes, 4: operator, 5: Object.entries(ints).map(intAttribute) }),
+    ),
     2: "test",
     5: initializers,
     11: inputs.map(valueInfo),

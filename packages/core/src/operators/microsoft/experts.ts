@@ -6,7 +6,8 @@ import type { Builder } from "../../graph/builder.ts";
 import { ANY_TENSOR, FLOAT, input, like, optional } from "../../graph/inputs.ts";
 import { defineOperator, type Operand } from "../../graph/operator.ts";
 import type { Fact, Node, Value } from "../../graph/typed-graph.ts";
-import { type Dims, sizeOf, UNKNOWN } from "../../tensor/dims.ts";
+import { type Dims, sameDims, sizeOf, UNKNOWN } from "../../tensor/dims.ts";
+import { generate } from "../../tensor/elements.ts";
 import { Tensor } from "../../tensor/tensor.ts";
 import { Clip, Gelu, Softmax, Swish } from "../activation.ts";
 import { Add, Div, Mul } from "../arithmetic.ts";
@@ -169,6 +170,17 @@ function bitsOfLayers(settings: AttributesOf<typeof quantisedAttributes>): numbe
 
 /** Without blocks, the zero points of neighbouring rows share a byte. This moves each to the low bits of its own. */
 function zeroPointsByRow(build: Builder, packed: Value, weights: Value, bits: number): Value {
+  const [count, width] = weights.dims ?? [];
+  const perExpert = Math.ceil((width * bits) / 8);
+  // A backend that packs zero points takes the node only if they are a constant already.
+  if (packed.constant && sameDims(packed.constant.dims, [count, perExpert])) {
+    const bytes = packed.constant.data as Uint8Array;
+    const byRow = (index: number) => {
+      const bit = 8 * perExpert * Math.floor(index / width) + (index % width) * bits;
+      return bytes[Math.floor(bit / 8)] >> (bit % 8);
+    };
+    return build.constant(generate("uint8", [count, width, 1], byRow));
+  }
   const shifts = Array.from({ length: 8 / bits }, (_, index) => index * bits);
   const operands = [reshape(build, packed, [0, -1, 1]), build.constant(new Tensor("uint8", shifts))];
   const padded = reshape(build, build.op(BitShift, operands, { direction: "RIGHT" }), [0, -1, 1]);

@@ -19,6 +19,15 @@ const MODELS = {
   largeMatMulInteger: 5,
   attention: 80,
   integerConv: 80,
+  groupedAttention: 50,
+  standardAttention: 40,
+  attentionInParts: 50,
+  integerBlockProduct: 50,
+  blockEmbedding: 40,
+  tiedWeights: 30,
+  experts: 50,
+  linearAttention: 30,
+  scatter: 50,
 };
 const TIME_LIMIT = 120_000 * SCALE;
 

@@ -1,8 +1,64 @@
 import { GroupQueryAttention, MicrosoftAttention, MultiHeadAttention } from "@sardonyx/core/operators";
 import { spec } from "../spec.ts";
-import { filled, float32, int32, mixed, ramp } from "../tensors.ts";
+import { filled, float32, INF, int32, mixed, NAN, ramp } from "../tensors.ts";
+
+/** A row of 8 equal elements for each number. */
+function rowsOf(numbers: readonly number[], ...leading: number[]) {
+  return float32(
+    numbers.flatMap((number) => Array(8).fill(number)),
+    [...leading, numbers.length, 8],
+  );
+}
+
+interface Slide {
+  readonly past: readonly number[];
+  /** The numbers of the first and the last fresh token, counting from 1. Each is its token's key and value. */
+  readonly tokens: readonly [number, number];
+}
+
+/** With a window of 3 and queries of zeros, a result is the mean of the last 3 tokens. */
+function slide({ past, tokens: [first, last] }: Slide) {
+  const fresh = rowsOf(
+    Array.from({ length: last - first + 1 }, (_, index) => first + index),
+    1,
+  );
+  const cache = rowsOf(past, 1, 1);
+  return {
+    attributes: { num_heads: 1, kv_num_heads: 1, local_window_size: 3, sliding_window_cache: 1 },
+    inputs: [filled(0, ...fresh.dims), fresh, fresh, cache, cache, int32([last - 1]), int32(last)],
+  };
+}
+
+/** onnxruntime leaves anything in the rows after the last token, and may be fed that again. Those rows here are core's. */
+function slidingCase(title: string, given: Slide, means: readonly number[], present: readonly number[]) {
+  const expected = [rowsOf(means, 1), rowsOf(present, 1, 1), rowsOf(present, 1, 1)];
+  return spec(GroupQueryAttention, `with a sliding cache ${title}`, { ...slide(given), expected });
+}
 
 export const microsoftAttentionCases = [
+  slidingCase("starts to fill it", { past: [0, 0, 0], tokens: [1, 2] }, [1, 1.5], [1, 2, 0]),
+  slidingCase("as long as the window drops a row", { past: [1, 2, 3], tokens: [4, 4] }, [3], [2, 3, 4]),
+  slidingCase("as long as the window drops two rows", { past: [3, 4, 5], tokens: [6, 7] }, [5, 6], [5, 6, 7]),
+  slidingCase("takes a prompt that is longer", { past: [0, 0, 0], tokens: [1, 7] }, [1, 1.5, 2, 3, 4, 5, 6], [5, 6, 7]),
+  slidingCase("fills its spare rows", { past: [1, 2, 3, 4, 9], tokens: [5, 5] }, [4], [1, 2, 3, 4, 5]),
+  slidingCase("drops all spare rows at once", { past: [1, 2, 3, 4, 5], tokens: [6, 6] }, [5], [4, 5, 6, 6, 6]),
+  slidingCase("ignores its unused rows", { past: [4, 5, 6, NAN, NAN], tokens: [7, 7] }, [6], [4, 5, 6, 7, 0]),
+  slidingCase(
+    "keeps spare rows of a long prompt",
+    { past: [0, 0, 0, 0, 0], tokens: [1, 7] },
+    [1, 1.5, 2, 3, 4, 5, 6],
+    [4, 5, 6, 7, 0],
+  ),
+  slidingCase(
+    "drops rows twice in a run",
+    { past: [7, 8, 9, 10, 8], tokens: [11, 18] },
+    [10, 11, 12, 13, 14, 15, 16, 17],
+    [16, 17, 18, 0, 0],
+  ),
+  spec(GroupQueryAttention, "refuses a sliding cache that is shorter than the window", {
+    ...slide({ past: [0, 0], tokens: [1, 1] }),
+    error: /the cache has 2 rows, but the window needs 3/,
+  }),
   spec(GroupQueryAttention, "reads a packed prompt with an empty cache", {
     attributes: { num_heads: 2, kv_num_heads: 1 },
     inputs: [mixed(1, 2, 32), undefined, undefined, ramp(1, 1, 0, 8), ramp(1, 1, 0, 8), int32([1]), int32(2)],
@@ -85,6 +141,22 @@ export const microsoftAttentionCases = [
       float32([1]),
     ],
     expected: [float32([2.22996, 2.74434, 3.28605, 3.82777, 4.34215, 4.88386, 5.39824, 5.93996], [1, 1, 8])],
+  }),
+  spec(GroupQueryAttention, "gives zeros where its bias leaves only the sink", {
+    attributes: { num_heads: 1, kv_num_heads: 1 },
+    inputs: [
+      ...Array(3).fill(ramp(1, 1, 8)),
+      undefined,
+      undefined,
+      int32([0]),
+      int32(1),
+      undefined,
+      undefined,
+      undefined,
+      filled(-INF, 1, 1, 1, 1),
+      float32([1]),
+    ],
+    expected: [filled(0, 1, 1, 8)],
   }),
   spec(GroupQueryAttention, "rotates queries and keys by their position", {
     attributes: { do_rotary: 1, num_heads: 1, kv_num_heads: 1 },

@@ -1,4 +1,13 @@
+import { attentionInParts, groupedAttention, standardAttention } from "./families/attention.ts";
 import { castChain, fusable, unaryChain } from "./families/chains.ts";
+import {
+  blockEmbedding,
+  experts,
+  integerBlockProduct,
+  linearAttention,
+  scatter,
+  tiedWeights,
+} from "./families/decoders.ts";
 import { arithmetic, casts, unaryMaths, where } from "./families/elementwise.ts";
 import { argExtreme, imageNorm, layerNorm, reduction, softmax, topK } from "./families/lanes.ts";
 import { gather, pad, resize } from "./families/movement.ts";
@@ -54,6 +63,15 @@ export const FAMILIES = {
   qLinearMatMul,
   integerConv,
   blockProduct,
+  groupedAttention,
+  standardAttention,
+  attentionInParts,
+  integerBlockProduct,
+  blockEmbedding,
+  tiedWeights,
+  experts,
+  linearAttention,
+  scatter,
 };
 
 export type FamilyName = keyof typeof FAMILIES;

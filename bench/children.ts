@@ -13,7 +13,7 @@ import { RUNTIMES, type RuntimeName } from "./runtimes.ts";
 type Settings<Task extends keyof Tasks> = Omit<Parameters<Tasks[Task]>[0], keyof Job> & Partial<Job>;
 type Result<Task extends keyof Tasks> = Awaited<ReturnType<Tasks[Task]>>;
 
-const TIME_LIMIT_MILLISECONDS = 180_000;
+const TIME_LIMIT_MILLISECONDS = 300_000;
 
 /** Under `bun --conditions=@sardonyx/source`, the children get a bundle of the sources in place of the build. */
 export const FROM_SOURCE = import.meta.resolve("sardonyx").endsWith(".ts");
@@ -56,6 +56,11 @@ export class Children {
     return this.#spawn<Result<Task>>("steady.js", model, job.runtimes, () => ({ task, job }));
   }
 
+  /** For a task that builds its own model. */
+  async measureWithoutFiles<Task extends keyof Tasks>(task: Task, model: string, job: Settings<Task>) {
+    return this.#record(model, ["sardonyx"], await this.#ask<Result<Task>>("steady.js", { task, job }));
+  }
+
   /** Starts a process that loads one runtime and runs a model, on one thread. */
   measureFresh(runtime: RuntimeName, model: string, runs: number) {
     return this.#spawn<FreshResult>("fresh.js", model, [runtime], (): FreshJob => {
@@ -77,9 +82,13 @@ export class Children {
   }
 
   async #spawn<T>(entry: string, model: string, runtimes: readonly RuntimeName[], describeJob: () => object) {
-    const { result, notes }: Answer<T> = hasModel(this.#options.cache, model)
+    const answer: Answer<T> = hasModel(this.#options.cache, model)
       ? await this.#ask(entry, describeJob())
       : { notes: ["the model could not be made"] };
+    return this.#record(model, runtimes, answer);
+  }
+
+  #record<T>(model: string, runtimes: readonly RuntimeName[], { result, notes }: Answer<T>) {
     const subject = runtimes.length === 1 ? `${model} on ${runtimes[0]}` : model;
     for (const note of notes) this.#notes.add(`${subject}: ${note}`);
     if (result === undefined && runtimes.includes("sardonyx")) this.failed = true;

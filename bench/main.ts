@@ -4,15 +4,28 @@ import { makeMissingModels } from "./models.ts";
 import { checkNames, type Options, readOptions, type SectionName, USAGE, UsageError } from "./options.ts";
 import { writePage } from "./report/page.ts";
 import { type Report, toMarkdown, verdictLine } from "./report/report.ts";
-import { decoding } from "./sections/decoding.ts";
 import { memory, start } from "./sections/fresh.ts";
 import { kernels } from "./sections/kernels.ts";
+import { attention, language, perplexity } from "./sections/language.ts";
 import { latency } from "./sections/latency.ts";
 import { native } from "./sections/native.ts";
 import { planning, timer } from "./sections/overhead.ts";
 import type { Section } from "./sections/section.ts";
+import { transformers } from "./sections/transformers.ts";
 
-const SECTIONS: Record<SectionName, Section> = { latency, native, start, memory, decoding, timer, planning, kernels };
+const SECTIONS: Record<SectionName, Section> = {
+  latency,
+  native,
+  start,
+  memory,
+  language,
+  transformers,
+  perplexity,
+  attention,
+  timer,
+  planning,
+  kernels,
+};
 
 function chooseWork({ sections, models: chosen }: Options) {
   checkNames("models", chosen ?? [], [...new Set(sections.flatMap((name) => SECTIONS[name].models))]);
@@ -26,8 +39,10 @@ function chooseWork({ sections, models: chosen }: Options) {
 async function benchmark(options: Options): Promise<void> {
   const work = chooseWork(options);
   const machine = describeMachine(options);
-  const needed = work.flatMap(({ section, models }) => [...models, ...(section.alsoNeeds ?? [])]);
+  const plain = work.filter(({ section }) => !section.prepare);
+  const needed = plain.flatMap(({ section, models }) => [...models, ...(section.alsoNeeds ?? [])]);
   makeMissingModels(options, needed);
+  for (const { section, models } of work) section.prepare?.(models, options);
   const children = new Children(options);
   await children.compile();
 

@@ -24,7 +24,7 @@ or
 
   python3 -m venv .cache/python && .cache/python/bin/pip install ${PACKAGES.join(" ")}`;
 
-function checkPython(python: string): void {
+export function checkPython(python: string): void {
   const script = `import importlib.util as u; print(*(p for p in ${JSON.stringify(PACKAGES)} if not u.find_spec(p)))`;
   const { status, stdout } = spawnSync(python, ["-c", script], { encoding: "utf8" });
   if (status === 0 && stdout.trim() === "") return;
@@ -46,4 +46,10 @@ export function makeMissingModels({ cache, python }: Options, names: readonly st
   const script = join(import.meta.dirname, "models/make.py");
   // Standard output is kept for the report.
   spawnSync(python, [script, cache, ...missing], { env: CHILD_ENVIRONMENT, stdio: ["ignore", 2, 2] });
+}
+
+/** Installs a package folder that the workspace leaves out. If that fails, so do only the measurements that need it. */
+export function installPeer(folder: string, ...flags: string[]): void {
+  const args = ["install", "--frozen-lockfile", "--ignore-scripts", "--silent", ...flags];
+  spawnSync(process.execPath, args, { cwd: folder, stdio: ["ignore", 2, 2] });
 }

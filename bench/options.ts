@@ -9,17 +9,30 @@ export const HOSTS = {
   deno: [join(ROOT, "node_modules/.bin/deno"), "run", "--allow-all", "--no-lock"],
   node: ["node"],
 };
-const SECTION_NAMES = ["latency", "native", "start", "memory", "decoding", "timer", "planning", "kernels"] as const;
+const SECTION_NAMES = [
+  "latency",
+  "native",
+  "start",
+  "memory",
+  "language",
+  "transformers",
+  "perplexity",
+  "attention",
+  "timer",
+  "planning",
+  "kernels",
+] as const;
 export type SectionName = (typeof SECTION_NAMES)[number];
 
-export const USAGE = `Times Sardonyx beside onnxruntime-web and onnxruntime-node.
+export const USAGE = `Times Sardonyx beside onnxruntime-web, onnxruntime-node and node-llama-cpp.
 
 usage: bun run bench [flags]
 
   --host NAME     ${Object.keys(HOSTS).join(", ")} (default bun)
   --only A,B      Some of: ${SECTION_NAMES.join(", ")}
   --models A,B    Only these models, as the tables name them
-  --threads A,B   Thread counts for latency, native, decoding and timer (default 1,2)
+  --threads A,B   Thread counts (default 1,2). perplexity and attention take the highest
+  --tokens A,B    Prompt lengths for language, perplexity and attention
   --quick         Few rounds and tokens: rough figures
   --json          Print JSON, with every round's time
   --write         Put the tables and the chart in docs/performance.md
@@ -36,12 +49,18 @@ export function checkNames(flag: string, given: readonly string[], known: readon
 
 function parseFlags(args: string[]) {
   const [text, flag] = [{ type: "string" }, { type: "boolean" }] as const;
-  const choices = { host: text, only: text, models: text, threads: text, quick: flag };
+  const choices = { host: text, only: text, models: text, threads: text, tokens: text, quick: flag };
   try {
     return parseArgs({ args, options: { ...choices, json: flag, write: flag, cache: text, python: text, help: flag } });
   } catch (error) {
     throw new UsageError(`${(error as Error).message}\n\n${USAGE}`);
   }
+}
+
+function readCounts(flag: string, text: string): number[] {
+  const counts = text.split(",").map(Number);
+  if (counts.every((count) => Number.isInteger(count) && count >= 1)) return counts;
+  throw new UsageError(`--${flag} takes whole numbers from 1 up, not "${text}".`);
 }
 
 export function findPython(given: string | undefined): string {
@@ -53,18 +72,16 @@ export function readOptions(args: string[], environment: Record<string, string |
   const { json, write, help, cache, python, ...choices } = parseFlags(args).values;
   const { host = "bun", quick = false } = choices;
   const only = choices.only?.split(",") ?? SECTION_NAMES;
-  const threads = (choices.threads ?? "1,2").split(",").map(Number);
+  const threads = readCounts("threads", choices.threads ?? "1,2");
   checkNames("host", [host], Object.keys(HOSTS));
   checkNames("only", only, SECTION_NAMES);
-  if (!threads.every((count) => Number.isInteger(count) && count >= 1)) {
-    throw new UsageError(`--threads takes whole numbers from 1 up, not "${choices.threads}".`);
-  }
   const words = Object.entries(choices).map(([name, value]) => (value === true ? `--${name}` : `--${name} ${value}`));
   return {
     host: host as keyof typeof HOSTS,
     sections: SECTION_NAMES.filter((name) => only.includes(name)),
     models: choices.models?.split(","),
     threads,
+    tokens: choices.tokens === undefined ? undefined : readCounts("tokens", choices.tokens),
     quick,
     rounds: quick ? 3 : 9,
     json,

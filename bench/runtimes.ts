@@ -1,5 +1,7 @@
 // One interface over the three runtimes. This file imports none of them until it is asked to.
 
+import { existsSync } from "node:fs";
+
 export const RUNTIMES = ["sardonyx", "onnxruntime-web", "onnxruntime-node"] as const;
 export type RuntimeName = (typeof RUNTIMES)[number];
 
@@ -44,7 +46,10 @@ export async function open(name: RuntimeName, folder: string, threads: number, b
   if (name === "sardonyx") return openSardonyx(folder, threads, backend);
   const { InferenceSession, Tensor, env }: typeof import("onnxruntime-web") = await import(name);
   env.wasm.numThreads = threads;
-  const options = { intraOpNumThreads: threads, logSeverityLevel: 4 } as const;
+  // onnxruntime-web does not look beside the model.
+  const weights = { path: "model.onnx.data", data: `${folder}/model.onnx.data` };
+  const external = name === "onnxruntime-web" && existsSync(weights.data) ? { externalData: [weights] } : {};
+  const options = { intraOpNumThreads: threads, logSeverityLevel: 4, ...external } as const;
   const session = await InferenceSession.create(`${folder}/model.onnx`, options);
   return {
     name,

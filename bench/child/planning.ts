@@ -1,7 +1,7 @@
 import type { InferenceSession } from "sardonyx";
 import { feedsOf } from "../runtimes.ts";
 import { median } from "../statistics.ts";
-import { int64Row } from "./decoding.ts";
+import { int64Row } from "./decoders.ts";
 import { openChecked } from "./lineup.ts";
 import type { Job } from "./protocol.ts";
 import { millisecondsOf } from "./timing.ts";

@@ -1,12 +1,13 @@
 // The entry of the children that measure open sessions.
 
-import { decoding } from "./decoding.ts";
+import { attention } from "./attention.ts";
+import { language, perplexity } from "./language.ts";
 import { kernel, latency } from "./latency.ts";
 import { planning } from "./planning.ts";
 import { serve } from "./protocol.ts";
 import { timer } from "./timer.ts";
 
-const tasks = { latency, kernel, decoding, timer, planning };
+const tasks = { latency, kernel, language, perplexity, attention, timer, planning };
 export type Tasks = typeof tasks;
 
 serve(({ task, job }: { task: keyof Tasks; job: never }) => tasks[task](job));

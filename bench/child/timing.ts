@@ -21,11 +21,10 @@ export async function timeBlock(run: () => Promise<unknown>): Promise<number> {
 export async function alternate<Item>(
   items: readonly Item[],
   turn: (item: Item) => Promise<number>,
-  { rounds, threads, milliseconds = Infinity }: { rounds: number; threads: number; milliseconds?: number },
+  { rounds, threads }: { rounds: number; threads: number },
 ): Promise<number[][]> {
   const times = items.map((): number[] => []);
-  const deadline = performance.now() + milliseconds;
-  for (let round = 0; round < rounds && performance.now() < deadline; round++) {
+  for (let round = 0; round < rounds; round++) {
     for (const [index, item] of items.entries()) {
       if (threads > 1) await sleep(SETTLE_MILLISECONDS);
       times[index].push(await turn(item));

@@ -1,7 +1,7 @@
 """Makes the benchmark's models, each as a case in the ONNX backend-test layout.
 
 usage: make.py FOLDER [NAME ...]
-needs: torch, torchvision, transformers, onnx, onnxruntime
+needs: torch, torchvision, transformers, onnx, onnxruntime; for smollm2 also onnxruntime-genai, onnx-ir, gguf
 """
 
 import sys
@@ -10,9 +10,10 @@ from pathlib import Path
 import decoder
 import hub
 import kernels
+import language
 import zoo
 
-MAKERS = zoo.MAKERS | hub.MAKERS | decoder.MAKERS | kernels.MAKERS
+MAKERS = zoo.MAKERS | hub.MAKERS | decoder.MAKERS | kernels.MAKERS | language.MAKERS
 
 
 def main(cache, names):
@@ -23,7 +24,7 @@ def main(cache, names):
         folder.mkdir(parents=True, exist_ok=True)
         try:
             MAKERS[name](name, folder)
-        except OSError as error:  # the Hub is out of reach, and the other models can still be made
+        except OSError as error:  # the Hub or a package is out of reach, and the other models can still be made
             print(f"Cannot make {name}: {error}")
             failures += 1
     return 1 if failures else 0

@@ -10,6 +10,8 @@ export interface Section {
   readonly models: readonly string[];
   /** Models that it needs whichever of the others are chosen. */
   readonly alsoNeeds?: readonly string[];
+  /** Fetches what it needs, in place of making its models in the usual way. */
+  prepare?(models: readonly string[], options: Options): void;
   measure(children: Children, models: readonly string[], options: Options): Promise<Report>;
 }
 

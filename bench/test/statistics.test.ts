@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { agreement } from "../sections/decoding.ts";
 import { comparison } from "../sections/section.ts";
+import { agreement } from "../sections/transformers.ts";
 import { geometricMean, median, percentile } from "../statistics.ts";
 
 test("the median sorts by value, and averages the middle two", () => {
@@ -23,7 +23,8 @@ test("a comparison pairs the rounds, and leaves a gap for a runtime that failed"
   expect(cells).toEqual(["5.00", "20.0", "-", "2.00x", "-"]);
 });
 
-test("tokens agree, or part at a position", () => {
+test("words agree, or part at a position", () => {
   expect(agreement([7, 8, 9], [7, 8, 9])).toBe("same");
+  expect(agreement([7, 8], [7, 8, 9])).toBe("part at 3");
   expect(agreement([7, 8, 9], [7, 1, 9])).toBe("part at 2");
 });

@@ -100,7 +100,7 @@ For any other operator, see [registerOperator](adding-an-operator.md#a-custom-op
 - Vendors' operators that are not in the tables below. That includes what onnxruntime saves for one processor
   (com.microsoft.nchwc) or one GPU provider, and its search operators, such as BeamSearch. The error says how to export again.
 - The types complex64 and complex128, 6-bit floats, opaque types, and tensors that are stored in segments.
-- In com.microsoft: caches that are updated in place or quantised, \`sliding_window_cache\` and \`query_seqlens\` in
+- In com.microsoft: caches that share a buffer with their past or are quantised, \`query_seqlens\` and a sliding cache with a bias in
   GroupQueryAttention, \`do_rotary\` in Attention, \`is_packed_batching\` in RotaryEmbedding, and \`weight_prepacked\` in MatMulNBits.
 - Also in com.microsoft: \`cu_seqlens\` and \`state_update\` in GatedDeltaNet, \`gate_weight\` in GatedAdd, the forms of
   CausalConvWithState that only CUDA has, and QMoE's weights of 3 bits, of 4-bit or 8-bit floats, or packed for CUDA.

@@ -17,8 +17,8 @@ const RECENT_RUNS = 8;
 const MOST_UNUSED_BYTES = 32 * 2 ** 20;
 /** Beyond this share of the session's limit, recent tensors are moved too. */
 const MOST_SHARE_OF_MEMORY = 1 / 2;
-/** What a tiny tensor counts as, which bounds their number. */
-const LEAST_BYTES = 4096;
+/** Small ones are moved while they are young, since a collector seldom looks at old objects again. */
+const MOST_UNUSED_HOLDINGS = 256;
 /** Finalizers run only when the event loop turns, which a loop of short runs never lets it do. */
 const TENSORS_BETWEEN_TURNS = 4096;
 
@@ -48,7 +48,7 @@ export class Keeper {
   readonly #queue: CallQueue;
   readonly #mostBytes: number;
   /** From the least recently used on. */
-  readonly #holdings = new Map<object, Holding>();
+  #holdings = new Map<object, Holding>();
   readonly #finalizer = new FinalizationRegistry<Kept>((kept) => this.dispose(kept));
   #bytes = 0;
   #run = 0;
@@ -121,7 +121,7 @@ export class Keeper {
     if (!home) return;
     const key = kept.holding?.key ?? kept.resident?.cache ?? home.buffer;
     const holding = this.#holdings.get(key) ?? { key, members: new Set(), bytes: 0, lastRun: 0 };
-    const bytes = Math.max(holding.bytes, footprintOf(kept), LEAST_BYTES);
+    const bytes = Math.max(holding.bytes, footprintOf(kept));
     this.#bytes += bytes - holding.bytes;
     holding.bytes = bytes;
     holding.lastRun = this.#run;
@@ -140,15 +140,19 @@ export class Keeper {
       this.#madeSinceTurn = 0;
       await nextTask();
     }
-    if (this.#bytes <= Math.min(MOST_UNUSED_BYTES, this.#mostBytes)) return;
+    const areFew = this.#holdings.size <= MOST_UNUSED_HOLDINGS;
+    if (areFew && this.#bytes <= Math.min(MOST_UNUSED_BYTES, this.#mostBytes)) return;
     const unused: Holding[] = [];
     for (const holding of this.#holdings.values()) {
       if (holding.lastRun > run - RECENT_RUNS) break;
       unused.push(holding);
     }
     // It clears them all at once, so that the next runs need not look at them again.
-    if (unused.reduce((sum, { bytes }) => sum + bytes, 0) > MOST_UNUSED_BYTES / 2) {
+    const unusedBytes = unused.reduce((sum, { bytes }) => sum + bytes, 0);
+    if (unusedBytes > MOST_UNUSED_BYTES / 2 || unused.length > MOST_UNUSED_HOLDINGS / 2) {
       for (const holding of unused) await this.#moveToHost(holding);
+      // On Bun, memory grows with all that has passed through a long-lived Map, until a full collection.
+      this.#holdings = new Map(this.#holdings);
     }
     for (const holding of this.#holdings.values()) {
       if (this.#bytes <= this.#mostBytes || holding.lastRun === run) break;

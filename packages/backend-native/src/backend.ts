@@ -1,5 +1,5 @@
 import type { Backend } from "@sardonyx/core";
-import { chooseThreads, HostPool, supportsNode } from "@sardonyx/simd";
+import { chooseThreads, HostPool, SIMD_OPERATORS, supportsNode } from "@sardonyx/simd";
 import { type Addon, type InstructionSet, type InstructionSetName, loadAddon } from "./addon.ts";
 import { NativeHost } from "./host.ts";
 
@@ -26,6 +26,7 @@ export function backendOver(load: () => Addon, { name = "native", instructionSet
   return {
     name,
     priority: 300,
+    operators: SIMD_OPERATORS,
     supports: (node) => supportsNode(node, name),
     start: ({ threads, memoryLimit }) => pool.startDevice(chooseThreads(threads), memoryLimit),
   };

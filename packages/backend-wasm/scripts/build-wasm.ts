@@ -3,7 +3,6 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { deflateSync } from "node:zlib";
 import { writeHeader } from "../../simd/scripts/write-header.ts";
 import { writeWriters } from "../../simd/scripts/write-writers.ts";
 import { countPieces, PIECE_BYTES } from "../src/embedding.ts";
@@ -26,8 +25,8 @@ const COMPILE = [
 const LINK = [
   ...["-O1", "--no-entry", "-sSTANDALONE_WASM", "-sIMPORTED_MEMORY", "-sALLOW_MEMORY_GROWTH"],
   ...["-sINITIAL_MEMORY=128KB", "-sMAXIMUM_MEMORY=4GB", "-sSTACK_SIZE=64KB"],
-  // For profilers.
-  ...(process.argv.includes("--names") ? ["--profiling-funcs"] : []),
+  // Names are for profilers. Without them, the linker need not pad the numbers that it fills in.
+  process.argv.includes("--names") ? "--profiling-funcs" : "-Wl,--compress-relocations,--strip-debug",
 ];
 
 function emcc(args: readonly string[], cwd?: string): string {
@@ -57,7 +56,8 @@ function embed(builds: readonly Buffer[]): string {
       );
     }
   }
-  return deflateSync(all, { level: 9 }).toString("base64");
+  // libdeflate packs them 3% tighter than zlib.
+  return Buffer.from(Bun.gzipSync(all, { library: "libdeflate", level: 12 })).toString("base64");
 }
 
 if (!emcc(["--version"]).includes(` ${EMSCRIPTEN_VERSION}`)) {

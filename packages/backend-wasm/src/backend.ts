@@ -1,5 +1,5 @@
 import type { Backend } from "@sardonyx/core";
-import { chooseThreads, HostPool, supportsNode } from "@sardonyx/simd";
+import { chooseThreads, HostPool, SIMD_OPERATORS, supportsNode } from "@sardonyx/simd";
 import { precompiled } from "#precompiled";
 import { compileKernels, type Kernels, type SimdKind } from "./binary.ts";
 import { WasmHost } from "./host.ts";
@@ -32,6 +32,7 @@ export function createWasmBackend(options: WasmOptions = {}): Backend {
   return {
     name,
     priority: 100,
+    operators: SIMD_OPERATORS,
     supports: (node) => supportsNode(node, name),
     start: ({ threads, memoryLimit }) =>
       pool.startDevice(!module && canShareMemory() ? chooseThreads(threads) : 1, memoryLimit),

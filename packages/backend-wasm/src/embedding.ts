@@ -1,7 +1,7 @@
 // How the two builds of the kernels are embedded. They are nearly the same, so their pieces take turns in one deflated
 // stream, where the second build costs a sixth of the first.
 
-export const PIECE_BYTES = 4096;
+export const PIECE_BYTES = 8192;
 
 export function fromBase64(base64: string): Uint8Array<ArrayBuffer> {
   if (typeof Uint8Array.fromBase64 === "function") return Uint8Array.fromBase64(base64);
@@ -12,7 +12,7 @@ export function fromBase64(base64: string): Uint8Array<ArrayBuffer> {
 }
 
 async function inflate(deflated: Uint8Array<ArrayBuffer>, byteLength: number): Promise<Uint8Array> {
-  const { readable, writable } = new DecompressionStream("deflate");
+  const { readable, writable } = new DecompressionStream("gzip");
   const writer = writable.getWriter();
   const writing = writer.write(deflated).then(() => writer.close());
   const reader = readable.getReader();

@@ -3,6 +3,7 @@
 export type { Turns, TurnsResult } from "./backends/contract.ts";
 export { findMiscalculation } from "./execution/self-test.ts";
 export { blockGatherGeometry } from "./geometry/block-gather.ts";
+export { oncePerNode } from "./geometry/ml.ts";
 export {
   channelsLast,
   denseIn,
@@ -12,6 +13,7 @@ export {
   type Order,
   orderOf,
   reshapeView,
+  reverseView,
 } from "./geometry/views.ts";
 export { AttentionLayout } from "./lowering/attention.ts";
 export { needsExactZeros } from "./lowering/exact-zeros.ts";
@@ -31,6 +33,7 @@ export { Append } from "./operators/append.ts";
 export { Attend } from "./operators/attend.ts";
 export * from "./operators/composite.ts";
 export { ExpertMatMul } from "./operators/expert-matmul.ts";
+export { ForestScores } from "./operators/ml/forest-scores.ts";
 export * from "./operators/on-demand.ts";
 export { Rotate } from "./operators/rotate.ts";
 export type { Automaton } from "./regex/automaton.ts";

@@ -22,6 +22,7 @@ void convert_to_floats(float *to, const void *from, ptrdiff_t stride, int count,
   if (type == TYPE_FLOAT32) return copy_strided(to, 1, from, stride, count, sizeof(float));
   switch (stride == 1 ? type : -1) {
     case TYPE_UINT8: TO_FLOATS(load_uint8s((const uint8_t *)from + i));
+    case TYPE_BOOL: TO_FLOATS(-(load_uint8s((const uint8_t *)from + i) != 0));
     case TYPE_INT8: TO_FLOATS(load_uint8s((const uint8_t *)from + i) << 24 >> 24);
     case TYPE_INT32: TO_FLOATS(load_ints((const int32_t *)from + i));
     case TYPE_FLOAT16:

@@ -59,7 +59,14 @@ void where_kernel(const Where *command, int tile, const Context *context) {
     uint8_t *to = run_start(&cursor, context, 0, width);
     const uint8_t *condition = run_start(&cursor, context, 1, 1);
     const uint8_t *x = run_start(&cursor, context, 2, width), *y = run_start(&cursor, context, 3, width);
-    for (int i = 0; i < cursor.length; i++, to += to_step, condition += condition_step, x += x_step, y += y_step) {
+    int i = 0;
+    if (width == 4 && to_step == 4 && condition_step == 1 && (x_step == 0 || x_step == 4) && (y_step == 0 || y_step == 4)) {
+      Floats only_x = load_splat((const float *)x), only_y = load_splat((const float *)y);
+      ROLLED for (; i + LANES <= cursor.length; i += LANES, to += 4 * LANES, condition += LANES, x += x_step * LANES, y += y_step * LANES) {
+        store((float *)to, choose(load_uint8s(condition) != 0, x_step ? load((const float *)x) : only_x, y_step ? load((const float *)y) : only_y));
+      }
+    }
+    for (; i < cursor.length; i++, to += to_step, condition += condition_step, x += x_step, y += y_step) {
       copy_element(to, *condition ? x : y, width);
     }
   }

@@ -13,7 +13,9 @@ void gather_kernel(const Gather *command, int tile, const Context *context) {
   for (int slice = first; slice < end; slice++) {
     int index = read_index(indices, position, command->index_width, around->size, context);
     if (index < 0) return;
-    copy_bytes(output + slice * bytes, input + ((size_t)outer * around->size + index) * bytes, bytes);
+    const uint8_t *from = input + ((size_t)outer * around->size + index) * bytes;
+    if (bytes == sizeof(float)) copy_element(output + slice * bytes, from, sizeof(float));
+    else copy_bytes(output + slice * bytes, from, bytes);
     if (++position == command->count) position = 0, outer++;
   }
 }
@@ -52,12 +54,39 @@ void scatter_elements_kernel(const ScatterElements *command, int tile, const Con
     const uint8_t *indices = run_start(&cursor, context, 1, command->index_width);
     const uint8_t *updates = run_start(&cursor, context, 2, width);
     for (int i = 0; i < cursor.length; i++) {
+      int64_t given = index_at(indices, i * inner_stride(nest, 1), command->index_width);
+      if (given < 0 && command->refuses_negatives) return report_bad_index(context, given, 0);
       int index = read_index(indices, i * inner_stride(nest, 1), command->index_width, command->size, context);
       if (index < 0) return;
       void *to = data + (i * inner_stride(nest, 0) + (ptrdiff_t)index * command->stride) * width;
       const void *from = updates + i * inner_stride(nest, 2) * width;
       if (command->reduces) *(float *)to = reduced(*(float *)to, *(const float *)from, command->reduction);
       else copy_element(to, from, width);
+    }
+  }
+}
+
+// GatherND and ScatterND. A tile is some slices. Those of a scatter are one tile, since two may go to one place.
+void slices_kernel(const Slices *command, int tile, const Context *context) {
+  uint8_t *data = resolve(context, command->data);
+  const void *indices = resolve(context, command->indices);
+  const int32_t *sizes = resolve(context, command->sizes);
+  int first = tile * command->span, end = tile_end(first, command->span, command->count), depth = command->depth;
+  size_t bytes = (size_t)command->length * command->width;
+  uint8_t *slice = (uint8_t *)resolve(context, command->slices) + first * bytes;
+  for (int i = first; i < end; i++, slice += bytes) {
+    size_t start = command->per_batch < command->count ? i / command->per_batch : 0;
+    ROLLED for (int axis = 0; axis < depth; axis++) {
+      int index = read_index(indices, (ptrdiff_t)i * depth + axis, command->index_width, sizes[axis], context);
+      if (index < 0) return;
+      start = start * sizes[axis] + index;
+    }
+    uint8_t *place = data + start * bytes;
+    if (!command->scatters) copy_bytes(slice, place, bytes);
+    else if (!command->reduces) copy_bytes(place, slice, bytes);
+    else if (command->reduction == REDUCTION_SUM) add_floats((float *)place, (const float *)slice, command->length);
+    else {
+      ROLLED for (int j = 0; j < command->length; j++) ((float *)place)[j] = reduced(((float *)place)[j], ((float *)slice)[j], command->reduction);
     }
   }
 }

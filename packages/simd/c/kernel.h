@@ -31,6 +31,13 @@ INLINE void report_bad_index(const Context *context, int64_t index, int size) {
   __builtin_memcpy(context->frame->faulty_index, &index, sizeof index);
 }
 
+// The same for another fault, which takes the place of the size as a negative number. It names a float of the operands.
+INLINE void report_fault(const Context *context, int fault, float value) {
+  int32_t bits;
+  __builtin_memcpy(&bits, &value, sizeof bits);
+  report_bad_index(context, bits, -1 - fault);
+}
+
 INLINE int64_t index_at(const void *indices, ptrdiff_t position, int width) {
   return width == 8 ? ((const int64_t *)indices)[position] : ((const int32_t *)indices)[position];
 }

@@ -29,12 +29,40 @@ INLINE void pool_pixel(const float *const *pixels, int count, float *to, int cha
   }
 }
 
+// The first maximum of each channel, and where it lies among the `places` of the pixels. A NaN beats any number.
+OUTLINE void find_maxima(const float *const *pixels, const int32_t *places, int count, float *to, int64_t *indices, int channels,
+                         int64_t first_plane, int plane) {
+  for (int channel = 0; channel < channels; channel += LANES) {
+    Floats best = count > 0 ? load(pixels[0] + channel) : splat(-INF);
+    Ints found = (Ints){0} + (count > 0 ? places[0] : 0);
+    ROLLED for (int i = 1; i < count; i++) {
+      Floats x = load(pixels[i] + channel);
+      Ints wins = (x > best) | ((x != x) & (best == best));
+      best = choose(wins, x, best);
+      found = (Ints)choose(wins, load_splat((const float *)places + i), (Floats)found);
+    }
+    store_first(to + channel, best, channels - channel);
+    ROLLED for (int i = channel; i < smaller(channel + LANES, channels); i++) {
+      indices[i] = count > 0 ? (first_plane + i) * plane + found[i - channel] : -1;
+    }
+  }
+}
+
+// Where a pixel of the input lies in its plane, whose axes may be in reverse order.
+INLINE int place_of(const Pool *command, int pixel, int plane) {
+  const Axis *axes = command->window.axes;
+  int place = pixel % plane;
+  if (!command->is_column_major) return place;
+  int line = place / axes[2].input;
+  return (place % axes[2].input * axes[1].input + line % axes[1].input) * axes[0].input + line / axes[1].input;
+}
+
 // The taps that fall on the input or its declared padding, and not beyond, where ceil_mode may reach.
 INLINE int padded_taps(const Axis *axis, int output) {
   return smaller(axis->kernel, divide_up(axis->input + axis->pad_after - tap_position(axis, output, 0), axis->dilation));
 }
 
-// A tile is some output pixels. Scratch: the lines and the pixels of a window.
+// A tile is some output pixels. Scratch: the lines and the pixels of a window, and their places.
 void pool_kernel(const Pool *command, int tile, const Context *context) {
   const Window *window = &command->window;
   const Axis *axes = window->axes;
@@ -52,6 +80,15 @@ void pool_kernel(const Pool *command, int tile, const Context *context) {
       }
     }
     float *to = output + (ptrdiff_t)index * command->output_stride;
+    int64_t *indices = resolve(context, command->indices);
+    if (indices) {
+      int32_t *places = (int32_t *)(pixels + taps_of(window));
+      int plane = axes[0].input * axes[1].input * axes[2].input, channels = window->channels;
+      const float *input = resolve(context, command->input);
+      for (int i = 0; i < count; i++) places[i] = place_of(command, (uint32_t)(pixels[i] - input) / window->input_stride, plane);
+      find_maxima(pixels, places, count, to, indices + (ptrdiff_t)index * channels, channels, (int64_t)pixel.image * channels, plane);
+      continue;
+    }
     if (command->is_max) {
       pool_pixel(pixels, count, to, window->channels, 1, true);
       continue;

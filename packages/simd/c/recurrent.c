@@ -1,5 +1,5 @@
-// The steps of an RNN, a GRU or an LSTM with the default activations. The inputs' part of each gate is computed before,
-// for all steps at once.
+// The steps of an RNN, a GRU or an LSTM. The inputs' part of each gate is computed before, for all steps at once.
+#include "chain.h"
 #include "dynamic_quantise.h"
 #include "maths.h"
 #include "multiply.h"
@@ -10,9 +10,14 @@
 // One sequence at one step. Gate `g` is at `gates + g * gate_stride`, and its inputs' part at `inputs + g * size`.
 typedef struct {
   float *hidden, *cell;
-  const float *gates, *inputs;
+  float *gates;
+  const float *inputs;
   ptrdiff_t gate_stride;
   int size;
+  // Null with the default activations, and without clip, peepholes or input_forget.
+  const Recurrent *unusual;
+  const Step *activations;
+  const float *peepholes;
 } Cell;
 
 INLINE Floats gate_of(const Cell *cell, int gate, int i) {
@@ -25,8 +30,51 @@ OUTLINE void update_rnn(const Cell *cell) {
   }
 }
 
+// Turns a gate's recurrent part into its value, by the n-th activation.
+OUTLINE float *activate_gate(const Cell *cell, int gate, int activation) {
+  float *values = cell->gates + gate * cell->gate_stride;
+  const float *peepholes = cell->peepholes && activation == 0 ? cell->peepholes + gate * cell->size : NULL;
+  Floats clip = load_splat(&cell->unusual->clip);
+  ROLLED for (int i = 0; i < cell->size; i += LANES) {
+    Floats sum = gate_of(cell, gate, i);
+    store(values + i, clamp(peepholes ? mul_add(load(peepholes + i), load(cell->cell + i), sum) : sum, -clip, clip));
+  }
+  run_step(&cell->activations[activation], &(Rows){values, values, cell->size, 1, 0}, NULL, false);
+  return values;
+}
+
 OUTLINE void reset_hidden(const Cell *cell, float *to) {
-  ROLLED for (int i = 0; i < cell->size; i += LANES) store(to + i, sigmoid(gate_of(cell, 1, i)) * load(cell->hidden + i));
+  const float *reset = cell->unusual ? activate_gate(cell, 1, 0) : NULL;
+  ROLLED for (int i = 0; i < cell->size; i += LANES) store(to + i, (reset ? load(reset + i) : sigmoid(gate_of(cell, 1, i))) * load(cell->hidden + i));
+}
+
+OUTLINE void update_unusual_gru(const Cell *cell) {
+  float *candidate = cell->gates + 2 * cell->gate_stride;
+  const float *update = activate_gate(cell, 0, 0), *reset = cell->unusual->resets_after ? activate_gate(cell, 1, 0) : NULL;
+  ROLLED for (int i = 0; reset && i < cell->size; i += LANES) store(candidate + i, load(candidate + i) * load(reset + i));
+  activate_gate(cell, 2, 1);
+  ROLLED for (int i = 0; i < cell->size; i += LANES) {
+    store_first(cell->hidden + i, mul_add(load(update + i), load(cell->hidden + i), (1.0f - load(update + i)) * load(candidate + i)), cell->size - i);
+  }
+}
+
+OUTLINE void update_unusual_lstm(const Cell *cell) {
+  const float *admitted = activate_gate(cell, 0, 0), *kept = cell->unusual->couples_gates ? NULL : activate_gate(cell, 2, 0);
+  float *candidate = activate_gate(cell, 3, 1);
+  ROLLED for (int i = 0; i < cell->size; i += LANES) {
+    Floats share = kept ? load(kept + i) : 1.0f - load(admitted + i);
+    store_first(cell->cell + i, mul_add(share, load(cell->cell + i), load(admitted + i) * load(candidate + i)), cell->size - i);
+  }
+  // The output gate peeps at the new cell state.
+  const float *shown = activate_gate(cell, 1, 0);
+  run_step(&cell->activations[2], &(Rows){candidate, cell->cell, cell->size, 1, 0}, NULL, false);
+  ROLLED for (int i = 0; i < cell->size; i += LANES) store_first(cell->hidden + i, load(shown + i) * load(candidate + i), cell->size - i);
+}
+
+INLINE void update_unusual(const Cell *cell, int gates) {
+  if (gates == LSTM_GATES) update_unusual_lstm(cell);
+  else if (gates == GRU_GATES) update_unusual_gru(cell);
+  else copy_floats(cell->hidden, activate_gate(cell, 0, 0), cell->size);
 }
 
 // What is left of a state after DynamicQuantizeLinear and DequantizeLinear.
@@ -71,9 +119,12 @@ INLINE Cell cell_at(const Batch *batch, int step, int row) {
   const Recurrent *command = batch->command;
   int size = command->hidden_size;
   const float *inputs = resolve(batch->context, command->inputs);
+  const float *peepholes = resolve(batch->context, command->peepholes);
   inputs += (ptrdiff_t)step * command->input_strides[0] + (ptrdiff_t)(batch->first + row) * command->input_strides[1];
   return (Cell){batch->hidden + row * size, batch->cell + row * size, batch->gates + row * batch->row_stride,
-                inputs + batch->direction * command->gates * size, batch->gate_stride, size};
+                inputs + batch->direction * command->gates * size, batch->gate_stride, size,
+                command->is_unusual ? command : NULL, command->activations[batch->direction],
+                peepholes ? peepholes + batch->direction * 3 * size : NULL};
 }
 
 INLINE void multiply_gate(const Batch *batch, int gate, const float *a, ptrdiff_t a_stride) {
@@ -120,7 +171,8 @@ OUTLINE void run_step_of(const Batch *batch, int step) {
       if (length == 0) copy_floats(cell.hidden, output, size), copy_floats(cell.cell, output, size);
       continue;
     }
-    if (gates == LSTM_GATES) update_lstm(&cell);
+    if (cell.unusual) update_unusual(&cell, gates);
+    else if (gates == LSTM_GATES) update_lstm(&cell);
     else if (gates == GRU_GATES) update_gru(&cell, command->resets_after);
     else update_rnn(&cell);
     copy_floats(output, cell.hidden, size);

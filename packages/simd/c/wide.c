@@ -6,6 +6,7 @@ int width_of(int type) {
   static const uint8_t widths[] = {
       [TYPE_FLOAT32] = 4, [TYPE_FLOAT64] = 8, [TYPE_INT64] = 8, [TYPE_INT32] = 4, [TYPE_UINT32] = 4,  [TYPE_INT16] = 2,
       [TYPE_UINT16] = 2,  [TYPE_INT8] = 1,    [TYPE_UINT8] = 1, [TYPE_BOOL] = 1,  [TYPE_FLOAT16] = 2, [TYPE_BFLOAT16] = 2,
+      [TYPE_UINT64] = 8,
   };
   return widths[type];
 }
@@ -52,6 +53,7 @@ void widen(Wide *to, const void *from, ptrdiff_t stride, int count, int type) {
     case TYPE_FLOAT64: WIDEN(double, real, x);
     case TYPE_FLOAT16: WIDEN(uint16_t, real, decode_float16(x));
     case TYPE_BFLOAT16: WIDEN(uint16_t, real, float_of_bits((uint32_t)x << 16));
+    case TYPE_UINT64:
     case TYPE_INT64: WIDEN(int64_t, whole, x);
     case TYPE_INT32: WIDEN(int32_t, whole, x);
     case TYPE_UINT32: WIDEN(uint32_t, whole, x);
@@ -73,6 +75,7 @@ void narrow(void *to, ptrdiff_t stride, const Wide *from, int count, int type) {
     case TYPE_FLOAT64: NARROW(double, from[i].real);
     case TYPE_FLOAT16: NARROW(uint16_t, encode_float16(from[i].real));
     case TYPE_BFLOAT16: NARROW(uint16_t, encode_bfloat16(from[i].real));
+    case TYPE_UINT64:
     case TYPE_INT64: NARROW(int64_t, from[i].whole);
     case TYPE_INT32:
     case TYPE_UINT32: NARROW(uint32_t, from[i].whole);

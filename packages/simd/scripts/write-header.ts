@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
+import { ENUMS, FRAME, LIMITS } from "../src/commands/constants.ts";
 import type { Field, Fields } from "../src/commands/layout.ts";
-import { COMMANDS, ENUMS, FRAME, HEADER, LIMITS } from "../src/commands/schema.ts";
+import { COMMANDS, HEADER } from "../src/commands/schema.ts";
 
 const C_TYPES = { int: "int32_t", float: "float", ref: "Ref" };
 

@@ -1,4 +1,4 @@
-import type { EnumOf } from "./commands/schema.ts";
+import type { EnumOf } from "./commands/constants.ts";
 
 /** The compiled kernels and the memory that they work in: a WebAssembly instance, or a native addon. */
 export interface Host {

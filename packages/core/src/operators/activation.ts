@@ -8,8 +8,12 @@ import type { Value } from "../graph/typed-graph.ts";
 import { type DataType, isFloat } from "../tensor/data-types.ts";
 import { differ, resolveAxis, sizeOf } from "../tensor/dims.ts";
 import { Add, Div, Max, Min, Mul, Sub } from "./arithmetic.ts";
+import { Cast } from "./cast.ts";
+import { deriveScalar, marksOf } from "./derive.ts";
 import { Greater, Less, Where } from "./logic.ts";
 import { Abs, Erf, Exp, Relu, Sigmoid, Softplus, Tanh } from "./maths.ts";
+import { Pad } from "./movement.ts";
+import { ArgMax } from "./reduce.ts";
 import { Reshape } from "./shape.ts";
 
 const oneFloat = [input("X", FLOAT)] as const;
@@ -171,7 +175,7 @@ export const Shrink = defineOperator("Shrink", {
   },
 });
 
-function alongAxis(name: string) {
+function alongAxis(name: string, expand?: typeof expandHardmax) {
   return defineOperator(name, {
     attributes: { axis: int(-1) },
     inputs: oneFloat,
@@ -179,9 +183,19 @@ function alongAxis(name: string) {
       resolveAxis(axis, x.dims.length);
       return [x.dims];
     },
+    expand: expand && ((build, [x], { axis }) => expand(build, x, axis)),
   });
 }
 
 export const Softmax = alongAxis("Softmax");
 export const LogSoftmax = alongAxis("LogSoftmax");
-export const Hardmax = alongAxis("Hardmax");
+export const Hardmax = alongAxis("Hardmax", expandHardmax);
+
+function expandHardmax(build: Builder, x: Value, axis: number): Value[] | undefined {
+  if (!x.dims) return undefined;
+  // ArgMax refuses an empty axis. The first of equals wins, so the padding is chosen only there.
+  const padding = [build.ints([0, 1]), build.scalar(x, Number.NEGATIVE_INFINITY), build.ints([axis])];
+  const filled = (x.dims.at(axis) as number) > 0 ? x : build.op(Pad, [x, ...padding]);
+  const size = deriveScalar(build, "int64", [x], (dims) => dims.at(axis) as number);
+  return [build.op(Cast, [marksOf(build, build.op(ArgMax, [filled], { axis }), size, axis)], { to: x.type })];
+}

@@ -13,7 +13,7 @@ import { numbersOf } from "../tensor/elements.ts";
 import { Tensor } from "../tensor/tensor.ts";
 import { Gather } from "./gather.ts";
 import { Range } from "./generate.ts";
-import { Less, Where } from "./logic.ts";
+import { Equal, Less, Where } from "./logic.ts";
 import { Reshape, Shape, Size } from "./shape.ts";
 
 type Formula<Result> = (...dims: Dims[]) => Result;
@@ -109,4 +109,11 @@ export function axesFrom(build: Builder, x: Value, first: number): Value {
   if (first < 0) return build.ints(allAxes(Math.min(-first, MAX_RANK)).map((index) => first + index));
   const rank = build.op(Size, [build.op(Shape, [x])]);
   return build.op(Range, [build.scalar(rank, first), rank, build.scalar(rank, 1)]);
+}
+
+/** Spreads int64 `indices`, which have size 1 on `axis`, over `size` places of it. It is true where the place is the index. */
+export function marksOf(build: Builder, indices: Value, size: Value, axis: number): Value {
+  const result: Operand = { type: "int64", dims: [indices.dims?.length ?? UNKNOWN] };
+  const along = planned(build, result, [indices], (dims) => dims.map(() => 1).with(axis, -1));
+  return build.op(Equal, [indices, build.op(Reshape, [rangeTo(build, size), along])]);
 }

@@ -2,8 +2,13 @@ import { check } from "../errors.ts";
 import { choice, flag } from "../graph/attributes.ts";
 import { FLOAT, input, NUMERIC, parameter } from "../graph/inputs.ts";
 import { defineOperator } from "../graph/operator.ts";
-import { differ, UNKNOWN, unknownDims } from "../tensor/dims.ts";
+import { allAxes, differ, UNKNOWN, unknownDims } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
+import { Add, Div, Max, Mul, Sub } from "./arithmetic.ts";
+import { reshape } from "./attention-parts.ts";
+import { Cast } from "./cast.ts";
+import { rangeTo } from "./derive.ts";
+import { Gather } from "./gather.ts";
 import { checkShape } from "./operands.ts";
 
 export const GridSample = defineOperator("GridSample", {
@@ -36,5 +41,31 @@ export const AffineGrid = defineOperator("AffineGrid", {
     const [batch, , ...spatial] = numbersOf(size.constant);
     checkShape(theta, [batch, rank, rank + 1], "theta");
     return [[batch, ...spatial, rank]];
+  },
+  expand(build, [theta, size], { align_corners }) {
+    const rank = theta.dims?.[1] ?? UNKNOWN;
+    if (size.dims?.[0] !== rank + 2 || theta.dims?.length !== 3 || theta.dims[2] !== rank + 1) return undefined;
+    const sizeAt = (axis: number) => build.op(Gather, [size, reshape(build, build.ints([axis]), [])]);
+    // Each is `[batch, ones for the image, coordinate]`. The columns are for the innermost axis first, and then the shift.
+    const columnAt = (index: number) =>
+      reshape(build, build.op(Gather, [theta, build.ints([index])], { axis: 2 }), [
+        0,
+        ...new Array(rank).fill(1),
+        rank,
+      ]);
+    const terms = allAxes(rank).map((index) => {
+      const length = sizeAt(rank + 1 - index);
+      const [places, count] = [rangeTo(build, length), length].map((value) =>
+        build.op(Cast, [value], { to: theta.type }),
+      );
+      const one = build.scalar(theta, 1);
+      const offsets = build.op(Sub, [build.op(Add, [places, places]), build.op(Sub, [count, one])]);
+      const centres = build.op(Div, [
+        offsets,
+        align_corners ? build.op(Max, [build.op(Sub, [count, one]), one]) : count,
+      ]);
+      return build.op(Mul, [columnAt(index), reshape(build, centres, [0, ...new Array(index + 1).fill(1)])]);
+    });
+    return [terms.reduce((sum, term) => build.op(Add, [sum, term]), columnAt(rank))];
   },
 });

@@ -5,6 +5,9 @@ import { flag, int, maybe } from "../graph/attributes.ts";
 import { ANY_TENSOR, BOOL, input, NUMERIC } from "../graph/inputs.ts";
 import { defineOperator } from "../graph/operator.ts";
 import { type Dims, resolveAxis, sizeOf, UNKNOWN, withSize } from "../tensor/dims.ts";
+import { deriveSizes, reshapeTo } from "./derive.ts";
+import { Gather } from "./gather.ts";
+import { Squeeze } from "./shape.ts";
 
 const comparable = input("X", [...NUMERIC, "bool", "string"]);
 
@@ -27,6 +30,21 @@ export const Compress = defineOperator("Compress", {
   shapes([{ dims }, condition], { axis }) {
     check(condition.dims.length === 1, "condition must be a vector");
     return [someSlices(dims, axis)];
+  },
+  expand(build, [x, condition], { axis }) {
+    if (condition.dims?.length !== 1) return undefined;
+    const picks = build.op(Squeeze, [build.op(NonZero, [condition]), build.ints([0])]);
+    if (axis !== undefined) return [build.op(Gather, [x, picks], { axis })];
+    return [
+      build.op(Gather, [
+        reshapeTo(
+          build,
+          x,
+          deriveSizes(build, 1, [x], (dims) => [sizeOf(dims)]),
+        ),
+        picks,
+      ]),
+    ];
   },
 });
 

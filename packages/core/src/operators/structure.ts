@@ -2,10 +2,18 @@ import { check } from "../errors.ts";
 import { dataType, int, maybe } from "../graph/attributes.ts";
 import { ANY_TENSOR, FLOAT, INDEX, input, NUMERIC, parameter } from "../graph/inputs.ts";
 import { defineOperator, sameShape } from "../graph/operator.ts";
-import { DATA_TYPES, type DataType } from "../tensor/data-types.ts";
-import { differ, resolveAxis } from "../tensor/dims.ts";
+import { DATA_TYPES, type DataType, isFloat } from "../tensor/data-types.ts";
+import { differ, resolveAxis, sizeOf } from "../tensor/dims.ts";
+import { Tensor } from "../tensor/tensor.ts";
+import { Add } from "./arithmetic.ts";
+import { reshape } from "./attention-parts.ts";
+import { Cast } from "./cast.ts";
+import { deriveSizes, marksOf, rangeTo, reshapeTo, ruledShape } from "./derive.ts";
+import { Gather } from "./gather.ts";
+import { Equal, IsNaN, Less, Where } from "./logic.ts";
 import { checkCount, checkShape } from "./operands.ts";
 import { chosenType, wholeOf } from "./scalar-rules.ts";
+import { Unsqueeze } from "./shape.ts";
 
 export const BitCast = defineOperator("BitCast", {
   attributes: { to: dataType() },
@@ -36,6 +44,24 @@ export const EyeLike = defineOperator("EyeLike", {
     check(dims.length === 2, "the input must be a matrix");
     return [dims];
   },
+  expand(build, [x], { dtype = x.type as DataType, k }, node) {
+    const shape = ruledShape(build, node);
+    const [rows, columns] = [0, 1].map((axis) =>
+      rangeTo(build, build.op(Gather, [shape, reshape(build, build.ints([axis]), [])])),
+    );
+    const diagonal = build.op(Add, [build.op(Unsqueeze, [rows, build.ints([1])]), build.scalar(rows, k)]);
+    return [build.op(Cast, [build.op(Equal, [diagonal, columns])], { to: dtype })];
+  },
+});
+
+/** Core evaluates it while it plans, and so goes on checking the depth after the node has been expanded. */
+const OneHotDepth = defineOperator("OneHot", {
+  inputs: [parameter(input("depth", NUMERIC))],
+  types: () => ["int64"],
+  shapes: () => [[]],
+  evaluate: ([constant]) => [
+    new Tensor("int64", [wholeOf({ type: constant.type, dims: constant.dims, constant }, "depth", 0)], []),
+  ],
 });
 
 export const OneHot = defineOperator("OneHot", {
@@ -45,6 +71,29 @@ export const OneHot = defineOperator("OneHot", {
   shapes([{ dims }, depth, values], { axis }) {
     checkCount(values, 2, "values");
     return [dims.toSpliced(resolveAxis(axis, dims.length + 1), 0, wholeOf(depth, "depth", 0))];
+  },
+  expand(build, [given, depth, values], { axis }) {
+    const size = build.op(OneHotDepth, [depth]);
+    // A NaN is in no place, though it would be cast to 0.
+    const known = isFloat(given.type as DataType)
+      ? build.op(Where, [build.op(IsNaN, [given]), build.scalar(given, -Infinity), given])
+      : given;
+    const whole = build.op(Cast, [known], { to: "int64" });
+    const indices = build.op(Where, [
+      build.op(Less, [whole, build.scalar(whole, 0)]),
+      build.op(Add, [whole, size]),
+      whole,
+    ]);
+    const pair = reshapeTo(
+      build,
+      values,
+      deriveSizes(build, 1, [values], (dims) => {
+        checkCount({ type: values.type as DataType, dims }, 2, "values");
+        return [sizeOf(dims)];
+      }),
+    );
+    const [off, on] = [0, 1].map((index) => build.op(Gather, [pair, reshape(build, build.ints([index]), [])]));
+    return [build.op(Where, [marksOf(build, build.op(Unsqueeze, [indices, build.ints([axis])]), size, axis), on, off])];
   },
 });
 

@@ -16,6 +16,8 @@
 #define MOST_QUERY_PANELS 4
 #define MOST_DECODED_ROWS 16
 #define STATE_VECTORS 4
+#define PLANAR_FILTERS 3
+#define FEWEST_RUNNING_LINES 16
 
 enum {
   TYPE_FLOAT32,
@@ -30,6 +32,7 @@ enum {
   TYPE_BOOL,
   TYPE_FLOAT16,
   TYPE_BFLOAT16,
+  TYPE_UINT64,
 };
 
 enum {
@@ -58,6 +61,20 @@ enum {
   UNARY_GELU,
   UNARY_GELU_TANH,
   UNARY_SATURATE,
+  UNARY_TAN,
+  UNARY_ASIN,
+  UNARY_ACOS,
+  UNARY_ATAN,
+  UNARY_SINH,
+  UNARY_COSH,
+  UNARY_ASINH,
+  UNARY_ACOSH,
+  UNARY_ATANH,
+  UNARY_AFFINE,
+  UNARY_SCALED_TANH,
+  UNARY_SOFTSIGN,
+  UNARY_ELU,
+  UNARY_THRESHOLD,
 };
 
 enum {
@@ -77,6 +94,8 @@ enum {
   BINARY_AND,
   BINARY_OR,
   BINARY_XOR,
+  BINARY_SHIFT_LEFT,
+  BINARY_SHIFT_RIGHT,
 };
 
 enum {
@@ -90,6 +109,18 @@ enum {
   ELEMENTS_PAIRS,
   ELEMENTS_QUADS,
   ELEMENTS_HALVES,
+};
+
+enum {
+  PADDING_ZEROS,
+  PADDING_BORDER,
+  PADDING_REFLECTION,
+};
+
+enum {
+  FAULT_FAR_CORNERS,
+  FAULT_BATCH_INDEX,
+  FAULT_OVERLAP_THRESHOLD,
 };
 
 enum {
@@ -407,6 +438,11 @@ typedef struct {
   int32_t is_reversed;
   int32_t resets_after;
   int32_t rounds_state;
+  int32_t is_unusual;
+  Step activations[2][3];
+  Ref peepholes;
+  float clip;
+  int32_t couples_gates;
   int32_t first_turn;
   int32_t end_turn;
   int32_t span;
@@ -456,6 +492,7 @@ typedef struct {
   Ref output;
   Ref input;
   Ref bias;
+  Ref weights;
   Window window;
   int32_t groups;
   int32_t pixels;
@@ -464,7 +501,34 @@ typedef struct {
 } OverlapAdd;
 
 typedef struct {
+  Nest nest;
+  Ref taps;
+  int32_t depth;
+  int32_t filters;
+  int32_t width;
+  int32_t plane_stride;
+  int32_t part;
+  int32_t span;
+  Epilogue epilogue;
+} PlanarConvolution;
+
+typedef struct {
   Ref output;
+  Ref input;
+  Ref divisors;
+  Axis axis;
+  int32_t outer;
+  int32_t inner;
+  int32_t is_max;
+  int32_t lines;
+  int32_t columns;
+  int32_t span;
+} PoolAxis;
+
+typedef struct {
+  Ref output;
+  Ref indices;
+  int32_t is_column_major;
   Ref input;
   Window window;
   int32_t pixels;
@@ -557,9 +621,136 @@ typedef struct {
   int32_t stride;
   int32_t width;
   int32_t index_width;
+  int32_t refuses_negatives;
   int32_t reduces;
   int32_t reduction;
 } ScatterElements;
+
+typedef struct {
+  Ref data;
+  Ref slices;
+  Ref indices;
+  Ref sizes;
+  int32_t count;
+  int32_t per_batch;
+  int32_t depth;
+  int32_t length;
+  int32_t width;
+  int32_t index_width;
+  int32_t scatters;
+  int32_t reduces;
+  int32_t reduction;
+  int32_t span;
+} Slices;
+
+typedef struct {
+  Ref output;
+  Ref input;
+  Ref points;
+  int32_t sizes[3];
+  int32_t rank;
+  int32_t images;
+  int32_t count;
+  int32_t channels;
+  int32_t input_stride;
+  int32_t output_stride;
+  int32_t width;
+  int32_t padding;
+  int32_t aligns_corners;
+  int32_t is_in_pixels;
+  int32_t span;
+} Sample;
+
+typedef struct {
+  Ref output;
+  Ref input;
+  Ref regions;
+  Ref batch_indices;
+  int32_t images;
+  int32_t height;
+  int32_t width;
+  int32_t channels;
+  int32_t input_stride;
+  int32_t output_height;
+  int32_t output_width;
+  int32_t sampling_ratio;
+  int32_t is_half_pixel;
+  float scale;
+} RoiAlign;
+
+typedef struct {
+  Ref output;
+  Ref count;
+  Ref input;
+  Ref dims;
+  int32_t rank;
+  int32_t size;
+} NonZero;
+
+typedef struct {
+  Ref chosen;
+  Ref corners;
+  Ref scores;
+  Ref most_boxes;
+  Ref most_overlap;
+  Ref least_score;
+  int32_t boxes;
+  int32_t classes;
+  int32_t room;
+  int32_t is_centred;
+} Suppress;
+
+typedef struct {
+  Ref output;
+  Ref count;
+  Ref chosen;
+  int32_t rows;
+  int32_t classes;
+  int32_t room;
+} ListBoxes;
+
+typedef struct {
+  Ref output;
+  Ref input;
+  Around around;
+  int32_t type;
+  int32_t is_product;
+  int32_t is_exclusive;
+  int32_t is_reversed;
+  int32_t span;
+} Running;
+
+typedef struct {
+  Nest nest;
+  Ref roots;
+  Ref window;
+  int32_t length;
+  int32_t given;
+  int32_t wanted;
+  int32_t input_stride;
+  int32_t output_stride;
+  int32_t has_complex_input;
+  int32_t has_complex_output;
+  int32_t is_inverse;
+  int32_t span;
+} Fourier;
+
+typedef struct {
+  Ref output;
+  Ref input;
+  Ref roots;
+  Ref branches;
+  Ref vote_starts;
+  Ref vote_targets;
+  Ref vote_weights;
+  Ref bases;
+  int32_t trees;
+  int32_t targets;
+  int32_t divisor;
+  int32_t rows;
+  int32_t input_stride;
+  int32_t span;
+} Forest;
 
 typedef struct {
   Ref output;
@@ -598,6 +789,8 @@ typedef struct {
   X(winograd, Winograd) \
   X(depthwise, Depthwise) \
   X(overlap_add, OverlapAdd) \
+  X(planar_convolution, PlanarConvolution) \
+  X(pool_axis, PoolAxis) \
   X(pool, Pool) \
   X(softmax, Softmax) \
   X(layer_norm, LayerNorm) \
@@ -607,4 +800,13 @@ typedef struct {
   X(gather, Gather) \
   X(gather_elements, GatherElements) \
   X(scatter_elements, ScatterElements) \
+  X(slices, Slices) \
+  X(sample, Sample) \
+  X(roi_align, RoiAlign) \
+  X(non_zero, NonZero) \
+  X(suppress, Suppress) \
+  X(list_boxes, ListBoxes) \
+  X(running, Running) \
+  X(fourier, Fourier) \
+  X(forest, Forest) \
   X(blend, Blend)

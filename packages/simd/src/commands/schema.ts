@@ -1,76 +1,7 @@
 // The commands that TypeScript writes and C runs. `scripts/` makes the C structs and their writers from this file.
 // Strides and sizes count elements.
+import { LIMITS } from "./constants.ts";
 import { array, struct } from "./layout.ts";
-
-export const LIMITS = {
-  /** Axes in a loop nest. A nest with more is split into several commands. */
-  MAX_RANK: 6,
-  /** Tensors that a loop nest walks together. */
-  MAX_OPERANDS: 8,
-  /** Steps in an elementwise chain or an epilogue. */
-  MAX_STEPS: 6,
-  /** Outputs along a row that the depthwise kernel computes together. */
-  DEPTHWISE_SPAN: 7,
-  /** The depth that one pass of a matrix product sums over, and the same where A is spread. */
-  PASS_DEPTH: 1024,
-  SPREAD_DEPTH: 256,
-  /** Up to so many rows are multiplied straight by float16 weights, and by weights in blocks. More widen them once. */
-  MOST_NARROW_ROWS: 3,
-  MOST_DIRECT_ROWS: 2,
-  /** The most numbers of a row that are quantised with one scale. */
-  QUANTISED_RUN: 32,
-  /** Rows that an expert multiplies at a time. */
-  EXPERT_BATCH: 96,
-  /** Attention takes so many keys at a time, for so many panels of queries. */
-  KEY_BLOCK: 64,
-  MOST_QUERY_PANELS: 4,
-  /** The queries of all heads in one tile of decoding. */
-  MOST_DECODED_ROWS: 16,
-  /** The vectors of columns in a tile of linear attention. */
-  STATE_VECTORS: 4,
-} as const;
-
-export const ENUMS = {
-  Type: [
-    "float32",
-    "float64",
-    "int64",
-    "int32",
-    "uint32",
-    "int16",
-    "uint16",
-    "int8",
-    "uint8",
-    "bool",
-    "float16",
-    "bfloat16",
-  ],
-  Unary: [
-    ...["clamp", "abs", "neg", "floor", "ceil", "round", "sign", "sqrt", "reciprocal", "square", "exp", "log", "erf"],
-    ...["sin", "cos", "tanh", "sigmoid", "softplus", "leaky_relu", "hard_sigmoid", "hard_swish", "swish", "gelu"],
-    ...["gelu_tanh", "saturate"],
-  ],
-  Binary: [
-    ...["add", "sub", "mul", "div", "max", "min", "prelu", "pow", "mod", "fmod"],
-    ...["equal", "less", "less_or_equal", "and", "or", "xor"],
-  ],
-  /** Where a step's second operand comes from, if it has one. */
-  Source: ["none", "immediate", "tensor"],
-  /** What a product multiplies: floats, pairs of int16 by pairs of int8, quads of int8 by unsigned quads, or floats by float16. */
-  Elements: ["floats", "pairs", "quads", "halves"],
-  Reduction: ["sum", "mean", "product", "max", "min", "log_sum_exp"],
-  /**
-   * The matrix micro-kernel that suits an engine. "compact" keeps 4 rows in registers and is not unrolled, "tall" keeps
-   * 6, and "spread" also reads A from a copy in which each number is a whole vector.
-   */
-  Tile: ["compact", "tall", "spread"],
-} as const;
-
-export type EnumOf<Name extends keyof typeof ENUMS> = (typeof ENUMS)[Name][number];
-
-export function codeOf<Name extends keyof typeof ENUMS>(name: Name, member: EnumOf<Name>): number {
-  return (ENUMS[name] as readonly string[]).indexOf(member);
-}
 
 /** Walks several tensors together. The last axis is innermost. */
 const Nest = struct("Nest", {
@@ -325,6 +256,12 @@ export const COMMANDS = {
     is_reversed: "int",
     resets_after: "int",
     rounds_state: "int",
+    /** The rest counts only with this. The activations are by direction. */
+    is_unusual: "int",
+    activations: array(array(Step, 3), 2),
+    peepholes: "ref",
+    clip: "float",
+    couples_gates: "int",
     first_turn: "int",
     end_turn: "int",
     span: "int",
@@ -368,19 +305,48 @@ export const COMMANDS = {
     span: "int",
     epilogue: Epilogue,
   }),
-  /** Sums the `[pixels, groups, taps, channels]` products of a ConvTranspose into its output. */
+  /** Sums the `[pixels, groups, taps, channels]` products of a ConvTranspose into its output. With `[taps, groups]`
+   * weights, each group has one channel, and the input is the image itself. */
   overlap_add: struct("OverlapAdd", {
     output: "ref",
     input: "ref",
     bias: "ref",
+    weights: "ref",
     window: Window,
     groups: "int",
     pixels: "int",
     output_stride: "int",
     span: "int",
   }),
+  /** For each row of the output. Operands: output, input, weights, bias. `taps` has the offset of each tap in the input. */
+  planar_convolution: struct("PlanarConvolution", {
+    nest: Nest,
+    taps: "ref",
+    depth: "int",
+    filters: "int",
+    width: "int",
+    plane_stride: "int",
+    part: "int",
+    span: "int",
+    epilogue: Epilogue,
+  }),
+  /** A tile has `span` outputs of so many `columns` and `lines`. */
+  pool_axis: struct("PoolAxis", {
+    output: "ref",
+    input: "ref",
+    divisors: "ref",
+    axis: Axis,
+    outer: "int",
+    inner: "int",
+    is_max: "int",
+    lines: "int",
+    columns: "int",
+    span: "int",
+  }),
   pool: struct("Pool", {
     output: "ref",
+    indices: "ref",
+    is_column_major: "int",
     input: "ref",
     window: Window,
     pixels: "int",
@@ -449,8 +415,124 @@ export const COMMANDS = {
     stride: "int",
     width: "int",
     index_width: "int",
+    refuses_negatives: "int",
     reduces: "int",
     reduction: "int",
+  }),
+  /** `count` slices of this `length`, each with `depth` indices into axes of these `sizes`. */
+  slices: struct("Slices", {
+    data: "ref",
+    slices: "ref",
+    indices: "ref",
+    sizes: "ref",
+    count: "int",
+    per_batch: "int",
+    depth: "int",
+    length: "int",
+    width: "int",
+    index_width: "int",
+    scatters: "int",
+    reduces: "int",
+    reduction: "int",
+    span: "int",
+  }),
+  /** `count` points for each image. Their coordinates and the `sizes` are innermost first. `width` is 1, 2 or 4 taps. */
+  sample: struct("Sample", {
+    output: "ref",
+    input: "ref",
+    points: "ref",
+    sizes: array("int", 3),
+    rank: "int",
+    images: "int",
+    count: "int",
+    channels: "int",
+    input_stride: "int",
+    output_stride: "int",
+    width: "int",
+    padding: "int",
+    aligns_corners: "int",
+    is_in_pixels: "int",
+    span: "int",
+  }),
+  roi_align: struct("RoiAlign", {
+    output: "ref",
+    input: "ref",
+    regions: "ref",
+    batch_indices: "ref",
+    images: "int",
+    height: "int",
+    width: "int",
+    channels: "int",
+    input_stride: "int",
+    output_height: "int",
+    output_width: "int",
+    sampling_ratio: "int",
+    is_half_pixel: "int",
+    scale: "float",
+  }),
+  non_zero: struct("NonZero", { output: "ref", count: "ref", input: "ref", dims: "ref", rank: "int", size: "int" }),
+  /** Each class of each image has `room` for so many chosen boxes. */
+  suppress: struct("Suppress", {
+    chosen: "ref",
+    corners: "ref",
+    scores: "ref",
+    most_boxes: "ref",
+    most_overlap: "ref",
+    least_score: "ref",
+    boxes: "int",
+    classes: "int",
+    room: "int",
+    is_centred: "int",
+  }),
+  list_boxes: struct("ListBoxes", {
+    output: "ref",
+    count: "ref",
+    chosen: "ref",
+    rows: "int",
+    classes: "int",
+    room: "int",
+  }),
+  running: struct("Running", {
+    output: "ref",
+    input: "ref",
+    around: Around,
+    type: "int",
+    is_product: "int",
+    is_exclusive: "int",
+    is_reversed: "int",
+    span: "int",
+  }),
+  /** For each line. Operands: output, input. It reads `given` entries, and writes the first `wanted` of `length`. */
+  fourier: struct("Fourier", {
+    nest: Nest,
+    roots: "ref",
+    window: "ref",
+    length: "int",
+    given: "int",
+    wanted: "int",
+    input_stride: "int",
+    output_stride: "int",
+    has_complex_input: "int",
+    has_complex_output: "int",
+    is_inverse: "int",
+    span: "int",
+  }),
+  /** A node's votes are those from its entry of `vote_starts` up to the next. */
+  forest: struct("Forest", {
+    output: "ref",
+    input: "ref",
+    roots: "ref",
+    branches: "ref",
+    vote_starts: "ref",
+    vote_targets: "ref",
+    vote_weights: "ref",
+    bases: "ref",
+    trees: "int",
+    targets: "int",
+    divisor: "int",
+    rows: "int",
+    input_stride: "int",
+    span: "int",
   }),
   /** Output entry `i` of the middle axis is the weighted sum of the taps from `starts[i]` up to `starts[i + 1]`. */
   blend: struct("Blend", {
@@ -469,15 +551,3 @@ export type CommandName = keyof typeof COMMANDS;
 
 /** Comes before each command. It runs the tiles from `first_tile` up to `end_tile`. */
 export const HEADER = struct("Header", { kernel: "int", bytes: "int", first_tile: "int", end_tile: "int" });
-
-/** Starts the frame of a run. The address of each slot follows it. */
-export const FRAME = struct("Frame", {
-  tile: "int",
-  /** Where the threads' scratch starts, and how much each has. */
-  scratch: "int",
-  scratch_bytes: "int",
-  /** The address of the command that met an index out of range, or 0, and that index and its axis's size. */
-  faulty_command: "int",
-  faulty_size: "int",
-  faulty_index: array("int", 2),
-});

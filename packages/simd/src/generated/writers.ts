@@ -280,9 +280,14 @@ function writeRecurrent(list: Words, at: number, value: any): void {
   list.ints[at + 23] = value.is_reversed;
   list.ints[at + 24] = value.resets_after;
   list.ints[at + 25] = value.rounds_state;
-  list.ints[at + 26] = value.first_turn;
-  list.ints[at + 27] = value.end_turn;
-  list.ints[at + 28] = value.span;
+  list.ints[at + 26] = value.is_unusual;
+  for (let i = 0; i < value.activations.length; i++) for (let j = 0; j < value.activations[i].length; j++) writeStep(list, at + 27 + i * 15 + j * 5, value.activations[i][j]);
+  list.setRef(at + 57, value.peepholes);
+  list.floats[at + 59] = value.clip;
+  list.ints[at + 60] = value.couples_gates;
+  list.ints[at + 61] = value.first_turn;
+  list.ints[at + 62] = value.end_turn;
+  list.ints[at + 63] = value.span;
 }
 
 function writeWinogradPack(list: Words, at: number, value: any): void {
@@ -329,22 +334,50 @@ function writeOverlapAdd(list: Words, at: number, value: any): void {
   list.setRef(at + 0, value.output);
   list.setRef(at + 2, value.input);
   list.setRef(at + 4, value.bias);
-  writeWindow(list, at + 6, value.window);
-  list.ints[at + 29] = value.groups;
-  list.ints[at + 30] = value.pixels;
-  list.ints[at + 31] = value.output_stride;
-  list.ints[at + 32] = value.span;
+  list.setRef(at + 6, value.weights);
+  writeWindow(list, at + 8, value.window);
+  list.ints[at + 31] = value.groups;
+  list.ints[at + 32] = value.pixels;
+  list.ints[at + 33] = value.output_stride;
+  list.ints[at + 34] = value.span;
+}
+
+function writePlanarConvolution(list: Words, at: number, value: any): void {
+  writeNest(list, at + 0, value.nest);
+  list.setRef(at + 71, value.taps);
+  list.ints[at + 73] = value.depth;
+  list.ints[at + 74] = value.filters;
+  list.ints[at + 75] = value.width;
+  list.ints[at + 76] = value.plane_stride;
+  list.ints[at + 77] = value.part;
+  list.ints[at + 78] = value.span;
+  writeEpilogue(list, at + 79, value.epilogue);
+}
+
+function writePoolAxis(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.output);
+  list.setRef(at + 2, value.input);
+  list.setRef(at + 4, value.divisors);
+  writeAxis(list, at + 6, value.axis);
+  list.ints[at + 13] = value.outer;
+  list.ints[at + 14] = value.inner;
+  list.ints[at + 15] = value.is_max;
+  list.ints[at + 16] = value.lines;
+  list.ints[at + 17] = value.columns;
+  list.ints[at + 18] = value.span;
 }
 
 function writePool(list: Words, at: number, value: any): void {
   list.setRef(at + 0, value.output);
-  list.setRef(at + 2, value.input);
-  writeWindow(list, at + 4, value.window);
-  list.ints[at + 27] = value.pixels;
-  list.ints[at + 28] = value.output_stride;
-  list.ints[at + 29] = value.is_max;
-  list.ints[at + 30] = value.counts_padding;
-  list.ints[at + 31] = value.span;
+  list.setRef(at + 2, value.indices);
+  list.ints[at + 4] = value.is_column_major;
+  list.setRef(at + 5, value.input);
+  writeWindow(list, at + 7, value.window);
+  list.ints[at + 30] = value.pixels;
+  list.ints[at + 31] = value.output_stride;
+  list.ints[at + 32] = value.is_max;
+  list.ints[at + 33] = value.counts_padding;
+  list.ints[at + 34] = value.span;
 }
 
 function writeSoftmax(list: Words, at: number, value: any): void {
@@ -430,8 +463,135 @@ function writeScatterElements(list: Words, at: number, value: any): void {
   list.ints[at + 72] = value.stride;
   list.ints[at + 73] = value.width;
   list.ints[at + 74] = value.index_width;
-  list.ints[at + 75] = value.reduces;
-  list.ints[at + 76] = value.reduction;
+  list.ints[at + 75] = value.refuses_negatives;
+  list.ints[at + 76] = value.reduces;
+  list.ints[at + 77] = value.reduction;
+}
+
+function writeSlices(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.data);
+  list.setRef(at + 2, value.slices);
+  list.setRef(at + 4, value.indices);
+  list.setRef(at + 6, value.sizes);
+  list.ints[at + 8] = value.count;
+  list.ints[at + 9] = value.per_batch;
+  list.ints[at + 10] = value.depth;
+  list.ints[at + 11] = value.length;
+  list.ints[at + 12] = value.width;
+  list.ints[at + 13] = value.index_width;
+  list.ints[at + 14] = value.scatters;
+  list.ints[at + 15] = value.reduces;
+  list.ints[at + 16] = value.reduction;
+  list.ints[at + 17] = value.span;
+}
+
+function writeSample(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.output);
+  list.setRef(at + 2, value.input);
+  list.setRef(at + 4, value.points);
+  for (let i = 0; i < value.sizes.length; i++) list.ints[at + 6 + i * 1] = value.sizes[i];
+  list.ints[at + 9] = value.rank;
+  list.ints[at + 10] = value.images;
+  list.ints[at + 11] = value.count;
+  list.ints[at + 12] = value.channels;
+  list.ints[at + 13] = value.input_stride;
+  list.ints[at + 14] = value.output_stride;
+  list.ints[at + 15] = value.width;
+  list.ints[at + 16] = value.padding;
+  list.ints[at + 17] = value.aligns_corners;
+  list.ints[at + 18] = value.is_in_pixels;
+  list.ints[at + 19] = value.span;
+}
+
+function writeRoiAlign(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.output);
+  list.setRef(at + 2, value.input);
+  list.setRef(at + 4, value.regions);
+  list.setRef(at + 6, value.batch_indices);
+  list.ints[at + 8] = value.images;
+  list.ints[at + 9] = value.height;
+  list.ints[at + 10] = value.width;
+  list.ints[at + 11] = value.channels;
+  list.ints[at + 12] = value.input_stride;
+  list.ints[at + 13] = value.output_height;
+  list.ints[at + 14] = value.output_width;
+  list.ints[at + 15] = value.sampling_ratio;
+  list.ints[at + 16] = value.is_half_pixel;
+  list.floats[at + 17] = value.scale;
+}
+
+function writeNonZero(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.output);
+  list.setRef(at + 2, value.count);
+  list.setRef(at + 4, value.input);
+  list.setRef(at + 6, value.dims);
+  list.ints[at + 8] = value.rank;
+  list.ints[at + 9] = value.size;
+}
+
+function writeSuppress(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.chosen);
+  list.setRef(at + 2, value.corners);
+  list.setRef(at + 4, value.scores);
+  list.setRef(at + 6, value.most_boxes);
+  list.setRef(at + 8, value.most_overlap);
+  list.setRef(at + 10, value.least_score);
+  list.ints[at + 12] = value.boxes;
+  list.ints[at + 13] = value.classes;
+  list.ints[at + 14] = value.room;
+  list.ints[at + 15] = value.is_centred;
+}
+
+function writeListBoxes(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.output);
+  list.setRef(at + 2, value.count);
+  list.setRef(at + 4, value.chosen);
+  list.ints[at + 6] = value.rows;
+  list.ints[at + 7] = value.classes;
+  list.ints[at + 8] = value.room;
+}
+
+function writeRunning(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.output);
+  list.setRef(at + 2, value.input);
+  writeAround(list, at + 4, value.around);
+  list.ints[at + 7] = value.type;
+  list.ints[at + 8] = value.is_product;
+  list.ints[at + 9] = value.is_exclusive;
+  list.ints[at + 10] = value.is_reversed;
+  list.ints[at + 11] = value.span;
+}
+
+function writeFourier(list: Words, at: number, value: any): void {
+  writeNest(list, at + 0, value.nest);
+  list.setRef(at + 71, value.roots);
+  list.setRef(at + 73, value.window);
+  list.ints[at + 75] = value.length;
+  list.ints[at + 76] = value.given;
+  list.ints[at + 77] = value.wanted;
+  list.ints[at + 78] = value.input_stride;
+  list.ints[at + 79] = value.output_stride;
+  list.ints[at + 80] = value.has_complex_input;
+  list.ints[at + 81] = value.has_complex_output;
+  list.ints[at + 82] = value.is_inverse;
+  list.ints[at + 83] = value.span;
+}
+
+function writeForest(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.output);
+  list.setRef(at + 2, value.input);
+  list.setRef(at + 4, value.roots);
+  list.setRef(at + 6, value.branches);
+  list.setRef(at + 8, value.vote_starts);
+  list.setRef(at + 10, value.vote_targets);
+  list.setRef(at + 12, value.vote_weights);
+  list.setRef(at + 14, value.bases);
+  list.ints[at + 16] = value.trees;
+  list.ints[at + 17] = value.targets;
+  list.ints[at + 18] = value.divisor;
+  list.ints[at + 19] = value.rows;
+  list.ints[at + 20] = value.input_stride;
+  list.ints[at + 21] = value.span;
 }
 
 function writeBlend(list: Words, at: number, value: any): void {
@@ -475,19 +635,30 @@ export const FORMATS = {
   rotate: { kernel: 17, words: 77, write: writeRotate },
   append: { kernel: 18, words: 78, write: writeAppend },
   linear_attention: { kernel: 19, words: 84, write: writeLinearAttention },
-  recurrent: { kernel: 20, words: 29, write: writeRecurrent },
+  recurrent: { kernel: 20, words: 64, write: writeRecurrent },
   winograd_pack: { kernel: 21, words: 8, write: writeWinogradPack },
   winograd: { kernel: 22, words: 76, write: writeWinograd },
   depthwise: { kernel: 23, words: 68, write: writeDepthwise },
-  overlap_add: { kernel: 24, words: 33, write: writeOverlapAdd },
-  pool: { kernel: 25, words: 32, write: writePool },
-  softmax: { kernel: 26, words: 8, write: writeSoftmax },
-  layer_norm: { kernel: 27, words: 13, write: writeLayerNorm },
-  reduce: { kernel: 28, words: 10, write: writeReduce },
-  arg_extreme: { kernel: 29, words: 11, write: writeArgExtreme },
-  top_k: { kernel: 30, words: 13, write: writeTopK },
-  gather: { kernel: 31, words: 13, write: writeGather },
-  gather_elements: { kernel: 32, words: 76, write: writeGatherElements },
-  scatter_elements: { kernel: 33, words: 77, write: writeScatterElements },
-  blend: { kernel: 34, words: 15, write: writeBlend },
+  overlap_add: { kernel: 24, words: 35, write: writeOverlapAdd },
+  planar_convolution: { kernel: 25, words: 113, write: writePlanarConvolution },
+  pool_axis: { kernel: 26, words: 19, write: writePoolAxis },
+  pool: { kernel: 27, words: 35, write: writePool },
+  softmax: { kernel: 28, words: 8, write: writeSoftmax },
+  layer_norm: { kernel: 29, words: 13, write: writeLayerNorm },
+  reduce: { kernel: 30, words: 10, write: writeReduce },
+  arg_extreme: { kernel: 31, words: 11, write: writeArgExtreme },
+  top_k: { kernel: 32, words: 13, write: writeTopK },
+  gather: { kernel: 33, words: 13, write: writeGather },
+  gather_elements: { kernel: 34, words: 76, write: writeGatherElements },
+  scatter_elements: { kernel: 35, words: 78, write: writeScatterElements },
+  slices: { kernel: 36, words: 18, write: writeSlices },
+  sample: { kernel: 37, words: 20, write: writeSample },
+  roi_align: { kernel: 38, words: 18, write: writeRoiAlign },
+  non_zero: { kernel: 39, words: 10, write: writeNonZero },
+  suppress: { kernel: 40, words: 16, write: writeSuppress },
+  list_boxes: { kernel: 41, words: 9, write: writeListBoxes },
+  running: { kernel: 42, words: 12, write: writeRunning },
+  fourier: { kernel: 43, words: 84, write: writeFourier },
+  forest: { kernel: 44, words: 22, write: writeForest },
+  blend: { kernel: 45, words: 15, write: writeBlend },
 };

@@ -1,6 +1,6 @@
 import { Attend, AttentionLayout, broadcast, restride, tryReshape } from "@sardonyx/core/internal";
 import { allAxes, type Dims, numbersOf, sizeOf, type Value } from "@sardonyx/core/plugin";
-import { LIMITS } from "../commands/schema.ts";
+import { LIMITS } from "../commands/constants.ts";
 import type { Host } from "../host.ts";
 import { dense, withRows } from "../plan/copy.ts";
 import { forEachPart, mergedNest, type Nest } from "../plan/nest.ts";

@@ -1,7 +1,7 @@
 import { tryReshape } from "@sardonyx/core/internal";
 import { MatMulNBits } from "@sardonyx/core/operators";
 import { sizeOf } from "@sardonyx/core/plugin";
-import { LIMITS } from "../commands/schema.ts";
+import { LIMITS } from "../commands/constants.ts";
 import type { Host } from "../host.ts";
 import { dense, reshaped, withRows } from "../plan/copy.ts";
 import { hasConsecutiveRows, type View } from "../plan/view.ts";

@@ -3,7 +3,7 @@
 import { Tensor } from "@sardonyx/core";
 import { broadcast, restride, transpose } from "@sardonyx/core/internal";
 import { denseView, sizeOf, type Value } from "@sardonyx/core/plugin";
-import { LIMITS } from "../commands/schema.ts";
+import { LIMITS } from "../commands/constants.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import type { CommandFields } from "../plan/command-list.ts";
 import { copied, dense, reshaped } from "../plan/copy.ts";

@@ -1,5 +1,5 @@
 import { type Dims, sameDims, type Value } from "@sardonyx/core/plugin";
-import { LIMITS } from "../commands/schema.ts";
+import { LIMITS } from "../commands/constants.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import type { View } from "../plan/view.ts";
 import type { Link } from "./links.ts";

@@ -1,6 +1,6 @@
 import { broadcast, restride, transpose } from "@sardonyx/core/internal";
 import { type ConvGeometry, sizeOf } from "@sardonyx/core/plugin";
-import { LIMITS } from "../commands/schema.ts";
+import { LIMITS } from "../commands/constants.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { dense, reshaped } from "../plan/copy.ts";
 import type { View } from "../plan/view.ts";

@@ -1,7 +1,7 @@
 import type { DataType } from "@sardonyx/core";
 import { type KernelSignature, typeSet } from "@sardonyx/core/internal";
 import type { InputSpec, Node, NodeOf, TypedOperator } from "@sardonyx/core/plugin";
-import { ENUMS } from "../commands/schema.ts";
+import { ENUMS } from "../commands/constants.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import type { Weights } from "../weights.ts";
 import type { Link } from "./links.ts";
@@ -9,7 +9,7 @@ import type { Link } from "./links.ts";
 export const FLOAT32: readonly DataType[] = ["float32"];
 export const INTEGERS: readonly DataType[] = ["int64", "int32", "uint32", "int16", "uint16", "int8", "uint8"];
 /** What the kernels that convert to a wide type can read. */
-export const CONVERTIBLE: readonly DataType[] = ENUMS.Type;
+export const CONVERTIBLE: readonly DataType[] = ENUMS.Type.filter((type) => type !== "uint64");
 /** What the kernels that only move elements can. */
 export const MOVABLE: readonly DataType[] = [
   ...CONVERTIBLE,

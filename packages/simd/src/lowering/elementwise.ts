@@ -1,8 +1,8 @@
 import { type DataType, Tensor } from "@sardonyx/core";
-import { broadcast, orderOf } from "@sardonyx/core/internal";
+import { BitCast, broadcast, orderOf } from "@sardonyx/core/internal";
 import * as ops from "@sardonyx/core/operators";
 import { type Dims, isFloat, type Node, type Operator, type Value } from "@sardonyx/core/plugin";
-import { codeOf, type EnumOf } from "../commands/schema.ts";
+import { codeOf, type EnumOf } from "../commands/constants.ts";
 import { forEachPart, mergedNest, type Nest } from "../plan/nest.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { type View, widthOf } from "../plan/view.ts";
@@ -12,6 +12,8 @@ import { ARITHMETIC, linkOf, PLAIN_UNARY } from "./links.ts";
 import { compute, orderAfter, typeCode } from "./steps.ts";
 
 const NUMBERS: readonly DataType[] = ["float32", "float64", ...INTEGERS];
+const WHOLE: readonly DataType[] = [...INTEGERS, "uint64"];
+const COMBINABLE: readonly DataType[] = [...NUMBERS, "uint64"];
 /** What a kernel that handles one element at a time costs for each. */
 const SCALAR_COST = 100;
 
@@ -38,6 +40,8 @@ function combine(
   a: View,
   b: View,
 ): View {
+  if (a.type === "float32" && output.type === "bool")
+    return compute(plan, broadcast(a, output.dims), [{ binary: op, other: b }], "bool");
   const fields = { op: codeOf("Binary", op), type: typeCode(a.type), output_type: typeCode(output.type) };
   return mapInto(plan, output, [a, b], (nest, work) => plan.emit("binary", { nest, span: work.span, ...fields }, work));
 }
@@ -88,7 +92,17 @@ const ROUNDED_TWICE: Partial<Record<DataType, readonly string[]>> = {
   bfloat16: ["float64", "int64", "int32", "uint32"],
 };
 
-function castView(plan: SegmentPlanner, input: View, type: DataType): View {
+export function castView(plan: SegmentPlanner, input: View, type: DataType): View {
+  if (input.type === "float32" && type === "bool")
+    return compute(
+      plan,
+      input,
+      [
+        { binary: "equal", other: 0 },
+        { binary: "equal", other: 0 },
+      ],
+      type,
+    );
   if (input.type === "float32" && type === "float16") return compute(plan, input, [], type);
   const types = { from: typeCode(input.type), to: typeCode(type) };
   return mapInto(plan, { type, dims: input.dims }, [input], (nest, work) => {
@@ -130,7 +144,7 @@ const Where = lowering(ops.Where, {
 });
 
 const Mod = lowering(ops.Mod, {
-  types: NUMBERS,
+  types: COMBINABLE,
   limitation: ({ inputs: [a], attributes }) =>
     isFloat(a.type as DataType) && !attributes.fmod && "it for floats only with fmod",
   lower: (plan, node) => lowerBinary(node.attributes.fmod ? "fmod" : "mod")(plan, node),
@@ -144,13 +158,13 @@ export const elementwise: readonly Lowering[] = [
   ...linked.map((operator) => linkOnly(operator)),
   linkOnly(ops.Clip, "it only with constant bounds"),
   Pow,
-  ...arithmetic.map((operator) => binary(operator, NUMBERS, ARITHMETIC.get(operator) as EnumOf<"Binary">)),
+  ...arithmetic.map((operator) => binary(operator, COMBINABLE, ARITHMETIC.get(operator) as EnumOf<"Binary">)),
   Mod,
-  binary(ops.Equal, [...NUMBERS, "bool"], "equal"),
-  binary(ops.Less, NUMBERS, "less"),
-  binary(ops.LessOrEqual, NUMBERS, "less_or_equal"),
-  binary(ops.Greater, NUMBERS, "less", true),
-  binary(ops.GreaterOrEqual, NUMBERS, "less_or_equal", true),
+  binary(ops.Equal, [...COMBINABLE, "bool"], "equal"),
+  binary(ops.Less, COMBINABLE, "less"),
+  binary(ops.LessOrEqual, COMBINABLE, "less_or_equal"),
+  binary(ops.Greater, COMBINABLE, "less", true),
+  binary(ops.GreaterOrEqual, COMBINABLE, "less_or_equal", true),
   binary(ops.And, ["bool"], "and"),
   binary(ops.Or, ["bool"], "or"),
   binary(ops.Xor, ["bool"], "xor"),
@@ -158,6 +172,19 @@ export const elementwise: readonly Lowering[] = [
   fromBinary(ops.Neg, SIGNED, (x, constant, apply) => apply("sub", constant(0), x)),
   fromBinary(ops.Abs, SIGNED, (x, constant, apply) => apply("max", x, apply("sub", constant(0), x))),
   fromBinary(ops.Relu, SIGNED, (x, constant, apply) => apply("max", x, constant(0))),
+  binary(ops.BitwiseAnd, WHOLE, "and"),
+  binary(ops.BitwiseOr, WHOLE, "or"),
+  binary(ops.BitwiseXor, WHOLE, "xor"),
+  fromBinary(ops.BitwiseNot, WHOLE, (x, constant, apply) => apply("xor", x, constant(-1))),
+  lowering(ops.BitShift, {
+    types: WHOLE,
+    lower: (plan, node) => lowerBinary(node.attributes.direction === "LEFT" ? "shift_left" : "shift_right")(plan, node),
+  }),
+  lowering(BitCast, {
+    types: MOVABLE,
+    lower: (plan, { inputs: [x], outputs: [y], attributes }) =>
+      plan.bind(y, { ...plan.viewOf(x), type: attributes.to }),
+  }),
   Cast,
   Where,
 ];

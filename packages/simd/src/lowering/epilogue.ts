@@ -1,6 +1,6 @@
 import { broadcast } from "@sardonyx/core/internal";
 import { sameDims, type Value } from "@sardonyx/core/plugin";
-import { LIMITS } from "../commands/schema.ts";
+import { LIMITS } from "../commands/constants.ts";
 import type { CommandFields } from "../plan/command-list.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import type { View } from "../plan/view.ts";

@@ -1,6 +1,6 @@
 import { ExpertMatMul, isKnown } from "@sardonyx/core/internal";
 import { type Dims, type Node, sizeOf, type Value } from "@sardonyx/core/plugin";
-import { LIMITS } from "../commands/schema.ts";
+import { LIMITS } from "../commands/constants.ts";
 import { dense, reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { roundUp } from "../plan/work.ts";

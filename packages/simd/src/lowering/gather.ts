@@ -1,9 +1,8 @@
 import { blockGatherGeometry, GatherBlockQuantized, narrow, originOf, restride } from "@sardonyx/core/internal";
-import { Gather, GatherElements, ScatterElements } from "@sardonyx/core/operators";
+import { Gather, GatherElements } from "@sardonyx/core/operators";
 import { allAxes, type Node, numbersOf, resolveAxis, resolveIndex, sizeOf, type Value } from "@sardonyx/core/plugin";
-import { codeOf, type EnumOf } from "../commands/schema.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { copied, copyInto, dense, reshaped } from "../plan/copy.ts";
+import { copied, dense, reshaped } from "../plan/copy.ts";
 import { forEachPart, mergedNest } from "../plan/nest.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { type View, widthOf } from "../plan/view.ts";
@@ -102,43 +101,9 @@ const gatherBlocks = lowering(GatherBlockQuantized, {
   },
 });
 
-const REDUCTIONS: Readonly<Record<string, EnumOf<"Reduction">>> = {
-  add: "sum",
-  mul: "product",
-  max: "max",
-  min: "min",
-};
-
-const scatterElements = lowering(ScatterElements, {
-  types: MOVABLE,
-  limitation: ({ inputs: [x], attributes }) =>
-    attributes.reduction !== "none" && x.type !== "float32" && "reductions only for float32",
-  lower(plan, { inputs: [x, ...given], outputs: [y], attributes }) {
-    const output = plan.allocate(y);
-    copyInto(plan, output, plan.viewOf(x));
-    const [indices, updates] = given.map((value) => plan.viewOf(value));
-    const axis = resolveAxis(attributes.axis, output.dims.length);
-    const otherAxes = restride(output, { ...output, strides: output.strides.with(axis, 0) });
-    const scattered = { size: output.dims[axis], stride: output.strides[axis] };
-    const widths = { width: widthOf(output.type), index_width: widthOf(indices.type) };
-    const mode = {
-      reduces: attributes.reduction !== "none",
-      reduction: codeOf("Reduction", REDUCTIONS[attributes.reduction]),
-    };
-    forEachPart(mergedNest(indices.dims, [otherAxes, indices, updates], allAxes(indices.dims.length)), (nest, size) => {
-      plan.emit(
-        "scatter_elements",
-        { nest, ...scattered, ...widths, ...mode },
-        { tiles: 1, cost: size * 8 * ELEMENT_COST },
-      );
-    });
-  },
-});
-
 export const gathers: readonly Lowering[] = [
   gather,
   gatherBlocks,
-  scatterElements,
 
   lowering(GatherElements, {
     types: MOVABLE,

@@ -1,7 +1,7 @@
 import { Tensor } from "@sardonyx/core";
 import { broadcast, LinearAttention, restride } from "@sardonyx/core/internal";
 import { allAxes, type Value } from "@sardonyx/core/plugin";
-import { LIMITS } from "../commands/schema.ts";
+import { LIMITS } from "../commands/constants.ts";
 import { copyInto, withRows } from "../plan/copy.ts";
 import { forEachPart, mergedNest } from "../plan/nest.ts";
 import type { View } from "../plan/view.ts";

@@ -1,6 +1,6 @@
 import * as ops from "@sardonyx/core/operators";
 import { isA, type Node, numbersOf, type Operator, type Value } from "@sardonyx/core/plugin";
-import type { EnumOf } from "../commands/schema.ts";
+import type { EnumOf } from "../commands/constants.ts";
 import type { Step, UnaryStep } from "./steps.ts";
 
 /** An elementwise node with a float32 result, seen as one step in a chain. */
@@ -20,6 +20,15 @@ export const PLAIN_UNARY = new Map<Operator, EnumOf<"Unary">>([
   [ops.Erf, "erf"],
   [ops.Sin, "sin"],
   [ops.Cos, "cos"],
+  [ops.Tan, "tan"],
+  [ops.Asin, "asin"],
+  [ops.Acos, "acos"],
+  [ops.Atan, "atan"],
+  [ops.Sinh, "sinh"],
+  [ops.Cosh, "cosh"],
+  [ops.Asinh, "asinh"],
+  [ops.Acosh, "acosh"],
+  [ops.Atanh, "atanh"],
   [ops.Tanh, "tanh"],
   [ops.Sigmoid, "sigmoid"],
   [ops.Softplus, "softplus"],

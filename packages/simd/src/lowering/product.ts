@@ -1,6 +1,6 @@
 import type { DataType } from "@sardonyx/core";
 import { allAxes, type Dims, sizeOf } from "@sardonyx/core/plugin";
-import { codeOf, type EnumOf, LIMITS } from "../commands/schema.ts";
+import { codeOf, type EnumOf, LIMITS } from "../commands/constants.ts";
 import type { Host } from "../host.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { forEachPart, mergedNest, type Nest } from "../plan/nest.ts";

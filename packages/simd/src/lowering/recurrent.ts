@@ -21,6 +21,7 @@ import { FLOAT32, type Lowering, lowering } from "./define.ts";
 import { NO_EPILOGUE } from "./epilogue.ts";
 import { packMatrix } from "./pack.ts";
 import { emitProducts, ROW_QUANTUM } from "./product.ts";
+import { encodeChain, type UnaryStep } from "./steps.ts";
 
 type Attributes = Parameters<typeof recurrentGeometry>[2] & Readonly<Record<string, unknown>>;
 
@@ -28,6 +29,27 @@ type Attributes = Parameters<typeof recurrentGeometry>[2] & Readonly<Record<stri
 const COMMAND_COST = 100e6;
 const MOST_SEQUENCES = 48;
 const LSTM_GATES = 4;
+
+type Activation = ReturnType<typeof recurrentActivations>[number][number];
+
+const UNARY: Record<Exclude<Activation["name"], "Relu">, UnaryStep["unary"]> = {
+  Tanh: "tanh",
+  Sigmoid: "sigmoid",
+  Softsign: "softsign",
+  Softplus: "softplus",
+  Elu: "elu",
+  LeakyRelu: "leaky_relu",
+  ThresholdedRelu: "threshold",
+  Affine: "affine",
+  ScaledTanh: "scaled_tanh",
+  HardSigmoid: "hard_sigmoid",
+};
+
+function stepOf({ name, alpha, beta }: Activation): UnaryStep {
+  return name === "Relu"
+    ? { unary: "clamp", alpha: 0, beta: Number.POSITIVE_INFINITY }
+    : { unary: UNARY[name], alpha, beta };
+}
 
 /** A state as dense `[directions, batch, hidden]` memory, which starts from its initial value and ends as an output. */
 function newState(
@@ -42,11 +64,24 @@ function newState(
   return final ? plan.bind(final, state) : state;
 }
 
-function prepareRecurrence(node: Node, gates: number, weights: Weights): (plan: SegmentPlanner) => void {
+function prepareRecurrence(
+  node: Node,
+  gates: number,
+  defaults: readonly string[],
+  weights: Weights,
+): (plan: SegmentPlanner) => void {
   const [x, w, r] = node.inputs as Value[];
-  const [b, lengths, initialHidden, initialCell] = node.inputs.slice(3);
+  const [b, lengths, initialHidden, initialCell, peepholes] = node.inputs.slice(3);
   const [y, finalHidden, finalCell] = node.outputs;
   const attributes = node.attributes as Attributes;
+  const activations = recurrentActivations(attributes, defaults);
+  const areDefault = activations.every((list) => list.every(({ name }, index) => name === defaults[index]));
+  const unusual = {
+    is_unusual: !areDefault || !!peepholes || attributes.clip !== undefined || !!attributes.input_forget,
+    activations: activations.map((list) => encodeChain(list.map(stepOf)).steps),
+    clip: (attributes.clip as number | undefined) ?? Number.POSITIVE_INFINITY,
+    couples_gates: !!attributes.input_forget,
+  };
   const packedW = weights.packed(w, "input weights", (plan, source) => {
     return packMatrix(plan, transpose(reshaped(plan, source, [sizeOf(source.dims, 0, 2), source.dims[2]]), [1, 0]));
   });
@@ -84,6 +119,8 @@ function prepareRecurrence(node: Node, gates: number, weights: Weights): (plan: 
       lengths: lengths && dense(plan, plan.viewOf(lengths)),
       output_strides: (layout ? [1, 2, 0] : [0, 1, 2]).map((axis) => output.strides[axis]),
       input_strides: (layout ? [1, 0] : [0, 1]).map((axis) => inputs.strides[axis]),
+      ...unusual,
+      peepholes: peepholes && dense(plan, plan.viewOf(peepholes)),
       hidden_size: size,
       is_reversed: attributes.direction === "reverse",
       resets_after: attributes.linear_before_reset === true,
@@ -108,16 +145,12 @@ function prepareRecurrence(node: Node, gates: number, weights: Weights): (plan: 
 function recurrence(operator: Operator, gates: number, defaults: readonly string[]): Lowering {
   return lowering(operator, {
     types: FLOAT32,
-    limitation({ inputs: [, w, r, , , , , peepholes], attributes }: Node) {
-      const activations = recurrentActivations(attributes as Attributes, defaults);
-      const areDefault = activations.every((list) => list.every(({ name }, index) => name === defaults[index]));
-      const isPlain = areDefault && !peepholes && attributes.clip === undefined && !attributes.input_forget;
-      if (!isPlain) return "it only with the default activations, and without clip, peepholes or input_forget";
+    limitation({ inputs: [, w, r] }: Node) {
       const isMalformed =
         (w?.dims?.length ?? 3) !== 3 || (r?.constant && r.constant.dims[1] !== gates * r.constant.dims[2]);
       return isMalformed && "it only for weights of the right shape";
     },
-    prepare: (node: Node, weights: Weights) => prepareRecurrence(node, gates, weights),
+    prepare: (node: Node, weights: Weights) => prepareRecurrence(node, gates, defaults, weights),
   });
 }
 

@@ -1,7 +1,7 @@
 import type { DataType } from "@sardonyx/core";
 import * as ops from "@sardonyx/core/operators";
-import { allAxes, reducedAxes, type Value } from "@sardonyx/core/plugin";
-import { codeOf, type EnumOf } from "../commands/schema.ts";
+import { allAxes, numbersOf, reducedAxes, resolveAxis, type Value } from "@sardonyx/core/plugin";
+import { codeOf, type EnumOf, LIMITS } from "../commands/constants.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
@@ -51,7 +51,28 @@ function globalPool(operator: typeof ops.GlobalMaxPool, op: EnumOf<"Reduction">)
 
 const NUMBERS: readonly DataType[] = ["float32", ...INTEGERS];
 
+function running(operator: typeof ops.CumSum, is_product: boolean): Lowering {
+  return lowering(operator, {
+    types: [...NUMBERS, "float64"],
+    lower(plan, { inputs: [x, given], outputs: [y], attributes }) {
+      const axis = resolveAxis(numbersOf(plan.parameter(given))[0], plan.dimsOf(x).length);
+      const { input, around, order } = arrangeAround(plan, plan.viewOf(x), [axis]);
+      const quantum = around.inner < LIMITS.FEWEST_RUNNING_LINES ? 1 : COLUMN_QUANTUM;
+      const work = divideWork(around.outer * around.inner, around.size * 8 * ELEMENT_COST, quantum);
+      const mode = {
+        type: typeCode(input.type),
+        is_product,
+        is_exclusive: attributes.exclusive,
+        is_reversed: attributes.reverse,
+      };
+      plan.emit("running", { output: plan.allocate(y, order), input, around, ...mode, span: work.span }, work);
+    },
+  });
+}
+
 export const reductions: readonly Lowering[] = [
+  running(ops.CumSum, false),
+  running(ops.CumProd, true),
   reduction(ops.ReduceSum, "sum", NUMBERS),
   reduction(ops.ReduceProd, "product", NUMBERS),
   reduction(ops.ReduceMax, "max", [...NUMBERS, "bool"]),

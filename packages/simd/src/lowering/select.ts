@@ -9,7 +9,7 @@ import { typeCode } from "./steps.ts";
 
 const ORDERED: readonly DataType[] = ["float32", "float64", ...INTEGERS];
 const COMPARISON_COST = 8 * ELEMENT_COST;
-const CANDIDATE_BYTES = 16;
+export const CANDIDATE_BYTES = 16;
 
 function argExtreme(operator: typeof ArgMax, is_max: boolean): Lowering {
   return lowering(operator, {
@@ -18,7 +18,11 @@ function argExtreme(operator: typeof ArgMax, is_max: boolean): Lowering {
       const axis = resolveAxis(attributes.axis, plan.dimsOf(x).length);
       const { input, around, order } = arrangeAround(plan, plan.viewOf(x), [axis]);
       const output = plan.temporary("int64", input.dims.with(axis, 1), order);
-      const work = divideWork(around.outer * around.inner, around.size * COMPARISON_COST);
+      const work = divideWork(
+        around.outer * around.inner,
+        around.size * COMPARISON_COST,
+        around.inner > 1 ? plan.host.lanes : 1,
+      );
       const mode = { type: typeCode(input.type), is_max, takes_last: attributes.select_last_index };
       plan.emit("arg_extreme", { output, input, around, span: work.span, ...mode }, work);
       plan.bind(y, reshaped(plan, output, plan.dimsOf(y)));
@@ -30,7 +34,7 @@ const topK = lowering(TopK, {
   types: ORDERED,
   lower(plan, { inputs: [x], outputs: [y, positions], attributes }) {
     const axis = resolveAxis(attributes.axis, plan.dimsOf(x).length);
-    const { input, around, order } = arrangeAround(plan, plan.viewOf(x), [axis]);
+    const { input, around, order } = arrangeAround(plan, plan.viewOf(x), [axis], true);
     const values = plan.allocate(y, order);
     const indices = plan.temporary("int64", values.dims, order);
     const k = values.dims[axis];

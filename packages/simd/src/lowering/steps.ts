@@ -1,7 +1,7 @@
 import type { DataType } from "@sardonyx/core";
 import { broadcast, isBroadcast, type Order, orderOf } from "@sardonyx/core/internal";
 import { allAxes, type Dims } from "@sardonyx/core/plugin";
-import { codeOf, type EnumOf } from "../commands/schema.ts";
+import { codeOf, type EnumOf } from "../commands/constants.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import type { CommandFields } from "../plan/command-list.ts";
 import { forEachPart, mergedNest } from "../plan/nest.ts";

@@ -8,6 +8,8 @@ import { type Lowering, MOVABLE } from "./define.ts";
 import { dynamicQuantise } from "./dynamic-quantise.ts";
 import { elementwise } from "./elementwise.ts";
 import { expertProduct } from "./experts.ts";
+import { forest } from "./forest.ts";
+import { fourierTransforms } from "./fourier.ts";
 import { gathers } from "./gather.ts";
 import { integerConvolutions } from "./integer-convolution.ts";
 import { integerProducts } from "./integer-matmul.ts";
@@ -20,6 +22,9 @@ import { quantisations } from "./quantise.ts";
 import { recurrences } from "./recurrent.ts";
 import { reductions } from "./reduce.ts";
 import { resize } from "./resize.ts";
+import { samplings } from "./sample.ts";
+import { scatters } from "./scatter.ts";
+import { searches } from "./search.ts";
 import { selections } from "./select.ts";
 
 const ALL: readonly Lowering[] = [
@@ -40,6 +45,11 @@ const ALL: readonly Lowering[] = [
   blockProduct,
   expertProduct,
   attention,
+  forest,
+  ...scatters,
+  ...samplings,
+  ...searches,
+  ...fourierTransforms,
   ...cacheUpdates,
   linearAttention,
   resize,

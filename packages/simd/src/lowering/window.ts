@@ -20,11 +20,13 @@ const UNIT_AXIS: Axis = { input: 1, output: 1, kernel: 1, stride: 1, dilation: 1
 
 export const NO_WINDOW: Window = { axes: [], channels: 0, input_stride: 0 };
 
+export function axisOf({ input, output, kernel, stride, dilation, padBefore, padAfter }: WindowAxis): Axis {
+  return { input, output, kernel, stride, dilation, pad_before: padBefore, pad_after: padAfter };
+}
+
 /** `pixels` is the `[pixels, channels]` matrix that the window reads `channels` columns of. */
 export function windowOver(pixels: View, channels: number, geometry: readonly WindowAxis[]): Window {
-  const axes = geometry.map(({ input, output, kernel, stride, dilation, padBefore, padAfter }) => {
-    return { input, output, kernel, stride, dilation, pad_before: padBefore, pad_after: padAfter };
-  });
+  const axes = geometry.map(axisOf);
   while (axes.length < WINDOW_RANK) axes.unshift(UNIT_AXIS);
   return { axes, channels, input_stride: pixels.strides[0] };
 }

@@ -1,7 +1,7 @@
 import type { Tensor } from "@sardonyx/core";
-import { byteLengthOf, bytesOf, type DeviceBuffer, fromBytes, sizeOf } from "@sardonyx/core/plugin";
+import { byteLengthOf, bytesOf, type DeviceBuffer, type Dims, fromBytes, sizeOf } from "@sardonyx/core/plugin";
 import type { Host } from "../host.ts";
-import { type Allocation, Heap } from "./heap.ts";
+import { type Allocation, alignedSize, Heap } from "./heap.ts";
 
 /** A dense, row-major tensor in the host's memory. */
 export interface SimdBuffer extends DeviceBuffer {
@@ -47,6 +47,13 @@ export class Workspace {
 
   download(buffer: SimdBuffer): Tensor {
     return fromBytes(buffer.type, new Uint8Array(this.#bytesOf(buffer)), buffer.dims);
+  }
+
+  /** Keeps only the start of a buffer, under these dims. */
+  shrink({ type, allocation: { address, bytes } }: SimdBuffer, dims: Dims): SimdBuffer {
+    const kept = alignedSize(Math.max(byteLengthOf(type, sizeOf(dims)), 1));
+    if (kept < bytes) this.heap.free({ address: address + kept, bytes: bytes - kept });
+    return { type, dims, allocation: { address, bytes: kept } };
   }
 
   resize(buffer: SimdBuffer, axis: number, kept: number, size: number): SimdBuffer {

@@ -16,8 +16,8 @@ import type { Host } from "../host.ts";
 import { alignedSize } from "../memory/heap.ts";
 import type { Workspace } from "../memory/workspace.ts";
 import { type CommandFields, CommandList } from "./command-list.ts";
-import { type Blame, type GroupSlice, SimdPlan, type Slice } from "./plan.ts";
-import { newBlock, SLOTS, type View, widthOf } from "./view.ts";
+import { type Blame, COUNT_BYTES, type GroupSlice, SimdPlan, type Slice } from "./plan.ts";
+import { type Block, newBlock, SLOTS, type View, widthOf } from "./view.ts";
 import { roundUp, type Work } from "./work.ts";
 
 /** What a team of threads can count. */
@@ -26,7 +26,7 @@ const MOST_TILES = 2 ** 23;
 const MOST_ELEMENTS = 2 ** 31 - 2 ** 24;
 
 export function checkSize(dims: Dims): void {
-  if (sizeOf(dims) <= MOST_ELEMENTS) return;
+  if (!(sizeOf(dims) > MOST_ELEMENTS)) return;
   throw new SardonyxError("OUT_OF_MEMORY", `There is no room for a tensor of shape ${formatDims(dims)}.`);
 }
 
@@ -40,6 +40,7 @@ export class PlanBuilder {
   readonly #slices: Slice[] = [];
   readonly #outputs: View[] = [];
   readonly #returned: number[] = [];
+  readonly #countedDims = new Map<Block, Dims>();
   readonly #derived = new WeightCache<unknown>();
   #inputCount = 0;
   #tableBytes = 0;
@@ -83,6 +84,17 @@ export class PlanBuilder {
     checkSize(dims);
     const storage = newBlock(SLOTS.arena, 0, alignedSize(sizeOf(dims) * widthOf(type)));
     return restride({ type, storage }, order ? denseIn(dims, order) : denseView(dims));
+  }
+
+  /**
+   * An output with one size that only its kernel finds, and which is `most` at most. The kernel writes the elements
+   * densely, and that size to `count`.
+   */
+  counted({ type, dims }: Operand, most: number): { output: View; count: View } {
+    const room = roundUp(sizeOf(dims.map((size) => (Number.isNaN(size) ? most : size))) * widthOf(type), COUNT_BYTES);
+    const output = this.temporary(type, [(room + COUNT_BYTES) / widthOf(type)]);
+    this.#countedDims.set(output.storage, dims);
+    return { output, count: { ...output, type: "int32", dims: [], strides: [], offset: room / 4 } };
   }
 
   /** Data that depends on this plan's shapes, and lives as long as the plan. */
@@ -145,7 +157,11 @@ export class PlanBuilder {
       groups: this.#groups,
       slices: [...this.#slices, { end: this.#list.byteLength, cost: this.#sliceCost }],
       inputCount: this.#inputCount,
-      outputs: this.#outputs.map(({ type, dims }) => ({ type, dims })),
+      outputs: this.#outputs.map(({ type, dims, storage }) => ({
+        type,
+        dims,
+        countedDims: this.#countedDims.get(storage),
+      })),
       returned: this.#returned,
       intermediateBytes: bytes,
       scratchBytes: this.#scratchBytes,

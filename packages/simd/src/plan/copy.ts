@@ -1,5 +1,5 @@
-import { channelsLast, isDense, type Order, orderOf, transpose, tryReshape } from "@sardonyx/core/internal";
-import { allAxes, type Dims, sizeOf } from "@sardonyx/core/plugin";
+import { broadcast, channelsLast, isDense, type Order, orderOf, transpose, tryReshape } from "@sardonyx/core/internal";
+import { allAxes, type Dims, fromBytes, sizeOf } from "@sardonyx/core/plugin";
 import type { PlanBuilder } from "./builder.ts";
 import { forEachPart, mergedNest } from "./nest.ts";
 import { hasConsecutiveRows, type View, widthOf } from "./view.ts";
@@ -28,6 +28,10 @@ export function copyInto(plan: PlanBuilder, to: View, from: View): void {
     const work = divideWork(size, ELEMENT_COST, run < 2 ** 16 ? run * plan.host.lanes : 1);
     plan.emit("copy", { nest, span: work.span, width: widthOf(to.type) }, work);
   });
+}
+
+export function zeroFill(plan: PlanBuilder, view: View): void {
+  copyInto(plan, view, broadcast(plan.table(fromBytes(view.type, new Uint8Array(widthOf(view.type)), [])), view.dims));
 }
 
 export function copied(plan: PlanBuilder, view: View, order?: Order): View {

@@ -1,6 +1,6 @@
 import { mergeAxes, type Order, restride } from "@sardonyx/core/internal";
 import { type Dims, sizeOf } from "@sardonyx/core/plugin";
-import { LIMITS } from "../commands/schema.ts";
+import { LIMITS } from "../commands/constants.ts";
 import type { CommandFields } from "./command-list.ts";
 import type { View } from "./view.ts";
 

@@ -1,7 +1,16 @@
 import type { Turns, TurnsResult } from "@sardonyx/core/internal";
-import { type DeviceBuffer, type Node, type Plan, type PlanRunOptions, resolveIndex } from "@sardonyx/core/plugin";
+import {
+  byteLengthOf,
+  check,
+  type DeviceBuffer,
+  type Dims,
+  type Node,
+  type Plan,
+  type PlanRunOptions,
+  resolveIndex,
+} from "@sardonyx/core/plugin";
+import { codeOf, ENUMS, type EnumOf, FRAME } from "../commands/constants.ts";
 import { offsetsIn, wordsIn } from "../commands/layout.ts";
-import { codeOf, FRAME } from "../commands/schema.ts";
 import { type Allocation, alignedSize } from "../memory/heap.ts";
 import type { SimdBuffer, Workspace } from "../memory/workspace.ts";
 import { TurnBuffers } from "./turn-buffers.ts";
@@ -21,6 +30,20 @@ export interface GroupSlice extends Slice {
 /** Names the node in an error about its operands. */
 export type Blame = (error: unknown, node: Node) => unknown;
 
+/** The last bytes of an output whose size depends on values hold that size. */
+export const COUNT_BYTES = 8;
+
+const FAULTS: Record<EnumOf<"Fault">, (value: number) => string> = {
+  far_corners: (corner) => `the corners of each region must be numbers within 2^31 pixels, but one is ${corner}`,
+  batch_index: (index) => `batch index ${index} is out of range`,
+  overlap_threshold: (threshold) => `iou_threshold ${threshold} is not from 0 to 1`,
+};
+
+interface PlannedOutput extends DeviceBuffer {
+  /** Its dims with the size that its kernel finds unknown, if there is such a size. */
+  readonly countedDims: Dims | undefined;
+}
+
 interface PlanImage {
   readonly commands: Int32Array;
   readonly tables: readonly { readonly offset: number; readonly bytes: Uint8Array }[];
@@ -28,7 +51,7 @@ interface PlanImage {
   readonly groups: readonly GroupSlice[];
   readonly slices: readonly Slice[];
   readonly inputCount: number;
-  readonly outputs: readonly DeviceBuffer[];
+  readonly outputs: readonly PlannedOutput[];
   /** What a run returns, by position among the inputs and then the outputs. A cache that grows in place is an input. */
   readonly returned: readonly number[];
   readonly intermediateBytes: number;
@@ -75,6 +98,9 @@ export class SimdPlan implements Plan<SimdBuffer> {
     try {
       this.#begin(inputs, outputs);
       await this.#runSlices(options);
+      for (const [index, { countedDims }] of this.#image.outputs.entries()) {
+        if (countedDims) outputs[index] = this.#trim(outputs[index], countedDims);
+      }
       return this.#image.returned.map((position) => inputs[position] ?? outputs[position - inputs.length]);
     } catch (error) {
       for (const output of outputs) this.#workspace.dispose(output);
@@ -143,6 +169,15 @@ export class SimdPlan implements Plan<SimdBuffer> {
     }
   }
 
+  #trim(buffer: SimdBuffer, countedDims: Dims): SimdBuffer {
+    const end = buffer.allocation.address + byteLengthOf(buffer.type, buffer.dims[0]);
+    const count = this.#workspace.heap.words[(end - COUNT_BYTES) / 4];
+    return this.#workspace.shrink(
+      buffer,
+      countedDims.map((size) => (Number.isNaN(size) ? count : size)),
+    );
+  }
+
   /** Allocates the outputs, and fills in all of the frame. */
   #begin(inputs: readonly SimdBuffer[], outputs: SimdBuffer[]): void {
     let slot = this.#fillFrame();
@@ -178,8 +213,10 @@ export class SimdPlan implements Plan<SimdBuffer> {
     const [low, high] = heap.words.subarray(frame + FRAME_FIELDS.faulty_index);
     const { nodes } = this.#image.groups.find((group) => faulty < this.#commands + group.end) as GroupSlice;
     try {
+      const size = heap.words[frame + FRAME_FIELDS.faulty_size];
+      check(size >= 0, () => FAULTS[ENUMS.Fault[-1 - size]](new Float32Array(Int32Array.of(low).buffer)[0]));
       // It throws, in the words that every backend uses.
-      resolveIndex((BigInt(high) << 32n) + BigInt(low >>> 0), heap.words[frame + FRAME_FIELDS.faulty_size]);
+      resolveIndex((BigInt(high) << 32n) + BigInt(low >>> 0), size);
     } catch (error) {
       throw this.#image.blame(error, nodes[0]);
     }

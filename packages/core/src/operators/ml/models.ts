@@ -16,6 +16,7 @@ import {
   post_transform,
   stringList,
 } from "./attributes.ts";
+import { classify, regress, scoreDims } from "./forest-scores.ts";
 
 const inputs = [input("X", FEATURE)] as const;
 const labelAttributes = { classlabels_ints: int64List, classlabels_strings: stringList };
@@ -184,12 +185,7 @@ function checkBaseValues(attributes: object, targets: number): void {
 }
 
 function forestDims(x: Operand, forest: Forest, count: number | undefined): Dims {
-  const { samples, features } = samplesOf(x.dims);
-  check(
-    !(features < forest.features),
-    () => `the trees read ${forest.features} features, but the input has ${features}`,
-  );
-  return [samples, targetCount(forest, count)];
+  return scoreDims(x, forest, targetCount(forest, count));
 }
 
 // The trees are checked with the types, which are inferred while loading even where the input's rank is unknown.
@@ -213,6 +209,7 @@ export const TreeEnsembleClassifier = defineOperator("TreeEnsembleClassifier", {
     return classifierTypes(attributes);
   },
   shapes: ([x], attributes) => classifierDims(x, forestDims(x, forestOf(attributes), classCount(attributes))[1]),
+  expand: (build, [x], _, node) => classify(build, x, node),
 });
 
 const AGGREGATES = ["AVERAGE", "SUM", "MIN", "MAX"] as const;
@@ -235,6 +232,8 @@ export const TreeEnsembleRegressor = defineOperator("TreeEnsembleRegressor", {
     return ["float32"];
   },
   shapes: ([x], attributes) => [forestDims(x, forestOf(attributes), attributes.n_targets)],
+  expand: (build, [x], attributes, node) =>
+    regress(build, x, node, targetCount(forestOf(attributes), attributes.n_targets)),
 });
 
 export const TreeEnsemble = defineOperator("TreeEnsemble", {
@@ -260,4 +259,6 @@ export const TreeEnsemble = defineOperator("TreeEnsemble", {
     return [x.type];
   },
   shapes: ([x], attributes) => [forestDims(x, forestOf(attributes), attributes.n_targets)],
+  expand: (build, [x], attributes, node) =>
+    regress(build, x, node, targetCount(forestOf(attributes), attributes.n_targets)),
 });

@@ -24,7 +24,8 @@ const OWN_TYPES = /^(float32|float16|bool|u?int(8|16|32|64))$/;
 const LEFT_TO_OTHERS = /^BatchNormalization .*training|^LRN .*wide|^(Resize|ReduceL2) .*(integer|int8|int32)/;
 
 /** Families of operators that have no shader. */
-const OTHERS_FAMILIES = /topK|recurrence|dynamic|integer|qLinear|block|experts|linearAttention|scatter/i;
+const OTHERS_FAMILIES =
+  /topK|recurrence|dynamic|integer|qLinear|block|experts|linearAttention|scatter|slices|running|counted|forest|grid|roi|deform|suppression|fourier|narrow|unpooling/i;
 
 /** The operator, its inputs, the range of their exponents, and the relative error that is allowed. */
 const ACCURACIES = [

@@ -28,6 +28,18 @@ const MODELS = {
   experts: 50,
   linearAttention: 30,
   scatter: 50,
+  slices: 30,
+  runningSum: 30,
+  counted: 30,
+  forest: 30,
+  gridSample: 30,
+  roiAlign: 30,
+  deformConv: 30,
+  suppression: 30,
+  fourier: 30,
+  narrowConv: 30,
+  narrowPooling: 30,
+  unpooling: 30,
 };
 const TIME_LIMIT = 120_000 * SCALE;
 

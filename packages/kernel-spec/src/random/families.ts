@@ -9,6 +9,7 @@ import {
   tiedWeights,
 } from "./families/decoders.ts";
 import { arithmetic, casts, unaryMaths, where } from "./families/elementwise.ts";
+import { counted, forest, runningSum, slices } from "./families/indexing.ts";
 import { argExtreme, imageNorm, layerNorm, reduction, softmax, topK } from "./families/lanes.ts";
 import { gather, pad, resize } from "./families/movement.ts";
 import { gemm, largeMatMul, matMul } from "./families/products.ts";
@@ -22,7 +23,9 @@ import {
   qLinearMatMul,
   quantise,
 } from "./families/quantised.ts";
+import { deformConv, gridSample, roiAlign, suppression } from "./families/sampling.ts";
 import { attention, recurrence } from "./families/sequences.ts";
+import { fourier, narrowConv, narrowPooling, unpooling } from "./families/signals.ts";
 import { views } from "./families/views.ts";
 import { conv, conv3x3, convTranspose, depthwiseConv, pooling, signalConv } from "./families/windows.ts";
 
@@ -72,6 +75,18 @@ export const FAMILIES = {
   experts,
   linearAttention,
   scatter,
+  slices,
+  runningSum,
+  counted,
+  forest,
+  gridSample,
+  roiAlign,
+  deformConv,
+  suppression,
+  fourier,
+  narrowConv,
+  narrowPooling,
+  unpooling,
 };
 
 export type FamilyName = keyof typeof FAMILIES;

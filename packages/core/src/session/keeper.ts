@@ -17,6 +17,8 @@ const RECENT_RUNS = 8;
 const MOST_UNUSED_BYTES = 32 * 2 ** 20;
 /** Beyond this share of the session's limit, recent tensors are moved too. */
 const MOST_SHARE_OF_MEMORY = 1 / 2;
+/** What a tiny tensor counts as, since a device rounds it up. */
+const LEAST_BYTES = 4096;
 /** Small ones are moved while they are young, since a collector seldom looks at old objects again. */
 const MOST_UNUSED_HOLDINGS = 256;
 /** Finalizers run only when the event loop turns, which a loop of short runs never lets it do. */
@@ -121,7 +123,7 @@ export class Keeper {
     if (!home) return;
     const key = kept.holding?.key ?? kept.resident?.cache ?? home.buffer;
     const holding = this.#holdings.get(key) ?? { key, members: new Set(), bytes: 0, lastRun: 0 };
-    const bytes = Math.max(holding.bytes, footprintOf(kept));
+    const bytes = Math.max(holding.bytes, footprintOf(kept), LEAST_BYTES);
     this.#bytes += bytes - holding.bytes;
     holding.bytes = bytes;
     holding.lastRun = this.#run;

@@ -11,5 +11,6 @@ simde=$(cached simde "" make_environment simde=0.8.2)
 builds=$(mktemp --directory)
 trap 'rm -r "$builds"' EXIT
 bun packages/backend-native/scripts/build-checks.ts "$builds" "$simde/include"
-SARDONYX_CHECK_BUILDS=$builds ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$(gcc -print-file-name=libasan.so) \
+# These builds are slow, so they get fewer random models.
+RANDOM_SCALE=0.4 SARDONYX_CHECK_BUILDS=$builds ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$(gcc -print-file-name=libasan.so) \
   bun test --only-failures packages/simd/test/{spec,random}.test.ts

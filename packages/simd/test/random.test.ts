@@ -41,7 +41,7 @@ const MODELS = {
   narrowPooling: 30,
   unpooling: 30,
 };
-const TIME_LIMIT = 120_000 * SCALE;
+const TIME_LIMIT = 120_000 * Math.max(SCALE, 1);
 
 /** These draw types that the kernels leave to cpu, so there they must run only float32. Casts may end in any type. */
 const OF_MANY_TYPES = [
@@ -66,7 +66,7 @@ const backends = BUILDS.filter(({ missing }) => !missing).map(({ backend }) => b
 
 describe(`cpu agrees with ${backends.map(({ name }) => name).join(" and ")}`, () => {
   for (const family of FAMILY_NAMES) {
-    const options = { seed: SEED, models: (MODELS[family] ?? 100) * SCALE };
+    const options = { seed: SEED, models: Math.ceil((MODELS[family] ?? 100) * SCALE) };
     const agrees = async () => {
       const declined = await compareBackends(backends, cpuBackend, family, options);
       const required = declined.filter(({ types }) => isRequired(family, types));

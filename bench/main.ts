@@ -9,6 +9,7 @@ import { kernels } from "./sections/kernels.ts";
 import { attention, language, perplexity } from "./sections/language.ts";
 import { latency } from "./sections/latency.ts";
 import { native } from "./sections/native.ts";
+import { operators } from "./sections/operators.ts";
 import { planning, timer } from "./sections/overhead.ts";
 import type { Section } from "./sections/section.ts";
 import { transformers } from "./sections/transformers.ts";
@@ -25,6 +26,7 @@ const SECTIONS: Record<SectionName, Section> = {
   timer,
   planning,
   kernels,
+  operators,
 };
 
 function chooseWork({ sections, models: chosen }: Options) {

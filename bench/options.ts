@@ -21,6 +21,7 @@ const SECTION_NAMES = [
   "timer",
   "planning",
   "kernels",
+  "operators",
 ] as const;
 export type SectionName = (typeof SECTION_NAMES)[number];
 
@@ -30,7 +31,7 @@ usage: bun run bench [flags]
 
   --host NAME     ${Object.keys(HOSTS).join(", ")} (default bun)
   --only A,B      Some of: ${SECTION_NAMES.join(", ")}
-  --models A,B    Only these models, as the tables name them
+  --models A,B    Only these models, as the tables name them; for operators, these operators
   --threads A,B   Thread counts (default 1,2). perplexity and attention take the highest
   --tokens A,B    Prompt lengths for language, perplexity and attention
   --quick         Few rounds and tokens: rough figures

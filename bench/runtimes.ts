@@ -26,11 +26,12 @@ export interface Contender<Session = unknown> {
   /** Makes one of the runtime's own tensors, which is what `run` takes. */
   tensor(value: Value): Value;
   run(feeds: Values): Promise<Values>;
+  release(): Promise<void>;
 }
 
-async function openSardonyx(folder: string, threads: number, backend: string) {
+async function openSardonyx(model: string | Uint8Array, threads: number, backend: string) {
   const { InferenceSession, Tensor } = await import("sardonyx");
-  const session = await InferenceSession.create(`${folder}/model.onnx`, { backends: [backend, "cpu"], threads });
+  const session = await InferenceSession.create(model, { backends: [backend, "cpu"], threads });
   return {
     name: "sardonyx",
     session,
@@ -38,19 +39,18 @@ async function openSardonyx(folder: string, threads: number, backend: string) {
     outputNames: session.outputs.map(({ name }) => name),
     tensor: ({ type, data, dims }) => new Tensor(type, data, dims) as Value,
     run: (feeds) => session.run(feeds) as Promise<Values>,
+    release: () => session.release(),
   } satisfies Contender;
 }
 
-/** `backend` is Sardonyx's. */
-export async function open(name: RuntimeName, folder: string, threads: number, backend = "wasm"): Promise<Contender> {
-  if (name === "sardonyx") return openSardonyx(folder, threads, backend);
+async function openPeer(name: RuntimeName, model: string | Uint8Array, threads: number): Promise<Contender> {
   const { InferenceSession, Tensor, env }: typeof import("onnxruntime-web") = await import(name);
   env.wasm.numThreads = threads;
   // onnxruntime-web does not look beside the model.
-  const weights = { path: "model.onnx.data", data: `${folder}/model.onnx.data` };
-  const external = name === "onnxruntime-web" && existsSync(weights.data) ? { externalData: [weights] } : {};
+  const data = name === "onnxruntime-web" && typeof model === "string" && `${model}.data`;
+  const external = data && existsSync(data) ? { externalData: [{ path: "model.onnx.data", data }] } : {};
   const options = { intraOpNumThreads: threads, logSeverityLevel: 4, ...external } as const;
-  const session = await InferenceSession.create(`${folder}/model.onnx`, options);
+  const session = await InferenceSession.create(model as string, options);
   return {
     name,
     session,
@@ -58,7 +58,19 @@ export async function open(name: RuntimeName, folder: string, threads: number, b
     outputNames: session.outputNames,
     tensor: ({ type, data, dims }) => new Tensor(type, data, dims) as Value,
     run: (feeds) => session.run(feeds as Parameters<typeof session.run>[0]) as Promise<Values>,
+    release: () => session.release(),
   };
+}
+
+/** `backend` is Sardonyx's. */
+export function open(name: RuntimeName, folder: string, threads: number, backend = "wasm"): Promise<Contender> {
+  const path = `${folder}/model.onnx`;
+  return name === "sardonyx" ? openSardonyx(path, threads, backend) : openPeer(name, path, threads);
+}
+
+/** The same for a model in memory, on one thread. */
+export function openBytes(name: RuntimeName, bytes: Uint8Array, backend = "wasm"): Promise<Contender> {
+  return name === "sardonyx" ? openSardonyx(bytes, 1, backend) : openPeer(name, bytes, 1);
 }
 
 /** Names values that are in the order of the model's inputs. */

@@ -11,9 +11,9 @@ export async function millisecondsOf(work: () => Promise<unknown>): Promise<numb
 }
 
 /** Repeats a run for one block, and gives its mean time. */
-export async function timeBlock(run: () => Promise<unknown>): Promise<number> {
+export async function timeBlock(run: () => Promise<unknown>, block = BLOCK_MILLISECONDS): Promise<number> {
   let [total, count] = [0, 0];
-  for (; total < BLOCK_MILLISECONDS; count++) total += await millisecondsOf(run);
+  for (; total < block; count++) total += await millisecondsOf(run);
   return total / count;
 }
 

@@ -21,7 +21,8 @@ export function replaceMarked(page: string, name: string, content: string): stri
 export function writePage(reports: Record<string, Report>, host: string, caption: string, chartTitle: string): void {
   let page = readFileSync(PAGE, "utf8");
   for (const [section, report] of Object.entries(reports)) {
-    const changed = replaceMarked(page, `${section} on ${host}`, `${toMarkdown(report)}\n\n<sub>${caption}</sub>`);
+    const shown = toMarkdown({ ...report, table: report.excerpt ?? report.table });
+    const changed = replaceMarked(page, `${section} on ${host}`, `${shown}\n\n<sub>${caption}</sub>`);
     if (!changed) console.error(`docs/performance.md has no place for ${section} on ${host}.`);
     page = changed ?? page;
   }

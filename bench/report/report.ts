@@ -9,6 +9,8 @@ export interface Verdict {
 
 export interface Report {
   readonly table: Table;
+  /** What the page shows of a long table. */
+  readonly excerpt?: Table;
   readonly notes?: readonly string[];
   readonly verdicts?: readonly Verdict[];
   readonly bars?: readonly Bar[];

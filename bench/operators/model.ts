@@ -2,7 +2,7 @@ import type { Tensor } from "@sardonyx/core";
 import { encodeModelProto, makeModel, makeNode, makeTensor, makeValueInfo, onnx } from "@sardonyx/onnx-loader/proto";
 import type { Attribute, Row } from "./row.ts";
 
-const OPSETS = { "": 24, "ai.onnx.ml": 3, "com.microsoft": 1 };
+const OTHER_OPSETS = { "ai.onnx.ml": 3, "com.microsoft": 1 };
 
 function makeAttribute([name, value]: [string, Attribute]): onnx.AttributeProto {
   const { FLOATS, STRINGS } = onnx.AttributeProto.AttributeType;
@@ -12,7 +12,7 @@ function makeAttribute([name, value]: [string, Attribute]): onnx.AttributeProto 
 }
 
 /** A row as the bytes of a model, and its feeds. */
-export function buildModel({ operator, inputs, attributes, domain, outputs = 1 }: Row) {
+export function buildModel({ operator, inputs, attributes, domain, outputs = 1, opset = 24 }: Row) {
   const inputNames = inputs.map((input, index) => (input ? `x${index}` : ""));
   const outputNames = Array.from({ length: outputs }, (_, index) => `y${index}`);
   const node = makeNode(operator, inputNames, outputNames);
@@ -30,5 +30,10 @@ export function buildModel({ operator, inputs, attributes, domain, outputs = 1 }
       feeds[name] = tensor;
     }
   }
-  return { bytes: encodeModelProto(makeModel(graph, { irVersion: 11, opsets: OPSETS, producer: "", props: {} })), feeds };
+  return {
+    bytes: encodeModelProto(
+      makeModel(graph, { irVersion: 11, opsets: { "": opset, ...OTHER_OPSETS }, producer: "", props: {} }),
+    ),
+    feeds,
+  };
 }

@@ -16,6 +16,8 @@ export type Attribute = AttributeInput | Float32Array | { readonly strings: read
 interface Settings {
   readonly domain?: string;
   readonly outputs?: number;
+  /** Where onnxruntime has no kernel for the newest version. */
+  readonly opset?: number;
   /** What the operands do not show. With it, the name leaves out the attributes. */
   readonly remark?: string;
   /** The share of the largest value by which a result may differ from the reference's. */

@@ -33,8 +33,8 @@ const sums = [
   row("ReduceMax", [fed([512, 512], "uint8"), list([1])]),
   row("ReduceMean", [fed([8, 32, 32, 32]), list([0, 2, 3])]),
   ...["GlobalAveragePool", "GlobalMaxPool", "GlobalLpPool"].flatMap((operator) => [
-    row(operator, [fed([1, 3, 360, 320])]),
-    row(operator, [fed([1, 2048, 7, 7])]),
+    row(operator, [fed([1, 3, 360, 320])], {}, { opset: 21 }),
+    row(operator, [fed([1, 2048, 7, 7])], {}, { opset: 21 }),
   ]),
   ...LINES.map(([dims, axis]) => row("CumSum", [fed(dims), scalar(axis, "int64")])),
   ...SOME_LINES.map(([dims, axis]) => row("CumSum", [fed(dims, "int64"), scalar(axis, "int64")])),

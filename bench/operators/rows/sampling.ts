@@ -6,7 +6,9 @@ const PLANES = [1, 3, 180, 160];
 const MODES = ["nearest", "linear", "cubic"];
 
 function resize(input: Operand, sizes: Dims, attributes: Row["attributes"]): Row {
-  return row("Resize", [input, undefined, undefined, list(sizes)], attributes);
+  // onnxruntime cuts off what lies between two integers, and Sardonyx rounds it.
+  const tolerance = input.label.startsWith("uint8") && attributes.mode !== "nearest" ? 0.005 : undefined;
+  return row("Resize", [input, undefined, undefined, list(sizes)], attributes, { tolerance });
 }
 
 /** Rows that end in two corners, the first near the origin and the second up to `size`. What comes before is 0. */
@@ -45,16 +47,28 @@ const grids = [
   row("GridSample", [fed([1, 64, 64, 64]), fed([1, 256, 1, 2])]),
   row("GridSample", [fed([1, 4, 16, 32, 32]), fed([1, 16, 32, 32, 3])]),
   row("AffineGrid", [fed([1, 2, 3]), list([1, 3, 360, 320])]),
-  row("DeformConv", [fed([1, 32, 32, 32]), weights([32, 32, 3, 3]), fed([1, 18, 30, 30]), undefined, fed([1, 9, 30, 30])]),
+  row("DeformConv", [
+    fed([1, 32, 32, 32]),
+    weights([32, 32, 3, 3]),
+    fed([1, 18, 30, 30]),
+    undefined,
+    fed([1, 9, 30, 30]),
+  ]),
 ];
 
+const OLDER = { opset: 21 };
 const pooled = { output_height: 7, output_width: 7 };
 const regions = [
   ...["avg", "max"].map((mode) =>
-    row("RoiAlign", [fed(FEATURES), boxes([50, 4], 47), fed([50], "int64", [0, 0])], { ...pooled, mode }),
+    row("RoiAlign", [fed(FEATURES), boxes([50, 4], 47), fed([50], "int64", [0, 0])], { ...pooled, mode }, OLDER),
   ),
-  row("RoiAlign", [fed(PLANES), boxes([50, 4], 150), fed([50], "int64", [0, 0])], { ...pooled, sampling_ratio: 2 }),
-  row("MaxRoiPool", [fed(FEATURES), boxes([50, 5], 47)], { pooled_shape: [7, 7] }),
+  row(
+    "RoiAlign",
+    [fed(PLANES), boxes([50, 4], 150), fed([50], "int64", [0, 0])],
+    { ...pooled, sampling_ratio: 2 },
+    OLDER,
+  ),
+  row("MaxRoiPool", [fed(FEATURES), boxes([50, 5], 47)], { pooled_shape: [7, 7] }, OLDER),
   ...[
     [1, 0],
     [80, 0.99],

@@ -3,7 +3,12 @@ import { fed, type Range, type Row, row, scalar, weights } from "../row.ts";
 const GATES = { RNN: 1, GRU: 3, LSTM: 4 };
 const SMALL: Range = [-0.1, 0.1];
 
-function recurrent(operator: keyof typeof GATES, dims: number[], size: number, attributes: Row["attributes"] = {}): Row {
+function recurrent(
+  operator: keyof typeof GATES,
+  dims: number[],
+  size: number,
+  attributes: Row["attributes"] = {},
+): Row {
   const [directions, width] = [attributes.direction ? 2 : 1, GATES[operator] * size];
   const matrices = [dims[2], size].map((depth) => weights([directions, width, depth], "float32", SMALL));
   const remark = Object.keys(attributes).join(" ");
@@ -33,17 +38,27 @@ const attention = [
 
 const signals = [
   ...[512, 400, 509].map((length) => row("DFT", [fed([32, length, 1])], { onesided: 1 })),
-  ...[16384, 10007].map((length) => row("DFT", [fed([1, length, 2])])),
+  row("DFT", [fed([1, 16384, 2])]),
+  // onnxruntime loses digits at a long prime.
+  row("DFT", [fed([1, 10007, 2])], {}, { tolerance: 0.01 }),
   row("DFT", [fed([32, 512, 2])], { inverse: 1 }),
   row("DFT", [fed([4, 64, 64, 2]), undefined, scalar(1, "int64")]),
   ...[512, 400].map((length) => row("STFT", [fed([1, 16000, 1]), scalar(160, "int64"), weights([length])])),
   row("STFT", [fed([1, 16000, 1]), scalar(5, "int64"), weights([20])]),
-  ...["HannWindow", "HammingWindow", "BlackmanWindow"].map((operator) => row(operator, [fed([], "int64", [2048, 2048])])),
-  row("MelWeightMatrix", [scalar(80, "int64"), scalar(512, "int64"), fed([], "int64", [16e3, 16e3]), scalar(0), scalar(7600)]),
+  ...["HannWindow", "HammingWindow", "BlackmanWindow"].map((operator) =>
+    row(operator, [fed([], "int64", [2048, 2048])]),
+  ),
+  row("MelWeightMatrix", [
+    scalar(80, "int64"),
+    scalar(512, "int64"),
+    fed([], "int64", [16e3, 16e3]),
+    scalar(0),
+    scalar(7600),
+  ]),
 ];
 
 /** Their draws differ from the reference's, so only their shapes are checked. */
-const DRAWN = { tolerance: Number.POSITIVE_INFINITY };
+const DRAWN = { tolerance: Number.POSITIVE_INFINITY, opset: 21 };
 const draws = [
   ...["RandomNormal", "RandomUniform"].flatMap((operator) => [
     row(operator, [], { shape: [192, 512] }, DRAWN),

@@ -14,7 +14,9 @@ const kernelFolder = join(here, "../simd/c");
 const generated = join(here, "src/generated");
 
 const COMPILE = [
-  ...["-O3", "-msimd128", "-matomics", "-std=gnu11", "-Wall", "-Wextra", "-Werror", `-I${kernelFolder}`],
+  ...["-O2", "-msimd128", "-matomics", "-std=gnu11", "-Wall", "-Wextra", "-Werror", `-I${kernelFolder}`],
+  // The source says what is unrolled and what is a vector. Doing more of either costs an eighth in size.
+  ...["-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize"],
   // Only `mul_add` may fuse, and a loop must not turn into a call of memset or memcpy, which engines make slowly.
   ...["-ffp-contract=off", "-fno-builtin", "-fno-math-errno"],
   // Strength reduction hides constant offsets from the load instructions that could hold them.

@@ -3,12 +3,13 @@
 export type { Turns, TurnsResult } from "./backends/contract.ts";
 export { findMiscalculation } from "./execution/self-test.ts";
 export { blockGatherGeometry } from "./geometry/block-gather.ts";
-export { oncePerNode } from "./geometry/ml.ts";
+export { defaultLabelOf, oncePerNode } from "./geometry/ml.ts";
 export {
   channelsLast,
   denseIn,
   isBroadcast,
   isDense,
+  type MergedAxes,
   mergeAxes,
   type Order,
   orderOf,

@@ -1,125 +1,140 @@
-// Arithmetic, comparisons and logic on any type. Float32 arithmetic has the faster elementwise kernel.
-#include "nest.h"
-#include "wide.h"
+// Arithmetic, comparisons and logic on any type. Float32 arithmetic has the elementwise kernel, which runs chains.
+#include "binary.h"
 
-#define COMBINE(Element, member, result, expression) \
-  ROLLED for (int i = 0; i < count; i++) {           \
-    Element a = left[i].member, b = right[i].member; \
-    left[i].result = expression;                     \
-  }                                                  \
+#include "block.h"
+#include "convert.h"
+
+// Each of these is a loop over an expression of `a` and `b`, for the type `Element`.
+#define IN_VECTORS(expression)                                                        \
+  ROLLED for (size_t i = 0; i < count * sizeof(Element); i += sizeof(Ints)) {         \
+    typedef Element Vector __attribute__((vector_size(sizeof(Ints))));                \
+    Vector a = (Vector)load_ints(left + i), b = (Vector)load_ints(right + i);         \
+    store_ints(to + i, (Ints)(expression));                                           \
+  }                                                                                   \
   return
 
-OUTLINE void combine_reals(Wide *left, const Wide *right, int count, int op) {
-  switch (op) {
-    case BINARY_ADD: COMBINE(double, real, real, a + b);
-    case BINARY_SUB: COMBINE(double, real, real, a - b);
-    case BINARY_MUL: COMBINE(double, real, real, a * b);
-    case BINARY_DIV: COMBINE(double, real, real, a / b);
-    case BINARY_MAX: COMBINE(double, real, real, a < b || b != b ? b : a);
-    case BINARY_MIN: COMBINE(double, real, real, a > b || b != b ? b : a);
-    case BINARY_POW: COMBINE(double, real, real, __builtin_pow(a, b));
-    case BINARY_FMOD: COMBINE(double, real, real, __builtin_fmod(a, b));
-    case BINARY_EQUAL: COMBINE(double, real, whole, a == b);
-    case BINARY_LESS: COMBINE(double, real, whole, a < b);
-    case BINARY_LESS_OR_EQUAL: COMBINE(double, real, whole, a <= b);
+#define ONE_BY_ONE(expression)                                                        \
+  ROLLED for (int i = 0; i < count; i++) {                                            \
+    Element a = ((const Element *)left)[i], b = ((const Element *)right)[i];          \
+    ((Element *)to)[i] = expression;                                                  \
+  }                                                                                   \
+  return
+
+#define B_WHERE(mask) (((Ints)(mask) & (Ints)b) | (~(Ints)(mask) & (Ints)a))
+
+#define DEFINE_COMBINE(type, Type, cases, otherwise)                                                       \
+  OUTLINE void combine_##type(uint8_t *to, const uint8_t *left, const uint8_t *right, int count, int op) { \
+    typedef Type Element;                                                                                  \
+    switch (op) { cases }                                                                                  \
+    otherwise;                                                                                             \
   }
+
+#define ORDER_CASES                                           \
+  case BINARY_LESS: IN_VECTORS(-(a < b));                     \
+  case BINARY_LESS_OR_EQUAL: IN_VECTORS(-(a <= b));
+
+#define WHOLE_ORDER_CASES                                     \
+  ORDER_CASES                                                 \
+  case BINARY_MAX: IN_VECTORS(B_WHERE(a < b));                \
+  case BINARY_MIN: IN_VECTORS(B_WHERE(a > b));
+
+// No instruction set multiplies bytes, so the even and the odd ones are multiplied as halves.
+INLINE Ints multiply_bytes(Ints a, Ints b) {
+  typedef uint16_t Shorts __attribute__((vector_size(sizeof(Ints))));
+  Shorts x = (Shorts)a, y = (Shorts)b;
+  return (Ints)((x * y & 0xff) | (x & 0xff00) * (y >> 8));
 }
 
-// As in core, a division by zero gives 0. Dividing the least int64 by -1 would trap, so it wraps by negation.
-INLINE int64_t quotient(int64_t a, int64_t b) { return b == 0 ? 0 : b == -1 ? -(uint64_t)a : (uint64_t)(a / b); }
-INLINE int64_t truncated_remainder(int64_t a, int64_t b) { return b == 0 || b == -1 ? 0 : a % b; }
+// As in core, a division by zero gives 0.
+#define UNSIGNED_CASES                                                                                      \
+  WHOLE_ORDER_CASES                                                                                         \
+  case BINARY_ADD: IN_VECTORS(a + b);                                                                       \
+  case BINARY_SUB: IN_VECTORS(a - b);                                                                       \
+  case BINARY_MUL: IN_VECTORS(sizeof(Element) == 1 ? multiply_bytes((Ints)a, (Ints)b) : (Ints)(a * b));     \
+  case BINARY_EQUAL: IN_VECTORS(-(a == b));                                                                 \
+  case BINARY_DIV: ONE_BY_ONE(b ? a / b : 0);                                                               \
+  case BINARY_MOD:                                                                                          \
+  case BINARY_FMOD: ONE_BY_ONE(b ? a % b : 0);                                                              \
+  case BINARY_SHIFT_LEFT: ONE_BY_ONE(b < 8 * sizeof b ? a << b : 0);                                        \
+  case BINARY_SHIFT_RIGHT: ONE_BY_ONE(b < 8 * sizeof b ? a >> b : 0);
 
-INLINE int64_t floored_remainder(int64_t a, int64_t b) {
-  int64_t rest = truncated_remainder(a, b);
-  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+// It wraps. A negative exponent truncates, as a division would.
+INLINE int64_t whole_power(int64_t base, int64_t exponent) {
+  if (exponent < 0 && base != 1 && base != -1) return 0;
+  uint64_t result = 1, factor = base;
+  for (uint64_t rest = exponent < 0 ? exponent & 1 : exponent; rest > 0; rest >>= 1, factor *= factor) result *= rest & 1 ? factor : 1;
+  return result;
 }
 
-OUTLINE void combine_wholes(Wide *left, const Wide *right, int count, int op) {
-  switch (op) {
-    case BINARY_ADD: COMBINE(uint64_t, whole, whole, a + b);
-    case BINARY_SUB: COMBINE(uint64_t, whole, whole, a - b);
-    case BINARY_MUL: COMBINE(uint64_t, whole, whole, a * b);
-    case BINARY_DIV: COMBINE(int64_t, whole, whole, quotient(a, b));
-    case BINARY_MAX: COMBINE(int64_t, whole, whole, a < b ? b : a);
-    case BINARY_MIN: COMBINE(int64_t, whole, whole, a > b ? b : a);
-    case BINARY_MOD: COMBINE(int64_t, whole, whole, floored_remainder(a, b));
-    case BINARY_FMOD: COMBINE(int64_t, whole, whole, truncated_remainder(a, b));
-    case BINARY_EQUAL: COMBINE(int64_t, whole, whole, a == b);
-    case BINARY_LESS: COMBINE(int64_t, whole, whole, a < b);
-    case BINARY_LESS_OR_EQUAL: COMBINE(int64_t, whole, whole, a <= b);
-    case BINARY_AND: COMBINE(int64_t, whole, whole, a & b);
-    case BINARY_OR: COMBINE(int64_t, whole, whole, a | b);
-    case BINARY_XOR: COMBINE(int64_t, whole, whole, a ^ b);
-    case BINARY_SHIFT_LEFT: COMBINE(uint64_t, whole, whole, b < 64 ? a << b : 0);
-    case BINARY_SHIFT_RIGHT: COMBINE(uint64_t, whole, whole, b < 64 ? a >> b : 0);
-  }
+INLINE int64_t floored(int64_t rest, int64_t divisor) { return rest + (divisor & -((rest != 0) & ((rest ^ divisor) < 0))); }
+
+// Dividing the least number by -1 would trap, so it wraps by negation.
+#define SIGNED_CASES                                                                        \
+  WHOLE_ORDER_CASES                                                                         \
+  case BINARY_DIV: ONE_BY_ONE(b == 0 ? 0 : b == -1 ? (Element)-(uint64_t)a : a / b);        \
+  case BINARY_MOD: ONE_BY_ONE(b == 0 || b == -1 ? 0 : floored(a % b, b));                   \
+  case BINARY_FMOD: ONE_BY_ONE(b == 0 || b == -1 ? 0 : a % b);                              \
+  case BINARY_POW: if (sizeof(Element) == 8) { ONE_BY_ONE(whole_power(a, b)); }
+
+#define DEFINE_INTEGERS(bits)                                          \
+  DEFINE_COMBINE(uint##bits, uint##bits##_t, UNSIGNED_CASES, return)   \
+  DEFINE_COMBINE(int##bits, int##bits##_t, SIGNED_CASES, combine_uint##bits(to, left, right, count, op))
+
+DEFINE_INTEGERS(8)
+DEFINE_INTEGERS(16)
+DEFINE_INTEGERS(32)
+DEFINE_INTEGERS(64)
+
+// In doubles it is exact, while the quotient has few enough bits.
+INLINE float float_remainder(float a, float b) {
+  double quotient = __builtin_trunc((double)a / b);
+  bool is_exact = __builtin_fabs(quotient) < 0x1p28 && __builtin_fabsf(b) < INF;
+  return is_exact ? __builtin_copysign(a - quotient * b, a) : __builtin_fmod(a, b);
 }
 
-OUTLINE void combine_uint64s(Wide *left, const Wide *right, int count, int op) {
-  switch (op) {
-    case BINARY_DIV: COMBINE(uint64_t, whole, whole, b ? a / b : 0);
-    case BINARY_MOD:
-    case BINARY_FMOD: COMBINE(uint64_t, whole, whole, b ? a % b : 0);
-    case BINARY_MAX: COMBINE(uint64_t, whole, whole, a < b ? b : a);
-    case BINARY_MIN: COMBINE(uint64_t, whole, whole, a > b ? b : a);
-    case BINARY_LESS: COMBINE(uint64_t, whole, whole, a < b);
-    case BINARY_LESS_OR_EQUAL: COMBINE(uint64_t, whole, whole, a <= b);
-  }
-  combine_wholes(left, right, count, op);
-}
+#define FLOAT_CASES                                           \
+  ORDER_CASES                                                 \
+  case BINARY_EQUAL: IN_VECTORS(-(a == b));                   \
+  case BINARY_MAX: IN_VECTORS(B_WHERE((a < b) | (b != b)));   \
+  case BINARY_MIN: IN_VECTORS(B_WHERE((a > b) | (b != b)));
 
-typedef int64_t Longs __attribute__((vector_size(LANES * 4)));
+#define DOUBLE_CASES                                          \
+  FLOAT_CASES                                                 \
+  case BINARY_ADD: IN_VECTORS(a + b);                         \
+  case BINARY_SUB: IN_VECTORS(a - b);                         \
+  case BINARY_MUL: IN_VECTORS(a * b);                         \
+  case BINARY_DIV: IN_VECTORS(a / b);                         \
+  case BINARY_POW: ONE_BY_ONE(__builtin_pow(a, b));
 
-// A vector of consecutive elements, or of one that is repeated.
-INLINE Ints repeated_element(const uint8_t *from, int width) {
-  if (width == 8) return (Ints)((Longs){0} + *(const int64_t *)from);
-  return (Ints){0} + (width == 4 ? *(const int32_t *)from : width == 2 ? *(const uint16_t *)from * 0x10001 : (int32_t)(*from * 0x1010101u));
-}
+#define BIT_CASES                                             \
+  case BINARY_AND: IN_VECTORS(a & b);                         \
+  case BINARY_OR: IN_VECTORS(a | b);
 
-#define COMBINE_VECTORS(expression)                                                                \
-  ROLLED for (size_t i = 0; i < bytes; i += sizeof(Ints), left += left_step, right += right_step) { \
-    Ints a = load_ints(left), b = load_ints(right);                                                \
-    store_ints(to + i, (Ints)(expression));                                                        \
-  }                                                                                                \
-  return bytes / width
+DEFINE_COMBINE(float32, float, FLOAT_CASES, ONE_BY_ONE(float_remainder(a, b)))
+DEFINE_COMBINE(float64, double, DOUBLE_CASES, ONE_BY_ONE(__builtin_fmod(a, b)))
+DEFINE_COMBINE(bits, uint8_t, BIT_CASES, IN_VECTORS(a ^ b))
 
-// Takes the operations that need no widening, for as many whole vectors as there are. It returns how many elements that was.
-OUTLINE int combine_vectors(uint8_t *to, const uint8_t *left, ptrdiff_t left_stride, const uint8_t *right, ptrdiff_t right_stride,
-                            int count, int op, int width) {
-  Ints only_left = repeated_element(left, width), only_right = repeated_element(right, width);
-  if (left_stride == 0) left = (const uint8_t *)&only_left;
-  if (right_stride == 0) right = (const uint8_t *)&only_right;
-  size_t bytes = (size_t)count * width & -sizeof(Ints), left_step = left_stride * sizeof(Ints), right_step = right_stride * sizeof(Ints);
-  if (op == BINARY_AND) { COMBINE_VECTORS(a & b); }
-  if (op == BINARY_OR) { COMBINE_VECTORS(a | b); }
-  if (op == BINARY_XOR) { COMBINE_VECTORS(a ^ b); }
-  if (width == 4 && op == BINARY_ADD) { COMBINE_VECTORS(a + b); }
-  if (width == 4 && op == BINARY_SUB) { COMBINE_VECTORS(a - b); }
-  if (width == 4 && op == BINARY_MUL) { COMBINE_VECTORS(a * b); }
-  if (width == 8 && op == BINARY_ADD) { COMBINE_VECTORS((Longs)a + (Longs)b); }
-  if (width == 8 && op == BINARY_SUB) { COMBINE_VECTORS((Longs)a - (Longs)b); }
-  if (width == 8 && op == BINARY_MUL) { COMBINE_VECTORS((Longs)a * (Longs)b); }
-  return 0;
+void combine(void *to, const void *left, const void *right, int count, int op, int type) {
+  static __typeof__(combine_bits) *const by_type[] = {
+      [TYPE_FLOAT32] = combine_float32, [TYPE_FLOAT64] = combine_float64, [TYPE_INT64] = combine_int64, [TYPE_UINT64] = combine_uint64,
+      [TYPE_INT32] = combine_int32,     [TYPE_UINT32] = combine_uint32,   [TYPE_INT16] = combine_int16, [TYPE_UINT16] = combine_uint16,
+      [TYPE_INT8] = combine_int8,       [TYPE_UINT8] = combine_uint8,     [TYPE_BOOL] = combine_uint8,
+  };
+  if (op == BINARY_AND || op == BINARY_OR || op == BINARY_XOR) combine_bits(to, left, right, count * width_of(type), op);
+  else by_type[type](to, left, right, count, op);
 }
 
 void binary_kernel(const Binary *command, int tile, const Context *context) {
-  const Nest *nest = &command->nest;
-  int type = command->type, width = width_of(type);
-  Wide left[WIDE_RUN], right[WIDE_RUN];
-  Cursor cursor = cursor_for_tile(nest, 3, tile, command->span);
-  ptrdiff_t output_stride = inner_stride(nest, 0), left_stride = inner_stride(nest, 1), right_stride = inner_stride(nest, 2);
-  bool has_vectors = !is_real(type) && output_stride == 1 && (size_t)(left_stride | right_stride) <= 1;
-  int output_width = width_of(command->output_type);
-  while (next_run(&cursor, INT32_MAX)) {
-    uint8_t *output = run_start(&cursor, context, 0, output_width);
-    const uint8_t *a = run_start(&cursor, context, 1, width), *b = run_start(&cursor, context, 2, width);
-    ptrdiff_t done = has_vectors ? combine_vectors(output, a, left_stride, b, right_stride, cursor.length, command->op, width) : 0;
-    for (; done < cursor.length; done += WIDE_RUN) {
-      int count = smaller(WIDE_RUN, cursor.length - done);
-      widen(left, a + done * left_stride * width, left_stride, count, type);
-      widen(right, b + done * right_stride * width, right_stride, count, type);
-      (is_real(type) ? combine_reals : type == TYPE_UINT64 ? combine_uint64s : combine_wholes)(left, right, count, command->op);
-      narrow(output + done * output_stride * output_width, output_stride, left, count, command->output_type);
+  int width = width_of(command->type), output_width = width_of(command->output_type);
+  Buffer buffers[3];
+  Cursor cursor = cursor_for_tile(&command->nest, 3, tile, command->span);
+  while (next_elements(&cursor)) {
+    const void *a = read_block(&cursor, context, 1, width, &buffers[1]), *b = read_block(&cursor, context, 2, width, &buffers[2]);
+    void *results = block_target(&cursor, context, output_width, &buffers[0]);
+    combine(output_width == width ? results : &buffers[1], a, b, block_size(&cursor), command->op, command->type);
+    if (output_width < width) {
+      convert(results, TYPE_UINT8, &buffers[1], width == 8 ? TYPE_INT64 : width == 4 ? TYPE_INT32 : TYPE_UINT16, block_size(&cursor));
     }
+    write_block(&cursor, context, output_width, results);
   }
 }

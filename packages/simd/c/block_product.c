@@ -1,6 +1,6 @@
 // Products of float rows with weights in blocks, and the reading of such weights as a table.
 #include "blocks.h"
-#include "convert.h"
+#include "copy.h"
 #include "quantised.h"
 
 // A tile is some vectors of words, whose levels come in their order from the lowest bits up.
@@ -180,6 +180,16 @@ INLINE void read_levels(float *to, const Blocks *matrix, Panel panel, int column
   }
 }
 
+// Reads a column of a panel of float16 or float32.
+INLINE void read_floats(float *to, const uint8_t *from, int count, int width) {
+  if (width == sizeof(float)) return copy_strided(to, 1, from, PANEL, count, width);
+  EACH_VECTOR {
+    uint16_t halves[2 * LANES] = {0};
+    copy_strided(halves, 1, from + (size_t)i * PANEL * width, PANEL, smaller(LANES, count - i), width);
+    store_first(to + i, load_halves(halves), count - i);
+  }
+}
+
 // Looks up an embedding in the packed weights of the product that it is tied to. A tile is some indices.
 void gather_columns_kernel(const GatherColumns *command, int tile, const Context *context) {
   const Blocks *matrix = &command->matrix;
@@ -198,9 +208,6 @@ void gather_columns_kernel(const GatherColumns *command, int tile, const Context
     if (index < 0) return;
     int column = index % PANEL, start = index - column;
     if (matrix->bits <= 8) read_levels(to, matrix, panel_at(matrix, context, start), column);
-    else {
-      const uint8_t *from = floats + ((size_t)start * matrix->depth + column) * width;
-      convert_to_floats(to, from, PANEL, matrix->depth, width == 2 ? TYPE_FLOAT16 : TYPE_FLOAT32);
-    }
+    else read_floats(to, floats + ((size_t)start * matrix->depth + column) * width, matrix->depth, width);
   }
 }

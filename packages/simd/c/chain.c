@@ -1,8 +1,6 @@
 #include "chain.h"
 
-#include <math.h>
-
-#include "maths.h"
+#include "rare_maths.h"
 
 // Defines a function that maps rows through an expression of `x`, the step's `alpha` and `beta`, and `other[i]`.
 #define DEFINE_MAP(name, expression)                                         \
@@ -25,38 +23,6 @@
   }
 
 typedef void Map(const Step *step, const Rows *rows, const float *other);
-
-OUTLINE Floats sine_of_any(Floats x, bool is_cosine) {
-  for (int lane = 0; lane < LANES; lane++) x[lane] = is_cosine ? __builtin_cosf(x[lane]) : __builtin_sinf(x[lane]);
-  return x;
-}
-
-INLINE Floats sine(Floats x, bool is_cosine) {
-  if (__builtin_expect(any(absolute(x) > constant(LARGEST_REDUCED_ANGLE)), 0)) return sine_of_any(x, is_cosine);
-  return sine_of_small(x, is_cosine);
-}
-
-// For the rarer functions, which the C library computes a lane at a time.
-OUTLINE Floats each_lane(Floats x, float function(float)) {
-  ROLLED for (int lane = 0; lane < LANES; lane++) x[lane] = function(x[lane]);
-  return x;
-}
-
-// It counts from the nearest of 0, pi / 4 and pi / 2.
-INLINE Floats arctangent(Floats x) {
-  Ints is_steep = absolute(x) > constant(2.41421356f), is_middle = absolute(x) > constant(0.414213562f);
-  Floats magnitude = absolute(x), one = constant(1.0f);
-  Floats t = choose(is_steep, -one, choose(is_middle, magnitude - one, magnitude)) / choose(is_steep, magnitude, choose(is_middle, magnitude + one, one));
-  Floats start = choose(is_steep, constant(1.57079633f), choose(is_middle, constant(0.785398163f), splat(0.0f)));
-  return with_sign_of(start + t * POLYNOMIAL(t * t, 0.0805374450f, -0.138776856f, 0.199777106f, -0.333329492f, 1.0f), x);
-}
-
-INLINE Floats truth(Ints holds) { return (Floats)(holds & (Ints)constant(1.0f)); }
-
-OUTLINE Floats power(Floats base, Floats exponent) {
-  for (int lane = 0; lane < LANES; lane++) base[lane] = __builtin_powf(base[lane], exponent[lane]);
-  return base;
-}
 
 INLINE Floats sign(Floats x) { return choose(absolute(x) > 0.0f, with_sign_of(splat(1.0f), x), x); }
 INLINE Floats leak(Floats x, Floats slope) { return choose(x < 0.0f, x * slope, x); }
@@ -89,20 +55,23 @@ INLINE Floats unit_ramp(Floats x, Floats slope, Floats offset) {
   X(SWISH, swish(x, alpha))                                    \
   X(GELU, gelu(x))                                             \
   X(GELU_TANH, gelu_tanh(x))                                   \
-  X(TAN, each_lane(x, tanf))                                   \
-  X(ASIN, each_lane(x, asinf))                                 \
-  X(ACOS, each_lane(x, acosf))                                 \
+  X(TAN, sine(x, false) / sine(x, true))                       \
+  X(ASIN, arcsine(x))                                          \
+  X(ACOS, arccosine(x))                                        \
   X(ATAN, arctangent(x))                                       \
-  X(SINH, each_lane(x, sinhf))                                 \
-  X(COSH, each_lane(x, coshf))                                 \
-  X(ASINH, each_lane(x, asinhf))                               \
-  X(ACOSH, each_lane(x, acoshf))                               \
-  X(ATANH, each_lane(x, atanhf))                               \
+  X(SINH, hyperbolic_sine(x))                                  \
+  X(COSH, hyperbolic_cosine(x))                                \
+  X(ASINH, area_sine(x))                                       \
+  X(ACOSH, area_cosine(x))                                     \
+  X(ATANH, area_tangent(x))                                    \
   X(AFFINE, mul_add(x, alpha, beta))                           \
   X(SCALED_TANH, (alpha * hyperbolic_tangent(beta * x)))       \
   X(SOFTSIGN, x / (absolute(x) + constant(1.0f)))              \
   X(ELU, choose(x < 0.0f, alpha * (exponential(x) - constant(1.0f)), x)) \
   X(THRESHOLD, choose(x > alpha, x, splat(0.0f)))              \
+  X(CUBE, (x * x * x))                                         \
+  X(QUANTISE, round_to_even(x / alpha) + beta)                 \
+  X(DEQUANTISE, ((x - beta) * alpha))                          \
   X(SATURATE, saturate(x, alpha, beta))
 
 #define DEFINE_UNARY(op, expression) DEFINE_MAP(map_##op, expression)
@@ -114,13 +83,9 @@ INLINE Floats add(Floats a, Floats b) { return a + b; }
 INLINE Floats subtract(Floats a, Floats b) { return a - b; }
 INLINE Floats times(Floats a, Floats b) { return a * b; }
 INLINE Floats divide(Floats a, Floats b) { return a / b; }
-INLINE Floats is_equal(Floats a, Floats b) { return truth(a == b); }
-INLINE Floats is_less(Floats a, Floats b) { return truth(a < b); }
-INLINE Floats is_at_most(Floats a, Floats b) { return truth(a <= b); }
 
-#define FOR_EACH_BINARY(X)                                                                                               \
-  X(ADD, add) X(SUB, subtract) X(MUL, times) X(DIV, divide) X(MAX, maximum) X(MIN, minimum) X(PRELU, leak) X(POW, power) \
-  X(EQUAL, is_equal) X(LESS, is_less) X(LESS_OR_EQUAL, is_at_most)
+#define FOR_EACH_BINARY(X) \
+  X(ADD, add) X(SUB, subtract) X(MUL, times) X(DIV, divide) X(MAX, maximum) X(MIN, minimum) X(PRELU, leak) X(POW, power)
 
 #define DEFINE_BINARY(op, function)                          \
   DEFINE_MAP(row_##op, function(x, load(other + i)))         \

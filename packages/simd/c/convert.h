@@ -1,9 +1,11 @@
-// Between float32 and the other types, for the operands of an elementwise chain. The strides count elements.
+// Conversions between types. They take consecutive elements, and write whole vectors.
 #pragma once
 #include "kernel.h"
 
-// It may write a whole vector past `count`.
-void convert_to_floats(float *to, const void *from, ptrdiff_t stride, int count, int type) SYMBOL(convert_to_floats);
+int width_of(int type) SYMBOL(width_of);
 
-// For an integer type, the floats must be whole numbers that it can hold. It overwrites `from`.
-void convert_from_floats(void *to, ptrdiff_t stride, float *from, int count, int type) SYMBOL(convert_from_floats);
+// As Cast, for up to a BLOCK of elements. From float16 to float32 there may be any number.
+void convert(void *to, int to_type, const void *from, int from_type, int count) SYMBOL(convert);
+
+// The same in less time. For an integer type, the floats must be whole numbers that it can hold.
+void convert_exact_floats(void *to, int type, const float *from, int count) SYMBOL(convert_exact_floats);

@@ -1,73 +1,101 @@
-// The one strided copy behind Transpose, Slice, Concat, Expand, Tile and Pad, and Where.
+// The one strided copy behind Transpose, Slice, Concat, Expand, Tile and Pad, and behind the operands of other kernels.
 #include "copy.h"
 
-#include "nest.h"
+#include "block.h"
 
-INLINE void copy_each(uint8_t *to, ptrdiff_t to_step, const uint8_t *from, ptrdiff_t from_step, int count, int width) {
-  ROLLED for (; count > 0; count--, to += to_step * width, from += from_step * width) copy_element(to, from, width);
-}
+// Rows of fewer elements are copied a column at a time.
+#define SHORT_ROW 6
+#define BYTE_SQUARE 16
 
-void copy_strided(void *to, ptrdiff_t to_stride, const void *from, ptrdiff_t from_stride, int count, int width) {
-  if (to_stride == 1 && from_stride == 1) copy_bytes(to, from, (size_t)count * width);
-  else if (to_stride == 1 && from_stride == 0 && width == 4) fill_floats(to, load_splat(from), count);
-  else if (width == 4) copy_each(to, to_stride, from, from_stride, count, 4);
-  else if (width == 8) copy_each(to, to_stride, from, from_stride, count, 8);
-  else if (width == 2) copy_each(to, to_stride, from, from_stride, count, 2);
-  else copy_each(to, to_stride, from, from_stride, count, 1);
-}
-
-// Writes LANES rows of `count` elements, which are columns of the source.
-OUTLINE void transpose_rows(float *to, ptrdiff_t to_stride, const float *from, ptrdiff_t from_stride, int count) {
-  for (int column = 0; column < count; column += LANES) {
-    Floats block[LANES];
-    UNROLLED for (int i = 0; i < LANES; i++) block[i] = load(from + smaller(column + i, count - 1) * from_stride);
-    transpose(block);
-    UNROLLED for (int i = 0; i < LANES; i++) store_first(to + i * to_stride + column, block[i], count - column);
+INLINE void copy_each(uint8_t *to, ptrdiff_t to_step, const uint8_t *from, ptrdiff_t from_step, int count, const int width) {
+  ROLLED for (; count >= 4; count -= 4) {
+    UNROLLED for (int i = 0; i < 4; i++, to += to_step, from += from_step) copy_element(to, from, width);
   }
+  ROLLED for (; count > 0; count--, to += to_step, from += from_step) copy_element(to, from, width);
+}
+
+// A vector in which one element is repeated.
+INLINE Ints repeated_element(const uint8_t *from, int width) {
+  typedef int64_t Longs __attribute__((vector_size(sizeof(Ints))));
+  if (width == 8) return (Ints)((Longs){0} + *(const int64_t *)from);
+  return (Ints){0} + (int32_t)(width == 4 ? *(const uint32_t *)from : width == 2 ? *(const uint16_t *)from * 0x10001u : *from * 0x1010101u);
+}
+
+OUTLINE void copy_rows(Grid to, Grid from, int rows, int count, int width) {
+  size_t bytes = (size_t)count * width;
+  for (; rows > 0; rows--, to.start += to.row_step, from.start += from.row_step) {
+    if (to.step == width && from.step == width) copy_bytes(to.start, from.start, bytes);
+    else if (to.step == width && from.step == 0 && bytes >= 16) {
+      Ints pattern = repeated_element(from.start, width);
+      if (bytes >= sizeof pattern) copy_pieces(to.start, (const uint8_t *)&pattern, bytes, sizeof pattern, false);
+      else copy_pieces(to.start, (const uint8_t *)&pattern, bytes, 16, false);
+    } else if (width == 4) copy_each(to.start, to.step, from.start, from.step, count, 4);
+    else if (width == 8) copy_each(to.start, to.step, from.start, from.step, count, 8);
+    else if (width == 2) copy_each(to.start, to.step, from.start, from.step, count, 2);
+    else copy_each(to.start, to.step, from.start, from.step, count, 1);
+  }
+}
+
+// Writes up to LANES rows, which are columns of the source.
+OUTLINE void transpose_words(uint8_t *to, ptrdiff_t row_step, const uint8_t *from, ptrdiff_t step, int rows, int count) {
+  for (int column = 0; column < count; column += LANES) {
+    Floats square[LANES];
+    UNROLLED for (int i = 0; i < LANES; i++) square[i] = load((const float *)(from + smaller(column + i, count - 1) * step));
+    transpose(square);
+    UNROLLED for (int i = 0; i < LANES; i++) {
+      if (i < rows) store_first((float *)(to + i * row_step) + column, square[i], count - column);
+    }
+  }
+}
+
+// The same for rows of at least BYTE_SQUARE bytes. The last square overlaps the one before.
+OUTLINE void transpose_bytes(uint8_t *to, ptrdiff_t row_step, const uint8_t *from, ptrdiff_t step, int rows, int count) {
+  typedef uint8_t Row __attribute__((vector_size(BYTE_SQUARE), aligned(1), may_alias));
+  for (int next = 0; next < count; next += BYTE_SQUARE) {
+    int column = smaller(next, count - BYTE_SQUARE);
+    Row squares[2][BYTE_SQUARE];
+    ROLLED for (int i = 0; i < BYTE_SQUARE; i++) squares[0][i] = *(const Row *)(from + (column + i) * step);
+    ROLLED for (int turn = 0; turn < 4; turn++) {
+      Row *before = squares[turn % 2], *after = squares[1 - turn % 2];
+      UNROLLED for (int i = 0; i < BYTE_SQUARE / 2; i++) {
+        Row a = before[i], b = before[i + BYTE_SQUARE / 2];
+        after[2 * i] = __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+        after[2 * i + 1] = __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+      }
+    }
+    ROLLED for (int i = 0; i < rows; i++) *(Row *)(to + i * row_step + column) = squares[0][i];
+  }
+}
+
+INLINE Grid turned_grid(Grid grid) { return (Grid){grid.start, grid.step, grid.row_step}; }
+
+void copy_grid(Grid to, Grid from, int rows, int count, int width) {
+  if (rows == 1) return copy_rows(to, from, 1, count, width);
+  size_t bytes = (size_t)count * width, total = rows * bytes;
+  if (from.row_step == 0 && to.step == width && to.row_step == (ptrdiff_t)bytes && count < LONG_RUN) {
+    // One row is repeated, by doubling what is there.
+    copy_rows(to, from, 1, count, width);
+    for (size_t done = bytes; done < total; done *= 2) copy_bytes(to.start + done, to.start, done < total - done ? done : total - done);
+    return;
+  }
+  if (to.step == width && from.step == width && (bytes == 2 || bytes == 4 || bytes == 8)) {
+    return copy_rows(turned_grid(to), turned_grid(from), 1, rows, bytes);
+  }
+  int side = width == 1 ? BYTE_SQUARE : LANES;
+  bool fills_squares = rows >= side / 2 && (width == 4 ? count > side / 2 : width == 1 && count >= side);
+  if (fills_squares && to.step == width && from.row_step == width && from.step != width) {
+    for (; rows > 0; rows -= side, to.start += side * to.row_step, from.start += side * width) {
+      (width == 1 ? transpose_bytes : transpose_words)(to.start, to.row_step, from.start, from.step, smaller(rows, side), count);
+    }
+  } else if (count < SHORT_ROW && count < rows) copy_rows(turned_grid(to), turned_grid(from), count, rows, width);
+  else copy_rows(to, from, rows, count, width);
 }
 
 void copy_kernel(const Copy *command, int tile, const Context *context) {
   const Nest *nest = &command->nest;
-  int width = command->width, outer = nest->rank - 2;
-  ptrdiff_t to_stride = inner_stride(nest, 0), from_stride = inner_stride(nest, 1);
-  bool transposes = width == 4 && outer >= 0 && to_stride == 1 && from_stride != 1 && nest->strides[1][outer] == 1;
+  int width = command->width, run = smaller(nest->dims[nest->rank - 1], INT32_MAX / BYTE_SQUARE);
   Cursor cursor = cursor_for_tile(nest, 2, tile, command->span);
-  while (next_run(&cursor, INT32_MAX)) {
-    void *to = run_start(&cursor, context, 0, width);
-    const void *from = run_start(&cursor, context, 1, width);
-    bool has_whole_rows = transposes && cursor.length == nest->dims[outer + 1] &&
-                          cursor.counters[outer] + LANES <= nest->dims[outer] &&
-                          cursor.remaining / (LANES - 1) >= cursor.length;
-    if (!has_whole_rows) {
-      copy_strided(to, to_stride, from, from_stride, cursor.length, width);
-      continue;
-    }
-    transpose_rows(to, nest->strides[0][outer], from, from_stride, cursor.length);
-    cursor.counters[outer] += LANES - 1;
-    cursor.remaining -= (LANES - 1) * cursor.length;
-    for (int k = 0; k < 2; k++) cursor.offsets[k] += (ptrdiff_t)(LANES - 1) * nest->strides[k][outer];
-  }
-}
-
-void where_kernel(const Where *command, int tile, const Context *context) {
-  const Nest *nest = &command->nest;
-  int width = command->width;
-  ptrdiff_t to_step = inner_stride(nest, 0) * width, condition_step = inner_stride(nest, 1);
-  ptrdiff_t x_step = inner_stride(nest, 2) * width, y_step = inner_stride(nest, 3) * width;
-  Cursor cursor = cursor_for_tile(nest, 4, tile, command->span);
-  while (next_run(&cursor, INT32_MAX)) {
-    uint8_t *to = run_start(&cursor, context, 0, width);
-    const uint8_t *condition = run_start(&cursor, context, 1, 1);
-    const uint8_t *x = run_start(&cursor, context, 2, width), *y = run_start(&cursor, context, 3, width);
-    int i = 0;
-    if (width == 4 && to_step == 4 && condition_step == 1 && (x_step == 0 || x_step == 4) && (y_step == 0 || y_step == 4)) {
-      Floats only_x = load_splat((const float *)x), only_y = load_splat((const float *)y);
-      ROLLED for (; i + LANES <= cursor.length; i += LANES, to += 4 * LANES, condition += LANES, x += x_step * LANES, y += y_step * LANES) {
-        store((float *)to, choose(load_uint8s(condition) != 0, x_step ? load((const float *)x) : only_x, y_step ? load((const float *)y) : only_y));
-      }
-    }
-    for (; i < cursor.length; i++, to += to_step, condition += condition_step, x += x_step, y += y_step) {
-      copy_element(to, *condition ? x : y, width);
-    }
+  while (next_block(&cursor, larger(4 * BLOCK, BYTE_SQUARE * run))) {
+    copy_grid(grid_of(&cursor, context, 0, width), grid_of(&cursor, context, 1, width), cursor.rows, cursor.length, width);
   }
 }

@@ -1,115 +1,111 @@
-// Kernels that pick entries of an axis by index.
-#include "copy.h"
-#include "nest.h"
+// Kernels that read and write by index.
+#include "block.h"
+
+// Returns false after a bad index.
+INLINE bool pick_slices(uint8_t *to, const uint8_t *from, const uint8_t *indices, int count, const Gather *command, const Context *context,
+                        size_t bytes, const bool is_element) {
+  int index_width = command->index_width, size = command->around.size;
+  ROLLED for (int i = 0; i < count; i++, to += bytes) {
+    int index = read_index(indices, i, index_width, size, context);
+    if (index < 0) return false;
+    if (is_element) copy_element(to, from + index * bytes, bytes);
+    else copy_bytes(to, from + index * bytes, bytes);
+  }
+  return true;
+}
 
 // A tile is some of the `outer * count` slices of the output.
 void gather_kernel(const Gather *command, int tile, const Context *context) {
   const Around *around = &command->around;
-  uint8_t *output = resolve(context, command->output);
-  const uint8_t *input = resolve(context, command->input), *indices = resolve(context, command->indices);
   size_t bytes = (size_t)around->inner * command->width;
-  int first = tile * command->span, end = tile_end(first, command->span, around->outer * command->count);
-  int outer = first / command->count, position = first % command->count;
-  for (int slice = first; slice < end; slice++) {
-    int index = read_index(indices, position, command->index_width, around->size, context);
-    if (index < 0) return;
-    const uint8_t *from = input + ((size_t)outer * around->size + index) * bytes;
-    if (bytes == sizeof(float)) copy_element(output + slice * bytes, from, sizeof(float));
-    else copy_bytes(output + slice * bytes, from, bytes);
-    if (++position == command->count) position = 0, outer++;
+  int slice = tile * command->span, end = tile_end(slice, command->span, around->outer * command->count);
+  int position = slice % command->count;
+  const uint8_t *from = (const uint8_t *)resolve(context, command->input) + (size_t)(slice / command->count) * around->size * bytes;
+  uint8_t *to = (uint8_t *)resolve(context, command->output) + slice * bytes;
+  for (int count; slice < end; slice += count, to += count * bytes, from += around->size * bytes, position = 0) {
+    const uint8_t *indices = (const uint8_t *)resolve(context, command->indices) + (size_t)position * command->index_width;
+    count = smaller(end - slice, command->count - position);
+    bool is_done = bytes == 4   ? pick_slices(to, from, indices, count, command, context, 4, true)
+                   : bytes == 1 ? pick_slices(to, from, indices, count, command, context, 1, true)
+                                : pick_slices(to, from, indices, count, command, context, bytes, false);
+    if (!is_done) return;
   }
 }
 
-void gather_elements_kernel(const GatherElements *command, int tile, const Context *context) {
-  const Nest *nest = &command->nest;
-  int width = command->width;
-  Cursor cursor = cursor_for_tile(nest, 3, tile, command->span);
-  while (next_run(&cursor, INT32_MAX)) {
-    uint8_t *to = run_start(&cursor, context, 0, width);
-    const uint8_t *indices = run_start(&cursor, context, 1, command->index_width);
-    const uint8_t *data = run_start(&cursor, context, 2, width);
-    for (int i = 0; i < cursor.length; i++) {
-      int index = read_index(indices, i * inner_stride(nest, 1), command->index_width, command->size, context);
-      if (index < 0) return;
-      ptrdiff_t position = i * inner_stride(nest, 2) + (ptrdiff_t)index * command->stride;
-      copy_element(to + i * inner_stride(nest, 0) * width, data + position * width, width);
+#define REDUCE_INTO(Element, Wrapping)                                                                        \
+  {                                                                                                           \
+    Element held = *(Element *)to, update = *(const Element *)from;                                           \
+    if (reduction == REDUCTION_SUM) *(Wrapping *)to = (Wrapping)held + (Wrapping)update;                      \
+    else if (reduction == REDUCTION_PRODUCT) *(Wrapping *)to = (Wrapping)held * (Wrapping)update;             \
+    else *(Element *)to = (update != update) | (reduction == REDUCTION_MAX ? update > held : update < held) ? update : held; \
+  }
+
+INLINE void reduce_into(void *to, const void *from, int reduction, int type) {
+  if (type == TYPE_FLOAT32) REDUCE_INTO(float, float)
+  else if (type == TYPE_INT64) REDUCE_INTO(int64_t, uint64_t)
+  else if (type == TYPE_INT32) REDUCE_INTO(int32_t, uint32_t)
+  else REDUCE_INTO(double, double)
+}
+
+// Moves the elements of a block from or to the places of `data` that their indices name. Returns false after a bad index.
+INLINE bool move_elements(const Cursor *cursor, const Context *context, IndexedElements mode, const int width) {
+  enum { DATA, INDICES, ELEMENTS };
+  Grid data = grid_of(cursor, context, DATA, width), elements = grid_of(cursor, context, ELEMENTS, width);
+  Grid indices = grid_of(cursor, context, INDICES, mode.index_width);
+  ptrdiff_t step = (ptrdiff_t)mode.stride * width;
+  for (int row = 0, rows = cursor->rows; row < rows; row++) {
+    uint8_t *line = data.start + row * data.row_step, *element = elements.start + row * elements.row_step;
+    const uint8_t *next = indices.start + row * indices.row_step;
+    ROLLED for (int left = cursor->length; left > 0; left--, line += data.step, element += elements.step, next += indices.step) {
+      int64_t index = index_at(next, 0, mode.index_width);
+      if (__builtin_expect((uint64_t)index >= (uint64_t)mode.size, 0)) {
+        if (mode.skips_outside && (index >= 0 || index < -mode.size)) continue;
+        if (mode.refuses_negatives && index < 0) return report_bad_index(context, index, 0), false;
+        if ((index = read_index(next, 0, mode.index_width, mode.size, context)) < 0) return false;
+      }
+      uint8_t *place = line + (ptrdiff_t)index * step;
+      if (!mode.scatters) copy_element(element, place, width);
+      else if (mode.reduces) reduce_into(place, element, mode.reduction, mode.type);
+      else copy_element(place, element, width);
     }
   }
+  return true;
 }
 
-INLINE float reduced(float held, float update, int reduction) {
-  if (reduction == REDUCTION_SUM) return held + update;
-  if (reduction == REDUCTION_PRODUCT) return held * update;
-  return update != update || (reduction == REDUCTION_MAX ? update > held : update < held) ? update : held;
-}
-
-// It is one tile, since two updates may go to one place.
-void scatter_elements_kernel(const ScatterElements *command, int tile, const Context *context) {
-  (void)tile;
-  const Nest *nest = &command->nest;
-  int width = command->width;
-  Cursor cursor = cursor_at(nest, 3, 0, nest_size(nest));
-  while (next_run(&cursor, INT32_MAX)) {
-    uint8_t *data = run_start(&cursor, context, 0, width);
-    const uint8_t *indices = run_start(&cursor, context, 1, command->index_width);
-    const uint8_t *updates = run_start(&cursor, context, 2, width);
-    for (int i = 0; i < cursor.length; i++) {
-      int64_t given = index_at(indices, i * inner_stride(nest, 1), command->index_width);
-      if (given < 0 && command->refuses_negatives) return report_bad_index(context, given, 0);
-      int index = read_index(indices, i * inner_stride(nest, 1), command->index_width, command->size, context);
-      if (index < 0) return;
-      void *to = data + (i * inner_stride(nest, 0) + (ptrdiff_t)index * command->stride) * width;
-      const void *from = updates + i * inner_stride(nest, 2) * width;
-      if (command->reduces) *(float *)to = reduced(*(float *)to, *(const float *)from, command->reduction);
-      else copy_element(to, from, width);
-    }
+// GatherElements and ScatterElements. A tile is some elements.
+void elements_kernel(const Elements *command, int tile, const Context *context) {
+  IndexedElements mode = command->mode, gathering = mode;
+  gathering.scatters = false, gathering.index_width = sizeof(int64_t);
+  bool is_usual = mode.width == 4 && !mode.scatters && mode.index_width == sizeof(int64_t);
+  Cursor cursor = cursor_for_tile(&command->nest, 3, tile, command->span);
+  while (next_block(&cursor, INT32_MAX)) {
+    bool is_done = is_usual          ? move_elements(&cursor, context, gathering, 4)
+                   : mode.width == 4 ? move_elements(&cursor, context, mode, 4)
+                                     : move_elements(&cursor, context, mode, mode.width);
+    if (!is_done) return;
   }
 }
 
-// GatherND and ScatterND. A tile is some slices. Those of a scatter are one tile, since two may go to one place.
-void slices_kernel(const Slices *command, int tile, const Context *context) {
-  uint8_t *data = resolve(context, command->data);
-  const void *indices = resolve(context, command->indices);
-  const int32_t *sizes = resolve(context, command->sizes);
-  int first = tile * command->span, end = tile_end(first, command->span, command->count), depth = command->depth;
-  size_t bytes = (size_t)command->length * command->width;
-  uint8_t *slice = (uint8_t *)resolve(context, command->slices) + first * bytes;
+// GatherND and ScatterND. A tile is some slices.
+void slices_kernel(const Slices *given, int tile, const Context *context) {
+  const Slices command = *given;
+  uint8_t *data = resolve(context, command.data);
+  const void *indices = resolve(context, command.indices);
+  const int32_t *sizes = resolve(context, command.sizes);
+  int first = tile * command.span, end = tile_end(first, command.span, command.count), depth = command.depth, width = command.width;
+  size_t bytes = (size_t)command.length * width;
+  uint8_t *slice = (uint8_t *)resolve(context, command.slices) + first * bytes;
+  bool adds_vectors = command.reduction == REDUCTION_SUM && command.type == TYPE_FLOAT32 && command.length >= LANES;
   for (int i = first; i < end; i++, slice += bytes) {
-    size_t start = command->per_batch < command->count ? i / command->per_batch : 0;
+    size_t start = command.per_batch < command.count ? i / command.per_batch : 0;
     ROLLED for (int axis = 0; axis < depth; axis++) {
-      int index = read_index(indices, (ptrdiff_t)i * depth + axis, command->index_width, sizes[axis], context);
+      int index = read_index(indices, (ptrdiff_t)i * depth + axis, command.index_width, sizes[axis], context);
       if (index < 0) return;
       start = start * sizes[axis] + index;
     }
     uint8_t *place = data + start * bytes;
-    if (!command->scatters) copy_bytes(slice, place, bytes);
-    else if (!command->reduces) copy_bytes(place, slice, bytes);
-    else if (command->reduction == REDUCTION_SUM) add_floats((float *)place, (const float *)slice, command->length);
-    else {
-      ROLLED for (int j = 0; j < command->length; j++) ((float *)place)[j] = reduced(((float *)place)[j], ((float *)slice)[j], command->reduction);
-    }
-  }
-}
-
-// One axis of Resize. A tile is some of the `outer * count` slices of the output.
-void blend_kernel(const Blend *command, int tile, const Context *context) {
-  const Around *around = &command->around;
-  const int32_t *starts = resolve(context, command->starts), *indices = resolve(context, command->indices);
-  const float *input = resolve(context, command->input), *weights = resolve(context, command->weights);
-  ptrdiff_t inner = around->inner;
-  int first = tile * command->span, end = tile_end(first, command->span, around->outer * command->count);
-  int outer = first / command->count, position = first % command->count;
-  float *to = (float *)resolve(context, command->output) + first * inner;
-  for (int slice = first; slice < end; slice++, to += inner) {
-    const float *from = input + (ptrdiff_t)outer * around->size * inner;
-    int first_tap = starts[position], end_tap = starts[position + 1];
-    ROLLED for (int i = 0; i < inner; i += LANES) {
-      Floats sum = splat(0.0f);
-      ROLLED for (int tap = first_tap; tap < end_tap; tap++) {
-        sum = mul_add(load(from + indices[tap] * inner + i), load_splat(weights + tap), sum);
-      }
-      store_first(to + i, sum, inner - i);
-    }
-    if (++position == command->count) position = 0, outer++;
+    if (!command.reduces) copy_bytes(command.scatters ? place : slice, command.scatters ? slice : place, bytes);
+    else if (adds_vectors) add_floats((float *)place, (const float *)slice, command.length);
+    else ROLLED for (size_t j = 0; j < bytes; j += width) reduce_into(place + j, slice + j, command.reduction, command.type);
   }
 }

@@ -45,7 +45,8 @@ INLINE int64_t index_at(const void *indices, ptrdiff_t position, int width) {
 // Reads an index, which may count from the end. It reports one that is out of range, and returns -1.
 INLINE int read_index(const void *indices, ptrdiff_t position, int width, int size, const Context *context) {
   int64_t index = index_at(indices, position, width);
-  if (index >= -size && index < size) return index < 0 ? index + size : index;
+  if (__builtin_expect((uint64_t)index < (uint64_t)size, 1)) return index;
+  if (index < 0 && index >= -size) return index + size;
   report_bad_index(context, index, size);
   return -1;
 }
@@ -57,6 +58,9 @@ INLINE int whole_vectors(int count) { return divide_up(count, LANES) * LANES; }
 
 // The end of the tile that starts at `first`, for work of `total` units.
 INLINE int tile_end(int first, int span, int total) { return first + smaller(span, total - first); }
+
+// Starts a loop over `count` elements in whole vectors.
+#define EACH_VECTOR ROLLED for (int i = 0; i < count; i += LANES)
 
 INLINE void copy_floats(float *to, const float *from, int count) {
   ROLLED for (int i = 0; i < count; i += LANES) store_first(to + i, load(from + i), count - i);

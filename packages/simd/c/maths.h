@@ -101,18 +101,3 @@ INLINE Floats gelu_tanh(Floats x) {
   const float factor = -2.0f * 0.797884561f * LOG2_E;
   return x / one_plus_exp2(x * POLYNOMIAL(x * x, 0.044715f * factor, factor));
 }
-
-// Beyond this, multiples of the parts of pi below are no longer exact.
-#define LARGEST_REDUCED_ANGLE 8192.0f
-
-// sin(x), or cos(x) if `is_cosine`, for magnitudes up to LARGEST_REDUCED_ANGLE.
-INLINE Floats sine_of_small(Floats x, bool is_cosine) {
-  Floats turns = x * constant(0.318309886f), rounder = constant(ROUNDER), half = constant(0.5f);
-  Floats rounded = (is_cosine ? turns + half : turns) + rounder;
-  Floats multiple = is_cosine ? rounded - rounder - half : rounded - rounder;
-  Floats rest = mul_add(multiple, constant(-3.140625f), x);
-  rest = mul_add(multiple, constant(-9.67502593994e-4f), rest);
-  rest = mul_add(multiple, constant(-1.50995799098e-7f), rest);
-  Floats sine = rest * POLYNOMIAL(rest * rest, 2.60016029e-6f, -1.98071541e-4f, 8.33303439e-3f, -0.166666584f, 1.0f);
-  return (Floats)((Ints)sine ^ ((Ints)rounded << 31));
-}

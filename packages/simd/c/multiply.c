@@ -264,7 +264,7 @@ void multiply(const Product *p, int tile_shape) {
 
 void multiply_packed(const Product *p, int tile_shape, float *scratch) {
   if (p->elements != ELEMENTS_HALVES || p->rows <= MOST_NARROW_ROWS) return multiply(p, tile_shape);
-  convert_to_floats(scratch, p->b, 1, divide_up(p->columns, PANEL) * PANEL * p->depth, TYPE_FLOAT16);
+  convert(scratch, TYPE_FLOAT32, p->b, TYPE_FLOAT16, divide_up(p->columns, PANEL) * PANEL * p->depth);
   Product widened = *p;
   widened.b = scratch;
   widened.elements = ELEMENTS_FLOATS;

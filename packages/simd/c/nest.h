@@ -1,15 +1,14 @@
-// Walks the tensors of a loop nest together.
+// Walks the tensors of a loop nest together: a run along the innermost axis at a time, or a block of such runs.
 #pragma once
 #include "kernel.h"
 
-// A run of elements along the innermost axis.
 typedef struct {
   const Nest *nest;
   int operands;
   int counters[MAX_RANK];
   // For each operand, where the run starts, in elements.
   ptrdiff_t offsets[MAX_OPERANDS];
-  int length;
+  int length, rows;
   int remaining;
 } Cursor;
 
@@ -20,38 +19,18 @@ INLINE int nest_size(const Nest *nest) {
 }
 
 INLINE ptrdiff_t inner_stride(const Nest *nest, int operand) { return nest->strides[operand][nest->rank - 1]; }
+// Between the rows of a block.
+INLINE ptrdiff_t outer_stride(const Nest *nest, int operand) { return nest->rank > 1 ? nest->strides[operand][nest->rank - 2] : 0; }
 
 // A cursor before the `count` elements from flat index `first` on.
-INLINE Cursor cursor_at(const Nest *nest, int operands, int first, int count) {
-  Cursor cursor = {.nest = nest, .operands = operands, .remaining = count};
-  for (int axis = nest->rank - 1; first > 0; axis--) {
-    int counter = cursor.counters[axis] = first % nest->dims[axis];
-    first /= nest->dims[axis];
-    for (int k = 0; k < operands; k++) cursor.offsets[k] += (ptrdiff_t)counter * nest->strides[k][axis];
-  }
-  return cursor;
-}
-
-INLINE Cursor cursor_for_tile(const Nest *nest, int operands, int tile, int span) {
-  return cursor_at(nest, operands, tile * span, smaller(span, nest_size(nest) - tile * span));
-}
+Cursor cursor_at(const Nest *nest, int operands, int first, int count) SYMBOL(cursor_at);
+Cursor cursor_for_tile(const Nest *nest, int operands, int tile, int span) SYMBOL(cursor_for_tile);
 
 // Moves to the next run of at most `longest` elements. False at the end.
-INLINE bool next_run(Cursor *cursor, int longest) {
-  if (cursor->remaining == 0) return false;
-  const Nest *nest = cursor->nest;
-  int inner = nest->rank - 1;
-  for (int axis = inner, step = cursor->length;; axis--, step = 1) {
-    bool wraps = cursor->counters[axis] + step == nest->dims[axis];
-    if (wraps) step = -cursor->counters[axis];
-    cursor->counters[axis] += step;
-    for (int k = 0; k < cursor->operands; k++) cursor->offsets[k] += (ptrdiff_t)step * nest->strides[k][axis];
-    if (!wraps) break;
-  }
-  cursor->length = smaller(smaller(longest, cursor->remaining), nest->dims[inner] - cursor->counters[inner]);
-  cursor->remaining -= cursor->length;
-  return true;
-}
+bool next_run(Cursor *cursor, int longest) SYMBOL(next_run);
+
+// The same, but it takes as many whole runs as make up to `largest` elements, so that short ones share the cost of a step.
+bool next_block(Cursor *cursor, int largest) SYMBOL(next_block);
 
 // Where an operand's run starts, or null if the operand is left out.
 INLINE void *run_start(const Cursor *cursor, const Context *context, int operand, int width) {

@@ -1,16 +1,16 @@
 // Reductions over the middle axis of `[outer, size, inner]`. A tile is some of the `outer * inner` results.
+#include "binary.h"
+#include "block.h"
+#include "convert.h"
 #include "rows.h"
-#include "wide.h"
 
 #define COLUMN_VECTORS 4
 #define COLUMN_BLOCK 128
 
 OUTLINE float reduce_row(const float *row, int count, int op) {
   if (op == REDUCTION_MIN) return extreme_of(row, count, false);
-  if (op == REDUCTION_SUM || op == REDUCTION_MEAN) return sum_around(row, count, 0, false) / (op == REDUCTION_MEAN ? count : 1);
-  float largest = extreme_of(row, count, true);
-  if (op == REDUCTION_MAX || !(__builtin_fabsf(largest) < INF)) return largest;
-  return largest + logarithm(splat(sum_of_exponentials(row, count, largest, NULL)))[0];
+  if (op == REDUCTION_MAX) return extreme_of(row, count, true);
+  return sum_around(row, count, 0, false) / (op == REDUCTION_MEAN ? count : 1);
 }
 
 INLINE Floats accumulate(Floats sofar, Floats x, const int op) {
@@ -39,33 +39,24 @@ OUTLINE void reduce_columns(float *to, const float *from, const Around *around, 
   else reduce_vectors(to, from, around, columns, op == REDUCTION_MEAN ? around->size : 1, REDUCTION_SUM);
 }
 
-INLINE Wide identity_of(int op, int type) {
-  static const int64_t least[] = {[TYPE_INT64] = INT64_MIN, [TYPE_INT32] = INT32_MIN, [TYPE_INT16] = INT16_MIN,
-                                  [TYPE_INT8] = INT8_MIN,   [TYPE_BOOL] = 0};
-  static const int64_t most[] = {[TYPE_INT64] = INT64_MAX, [TYPE_INT32] = INT32_MAX,   [TYPE_UINT32] = UINT32_MAX,
-                                 [TYPE_INT16] = INT16_MAX, [TYPE_UINT16] = UINT16_MAX, [TYPE_INT8] = INT8_MAX,
-                                 [TYPE_UINT8] = UINT8_MAX, [TYPE_BOOL] = 1};
-  if (is_real(type)) return (Wide){.real = 1};
-  return (Wide){.whole = op == REDUCTION_MAX ? least[type] : op == REDUCTION_MIN ? most[type] : op == REDUCTION_PRODUCT};
+// Any other type. It combines `rows` rows of `count` elements, `step` bytes apart, into one. There is at least one.
+INLINE void fold_rows(uint8_t *totals, const uint8_t *from, ptrdiff_t step, int rows, int count, const Reduce *command, int width) {
+  if (rows == 1) copy_bytes(totals, from, count * width);
+  for (int row = 1; row < rows; row++) combine(totals, row == 1 ? from : totals, from + row * step, count, command->binary, command->type);
 }
 
-// Any reduction of integers, and the product of floats.
-OUTLINE void reduce_wide(void *to, const uint8_t *from, const Reduce *command) {
-  int op = command->op, type = command->type, size = command->around.size;
-  ptrdiff_t stride = command->around.inner;
-  Wide values[WIDE_RUN], result = identity_of(op, type);
-  for (int first = 0; first < size; first += WIDE_RUN) {
-    int count = smaller(WIDE_RUN, size - first);
-    widen(values, from + first * stride * width_of(type), stride, count, type);
-    ROLLED for (int i = 0; i < count; i++) {
-      int64_t x = values[i].whole;
-      if (is_real(type)) result.real *= values[i].real;
-      else if (op == REDUCTION_PRODUCT) result.whole = (uint64_t)result.whole * x;
-      else if (op == REDUCTION_SUM) result.whole = (uint64_t)result.whole + x;
-      else if (op == REDUCTION_MAX ? x > result.whole : x < result.whole) result.whole = x;
-    }
+// A line is folded as rows of some length, and then in halves.
+OUTLINE void fold_line(uint8_t *totals, const uint8_t *from, const Reduce *command, int width) {
+  int size = command->around.size, count = smaller(larger(size / 2, 1), BLOCK / 2), rest = size % count;
+  fold_rows(totals, from, count * width, size / count, count, command, width);
+  copy_bytes(totals + count * width, from + (size_t)(size - rest) * width, rest * width);
+  for (count += rest; count > 1; count -= count / 2) {
+    // With an odd count the middle one stays as it is, though a whole vector is written over it.
+    uint8_t middle[sizeof(int64_t)], *place = totals + count / 2 * width;
+    copy_element(middle, place, sizeof middle);
+    combine(totals, totals, totals + (count - count / 2) * width, count / 2, command->binary, command->type);
+    copy_element(place, middle, sizeof middle);
   }
-  narrow(to, 1, &result, 1, type);
 }
 
 void reduce_kernel(const Reduce *command, int tile, const Context *context) {
@@ -74,15 +65,18 @@ void reduce_kernel(const Reduce *command, int tile, const Context *context) {
   const uint8_t *input = resolve(context, command->input);
   int width = width_of(command->type), first = tile * command->span;
   int end = tile_end(first, command->span, around->outer * around->inner);
+  bool is_float = command->type == TYPE_FLOAT32;
   for (int result = first, count; result < end; result += count) {
     void *to = output + (ptrdiff_t)result * width;
-    const void *from = input + line_start(around, around->size, result) * width;
-    count = 1;
-    if (command->type != TYPE_FLOAT32 || command->op == REDUCTION_PRODUCT) reduce_wide(to, from, command);
-    else if (around->inner == 1) *(float *)to = reduce_row(from, around->size, command->op);
+    const void *from = input + (around->inner == 1 ? (ptrdiff_t)result * around->size : line_start(around, around->size, result)) * width;
+    count = around->inner == 1 ? 1 : smaller(is_float ? COLUMN_VECTORS * LANES : BLOCK, smaller(end - result, around->inner - result % around->inner));
+    if (is_float && around->inner == 1) *(float *)to = reduce_row(from, around->size, command->op);
+    else if (is_float) reduce_columns(to, from, around, count, command->op);
     else {
-      count = smaller(COLUMN_VECTORS * LANES, smaller(end - result, around->inner - result % around->inner));
-      reduce_columns(to, from, around, count, command->op);
+      Buffer totals;
+      if (around->inner == 1) fold_line(totals.bytes, from, command, width);
+      else fold_rows(totals.bytes, from, (ptrdiff_t)around->inner * width, around->size, count, command, width);
+      copy_bytes(to, totals.bytes, count * width);
     }
   }
 }

@@ -24,6 +24,8 @@
 
 typedef float Floats __attribute__((vector_size(LANES * 4)));
 typedef int32_t Ints __attribute__((vector_size(LANES * 4)));
+// It fills two registers.
+typedef double WideFloats __attribute__((vector_size(LANES * 8), aligned(8), may_alias));
 typedef Floats FloatsInMemory __attribute__((aligned(4), may_alias));
 typedef Ints IntsInMemory __attribute__((aligned(1), may_alias));
 
@@ -170,6 +172,18 @@ INLINE float sum_of_lanes(Floats x) {
   UNROLLED for (int count = LANES; count > 1; count /= 2) x = zip_low(x, x) + zip_high(x, x);
   return x[0];
 }
+
+#if LANES == 4
+#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6
+#elif LANES == 8
+#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14
+#else
+#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14, i + 16, i + 18, i + 20, i + 22, i + 24, i + 26, i + 28, i + 30
+#endif
+
+// The even or the odd lanes of two vectors.
+INLINE Ints unzip_even(Floats a, Floats b) { return (Ints)__builtin_shufflevector(a, b, EVERY_OTHER(0)); }
+INLINE Ints unzip_odd(Floats a, Floats b) { return (Ints)__builtin_shufflevector(a, b, EVERY_OTHER(1)); }
 
 // Turns LANES rows into columns.
 INLINE void transpose(Floats *rows) {

@@ -1,15 +1,9 @@
 #include "wide.h"
 
-#include "nest.h"
-
-int width_of(int type) {
-  static const uint8_t widths[] = {
-      [TYPE_FLOAT32] = 4, [TYPE_FLOAT64] = 8, [TYPE_INT64] = 8, [TYPE_INT32] = 4, [TYPE_UINT32] = 4,  [TYPE_INT16] = 2,
-      [TYPE_UINT16] = 2,  [TYPE_INT8] = 1,    [TYPE_UINT8] = 1, [TYPE_BOOL] = 1,  [TYPE_FLOAT16] = 2, [TYPE_BFLOAT16] = 2,
-      [TYPE_UINT64] = 8,
-  };
-  return widths[type];
-}
+typedef union {
+  double real;
+  int64_t whole;
+} Wide;
 
 typedef union {
   float value;
@@ -40,14 +34,14 @@ INLINE uint16_t encode_float16(float value) {
 
 INLINE uint16_t encode_bfloat16(float value) { return value != value ? 0x7fc0 : round_off(bits_of_float(value), 16); }
 
-#define WIDEN(Element, member, expression)               \
-  ROLLED for (int i = 0; i < count; i++) {               \
-    Element x = ((const Element *)from)[i * stride];     \
-    to[i].member = expression;                           \
-  }                                                      \
+#define WIDEN(Element, member, expression)  \
+  ROLLED for (int i = 0; i < count; i++) {  \
+    Element x = ((const Element *)from)[i]; \
+    to[i].member = expression;              \
+  }                                         \
   return
 
-void widen(Wide *to, const void *from, ptrdiff_t stride, int count, int type) {
+INLINE void widen(Wide *to, const void *from, int count, int type) {
   switch (type) {
     case TYPE_FLOAT32: WIDEN(float, real, x);
     case TYPE_FLOAT64: WIDEN(double, real, x);
@@ -65,11 +59,11 @@ void widen(Wide *to, const void *from, ptrdiff_t stride, int count, int type) {
   }
 }
 
-#define NARROW(Element, expression)                                                \
-  ROLLED for (int i = 0; i < count; i++) ((Element *)to)[i * stride] = expression; \
+#define NARROW(Element, expression)                                       \
+  ROLLED for (int i = 0; i < count; i++) ((Element *)to)[i] = expression; \
   return
 
-void narrow(void *to, ptrdiff_t stride, const Wide *from, int count, int type) {
+INLINE void narrow(void *to, const Wide *from, int count, int type) {
   switch (type) {
     case TYPE_FLOAT32: NARROW(float, from[i].real);
     case TYPE_FLOAT64: NARROW(double, from[i].real);
@@ -96,21 +90,16 @@ INLINE int64_t to_integer(double value, int type) {
   return value <= (double)low ? low : value >= (double)high ? high : (int64_t)value;
 }
 
-void cast_kernel(const Cast *command, int tile, const Context *context) {
-  int from = command->from, to = command->to;
-  Wide values[WIDE_RUN];
-  Cursor cursor = cursor_for_tile(&command->nest, 2, tile, command->span);
-  while (next_run(&cursor, WIDE_RUN)) {
-    int count = cursor.length;
-    widen(values, run_start(&cursor, context, 1, width_of(from)), inner_stride(&command->nest, 1), count, from);
-    if (is_real(from) && !is_real(to)) {
-      ROLLED for (int i = 0; i < count; i++) values[i].whole = to_integer(values[i].real, to);
-    } else if (!is_real(from) && to == TYPE_FLOAT64) {
-      ROLLED for (int i = 0; i < count; i++) values[i].real = values[i].whole;
-    } else if (!is_real(from) && is_real(to)) {
-      // Straight to float32, since going through a double would round twice.
-      ROLLED for (int i = 0; i < count; i++) values[i].real = (float)values[i].whole;
-    }
-    narrow(run_start(&cursor, context, 0, width_of(to)), inner_stride(&command->nest, 0), values, count, to);
+void convert_each(void *to, int to_type, const void *from, int from_type, int count) {
+  Wide values[BLOCK];
+  widen(values, from, count, from_type);
+  if (is_real(from_type) && !is_real(to_type)) {
+    ROLLED for (int i = 0; i < count; i++) values[i].whole = to_integer(values[i].real, to_type);
+  } else if (!is_real(from_type) && to_type == TYPE_FLOAT64) {
+    ROLLED for (int i = 0; i < count; i++) values[i].real = values[i].whole;
+  } else if (!is_real(from_type) && is_real(to_type)) {
+    // Straight to float32, since going through a double would round twice.
+    ROLLED for (int i = 0; i < count; i++) values[i].real = (float)values[i].whole;
   }
+  narrow(to, values, count, to_type);
 }

@@ -1,4 +1,4 @@
-import { Tensor } from "@sardonyx/core";
+import type { Tensor } from "@sardonyx/core";
 import {
   ArrayFeatureExtractor,
   Binarizer,
@@ -12,6 +12,7 @@ import {
   requiredList,
   Scaler,
 } from "@sardonyx/core/extra-operators";
+import { defaultLabelOf } from "@sardonyx/core/internal";
 import {
   cast,
   check,
@@ -135,10 +136,7 @@ export const featureKernels = [
   }),
 
   kernel(LabelEncoder, ([x], attributes) => {
-    const { default_float, default_int64, default_string, default_tensor } = attributes;
-    const values = requiredList(attributes, "values");
-    const plain = values.type === "string" ? default_string : isFloat(values.type) ? default_float : default_int64;
-    const [fallback] = elementsOf(default_tensor ?? new Tensor(values.type, [plain]));
-    return [translate(x, requiredList(attributes, "keys"), values, fallback)];
+    const [fallback] = elementsOf(defaultLabelOf(attributes));
+    return [translate(x, requiredList(attributes, "keys"), requiredList(attributes, "values"), fallback)];
   }),
 ];

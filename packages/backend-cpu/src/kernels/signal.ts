@@ -1,7 +1,7 @@
 import type { Tensor } from "@sardonyx/core";
-import { BlackmanWindow, DFT, HammingWindow, HannWindow, MelWeightMatrix, STFT } from "@sardonyx/core/extra-operators";
+import { DFT, MelWeightMatrix, STFT } from "@sardonyx/core/extra-operators";
 import { cast, check, type Dims, generate, numbersOf, resolveAxis, sizeOf } from "@sardonyx/core/plugin";
-import { type Kernel, kernel } from "../kernel.ts";
+import { kernel } from "../kernel.ts";
 import { floatsOf, newFloatTensor } from "../support/floats.ts";
 import { type Complex, fourierTransform, newComplex } from "../support/fourier.ts";
 
@@ -73,16 +73,6 @@ function stft(x: Tensor, step: number, window: Tensor | undefined, length: numbe
   return y;
 }
 
-function cosineWindow(operator: typeof HannWindow, constant: number, first: number, second = 0): Kernel {
-  return kernel(operator, (_, { output_datatype, periodic }, [[size]]) => {
-    const weights = generate("float64", [size], (index) => {
-      const angle = (2 * Math.PI * index) / (periodic ? size : size - 1);
-      return constant + second * Math.cos(2 * angle) - first * Math.cos(angle);
-    });
-    return [cast(weights, output_datatype)];
-  });
-}
-
 const toMel = (hertz: number) => 2595 * Math.log10(1 + hertz / 700);
 const toHertz = (mel: number) => 700 * (10 ** (mel / 2595) - 1);
 
@@ -105,10 +95,6 @@ export const signalKernels = [
     const length = frameLength ? numbersOf(frameLength)[0] : (window?.size ?? x.dims[1]);
     return [stft(x, numbersOf(step)[0], window, length, dims)];
   }),
-
-  cosineWindow(HannWindow, 0.5, 0.5),
-  cosineWindow(HammingWindow, 25 / 46, 21 / 46),
-  cosineWindow(BlackmanWindow, 0.42, 0.5, 0.08),
 
   // The text leaves the corners open. These are the ones of the standard's tests, and of onnxruntime.
   kernel(MelWeightMatrix, (inputs, { output_datatype }, [dims]) => {

@@ -1,4 +1,5 @@
 import { check } from "../errors.ts";
+import { isFloat } from "../tensor/data-types.ts";
 import type { Dims } from "../tensor/dims.ts";
 import { Tensor } from "../tensor/tensor.ts";
 
@@ -17,6 +18,23 @@ export function requiredList(attributes: object, stem: string): Tensor {
   const list = findList(attributes, stem);
   check(list, () => `it needs one of the "${stem}" attributes`);
   return list;
+}
+
+interface LabelDefaults {
+  readonly default_float: number;
+  readonly default_int64: bigint;
+  readonly default_string: string;
+  readonly default_tensor?: Tensor;
+}
+
+/** What LabelEncoder gives for a key that it lacks. */
+export function defaultLabelOf(attributes: LabelDefaults): Tensor {
+  const { default_float, default_int64, default_string, default_tensor } = attributes;
+  const { type } = requiredList(attributes, "values");
+  return (
+    default_tensor ??
+    new Tensor(type, [type === "string" ? default_string : isFloat(type) ? default_float : default_int64])
+  );
 }
 
 /** The input of a model is a row of features for each sample, or one bare row. */

@@ -2,12 +2,21 @@
 
 import { check } from "../errors.ts";
 import { flag, int, maybe } from "../graph/attributes.ts";
+import type { Builder } from "../graph/builder.ts";
 import { ANY_TENSOR, BOOL, input, NUMERIC } from "../graph/inputs.ts";
 import { defineOperator } from "../graph/operator.ts";
+import type { Value } from "../graph/typed-graph.ts";
+import type { DataType } from "../tensor/data-types.ts";
 import { type Dims, resolveAxis, sizeOf, UNKNOWN, withSize } from "../tensor/dims.ts";
-import { deriveSizes, reshapeTo } from "./derive.ts";
-import { Gather } from "./gather.ts";
-import { Squeeze } from "./shape.ts";
+import { Add, Sub } from "./arithmetic.ts";
+import { Cast } from "./cast.ts";
+import { deriveSizes, rangeTo, reshapeTo } from "./derive.ts";
+import { Gather, ScatterElements } from "./gather.ts";
+import { And, Equal, Not, Or } from "./logic.ts";
+import { Concat } from "./movement.ts";
+import { CumSum } from "./reduce.ts";
+import { TopK } from "./selection.ts";
+import { Shape, Size, Squeeze } from "./shape.ts";
 
 const comparable = input("X", [...NUMERIC, "bool", "string"]);
 
@@ -23,6 +32,19 @@ export const NonZero = defineOperator("NonZero", {
   shapes: ([{ dims }]) => [[dims.length, UNKNOWN]],
 });
 
+function flattened(build: Builder, x: Value): Value {
+  return reshapeTo(
+    build,
+    x,
+    deriveSizes(build, 1, [x], (dims) => [sizeOf(dims)]),
+  );
+}
+
+/** Where a vector is true. */
+function placesOf(build: Builder, vector: Value): Value {
+  return build.op(Squeeze, [build.op(NonZero, [vector]), build.ints([0])]);
+}
+
 export const Compress = defineOperator("Compress", {
   attributes: { axis: maybe(int()) },
   inputs: [input("input", ANY_TENSOR), input("condition", BOOL)],
@@ -33,20 +55,34 @@ export const Compress = defineOperator("Compress", {
   },
   expand(build, [x, condition], { axis }) {
     if (condition.dims?.length !== 1) return undefined;
-    const picks = build.op(Squeeze, [build.op(NonZero, [condition]), build.ints([0])]);
-    if (axis !== undefined) return [build.op(Gather, [x, picks], { axis })];
-    return [
-      build.op(Gather, [
-        reshapeTo(
-          build,
-          x,
-          deriveSizes(build, 1, [x], (dims) => [sizeOf(dims)]),
-        ),
-        picks,
-      ]),
-    ];
+    return [build.op(Gather, [axis === undefined ? flattened(build, x) : x, placesOf(build, condition)], { axis })];
   },
 });
+
+/** A sort, and the places at which its values change. */
+function uniqueElements(build: Builder, x: Value, isSorted: boolean): Value[] {
+  const vector = flattened(build, x);
+  const sort = (values: Value) => build.ops(TopK, [values, build.op(Shape, [values])], { largest: false }, 2);
+  const pick = (values: Value, indices: Value) => build.op(Gather, [values, indices]);
+  const countUp = (values: Value) => rangeTo(build, build.op(Size, [values]));
+  const undo = (order: Value, values: Value) => build.op(ScatterElements, [values, order, values]);
+  const [ascending, origins] = sort(vector);
+  const places = countUp(vector);
+  const [zero, one] = [0, 1].map((value) => build.scalar(places, value));
+  const before = pick(ascending, build.op(Sub, [places, one]));
+  const differs = build.op(Not, [build.op(Equal, [ascending, before])]);
+  // After a NaN there are only more of them.
+  const isChange = build.op(And, [differs, build.op(Equal, [before, before])]);
+  const isFirst = build.op(Or, [isChange, build.op(Equal, [places, zero])]);
+  const starts = placesOf(build, isFirst);
+  const bounds = build.op(Concat, [starts, build.op(Shape, [vector])], { axis: 0 });
+  const counts = build.op(Sub, [pick(bounds, build.op(Add, [countUp(starts), one])), starts]);
+  const groups = build.op(Sub, [build.op(CumSum, [build.op(Cast, [isFirst], { to: "int64" }), zero]), one]);
+  const [firsts, inverse] = [pick(origins, starts), undo(origins, groups)];
+  if (isSorted) return [pick(vector, firsts), firsts, inverse, counts];
+  const [inOrder, order] = sort(firsts);
+  return [pick(vector, inOrder), inOrder, pick(undo(order, countUp(order)), inverse), pick(counts, order)];
+}
 
 /** All NaNs count as one value, which sorts last, as in NumPy. */
 export const Unique = defineOperator("Unique", {
@@ -59,4 +95,6 @@ export const Unique = defineOperator("Unique", {
     const count = axis === undefined ? sizeOf(dims) : dims[resolveAxis(axis, dims.length)];
     return [someSlices(dims, axis), [UNKNOWN], [count], [UNKNOWN]];
   },
+  expand: (build, [x], { axis, sorted }) =>
+    axis === undefined && NUMERIC.includes(x.type as DataType) ? uniqueElements(build, x, sorted) : undefined,
 });

@@ -5,7 +5,8 @@ import { defineOperator } from "../graph/operator.ts";
 import type { DataType } from "../tensor/data-types.ts";
 import { resolveAxis, UNKNOWN, withSize } from "../tensor/dims.ts";
 import { fromElements, newElements, numbersOf } from "../tensor/elements.ts";
-import { Sub } from "./arithmetic.ts";
+import { Add, Max, Min } from "./arithmetic.ts";
+import { Cast } from "./cast.ts";
 import { Gather } from "./gather.ts";
 import { Range } from "./generate.ts";
 import { GreaterOrEqual, LessOrEqual, Where } from "./logic.ts";
@@ -42,9 +43,12 @@ export const Trilu = defineOperator("Trilu", {
     const [rows, columns] = [-2, -1].map((axis) => {
       return build.op(Range, [whole(0), build.op(Gather, [shape, whole(axis)]), whole(1)]);
     });
-    const diagonals = build.op(Sub, [columns, build.op(Unsqueeze, [rows, build.ints([1])])]);
-    const edge = k ? build.op(Reshape, [k, build.ints([])]) : whole(0);
-    const isKept = build.op(upper ? GreaterOrEqual : LessOrEqual, [diagonals, edge]);
+    // No axis is as long as the bound, so the sums fit int32.
+    const bounded =
+      k && build.op(Max, [build.op(Min, [build.op(Reshape, [k, build.ints([])]), whole(2 ** 30)]), whole(-(2 ** 30))]);
+    const edges = build.op(Unsqueeze, [bounded ? build.op(Add, [rows, bounded]) : rows, build.ints([1])]);
+    const sides = [columns, edges].map((side) => build.op(Cast, [side], { to: "int32" }));
+    const isKept = build.op(upper ? GreaterOrEqual : LessOrEqual, sides);
     const zero = fromElements(x.type as DataType, newElements(x.type as DataType, 1), []);
     return [build.op(Where, [isKept, x, build.constant(zero)])];
   },

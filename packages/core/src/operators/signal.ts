@@ -2,7 +2,9 @@ import { check } from "../errors.ts";
 import { dataType, flag } from "../graph/attributes.ts";
 import { FLOAT, INDEX, input, like, NUMERIC, optional, parameter } from "../graph/inputs.ts";
 import { defineOperator } from "../graph/operator.ts";
+import { cast } from "../tensor/cast.ts";
 import { differ, resolveAxis, sizeOf, UNKNOWN, withSize } from "../tensor/dims.ts";
+import { generate } from "../tensor/elements.ts";
 import { checkShape } from "./operands.ts";
 import { chosenType, wholeOf } from "./scalar-rules.ts";
 
@@ -60,18 +62,25 @@ export const STFT = defineOperator("STFT", {
   },
 });
 
-function cosineWindow(name: string) {
+function cosineWindow(name: string, constant: number, first: number, second = 0) {
   return defineOperator(name, {
     attributes: { output_datatype: dataType("float32"), periodic: flag(true) },
     inputs: [parameter(input("size", INDEX))],
     types: (_, { output_datatype }) => chosenType(output_datatype, NUMERIC),
     shapes: ([size]) => [[wholeOf(size, "size", 0)]],
+    evaluate(_, { output_datatype, periodic }, [[size]]) {
+      const weights = generate("float64", [size], (index) => {
+        const angle = (2 * Math.PI * index) / (periodic ? size : size - 1);
+        return constant + second * Math.cos(2 * angle) - first * Math.cos(angle);
+      });
+      return [cast(weights, output_datatype)];
+    },
   });
 }
 
-export const HannWindow = cosineWindow("HannWindow");
-export const HammingWindow = cosineWindow("HammingWindow");
-export const BlackmanWindow = cosineWindow("BlackmanWindow");
+export const HannWindow = cosineWindow("HannWindow", 0.5, 0.5);
+export const HammingWindow = cosineWindow("HammingWindow", 25 / 46, 21 / 46);
+export const BlackmanWindow = cosineWindow("BlackmanWindow", 0.42, 0.5, 0.08);
 
 export const MelWeightMatrix = defineOperator("MelWeightMatrix", {
   attributes: { output_datatype: dataType("float32") },

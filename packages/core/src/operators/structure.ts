@@ -2,18 +2,28 @@ import { check } from "../errors.ts";
 import { dataType, int, maybe } from "../graph/attributes.ts";
 import { ANY_TENSOR, FLOAT, INDEX, input, NUMERIC, parameter } from "../graph/inputs.ts";
 import { defineOperator, sameShape } from "../graph/operator.ts";
+import type { Value } from "../graph/typed-graph.ts";
 import { DATA_TYPES, type DataType, isFloat } from "../tensor/data-types.ts";
 import { differ, resolveAxis, sizeOf } from "../tensor/dims.ts";
 import { Tensor } from "../tensor/tensor.ts";
-import { Add } from "./arithmetic.ts";
+import { Add, Mul, Sub } from "./arithmetic.ts";
 import { reshape } from "./attention-parts.ts";
 import { Cast } from "./cast.ts";
-import { deriveSizes, marksOf, rangeTo, reshapeTo, ruledShape } from "./derive.ts";
+import {
+  deriveRange,
+  deriveScalar,
+  deriveSizes,
+  marksOf,
+  rangeTo,
+  reshapeTo,
+  ruledShape,
+  withinRange,
+} from "./derive.ts";
 import { Gather } from "./gather.ts";
 import { Equal, IsNaN, Less, Where } from "./logic.ts";
 import { checkCount, checkShape } from "./operands.ts";
 import { chosenType, wholeOf } from "./scalar-rules.ts";
-import { Unsqueeze } from "./shape.ts";
+import { Flatten, Unsqueeze } from "./shape.ts";
 
 export const BitCast = defineOperator("BitCast", {
   attributes: { to: dataType() },
@@ -50,7 +60,11 @@ export const EyeLike = defineOperator("EyeLike", {
       rangeTo(build, build.op(Gather, [shape, reshape(build, build.ints([axis]), [])])),
     );
     const diagonal = build.op(Add, [build.op(Unsqueeze, [rows, build.ints([1])]), build.scalar(rows, k)]);
-    return [build.op(Cast, [build.op(Equal, [diagonal, columns])], { to: dtype })];
+    const [left, right] =
+      Math.abs(k) < 2 ** 30
+        ? [diagonal, columns].map((value) => build.op(Cast, [value], { to: "int32" }))
+        : [diagonal, columns];
+    return [build.op(Cast, [build.op(Equal, [left, right])], { to: dtype })];
   },
 });
 
@@ -105,5 +119,29 @@ export const ReverseSequence = defineOperator("ReverseSequence", {
     check(dims.length >= 2, "the input must have at least two axes");
     checkShape(lengths, [dims[batch_axis]], "sequence_lens");
     return [dims];
+  },
+  expand(build, [x, given], { batch_axis, time_axis }, node) {
+    if (batch_axis + time_axis !== 1 || batch_axis * time_axis !== 0) return undefined;
+    const shape = ruledShape(build, node);
+    const along = (vector: Value, axis: number) => build.op(Unsqueeze, [vector, build.ints([1 - axis])]);
+    const [items, times] = [batch_axis, time_axis].map((axis) =>
+      along(
+        deriveRange(build, [x], (dims) => dims[axis]),
+        axis,
+      ),
+    );
+    const lengths = along(
+      withinRange(
+        build,
+        given,
+        deriveRange(build, [x], (dims) => dims[time_axis] + 1),
+      ),
+      batch_axis,
+    );
+    const mirrored = build.op(Sub, [build.op(Sub, [lengths, build.scalar(lengths, 1)]), times]);
+    const sources = build.op(Where, [build.op(Less, [times, lengths]), mirrored, times]);
+    const [major, minor] = time_axis === 0 ? [sources, items] : [items, sources];
+    const rows = build.op(Add, [build.op(Mul, [major, deriveScalar(build, "int32", [x], (dims) => dims[1])]), minor]);
+    return [reshapeTo(build, build.op(Gather, [build.op(Flatten, [x], { axis: 2 }), rows]), shape)];
   },
 });

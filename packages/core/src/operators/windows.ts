@@ -2,11 +2,18 @@ import { check } from "../errors.ts";
 import { convGeometry } from "../geometry/convolution.ts";
 import { globallyPooledDims, pooledDims, transposedWindowGeometry, windowGeometry } from "../geometry/window.ts";
 import { float, int, ints, maybe } from "../graph/attributes.ts";
+import type { Builder } from "../graph/builder.ts";
 import { FLOAT, input, like, NUMERIC, optional, parameter } from "../graph/inputs.ts";
 import { defineOperator } from "../graph/operator.ts";
+import type { Value } from "../graph/typed-graph.ts";
 import { differ, sizeOf, UNKNOWN, unknownDims } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
+import { Mul } from "./arithmetic.ts";
+import { axesFrom } from "./derive.ts";
+import { Abs, Sqrt } from "./maths.ts";
 import { checkShape } from "./operands.ts";
+import { AveragePool } from "./pool.ts";
+import { ReduceSum } from "./reduce.ts";
 import { poolAttributes, windowAttributes } from "./window-attributes.ts";
 
 const { strides, dilations, pads } = windowAttributes;
@@ -18,12 +25,26 @@ function checkOrder(order: number): void {
   check(order > 0, () => `p is ${order}, but must be above 0`);
 }
 
+/** Other powers could overflow sooner than ReduceL2 does, and are left to a kernel that scales first. */
+function normOf(build: Builder, x: Value, order: number, sum: (powers: Value) => Value): Value[] | undefined {
+  if (x.type !== "float32" || (order !== 1 && order !== 2)) return undefined;
+  return [order === 1 ? sum(build.op(Abs, [x])) : build.op(Sqrt, [sum(build.op(Mul, [x, x]))])];
+}
+
 export const LpPool = defineOperator("LpPool", {
   attributes: { ...poolAttributes, p },
   inputs: [input("X", FLOAT)],
   shapes([x], attributes) {
     checkOrder(attributes.p);
     return [pooledDims(x.dims, attributes)];
+  },
+  expand(build, [x], { p, ...window }) {
+    // The last windows of `ceil_mode` have fewer taps to be the mean of.
+    if (window.ceil_mode) return undefined;
+    return normOf(build, x, p, (powers) => {
+      const means = build.op(AveragePool, [powers], { ...window, count_include_pad: true });
+      return build.op(Mul, [means, build.scalar(x, sizeOf(window.kernel_shape))]);
+    });
   },
 });
 
@@ -34,6 +55,10 @@ export const GlobalLpPool = defineOperator("GlobalLpPool", {
     checkOrder(attributes.p);
     return [globallyPooledDims(x.dims)];
   },
+  expand: (build, [x], { p }) =>
+    (x.dims?.length ?? 0) > 2
+      ? normOf(build, x, p, (powers) => build.op(ReduceSum, [powers, axesFrom(build, x, 2)]))
+      : undefined,
 });
 
 /** The indices count through the whole output, so with `output_shape` they are those of a MaxPool over that shape. */

@@ -17,7 +17,7 @@
 #define MOST_DECODED_ROWS 16
 #define STATE_VECTORS 4
 #define PLANAR_FILTERS 3
-#define FEWEST_RUNNING_LINES 16
+#define BLOCK 1024
 
 enum {
   TYPE_FLOAT32,
@@ -75,6 +75,9 @@ enum {
   UNARY_SOFTSIGN,
   UNARY_ELU,
   UNARY_THRESHOLD,
+  UNARY_CUBE,
+  UNARY_QUANTISE,
+  UNARY_DEQUANTISE,
 };
 
 enum {
@@ -210,6 +213,12 @@ typedef struct {
 typedef struct {
   Nest nest;
   int32_t span;
+  int32_t op;
+} MapDoubles;
+
+typedef struct {
+  Nest nest;
+  int32_t span;
   int32_t width;
 } Where;
 
@@ -271,6 +280,16 @@ typedef struct {
   int32_t has_window;
   Window window;
 } Gemm;
+
+typedef struct {
+  Nest nest;
+  int32_t depth;
+  int32_t columns;
+  int32_t b_stride;
+  int32_t is_by_columns;
+  int32_t type;
+  int32_t span;
+} PlainProduct;
 
 typedef struct {
   Ref words;
@@ -520,6 +539,7 @@ typedef struct {
   int32_t outer;
   int32_t inner;
   int32_t is_max;
+  int32_t is_direct;
   int32_t lines;
   int32_t columns;
   int32_t span;
@@ -570,6 +590,7 @@ typedef struct {
   Ref input;
   Around around;
   int32_t op;
+  int32_t binary;
   int32_t type;
   int32_t span;
 } Reduce;
@@ -585,15 +606,25 @@ typedef struct {
 } ArgExtreme;
 
 typedef struct {
-  Ref values;
-  Ref indices;
+  Ref output;
   Ref input;
-  Around around;
+  int32_t size;
+  int32_t parts;
+  int32_t part;
+  int32_t lists;
   int32_t type;
   int32_t k;
   int32_t is_largest;
   int32_t span;
 } TopK;
+
+typedef struct {
+  Ref output;
+  Ref input;
+  int32_t length;
+  int32_t k;
+  int32_t span;
+} MergeCandidates;
 
 typedef struct {
   Ref output;
@@ -607,24 +638,23 @@ typedef struct {
 } Gather;
 
 typedef struct {
-  Nest nest;
-  int32_t span;
   int32_t size;
   int32_t stride;
   int32_t width;
   int32_t index_width;
-} GatherElements;
+  int32_t scatters;
+  int32_t refuses_negatives;
+  int32_t skips_outside;
+  int32_t reduces;
+  int32_t reduction;
+  int32_t type;
+} IndexedElements;
 
 typedef struct {
   Nest nest;
-  int32_t size;
-  int32_t stride;
-  int32_t width;
-  int32_t index_width;
-  int32_t refuses_negatives;
-  int32_t reduces;
-  int32_t reduction;
-} ScatterElements;
+  IndexedElements mode;
+  int32_t span;
+} Elements;
 
 typedef struct {
   Ref data;
@@ -640,6 +670,7 @@ typedef struct {
   int32_t scatters;
   int32_t reduces;
   int32_t reduction;
+  int32_t type;
   int32_t span;
 } Slices;
 
@@ -652,8 +683,9 @@ typedef struct {
   int32_t images;
   int32_t count;
   int32_t channels;
-  int32_t input_stride;
-  int32_t output_stride;
+  int32_t input_strides[3];
+  int32_t output_strides[3];
+  int32_t is_planar;
   int32_t width;
   int32_t padding;
   int32_t aligns_corners;
@@ -675,16 +707,24 @@ typedef struct {
   int32_t output_width;
   int32_t sampling_ratio;
   int32_t is_half_pixel;
+  int32_t is_max;
+  int32_t takes_whole_pixels;
   float scale;
 } RoiAlign;
 
 typedef struct {
+  Ref counts;
+  Ref input;
+  int32_t size;
+  int32_t span;
+} CountTrue;
+
+typedef struct {
   Ref output;
   Ref count;
-  Ref input;
+  CountTrue counted;
   Ref dims;
   int32_t rank;
-  int32_t size;
 } NonZero;
 
 typedef struct {
@@ -698,6 +738,11 @@ typedef struct {
   int32_t classes;
   int32_t room;
   int32_t is_centred;
+  int32_t first_row;
+  int32_t tries;
+  Ref states;
+  int32_t state_size;
+  int32_t goes_on;
 } Suppress;
 
 typedef struct {
@@ -712,6 +757,10 @@ typedef struct {
 typedef struct {
   Ref output;
   Ref input;
+  Ref identity;
+  Ref carried;
+  int32_t first_step;
+  int32_t end_step;
   Around around;
   int32_t type;
   int32_t is_product;
@@ -768,10 +817,12 @@ typedef struct {
   X(elementwise, Elementwise) \
   X(binary, Binary) \
   X(cast, Cast) \
+  X(map_doubles, MapDoubles) \
   X(where, Where) \
   X(pack, Pack) \
   X(pack_bytes, PackBytes) \
   X(gemm, Gemm) \
+  X(plain_product, PlainProduct) \
   X(arrange_levels, ArrangeLevels) \
   X(quantise_rows, QuantiseRows) \
   X(block_product, BlockProduct) \
@@ -797,12 +848,13 @@ typedef struct {
   X(reduce, Reduce) \
   X(arg_extreme, ArgExtreme) \
   X(top_k, TopK) \
+  X(merge_candidates, MergeCandidates) \
   X(gather, Gather) \
-  X(gather_elements, GatherElements) \
-  X(scatter_elements, ScatterElements) \
+  X(elements, Elements) \
   X(slices, Slices) \
   X(sample, Sample) \
   X(roi_align, RoiAlign) \
+  X(count_true, CountTrue) \
   X(non_zero, NonZero) \
   X(suppress, Suppress) \
   X(list_boxes, ListBoxes) \

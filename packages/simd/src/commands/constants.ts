@@ -29,8 +29,8 @@ export const LIMITS = {
   STATE_VECTORS: 4,
   /** The filters that a planar convolution applies together. */
   PLANAR_FILTERS: 3,
-  /** With fewer lines side by side, a running sum takes them one by one. */
-  FEWEST_RUNNING_LINES: 16,
+  /** Elements that an elementwise kernel takes through all its steps at a time. */
+  BLOCK: 1024,
 } as const;
 
 export const ENUMS = {
@@ -53,7 +53,7 @@ export const ENUMS = {
     ...["clamp", "abs", "neg", "floor", "ceil", "round", "sign", "sqrt", "reciprocal", "square", "exp", "log", "erf"],
     ...["sin", "cos", "tanh", "sigmoid", "softplus", "leaky_relu", "hard_sigmoid", "hard_swish", "swish", "gelu"],
     ...["gelu_tanh", "saturate", "tan", "asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh"],
-    ...["affine", "scaled_tanh", "softsign", "elu", "threshold"],
+    ...["affine", "scaled_tanh", "softsign", "elu", "threshold", "cube", "quantise", "dequantise"],
   ],
   Binary: [
     ...["add", "sub", "mul", "div", "max", "min", "prelu", "pow", "mod", "fmod"],

@@ -87,6 +87,22 @@ const Attention = struct("Attention", {
   span: "int",
 });
 
+/** The indexed axis has `size` entries, `stride` apart. */
+const IndexedElements = struct("IndexedElements", {
+  size: "int",
+  stride: "int",
+  width: "int",
+  index_width: "int",
+  scatters: "int",
+  refuses_negatives: "int",
+  skips_outside: "int",
+  reduces: "int",
+  reduction: "int",
+  type: "int",
+});
+
+const CountTrue = struct("CountTrue", { counts: "ref", input: "ref", size: "int", span: "int" });
+
 /** In each, `span` is how many units of work (elements, rows or the like) make one tile. */
 export const COMMANDS = {
   /** Operands: output, input. */
@@ -102,6 +118,7 @@ export const COMMANDS = {
   binary: struct("Binary", { nest: Nest, span: "int", op: "int", type: "int", output_type: "int" }),
   /** Operands: output, input. */
   cast: struct("Cast", { nest: Nest, span: "int", from: "int", to: "int" }),
+  map_doubles: struct("MapDoubles", { nest: Nest, span: "int", op: "int" }),
   /** Operands: output, condition, x, y. */
   where: struct("Where", { nest: Nest, span: "int", width: "int" }),
 
@@ -131,6 +148,16 @@ export const COMMANDS = {
     has_one_factor: "int",
     has_window: "int",
     window: Window,
+  }),
+  /** For each row of c. Operands: c, a, b. `b_stride` is between the rows of b, or else between its columns. */
+  plain_product: struct("PlainProduct", {
+    nest: Nest,
+    depth: "int",
+    columns: "int",
+    b_stride: "int",
+    is_by_columns: "int",
+    type: "int",
+    span: "int",
   }),
   /** In place, after it has flipped some bits of each word. */
   arrange_levels: struct("ArrangeLevels", {
@@ -339,6 +366,7 @@ export const COMMANDS = {
     outer: "int",
     inner: "int",
     is_max: "int",
+    is_direct: "int",
     lines: "int",
     columns: "int",
     span: "int",
@@ -368,7 +396,16 @@ export const COMMANDS = {
     is_rms: "int",
     span: "int",
   }),
-  reduce: struct("Reduce", { output: "ref", input: "ref", around: Around, op: "int", type: "int", span: "int" }),
+  /** `op` is for float32. Other types are combined by `binary`, and their axis must not be empty. */
+  reduce: struct("Reduce", {
+    output: "ref",
+    input: "ref",
+    around: Around,
+    op: "int",
+    binary: "int",
+    type: "int",
+    span: "int",
+  }),
   arg_extreme: struct("ArgExtreme", {
     output: "ref",
     input: "ref",
@@ -378,16 +415,21 @@ export const COMMANDS = {
     takes_last: "int",
     span: "int",
   }),
+  /** Each line of this `size` is cut into `parts` of `part` elements, and each of those gives a list of `k` candidates. */
   top_k: struct("TopK", {
-    values: "ref",
-    indices: "ref",
+    output: "ref",
     input: "ref",
-    around: Around,
+    size: "int",
+    parts: "int",
+    part: "int",
+    lists: "int",
     type: "int",
     k: "int",
     is_largest: "int",
     span: "int",
   }),
+  /** Each two lists of this `length` give one of `k`. */
+  merge_candidates: struct("MergeCandidates", { output: "ref", input: "ref", length: "int", k: "int", span: "int" }),
 
   gather: struct("Gather", {
     output: "ref",
@@ -399,26 +441,8 @@ export const COMMANDS = {
     index_width: "int",
     span: "int",
   }),
-  /** Operands: output, indices, data without its gathered axis, which has `size` entries `stride` apart. */
-  gather_elements: struct("GatherElements", {
-    nest: Nest,
-    span: "int",
-    size: "int",
-    stride: "int",
-    width: "int",
-    index_width: "int",
-  }),
-  /** Operands: data without its scattered axis, indices, updates. Only floats are reduced. */
-  scatter_elements: struct("ScatterElements", {
-    nest: Nest,
-    size: "int",
-    stride: "int",
-    width: "int",
-    index_width: "int",
-    refuses_negatives: "int",
-    reduces: "int",
-    reduction: "int",
-  }),
+  /** Operands: data without its indexed axis, indices, and the elements that are gathered or scattered. */
+  elements: struct("Elements", { nest: Nest, mode: IndexedElements, span: "int" }),
   /** `count` slices of this `length`, each with `depth` indices into axes of these `sizes`. */
   slices: struct("Slices", {
     data: "ref",
@@ -434,6 +458,7 @@ export const COMMANDS = {
     scatters: "int",
     reduces: "int",
     reduction: "int",
+    type: "int",
     span: "int",
   }),
   /** `count` points for each image. Their coordinates and the `sizes` are innermost first. `width` is 1, 2 or 4 taps. */
@@ -446,8 +471,10 @@ export const COMMANDS = {
     images: "int",
     count: "int",
     channels: "int",
-    input_stride: "int",
-    output_stride: "int",
+    /** Of the image, the pixel and the channel. */
+    input_strides: array("int", 3),
+    output_strides: array("int", 3),
+    is_planar: "int",
     width: "int",
     padding: "int",
     aligns_corners: "int",
@@ -468,9 +495,12 @@ export const COMMANDS = {
     output_width: "int",
     sampling_ratio: "int",
     is_half_pixel: "int",
+    is_max: "int",
+    takes_whole_pixels: "int",
     scale: "float",
   }),
-  non_zero: struct("NonZero", { output: "ref", count: "ref", input: "ref", dims: "ref", rank: "int", size: "int" }),
+  count_true: CountTrue,
+  non_zero: struct("NonZero", { output: "ref", count: "ref", counted: CountTrue, dims: "ref", rank: "int" }),
   /** Each class of each image has `room` for so many chosen boxes. */
   suppress: struct("Suppress", {
     chosen: "ref",
@@ -483,6 +513,12 @@ export const COMMANDS = {
     classes: "int",
     room: "int",
     is_centred: "int",
+    first_row: "int",
+    tries: "int",
+    /** For each tile, `state_size` candidates. */
+    states: "ref",
+    state_size: "int",
+    goes_on: "int",
   }),
   list_boxes: struct("ListBoxes", {
     output: "ref",
@@ -492,9 +528,14 @@ export const COMMANDS = {
     classes: "int",
     room: "int",
   }),
+  /** `carried` holds the totals between the commands of a long axis. */
   running: struct("Running", {
     output: "ref",
     input: "ref",
+    identity: "ref",
+    carried: "ref",
+    first_step: "int",
+    end_step: "int",
     around: Around,
     type: "int",
     is_product: "int",

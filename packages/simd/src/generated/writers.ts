@@ -49,6 +49,12 @@ function writeCast(list: Words, at: number, value: any): void {
   list.ints[at + 73] = value.to;
 }
 
+function writeMapDoubles(list: Words, at: number, value: any): void {
+  writeNest(list, at + 0, value.nest);
+  list.ints[at + 71] = value.span;
+  list.ints[at + 72] = value.op;
+}
+
 function writeWhere(list: Words, at: number, value: any): void {
   writeNest(list, at + 0, value.nest);
   list.ints[at + 71] = value.span;
@@ -112,6 +118,16 @@ function writeGemm(list: Words, at: number, value: any): void {
   list.ints[at + 118] = value.has_one_factor;
   list.ints[at + 119] = value.has_window;
   writeWindow(list, at + 120, value.window);
+}
+
+function writePlainProduct(list: Words, at: number, value: any): void {
+  writeNest(list, at + 0, value.nest);
+  list.ints[at + 71] = value.depth;
+  list.ints[at + 72] = value.columns;
+  list.ints[at + 73] = value.b_stride;
+  list.ints[at + 74] = value.is_by_columns;
+  list.ints[at + 75] = value.type;
+  list.ints[at + 76] = value.span;
 }
 
 function writeArrangeLevels(list: Words, at: number, value: any): void {
@@ -362,9 +378,10 @@ function writePoolAxis(list: Words, at: number, value: any): void {
   list.ints[at + 13] = value.outer;
   list.ints[at + 14] = value.inner;
   list.ints[at + 15] = value.is_max;
-  list.ints[at + 16] = value.lines;
-  list.ints[at + 17] = value.columns;
-  list.ints[at + 18] = value.span;
+  list.ints[at + 16] = value.is_direct;
+  list.ints[at + 17] = value.lines;
+  list.ints[at + 18] = value.columns;
+  list.ints[at + 19] = value.span;
 }
 
 function writePool(list: Words, at: number, value: any): void {
@@ -412,8 +429,9 @@ function writeReduce(list: Words, at: number, value: any): void {
   list.setRef(at + 2, value.input);
   writeAround(list, at + 4, value.around);
   list.ints[at + 7] = value.op;
-  list.ints[at + 8] = value.type;
-  list.ints[at + 9] = value.span;
+  list.ints[at + 8] = value.binary;
+  list.ints[at + 9] = value.type;
+  list.ints[at + 10] = value.span;
 }
 
 function writeArgExtreme(list: Words, at: number, value: any): void {
@@ -427,14 +445,24 @@ function writeArgExtreme(list: Words, at: number, value: any): void {
 }
 
 function writeTopK(list: Words, at: number, value: any): void {
-  list.setRef(at + 0, value.values);
-  list.setRef(at + 2, value.indices);
-  list.setRef(at + 4, value.input);
-  writeAround(list, at + 6, value.around);
-  list.ints[at + 9] = value.type;
-  list.ints[at + 10] = value.k;
-  list.ints[at + 11] = value.is_largest;
-  list.ints[at + 12] = value.span;
+  list.setRef(at + 0, value.output);
+  list.setRef(at + 2, value.input);
+  list.ints[at + 4] = value.size;
+  list.ints[at + 5] = value.parts;
+  list.ints[at + 6] = value.part;
+  list.ints[at + 7] = value.lists;
+  list.ints[at + 8] = value.type;
+  list.ints[at + 9] = value.k;
+  list.ints[at + 10] = value.is_largest;
+  list.ints[at + 11] = value.span;
+}
+
+function writeMergeCandidates(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.output);
+  list.setRef(at + 2, value.input);
+  list.ints[at + 4] = value.length;
+  list.ints[at + 5] = value.k;
+  list.ints[at + 6] = value.span;
 }
 
 function writeGather(list: Words, at: number, value: any): void {
@@ -448,24 +476,23 @@ function writeGather(list: Words, at: number, value: any): void {
   list.ints[at + 12] = value.span;
 }
 
-function writeGatherElements(list: Words, at: number, value: any): void {
-  writeNest(list, at + 0, value.nest);
-  list.ints[at + 71] = value.span;
-  list.ints[at + 72] = value.size;
-  list.ints[at + 73] = value.stride;
-  list.ints[at + 74] = value.width;
-  list.ints[at + 75] = value.index_width;
+function writeIndexedElements(list: Words, at: number, value: any): void {
+  list.ints[at + 0] = value.size;
+  list.ints[at + 1] = value.stride;
+  list.ints[at + 2] = value.width;
+  list.ints[at + 3] = value.index_width;
+  list.ints[at + 4] = value.scatters;
+  list.ints[at + 5] = value.refuses_negatives;
+  list.ints[at + 6] = value.skips_outside;
+  list.ints[at + 7] = value.reduces;
+  list.ints[at + 8] = value.reduction;
+  list.ints[at + 9] = value.type;
 }
 
-function writeScatterElements(list: Words, at: number, value: any): void {
+function writeElements(list: Words, at: number, value: any): void {
   writeNest(list, at + 0, value.nest);
-  list.ints[at + 71] = value.size;
-  list.ints[at + 72] = value.stride;
-  list.ints[at + 73] = value.width;
-  list.ints[at + 74] = value.index_width;
-  list.ints[at + 75] = value.refuses_negatives;
-  list.ints[at + 76] = value.reduces;
-  list.ints[at + 77] = value.reduction;
+  writeIndexedElements(list, at + 71, value.mode);
+  list.ints[at + 81] = value.span;
 }
 
 function writeSlices(list: Words, at: number, value: any): void {
@@ -482,7 +509,8 @@ function writeSlices(list: Words, at: number, value: any): void {
   list.ints[at + 14] = value.scatters;
   list.ints[at + 15] = value.reduces;
   list.ints[at + 16] = value.reduction;
-  list.ints[at + 17] = value.span;
+  list.ints[at + 17] = value.type;
+  list.ints[at + 18] = value.span;
 }
 
 function writeSample(list: Words, at: number, value: any): void {
@@ -494,13 +522,14 @@ function writeSample(list: Words, at: number, value: any): void {
   list.ints[at + 10] = value.images;
   list.ints[at + 11] = value.count;
   list.ints[at + 12] = value.channels;
-  list.ints[at + 13] = value.input_stride;
-  list.ints[at + 14] = value.output_stride;
-  list.ints[at + 15] = value.width;
-  list.ints[at + 16] = value.padding;
-  list.ints[at + 17] = value.aligns_corners;
-  list.ints[at + 18] = value.is_in_pixels;
-  list.ints[at + 19] = value.span;
+  for (let i = 0; i < value.input_strides.length; i++) list.ints[at + 13 + i * 1] = value.input_strides[i];
+  for (let i = 0; i < value.output_strides.length; i++) list.ints[at + 16 + i * 1] = value.output_strides[i];
+  list.ints[at + 19] = value.is_planar;
+  list.ints[at + 20] = value.width;
+  list.ints[at + 21] = value.padding;
+  list.ints[at + 22] = value.aligns_corners;
+  list.ints[at + 23] = value.is_in_pixels;
+  list.ints[at + 24] = value.span;
 }
 
 function writeRoiAlign(list: Words, at: number, value: any): void {
@@ -517,16 +546,24 @@ function writeRoiAlign(list: Words, at: number, value: any): void {
   list.ints[at + 14] = value.output_width;
   list.ints[at + 15] = value.sampling_ratio;
   list.ints[at + 16] = value.is_half_pixel;
-  list.floats[at + 17] = value.scale;
+  list.ints[at + 17] = value.is_max;
+  list.ints[at + 18] = value.takes_whole_pixels;
+  list.floats[at + 19] = value.scale;
+}
+
+function writeCountTrue(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.counts);
+  list.setRef(at + 2, value.input);
+  list.ints[at + 4] = value.size;
+  list.ints[at + 5] = value.span;
 }
 
 function writeNonZero(list: Words, at: number, value: any): void {
   list.setRef(at + 0, value.output);
   list.setRef(at + 2, value.count);
-  list.setRef(at + 4, value.input);
-  list.setRef(at + 6, value.dims);
-  list.ints[at + 8] = value.rank;
-  list.ints[at + 9] = value.size;
+  writeCountTrue(list, at + 4, value.counted);
+  list.setRef(at + 10, value.dims);
+  list.ints[at + 12] = value.rank;
 }
 
 function writeSuppress(list: Words, at: number, value: any): void {
@@ -540,6 +577,11 @@ function writeSuppress(list: Words, at: number, value: any): void {
   list.ints[at + 13] = value.classes;
   list.ints[at + 14] = value.room;
   list.ints[at + 15] = value.is_centred;
+  list.ints[at + 16] = value.first_row;
+  list.ints[at + 17] = value.tries;
+  list.setRef(at + 18, value.states);
+  list.ints[at + 20] = value.state_size;
+  list.ints[at + 21] = value.goes_on;
 }
 
 function writeListBoxes(list: Words, at: number, value: any): void {
@@ -554,12 +596,16 @@ function writeListBoxes(list: Words, at: number, value: any): void {
 function writeRunning(list: Words, at: number, value: any): void {
   list.setRef(at + 0, value.output);
   list.setRef(at + 2, value.input);
-  writeAround(list, at + 4, value.around);
-  list.ints[at + 7] = value.type;
-  list.ints[at + 8] = value.is_product;
-  list.ints[at + 9] = value.is_exclusive;
-  list.ints[at + 10] = value.is_reversed;
-  list.ints[at + 11] = value.span;
+  list.setRef(at + 4, value.identity);
+  list.setRef(at + 6, value.carried);
+  list.ints[at + 8] = value.first_step;
+  list.ints[at + 9] = value.end_step;
+  writeAround(list, at + 10, value.around);
+  list.ints[at + 13] = value.type;
+  list.ints[at + 14] = value.is_product;
+  list.ints[at + 15] = value.is_exclusive;
+  list.ints[at + 16] = value.is_reversed;
+  list.ints[at + 17] = value.span;
 }
 
 function writeFourier(list: Words, at: number, value: any): void {
@@ -619,46 +665,49 @@ export const FORMATS = {
   elementwise: { kernel: 1, words: 111, write: writeElementwise },
   binary: { kernel: 2, words: 75, write: writeBinary },
   cast: { kernel: 3, words: 74, write: writeCast },
-  where: { kernel: 4, words: 73, write: writeWhere },
-  pack: { kernel: 5, words: 78, write: writePack },
-  pack_bytes: { kernel: 6, words: 79, write: writePackBytes },
-  gemm: { kernel: 7, words: 143, write: writeGemm },
-  arrange_levels: { kernel: 8, words: 6, write: writeArrangeLevels },
-  quantise_rows: { kernel: 9, words: 11, write: writeQuantiseRows },
-  block_product: { kernel: 10, words: 59, write: writeBlockProduct },
-  expert_product: { kernel: 11, words: 26, write: writeExpertProduct },
-  gather_columns: { kernel: 12, words: 18, write: writeGatherColumns },
-  dynamic_range: { kernel: 13, words: 7, write: writeDynamicRange },
-  dynamic_levels: { kernel: 14, words: 11, write: writeDynamicLevels },
-  attention: { kernel: 15, words: 93, write: writeAttention },
-  decode_attention: { kernel: 16, words: 93, write: writeDecodeAttention },
-  rotate: { kernel: 17, words: 77, write: writeRotate },
-  append: { kernel: 18, words: 78, write: writeAppend },
-  linear_attention: { kernel: 19, words: 84, write: writeLinearAttention },
-  recurrent: { kernel: 20, words: 64, write: writeRecurrent },
-  winograd_pack: { kernel: 21, words: 8, write: writeWinogradPack },
-  winograd: { kernel: 22, words: 76, write: writeWinograd },
-  depthwise: { kernel: 23, words: 68, write: writeDepthwise },
-  overlap_add: { kernel: 24, words: 35, write: writeOverlapAdd },
-  planar_convolution: { kernel: 25, words: 113, write: writePlanarConvolution },
-  pool_axis: { kernel: 26, words: 19, write: writePoolAxis },
-  pool: { kernel: 27, words: 35, write: writePool },
-  softmax: { kernel: 28, words: 8, write: writeSoftmax },
-  layer_norm: { kernel: 29, words: 13, write: writeLayerNorm },
-  reduce: { kernel: 30, words: 10, write: writeReduce },
-  arg_extreme: { kernel: 31, words: 11, write: writeArgExtreme },
-  top_k: { kernel: 32, words: 13, write: writeTopK },
-  gather: { kernel: 33, words: 13, write: writeGather },
-  gather_elements: { kernel: 34, words: 76, write: writeGatherElements },
-  scatter_elements: { kernel: 35, words: 78, write: writeScatterElements },
-  slices: { kernel: 36, words: 18, write: writeSlices },
-  sample: { kernel: 37, words: 20, write: writeSample },
-  roi_align: { kernel: 38, words: 18, write: writeRoiAlign },
-  non_zero: { kernel: 39, words: 10, write: writeNonZero },
-  suppress: { kernel: 40, words: 16, write: writeSuppress },
-  list_boxes: { kernel: 41, words: 9, write: writeListBoxes },
-  running: { kernel: 42, words: 12, write: writeRunning },
-  fourier: { kernel: 43, words: 84, write: writeFourier },
-  forest: { kernel: 44, words: 22, write: writeForest },
-  blend: { kernel: 45, words: 15, write: writeBlend },
+  map_doubles: { kernel: 4, words: 73, write: writeMapDoubles },
+  where: { kernel: 5, words: 73, write: writeWhere },
+  pack: { kernel: 6, words: 78, write: writePack },
+  pack_bytes: { kernel: 7, words: 79, write: writePackBytes },
+  gemm: { kernel: 8, words: 143, write: writeGemm },
+  plain_product: { kernel: 9, words: 77, write: writePlainProduct },
+  arrange_levels: { kernel: 10, words: 6, write: writeArrangeLevels },
+  quantise_rows: { kernel: 11, words: 11, write: writeQuantiseRows },
+  block_product: { kernel: 12, words: 59, write: writeBlockProduct },
+  expert_product: { kernel: 13, words: 26, write: writeExpertProduct },
+  gather_columns: { kernel: 14, words: 18, write: writeGatherColumns },
+  dynamic_range: { kernel: 15, words: 7, write: writeDynamicRange },
+  dynamic_levels: { kernel: 16, words: 11, write: writeDynamicLevels },
+  attention: { kernel: 17, words: 93, write: writeAttention },
+  decode_attention: { kernel: 18, words: 93, write: writeDecodeAttention },
+  rotate: { kernel: 19, words: 77, write: writeRotate },
+  append: { kernel: 20, words: 78, write: writeAppend },
+  linear_attention: { kernel: 21, words: 84, write: writeLinearAttention },
+  recurrent: { kernel: 22, words: 64, write: writeRecurrent },
+  winograd_pack: { kernel: 23, words: 8, write: writeWinogradPack },
+  winograd: { kernel: 24, words: 76, write: writeWinograd },
+  depthwise: { kernel: 25, words: 68, write: writeDepthwise },
+  overlap_add: { kernel: 26, words: 35, write: writeOverlapAdd },
+  planar_convolution: { kernel: 27, words: 113, write: writePlanarConvolution },
+  pool_axis: { kernel: 28, words: 20, write: writePoolAxis },
+  pool: { kernel: 29, words: 35, write: writePool },
+  softmax: { kernel: 30, words: 8, write: writeSoftmax },
+  layer_norm: { kernel: 31, words: 13, write: writeLayerNorm },
+  reduce: { kernel: 32, words: 11, write: writeReduce },
+  arg_extreme: { kernel: 33, words: 11, write: writeArgExtreme },
+  top_k: { kernel: 34, words: 12, write: writeTopK },
+  merge_candidates: { kernel: 35, words: 7, write: writeMergeCandidates },
+  gather: { kernel: 36, words: 13, write: writeGather },
+  elements: { kernel: 37, words: 82, write: writeElements },
+  slices: { kernel: 38, words: 19, write: writeSlices },
+  sample: { kernel: 39, words: 25, write: writeSample },
+  roi_align: { kernel: 40, words: 20, write: writeRoiAlign },
+  count_true: { kernel: 41, words: 6, write: writeCountTrue },
+  non_zero: { kernel: 42, words: 13, write: writeNonZero },
+  suppress: { kernel: 43, words: 22, write: writeSuppress },
+  list_boxes: { kernel: 44, words: 9, write: writeListBoxes },
+  running: { kernel: 45, words: 18, write: writeRunning },
+  fourier: { kernel: 46, words: 84, write: writeFourier },
+  forest: { kernel: 47, words: 22, write: writeForest },
+  blend: { kernel: 48, words: 15, write: writeBlend },
 };

@@ -14,16 +14,32 @@ export interface Arranged {
   readonly order: Order;
 }
 
-/** Keeps the view's own layout where that serves. With `areInnermost`, no other axis may come after the chosen ones. */
-export function arrangeAround(plan: PlanBuilder, view: View, axes: readonly number[], areInnermost = false): Arranged {
+/** Where the chosen axes go. "in columns" is where they lie, unless that gives many short pieces: then it is outermost. */
+type Place = "where they lie" | "innermost" | "in columns";
+
+/** A piece of fewer elements costs more to start than to compute, and so many of them are worth a transposition. */
+export const SHORT_LINE = 16;
+const MANY_LINES = 64;
+
+/** Keeps the view's own layout where that serves. */
+export function arrangeAround(
+  plan: PlanBuilder,
+  view: View,
+  axes: readonly number[],
+  place: Place = "where they lie",
+): Arranged {
   const present = orderOf(view);
   const isChosen = (axis: number) => axes.includes(axis);
   const sizeOfAxes = (some: Order) => sizeOf(some.map((axis) => view.dims[axis]));
   const lastChosen = present.findLastIndex((axis) => isChosen(axis) && view.dims[axis] !== 1);
-  const split = areInnermost ? present.length : lastChosen >= 0 ? lastChosen : present.findIndex(isChosen) + 1;
-  const before = present.slice(0, split).filter((axis) => !isChosen(axis));
-  const after = present.slice(split).filter((axis) => !isChosen(axis));
+  let split = place === "innermost" ? present.length : lastChosen >= 0 ? lastChosen : present.findIndex(isChosen) + 1;
+  const others = (some: Order) => some.filter((axis) => !isChosen(axis));
+  const size = sizeOfAxes(axes);
+  if (place === "in columns" && size > 1 && sizeOfAxes(others(present.slice(0, split))) >= MANY_LINES) {
+    if (size * sizeOfAxes(others(present.slice(split))) < SHORT_LINE) split = 0;
+  }
+  const [before, after] = [others(present.slice(0, split)), others(present.slice(split))];
   const order = [...before, ...present.filter(isChosen), ...after];
-  const around = { outer: sizeOfAxes(before), size: sizeOfAxes(axes), inner: sizeOfAxes(after) };
+  const around = { outer: sizeOfAxes(before), size, inner: sizeOfAxes(after) };
   return { input: dense(plan, view, order), around, before, after, order };
 }

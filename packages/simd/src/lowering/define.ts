@@ -8,6 +8,7 @@ import type { Link } from "./links.ts";
 
 export const FLOAT32: readonly DataType[] = ["float32"];
 export const INTEGERS: readonly DataType[] = ["int64", "int32", "uint32", "int16", "uint16", "int8", "uint8"];
+export const NUMBERS: readonly DataType[] = ["float32", "float64", ...INTEGERS];
 /** What the kernels that convert to a wide type can read. */
 export const CONVERTIBLE: readonly DataType[] = ENUMS.Type.filter((type) => type !== "uint64");
 /** What the kernels that only move elements can. */

@@ -1,56 +1,23 @@
-import { type DataType, Tensor } from "@sardonyx/core";
-import { BitCast, broadcast, orderOf } from "@sardonyx/core/internal";
+import type { DataType } from "@sardonyx/core";
+import { BitCast } from "@sardonyx/core/internal";
 import * as ops from "@sardonyx/core/operators";
-import { type Dims, isFloat, type Node, type Operator, type Value } from "@sardonyx/core/plugin";
+import { isFloat, type Node, numbersOf, type Operator, type Value } from "@sardonyx/core/plugin";
 import { codeOf, type EnumOf } from "../commands/constants.ts";
-import { forEachPart, mergedNest, type Nest } from "../plan/nest.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { type View, widthOf } from "../plan/view.ts";
-import { divideWork, type Work } from "../plan/work.ts";
-import { CONVERTIBLE, FLOAT32, INTEGERS, type Lowering, lowering, MOVABLE } from "./define.ts";
+import { castView, combine, mapViews } from "./combine.ts";
+import { CONVERTIBLE, FLOAT32, INTEGERS, type Lowering, lowering, MOVABLE, NUMBERS } from "./define.ts";
 import { ARITHMETIC, linkOf, PLAIN_UNARY } from "./links.ts";
-import { compute, orderAfter, typeCode } from "./steps.ts";
 
-const NUMBERS: readonly DataType[] = ["float32", "float64", ...INTEGERS];
 const WHOLE: readonly DataType[] = [...INTEGERS, "uint64"];
 const COMBINABLE: readonly DataType[] = [...NUMBERS, "uint64"];
-/** What a kernel that handles one element at a time costs for each. */
-const SCALAR_COST = 100;
-
-/** Makes the output of an elementwise command, and has `emit` write the command for each part of the loop. */
-function mapInto(
-  plan: SegmentPlanner,
-  { type, dims }: { type: DataType; dims: Dims },
-  operands: readonly View[],
-  emit: (nest: Nest, work: Work & { span: number }) => void,
-): View {
-  const inputs = operands.map((view) => broadcast(view, dims));
-  const output = plan.temporary(type, dims, orderAfter(inputs));
-  forEachPart(mergedNest(dims, [output, ...inputs], orderOf(output)), (nest, size) =>
-    emit(nest, divideWork(size, SCALAR_COST)),
-  );
-  return output;
-}
-
-/** A binary operation on any type. `output` gives the type and dims of the result. */
-function combine(
-  plan: SegmentPlanner,
-  output: Pick<View, "type" | "dims">,
-  op: EnumOf<"Binary">,
-  a: View,
-  b: View,
-): View {
-  if (a.type === "float32" && output.type === "bool")
-    return compute(plan, broadcast(a, output.dims), [{ binary: op, other: b }], "bool");
-  const fields = { op: codeOf("Binary", op), type: typeCode(a.type), output_type: typeCode(output.type) };
-  return mapInto(plan, output, [a, b], (nest, work) => plan.emit("binary", { nest, span: work.span, ...fields }, work));
-}
 
 /** Applies an operation from left to right over all the inputs, or from right to left if `isSwapped`. */
 function lowerBinary(op: EnumOf<"Binary">, isSwapped = false) {
   return (plan: SegmentPlanner, { inputs, outputs: [output] }: Node): void => {
     const views = (isSwapped ? inputs.toReversed() : inputs).map((input) => plan.viewOf(input as Value));
-    const result = views.reduce((a, b) => combine(plan, plan.operandOf(output), op, a, b));
+    const operand = plan.operandOf(output);
+    const result = views.reduce((a, b) => combine(plan, operand, op, a, b));
     plan.bind(output, result);
   };
 }
@@ -59,18 +26,23 @@ function binary(operator: Operator, types: readonly DataType[], op: EnumOf<"Bina
   return lowering(operator, { types, lower: lowerBinary(op, isSwapped) });
 }
 
-/** A unary operator of integers or booleans, as binary operations with a constant. */
-function fromBinary(
-  operator: Operator,
-  types: readonly DataType[],
-  build: (x: View, constant: (value: number) => View, apply: (op: EnumOf<"Binary">, a: View, b: View) => View) => View,
-): Lowering {
+/** A function of `x` as binary operations, in which a number stands for a constant of its type. */
+type Formula = (x: View, apply: (op: EnumOf<"Binary">, a: View | number, b: View | number) => View) => View;
+
+/** A function of one input: of integers or booleans by `formula`, and of float64 by its own command. float32 is a link. */
+function unary(operator: Operator, types: readonly DataType[], formula?: Formula): Lowering {
   return lowering(operator, {
     types,
     lower(plan, { inputs, outputs: [output] }) {
       const x = plan.viewOf(inputs[0] as Value);
-      const constant = (value: number) => plan.table(new Tensor(x.type, [value], []));
-      const result = build(x, constant, (op, a, b) => combine(plan, plan.operandOf(output), op, a, b));
+      const viewOf = (operand: View | number) => (typeof operand === "number" ? plan.scalar(x.type, operand) : operand);
+      const name = PLAIN_UNARY.get(operator);
+      const result =
+        formula && !(x.type === "float64" && name)
+          ? formula(x, (op, a, b) => combine(plan, x, op, viewOf(a), viewOf(b)))
+          : mapViews(plan, x, [x], (nest, work) =>
+              plan.emit("map_doubles", { nest, span: work.span, op: codeOf("Unary", name as EnumOf<"Unary">) }, work),
+            );
       plan.bind(output, result);
     },
   });
@@ -85,30 +57,12 @@ function linkOnly(operator: Operator, limit = "it only for float32"): Lowering {
   });
 }
 
-const SIGNED: readonly DataType[] = ["float32", "int64", "int32", "int16", "int8"];
+const SIGNED: readonly DataType[] = ["float32", "float64", "int64", "int32", "int16", "int8"];
 /** The sources that would be rounded twice on their way through float32, by target. */
 const ROUNDED_TWICE: Partial<Record<DataType, readonly string[]>> = {
   float16: ["float64"],
   bfloat16: ["float64", "int64", "int32", "uint32"],
 };
-
-export function castView(plan: SegmentPlanner, input: View, type: DataType): View {
-  if (input.type === "float32" && type === "bool")
-    return compute(
-      plan,
-      input,
-      [
-        { binary: "equal", other: 0 },
-        { binary: "equal", other: 0 },
-      ],
-      type,
-    );
-  if (input.type === "float32" && type === "float16") return compute(plan, input, [], type);
-  const types = { from: typeCode(input.type), to: typeCode(type) };
-  return mapInto(plan, { type, dims: input.dims }, [input], (nest, work) => {
-    plan.emit("cast", { nest, span: work.span, ...types }, work);
-  });
-}
 
 const Cast = lowering(ops.Cast, {
   types: CONVERTIBLE,
@@ -118,14 +72,20 @@ const Cast = lowering(ops.Cast, {
   lower: (plan, { inputs: [x], outputs: [y], attributes: { to } }) => plan.bind(y, castView(plan, plan.viewOf(x), to)),
 });
 
-/** What a chain cannot do: a float64 base, or an exponent that is an integer tensor. */
+/** What a chain cannot do: a base that is not float32, or an exponent that is an integer tensor. */
 const Pow = lowering(ops.Pow, {
-  types: ["float32", "float64"],
-  limitation: ({ inputs: [, exponent] }) =>
-    !NUMBERS.includes(exponent.type as DataType) && `no ${exponent.type} exponent`,
+  types: NUMBERS,
+  limitation({ inputs: [base, exponent] }) {
+    const exponents = isFloat(base.type as DataType) ? NUMBERS : INTEGERS;
+    return !exponents.includes(exponent.type as DataType) && `no ${exponent.type} exponent for it`;
+  },
   lower(plan, { inputs: [x, y], outputs: [z] }) {
-    const [base, exponent] = [x, y].map((input) => castView(plan, plan.viewOf(input), "float64"));
-    plan.bind(z, combine(plan, plan.operandOf(z), "pow", base, exponent));
+    const { type, dims } = plan.operandOf(z);
+    const wide = { type: isFloat(type) ? "float64" : "int64", dims } as const;
+    const [base, exponent] = [x, y].map((input) => castView(plan, plan.viewOf(input), wide.type));
+    const isSquare = y.constant?.size === 1 && numbersOf(y.constant)[0] === 2;
+    const power = isSquare ? combine(plan, wide, "mul", base, base) : combine(plan, wide, "pow", base, exponent);
+    plan.bind(z, castView(plan, power, type));
   },
 });
 
@@ -138,7 +98,7 @@ const Where = lowering(ops.Where, {
     const views = (inputs as readonly Value[]).map((input) => plan.viewOf(input));
     plan.bind(
       y,
-      mapInto(plan, output, views, (nest, work) => plan.emit("where", { nest, span: work.span, width }, work)),
+      mapViews(plan, output, views, (nest, work) => plan.emit("where", { nest, span: work.span, width }, work)),
     );
   },
 });
@@ -151,6 +111,7 @@ const Mod = lowering(ops.Mod, {
 });
 
 const linked = [...PLAIN_UNARY.keys(), ops.LeakyRelu, ops.HardSigmoid, ops.Swish, ops.Gelu, ops.PRelu];
+const OF_DOUBLES = [ops.Floor, ops.Ceil, ops.Round, ops.Sqrt, ops.Reciprocal, ops.Exp, ops.Tanh];
 const arithmetic = [ops.Add, ops.Sub, ops.Mul, ops.Div, ops.Max, ops.Min];
 
 /** Where an operator comes twice, the later entry holds. */
@@ -168,14 +129,20 @@ export const elementwise: readonly Lowering[] = [
   binary(ops.And, ["bool"], "and"),
   binary(ops.Or, ["bool"], "or"),
   binary(ops.Xor, ["bool"], "xor"),
-  fromBinary(ops.Not, ["bool"], (x, constant, apply) => apply("xor", x, constant(1))),
-  fromBinary(ops.Neg, SIGNED, (x, constant, apply) => apply("sub", constant(0), x)),
-  fromBinary(ops.Abs, SIGNED, (x, constant, apply) => apply("max", x, apply("sub", constant(0), x))),
-  fromBinary(ops.Relu, SIGNED, (x, constant, apply) => apply("max", x, constant(0))),
+  ...OF_DOUBLES.map((operator) => unary(operator, ["float32", "float64"])),
+  unary(ops.Not, ["bool"], (x, apply) => apply("xor", x, 1)),
+  unary(ops.Neg, SIGNED, (x, apply) => apply("sub", 0, x)),
+  unary(ops.Abs, SIGNED, (x, apply) => apply("max", x, apply("sub", 0, x))),
+  unary(ops.Relu, SIGNED, (x, apply) => apply("max", x, 0)),
+  unary(
+    ops.Sign,
+    SIGNED.filter((type) => type !== "float64"),
+    (x, apply) => apply("min", apply("max", x, -1), 1),
+  ),
   binary(ops.BitwiseAnd, WHOLE, "and"),
   binary(ops.BitwiseOr, WHOLE, "or"),
   binary(ops.BitwiseXor, WHOLE, "xor"),
-  fromBinary(ops.BitwiseNot, WHOLE, (x, constant, apply) => apply("xor", x, constant(-1))),
+  unary(ops.BitwiseNot, WHOLE, (x, apply) => apply("xor", x, -1)),
   lowering(ops.BitShift, {
     types: WHOLE,
     lower: (plan, node) => lowerBinary(node.attributes.direction === "LEFT" ? "shift_left" : "shift_right")(plan, node),

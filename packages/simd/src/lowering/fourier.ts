@@ -1,64 +1,34 @@
 import { Tensor } from "@sardonyx/core";
-import { DFT, restride, STFT } from "@sardonyx/core/internal";
-import { allAxes, numbersOf, resolveAxis, type Value } from "@sardonyx/core/plugin";
-import { dense, withRows } from "../plan/copy.ts";
-import { forEachPart, mergedNest } from "../plan/nest.ts";
+import { DFT, narrow, restride, STFT, transpose } from "@sardonyx/core/internal";
+import { allAxes, numbersOf, resolveAxis, sizeOf, type Value } from "@sardonyx/core/plugin";
+import { copyInto, dense, reshaped, withRows, zeroFill } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import type { View } from "../plan/view.ts";
-import { divideWork } from "../plan/work.ts";
 import { FLOAT32, type Lowering, lowering } from "./define.ts";
+import { isDirect, type Transform, transformDirectly, transformLines, zeroPadded } from "./fourier-lines.ts";
+import { compute } from "./steps.ts";
 
-/** Of one term of a butterfly, which is complex and in double precision. */
-const TERM_COST = 24;
-
-/** The roots of unity, clockwise. Those on an axis are exact, so that what is real stays real. */
-function rootsOfUnity(length: number): Tensor {
-  const roots = new Float64Array(2 * length);
-  for (let index = 0; index < length; index++) {
-    const angle = (-2 * Math.PI * index) / length;
-    const isOnAxis = (4 * index) % length === 0;
-    roots[2 * index] = isOnAxis ? Math.round(Math.cos(angle)) : Math.cos(angle);
-    roots[2 * index + 1] = isOnAxis ? Math.round(Math.sin(angle)) : Math.sin(angle);
-  }
-  return new Tensor(roots);
-}
-
-function sumOfPrimeFactors(length: number): number {
-  for (let factor = 2; factor * factor <= length; factor++) {
-    if (length % factor === 0) return factor + sumOfPrimeFactors(length / factor);
-  }
-  return length;
-}
-
-interface Transform {
-  readonly axis: number;
-  readonly length: number;
-  readonly isInverse: boolean;
-  readonly window?: View;
-}
-
-/** The last axis of `input` has the parts of a number, which are consecutive. */
-function transform(plan: SegmentPlanner, input: View, y: Value, { axis, length, isInverse, window }: Transform): void {
+function transform(plan: SegmentPlanner, input: View, y: Value, options: Transform): void {
   const output = plan.allocate(y);
+  const { axis, length, isInverse, window } = options;
+  if (isDirect(length)) return void transformDirectly(plan, input, output, options);
   const last = output.dims.length - 1;
-  const { lanes } = plan.host;
-  const fields = {
-    roots: plan.table(rootsOfUnity(length)),
-    window,
-    length,
-    given: input.dims[axis],
-    wanted: output.dims[axis],
-    input_stride: input.strides[axis],
-    output_stride: output.strides[axis],
-    has_complex_input: input.dims[last] === 2,
-    has_complex_output: output.dims[last] === 2,
-    is_inverse: isInverse,
-  };
-  const lineAxes = allAxes(last).filter((other) => other !== axis);
-  forEachPart(mergedNest(output.dims, [output, input], lineAxes), (nest, lines) => {
-    const work = divideWork(lines, length * (sumOfPrimeFactors(length) + 8) * TERM_COST, lanes / 2);
-    plan.emit("fourier", { nest, ...fields, span: work.span }, { ...work, scratch: 16 * length * lanes });
-  });
+  const order = [...allAxes(last).filter((other) => other !== axis), axis, last];
+  const target = transpose(output, order);
+  const [wanted, outputParts] = target.dims.slice(-2);
+  // A real result is the real part of the transform of the lower half, in which a number also counts for its mirror image.
+  const size = Math.min(input.dims[axis], outputParts === 1 ? Math.floor(length / 2) + 1 : length);
+  const counts = () => new Float32Array(size).map((_, bin) => (bin === 0 || 2 * bin === length ? 1 : 2));
+  const weights = outputParts === 1 ? plan.table(new Tensor(counts())) : window;
+  const lines = sizeOf(target.dims, 0, last - 1);
+  const signal = reshaped(plan, transpose(narrow(input, axis, 0, size), order), [lines, size, input.dims[last]]);
+  const weighted = weights
+    ? compute(plan, signal, [{ binary: "mul", other: reshaped(plan, weights, [size, 1]) }])
+    : signal;
+  const result = transformLines(plan, zeroPadded(plan, weighted, length), isInverse);
+  // The sum of real samples is real, whatever the transform has rounded.
+  if (input.dims[last] === 1) zeroFill(plan, narrow(narrow(result, 1, 0, 1), 2, 1, 1));
+  copyInto(plan, target, reshaped(plan, narrow(narrow(result, 1, 0, wanted), 2, 0, outputParts), target.dims));
 }
 
 export const fourierTransforms: readonly Lowering[] = [

@@ -1,9 +1,8 @@
-import { blockGatherGeometry, GatherBlockQuantized, narrow, originOf, restride } from "@sardonyx/core/internal";
-import { Gather, GatherElements } from "@sardonyx/core/operators";
-import { allAxes, type Node, numbersOf, resolveAxis, resolveIndex, sizeOf, type Value } from "@sardonyx/core/plugin";
+import { blockGatherGeometry, GatherBlockQuantized, originOf } from "@sardonyx/core/internal";
+import { Gather } from "@sardonyx/core/operators";
+import { allAxes, type Node, resolveAxis, sizeOf, type Value } from "@sardonyx/core/plugin";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { copied, dense, reshaped } from "../plan/copy.ts";
-import { forEachPart, mergedNest } from "../plan/nest.ts";
+import { copied, dense } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { type View, widthOf } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
@@ -12,6 +11,7 @@ import { type BlockShape, type Blocks, prepareBlocks } from "./blocks.ts";
 import { type Lowering, lowering, MOVABLE } from "./define.ts";
 import { findTiedMatrix, floatBlocks } from "./matrices.ts";
 import { compute } from "./steps.ts";
+import { pickedView, progressionOf } from "./strided-indices.ts";
 
 /** Picks entries of one axis. The result keeps the layout of the data. */
 export function gatherAlong(plan: PlanBuilder, data: View, axis: number, indices: View): View {
@@ -50,15 +50,14 @@ function gatherColumns(plan: SegmentPlanner, matrix: Blocks, given: Value, y: Va
 const gather = lowering(Gather, {
   types: MOVABLE,
   prepare({ inputs: [x, indices], outputs: [y], attributes }, weights) {
+    const progression = progressionOf(indices.constant, indices.dims ?? [], 1);
     return (plan) => {
       const dims = plan.dimsOf(x);
       const axis = resolveAxis(attributes.axis, dims.length);
       const words = axis === 0 ? findTiedMatrix(weights, x) : undefined;
       if (words) return gatherColumns(plan, floatBlocks(words, dims[1], dims[0]), indices, y);
-      if (indices.constant?.size === 1) {
-        const index = resolveIndex(numbersOf(indices.constant)[0], dims[axis]);
-        return plan.bind(y, reshaped(plan, narrow(plan.viewOf(x), axis, index, 1), plan.dimsOf(y)));
-      }
+      const evenlyPicked = progression && pickedView(plan.viewOf(x), axis, progression);
+      if (evenlyPicked) return plan.bind(y, evenlyPicked);
       // A float16 table stays that, and only what is picked is widened.
       const origin = x.constant && originOf(x.constant);
       const isNarrow = origin && origin.source.type !== x.type;
@@ -101,22 +100,4 @@ const gatherBlocks = lowering(GatherBlockQuantized, {
   },
 });
 
-export const gathers: readonly Lowering[] = [
-  gather,
-  gatherBlocks,
-
-  lowering(GatherElements, {
-    types: MOVABLE,
-    lower(plan, { inputs: [x, indicesValue], outputs: [y], attributes }) {
-      const [data, indices, output] = [plan.viewOf(x), plan.viewOf(indicesValue), plan.allocate(y)];
-      const axis = resolveAxis(attributes.axis, data.dims.length);
-      const otherAxes = restride(data, { ...data, strides: data.strides.with(axis, 0) });
-      const gathered = { size: data.dims[axis], stride: data.strides[axis] };
-      const widths = { width: widthOf(data.type), index_width: widthOf(indices.type) };
-      forEachPart(mergedNest(output.dims, [output, indices, otherAxes], allAxes(data.dims.length)), (nest, size) => {
-        const work = divideWork(size, 8 * ELEMENT_COST);
-        plan.emit("gather_elements", { nest, span: work.span, ...gathered, ...widths }, work);
-      });
-    },
-  }),
-];
+export const gathers: readonly Lowering[] = [gather, gatherBlocks];

@@ -1,21 +1,33 @@
 import { broadcast, channelsLast, transpose, tryReshape } from "@sardonyx/core/internal";
 import { ConvInteger, QLinearConv } from "@sardonyx/core/operators";
-import { type ConvGeometry, convGeometry, type Dims, sizeOf, type Value } from "@sardonyx/core/plugin";
+import {
+  allAxes,
+  type ConvGeometry,
+  convGeometry,
+  type Dims,
+  numbersOf,
+  sizeOf,
+  type Value,
+} from "@sardonyx/core/plugin";
 import { dense, pixelsOf, reshaped, tryPixels } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import type { View } from "../plan/view.ts";
 import type { Weights } from "../weights.ts";
 import { lowerSteps } from "./chain.ts";
 import { filterLimitation } from "./convolution.ts";
-import { depthwise, direct } from "./convolution-methods.ts";
+import { depthwise, direct, type Method } from "./convolution-methods.ts";
 import { fusingLowering, type Lowering, lowering } from "./define.ts";
 import { NO_EPILOGUE } from "./epilogue.ts";
 import { asWords, requantisingFactors, weightZeroPoints } from "./integer-operands.ts";
+import { convolvePlanes, suitsPlanes } from "./planar-convolution.ts";
 import { alongAxis, BYTES, centring, levelling } from "./quantise.ts";
 import { compute, type Step } from "./steps.ts";
 
-/** With no more taps than this, float32 holds every sum of 8-bit products exactly. */
-const MOST_FLOAT_TAPS = 256;
+/** float32 holds every whole number up to this. */
+const LARGEST_EXACT = 2 ** 24;
+const LARGEST_LEVEL = 255;
+/** With fewer channels in or out, most of each integer product would be padding. */
+const FEWEST_CHANNELS = 8;
 
 interface Operands {
   readonly x: Value;
@@ -25,7 +37,7 @@ interface Operands {
   readonly bias?: Value;
 }
 
-/** Emits the exact sums, bias included, as a channels-last image, and returns them with the steps that are still due. */
+/** Emits the exact sums, bias included, as an image, and returns them with the steps that are still due. */
 type Sums = (plan: SegmentPlanner, geometry: ConvGeometry) => { sums: View; due: Step[] };
 
 function newImage(plan: SegmentPlanner, type: "int32" | "float32", dims: Dims): [image: View, pixels: View] {
@@ -33,26 +45,34 @@ function newImage(plan: SegmentPlanner, type: "int32" | "float32", dims: Dims): 
   return [image, tryPixels(image) as View];
 }
 
-function inFloats({ x, xZero, w, wZero, bias }: Operands): Sums {
+function inFloats({ x, xZero, w, wZero, bias }: Operands, method: Method): Sums {
   return (plan, geometry) => {
     const rank = geometry.output.length;
+    const isPlanar = suitsPlanes(plan.host, geometry);
+    const zero = xZero && alongAxis(plan, xZero, rank, 1);
     const image = compute(
       plan,
       plan.viewOf(x),
-      centring(xZero && alongAxis(plan, xZero, rank, 1)),
+      centring(zero),
       "float32",
-      channelsLast(rank),
+      isPlanar ? allAxes(rank) : channelsLast(rank),
     );
     const filters = compute(plan, plan.viewOf(w), centring(wZero && alongAxis(plan, wZero, rank, 0)));
+    const due: Step[] = bias ? [{ binary: "add", other: alongAxis(plan, bias, rank, 1) }] : [];
+    if (isPlanar) {
+      const sums = plan.temporary("float32", geometry.output);
+      convolvePlanes(plan, { image, weights: filters, bias: undefined, epilogue: NO_EPILOGUE }, sums, geometry);
+      return { sums, due };
+    }
     const [sums, output] = newImage(plan, "float32", geometry.output);
     const operands = {
       output,
       input: pixelsOf(plan, image),
-      weights: depthwise.pack(plan, filters),
+      weights: method.pack(plan, filters),
       epilogue: NO_EPILOGUE,
     };
-    depthwise.emit(plan, operands, geometry);
-    return { sums, due: bias ? [{ binary: "add", other: alongAxis(plan, bias, rank, 1) }] : [] };
+    method.emit(plan, operands, geometry);
+    return { sums, due };
   };
 }
 
@@ -78,10 +98,28 @@ function inIntegers({ x, xZero, w, wZero, bias }: Operands, groups: number, weig
   };
 }
 
+/** Whether float32 holds every sum of a filter's products exactly. */
+function areSumsExact({ w, wZero }: Operands): boolean {
+  const depth = sizeOf(w.dims as Dims, 1);
+  if (depth * LARGEST_LEVEL ** 2 <= LARGEST_EXACT) return true;
+  if (!w.constant || (wZero && !wZero.constant)) return false;
+  const zeros = wZero?.constant ? numbersOf(wZero.constant) : [0];
+  const levels = w.constant.data as Uint8Array;
+  return allAxes(w.constant.dims[0]).every((filter) => {
+    const zero = zeros[filter % zeros.length];
+    const total = levels
+      .subarray(filter * depth, (filter + 1) * depth)
+      .reduce((sum, level) => sum + Math.abs(level - zero), 0);
+    return total * LARGEST_LEVEL <= LARGEST_EXACT;
+  });
+}
+
 function prepareSums(operands: Operands, groups: number, weights: Weights): Sums {
-  const dims = operands.w.dims as Dims;
-  const isDepthwise = groups > 1 && dims[1] === 1 && sizeOf(dims, 2) <= MOST_FLOAT_TAPS;
-  return isDepthwise ? inFloats(operands) : inIntegers(operands, groups, weights);
+  const [filters, channels] = operands.w.dims as Dims;
+  if (Math.min(filters / groups, channels) < FEWEST_CHANNELS && areSumsExact(operands)) {
+    return inFloats(operands, groups > 1 && channels === 1 ? depthwise : direct(groups));
+  }
+  return inIntegers(operands, groups, weights);
 }
 
 export const integerConvolutions: readonly Lowering[] = [

@@ -46,7 +46,7 @@ export const ARITHMETIC = new Map<Operator, EnumOf<"Binary">>([
   [ops.Pow, "pow"],
 ]);
 
-function scalarOf({ constant }: Value): number | undefined {
+export function scalarOf({ constant }: Value): number | undefined {
   return constant?.size === 1 ? numbersOf(constant)[0] : undefined;
 }
 
@@ -75,6 +75,7 @@ function binaryStepOf(node: Node, input: Value): Step<Value> | undefined {
   if (input.type !== "float32") return undefined;
   if ((binary === "mul" && other === input) || (binary === "pow" && other === 2 && !isReversed))
     return { unary: "square" };
+  if (binary === "pow" && other === 3 && !isReversed) return { unary: "cube" };
   if (typeof other !== "number" && other.type !== "float32") return undefined;
   return { binary, other, isReversed };
 }

@@ -8,6 +8,7 @@ import { FLOAT32, fusingLowering, type Lowering } from "./define.ts";
 import { EpilogueBuilder } from "./epilogue.ts";
 import type { Link } from "./links.ts";
 import { prepareMatrices } from "./matrices.ts";
+import { multiplyPlainly, suitsPlainProduct } from "./plain-product.ts";
 import { emitProducts } from "./product.ts";
 
 /** If a Transpose follows that keeps rows whole, as in attention, the result is laid out for it to need no copy. */
@@ -85,10 +86,14 @@ function multiply(
 
 export const products: readonly Lowering[] = [
   fusingLowering(MatMul, {
-    types: FLOAT32,
+    types: ["float32", "float64", "int32", "int64"],
     prepare({ inputs: [a, b], outputs: [output] }, weights) {
-      const packedB = prepareMatrices(weights, b);
+      const packedB = b.type === "float32" && prepareMatrices(weights, b);
       return (plan, tail) => {
+        if (!packedB || (!b.constant && suitsPlainProduct(plan.viewOf(a), plan.viewOf(b)))) {
+          multiplyPlainly(plan, plan.viewOf(a), plan.viewOf(b), output);
+          return 0;
+        }
         return multiply(plan, { a: plan.viewOf(a), bDims: plan.dimsOf(b), packedB: packedB(plan) }, output, tail);
       };
     },
@@ -104,8 +109,13 @@ export const products: readonly Lowering[] = [
       const oriented = (view: View, isTransposed: boolean) => (isTransposed ? transpose(view, [1, 0]) : view);
       const packedB = prepareMatrices(weights, b, transB);
       return (plan, tail) => {
+        const [left, right] = [oriented(plan.viewOf(a), transA), !b.constant && !c && oriented(plan.viewOf(b), transB)];
+        if (right && suitsPlainProduct(left, right)) {
+          multiplyPlainly(plan, left, right, output);
+          return 0;
+        }
         const bDims = transB ? plan.dimsOf(b).toReversed() : plan.dimsOf(b);
-        const operands = { a: oriented(plan.viewOf(a), transA), bDims, packedB: packedB(plan) };
+        const operands = { a: left, bDims, packedB: packedB(plan) };
         return multiply(plan, { ...operands, addend: c && plan.viewOf(c) }, output, tail);
       };
     },

@@ -1,8 +1,24 @@
 import { Tensor } from "@sardonyx/core";
-import { broadcast, narrow, orderOf } from "@sardonyx/core/internal";
+import {
+  BlackmanWindow,
+  HammingWindow,
+  HannWindow,
+  narrow,
+  orderOf,
+  restride,
+  reverseView,
+} from "@sardonyx/core/internal";
 import * as ops from "@sardonyx/core/operators";
-import { fromBytes, padGeometry, padSource, resolveAxis, sizeOf, type Value } from "@sardonyx/core/plugin";
-import { copyInto, reshaped } from "../plan/copy.ts";
+import {
+  fromBytes,
+  type Operator,
+  padGeometry,
+  padSource,
+  resolveAxis,
+  sizeOf,
+  type Value,
+} from "@sardonyx/core/plugin";
+import { copyInto, fill, reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { type View, widthOf } from "../plan/view.ts";
 import { type Lowering, lowering, MOVABLE } from "./define.ts";
@@ -31,18 +47,35 @@ const Concat = lowering(ops.Concat, {
 
 type PadAxes = ReturnType<typeof padGeometry>;
 
-function padWithConstant(plan: SegmentPlanner, input: View, filler: View, axes: PadAxes, y: Value): void {
-  let inside = plan.allocate(y, orderOf(input));
+/** What fills a border of an axis, given the part that has been written, and whether the border comes before it. */
+type Border = (inside: View, axis: number, size: number, isBefore: boolean) => View;
+
+const BORDERS: Record<"edge" | "reflect" | "wrap", Border> = {
+  edge: (inside, axis, _, isBefore) => narrow(inside, axis, isBefore ? 0 : inside.dims[axis] - 1, 1),
+  wrap: (inside, axis, size, isBefore) => narrow(inside, axis, isBefore ? inside.dims[axis] - size : 0, size),
+  reflect(inside, axis, size, isBefore) {
+    return restride(inside, reverseView(narrow(inside, axis, isBefore ? 1 : inside.dims[axis] - 1 - size, size), axis));
+  },
+};
+
+/** Copies what is kept, and then widens that by its borders, from the innermost axis out. */
+function padInPlace(plan: SegmentPlanner, input: View, border: Border, axes: PadAxes, y: Value): void {
+  const order = orderOf(input);
+  const parts = [plan.allocate(y, order)];
   let kept = input;
-  const fill = (border: View) => copyInto(plan, border, broadcast(filler, border.dims));
-  for (const [axis, padding] of axes.entries()) {
-    const before = Math.min(padding.before, padding.output);
-    fill(narrow(inside, axis, 0, before));
-    fill(narrow(inside, axis, before + padding.kept, padding.output - before - padding.kept));
-    inside = narrow(inside, axis, before, padding.kept);
+  for (const axis of order) {
+    const padding = axes[axis];
+    parts.push(narrow(parts[parts.length - 1], axis, Math.min(padding.before, padding.output), padding.kept));
     kept = narrow(kept, axis, padding.start, padding.kept);
   }
-  copyInto(plan, inside, kept);
+  copyInto(plan, parts[parts.length - 1], kept);
+  for (const [position, axis] of [...order.entries()].reverse()) {
+    const [whole, inside] = [parts[position], parts[position + 1]];
+    const before = Math.min(axes[axis].before, whole.dims[axis]);
+    const after = whole.dims[axis] - before - inside.dims[axis];
+    if (before > 0) fill(plan, narrow(whole, axis, 0, before), border(inside, axis, before, true));
+    if (after > 0) fill(plan, narrow(whole, axis, whole.dims[axis] - after, after), border(inside, axis, after, false));
+  }
 }
 
 const Pad = lowering(ops.Pad, {
@@ -55,8 +88,12 @@ const Pad = lowering(ops.Pad, {
       const filler = isGiven
         ? plan.viewOf(value)
         : plan.table(fromBytes(view.type, new Uint8Array(widthOf(view.type)), []));
-      return padWithConstant(plan, view, reshaped(plan, filler, []), axes, y);
+      return padInPlace(plan, view, () => reshaped(plan, filler, []), axes, y);
     }
+    const isRepeated = axes.some(
+      ({ before, kept, output }) => Math.max(before, output - before - kept) >= kept && output > kept,
+    );
+    if (mode === "edge" || !isRepeated) return padInPlace(plan, view, BORDERS[mode], axes, y);
     for (const [axis, padding] of axes.entries()) {
       const sources = () => new Int32Array(padding.output).map((_, index) => padSource(padding, mode, index));
       const onlyCrops = padding.output === padding.kept;
@@ -68,16 +105,19 @@ const Pad = lowering(ops.Pad, {
   },
 });
 
+/** All its inputs are parameters, so its result is known with the plan. */
+function tabulated(operator: Operator): Lowering {
+  return lowering(operator, {
+    types,
+    lower(plan, { inputs, outputs: [y], attributes }) {
+      const parameters = (inputs as readonly Value[]).map((input) => plan.parameter(input));
+      plan.bind(y, plan.table(operator.evaluate?.(parameters, attributes, [plan.dimsOf(y)])[0] as Tensor));
+    },
+  });
+}
+
 export const movements: readonly Lowering[] = [
   Concat,
   Pad,
-  lowering(ops.Range, {
-    types,
-    // All its inputs are parameters, so its result is known with the plan.
-    lower(plan, { inputs, outputs: [y], attributes }) {
-      const bounds = (inputs as readonly Value[]).map((input) => plan.parameter(input));
-      const range = ops.Range.evaluate?.(bounds, attributes, [plan.dimsOf(y)])[0];
-      plan.bind(y, plan.table(range as Tensor));
-    },
-  }),
+  ...[ops.Range, HannWindow, HammingWindow, BlackmanWindow].map(tabulated),
 ];

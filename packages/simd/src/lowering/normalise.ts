@@ -5,19 +5,38 @@ import { dense, reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import type { View } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
-import { arrangeAround } from "./around.ts";
+import { arrangeAround, SHORT_LINE } from "./around.ts";
 import { lowerSteps } from "./chain.ts";
 import { FLOAT32, fusingLowering, type Lowering, lowering } from "./define.ts";
 import type { Link } from "./links.ts";
 import { reduceView } from "./reduce.ts";
 import { compute, type Step } from "./steps.ts";
 
+/** Over an outer axis of up to this size, passes along the rows cost less than transposing. It takes so many elements to pay. */
+const MOST_STRIDED = 64;
+const LEAST_IN_COLUMNS = 1024;
+
+/** For lines too short to fill vectors. */
+function softmaxInColumns(plan: SegmentPlanner, view: View, axis: number, isLog: boolean): View {
+  const { input } = arrangeAround(plan, view, [axis], "in columns");
+  const shift: Step = { binary: "sub", other: reduceView(plan, input, [axis], "max") };
+  const terms = compute(plan, input, [shift, { unary: "exp" }]);
+  const sums = reduceView(plan, terms, [axis], "sum");
+  if (!isLog) return compute(plan, terms, [{ binary: "div", other: sums }]);
+  return compute(plan, input, [shift, { binary: "sub", other: compute(plan, sums, [{ unary: "log" }]) }]);
+}
+
 function softmax(operator: typeof ops.Softmax, is_log: boolean): Lowering {
   return lowering(operator, {
     types: FLOAT32,
     lower(plan, { inputs: [x], outputs: [y], attributes }) {
       const axis = resolveAxis(attributes.axis, plan.dimsOf(x).length);
-      const { input, around, order } = arrangeAround(plan, plan.viewOf(x), [axis], true);
+      const view = plan.viewOf(x);
+      const isShort =
+        view.dims[axis] < SHORT_LINE || (Math.abs(view.strides[axis]) >= SHORT_LINE && view.dims[axis] <= MOST_STRIDED);
+      if (isShort && sizeOf(view.dims) > LEAST_IN_COLUMNS)
+        return void plan.bind(y, softmaxInColumns(plan, view, axis, is_log));
+      const { input, around, order } = arrangeAround(plan, view, [axis], "innermost");
       const work = divideWork(around.outer, (around.size + 16) * 3 * ELEMENT_COST);
       const output = plan.allocate(y, order);
       plan.emit("softmax", { output, input, rows: around.outer, columns: around.size, is_log, span: work.span }, work);

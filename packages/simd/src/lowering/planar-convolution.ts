@@ -2,7 +2,7 @@
 
 import { Tensor } from "@sardonyx/core";
 import { narrow, restride, transpose } from "@sardonyx/core/internal";
-import { allAxes, type ConvGeometry, sizeOf, type Value, type WindowAxis } from "@sardonyx/core/plugin";
+import { allAxes, type ConvGeometry, sizeOf, type WindowAxis } from "@sardonyx/core/plugin";
 import type { Host } from "../host.ts";
 import { copyInto, dense, reshaped, zeroFill } from "../plan/copy.ts";
 import { forEachPart, mergedNest } from "../plan/nest.ts";
@@ -67,17 +67,17 @@ interface Operands {
   readonly epilogue: Epilogue;
 }
 
+/** `output` is dense. */
 export function convolvePlanes(
   plan: SegmentPlanner,
   { image, weights, bias, epilogue }: Operands,
-  y: Value,
+  output: View,
   geometry: ConvGeometry,
 ): void {
   const { batch, groups, inputChannels, outputChannels: filters, window } = geometry;
   const input = padInPhases(plan, image, window);
   const taps = plan.table(tapOffsets(input, inputChannels, window));
   const depth = sizeOf(taps.dims);
-  const output = plan.allocate(y);
   const [lines, width] = [output.dims.slice(2, -1), output.dims[output.dims.length - 1]];
 
   // The loop is over the images, the groups and the lines of the output.

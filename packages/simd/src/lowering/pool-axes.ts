@@ -4,6 +4,7 @@ import { Tensor } from "@sardonyx/core";
 import { sizeOf, type WindowAxis } from "@sardonyx/core/plugin";
 import type { Host } from "../host.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
+import { tryPixels } from "../plan/copy.ts";
 import type { View } from "../plan/view.ts";
 import { ELEMENT_COST, evenPart } from "../plan/work.ts";
 import { arrangeAround } from "./around.ts";
@@ -17,6 +18,8 @@ export interface PoolMode {
 /** What a tile holds of the input, so that its passes stay in the nearest caches. */
 const TILE_FLOATS = 4096;
 const LEAST_COLUMNS = 64;
+/** From this stride on, a window along a row is reduced by itself. */
+const LEAST_DIRECT_STRIDE = 16;
 /** A window that reaches further has mostly padding or gaps, for which no memory is to be spent. */
 const FARTHEST_REACH = 2 ** 16;
 
@@ -25,8 +28,11 @@ function reachOf({ kernel, dilation }: WindowAxis): number {
 }
 
 /** Whether this beats reading every tap of every output, with a lane for each channel. */
-export function suitsAxes({ lanes }: Host, channels: number, window: readonly WindowAxis[]): boolean {
+export function suitsAxes({ lanes }: Host, image: View, window: readonly WindowAxis[]): boolean {
   if (window.some((axis) => reachOf(axis) + axis.stride > FARTHEST_REACH)) return false;
+  // Long rows of a plane are not worth transposing.
+  if (!tryPixels(image) && window[window.length - 1].input >= LEAST_COLUMNS / 2) return true;
+  const channels = image.dims[1];
   const taps = sizeOf(window.map(({ kernel }) => kernel));
   const inputsPerOutput = sizeOf(window.map(({ stride }) => stride));
   const passes = window.reduce((sum, { kernel }) => sum + 2 + Math.log2(kernel), 0);
@@ -56,6 +62,10 @@ function poolAxis(
   const { outer, inner } = around;
   const output = plan.temporary("float32", image.dims.with(position, axis.output), order);
   const reach = reachOf(axis);
+  const overlap = axis.kernel / axis.stride;
+  const is_direct =
+    axis.dilation === 1 &&
+    (inner === 1 ? axis.stride >= LEAST_DIRECT_STRIDE && overlap <= 8 : inner >= plan.host.lanes && overlap <= 3);
   const columns = evenPart(inner, Math.max(TILE_FLOATS / 4 / reach, LEAST_COLUMNS), 1);
   const span = evenPart(axis.output, Math.max(TILE_FLOATS / columns, 3 * reach) / axis.stride, 1);
   const floats = ((span - 1) * axis.stride + reach) * columns;
@@ -63,7 +73,7 @@ function poolAxis(
   const tiles = Math.ceil(outer / lines) * Math.ceil(axis.output / span) * Math.ceil(inner / columns);
   const divisors = is_max ? undefined : plan.table(divisorsOf(axis, counts_padding));
   const cost = sizeOf(image.dims) * (2 + Math.log2(axis.kernel)) * ELEMENT_COST;
-  const fields = { output, input, divisors, axis: axisOf(axis), outer, inner, is_max, lines, columns, span };
+  const fields = { output, input, divisors, axis: axisOf(axis), outer, inner, is_max, is_direct, lines, columns, span };
   plan.emit("pool_axis", fields, { tiles, cost, scratch: 8 * (floats + 3 * plan.host.lanes) });
   return output;
 }

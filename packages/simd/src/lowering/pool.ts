@@ -43,7 +43,7 @@ function pool(plan: SegmentPlanner, x: Value, y: Value, axes: readonly WindowAxi
   const given = plan.viewOf(x);
   const isFloat = given.type === "float32";
   const order = channelsLast(given.dims.length);
-  const isByAxes = !mode.indices && sizeOf(given.dims) > 0 && suitsAxes(plan.host, given.dims[1], axes);
+  const isByAxes = !mode.indices && sizeOf(given.dims) > 0 && suitsAxes(plan.host, given, axes);
   // Quantised models pool their levels, which float32 holds exactly.
   const image = isFloat ? given : compute(plan, given, [], "float32", isByAxes ? undefined : order);
   if (isFloat && !isByAxes) {

@@ -1,14 +1,17 @@
-import { Tensor } from "@sardonyx/core";
-import { broadcast, narrow, orderOf } from "@sardonyx/core/internal";
+import { type DataType, Tensor } from "@sardonyx/core";
+import { narrow, orderOf } from "@sardonyx/core/internal";
 import { Resize } from "@sardonyx/core/operators";
 import { type ResizeTable, resizeGeometry, resizeTable } from "@sardonyx/core/plugin";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { copyInto } from "../plan/copy.ts";
+import { fill } from "../plan/copy.ts";
 import type { View } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
 import { arrangeAround } from "./around.ts";
+import { castView } from "./combine.ts";
 import { type Lowering, lowering, MOVABLE } from "./define.ts";
 import { gatherAlong } from "./gather.ts";
+import { BYTES, levelling } from "./quantise.ts";
+import { compute } from "./steps.ts";
 
 function resizeAlong(plan: PlanBuilder, view: View, axis: number, table: ResizeTable): View {
   if (table.isIdentity) return view;
@@ -33,32 +36,37 @@ function extrapolate(
   { starts, indices }: ResizeTable,
   value: number,
 ): void {
-  const filler = plan.table(new Tensor("float32", [value], []));
+  const filler = plan.scalar("float32", value);
   const first = starts.lastIndexOf(0);
   const end = Math.max(starts.indexOf(indices.length), first);
   for (const border of [narrow(view, axis, 0, first), narrow(view, axis, end, view.dims[axis] - end)]) {
-    copyInto(plan, border, broadcast(filler, border.dims));
+    fill(plan, border, filler);
   }
 }
 
 export const resize: Lowering = lowering(Resize, {
   types: MOVABLE,
   limitation({ inputs: [x], attributes: { mode, coordinate_transformation_mode } }) {
-    const onlyPicks = mode === "nearest" && coordinate_transformation_mode !== "tf_crop_and_resize";
-    return !onlyPicks && x.type !== "float32" && "it for this type only in nearest mode, without cropping";
+    const crops = coordinate_transformation_mode === "tf_crop_and_resize";
+    const isAllowed = x.type === "float32" || (!crops && (mode === "nearest" || BYTES.includes(x.type as DataType)));
+    return !isAllowed && "it for this type only in nearest mode, without cropping";
   },
   lower(plan, { inputs: [x, ...targets], outputs: [y], attributes }) {
-    let view = plan.viewOf(x);
+    const given = plan.viewOf(x);
+    let view = attributes.mode === "nearest" ? given : castView(plan, given, "float32");
     const [roi, scales, sizes] = targets.map((target) => plan.parameter(target));
     const tables = resizeGeometry(view.dims, [roi, scales, sizes], attributes).map((axis) =>
       resizeTable(axis, attributes),
     );
-    // Inner axes first: their short copies are the slow ones, and an enlargement has the fewest of them then.
-    for (const axis of orderOf(view).toReversed()) view = resizeAlong(plan, view, axis, tables[axis]);
+    // The short copies of an inner axis are the slow ones, so they are made where the image is smallest.
+    const order = orderOf(view);
+    const shrinks = (axis: number) => plan.dimsOf(y)[axis] < given.dims[axis];
+    for (const axis of [...order.filter(shrinks), ...order.filter((axis) => !shrinks(axis)).reverse()])
+      view = resizeAlong(plan, view, axis, tables[axis]);
     if (attributes.coordinate_transformation_mode === "tf_crop_and_resize") {
       for (const [axis, table] of tables.entries())
         extrapolate(plan, view, axis, table, attributes.extrapolation_value);
     }
-    plan.bind(y, view);
+    plan.bind(y, view.type === given.type ? view : compute(plan, view, levelling(given.type, undefined), given.type));
   },
 });

@@ -1,18 +1,8 @@
 import { Tensor } from "@sardonyx/core";
-import {
-  broadcast,
-  channelsLast,
-  DeformConv,
-  GridSample,
-  narrow,
-  RoiAlign,
-  restride,
-  reverseView,
-  transpose,
-} from "@sardonyx/core/internal";
+import { broadcast, DeformConv, GridSample, narrow, restride, reverseView, transpose } from "@sardonyx/core/internal";
 import { allAxes, convGeometry, type Dims, sizeOf, type WindowAxis } from "@sardonyx/core/plugin";
 import { codeOf, type EnumOf } from "../commands/constants.ts";
-import { dense, pixelsOf, reshaped, zeroFill } from "../plan/copy.ts";
+import { dense, pixelsOf, reshaped, tryPixels, zeroFill } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import type { View } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
@@ -22,38 +12,53 @@ import { FLOAT32, type Lowering, lowering } from "./define.ts";
 import { NO_EPILOGUE } from "./epilogue.ts";
 import { emitProducts } from "./product.ts";
 import { compute, emitChain, inputsOf, type Step } from "./steps.ts";
-import { allocatePixels, pointerBytes, windowLimitation } from "./window.ts";
+import { allocatePixels, windowLimitation } from "./window.ts";
 
 const WIDTHS = { nearest: 1, linear: 2, cubic: 4 };
 /** What finding the taps of one axis costs, in elements. */
-const AXIS_COST = 24;
+const AXIS_COST = 6;
 
 interface Sampling {
   readonly width: number;
   readonly padding: EnumOf<"Padding">;
   readonly aligns_corners: boolean;
   readonly is_in_pixels: boolean;
+  /** Whether the output has a plane for each channel. Otherwise both images have their channels last. */
+  readonly is_planar: boolean;
 }
 
-/** The images are `[pixels, channels]` matrices. `points` is dense, and has a row for each pixel of the output. */
+/** The images are `[images, pixels, channels]`. `points` is dense, and has a row for each pixel of the output. */
 function sample(
   plan: SegmentPlanner,
   [output, input, points]: readonly View[],
-  [images, , ...spatial]: Dims,
-  sampling: Sampling,
+  [, , ...spatial]: Dims,
+  { is_planar, ...sampling }: Sampling,
 ): void {
-  const [total, channels] = output.dims;
+  const [images, count, channels] = output.dims;
   const rank = spatial.length;
-  const work = divideWork(total, (rank * AXIS_COST + sampling.width ** rank * (channels + 8)) * ELEMENT_COST);
-  const sizes = [...spatial.toReversed(), 1, 1].slice(0, 3);
-  const strides = { input_stride: input.strides[0], output_stride: output.strides[0] };
-  const shape = { sizes, rank, images, count: total / images, channels, ...strides };
+  const pointCost = (rank * AXIS_COST + sampling.width ** rank * (channels + 2)) * ELEMENT_COST;
+  const work = divideWork(images * count, pointCost, plan.host.lanes);
+  const shape = { sizes: spatial.toReversed(), rank, images, count, channels, span: work.span };
+  const layout = { input_strides: input.strides, output_strides: output.strides, is_planar };
   plan.emit(
     "sample",
-    { output, input, points, ...shape, ...sampling, padding: codeOf("Padding", sampling.padding), span: work.span },
+    { output, input, points, ...shape, ...layout, ...sampling, padding: codeOf("Padding", sampling.padding) },
     work,
   );
 }
+
+/** A `[pixels, channels]` matrix as `[images, pixels, channels]`. */
+function byImage(plan: SegmentPlanner, matrix: View, images: number): View {
+  return reshaped(plan, matrix, [images, matrix.dims[0] / images, matrix.dims[1]]);
+}
+
+/** An image of any layout as `[images, pixels, channels]`. */
+function planesOf(plan: SegmentPlanner, image: View): View {
+  return transpose(reshaped(plan, image, [image.dims[0], image.dims[1], sizeOf(image.dims, 2)]), [0, 2, 1]);
+}
+
+/** With so few channels, or with so few points that most pixels are not read, a planar image is read as it lies. */
+const MOST_PLANAR_CHANNELS = 4;
 
 const gridSample = lowering(GridSample, {
   types: FLOAT32,
@@ -62,36 +67,18 @@ const gridSample = lowering(GridSample, {
     return grid.type !== "float32" ? "it only with a float32 grid" : windowLimitation(dims && dims.length - 2);
   },
   lower(plan, { inputs: [x, grid], outputs: [y], attributes }) {
-    const output = allocatePixels(plan, y);
-    if (sizeOf(plan.dimsOf(x)) === 0) return zeroFill(plan, output);
+    const image = plan.viewOf(x);
+    const [images, channels, ...spatial] = image.dims;
+    if (sizeOf(image.dims) === 0) return zeroFill(plan, plan.allocate(y));
     const { mode, padding_mode: padding, align_corners: aligns_corners } = attributes;
-    const operands = [output, pixelsOf(plan, plan.viewOf(x)), dense(plan, plan.viewOf(grid))];
-    sample(plan, operands, plan.dimsOf(x), { width: WIDTHS[mode], padding, aligns_corners, is_in_pixels: false });
-  },
-});
-
-const roiAlign = lowering(RoiAlign, {
-  types: FLOAT32,
-  limitation: ({ attributes }) => attributes.mode !== "avg" && 'it only in mode "avg"',
-  lower(plan, { inputs: [x, regions, batchIndices], outputs: [y], attributes }) {
-    const output = plan.allocate(y, channelsLast(4));
-    if (sizeOf(plan.dimsOf(x), 2) === 0) return zeroFill(plan, output);
-    const [images, channels, height, width] = plan.dimsOf(x);
-    const input = pixelsOf(plan, plan.viewOf(x));
-    const { output_height, output_width, sampling_ratio, spatial_scale: scale } = attributes;
-    const fields = {
-      ...{ output, input, images, channels, height, width, output_height, output_width, sampling_ratio, scale },
-      regions: dense(plan, plan.viewOf(regions)),
-      batch_indices: dense(plan, plan.viewOf(batchIndices)),
-      input_stride: input.strides[0],
-      is_half_pixel: attributes.coordinate_transformation_mode === "half_pixel",
-    };
-    const scratch = pointerBytes(width + 1) + 4 * (height + 2 * width + 1);
-    plan.emit("roi_align", fields, {
-      tiles: output.dims[0] * output_height,
-      cost: sizeOf(output.dims) * 16 * ELEMENT_COST,
-      scratch,
-    });
+    const [width, count] = [WIDTHS[mode], sizeOf(plan.dimsOf(y), 2)];
+    const isSparse = 2 * count * width ** spatial.length < sizeOf(spatial) && !tryPixels(image);
+    const is_planar = channels <= MOST_PLANAR_CHANNELS || isSparse;
+    const operands = is_planar
+      ? [plan.allocate(y), image].map((view) => planesOf(plan, view))
+      : [allocatePixels(plan, y), pixelsOf(plan, image)].map((matrix) => byImage(plan, matrix, images));
+    const points = dense(plan, plan.viewOf(grid));
+    sample(plan, [...operands, points], image.dims, { width, padding, aligns_corners, is_in_pixels: false, is_planar });
   },
 });
 
@@ -134,8 +121,7 @@ const deformConv = lowering(DeformConv, {
       const points = compute(plan, innermostFirst, [{ binary: "add", other: regular }], "float32", allAxes(5));
       for (let group = 0; group < offsetGroups; group++) {
         const operands = [
-          narrow(patches, 1, group * shared, shared),
-          narrow(input, 1, group * shared, shared),
+          ...[patches, input].map((matrix) => byImage(plan, narrow(matrix, 1, group * shared, shared), batch)),
           narrow(points, 0, group, 1),
         ];
         sample(plan, operands, plan.dimsOf(x), {
@@ -143,6 +129,7 @@ const deformConv = lowering(DeformConv, {
           padding: "zeros",
           aligns_corners: false,
           is_in_pixels: true,
+          is_planar: false,
         });
       }
       if (mask) {
@@ -173,4 +160,4 @@ const deformConv = lowering(DeformConv, {
   },
 });
 
-export const samplings: readonly Lowering[] = [gridSample, roiAlign, deformConv];
+export const samplings: readonly Lowering[] = [gridSample, deformConv];

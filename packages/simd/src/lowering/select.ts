@@ -1,22 +1,38 @@
-import type { DataType } from "@sardonyx/core";
+import { narrow, transpose } from "@sardonyx/core/internal";
 import { ArgMax, ArgMin, TopK } from "@sardonyx/core/operators";
-import { resolveAxis } from "@sardonyx/core/plugin";
+import { allAxes, isFloat, resolveAxis } from "@sardonyx/core/plugin";
+import type { PlanBuilder } from "../plan/builder.ts";
 import { reshaped } from "../plan/copy.ts";
+import { type View, widthOf } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
 import { arrangeAround } from "./around.ts";
-import { INTEGERS, type Lowering, lowering } from "./define.ts";
+import { castView } from "./combine.ts";
+import { type Lowering, lowering, NUMBERS } from "./define.ts";
+import { moveElements } from "./elements.ts";
 import { typeCode } from "./steps.ts";
 
-const ORDERED: readonly DataType[] = ["float32", "float64", ...INTEGERS];
 const COMPARISON_COST = 8 * ELEMENT_COST;
 export const CANDIDATE_BYTES = 16;
+/** What one tile sorts in a few milliseconds. */
+const LONGEST_PART = 2 ** 16;
+
+/** The same order, in one of the three types that the kernels rank. */
+function comparable(plan: PlanBuilder, view: View): View {
+  return isFloat(view.type) ? view : castView(plan, view, widthOf(view.type) < 4 ? "float32" : "int64");
+}
 
 function argExtreme(operator: typeof ArgMax, is_max: boolean): Lowering {
   return lowering(operator, {
-    types: ORDERED,
+    types: NUMBERS,
     lower(plan, { inputs: [x], outputs: [y], attributes }) {
       const axis = resolveAxis(attributes.axis, plan.dimsOf(x).length);
-      const { input, around, order } = arrangeAround(plan, plan.viewOf(x), [axis]);
+      const view = comparable(plan, plan.viewOf(x));
+      const { input, around, order } = arrangeAround(
+        plan,
+        view,
+        [axis],
+        view.type === "float32" ? "in columns" : "innermost",
+      );
       const output = plan.temporary("int64", input.dims.with(axis, 1), order);
       const work = divideWork(
         around.outer * around.inner,
@@ -30,21 +46,52 @@ function argExtreme(operator: typeof ArgMax, is_max: boolean): Lowering {
   });
 }
 
+/** Lists of candidates are `[lists, length, 2]`: a rank and an index. This halves their number. */
+function mergePairs(plan: PlanBuilder, input: View, most: number): View {
+  const [pairs, length] = [input.dims[0] / 2, input.dims[1]];
+  const k = Math.min(2 * length, most);
+  const output = plan.temporary("int64", [pairs, k, 2]);
+  const { span, tiles, cost } = divideWork(k, COMPARISON_COST);
+  plan.emit("merge_candidates", { output, input, length, k, span }, { tiles: tiles * pairs, cost: cost * pairs });
+  return output;
+}
+
+/** The indices of the best `most` of each of the dense lines, as `[lines, most, 1]`. */
+function bestIndices(
+  plan: PlanBuilder,
+  input: View,
+  [lines, size]: readonly number[],
+  most: number,
+  is_largest: boolean,
+): View {
+  const parts = 2 ** Math.max(Math.ceil(Math.log2(size / LONGEST_PART)), 0);
+  const [part, lists] = [Math.ceil(size / parts), lines * parts];
+  const k = Math.min(most, part);
+  let output = plan.temporary("int64", [lists, k, 2]);
+  const { span, ...work } = divideWork(lists, (part + 2 * k * Math.log2(k + 1)) * COMPARISON_COST);
+  const fields = { output, input, size, parts, part, lists, type: typeCode(input.type), k, is_largest, span };
+  plan.emit("top_k", fields, { ...work, scratch: (4 * k + 3) * CANDIDATE_BYTES });
+  while (output.dims[0] > lines) output = mergePairs(plan, output, most);
+  return narrow(output, 2, 1, 1);
+}
+
 const topK = lowering(TopK, {
-  types: ORDERED,
+  types: NUMBERS,
   lower(plan, { inputs: [x], outputs: [y, positions], attributes }) {
-    const axis = resolveAxis(attributes.axis, plan.dimsOf(x).length);
-    const { input, around, order } = arrangeAround(plan, plan.viewOf(x), [axis], true);
-    const values = plan.allocate(y, order);
-    const indices = plan.temporary("int64", values.dims, order);
-    const k = values.dims[axis];
-    const work = divideWork(around.outer * around.inner, (around.size + k * Math.log2(k + 1)) * COMPARISON_COST);
-    const mode = { type: typeCode(input.type), k, is_largest: attributes.largest };
-    plan.emit(
-      "top_k",
-      { values, indices, input, around, span: work.span, ...mode },
-      { ...work, scratch: k * CANDIDATE_BYTES },
+    const dims = plan.dimsOf(y);
+    const axis = resolveAxis(attributes.axis, dims.length);
+    const { input, around, order } = arrangeAround(plan, comparable(plan, plan.viewOf(x)), [axis], "innermost");
+    const best = bestIndices(plan, input, [around.outer, around.size], dims[axis], attributes.largest);
+    const inOrder = reshaped(
+      plan,
+      best,
+      order.map((own) => dims[own]),
     );
+    const indices = transpose(
+      inOrder,
+      allAxes(dims.length).map((own) => order.indexOf(own)),
+    );
+    moveElements(plan, [plan.viewOf(x), indices, plan.allocate(y, order)], axis, {}, order);
     if (positions) plan.bind(positions, indices);
   },
 });

@@ -1,12 +1,13 @@
 import type { DataType } from "@sardonyx/core";
 import { broadcast, isBroadcast, type Order, orderOf } from "@sardonyx/core/internal";
 import { allAxes, type Dims } from "@sardonyx/core/plugin";
-import { codeOf, type EnumOf } from "../commands/constants.ts";
+import { codeOf, type EnumOf, LIMITS } from "../commands/constants.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import type { CommandFields } from "../plan/command-list.ts";
-import { forEachPart, mergedNest } from "../plan/nest.ts";
+import { copied } from "../plan/copy.ts";
+import { blockNest, forEachPart, type Nest } from "../plan/nest.ts";
 import type { View } from "../plan/view.ts";
-import { divideWork, ELEMENT_COST } from "../plan/work.ts";
+import { divideWork, ELEMENT_COST, type Work } from "../plan/work.ts";
 
 export interface UnaryStep {
   /** "convert" does nothing: a chain makes its operands float32 as it reads them. */
@@ -75,16 +76,38 @@ export function inputsOf(start: View, steps: readonly Step[], dims: Dims): View[
   return inputs;
 }
 
+/** The fewest elements along each of two axes for which a transposing copy beats reading across the rows. */
+const LEAST_TRANSPOSED = 16;
+
+function liesAcross(input: View, output: View, order: Order): boolean {
+  const inner = order.findLast((axis) => output.dims[axis] > 1) as number;
+  if (!(output.dims[inner] >= LEAST_TRANSPOSED && input.strides[inner] > 1) || isBroadcast(input)) return false;
+  return input.dims.some((size, axis) => size >= LEAST_TRANSPOSED && input.strides[axis] === 1);
+}
+
+/** Has `emit` write an elementwise command for each part of the loop over an output, and over inputs of its dims. */
+export function mapInto(
+  plan: PlanBuilder,
+  output: View,
+  inputs: readonly View[],
+  elementCost: number,
+  emit: (nest: Nest, work: Work & { span: number }) => void,
+): View {
+  const order = orderOf(output);
+  const aligned = inputs.map((input) => (liesAcross(input, output, order) ? copied(plan, input, order) : input));
+  forEachPart(blockNest(output.dims, [output, ...aligned], order), (nest, size) =>
+    emit(nest, divideWork(size, elementCost, LIMITS.BLOCK)),
+  );
+  return output;
+}
+
 /** Runs steps over their `inputsOf` in one pass. An output of an integer type must get whole numbers that fit it. */
 export function emitChain(plan: PlanBuilder, output: View, inputs: readonly View[], steps: readonly Step[]): View {
-  const operands = [output, ...inputs];
-  const types = operands.map(({ type }) => typeCode(type));
+  const types = [output, ...inputs].map(({ type }) => typeCode(type));
   const chain = encodeChain(steps);
-  forEachPart(mergedNest(output.dims, operands, orderOf(output)), (nest, size) => {
-    const work = divideWork(size, ELEMENT_COST * (1 + steps.length), plan.host.lanes);
-    plan.emit("elementwise", { nest, types, span: work.span, chain }, work);
-  });
-  return output;
+  return mapInto(plan, output, inputs, ELEMENT_COST * (1 + steps.length), (nest, work) =>
+    plan.emit("elementwise", { nest, types, span: work.span, chain }, work),
+  );
 }
 
 /** A temporary with the result of some steps. It has the dims of `start`, and its layout unless `order` is given. */

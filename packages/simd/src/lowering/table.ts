@@ -3,9 +3,10 @@ import type { Node } from "@sardonyx/core/plugin";
 import { attention } from "./attention.ts";
 import { blockProduct } from "./block-product.ts";
 import { cacheUpdates } from "./cache.ts";
-import { convolutions } from "./convolution.ts";
+import { convolution } from "./convolution.ts";
 import { type Lowering, MOVABLE } from "./define.ts";
 import { dynamicQuantise } from "./dynamic-quantise.ts";
+import { indexedElements } from "./elements.ts";
 import { elementwise } from "./elementwise.ts";
 import { expertProduct } from "./experts.ts";
 import { forest } from "./forest.ts";
@@ -17,20 +18,24 @@ import { linearAttention } from "./linear-attention.ts";
 import { products } from "./matmul.ts";
 import { movements } from "./movement.ts";
 import { normalisations } from "./normalise.ts";
+import { columnsToImage, convTranspose } from "./overlap-add.ts";
 import { pools } from "./pool.ts";
 import { quantisations } from "./quantise.ts";
 import { recurrences } from "./recurrent.ts";
 import { reductions } from "./reduce.ts";
+import { regionPools } from "./regions.ts";
 import { resize } from "./resize.ts";
 import { samplings } from "./sample.ts";
-import { scatters } from "./scatter.ts";
 import { searches } from "./search.ts";
 import { selections } from "./select.ts";
+import { slices } from "./slices.ts";
 
 const ALL: readonly Lowering[] = [
   ...elementwise,
   ...products,
-  ...convolutions,
+  convolution,
+  convTranspose,
+  columnsToImage,
   ...pools,
   ...reductions,
   ...selections,
@@ -46,7 +51,9 @@ const ALL: readonly Lowering[] = [
   expertProduct,
   attention,
   forest,
-  ...scatters,
+  ...slices,
+  ...indexedElements,
+  ...regionPools,
   ...samplings,
   ...searches,
   ...fourierTransforms,

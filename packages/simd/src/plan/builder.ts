@@ -1,4 +1,4 @@
-import { type DataType, SardonyxError, type Tensor } from "@sardonyx/core";
+import { type DataType, SardonyxError, Tensor } from "@sardonyx/core";
 import { denseIn, isDense, type Order, restride, WeightCache } from "@sardonyx/core/internal";
 import {
   assignOffsets,
@@ -106,6 +106,10 @@ export class PlanBuilder {
     return restride({ type: tensor.type, storage }, denseView(tensor.dims));
   }
 
+  scalar(type: DataType, value: number | bigint): View {
+    return this.table(new Tensor(type, [value], []));
+  }
+
   /** Several readers often want the same thing made of a view or a value, such as a copy. It is made once for each `form`. */
   remember<T>(source: object, form: string, make: () => T): T {
     return this.#derived.obtain(source, form, make) as T;
@@ -116,13 +120,14 @@ export class PlanBuilder {
     return this.#derived.find(source, form) as T | undefined;
   }
 
-  emit<Name extends CommandName>(name: Name, fields: CommandFields<Name>, { tiles, cost, scratch = 0 }: Work): void {
+  emit<Name extends CommandName>(name: Name, fields: CommandFields<Name>, work: Work): void {
+    const { tiles, cost, scratch = 0 } = work;
     this.#scratchBytes = Math.max(this.#scratchBytes, alignedSize(scratch));
     this.#list.advanceClock();
     this.#groupCost += cost;
     // A long command is cut into pieces, each with whole rounds of tiles for the threads.
     const pieces = Math.max(Math.ceil(cost / (this.host.sliceCost * this.host.threads)), 1);
-    const tilesPerPiece = Math.min(roundUp(tiles / pieces, this.host.threads), MOST_TILES);
+    const tilesPerPiece = work.isSerial ? 1 : Math.min(roundUp(tiles / pieces, this.host.threads), MOST_TILES);
     for (let first = 0; first < tiles; first += tilesPerPiece) {
       const end = Math.min(first + tilesPerPiece, tiles);
       this.#list.append(name, fields, first, end);

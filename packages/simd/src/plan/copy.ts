@@ -1,12 +1,9 @@
 import { broadcast, channelsLast, isDense, type Order, orderOf, transpose, tryReshape } from "@sardonyx/core/internal";
 import { allAxes, type Dims, fromBytes, sizeOf } from "@sardonyx/core/plugin";
 import type { PlanBuilder } from "./builder.ts";
-import { forEachPart, mergedNest } from "./nest.ts";
+import { blockNest, forEachPart } from "./nest.ts";
 import { hasConsecutiveRows, type View, widthOf } from "./view.ts";
 import { divideWork, ELEMENT_COST } from "./work.ts";
-
-/** Below this, a run costs more to start than to copy. */
-const SHORT_RUN = 8;
 
 /** Writes follow memory. The axis that reads follow comes next, so that a transposition can move square blocks. */
 function copyOrder(to: View, from: View): Order {
@@ -14,24 +11,28 @@ function copyOrder(to: View, from: View): Order {
   const written = order.at(-1) as number;
   const read = order.findLast((axis) => from.strides[axis] === 1);
   if (read === undefined || read === written) return order;
-  const outer = order.filter((axis) => axis !== read && axis !== written);
-  // A few channels are better spread over long runs, such as the rows of a picture, than gathered in short ones.
-  return to.dims[written] < SHORT_RUN / 2 && to.dims[read] > SHORT_RUN
-    ? [...outer, written, read]
-    : [...outer, read, written];
+  return [...order.filter((axis) => axis !== read && axis !== written), read, written];
 }
 
+/** The side of the largest square that a transposition moves. */
+const SQUARE = 16;
+
 export function copyInto(plan: PlanBuilder, to: View, from: View): void {
-  forEachPart(mergedNest(to.dims, [to, from], copyOrder(to, from)), (nest, size) => {
+  forEachPart(blockNest(to.dims, [to, from], copyOrder(to, from)), (nest, size) => {
     const run = nest.dims.at(-1) as number;
     // Whole blocks of rows, where rows are short enough for that.
-    const work = divideWork(size, ELEMENT_COST, run < 2 ** 16 ? run * plan.host.lanes : 1);
+    const work = divideWork(size, ELEMENT_COST, nest.dims.length > 1 && run < 2 ** 18 ? run * SQUARE : 1);
     plan.emit("copy", { nest, span: work.span, width: widthOf(to.type) }, work);
   });
 }
 
+/** Fills a view with a scalar, or with a tensor that broadcasts to it. */
+export function fill(plan: PlanBuilder, view: View, filler: View): void {
+  copyInto(plan, view, broadcast(filler, view.dims));
+}
+
 export function zeroFill(plan: PlanBuilder, view: View): void {
-  copyInto(plan, view, broadcast(plan.table(fromBytes(view.type, new Uint8Array(widthOf(view.type)), [])), view.dims));
+  fill(plan, view, plan.table(fromBytes(view.type, new Uint8Array(widthOf(view.type)), [])));
 }
 
 export function copied(plan: PlanBuilder, view: View, order?: Order): View {

@@ -1,4 +1,4 @@
-import { mergeAxes, type Order, restride } from "@sardonyx/core/internal";
+import { type MergedAxes, mergeAxes, type Order, restride } from "@sardonyx/core/internal";
 import { type Dims, sizeOf } from "@sardonyx/core/plugin";
 import { LIMITS } from "../commands/constants.ts";
 import type { CommandFields } from "./command-list.ts";
@@ -39,4 +39,18 @@ export function forEachPart(nest: Nest, emit: (nest: Nest, size: number) => void
       forEachPart({ ...rest, operands: nest.operands.map(shifted) }, emit);
     }
   }
+}
+
+/** A block of fewer elements costs more to start than to compute. */
+const SMALL_BLOCK = 64;
+
+/** For kernels that take the last two axes together. Where those are both short, the longest axis takes the outer one's place. */
+export function blockNest(sizes: Dims, operands: Operands, order: Order): Nest {
+  const nest = mergedNest(sizes, operands, order);
+  const { dims, strides }: MergedAxes = nest;
+  const outer = dims.length - 2;
+  if (outer < 1 || dims[outer] * dims[outer + 1] >= SMALL_BLOCK) return nest;
+  const longest = dims.indexOf(Math.max(...dims.slice(0, -1)));
+  for (const list of [dims, ...strides]) list.splice(outer, 0, ...list.splice(longest, 1));
+  return nest;
 }

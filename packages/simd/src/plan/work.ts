@@ -4,10 +4,15 @@ export interface Work {
   readonly cost: number;
   /** Bytes that each thread needs for itself. */
   readonly scratch?: number;
+  /** Whether each tile must wait for the one before. */
+  readonly isSerial?: boolean;
 }
 
 /** Large enough to hide the cost of taking a tile, and small enough to share out evenly. */
 const TILE_COST = 400_000;
+
+/** About ten milliseconds. A tile cannot be interrupted, so work that is not divisible otherwise goes in turns of this. */
+export const TURN_COST = 400e6;
 
 /** What moving one element through memory costs. */
 export const ELEMENT_COST = 12;
@@ -16,6 +21,12 @@ export const ELEMENT_COST = 12;
 export function divideWork(units: number, unitCost: number, quantum = 1): Work & { readonly span: number } {
   const span = Math.ceil(TILE_COST / Math.max(unitCost, 1) / quantum) * quantum;
   return { span, tiles: Math.ceil(units / span), cost: units * unitCost };
+}
+
+/** For units that must be done in order. */
+export function divideSerially(units: number, unitCost: number): Work & { readonly span: number } {
+  const span = Math.ceil(TURN_COST / Math.max(unitCost, 1));
+  return { span, tiles: Math.ceil(units / span), cost: units * unitCost, isSerial: true };
 }
 
 export function roundUp(value: number, multiple: number): number {

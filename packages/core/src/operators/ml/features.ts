@@ -1,11 +1,21 @@
 import { check } from "../../errors.ts";
-import { requiredList, samplesOf } from "../../geometry/ml.ts";
+import { defaultLabelOf, requiredList, samplesOf } from "../../geometry/ml.ts";
 import { choice, flag, float, floats, ints, maybe, tensor, text } from "../../graph/attributes.ts";
 import { input, variadic } from "../../graph/inputs.ts";
 import { defineOperator, sameShape } from "../../graph/operator.ts";
 import { type DataType, isFloat } from "../../tensor/data-types.ts";
 import { type Dims, differ, sizeOf } from "../../tensor/dims.ts";
 import { domain, FEATURE, floatList, int64, int64List, stringList } from "./attributes.ts";
+import {
+  binarise,
+  encodeLabels,
+  encodeOneHot,
+  extractFeatures,
+  impute,
+  joinFeatures,
+  normalise,
+  scale,
+} from "./feature-parts.ts";
 
 const inputs = [input("X", FEATURE)] as const;
 
@@ -21,6 +31,7 @@ export const ArrayFeatureExtractor = defineOperator("ArrayFeatureExtractor", {
     check(dims.length > 0, "the input must have an axis");
     return [[...(dims.length === 1 ? [1] : dims.slice(0, -1)), sizeOf(indices.dims)]];
   },
+  expand: (build, [x, indices]) => extractFeatures(build, x, indices),
 });
 
 export const Binarizer = defineOperator("Binarizer", {
@@ -28,6 +39,7 @@ export const Binarizer = defineOperator("Binarizer", {
   attributes: { threshold: float(0) },
   inputs,
   shapes: sameShape,
+  expand: (build, [x], { threshold }) => binarise(build, x, threshold),
 });
 
 /** An input with more features than `inputdimensions` says is cut short, and one with fewer is padded with zeros. */
@@ -43,6 +55,7 @@ export const FeatureVectorizer = defineOperator("FeatureVectorizer", {
     check(!others.some((count) => differ(count, samples)), "the inputs must have the same number of rows");
     return [[samples, inputdimensions.reduce((sum, size) => sum + size)]];
   },
+  expand: (build, parts, { inputdimensions }) => joinFeatures(build, parts, inputdimensions),
 });
 
 export const Imputer = defineOperator("Imputer", {
@@ -63,6 +76,7 @@ export const Imputer = defineOperator("Imputer", {
     checkPerFeature("imputed_value", requiredList(attributes, "imputed_value").size, dims);
     return [dims];
   },
+  expand: (build, [x], attributes) => impute(build, x, attributes),
 });
 
 export const Normalizer = defineOperator("Normalizer", {
@@ -74,6 +88,7 @@ export const Normalizer = defineOperator("Normalizer", {
     samplesOf(dims);
     return [dims];
   },
+  expand: (build, [x], { norm }) => normalise(build, x, norm),
 });
 
 export const Scaler = defineOperator("Scaler", {
@@ -86,6 +101,7 @@ export const Scaler = defineOperator("Scaler", {
     checkPerFeature("scale", scale.length, dims);
     return [dims];
   },
+  expand: (build, [x], attributes) => scale(build, x, attributes.offset, attributes.scale),
 });
 
 const categoryAttributes = { cats_int64s: int64List, cats_strings: stringList };
@@ -101,6 +117,7 @@ export const OneHotEncoder = defineOperator("OneHotEncoder", {
     return ["float32"];
   },
   shapes: ([x], attributes) => [[...x.dims, requiredList(attributes, "cats").size]],
+  expand: (build, [x], attributes) => encodeOneHot(build, x, attributes),
 });
 
 export const CategoryMapper = defineOperator("CategoryMapper", {
@@ -144,4 +161,5 @@ export const LabelEncoder = defineOperator("LabelEncoder", {
     return [values.type];
   },
   shapes: sameShape,
+  expand: (build, [x], attributes) => encodeLabels(build, x, attributes, defaultLabelOf(attributes)),
 });

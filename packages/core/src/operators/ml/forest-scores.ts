@@ -40,15 +40,18 @@ export const ForestScores = defineOperator("ForestScores", {
 
 interface Scoring {
   readonly aggregate_function?: string;
-  readonly post_transform: string;
   readonly membership_values?: Tensor;
 }
 
+export function hasUsualTransform({ attributes }: Node): boolean {
+  return ["NONE", "SOFTMAX", "LOGISTIC"].includes(attributes.post_transform as string);
+}
+
 /** Undefined for the rare forms that only a kernel of the whole operator has. */
-function sumVotes(build: Builder, x: Value, { attributes }: Node, targets: number): Value | undefined {
-  const { aggregate_function = "SUM", post_transform, membership_values } = attributes as unknown as Scoring;
-  const isUsual =
-    ["SUM", "AVERAGE"].includes(aggregate_function) && ["NONE", "SOFTMAX", "LOGISTIC"].includes(post_transform);
+function sumVotes(build: Builder, x: Value, node: Node, targets: number): Value | undefined {
+  const { attributes } = node;
+  const { aggregate_function = "SUM", membership_values } = attributes as Scoring;
+  const isUsual = ["SUM", "AVERAGE"].includes(aggregate_function) && hasUsualTransform(node);
   if (x.type !== "float32" || !isUsual || membership_values?.size) return undefined;
   const trees = forestOf(attributes as never);
   const baseList = findList(attributes, "base_values");
@@ -58,7 +61,7 @@ function sumVotes(build: Builder, x: Value, { attributes }: Node, targets: numbe
   return build.op(ForestScores, [x], { forest: trees, bases: new Tensor(bases), divisor });
 }
 
-function transformed(build: Builder, scores: Value, { attributes: { post_transform } }: Node): Value {
+export function transformed(build: Builder, scores: Value, { attributes: { post_transform } }: Node): Value {
   return post_transform === "NONE" ? scores : build.op(post_transform === "SOFTMAX" ? Softmax : Sigmoid, [scores]);
 }
 

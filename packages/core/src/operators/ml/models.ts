@@ -16,7 +16,8 @@ import {
   post_transform,
   stringList,
 } from "./attributes.ts";
-import { classify, regress, scoreDims } from "./forest-scores.ts";
+import { classify, regress, scoreDims, transformed } from "./forest-scores.ts";
+import { bestLabels, classifyByVectors, linearScores, regressByVectors } from "./vector-models.ts";
 
 const inputs = [input("X", FEATURE)] as const;
 const labelAttributes = { classlabels_ints: int64List, classlabels_strings: stringList };
@@ -68,6 +69,10 @@ export const LinearClassifier = defineOperator("LinearClassifier", {
     if (intercepts.length > 0 && !isShared) expectLength("intercepts", intercepts, classes);
     return classifierDims(x, classes);
   },
+  expand(build, [x], attributes, node) {
+    const scores = linearScores(build, x, node, classCount(attributes));
+    return scores && [bestLabels(build, scores, node), transformed(build, scores, node)];
+  },
 });
 
 export const LinearRegressor = defineOperator("LinearRegressor", {
@@ -79,6 +84,10 @@ export const LinearRegressor = defineOperator("LinearRegressor", {
     expectRows("coefficients", coefficients, targets, x);
     if (intercepts.length > 0) expectLength("intercepts", intercepts, targets);
     return [[samplesOf(x.dims).samples, targets]];
+  },
+  expand(build, [x], { targets }, node) {
+    const scores = linearScores(build, x, node, targets);
+    return scores && [transformed(build, scores, node)];
   },
 });
 
@@ -130,6 +139,7 @@ export const SVMClassifier = defineOperator("SVMClassifier", {
     if (prob_a.length > 0) expectLength("prob_a", prob_a, pairs);
     return classifierDims(x, prob_a.length > 0 ? classes : Math.max(pairs, 2));
   },
+  expand: (build, [x], _, node) => classifyByVectors(build, x, node),
 });
 
 export const SVMRegressor = defineOperator("SVMRegressor", {
@@ -147,6 +157,7 @@ export const SVMRegressor = defineOperator("SVMRegressor", {
     }
     return [[samplesOf(x.dims).samples, 1]];
   },
+  expand: (build, [x], _, node) => regressByVectors(build, x, node),
 });
 
 const branchAttributes = {

@@ -4,12 +4,13 @@
 
 // For a consecutive line of float64 or int64.
 OUTLINE int find_extreme(const int64_t *line, const ArgExtreme *command) {
-  int type = command->type, position = 0;
-  bool is_max = command->is_max, takes_last = command->takes_last;
-  int64_t best = INT64_MIN;
-  ROLLED for (int i = 0, size = command->around.size; i < size; i++) {
-    int64_t rank = rank_at(line, i, type, is_max, true);
-    if (rank >= best && (rank > best || takes_last)) best = rank, position = i;
+  int position = 0;
+  bool is_max = command->is_max, takes_last = command->takes_last, is_whole = command->type == TYPE_INT64;
+  int64_t best = INT64_MIN, flip = is_max ? 0 : -1;
+  for (int i = 0, size = command->around.size; i < size; i++) {
+    ROLLED while (is_whole && i + 1 < size && (line[i] ^ flip) < best) i++;
+    int64_t rank = is_whole ? line[i] ^ flip : rank_at(line, i, TYPE_FLOAT64, is_max, true);
+    if (rank > best || (rank == best && takes_last)) best = rank, position = i;
   }
   return position;
 }

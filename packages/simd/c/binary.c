@@ -13,6 +13,24 @@
   }                                                                                   \
   return
 
+#define COMPARED(expression)                                                          \
+  if (sizeof(Element) == 1) { IN_VECTORS(-(expression)); }                            \
+  ROLLED for (int i = 0; sizeof(Element) >= 4 && i < count; i += sizeof(Ints)) {      \
+    typedef Element Vector __attribute__((vector_size(sizeof(Ints))));                \
+    Ints masks[8];                                                                    \
+    UNROLLED for (size_t v = 0; v < sizeof(Element); v++, left += sizeof(Ints), right += sizeof(Ints)) { \
+      Vector a = (Vector)load_ints(left), b = (Vector)load_ints(right);               \
+      masks[v] = (Ints)(expression);                                                  \
+    }                                                                                 \
+    store_ints(to + i, bools_of(masks, sizeof(Element)));                             \
+  }                                                                                   \
+  return
+
+INLINE Ints bools_of(Ints *masks, const int width) {
+  UNROLLED for (int v = 0; width == 8 && v < 4; v++) masks[v] = unzip_even((Floats)masks[2 * v], (Floats)masks[2 * v + 1]);
+  return pack_masks(masks) & constant_bits(0x01010101);
+}
+
 #define ONE_BY_ONE(expression)                                                        \
   ROLLED for (int i = 0; i < count; i++) {                                            \
     Element a = ((const Element *)left)[i], b = ((const Element *)right)[i];          \
@@ -30,8 +48,8 @@
   }
 
 #define ORDER_CASES                                           \
-  case BINARY_LESS: IN_VECTORS(-(a < b));                     \
-  case BINARY_LESS_OR_EQUAL: IN_VECTORS(-(a <= b));
+  case BINARY_LESS: COMPARED(a < b);                          \
+  case BINARY_LESS_OR_EQUAL: COMPARED(a <= b);
 
 #define WHOLE_ORDER_CASES                                     \
   ORDER_CASES                                                 \
@@ -51,7 +69,7 @@ INLINE Ints multiply_bytes(Ints a, Ints b) {
   case BINARY_ADD: IN_VECTORS(a + b);                                                                       \
   case BINARY_SUB: IN_VECTORS(a - b);                                                                       \
   case BINARY_MUL: IN_VECTORS(sizeof(Element) == 1 ? multiply_bytes((Ints)a, (Ints)b) : (Ints)(a * b));     \
-  case BINARY_EQUAL: IN_VECTORS(-(a == b));                                                                 \
+  case BINARY_EQUAL: COMPARED(a == b);                                                                      \
   case BINARY_DIV: ONE_BY_ONE(b ? a / b : 0);                                                               \
   case BINARY_MOD:                                                                                          \
   case BINARY_FMOD: ONE_BY_ONE(b ? a % b : 0);                                                              \
@@ -94,7 +112,8 @@ INLINE float float_remainder(float a, float b) {
 
 #define FLOAT_CASES                                           \
   ORDER_CASES                                                 \
-  case BINARY_EQUAL: IN_VECTORS(-(a == b));                   \
+  case BINARY_EQUAL: COMPARED(a == b);                        \
+  case BINARY_NOT_EQUAL: COMPARED(a != b);                    \
   case BINARY_MAX: IN_VECTORS(B_WHERE((a < b) | (b != b)));   \
   case BINARY_MIN: IN_VECTORS(B_WHERE((a > b) | (b != b)));
 
@@ -126,14 +145,15 @@ void combine(void *to, const void *left, const void *right, int count, int op, i
 
 void binary_kernel(const Binary *command, int tile, const Context *context) {
   int width = width_of(command->type), output_width = width_of(command->output_type);
-  Buffer buffers[3];
-  Cursor cursor = cursor_for_tile(&command->nest, 3, tile, command->span);
+  Buffer output, buffers[3];
+  Reader readers[] = {{.buffer = &buffers[0]}, {.buffer = &buffers[1]}, {.buffer = &buffers[2]}};
+  Cursor cursor = cursor_for_tile(&command->nest, 3 + command->has_second, tile, command->span);
   while (next_elements(&cursor)) {
-    const void *a = read_block(&cursor, context, 1, width, &buffers[1]), *b = read_block(&cursor, context, 2, width, &buffers[2]);
-    void *results = block_target(&cursor, context, output_width, &buffers[0]);
-    combine(output_width == width ? results : &buffers[1], a, b, block_size(&cursor), command->op, command->type);
-    if (output_width < width) {
-      convert(results, TYPE_UINT8, &buffers[1], width == 8 ? TYPE_INT64 : width == 4 ? TYPE_INT32 : TYPE_UINT16, block_size(&cursor));
+    const void *a = read_again(&cursor, context, 1, width, &readers[0]), *b = read_again(&cursor, context, 2, width, &readers[1]);
+    void *results = block_target(&cursor, context, output_width, &output);
+    combine(results, a, b, block_size(&cursor), command->op, command->type);
+    if (command->has_second) {
+      combine(results, results, read_again(&cursor, context, 3, width, &readers[2]), block_size(&cursor), command->second_op, command->type);
     }
     write_block(&cursor, context, output_width, results);
   }

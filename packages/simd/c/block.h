@@ -29,7 +29,16 @@ INLINE bool is_consecutive(const Cursor *cursor, int operand) {
 }
 
 // An input's block: where it lies, or else in the buffer.
-const void *read_block(const Cursor *cursor, const Context *context, int operand, int width, Buffer *buffer) SYMBOL(read_block);
+const void *read_block(const Cursor *cursor, const Context *context, int operand, int width, void *buffer) SYMBOL(read_block);
+
+// A buffer of one operand's own, which remembers its block. A broadcast one is often the same again.
+typedef struct {
+  void *buffer;
+  const void *start, *elements;
+  int rows, length;
+} Reader;
+
+const void *read_again(const Cursor *cursor, const Context *context, int operand, int width, Reader *reader) SYMBOL(read_again);
 
 // Where whole vectors of the output's block can be written: in its place, or else in the buffer.
 void *block_target(const Cursor *cursor, const Context *context, int width, Buffer *buffer) SYMBOL(block_target);

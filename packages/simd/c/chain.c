@@ -70,6 +70,8 @@ INLINE Floats unit_ramp(Floats x, Floats slope, Floats offset) {
   X(ELU, choose(x < 0.0f, alpha * (exponential(x) - constant(1.0f)), x)) \
   X(THRESHOLD, choose(x > alpha, x, splat(0.0f)))              \
   X(CUBE, (x * x * x))                                         \
+  X(ROOT, choose(x == -INF, -x, square_root(x + 0.0f)))        \
+  X(SHRINK, choose(x < -alpha, x + beta, choose(x > alpha, x - beta, splat(0.0f)))) \
   X(QUANTISE, round_to_even(x / alpha) + beta)                 \
   X(DEQUANTISE, ((x - beta) * alpha))                          \
   X(SATURATE, saturate(x, alpha, beta))

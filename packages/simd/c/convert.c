@@ -111,11 +111,13 @@ void convert(void *to, int to_type, const void *from, int from_type, int count) 
   }
 }
 
-void convert_exact_floats(void *to, int type, const float *from, int count) {
-  int width = is_real(type) ? 0 : width_of(type);
-  if (width == 1) EACH_VECTOR store_low_bytes((uint8_t *)to + i, (Ints)(load(from + i) + constant(ROUNDER)));
-  else if (width == 2) EACH_VECTOR store_low_halves((uint16_t *)to + i, (Ints)(load(from + i) + constant(ROUNDER)));
-  else convert(to, type, from, TYPE_FLOAT32, count);
+void store_floats_as(void *to, int type, const float *from, int count) {
+  int width = width_of(type);
+  if (is_real(type) || width > 2) return convert(to, type, from, TYPE_FLOAT32, count);
+  int levels = 1 << 8 * width, least = type == TYPE_INT8 || type == TYPE_INT16 ? -levels / 2 : 0;
+  Floats low = splat(least), high = splat(least + levels - 1);
+  if (width == 1) EACH_VECTOR store_low_bytes((uint8_t *)to + i, (Ints)(saturate(load(from + i), low, high) + constant(ROUNDER)));
+  else EACH_VECTOR store_low_halves((uint16_t *)to + i, (Ints)(saturate(load(from + i), low, high) + constant(ROUNDER)));
 }
 
 void cast_kernel(const Cast *command, int tile, const Context *context) {

@@ -7,5 +7,5 @@ int width_of(int type) SYMBOL(width_of);
 // As Cast, for up to a BLOCK of elements. From float16 to float32 there may be any number.
 void convert(void *to, int to_type, const void *from, int from_type, int count) SYMBOL(convert);
 
-// The same in less time. For an integer type, the floats must be whole numbers that it can hold.
-void convert_exact_floats(void *to, int type, const float *from, int count) SYMBOL(convert_exact_floats);
+// The same, but to an integer of 8 or 16 bits it rounds and saturates, as a quantiser does.
+void store_floats_as(void *to, int type, const float *from, int count) SYMBOL(store_floats_as);

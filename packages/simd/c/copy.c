@@ -5,7 +5,7 @@
 
 // Rows of fewer elements are copied a column at a time.
 #define SHORT_ROW 6
-#define BYTE_SQUARE 16
+#define SQUARE 16
 
 INLINE void copy_each(uint8_t *to, ptrdiff_t to_step, const uint8_t *from, ptrdiff_t from_step, int count, const int width) {
   ROLLED for (; count >= 4; count -= 4) {
@@ -36,29 +36,41 @@ OUTLINE void copy_rows(Grid to, Grid from, int rows, int count, int width) {
   }
 }
 
-// Writes up to LANES rows, which are columns of the source.
+// Writes up to SQUARE rows, which are columns of the source. It reads and writes a square in whole cache lines, since
+// rows that lie a power of two apart would push one another out of the cache.
 OUTLINE void transpose_words(uint8_t *to, ptrdiff_t row_step, const uint8_t *from, ptrdiff_t step, int rows, int count) {
-  for (int column = 0; column < count; column += LANES) {
-    Floats square[LANES];
-    UNROLLED for (int i = 0; i < LANES; i++) square[i] = load((const float *)(from + smaller(column + i, count - 1) * step));
-    transpose(square);
-    UNROLLED for (int i = 0; i < LANES; i++) {
-      if (i < rows) store_first((float *)(to + i * row_step) + column, square[i], count - column);
+  for (int first = 0; first < count; first += SQUARE, to += SQUARE * sizeof(float)) {
+    Floats square[SQUARE][SQUARE / LANES];
+    int columns = smaller(SQUARE, count - first);
+    ROLLED for (int column = 0; column < columns; column += LANES) {
+      const float *sources[LANES];
+      UNROLLED for (int i = 0; i < LANES; i++) sources[i] = (const float *)(from + smaller(first + column + i, count - 1) * step);
+      ROLLED for (int row = 0; row < rows; row += LANES) {
+        Floats part[LANES];
+        UNROLLED for (int i = 0; i < LANES; i++) part[i] = load(sources[i] + row);
+        transpose(part);
+        UNROLLED for (int i = 0; i < LANES; i++) square[row + i][column / LANES] = part[i];
+      }
+    }
+    ROLLED for (int row = 0; row < rows; row++) {
+      float *line = (float *)(to + row * row_step);
+      if (columns < SQUARE) copy_floats(line, (const float *)square[row], columns);
+      else UNROLLED for (int v = 0; v < SQUARE / LANES; v++) store(line + v * LANES, square[row][v]);
     }
   }
 }
 
-// The same for rows of at least BYTE_SQUARE bytes. The last square overlaps the one before.
+// The same for rows of at least SQUARE bytes. The last square overlaps the one before.
 OUTLINE void transpose_bytes(uint8_t *to, ptrdiff_t row_step, const uint8_t *from, ptrdiff_t step, int rows, int count) {
-  typedef uint8_t Row __attribute__((vector_size(BYTE_SQUARE), aligned(1), may_alias));
-  for (int next = 0; next < count; next += BYTE_SQUARE) {
-    int column = smaller(next, count - BYTE_SQUARE);
-    Row squares[2][BYTE_SQUARE];
-    ROLLED for (int i = 0; i < BYTE_SQUARE; i++) squares[0][i] = *(const Row *)(from + (column + i) * step);
+  typedef uint8_t Row __attribute__((vector_size(SQUARE), aligned(1), may_alias));
+  for (int next = 0; next < count; next += SQUARE) {
+    int column = smaller(next, count - SQUARE);
+    Row squares[2][SQUARE];
+    ROLLED for (int i = 0; i < SQUARE; i++) squares[0][i] = *(const Row *)(from + (column + i) * step);
     ROLLED for (int turn = 0; turn < 4; turn++) {
       Row *before = squares[turn % 2], *after = squares[1 - turn % 2];
-      UNROLLED for (int i = 0; i < BYTE_SQUARE / 2; i++) {
-        Row a = before[i], b = before[i + BYTE_SQUARE / 2];
+      UNROLLED for (int i = 0; i < SQUARE / 2; i++) {
+        Row a = before[i], b = before[i + SQUARE / 2];
         after[2 * i] = __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
         after[2 * i + 1] = __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
       }
@@ -81,11 +93,10 @@ void copy_grid(Grid to, Grid from, int rows, int count, int width) {
   if (to.step == width && from.step == width && (bytes == 2 || bytes == 4 || bytes == 8)) {
     return copy_rows(turned_grid(to), turned_grid(from), 1, rows, bytes);
   }
-  int side = width == 1 ? BYTE_SQUARE : LANES;
-  bool fills_squares = rows >= side / 2 && (width == 4 ? count > side / 2 : width == 1 && count >= side);
+  bool fills_squares = width == 4 ? rows >= LANES / 2 && count > larger(LANES / 2, 3) : width == 1 && rows >= SQUARE / 2 && count >= SQUARE;
   if (fills_squares && to.step == width && from.row_step == width && from.step != width) {
-    for (; rows > 0; rows -= side, to.start += side * to.row_step, from.start += side * width) {
-      (width == 1 ? transpose_bytes : transpose_words)(to.start, to.row_step, from.start, from.step, smaller(rows, side), count);
+    for (; rows > 0; rows -= SQUARE, to.start += SQUARE * to.row_step, from.start += SQUARE * width) {
+      (width == 1 ? transpose_bytes : transpose_words)(to.start, to.row_step, from.start, from.step, smaller(rows, SQUARE), count);
     }
   } else if (count < SHORT_ROW && count < rows) copy_rows(turned_grid(to), turned_grid(from), count, rows, width);
   else copy_rows(to, from, rows, count, width);
@@ -93,9 +104,9 @@ void copy_grid(Grid to, Grid from, int rows, int count, int width) {
 
 void copy_kernel(const Copy *command, int tile, const Context *context) {
   const Nest *nest = &command->nest;
-  int width = command->width, run = smaller(nest->dims[nest->rank - 1], INT32_MAX / BYTE_SQUARE);
+  int width = command->width, run = smaller(nest->dims[nest->rank - 1], INT32_MAX / SQUARE);
   Cursor cursor = cursor_for_tile(nest, 2, tile, command->span);
-  while (next_block(&cursor, larger(4 * BLOCK, BYTE_SQUARE * run))) {
+  while (next_block(&cursor, larger(4 * BLOCK, SQUARE * run))) {
     copy_grid(grid_of(&cursor, context, 0, width), grid_of(&cursor, context, 1, width), cursor.rows, cursor.length, width);
   }
 }

@@ -2,10 +2,10 @@
 #include "block.h"
 
 // Returns false after a bad index.
-INLINE bool pick_slices(uint8_t *to, const uint8_t *from, const uint8_t *indices, int count, const Gather *command, const Context *context,
-                        size_t bytes, const bool is_element) {
+INLINE bool pick_slices(uint8_t *to, const uint8_t *from, const uint8_t *indices, int first, int count, const Gather *command,
+                        const Context *context, size_t bytes, const bool is_element) {
   int index_width = command->index_width, size = command->around.size;
-  ROLLED for (int i = 0; i < count; i++, to += bytes) {
+  ROLLED for (int i = first; i < first + count; i++, to += bytes) {
     int index = read_index(indices, i, index_width, size, context);
     if (index < 0) return false;
     if (is_element) copy_element(to, from + index * bytes, bytes);
@@ -22,12 +22,12 @@ void gather_kernel(const Gather *command, int tile, const Context *context) {
   int position = slice % command->count;
   const uint8_t *from = (const uint8_t *)resolve(context, command->input) + (size_t)(slice / command->count) * around->size * bytes;
   uint8_t *to = (uint8_t *)resolve(context, command->output) + slice * bytes;
+  const uint8_t *indices = resolve(context, command->indices);
   for (int count; slice < end; slice += count, to += count * bytes, from += around->size * bytes, position = 0) {
-    const uint8_t *indices = (const uint8_t *)resolve(context, command->indices) + (size_t)position * command->index_width;
     count = smaller(end - slice, command->count - position);
-    bool is_done = bytes == 4   ? pick_slices(to, from, indices, count, command, context, 4, true)
-                   : bytes == 1 ? pick_slices(to, from, indices, count, command, context, 1, true)
-                                : pick_slices(to, from, indices, count, command, context, bytes, false);
+    bool is_done = bytes == 4   ? pick_slices(to, from, indices, position, count, command, context, 4, true)
+                   : bytes == 1 ? pick_slices(to, from, indices, position, count, command, context, 1, true)
+                                : pick_slices(to, from, indices, position, count, command, context, bytes, false);
     if (!is_done) return;
   }
 }

@@ -45,8 +45,8 @@ INLINE int64_t index_at(const void *indices, ptrdiff_t position, int width) {
 // Reads an index, which may count from the end. It reports one that is out of range, and returns -1.
 INLINE int read_index(const void *indices, ptrdiff_t position, int width, int size, const Context *context) {
   int64_t index = index_at(indices, position, width);
-  if (__builtin_expect((uint64_t)index < (uint64_t)size, 1)) return index;
-  if (index < 0 && index >= -size) return index + size;
+  int64_t place = index + (size & index >> 63);
+  if (__builtin_expect((uint64_t)place < (uint64_t)size, 1)) return place;
   report_bad_index(context, index, size);
   return -1;
 }

@@ -33,15 +33,19 @@ INLINE Floats exp2_bounded(Floats x) {
   return exp2_of_fraction(x - (rounded - rounder)) * power;
 }
 
+// It multiplies in two halves, so that the ends of the range come out right.
+INLINE Floats times_power_of_two(Floats x, Ints exponent) {
+  Ints half = exponent >> 1, one = (Ints)constant(1.0f);
+  return x * (Floats)((half << 23) + one) * (Floats)(((exponent - half) << 23) + one);
+}
+
 INLINE Floats exponential(Floats x) {
   x = clamp(x, constant(-104.0f), constant(89.0f));
   Floats rounder = constant(ROUNDER), rounded = mul_add(x, constant(LOG2_E), rounder);
   Floats whole = rounded - rounder;
   // ln 2 in two parts, of which the first multiplies exactly.
   Floats rest = mul_add(whole, constant(2.12194440e-4f), mul_add(whole, constant(-0.693359375f), x));
-  // The power of two in two halves, so that the ends of the range come out right.
-  Ints exponent = (Ints)rounded - (Ints)rounder, half = exponent >> 1, one = (Ints)constant(1.0f);
-  return exp2_of_fraction(rest * constant(LOG2_E)) * (Floats)((half << 23) + one) * (Floats)(((exponent - half) << 23) + one);
+  return times_power_of_two(exp2_of_fraction(rest * constant(LOG2_E)), (Ints)rounded - (Ints)rounder);
 }
 
 // ln(1 + x) on [-0.5, 1], as 2 atanh(x / (2 + x)).

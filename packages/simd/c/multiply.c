@@ -65,6 +65,13 @@ INLINE void add_products(Floats sums[][MOST_VECTORS], const float **a, const uin
   UNROLLED for (int r = 0; r < shape.rows; r++) a[r] += shape.is_spread ? count * shape.rows * LANES : count;
 }
 
+OUTLINE void store_last_panel(float *c, ptrdiff_t stride, float panel[][PANEL], int rows, int columns) {
+  ROLLED for (int r = 0; r < rows; r++, c += stride) {
+    store_first(c, load(panel[r]), columns);
+    if (columns > LANES) store_some(c + LANES, load(panel[r] + LANES), columns - LANES);
+  }
+}
+
 // The micro-kernel: a tile of c, summed in registers.
 INLINE void multiply_tile(const Pass *p, const uint8_t *panel, int column, int columns, const Shape shape) {
   const int rows = shape.rows, vectors = 2 * shape.panels;
@@ -112,7 +119,7 @@ INLINE void multiply_tile(const Pass *p, const uint8_t *panel, int column, int c
   UNROLLED for (int r = 0; r < rows; r++) {
     UNROLLED for (int v = 0; v < 2; v++) store(last_panel[r] + v * LANES, sums[r][v]);
   }
-  ROLLED for (int r = 0; r < rows; r++) copy_floats(c + r * c_stride, last_panel[r], columns);
+  store_last_panel(c, c_stride, last_panel, rows, columns);
 }
 
 // A strip is the tiles beside one another from `column` up to `end`.

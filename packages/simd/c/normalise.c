@@ -26,7 +26,8 @@ OUTLINE void normalise_row(float *to, const float *from, const float *scale, con
   float mean = command->is_rms ? 0 : sum_around(from, count, 0, false) / count;
   Floats factor = splat(1.0 / __builtin_sqrt(sum_around(from, count, mean, true) / count + command->epsilon));
   ROLLED for (int i = 0; i < count; i += LANES) {
-    Floats scaled = (load(from + i) - mean) * factor * load(scale + i);
+    Floats scaled = (load(from + i) - mean) * factor;
+    if (scale) scaled *= load(scale + i);
     store_first(to + i, bias ? scaled + load(bias + i) : scaled, count - i);
   }
 }

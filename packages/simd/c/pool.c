@@ -42,19 +42,23 @@ OUTLINE void find_maxima(const float *const *pixels, const int32_t *places, int 
       found = (Ints)choose(wins, load_splat((const float *)places + i), (Floats)found);
     }
     store_first(to + channel, best, channels - channel);
+    int32_t lanes[LANES];
+    store_ints(lanes, found);
     ROLLED for (int i = channel; i < smaller(channel + LANES, channels); i++) {
-      indices[i] = count > 0 ? (first_plane + i) * plane + found[i - channel] : -1;
+      indices[i] = count > 0 ? (first_plane + i) * plane + lanes[i - channel] : -1;
     }
   }
 }
 
-// Where a pixel of the input lies in its plane, whose axes may be in reverse order.
-INLINE int place_of(const Pool *command, int pixel, int plane) {
+// Where the lines of a window start in their plane, whose axes may be in reverse order.
+INLINE void list_line_places(const Pool *command, Pixel pixel, int32_t *places) {
   const Axis *axes = command->window.axes;
-  int place = pixel % plane;
-  if (!command->is_column_major) return place;
-  int line = place / axes[2].input;
-  return (place % axes[2].input * axes[1].input + line % axes[1].input) * axes[0].input + line / axes[1].input;
+  for (int tap_z = 0; tap_z < axes[0].kernel; tap_z++) {
+    for (int tap_y = 0; tap_y < axes[1].kernel; tap_y++) {
+      uint32_t z = tap_position(&axes[0], pixel.z, tap_z), y = tap_position(&axes[1], pixel.y, tap_y);
+      *places++ = command->is_column_major ? y * axes[0].input + z : (z * axes[1].input + y) * axes[2].input;
+    }
+  }
 }
 
 // The taps that fall on the input or its declared padding, and not beyond, where ceil_mode may reach.
@@ -67,25 +71,32 @@ void pool_kernel(const Pool *command, int tile, const Context *context) {
   const Window *window = &command->window;
   const Axis *axes = window->axes;
   const float **lines = context->scratch, **pixels = lines + lines_of(window);
+  int32_t *places = (int32_t *)(pixels + taps_of(window)), *line_places = places + taps_of(window);
   float *output = resolve(context, command->output);
-  int first = tile * command->span, end = tile_end(first, command->span, command->pixels);
+  int64_t *indices = resolve(context, command->indices);
+  int first = tile * command->span, end = tile_end(first, command->span, command->pixels), line_count = lines_of(window);
+  int plane = axes[0].input * axes[1].input * axes[2].input, place_step = command->is_column_major ? axes[0].input * axes[1].input : 1;
+  const Axis across = axes[2];
+  ptrdiff_t stride = window->input_stride;
   Pixel pixel = pixel_at(window, first);
   for (int index = first; index < end; index++, next_pixel(window, &pixel)) {
-    if (index == first || pixel.x == 0) list_lines(window, resolve(context, command->input), pixel, lines);
-    int count = 0;
-    for (int i = 0; i < lines_of(window); i++) {
-      for (int tap = 0; lines[i] && tap < axes[2].kernel; tap++) {
-        int x = tap_position(&axes[2], pixel.x, tap);
-        if (is_inside(&axes[2], x)) pixels[count++] = lines[i] + (ptrdiff_t)x * window->input_stride;
+    if (index == first || pixel.x == 0) {
+      list_lines(window, resolve(context, command->input), pixel, lines);
+      if (indices) list_line_places(command, pixel, line_places);
+    }
+    int count = 0, left = tap_position(&across, pixel.x, 0);
+    for (int i = 0; i < line_count; i++) {
+      const float *line = lines[i];
+      for (int tap = 0; line && tap < across.kernel; tap++) {
+        int x = left + tap * across.dilation;
+        if (!is_inside(&across, x)) continue;
+        if (indices) places[count] = line_places[i] + x * place_step;
+        pixels[count++] = line + x * stride;
       }
     }
     float *to = output + (ptrdiff_t)index * command->output_stride;
-    int64_t *indices = resolve(context, command->indices);
     if (indices) {
-      int32_t *places = (int32_t *)(pixels + taps_of(window));
-      int plane = axes[0].input * axes[1].input * axes[2].input, channels = window->channels;
-      const float *input = resolve(context, command->input);
-      for (int i = 0; i < count; i++) places[i] = place_of(command, (uint32_t)(pixels[i] - input) / window->input_stride, plane);
+      int channels = window->channels;
       find_maxima(pixels, places, count, to, indices + (ptrdiff_t)index * channels, channels, (int64_t)pixel.image * channels, plane);
       continue;
     }

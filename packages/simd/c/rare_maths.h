@@ -79,27 +79,19 @@ INLINE Floats area_sine(Floats x) { return with_sign_of(area(absolute(x), absolu
 INLINE Floats area_cosine(Floats x) { return area(x, x - 1.0f + square_root(x - 1.0f) * square_root(x + 1.0f)); }
 INLINE Floats area_tangent(Floats x) { return with_sign_of(0.5f * log_of_successor(2.0f * absolute(x) / (1.0f - absolute(x))), x); }
 
-#define HORNER(sum, x, ...)                                                                  \
-  UNROLLED for (size_t term = 0; term < sizeof((double[]){__VA_ARGS__}) / sizeof(double); term++) { \
-    sum = sum * x + (double[]){__VA_ARGS__}[term];                                           \
-  }
+// The C library takes whole exponents, whose powers must be exact, and the rarer cases.
+OUTLINE Floats power_of_any(Floats base, Floats exponent) {
+  ROLLED for (int lane = 0; lane < LANES; lane++) base[lane] = __builtin_powf(base[lane], exponent[lane]);
+  return base;
+}
 
-// It computes in doubles, so that a power that float32 holds comes out exactly.
 OUTLINE Floats power(Floats base, Floats exponent) {
-  if (any(~((base >= 0x1p-126f) & (base < INF) & (absolute(exponent) <= 1024.0f)))) {
-    ROLLED for (int lane = 0; lane < LANES; lane++) base[lane] = __builtin_powf(base[lane], exponent[lane]);
-    return base;
-  }
+  Ints is_usual = (base >= 0x1p-126f) & (base < INF) & (absolute(exponent) <= 4.0f) & (round_down(exponent) != exponent);
+  if (any(~is_usual)) return power_of_any(base, exponent);
   Ints binade = ((Ints)base - 0x3f3504f3) >> 23;
-  WideFloats significand = __builtin_convertvector((Floats)((Ints)base - (binade << 23)), WideFloats);
-  WideFloats s = (significand - 1) / (significand + 1), square = s * s, series = square * (1.0 / 13) + 1.0 / 11;
-  HORNER(series, square, 1.0 / 9, 1.0 / 7, 1.0 / 5, 1.0 / 3, 1.0)
-  WideFloats bits = (s * series * 2.8853900817779268 + __builtin_convertvector(binade, WideFloats)) * __builtin_convertvector(exponent, WideFloats);
-
-  Floats rough = round_to_even(__builtin_convertvector(bits, Floats));
-  WideFloats rest = (bits - __builtin_convertvector(rough, WideFloats)) * 0.6931471805599453, result = rest * (1.0 / 362880) + 1.0 / 40320;
-  HORNER(result, rest, 1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1.0, 1.0)
-  // The power of two in two halves, so that the ends of the range come out right.
-  Ints whole = to_ints(clamp(rough, splat(-200.0f), splat(200.0f))), half = whole >> 1, one = (Ints)splat(1.0f);
-  return __builtin_convertvector(result, Floats) * (Floats)((half << 23) + one) * (Floats)(((whole - half) << 23) + one);
+  Floats bits = __builtin_convertvector(binade, Floats), fraction = log_one_plus((Floats)((Ints)base - (binade << 23)) - 1.0f) * LOG2_E;
+  // The upper half of the exponent multiplies the binade exactly.
+  Floats upper = (Floats)((Ints)exponent & -4096), exact = upper * bits, rest = mul_add(exponent - upper, bits, exponent * fraction);
+  Floats rounded = round_to_even(exact + rest);
+  return times_power_of_two(exp2_of_fraction(exact - rounded + rest), to_ints(clamp(rounded, splat(-200.0f), splat(200.0f))));
 }

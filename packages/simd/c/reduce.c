@@ -39,6 +39,26 @@ OUTLINE void reduce_columns(float *to, const float *from, const Around *around, 
   else reduce_vectors(to, from, around, columns, op == REDUCTION_MEAN ? around->size : 1, REDUCTION_SUM);
 }
 
+// Products and norms run as doubles, which do not overflow on the way. It takes `count` vectors, `stride` apart, of which the
+// last has `last_lanes`, and writes the first `results` lanes, or for 0 the result of all together.
+OUTLINE void reduce_widely(float *to, const float *from, ptrdiff_t stride, int count, int last_lanes, int op, int results) {
+  float identity = op == REDUCTION_PRODUCT;
+  WideFloats totals = (WideFloats){0} + identity;
+  ROLLED for (; count > 0; count--, from += stride) {
+    Floats given = load_first(from, count > 1 ? LANES : last_lanes, identity);
+    WideFloats x = __builtin_convertvector(op == REDUCTION_L1 ? absolute(given) : given, WideFloats);
+    if (op == REDUCTION_PRODUCT) totals *= x;
+    else if (op == REDUCTION_L1) totals += x;
+    else totals += x * x;
+  }
+  double lanes[LANES];
+  *(WideFloats *)lanes = totals;
+  ROLLED for (int lane = 1; results == 0 && lane < LANES; lane++) {
+    lanes[0] = op == REDUCTION_PRODUCT ? lanes[0] * lanes[lane] : lanes[0] + lanes[lane];
+  }
+  ROLLED for (int lane = 0; lane < larger(results, 1); lane++) to[lane] = op == REDUCTION_L2 ? __builtin_sqrt(lanes[lane]) : lanes[lane];
+}
+
 // Any other type. It combines `rows` rows of `count` elements, `step` bytes apart, into one. There is at least one.
 INLINE void fold_rows(uint8_t *totals, const uint8_t *from, ptrdiff_t step, int rows, int count, const Reduce *command, int width) {
   if (rows == 1) copy_bytes(totals, from, count * width);
@@ -65,18 +85,25 @@ void reduce_kernel(const Reduce *command, int tile, const Context *context) {
   const uint8_t *input = resolve(context, command->input);
   int width = width_of(command->type), first = tile * command->span;
   int end = tile_end(first, command->span, around->outer * around->inner);
-  bool is_float = command->type == TYPE_FLOAT32;
-  for (int result = first, count; result < end; result += count) {
+  int op = command->op, size = around->size, inner = around->inner;
+  bool is_float = command->type == TYPE_FLOAT32, is_wide = is_float && (op == REDUCTION_PRODUCT || op == REDUCTION_L1 || op == REDUCTION_L2);
+  int most_columns = is_wide ? LANES : is_float ? COLUMN_VECTORS * LANES : BLOCK;
+  Buffer totals;
+  for (int result = first; inner == 1 && result < end; result++) {
     void *to = output + (ptrdiff_t)result * width;
-    const void *from = input + (around->inner == 1 ? (ptrdiff_t)result * around->size : line_start(around, around->size, result)) * width;
-    count = around->inner == 1 ? 1 : smaller(is_float ? COLUMN_VECTORS * LANES : BLOCK, smaller(end - result, around->inner - result % around->inner));
-    if (is_float && around->inner == 1) *(float *)to = reduce_row(from, around->size, command->op);
-    else if (is_float) reduce_columns(to, from, around, count, command->op);
-    else {
-      Buffer totals;
-      if (around->inner == 1) fold_line(totals.bytes, from, command, width);
-      else fold_rows(totals.bytes, from, (ptrdiff_t)around->inner * width, around->size, count, command, width);
-      copy_bytes(to, totals.bytes, count * width);
+    const void *from = input + (ptrdiff_t)result * size * width;
+    if (is_wide) reduce_widely(to, from, LANES, divide_up(size, LANES), (size - 1) % LANES + 1, op, 0);
+    else if (is_float) *(float *)to = reduce_row(from, size, op);
+    else fold_line(totals.bytes, from, command, width), copy_element(to, totals.bytes, width);
+  }
+  for (int result = first; inner > 1 && result < end;) {
+    const uint8_t *from = input + line_start(around, size, result) * width;
+    for (int count, stop = tile_end(result, inner - result % inner, end); result < stop; result += count, from += count * width) {
+      void *to = output + (ptrdiff_t)result * width;
+      count = smaller(most_columns, stop - result);
+      if (is_wide) reduce_widely(to, (const float *)from, inner, size, LANES, op, count);
+      else if (is_float) reduce_columns(to, (const float *)from, around, count, op);
+      else fold_rows(totals.bytes, from, (ptrdiff_t)inner * width, size, count, command, width), copy_bytes(to, totals.bytes, count * width);
     }
   }
 }

@@ -61,38 +61,57 @@ OUTLINE void raise_to_pixel(float *to, const float *pixel, float least, float mo
   }
 }
 
-// A tile is one row of bins of a region. Scratch: a pointer and a weight for each column and one more, and shares for both axes.
+typedef struct {
+  const RoiAlign *command;
+  const float *image, **pixels;
+  float *weights;
+} Region;
+
+OUTLINE void pool_bin(float *to, const Region *region, Bin rows, const Share *down, Bin columns, const Share *across) {
+  const RoiAlign *command = region->command;
+  const float **pixels = region->pixels;
+  float *weights = region->weights, share = 1 / (rows.samples * columns.samples > 1 ? rows.samples * columns.samples : 1);
+  ptrdiff_t stride = command->input_stride, channels = command->channels;
+  bool is_max = command->is_max;
+  fill_floats(to, splat(is_max && rows.is_inside && columns.is_inside ? -INF : 0.0f), channels);
+  // The sum so far is the first pixel of each blend.
+  int count = 1;
+  pixels[0] = to, weights[0] = 1;
+  for (int y = 0; y < rows.count; y++) {
+    if (is_max ? down[y].most < 0 : down[y].sum == 0) continue;
+    if (count + columns.count > command->width + 1) blend_pixels(to, pixels, weights, count, channels), count = 1;
+    const float *pixel = region->image + ((ptrdiff_t)(rows.first + y) * command->width + columns.first) * stride;
+    for (int x = 0; x < columns.count; x++, pixel += stride) {
+      pixels[count] = pixel, weights[count] = down[y].sum * across[x].sum * share;
+      if (!is_max) count += across[x].sum != 0;
+      else if (across[x].most >= 0) raise_to_pixel(to, pixel, down[y].least * across[x].least, down[y].most * across[x].most, channels);
+    }
+  }
+  if (!is_max) blend_pixels(to, pixels, weights, count, channels);
+}
+
+// A tile is `span` columns of bins of a region. Scratch: those bins, a pointer and a weight for each column of the image
+// and one more, shares for its rows, and for its columns once for each bin.
 void roi_align_kernel(const RoiAlign *command, int tile, const Context *context) {
-  int region = tile / command->output_height, height = command->height, width = command->width;
-  int64_t image = ((const int64_t *)resolve(context, command->batch_indices))[region];
+  int spans = divide_up(command->output_width, command->span), index = tile / spans, first = tile % spans * command->span;
+  int count = smaller(command->span, command->output_width - first), height = command->height, width = command->width;
+  int64_t image = ((const int64_t *)resolve(context, command->batch_indices))[index];
   if (image < 0 || image >= command->images) return report_fault(context, FAULT_BATCH_INDEX, image);
   float corners[4];
   for (int i = 0; i < 4; i++) {
-    corners[i] = ((const float *)resolve(context, command->regions))[4 * region + i] * command->scale;
+    corners[i] = ((const float *)resolve(context, command->regions))[4 * index + i] * command->scale;
     if (!(__builtin_fabsf(corners[i]) <= 0x1p31f)) return report_fault(context, FAULT_FAR_CORNERS, corners[i]);
   }
-  const float **pixels = context->scratch, *input = resolve(context, command->input);
-  float *weights = (float *)(pixels + width + 1);
-  Share *down = (Share *)(weights + width + 1), *across = down + height;
-  float *to = (float *)resolve(context, command->output) + (ptrdiff_t)tile * command->output_width * command->channels;
+  Bin *columns = context->scratch;
+  const float **pixels = (const float **)(columns + count), *input = resolve(context, command->input);
+  Region region = {command, input + image * height * width * command->input_stride, pixels, (float *)(pixels + width + 1)};
+  Share *down = (Share *)(region.weights + width + 1), *across = down + height;
   __typeof__(weigh_pixels) *weigh = command->takes_whole_pixels ? weigh_pixels : weigh_samples;
-  Bin rows = weigh(down, command, corners[1], corners[3], tile % command->output_height, command->output_height, height);
-  for (int bin = 0; bin < command->output_width; bin++, to += command->channels) {
-    Bin columns = weigh(across, command, corners[0], corners[2], bin, command->output_width, width);
-    float share = 1 / (rows.samples * columns.samples > 1 ? rows.samples * columns.samples : 1);
-    fill_floats(to, splat(command->is_max && rows.is_inside && columns.is_inside ? -INF : 0.0f), command->channels);
-    for (int y = 0; y < rows.count; y++) {
-      if (command->is_max ? down[y].most < 0 : down[y].sum == 0) continue;
-      // The sum so far is the first pixel of each blend.
-      int count = 1;
-      pixels[0] = to, weights[0] = 1;
-      for (int x = 0; x < columns.count; x++) {
-        pixels[count] = input + ((image * height + rows.first + y) * width + columns.first + x) * command->input_stride;
-        weights[count] = down[y].sum * across[x].sum * share;
-        if (!command->is_max) count += across[x].sum != 0;
-        else if (across[x].most >= 0) raise_to_pixel(to, pixels[count], down[y].least * across[x].least, down[y].most * across[x].most, command->channels);
-      }
-      if (!command->is_max) blend_pixels(to, pixels, weights, count, command->channels);
-    }
+  for (int x = 0; x < count; x++) columns[x] = weigh(across + x * width, command, corners[0], corners[2], first + x, command->output_width, width);
+  for (int y = 0; y < command->output_height; y++) {
+    Bin rows = weigh(down, command, corners[1], corners[3], y, command->output_height, height);
+    ptrdiff_t pixel = ((ptrdiff_t)index * command->output_height + y) * command->output_width + first;
+    float *to = (float *)resolve(context, command->output) + pixel * command->channels;
+    for (int x = 0; x < count; x++) pool_bin(to + x * command->channels, &region, rows, down, columns[x], across + x * width);
   }
 }

@@ -75,6 +75,34 @@ void top_k_kernel(const TopK *command, int tile, const Context *context) {
   }
 }
 
+// A few of many short lines of floats, with a line in each lane. A tile is some vectors of the `outer * inner` lines.
+void top_few_kernel(const TopFew *command, int tile, const Context *context) {
+  const Around *around = &command->around;
+  int k = command->k, inner = around->inner, line = tile * command->span, end = tile_end(line, command->span, around->outer * inner);
+  Ints flip = (Ints){0} - !command->is_largest;
+  for (int count; line < end; line += count) {
+    const float *from = (const float *)resolve(context, command->input) + line_start(around, around->size, line);
+    Ints ranks[MOST_FEW], indices[MOST_FEW];
+    for (int index = 0; index < around->size; index++, from += inner) {
+      Floats x = load(from);
+      Ints sign = (Ints)x >> 31, magnitude = (Ints)absolute(x), position = (Ints){0} + index, wins = {0};
+      Ints rank = (Ints)choose(x != x, (Floats)constant_bits(INT32_MAX), (Floats)((magnitude ^ sign) - sign)) ^ flip;
+      // From the first place that it wins on, each entry moves down by one.
+      ROLLED for (int place = 0; place < smaller(index, k); place++) {
+        Ints held = ranks[place], held_position = indices[place];
+        wins |= rank > held;
+        Ints swapped = (rank ^ held) & wins, swapped_position = (position ^ held_position) & wins;
+        ranks[place] = held ^ swapped, rank ^= swapped;
+        indices[place] = held_position ^ swapped_position, position ^= swapped_position;
+      }
+      if (index < k) ranks[index] = rank, indices[index] = position;
+    }
+    count = smaller(LANES, smaller(end - line, inner - line % inner));
+    float *to = (float *)resolve(context, command->output) + line_start(around, k, line);
+    for (int place = 0; place < k; place++) store_first(to + (ptrdiff_t)place * inner, (Floats)indices[place], count);
+  }
+}
+
 // A tile is `span` entries of the merge of two neighbouring lists.
 void merge_candidates_kernel(const MergeCandidates *command, int tile, const Context *context) {
   int length = command->length, spans = divide_up(command->k, command->span), first = tile % spans * command->span;

@@ -67,6 +67,8 @@ INLINE Ints add_small_quads(Ints a, Ints b, Ints sums);
 INLINE Ints total_of_small_quads(Ints sums);
 // With HAS_HALVES it also has this, for float16.
 INLINE Floats load_halves(const uint16_t *from);
+// With HAS_PACKED_MASKS it also has this, which makes four masks into one of bytes.
+INLINE Ints pack_masks(const Ints *masks);
 // The lanes of the lower or upper halves of two vectors, in turns.
 INLINE Floats zip_low(Floats a, Floats b);
 INLINE Floats zip_high(Floats a, Floats b);
@@ -83,6 +85,14 @@ INLINE Floats zip_high(Floats a, Floats b);
 
 #if LARGEST_QUAD_LEVEL == 0
 INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) { (void)a, (void)b, (void)sums, __builtin_unreachable(); }
+#endif
+
+#ifndef HAS_PACKED_MASKS
+INLINE Ints pack_masks(const Ints *masks) {
+  Ints bytes;
+  UNROLLED for (int v = 0; v < 4; v++) store_low_bytes((uint8_t *)&bytes + v * LANES, masks[v]);
+  return bytes;
+}
 #endif
 
 #ifndef HAS_SHORT_SUMS

@@ -8,45 +8,60 @@ import {
   RandomUniformLike,
 } from "@sardonyx/core/extra-operators";
 import { Dropout } from "@sardonyx/core/operators";
-import { cast, check, type Dims, generate, mapElements } from "@sardonyx/core/plugin";
+import { cast, check, type Dims, generate, sizeOf } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import { type Draws, drawsOf } from "../support/draws.ts";
 import { type Floats, floatsOf, fromSums, newSums } from "../support/floats.ts";
-import { maxOf } from "../support/statistics.ts";
+
+const MOST_DRAWN = 4096;
 
 type Seeded<Name extends string> = Readonly<Record<Name, number> & { seed: number | undefined }>;
 
-/** Box and Muller's method. */
+/** Marsaglia's polar method, in which a point within the unit circle gives two numbers. */
 function normal(type: DataType, dims: Dims, attributes: Seeded<"mean" | "scale">): Tensor {
-  const draw = drawsOf(attributes);
-  const standard = () => Math.sqrt(-2 * Math.log(1 - draw())) * Math.cos(2 * Math.PI * draw());
-  const values = generate("float64", dims, () => attributes.mean + attributes.scale * standard());
-  return cast(values, type);
+  const { mean, scale } = attributes;
+  const values = newSums(sizeOf(dims));
+  for (let filled = 0; filled < values.length; ) {
+    const points = drawsOf(attributes)(Math.min(2 * (values.length - filled), MOST_DRAWN));
+    for (let index = 0; index < points.length && filled < values.length; index += 2) {
+      const x = 2 * points[index] - 1;
+      const y = 2 * points[index + 1] - 1;
+      const square = x * x + y * y;
+      if (square >= 1 || square === 0) continue;
+      const factor = scale * Math.sqrt((-2 * Math.log(square)) / square);
+      values[filled++] = mean + x * factor;
+      if (filled < values.length) values[filled++] = mean + y * factor;
+    }
+  }
+  return fromSums(type, values, dims);
 }
 
 const SIGNIFICANT_BITS: Partial<Record<DataType, number>> = { float32: 24, float16: 11, bfloat16: 8 };
 
 function uniform(type: DataType, dims: Dims, attributes: Seeded<"low" | "high">): Tensor {
   const { low, high } = attributes;
-  const draw = drawsOf(attributes);
+  const values = drawsOf(attributes)(sizeOf(dims));
   // A fraction with more bits than the type has could round up to 1.
   const steps = 2 ** (SIGNIFICANT_BITS[type] ?? 53);
-  const values = generate("float64", dims, () => low + (high - low) * (Math.floor(draw() * steps) / steps));
-  return cast(values, type);
+  const step = 1 / steps;
+  for (let index = 0; index < values.length; index++)
+    values[index] = low + (high - low) * (Math.floor(values[index] * steps) * step);
+  return fromSums(type, values, dims);
 }
 
 /** Returns, call after call, a class that is drawn by the softmax of the logits. */
 function classSampler(logits: Floats, draw: Draws): () => number {
-  const max = maxOf(logits);
+  let max = Number.NEGATIVE_INFINITY;
+  for (let index = 0; index < logits.length; index++) max = Math.max(max, logits[index]);
   check(Number.isFinite(max), () => `the largest log-probability of a row must be finite, not ${max}`);
   const bounds = newSums(logits.length);
   let total = 0;
-  for (const [index, logit] of logits.entries()) {
-    total += Math.exp(logit - max);
+  for (let index = 0; index < logits.length; index++) {
+    total += Math.exp(logits[index] - max);
     bounds[index] = total;
   }
   return () => {
-    const point = draw() * total;
+    const point = draw(1)[0] * total;
     let [first, last] = [0, bounds.length - 1];
     while (first < last) {
       const middle = Math.floor((first + last) / 2);
@@ -64,9 +79,10 @@ export const randomKernels = [
   kernel(RandomUniformLike, ([x], attributes) => [uniform(attributes.dtype ?? x.type, x.dims, attributes)]),
 
   kernel(Bernoulli, ([x], attributes) => {
-    const draw = drawsOf(attributes);
-    const outcomes = mapElements(x, "bool", (probability: number) => Number(draw() < probability));
-    return [cast(outcomes, attributes.dtype ?? x.type)];
+    const [outcomes, probabilities] = [drawsOf(attributes)(x.size), floatsOf(x)];
+    for (let index = 0; index < outcomes.length; index++)
+      outcomes[index] = Number(outcomes[index] < probabilities[index]);
+    return [fromSums(attributes.dtype ?? x.type, outcomes, x.dims)];
   }),
 
   kernel(Multinomial, ([x], attributes, [dims]) => {
@@ -89,8 +105,8 @@ export const randomKernels = [
     const ratio = ratioTensor ? floatsOf(cast(ratioTensor, "float64"))[0] : 0.5;
     check(ratio >= 0 && ratio < 1, () => `ratio must be at least 0 and below 1, not ${ratio}`);
 
-    const draw = drawsOf(attributes);
-    const mask = generate("bool", x.dims, () => Number(draw() >= ratio));
+    const draws = drawsOf(attributes)(x.size);
+    const mask = generate("bool", x.dims, (index) => Number(draws[index] >= ratio));
     const values = cast(x, "float64").data as Float64Array;
     const kept = values.map((value, index) => (mask.data[index] ? value / (1 - ratio) : 0));
     return [fromSums(x.type, kept, x.dims), mask];

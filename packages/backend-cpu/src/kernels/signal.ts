@@ -1,8 +1,8 @@
 import type { Tensor } from "@sardonyx/core";
 import { DFT, MelWeightMatrix, STFT } from "@sardonyx/core/extra-operators";
-import { cast, check, type Dims, generate, numbersOf, resolveAxis, sizeOf } from "@sardonyx/core/plugin";
+import { check, type Dims, generate, numbersOf, resolveAxis, sizeOf } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
-import { floatsOf, newFloatTensor } from "../support/floats.ts";
+import { floatsOf, fromSums, newFloatTensor, newSums } from "../support/floats.ts";
 import { type Complex, fourierTransform, newComplex } from "../support/fourier.ts";
 
 /** Fills the upper half of a real signal's spectrum with the conjugates of the lower half. */
@@ -105,10 +105,12 @@ export const signalKernels = [
     check(fits, () => `the edges, ${lower} and ${upper} Hz, must rise from 0 at least to half of sample_rate at most`);
     const step = (toMel(upper) - toMel(lower)) / (bands + 2);
     const corners = floatsOf(generate("float64", [bands + 2], (index) => binOf(toHertz(toMel(lower) + index * step))));
-    const weights = generate("float64", dims, (index) => {
-      const band = index % bands;
-      return triangle(Math.floor(index / bands), corners[band], corners[band + 1], corners[band + 2]);
-    });
-    return [cast(weights, output_datatype)];
+    const weights = newSums(sizeOf(dims));
+    for (let band = 0; band < bands; band++) {
+      for (let bin = corners[band]; bin <= corners[band + 2] && bin < dims[0]; bin++) {
+        weights[bin * bands + band] = triangle(bin, corners[band], corners[band + 1], corners[band + 2]);
+      }
+    }
+    return [fromSums(output_datatype, weights, dims)];
   }),
 ];

@@ -1,10 +1,8 @@
 import { Det, EyeLike, OneHot, ReverseSequence } from "@sardonyx/core/extra-operators";
 import { Inverse } from "@sardonyx/core/internal";
 import {
-  allAxes,
   cast,
   check,
-  type Elements,
   elementsOf,
   fromElements,
   generate,
@@ -15,52 +13,49 @@ import {
   stridesOf,
 } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
-import { type Floats, floatsOf, newFloatTensor } from "../support/floats.ts";
-import { reduceLanes } from "../support/lanes.ts";
+import { type Floats, floatsOf, newFloatTensor, newSums } from "../support/floats.ts";
 import { isNewMax } from "../support/statistics.ts";
 
 /**
- * Gaussian elimination of the leading square of some rows, in place, with the largest entry of each column as its pivot.
- * Returns that square's determinant.
+ * Gaussian elimination of the leading square of `size` rows of this `width`, in place, with the largest entry of each
+ * column as its pivot. Returns that square's determinant.
  */
-function eliminate(rows: Float64Array[]): number {
+function eliminate(entries: Float64Array, size: number, width: number): number {
   let result = 1;
-  for (let column = 0; column < rows.length; column++) {
-    let best = column;
-    for (let row = column + 1; row < rows.length; row++) {
-      if (isNewMax(Math.abs(rows[row][column]), Math.abs(rows[best][column]))) best = row;
+  for (let column = 0; column < size; column++) {
+    const top = column * width;
+    let best = top;
+    for (let row = top + width; row < size * width; row += width) {
+      if (isNewMax(Math.abs(entries[row + column]), Math.abs(entries[best + column]))) best = row;
     }
-    const pivotRow = rows[best];
-    [rows[best], rows[column]] = [rows[column], pivotRow];
-    const pivot = pivotRow[column];
-    result *= best === column ? pivot : -pivot;
-    if (pivot === 0) continue;
-    for (const row of rows.slice(column + 1)) {
-      const factor = row[column] / pivot;
-      for (let rest = column + 1; rest < row.length; rest++) row[rest] -= factor * pivotRow[rest];
+    for (let rest = column; best !== top && rest < width; rest++) {
+      const entry = entries[best + rest];
+      entries[best + rest] = entries[top + rest];
+      entries[top + rest] = entry;
+    }
+    const pivot = entries[top + column];
+    result *= best === top ? pivot : -pivot;
+    for (let row = top + width; pivot !== 0 && row < size * width; row += width) {
+      const factor = entries[row + column] / pivot;
+      for (let rest = column + 1; rest < width; rest++) entries[row + rest] -= factor * entries[top + rest];
     }
   }
   return result;
 }
 
-function determinant(matrix: Elements<number>): number {
-  const size = Math.sqrt(matrix.length);
-  const entries = Float64Array.from(matrix);
-  return eliminate(allAxes(size).map((row) => entries.subarray(row * size, (row + 1) * size)));
-}
-
 /** Eliminates the matrix beside the identity, and substitutes backwards. A singular one gives infinities and NaN. */
 function invert(matrix: Floats, result: Floats, size: number): void {
-  const rows = allAxes(size).map((row) => {
-    const augmented = new Float64Array(2 * size);
-    augmented.set(matrix.subarray(row * size, (row + 1) * size));
-    return augmented.fill(1, size + row, size + row + 1);
-  });
-  eliminate(rows);
+  const width = 2 * size;
+  const entries = newSums(size * width);
+  for (let row = 0; row < size; row++) {
+    entries.set(matrix.subarray(row * size, (row + 1) * size), row * width);
+    entries[row * width + size + row] = 1;
+  }
+  eliminate(entries, size, width);
   for (let at = size - 1; at >= 0; at--) {
-    const row = rows[at];
-    for (let column = size; column < 2 * size; column++) {
-      for (let below = at + 1; below < size; below++) row[column] -= row[below] * rows[below][column];
+    const row = entries.subarray(at * width, (at + 1) * width);
+    for (let column = size; column < width; column++) {
+      for (let below = at + 1; below < size; below++) row[column] -= row[below] * entries[below * width + column];
       row[column] /= row[at];
     }
     result.set(row.subarray(size), at * size);
@@ -77,9 +72,16 @@ export const structureKernels = [
     return [y];
   }),
 
-  kernel(Det, ([x], _, [dims]) => [
-    reduceLanes(x, [dims.length, dims.length + 1], { type: x.type, dims }, determinant),
-  ]),
+  kernel(Det, ([x], _, [dims]) => {
+    const [y, result] = newFloatTensor(x.type, dims);
+    const [values, size] = [floatsOf(x), x.dims.at(-1) as number];
+    const entries = newSums(size * size);
+    for (let matrix = 0; matrix < result.length; matrix++) {
+      for (let index = 0; index < entries.length; index++) entries[index] = values[matrix * entries.length + index];
+      result[matrix] = eliminate(entries, size, size);
+    }
+    return [y];
+  }),
 
   kernel(EyeLike, ([x], { dtype = x.type, k }) => {
     const columns = x.dims[1];

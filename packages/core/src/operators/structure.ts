@@ -60,11 +60,7 @@ export const EyeLike = defineOperator("EyeLike", {
       rangeTo(build, build.op(Gather, [shape, reshape(build, build.ints([axis]), [])])),
     );
     const diagonal = build.op(Add, [build.op(Unsqueeze, [rows, build.ints([1])]), build.scalar(rows, k)]);
-    const [left, right] =
-      Math.abs(k) < 2 ** 30
-        ? [diagonal, columns].map((value) => build.op(Cast, [value], { to: "int32" }))
-        : [diagonal, columns];
-    return [build.op(Cast, [build.op(Equal, [left, right])], { to: dtype })];
+    return [build.op(Cast, [build.op(Equal, [diagonal, columns])], { to: dtype })];
   },
 });
 

@@ -47,5 +47,8 @@ export const structureCases = [
     inputs: [ramp(2, 2, 2), int64([1, 2])],
     expected: [float32([1, 2, 3, 4, 7, 8, 5, 6], [2, 2, 2])],
   }),
-  spec(ReverseSequence, "refuses a length beyond the axis", { inputs: [ramp(2, 1), int64([3])], error: /length is 3/ }),
+  spec(ReverseSequence, "refuses a length beyond the axis", {
+    inputs: [ramp(2, 1), int64([3])],
+    error: /length is 3|index 3 is out of range/,
+  }),
 ];

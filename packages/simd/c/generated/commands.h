@@ -18,6 +18,7 @@
 #define STATE_VECTORS 4
 #define PLANAR_FILTERS 3
 #define BLOCK 1024
+#define MOST_FEW 8
 
 enum {
   TYPE_FLOAT32,
@@ -76,6 +77,8 @@ enum {
   UNARY_ELU,
   UNARY_THRESHOLD,
   UNARY_CUBE,
+  UNARY_ROOT,
+  UNARY_SHRINK,
   UNARY_QUANTISE,
   UNARY_DEQUANTISE,
 };
@@ -99,6 +102,7 @@ enum {
   BINARY_XOR,
   BINARY_SHIFT_LEFT,
   BINARY_SHIFT_RIGHT,
+  BINARY_NOT_EQUAL,
 };
 
 enum {
@@ -133,6 +137,8 @@ enum {
   REDUCTION_MAX,
   REDUCTION_MIN,
   REDUCTION_LOG_SUM_EXP,
+  REDUCTION_L1,
+  REDUCTION_L2,
 };
 
 enum {
@@ -199,6 +205,8 @@ typedef struct {
   Nest nest;
   int32_t span;
   int32_t op;
+  int32_t has_second;
+  int32_t second_op;
   int32_t type;
   int32_t output_type;
 } Binary;
@@ -621,6 +629,15 @@ typedef struct {
 typedef struct {
   Ref output;
   Ref input;
+  Around around;
+  int32_t k;
+  int32_t is_largest;
+  int32_t span;
+} TopFew;
+
+typedef struct {
+  Ref output;
+  Ref input;
   int32_t length;
   int32_t k;
   int32_t span;
@@ -709,6 +726,7 @@ typedef struct {
   int32_t is_half_pixel;
   int32_t is_max;
   int32_t takes_whole_pixels;
+  int32_t span;
   float scale;
 } RoiAlign;
 
@@ -848,6 +866,7 @@ typedef struct {
   X(reduce, Reduce) \
   X(arg_extreme, ArgExtreme) \
   X(top_k, TopK) \
+  X(top_few, TopFew) \
   X(merge_candidates, MergeCandidates) \
   X(gather, Gather) \
   X(elements, Elements) \

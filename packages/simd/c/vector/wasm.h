@@ -55,6 +55,11 @@ INLINE void store_low_halves(uint16_t *to, Ints x) {
   wasm_v128_store64_lane(to, wasm_i8x16_swizzle(x, (Ints)opaque((Floats)(Ints){0x05040100, 0x0d0c0908})), 0);
 }
 
+#define HAS_PACKED_MASKS
+INLINE Ints pack_masks(const Ints *masks) {
+  return (Ints)wasm_i8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4(masks[0], masks[1]), wasm_i16x8_narrow_i32x4(masks[2], masks[3]));
+}
+
 INLINE Ints load_byte_pairs(const void *from) { return (Ints)wasm_i16x8_load8x8(from); }
 INLINE Ints add_dot_pairs(Ints a, Ints b, Ints sums) { return sums + (Ints)wasm_i32x4_dot_i16x8(a, b); }
 

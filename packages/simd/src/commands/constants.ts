@@ -31,6 +31,8 @@ export const LIMITS = {
   PLANAR_FILTERS: 3,
   /** Elements that an elementwise kernel takes through all its steps at a time. */
   BLOCK: 1024,
+  /** Up to so many of each line are selected with a line in each lane. */
+  MOST_FEW: 8,
 } as const;
 
 export const ENUMS = {
@@ -53,11 +55,11 @@ export const ENUMS = {
     ...["clamp", "abs", "neg", "floor", "ceil", "round", "sign", "sqrt", "reciprocal", "square", "exp", "log", "erf"],
     ...["sin", "cos", "tanh", "sigmoid", "softplus", "leaky_relu", "hard_sigmoid", "hard_swish", "swish", "gelu"],
     ...["gelu_tanh", "saturate", "tan", "asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh"],
-    ...["affine", "scaled_tanh", "softsign", "elu", "threshold", "cube", "quantise", "dequantise"],
+    ...["affine", "scaled_tanh", "softsign", "elu", "threshold", "cube", "root", "shrink", "quantise", "dequantise"],
   ],
   Binary: [
     ...["add", "sub", "mul", "div", "max", "min", "prelu", "pow", "mod", "fmod"],
-    ...["equal", "less", "less_or_equal", "and", "or", "xor", "shift_left", "shift_right"],
+    ...["equal", "less", "less_or_equal", "and", "or", "xor", "shift_left", "shift_right", "not_equal"],
   ],
   /** Where a step's second operand comes from, if it has one. */
   Source: ["none", "immediate", "tensor"],
@@ -66,7 +68,7 @@ export const ENUMS = {
   Padding: ["zeros", "border", "reflection"],
   /** What a kernel can find wrong with its operands, beside an index. */
   Fault: ["far_corners", "batch_index", "overlap_threshold"],
-  Reduction: ["sum", "mean", "product", "max", "min", "log_sum_exp"],
+  Reduction: ["sum", "mean", "product", "max", "min", "log_sum_exp", "l1", "l2"],
   /**
    * The matrix micro-kernel that suits an engine. "compact" keeps 4 rows in registers and is not unrolled, "tall" keeps
    * 6, and "spread" also reads A from a copy in which each number is a whole vector.

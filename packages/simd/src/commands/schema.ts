@@ -114,8 +114,16 @@ export const COMMANDS = {
     span: "int",
     chain: Chain,
   }),
-  /** Any type. Operands: output, a, b. */
-  binary: struct("Binary", { nest: Nest, span: "int", op: "int", type: "int", output_type: "int" }),
+  /** Any type. Operands: output, a, b, and with a second operation its right operand. */
+  binary: struct("Binary", {
+    nest: Nest,
+    span: "int",
+    op: "int",
+    has_second: "int",
+    second_op: "int",
+    type: "int",
+    output_type: "int",
+  }),
   /** Operands: output, input. */
   cast: struct("Cast", { nest: Nest, span: "int", from: "int", to: "int" }),
   map_doubles: struct("MapDoubles", { nest: Nest, span: "int", op: "int" }),
@@ -428,6 +436,8 @@ export const COMMANDS = {
     is_largest: "int",
     span: "int",
   }),
+  /** It writes int32 indices. */
+  top_few: struct("TopFew", { output: "ref", input: "ref", around: Around, k: "int", is_largest: "int", span: "int" }),
   /** Each two lists of this `length` give one of `k`. */
   merge_candidates: struct("MergeCandidates", { output: "ref", input: "ref", length: "int", k: "int", span: "int" }),
 
@@ -497,6 +507,7 @@ export const COMMANDS = {
     is_half_pixel: "int",
     is_max: "int",
     takes_whole_pixels: "int",
+    span: "int",
     scale: "float",
   }),
   count_true: CountTrue,

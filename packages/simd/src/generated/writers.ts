@@ -38,8 +38,10 @@ function writeBinary(list: Words, at: number, value: any): void {
   writeNest(list, at + 0, value.nest);
   list.ints[at + 71] = value.span;
   list.ints[at + 72] = value.op;
-  list.ints[at + 73] = value.type;
-  list.ints[at + 74] = value.output_type;
+  list.ints[at + 73] = value.has_second;
+  list.ints[at + 74] = value.second_op;
+  list.ints[at + 75] = value.type;
+  list.ints[at + 76] = value.output_type;
 }
 
 function writeCast(list: Words, at: number, value: any): void {
@@ -457,6 +459,15 @@ function writeTopK(list: Words, at: number, value: any): void {
   list.ints[at + 11] = value.span;
 }
 
+function writeTopFew(list: Words, at: number, value: any): void {
+  list.setRef(at + 0, value.output);
+  list.setRef(at + 2, value.input);
+  writeAround(list, at + 4, value.around);
+  list.ints[at + 7] = value.k;
+  list.ints[at + 8] = value.is_largest;
+  list.ints[at + 9] = value.span;
+}
+
 function writeMergeCandidates(list: Words, at: number, value: any): void {
   list.setRef(at + 0, value.output);
   list.setRef(at + 2, value.input);
@@ -548,7 +559,8 @@ function writeRoiAlign(list: Words, at: number, value: any): void {
   list.ints[at + 16] = value.is_half_pixel;
   list.ints[at + 17] = value.is_max;
   list.ints[at + 18] = value.takes_whole_pixels;
-  list.floats[at + 19] = value.scale;
+  list.ints[at + 19] = value.span;
+  list.floats[at + 20] = value.scale;
 }
 
 function writeCountTrue(list: Words, at: number, value: any): void {
@@ -663,7 +675,7 @@ export const HEADER_FORMAT = { words: 4, write: writeHeader };
 export const FORMATS = {
   copy: { kernel: 0, words: 73, write: writeCopy },
   elementwise: { kernel: 1, words: 111, write: writeElementwise },
-  binary: { kernel: 2, words: 75, write: writeBinary },
+  binary: { kernel: 2, words: 77, write: writeBinary },
   cast: { kernel: 3, words: 74, write: writeCast },
   map_doubles: { kernel: 4, words: 73, write: writeMapDoubles },
   where: { kernel: 5, words: 73, write: writeWhere },
@@ -696,18 +708,19 @@ export const FORMATS = {
   reduce: { kernel: 32, words: 11, write: writeReduce },
   arg_extreme: { kernel: 33, words: 11, write: writeArgExtreme },
   top_k: { kernel: 34, words: 12, write: writeTopK },
-  merge_candidates: { kernel: 35, words: 7, write: writeMergeCandidates },
-  gather: { kernel: 36, words: 13, write: writeGather },
-  elements: { kernel: 37, words: 82, write: writeElements },
-  slices: { kernel: 38, words: 19, write: writeSlices },
-  sample: { kernel: 39, words: 25, write: writeSample },
-  roi_align: { kernel: 40, words: 20, write: writeRoiAlign },
-  count_true: { kernel: 41, words: 6, write: writeCountTrue },
-  non_zero: { kernel: 42, words: 13, write: writeNonZero },
-  suppress: { kernel: 43, words: 22, write: writeSuppress },
-  list_boxes: { kernel: 44, words: 9, write: writeListBoxes },
-  running: { kernel: 45, words: 18, write: writeRunning },
-  fourier: { kernel: 46, words: 84, write: writeFourier },
-  forest: { kernel: 47, words: 22, write: writeForest },
-  blend: { kernel: 48, words: 15, write: writeBlend },
+  top_few: { kernel: 35, words: 10, write: writeTopFew },
+  merge_candidates: { kernel: 36, words: 7, write: writeMergeCandidates },
+  gather: { kernel: 37, words: 13, write: writeGather },
+  elements: { kernel: 38, words: 82, write: writeElements },
+  slices: { kernel: 39, words: 19, write: writeSlices },
+  sample: { kernel: 40, words: 25, write: writeSample },
+  roi_align: { kernel: 41, words: 21, write: writeRoiAlign },
+  count_true: { kernel: 42, words: 6, write: writeCountTrue },
+  non_zero: { kernel: 43, words: 13, write: writeNonZero },
+  suppress: { kernel: 44, words: 22, write: writeSuppress },
+  list_boxes: { kernel: 45, words: 9, write: writeListBoxes },
+  running: { kernel: 46, words: 18, write: writeRunning },
+  fourier: { kernel: 47, words: 84, write: writeFourier },
+  forest: { kernel: 48, words: 22, write: writeForest },
+  blend: { kernel: 49, words: 15, write: writeBlend },
 };

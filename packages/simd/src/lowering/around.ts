@@ -15,7 +15,7 @@ export interface Arranged {
 }
 
 /** Where the chosen axes go. "in columns" is where they lie, unless that gives many short pieces: then it is outermost. */
-type Place = "where they lie" | "innermost" | "in columns";
+type Place = "where they lie" | "innermost" | "outermost" | "in columns";
 
 /** A piece of fewer elements costs more to start than to compute, and so many of them are worth a transposition. */
 export const SHORT_LINE = 16;
@@ -33,6 +33,7 @@ export function arrangeAround(
   const sizeOfAxes = (some: Order) => sizeOf(some.map((axis) => view.dims[axis]));
   const lastChosen = present.findLastIndex((axis) => isChosen(axis) && view.dims[axis] !== 1);
   let split = place === "innermost" ? present.length : lastChosen >= 0 ? lastChosen : present.findIndex(isChosen) + 1;
+  if (place === "outermost") split = 0;
   const others = (some: Order) => some.filter((axis) => !isChosen(axis));
   const size = sizeOfAxes(axes);
   if (place === "in columns" && size > 1 && sizeOfAxes(others(present.slice(0, split))) >= MANY_LINES) {

@@ -4,7 +4,7 @@ import type { DataType } from "@sardonyx/core";
 import { broadcast } from "@sardonyx/core/internal";
 import { codeOf, type EnumOf } from "../commands/constants.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import type { View } from "../plan/view.ts";
+import { type View, widthOf } from "../plan/view.ts";
 import { ELEMENT_COST } from "../plan/work.ts";
 import { mapInto, orderAfter, typeCode } from "./steps.ts";
 
@@ -21,16 +21,28 @@ export function mapViews(
   return mapInto(plan, plan.temporary(type, dims, orderAfter(inputs)), inputs, TYPED_COST, emit);
 }
 
-/** A binary operation on any type. `output` gives the type and dims of the result. */
+type Operation = readonly [op: EnumOf<"Binary">, right: View];
+
+/** A binary operation on any type, and perhaps a second on its result. `output` gives the type and dims of that. */
 export function combine(
   plan: PlanBuilder,
   output: Pick<View, "type" | "dims">,
   op: EnumOf<"Binary">,
   a: View,
   b: View,
+  second?: Operation,
 ): View {
-  const fields = { op: codeOf("Binary", op), type: typeCode(a.type), output_type: typeCode(output.type) };
-  return mapViews(plan, output, [a, b], (nest, work) =>
+  const isShortComparison = output.type === "bool" && widthOf(a.type) === 2;
+  const operands = isShortComparison ? [a, b].map((view) => castView(plan, view, "int32")) : [a, b];
+  const fields = {
+    op: codeOf("Binary", op),
+    has_second: !!second,
+    second_op: codeOf("Binary", second?.[0] ?? op),
+    type: typeCode(operands[0].type),
+    output_type: typeCode(output.type),
+  };
+  if (second) operands.push(second[1]);
+  return mapViews(plan, output, operands, (nest, work) =>
     plan.emit("binary", { nest, span: work.span, ...fields }, work),
   );
 }

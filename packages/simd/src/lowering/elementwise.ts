@@ -3,6 +3,7 @@ import { BitCast } from "@sardonyx/core/internal";
 import * as ops from "@sardonyx/core/operators";
 import { isFloat, type Node, numbersOf, type Operator, type Value } from "@sardonyx/core/plugin";
 import { codeOf, type EnumOf } from "../commands/constants.ts";
+import { reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { type View, widthOf } from "../plan/view.ts";
 import { castView, combine, mapViews } from "./combine.ts";
@@ -49,10 +50,10 @@ function unary(operator: Operator, types: readonly DataType[], formula?: Formula
 }
 
 /** An operator that runs only as a link of a chain, which the segment sees to. */
-function linkOnly(operator: Operator, limit = "it only for float32"): Lowering {
+function linkOnly(operator: Operator): Lowering {
   return lowering(operator, {
     types: FLOAT32,
-    limitation: (node) => !linkOf(node, node.inputs[0] as Value) && limit,
+    limitation: (node) => !linkOf(node, node.inputs[0] as Value) && "it only for float32",
     lower() {},
   });
 }
@@ -103,6 +104,26 @@ const Where = lowering(ops.Where, {
   },
 });
 
+function clip(plan: SegmentPlanner, x: Value, y: Value, least: View, most: View): void {
+  plan.bind(y, combine(plan, plan.operandOf(y), "max", plan.viewOf(x), least, ["min", most]));
+}
+
+const Clip = lowering(ops.Clip, {
+  types: NUMBERS,
+  limitation(node) {
+    const [x, least, most] = node.inputs;
+    return (
+      !linkOf(node, x) &&
+      !(x.type !== "float32" && least && most) &&
+      "it for float32 with constant bounds, or else with both"
+    );
+  },
+  lower(plan, { inputs: [x, ...bounds], outputs: [y] }) {
+    const [least, most] = bounds.map((bound) => reshaped(plan, plan.viewOf(bound as Value), []));
+    clip(plan, x, y, least, most);
+  },
+});
+
 const Mod = lowering(ops.Mod, {
   types: COMBINABLE,
   limitation: ({ inputs: [a], attributes }) =>
@@ -110,14 +131,23 @@ const Mod = lowering(ops.Mod, {
   lower: (plan, node) => lowerBinary(node.attributes.fmod ? "fmod" : "mod")(plan, node),
 });
 
-const linked = [...PLAIN_UNARY.keys(), ops.LeakyRelu, ops.HardSigmoid, ops.Swish, ops.Gelu, ops.PRelu];
+const linked = [
+  ...PLAIN_UNARY.keys(),
+  ops.LeakyRelu,
+  ops.HardSigmoid,
+  ops.Swish,
+  ops.Gelu,
+  ops.PRelu,
+  ops.ThresholdedRelu,
+  ops.Shrink,
+];
 const OF_DOUBLES = [ops.Floor, ops.Ceil, ops.Round, ops.Sqrt, ops.Reciprocal, ops.Exp, ops.Tanh];
 const arithmetic = [ops.Add, ops.Sub, ops.Mul, ops.Div, ops.Max, ops.Min];
 
 /** Where an operator comes twice, the later entry holds. */
 export const elementwise: readonly Lowering[] = [
   ...linked.map((operator) => linkOnly(operator)),
-  linkOnly(ops.Clip, "it only with constant bounds"),
+  Clip,
   Pow,
   ...arithmetic.map((operator) => binary(operator, COMBINABLE, ARITHMETIC.get(operator) as EnumOf<"Binary">)),
   Mod,
@@ -134,11 +164,16 @@ export const elementwise: readonly Lowering[] = [
   unary(ops.Neg, SIGNED, (x, apply) => apply("sub", 0, x)),
   unary(ops.Abs, SIGNED, (x, apply) => apply("max", x, apply("sub", 0, x))),
   unary(ops.Relu, SIGNED, (x, apply) => apply("max", x, 0)),
-  unary(
-    ops.Sign,
-    SIGNED.filter((type) => type !== "float64"),
-    (x, apply) => apply("min", apply("max", x, -1), 1),
-  ),
+  lowering(ops.Sign, {
+    types: SIGNED.filter((type) => type !== "float64"),
+    lower: (plan, { inputs: [x], outputs: [y] }) =>
+      clip(plan, x, y, plan.scalar(x.type as DataType, -1), plan.scalar(x.type as DataType, 1)),
+  }),
+  lowering(ops.IsNaN, {
+    types: ["float32", "float64"],
+    lower: (plan, { inputs: [x], outputs: [y] }) =>
+      plan.bind(y, combine(plan, plan.operandOf(y), "not_equal", plan.viewOf(x), plan.viewOf(x))),
+  }),
   binary(ops.BitwiseAnd, WHOLE, "and"),
   binary(ops.BitwiseOr, WHOLE, "or"),
   binary(ops.BitwiseXor, WHOLE, "xor"),

@@ -148,10 +148,7 @@ export const integerConvolutions: readonly Lowering[] = [
         const factors = requantisingFactors(plan, [xScale, wScale, yScale], dims[1]);
         const perChannel = broadcast(reshaped(plan, factors, dims.slice(1).fill(1, 1)), dims);
         const zero = reshaped(plan, plan.viewOf(yZero), []);
-        plan.bind(
-          y,
-          compute(plan, sums, [...due, { binary: "mul", other: perChannel }, ...levelling(type, zero)], type),
-        );
+        plan.bind(y, compute(plan, sums, [...due, { binary: "mul", other: perChannel }, ...levelling(zero)], type));
       };
     },
   }),

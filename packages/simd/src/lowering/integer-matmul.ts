@@ -167,7 +167,7 @@ export const integerProducts: readonly Lowering[] = [
         const factors = requantisingFactors(plan, [aScale, bScale, yScale], stacks.geometry.columns);
         const scaled = plan.temporary("float32", dims);
         multiply(plan, stacks, operands, { c: stacks.asRows(scaled) as View, factors, epilogue: NO_EPILOGUE });
-        plan.bind(y, compute(plan, scaled, levelling(type, reshaped(plan, plan.viewOf(yZero), [])), type));
+        plan.bind(y, compute(plan, scaled, levelling(reshaped(plan, plan.viewOf(yZero), [])), type));
       };
     },
   }),

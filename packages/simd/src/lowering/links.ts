@@ -32,6 +32,7 @@ export const PLAIN_UNARY = new Map<Operator, EnumOf<"Unary">>([
   [ops.Tanh, "tanh"],
   [ops.Sigmoid, "sigmoid"],
   [ops.Softplus, "softplus"],
+  [ops.Softsign, "softsign"],
   [ops.HardSwish, "hard_swish"],
 ]);
 
@@ -46,6 +47,13 @@ export const ARITHMETIC = new Map<Operator, EnumOf<"Binary">>([
   [ops.Pow, "pow"],
 ]);
 
+const POWERS = new Map<number, EnumOf<"Unary">>([
+  [-1, "reciprocal"],
+  [0.5, "root"],
+  [2, "square"],
+  [3, "cube"],
+]);
+
 export function scalarOf({ constant }: Value): number | undefined {
   return constant?.size === 1 ? numbersOf(constant)[0] : undefined;
 }
@@ -57,6 +65,8 @@ function unaryStepOf(node: Node): UnaryStep | undefined {
   if (node.operator === ops.Relu) return { unary: "clamp", alpha: 0, beta: Number.POSITIVE_INFINITY };
   if (isA(node, ops.LeakyRelu)) return { unary: "leaky_relu", ...node.attributes };
   if (isA(node, ops.HardSigmoid)) return { unary: "hard_sigmoid", ...node.attributes };
+  if (isA(node, ops.ThresholdedRelu)) return { unary: "threshold", ...node.attributes };
+  if (isA(node, ops.Shrink)) return { unary: "shrink", alpha: node.attributes.lambd, beta: node.attributes.bias };
   if (isA(node, ops.Swish)) return { unary: "swish", ...node.attributes };
   if (isA(node, ops.Gelu)) return { unary: node.attributes.approximate === "tanh" ? "gelu_tanh" : "gelu" };
   if (!isA(node, ops.Clip)) return undefined;
@@ -73,9 +83,9 @@ function binaryStepOf(node: Node, input: Value): Step<Value> | undefined {
   const operand = node.inputs[isReversed ? 0 : 1] as Value;
   const other = scalarOf(operand) ?? operand;
   if (input.type !== "float32") return undefined;
-  if ((binary === "mul" && other === input) || (binary === "pow" && other === 2 && !isReversed))
-    return { unary: "square" };
-  if (binary === "pow" && other === 3 && !isReversed) return { unary: "cube" };
+  if (binary === "mul" && other === input) return { unary: "square" };
+  const power = binary === "pow" && !isReversed && POWERS.get(other as number);
+  if (power) return { unary: power };
   if (typeof other !== "number" && other.type !== "float32") return undefined;
   return { binary, other, isReversed };
 }

@@ -1,6 +1,7 @@
 import { Tensor } from "@sardonyx/core";
 import {
   BlackmanWindow,
+  EyeLike,
   HammingWindow,
   HannWindow,
   narrow,
@@ -10,6 +11,7 @@ import {
 } from "@sardonyx/core/internal";
 import * as ops from "@sardonyx/core/operators";
 import {
+  cast,
   fromBytes,
   type Operator,
   padGeometry,
@@ -18,7 +20,7 @@ import {
   sizeOf,
   type Value,
 } from "@sardonyx/core/plugin";
-import { copyInto, fill, reshaped } from "../plan/copy.ts";
+import { copyInto, fill, reshaped, zeroFill } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { type View, widthOf } from "../plan/view.ts";
 import { type Lowering, lowering, MOVABLE } from "./define.ts";
@@ -116,7 +118,20 @@ function tabulated(operator: Operator): Lowering {
   });
 }
 
+const eye = lowering(EyeLike, {
+  types,
+  lower(plan, { outputs: [y], attributes: { k } }) {
+    const output = plan.allocate(y);
+    const [rows, columns] = output.dims;
+    zeroFill(plan, output);
+    const length = Math.min(rows + Math.min(k, 0), columns - Math.max(k, 0));
+    const diagonal = restride(output, { dims: [length], strides: [columns + 1], offset: k < 0 ? -k * columns : k });
+    if (length > 0) fill(plan, diagonal, plan.table(cast(new Tensor("bool", [1], []), output.type)));
+  },
+});
+
 export const movements: readonly Lowering[] = [
+  eye,
   Concat,
   Pad,
   ...[ops.Range, HannWindow, HammingWindow, BlackmanWindow].map(tabulated),

@@ -1,4 +1,4 @@
-import { broadcast } from "@sardonyx/core/internal";
+import { broadcast, isDense } from "@sardonyx/core/internal";
 import * as ops from "@sardonyx/core/operators";
 import { allAxes, isUsed, type Node, resolveAxis, sizeOf, type Value } from "@sardonyx/core/plugin";
 import { dense, reshaped } from "../plan/copy.ts";
@@ -44,6 +44,22 @@ function softmax(operator: typeof ops.Softmax, is_log: boolean): Lowering {
   });
 }
 
+interface RowNorm {
+  readonly epsilon: number;
+  readonly is_rms: boolean;
+  readonly scale?: View;
+  readonly bias?: View;
+}
+
+/** For a dense matrix. */
+function normaliseRows(plan: SegmentPlanner, input: View, { epsilon, is_rms, scale, bias }: RowNorm): View {
+  const [rows, columns] = input.dims;
+  const output = plan.temporary("float32", input.dims);
+  const work = divideWork(rows, (columns + 16) * 2 * ELEMENT_COST);
+  plan.emit("layer_norm", { output, input, scale, bias, rows, columns, epsilon, is_rms, span: work.span }, work);
+  return output;
+}
+
 function rowNorm(operator: typeof ops.LayerNormalization, is_rms: boolean): Lowering {
   return lowering(operator, {
     types: FLOAT32,
@@ -61,14 +77,8 @@ function rowNorm(operator: typeof ops.LayerNormalization, is_rms: boolean): Lowe
       const [rows, columns] = [sizeOf(input.dims, 0, first), sizeOf(input.dims, first)];
       const oneRow = input.dims.map((size, index) => (index < first ? 1 : size));
       const asRow = (value: Value) => dense(plan, broadcast(plan.viewOf(value), oneRow));
-      const operands = {
-        scale: asRow(scaleValue),
-        bias: biasValue && asRow(biasValue),
-        input,
-        output: plan.allocate(y),
-      };
-      const work = divideWork(rows, (columns + 16) * 2 * ELEMENT_COST);
-      plan.emit("layer_norm", { ...operands, rows, columns, epsilon, is_rms, span: work.span }, work);
+      const norm = { epsilon, is_rms, scale: asRow(scaleValue), bias: biasValue && asRow(biasValue) };
+      plan.bind(y, reshaped(plan, normaliseRows(plan, reshaped(plan, input, [rows, columns]), norm), input.dims));
     },
   });
 }
@@ -78,6 +88,16 @@ function normaliseGroups(plan: SegmentPlanner, node: Node, groups: number | unde
   const [x, scale, bias] = node.inputs.map((input) => plan.viewOf(input as Value));
   const [batch, channels] = x.dims;
   const perChannel = x.dims.map((size, axis) => (axis < 2 ? size : 1));
+  const affine = (factors: View): Step[] => [
+    { binary: "mul", other: factors },
+    { binary: "add", other: reshaped(plan, bias, perChannel.slice(1)) },
+  ];
+  const epsilon = node.attributes.epsilon as number;
+  if (isDense(x)) {
+    const rows = reshaped(plan, x, [batch * (groups ?? channels), sizeOf(x.dims, 1) / (groups ?? channels)]);
+    const normalised = reshaped(plan, normaliseRows(plan, rows, { epsilon, is_rms: false }), x.dims);
+    return lowerSteps(plan, normalised, affine(reshaped(plan, scale, perChannel.slice(1))), node.outputs[0], tail);
+  }
   const groupMeans = (image: View): View => {
     const means = reduceView(plan, image, allAxes(x.dims.length).slice(2), "mean");
     if (groups === undefined) return means;
@@ -90,15 +110,30 @@ function normaliseGroups(plan: SegmentPlanner, node: Node, groups: number | unde
   };
   const centre: Step = { binary: "sub", other: groupMeans(x) };
   const factors = compute(plan, groupMeans(compute(plan, x, [centre, { unary: "square" }])), [
-    { binary: "add", other: node.attributes.epsilon as number },
+    { binary: "add", other: epsilon },
     { unary: "sqrt" },
     { binary: "div", other: reshaped(plan, scale, perChannel.slice(1)), isReversed: true },
   ]);
-  const shift: Step = { binary: "add", other: reshaped(plan, bias, perChannel.slice(1)) };
-  return lowerSteps(plan, x, [centre, { binary: "mul", other: factors }, shift], node.outputs[0], tail);
+  return lowerSteps(plan, x, [centre, ...affine(factors)], node.outputs[0], tail);
 }
 
+const lpNorm = fusingLowering(ops.LpNormalization, {
+  types: FLOAT32,
+  prepare:
+    ({ inputs: [x], outputs: [y], attributes: { axis, p } }) =>
+    (plan, tail) => {
+      const axes = [resolveAxis(axis, plan.dimsOf(x).length)];
+      const { input } = arrangeAround(plan, plan.viewOf(x), axes, "in columns");
+      // Zeros stay zeros.
+      const norms = compute(plan, reduceView(plan, input, axes, p === 1 ? "l1" : "l2"), [
+        { binary: "max", other: 2 ** -149 },
+      ]);
+      return lowerSteps(plan, input, [{ binary: "div", other: norms }], y, tail);
+    },
+});
+
 export const normalisations: readonly Lowering[] = [
+  lpNorm,
   softmax(ops.Softmax, false),
   softmax(ops.LogSoftmax, true),
   rowNorm(ops.LayerNormalization, false),

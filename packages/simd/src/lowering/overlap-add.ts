@@ -1,6 +1,6 @@
 // ConvTranspose and Col2Im: each pixel of the input has a patch of values, and the output sums the patches where they overlap.
 
-import { Col2Im, channelsLast, narrow, restride, transpose } from "@sardonyx/core/internal";
+import { broadcast, Col2Im, channelsLast, narrow, restride, transpose } from "@sardonyx/core/internal";
 import { ConvTranspose } from "@sardonyx/core/operators";
 import {
   allAxes,
@@ -11,7 +11,7 @@ import {
   type WindowAxis,
   windowGeometry,
 } from "@sardonyx/core/plugin";
-import { copied, fill, pixelsOf, reshaped } from "../plan/copy.ts";
+import { copied, copyInto, fill, pixelsOf, reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import type { View } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
@@ -43,6 +43,13 @@ function fullLength({ input, output, kernel, stride, dilation, padBefore }: Wind
   return Math.max((input - 1) * stride + (kernel - 1) * dilation + 1, padBefore + output);
 }
 
+/** Whether the patches cover the image once. */
+function coverOnce(window: readonly WindowAxis[]): boolean {
+  return window.every(
+    (axis) => axis.kernel === axis.stride && axis.dilation === 1 && fullLength(axis) === axis.input * axis.stride,
+  );
+}
+
 function suitsLayers(window: readonly WindowAxis[]): boolean {
   const isMostlyKept = window.every((axis) => axis.input > 0 && fullLength(axis) <= 2 * axis.output + axis.kernel);
   return isMostlyKept && sizeOf(layersOf(window)) <= MOST_LAYERS;
@@ -63,7 +70,9 @@ function addLayers(
     [batch, channels, ...window.map(fullLength)],
     isPlanar ? undefined : channelsLast(rank + 2),
   );
-  fill(plan, image, bias ? reshaped(plan, bias, [channels, ...window.map(() => 1)]) : plan.scalar("float32", 0));
+  const isCovered = coverOnce(window);
+  if (!isCovered)
+    fill(plan, image, bias ? reshaped(plan, bias, [channels, ...window.map(() => 1)]) : plan.scalar("float32", 0));
   const along = (step: "stride" | "dilation") => window.map((axis, index) => axis[step] * image.strides[index + 2]);
   const strides = [image.strides[0], image.strides[1], ...along("stride"), ...along("dilation")];
   const landings = restride(image, { dims: patches.dims, strides, offset: 0 });
@@ -75,7 +84,13 @@ function addLayers(
         return narrow(view, rank + 2 + index, first, Math.min(tapsInLayer(axis), axis.kernel - first));
       }, all),
     );
-    emitChain(plan, sums, [sums, terms], [{ binary: "add", other: terms }]);
+    if (isCovered && !bias) copyInto(plan, sums, terms);
+    else {
+      const other = isCovered
+        ? broadcast(reshaped(plan, bias as View, terms.dims.slice(1).fill(1, 1)), terms.dims)
+        : sums;
+      emitChain(plan, sums, isCovered ? [terms, other] : [other, terms], [{ binary: "add", other }]);
+    }
   }
   return window.reduce((view, { padBefore, output }, index) => narrow(view, index + 2, padBefore, output), image);
 }
@@ -98,9 +113,9 @@ function addPixels(
   const output = allocatePixels(plan, y);
   const [pixels, channels] = output.dims;
   const window = windowOver(input, channels / groups, axes);
-  const { span, tiles, cost } = divideWork(pixels, (channels + 8) * sizeOf(layersOf(axes)) * ELEMENT_COST);
+  const { span, ...work } = divideWork(pixels, (channels + 8) * sizeOf(layersOf(axes)) * ELEMENT_COST);
   const fields = { output, input, weights, bias, window, groups, pixels, output_stride: output.strides[0], span };
-  plan.emit("overlap_add", fields, { tiles, cost, scratch: pointerBytes(3 * tapsOf(window) + 2) });
+  plan.emit("overlap_add", fields, { ...work, scratch: pointerBytes(3 * tapsOf(window) + 2) });
 }
 
 export const convTranspose: Lowering = lowering(ConvTranspose, {
@@ -126,7 +141,8 @@ export const convTranspose: Lowering = lowering(ConvTranspose, {
       const [c, a] = [byGroup(products, groups), byGroup(image, groups)];
       emitProducts(plan, { c, a, b: packed(plan), depth: inputChannels, epilogue: NO_EPILOGUE });
       const isNarrow = groups * outputChannels < FEWEST_CHANNELS && (groups === 1 || outputChannels === 1);
-      if (!isNarrow || !suitsLayers(window)) return addPixels(plan, { input: products, bias, groups }, window, y);
+      if (!(isNarrow || (groups === 1 && coverOnce(window))) || !suitsLayers(window))
+        return addPixels(plan, { input: products, bias, groups }, window, y);
 
       // One of the two axes of channels has size 1.
       const [inputs, taps] = [window.map(({ input }) => input), window.map(({ kernel }) => kernel)];

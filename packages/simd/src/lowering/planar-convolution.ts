@@ -14,15 +14,17 @@ import type { Epilogue } from "./epilogue.ts";
 /** Whole tiles of all its micro-kernels, in vectors. */
 const ROW_QUANTUM = 24;
 const MOST_PART_COST = 400_000;
-/** A larger stride would spread the taps over too many phases. */
+/** A larger stride would spread a short filter's taps over too many phases. */
 const MOST_STRIDE = 4;
 
 /** Whether the planar kernel beats the product or the depthwise kernel, whose lanes are channels. */
 export function suitsPlanes({ lanes }: Host, { groups, inputChannels, outputChannels, window }: ConvGeometry): boolean {
-  const { output, stride } = window[window.length - 1];
+  const { output, stride, kernel } = window[window.length - 1];
   const isDepthwise = groups > 1 && inputChannels === 1;
   const filled = isDepthwise ? (groups * outputChannels) / lanes : outputChannels / (2 * lanes);
-  return filled <= 1 / 2 && filled < output / (8 * lanes) && stride <= MOST_STRIDE && inputChannels > 0;
+  return (
+    filled <= 1 / 2 && filled < output / (8 * lanes) && stride <= Math.max(MOST_STRIDE, kernel / 4) && inputChannels > 0
+  );
 }
 
 /** The image with its padding, and with each row sorted into `stride` phases, so that a tap reads consecutive numbers. */

@@ -7,7 +7,7 @@ import type { View } from "../plan/view.ts";
 import { divideWork } from "../plan/work.ts";
 import { FLOAT32, type Lowering, lowering } from "./define.ts";
 import { type PoolMode, poolAxes, suitsAxes } from "./pool-axes.ts";
-import { BYTES, saturation } from "./quantise.ts";
+import { BYTES } from "./quantise.ts";
 import { compute } from "./steps.ts";
 import { allocatePixels, pointerBytes, tapsOf, windowLimitation, windowOver } from "./window.ts";
 
@@ -52,7 +52,7 @@ function pool(plan: SegmentPlanner, x: Value, y: Value, axes: readonly WindowAxi
   }
   const pooled = isByAxes ? poolAxes(plan, image, axes, mode) : plan.temporary("float32", plan.dimsOf(y), order);
   if (!isByAxes) poolPixels(plan, image, pixelsOf(plan, pooled), axes, mode);
-  plan.bind(y, isFloat ? pooled : compute(plan, pooled, [saturation(given.type)], given.type));
+  plan.bind(y, isFloat ? pooled : compute(plan, pooled, [], given.type));
 }
 
 export const pools: readonly Lowering[] = [

@@ -1,7 +1,7 @@
 import type { DataType } from "@sardonyx/core";
 import { narrow, restride } from "@sardonyx/core/internal";
 import { DequantizeLinear, QuantizeLinear } from "@sardonyx/core/operators";
-import { DATA_TYPES, type Dims, resolveAxis, sizeOf, type Value } from "@sardonyx/core/plugin";
+import { type Dims, resolveAxis, sizeOf, type Value } from "@sardonyx/core/plugin";
 import { reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import type { View } from "../plan/view.ts";
@@ -28,16 +28,9 @@ export function centring(zero: View | undefined): Step[] {
   return zero ? [{ binary: "sub", other: zero }] : [];
 }
 
-export function saturation(type: DataType): Step {
-  const { bits, kind } = DATA_TYPES[type];
-  const least = kind === "signed" ? -(2 ** (bits - 1)) : 0;
-  return { unary: "saturate", alpha: least, beta: least + 2 ** bits - 1 };
-}
-
-/** From a value that is divided by its scale already to the level of an integer type. */
-export function levelling(type: DataType, zero: View | undefined): Step[] {
-  const shift: Step[] = zero ? [{ binary: "add", other: zero }] : [];
-  return [{ unary: "round" }, ...shift, saturation(type)];
+/** From a value that is divided by its scale already to a level, which is saturated as it is stored. */
+export function levelling(zero: View | undefined): Step[] {
+  return zero ? [{ unary: "round" }, { binary: "add", other: zero }] : [];
 }
 
 const FORM_LIMITATION = "it only with float32 scales and arithmetic";
@@ -103,9 +96,7 @@ export const quantisations: readonly Lowering[] = [
       const { type, dims } = plan.operandOf(y);
       const uniform = uniformStep("quantise", parameters);
       const [scale, zero] = uniform ? [] : parameters.map((value) => value && spread(plan, value, dims, attributes));
-      const steps: Step[] = uniform
-        ? [...uniform, saturation(type)]
-        : [{ binary: "div", other: scale as View }, ...levelling(type, zero)];
+      const steps: Step[] = uniform ?? [{ binary: "div", other: scale as View }, ...levelling(zero)];
       plan.bind(y, compute(plan, plan.viewOf(x), steps, type));
     },
   }),

@@ -25,7 +25,7 @@ import { compute, typeCode } from "./steps.ts";
 /** Neighbouring columns are summed together, so a tile takes at least some cache lines of them. */
 const COLUMN_QUANTUM = 64;
 
-const COMBINATIONS = { sum: "add", mean: "add", product: "mul", max: "max", min: "min" } as const;
+const COMBINATIONS = { sum: "add", mean: "add", product: "mul", max: "max", min: "min", l1: "add", l2: "add" } as const;
 type Reduction = keyof typeof COMBINATIONS;
 
 /** The result over an empty axis, for a type other than float32. */
@@ -39,7 +39,7 @@ function identityOf(op: Reduction, type: DataType): number | bigint {
   return bits > 32 ? limit : Number(limit);
 }
 
-/** The result keeps the reduced axes, with size 1. The mean of a type other than float32 is left undivided. */
+/** The result keeps the reduced axes, with size 1. Means and norms are only for float32. */
 export function reduceView(plan: PlanBuilder, view: View, axes: readonly number[], op: Reduction): View {
   const { input, around, order } = arrangeAround(plan, view, axes, "in columns");
   const kept = view.dims.map((size, axis) => (axes.includes(axis) ? 1 : size));
@@ -56,14 +56,13 @@ export function reduceView(plan: PlanBuilder, view: View, axes: readonly number[
   return output;
 }
 
-/** A float32 product, and a mean of another type, could overflow on the way in their own type. */
+/** The sum of a mean could overflow a narrow integer. */
 function reduceAnyType(plan: PlanBuilder, view: View, axes: readonly number[], op: Reduction): View {
-  const isWidened = view.type === "float32" ? op === "product" : op === "mean";
-  if (!isWidened) return reduceView(plan, view, axes, op);
+  if (op !== "mean" || view.type === "float32") return reduceView(plan, view, axes, op);
   const wide = isFloat(view.type) ? "float64" : "int64";
-  const total = reduceView(plan, castView(plan, view, wide), axes, op);
+  const total = reduceView(plan, castView(plan, view, wide), axes, "sum");
   const count = plan.scalar(wide, sizeOf(axes.map((axis) => view.dims[axis])));
-  return castView(plan, op === "mean" ? combine(plan, total, "div", total, count) : total, view.type);
+  return castView(plan, combine(plan, total, "div", total, count), view.type);
 }
 
 const LARGEST_FLOAT = 3.4028234663852886e38;

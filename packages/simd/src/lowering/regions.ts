@@ -10,6 +10,9 @@ import { compute } from "./steps.ts";
 import { pointerBytes } from "./window.ts";
 
 const SHARE_BYTES = 12;
+const BIN_BYTES = 24;
+/** The columns of bins in a tile. */
+const MOST_BINS = 16;
 
 interface Pooling {
   readonly scale: number;
@@ -34,16 +37,17 @@ function poolRegions(
   const [images, channels, height, width] = plan.dimsOf(x);
   const [count, , output_height, output_width] = output.dims;
   const input = pixelsOf(plan, plan.viewOf(x));
+  const span = Math.min(output_width, MOST_BINS);
   const fields = {
-    ...{ output, input, images, channels, height, width, output_height, output_width, ...pooling },
+    ...{ output, input, images, channels, height, width, output_height, output_width, span, ...pooling },
     regions: dense(plan, corners),
     batch_indices: dense(plan, castView(plan, indices, "int64")),
     input_stride: input.strides[0],
   };
   plan.emit("roi_align", fields, {
-    tiles: count * output_height,
+    tiles: count * Math.ceil(output_width / span),
     cost: sizeOf(output.dims) * 16 * ELEMENT_COST,
-    scratch: pointerBytes(2 * (width + 1)) + SHARE_BYTES * (height + width),
+    scratch: BIN_BYTES * span + pointerBytes(2 * (width + 1)) + SHARE_BYTES * (height + span * width),
   });
 }
 

@@ -10,7 +10,7 @@ import { arrangeAround } from "./around.ts";
 import { castView } from "./combine.ts";
 import { type Lowering, lowering, MOVABLE } from "./define.ts";
 import { gatherAlong } from "./gather.ts";
-import { BYTES, levelling } from "./quantise.ts";
+import { BYTES } from "./quantise.ts";
 import { compute } from "./steps.ts";
 
 function resizeAlong(plan: PlanBuilder, view: View, axis: number, table: ResizeTable): View {
@@ -67,6 +67,6 @@ export const resize: Lowering = lowering(Resize, {
       for (const [axis, table] of tables.entries())
         extrapolate(plan, view, axis, table, attributes.extrapolation_value);
     }
-    plan.bind(y, view.type === given.type ? view : compute(plan, view, levelling(given.type, undefined), given.type));
+    plan.bind(y, view.type === given.type ? view : compute(plan, view, [], given.type));
   },
 });

@@ -1,6 +1,7 @@
-import { narrow, transpose } from "@sardonyx/core/internal";
+import { narrow, type Order, transpose } from "@sardonyx/core/internal";
 import { ArgMax, ArgMin, TopK } from "@sardonyx/core/operators";
-import { allAxes, isFloat, resolveAxis } from "@sardonyx/core/plugin";
+import { allAxes, isFloat, resolveAxis, sizeOf } from "@sardonyx/core/plugin";
+import { LIMITS } from "../commands/constants.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { reshaped } from "../plan/copy.ts";
 import { type View, widthOf } from "../plan/view.ts";
@@ -15,6 +16,8 @@ const COMPARISON_COST = 8 * ELEMENT_COST;
 export const CANDIDATE_BYTES = 16;
 /** What one tile sorts in a few milliseconds. */
 const LONGEST_PART = 2 ** 16;
+/** In a longer line, few elements beat the best so far, and skipping the others is faster. */
+const LONGEST_IN_LANES = 128;
 
 /** The same order, in one of the three types that the kernels rank. */
 function comparable(plan: PlanBuilder, view: View): View {
@@ -27,11 +30,13 @@ function argExtreme(operator: typeof ArgMax, is_max: boolean): Lowering {
     lower(plan, { inputs: [x], outputs: [y], attributes }) {
       const axis = resolveAxis(attributes.axis, plan.dimsOf(x).length);
       const view = comparable(plan, plan.viewOf(x));
+      // A few long columns would leave most lanes idle.
+      const isNarrow = Math.abs(view.strides[axis]) < plan.host.lanes && view.dims[axis] > LONGEST_IN_LANES;
       const { input, around, order } = arrangeAround(
         plan,
         view,
         [axis],
-        view.type === "float32" ? "in columns" : "innermost",
+        view.type === "float32" && !isNarrow ? "in columns" : "innermost",
       );
       const output = plan.temporary("int64", input.dims.with(axis, 1), order);
       const work = divideWork(
@@ -75,21 +80,45 @@ function bestIndices(
   return narrow(output, 2, 1, 1);
 }
 
+/** The indices of the best along an axis, and the order in which they lie. */
+function selectAlong(plan: PlanBuilder, view: View, axis: number, k: number, is_largest: boolean): [View, Order] {
+  const [size, dims] = [view.dims[axis], view.dims.with(axis, k)];
+  const areFew =
+    view.type === "float32" && k <= LIMITS.MOST_FEW && size <= LONGEST_IN_LANES && sizeOf(dims) >= k * plan.host.lanes;
+  if (areFew) {
+    const place = Math.abs(view.strides[axis]) >= plan.host.lanes ? "where they lie" : "outermost";
+    const { input, around, order } = arrangeAround(plan, view, [axis], place);
+    const output = plan.temporary("int32", dims, order);
+    const work = divideWork(around.outer * around.inner, size * k * 2 * ELEMENT_COST, plan.host.lanes);
+    plan.emit("top_few", { output, input, around, k, is_largest, span: work.span }, work);
+    return [castView(plan, output, "int64"), order];
+  }
+  const { input, around, order } = arrangeAround(plan, view, [axis], "innermost");
+  const best = bestIndices(plan, input, [around.outer, around.size], k, is_largest);
+  const inOrder = reshaped(
+    plan,
+    best,
+    order.map((own) => dims[own]),
+  );
+  return [
+    transpose(
+      inOrder,
+      allAxes(dims.length).map((own) => order.indexOf(own)),
+    ),
+    order,
+  ];
+}
+
 const topK = lowering(TopK, {
   types: NUMBERS,
   lower(plan, { inputs: [x], outputs: [y, positions], attributes }) {
-    const dims = plan.dimsOf(y);
-    const axis = resolveAxis(attributes.axis, dims.length);
-    const { input, around, order } = arrangeAround(plan, comparable(plan, plan.viewOf(x)), [axis], "innermost");
-    const best = bestIndices(plan, input, [around.outer, around.size], dims[axis], attributes.largest);
-    const inOrder = reshaped(
+    const axis = resolveAxis(attributes.axis, plan.dimsOf(y).length);
+    const [indices, order] = selectAlong(
       plan,
-      best,
-      order.map((own) => dims[own]),
-    );
-    const indices = transpose(
-      inOrder,
-      allAxes(dims.length).map((own) => order.indexOf(own)),
+      comparable(plan, plan.viewOf(x)),
+      axis,
+      plan.dimsOf(y)[axis],
+      attributes.largest,
     );
     moveElements(plan, [plan.viewOf(x), indices, plan.allocate(y, order)], axis, {}, order);
     if (positions) plan.bind(positions, indices);

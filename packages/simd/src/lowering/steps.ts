@@ -101,7 +101,7 @@ export function mapInto(
   return output;
 }
 
-/** Runs steps over their `inputsOf` in one pass. An output of an integer type must get whole numbers that fit it. */
+/** Runs steps over their `inputsOf` in one pass. An output of 8 or 16 bits is rounded and saturated. */
 export function emitChain(plan: PlanBuilder, output: View, inputs: readonly View[], steps: readonly Step[]): View {
   const types = [output, ...inputs].map(({ type }) => typeCode(type));
   const chain = encodeChain(steps);

@@ -6,12 +6,16 @@ import type { Builder } from "../../graph/builder.ts";
 import { BOOL, input, like, optional, variadic } from "../../graph/inputs.ts";
 import { defineOperator, type Operator } from "../../graph/operator.ts";
 import type { Value } from "../../graph/typed-graph.ts";
+import { cast } from "../../tensor/cast.ts";
+import type { DataType } from "../../tensor/data-types.ts";
 import { allAxes } from "../../tensor/dims.ts";
+import { Tensor } from "../../tensor/tensor.ts";
 import { LeakyRelu, Softmax } from "../activation.ts";
 import { Add, Div, Mul, Sub } from "../arithmetic.ts";
 import { plus } from "../attention-parts.ts";
 import { Cast } from "../cast.ts";
 import { reshapeTo } from "../derive.ts";
+import { Gather } from "../gather.ts";
 import { Range } from "../generate.ts";
 import { Where } from "../logic.ts";
 import { Sigmoid } from "../maths.ts";
@@ -47,6 +51,17 @@ function unary(build: Builder, inputs: readonly (Value | undefined)[], compute: 
   return inFloats(build, inputs.slice(0, 3), inputs.slice(3), compute);
 }
 
+/** A function of one level is looked up in a table of all 256, in which negative levels count from the end. */
+function byTable(
+  build: Builder,
+  [x, ...scalings]: readonly (Value | undefined)[],
+  compute: (x: Value) => Value,
+): Value[] {
+  const levels = build.constant(cast(new Tensor("uint8", allAxes(256)), x?.type as DataType));
+  const [table] = unary(build, [levels, ...scalings], compute);
+  return [build.op(Gather, [table, build.op(Cast, [x], { to: "int32" })])];
+}
+
 function binary(operator: Operator) {
   return defineOperator(`QLinear${operator.name}`, {
     ...expanded,
@@ -62,14 +77,14 @@ export const QLinearMul = binary(Mul);
 export const QLinearSigmoid = defineOperator("QLinearSigmoid", {
   ...expanded,
   inputs: unaryInputs,
-  expand: (build, inputs) => unary(build, inputs, (x) => build.op(Sigmoid, [x])),
+  expand: (build, inputs) => byTable(build, inputs, (x) => build.op(Sigmoid, [x])),
 });
 
 export const QLinearLeakyRelu = defineOperator("QLinearLeakyRelu", {
   ...expanded,
   attributes: { alpha: float(0.01) },
   inputs: unaryInputs,
-  expand: (build, inputs, attributes) => unary(build, inputs, (x) => build.op(LeakyRelu, [x], attributes)),
+  expand: (build, inputs, attributes) => byTable(build, inputs, (x) => build.op(LeakyRelu, [x], attributes)),
 });
 
 /** `opset` is that of the Softmax that it stands for. Before 13, that worked on `axis` and all later axes together. */

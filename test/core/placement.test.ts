@@ -73,7 +73,11 @@ describe("the choice of backends", () => {
     const seen = [];
     const start = (options) => seen.push(options) && cpuBackend.start(options);
     await open(NEGATE, [{ ...createRemoteBackend(), start }], { threads: 3 });
-    expect(seen).toEqual([{ threads: 3, memoryLimit: 2 ** 32 }]);
+    await open(NEGATE, [{ ...createRemoteBackend(), start }], { memoryLimit: 1000 });
+    expect(seen).toEqual([
+      { threads: 3, memoryLimit: 2 ** 32, exemptsWeights: true },
+      { memoryLimit: 1000, exemptsWeights: false },
+    ]);
   });
 
   test("skips an unnamed backend that cannot start, and explain says why", async () => {

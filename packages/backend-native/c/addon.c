@@ -85,6 +85,23 @@ static napi_value grow(napi_env env, napi_callback_info info) {
   return buffer;
 }
 
+static napi_value add_bank_to(napi_env env, napi_callback_info info) {
+  napi_value arguments[MOST_ARGUMENTS], index;
+  read_arguments(env, info, arguments);
+  Machine *machine = machine_of(env, arguments[0]);
+  if (!machine) return NULL;
+  napi_create_int32(env, add_bank(machine, uint32_of(env, arguments[1])), &index);
+  return index;
+}
+
+static napi_value drop_banks_of(napi_env env, napi_callback_info info) {
+  napi_value arguments[MOST_ARGUMENTS];
+  read_arguments(env, info, arguments);
+  Machine *machine = machine_of(env, arguments[0]);
+  if (machine) drop_banks(machine);
+  return NULL;
+}
+
 // Returns the machine, or throws.
 static Machine *read_list(napi_env env, napi_callback_info info, List *list) {
   napi_value arguments[MOST_ARGUMENTS];
@@ -169,6 +186,8 @@ NAPI_MODULE_INIT() {
       {.utf8name = "instructionSets", .method = instruction_sets},
       {.utf8name = "create", .method = create},
       {.utf8name = "grow", .method = grow},
+      {.utf8name = "addBank", .method = add_bank_to},
+      {.utf8name = "dropBanks", .method = drop_banks_of},
       {.utf8name = "run", .method = run},
       {.utf8name = "runShared", .method = run_shared},
       {.utf8name = "runInBackground", .method = run_in_background},

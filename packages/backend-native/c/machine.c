@@ -10,6 +10,13 @@
 #define MARGIN ((size_t)1 << 31)
 #define HUGE_PAGE ((size_t)1 << 21)
 #define RESERVED (MARGIN + ADDRESS_RANGE + MARGIN + HUGE_PAGE)
+// Their addresses fill the first 4096 bytes of the memory.
+#define MOST_BANKS 512
+
+typedef struct {
+  uint8_t *reserved;
+  size_t bytes;
+} Bank;
 
 typedef struct {
   Machine *machine;
@@ -23,6 +30,8 @@ struct Machine {
   uint8_t *reserved, *memory;
   size_t bytes;
   _Atomic int holders;
+  Bank banks[MOST_BANKS];
+  int bank_count;
 
   // Thread 0 is whichever one leads, and has no entry. The others start with the first list that they could share.
   Helper helpers[MOST_THREADS];
@@ -61,6 +70,7 @@ void hold_machine(Machine *machine) { atomic_fetch_add(&machine->holders, 1); }
 void drop_machine(Machine *machine) {
   if (atomic_fetch_sub(&machine->holders, 1) > 1) return;
   close_machine(machine);
+  drop_banks(machine);
   destroy_monitor(&machine->monitor);
   free_pages(machine->reserved, RESERVED);
   free(machine->allocation);
@@ -75,6 +85,28 @@ uint8_t *grow_memory(Machine *machine, size_t bytes) {
 
 bool is_in_memory(const Machine *machine, List list) {
   return list.frame < machine->bytes && list.first <= list.end && list.end <= machine->bytes;
+}
+
+int add_bank(Machine *machine, size_t bytes) {
+  if (machine->bank_count == MOST_BANKS || machine->bytes < MOST_BANKS * sizeof(uint8_t *)) return -1;
+  // Room to align it, and a margin on each side that faults.
+  Bank bank = {.bytes = bytes + 3 * HUGE_PAGE};
+  if (!(bank.reserved = reserve_pages(bank.bytes))) return -1;
+  uint8_t *start = align_up(bank.reserved + HUGE_PAGE, HUGE_PAGE);
+  if (!commit_pages(start, bytes)) {
+    free_pages(bank.reserved, bank.bytes);
+    return -1;
+  }
+  ((uint8_t **)machine->memory)[machine->bank_count] = start;
+  machine->banks[machine->bank_count] = bank;
+  return machine->bank_count++;
+}
+
+void drop_banks(Machine *machine) {
+  while (machine->bank_count > 0) {
+    Bank bank = machine->banks[--machine->bank_count];
+    free_pages(bank.reserved, bank.bytes);
+  }
 }
 
 void run_alone(Machine *machine, List list) { machine->kernels->run(machine->memory, list.frame, list.first, list.end); }

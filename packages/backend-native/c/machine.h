@@ -21,6 +21,11 @@ void drop_machine(Machine *machine);
 uint8_t *grow_memory(Machine *machine, size_t bytes);
 bool is_in_memory(const Machine *machine, List list);
 
+// A bank is a further memory, for weights. Its address goes into a table at the start of the main one, and this returns
+// its index there, or -1 if there is no room.
+int add_bank(Machine *machine, size_t bytes);
+void drop_banks(Machine *machine);
+
 void run_alone(Machine *machine, List list);
 // The calling thread leads.
 void run_together(Machine *machine, List list);

@@ -18,6 +18,10 @@ export interface Addon<Machine = unknown> {
   create(instructionSet: number, threads: number): Machine;
   /** A view of all the memory, or undefined if it cannot grow so far. Earlier views stay valid. */
   grow(machine: Machine, byteLength: number): ArrayBufferLike | undefined;
+  /** Adds a memory for weights, which JavaScript never sees. Returns its index, or -1 if there is no room. */
+  addBank?(machine: Machine, byteLength: number): number;
+  /** Gives the pages of all its banks back. */
+  dropBanks?(machine: Machine): void;
   /** On the calling thread. */
   run(machine: Machine, frame: number, first: number, end: number): void;
   /** On the calling thread and the machine's helpers. */

@@ -28,7 +28,8 @@ export function backendOver(load: () => Addon, { name = "native", instructionSet
     priority: 300,
     operators: SIMD_OPERATORS,
     supports: (node) => supportsNode(node, name),
-    start: ({ threads, memoryLimit }) => pool.startDevice(chooseThreads(threads), memoryLimit),
+    startsOnDemand: true,
+    start: (options) => pool.startDevice(chooseThreads(options.threads), options),
   };
 }
 

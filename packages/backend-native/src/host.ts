@@ -17,8 +17,8 @@ export class NativeHost implements Host {
   readonly tile = "tall";
   /** The event loop is free anyway, so this only bounds how long cancelling takes: some tens of milliseconds. */
   readonly sliceCost = 8e9;
-  /** Address 0 stands for an operand that is left out. */
-  readonly heapStart = 64;
+  /** The addresses of the banks come first: see `MOST_BANKS` in `c/machine.c`. */
+  readonly heapStart = 4096;
   readonly isReusable = true;
   buffer: ArrayBufferLike = new ArrayBuffer(0);
   readonly #addon: Addon;
@@ -44,6 +44,15 @@ export class NativeHost implements Host {
     const grown = this.#addon.grow(this.#machine, byteLength);
     if (grown) this.buffer = grown;
     return grown !== undefined;
+  }
+
+  addBank(byteLength: number): number | undefined {
+    const index = this.#addon.addBank?.(this.#machine, byteLength) ?? -1;
+    return index < 0 ? undefined : -1 - index;
+  }
+
+  dropBanks(): void {
+    this.#addon.dropBanks?.(this.#machine);
   }
 
   execute(frame: number, first: number, end: number): void {

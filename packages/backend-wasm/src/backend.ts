@@ -34,8 +34,8 @@ export function createWasmBackend(options: WasmOptions = {}): Backend {
     priority: 100,
     operators: SIMD_OPERATORS,
     supports: (node) => supportsNode(node, name),
-    start: ({ threads, memoryLimit }) =>
-      pool.startDevice(!module && canShareMemory() ? chooseThreads(threads) : 1, memoryLimit),
+    startsOnDemand: true,
+    start: (given) => pool.startDevice(!module && canShareMemory() ? chooseThreads(given.threads) : 1, given),
   };
 }
 

@@ -24,6 +24,7 @@ export const webglBackend: Backend = {
   // Below wasm: drivers miscompile, and a GPU is not always the faster.
   priority: 40,
   supports,
+  startsOnDemand: true,
   async start({ memoryLimit }) {
     await checkContext(sharedContext());
     return new WebglDevice(memoryLimit);

@@ -1,6 +1,7 @@
 // What the monorepo's own packages share. It is no public API, so they depend on core's exact version.
 
 export type { Turns, TurnsResult } from "./backends/contract.ts";
+export { RunControl } from "./execution/run-control.ts";
 export { findMiscalculation } from "./execution/self-test.ts";
 export { blockGatherGeometry } from "./geometry/block-gather.ts";
 export { oncePerNode } from "./geometry/ml.ts";
@@ -38,6 +39,9 @@ export * from "./operators/on-demand.ts";
 export { Rotate } from "./operators/rotate.ts";
 export type { Automaton } from "./regex/automaton.ts";
 export { immediateReader } from "./session/device-tensor.ts";
-export { findRowMixer, keepBeyondRelease } from "./session/session.ts";
+export { createWhileLoading, findRowMixer, keepBeyondRelease, type OpenModel } from "./session/session.ts";
 export { deriveTensor, type Origin, originOf } from "./tensor/derived.ts";
 export { isKnown } from "./tensor/dims.ts";
+export { formatBytes } from "./tensor/memory.ts";
+export { peek, recomputed, storageOf } from "./tensor/peek.ts";
+export { asBytes, type ByteStore, borrowing, readBytes, StoredRange, storedTensor } from "./tensor/stored.ts";

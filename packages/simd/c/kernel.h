@@ -21,6 +21,10 @@ FOR_EACH_KERNEL(DECLARE_KERNEL)
 // Null for an operand that is left out.
 INLINE void *resolve(const Context *context, Ref ref) {
   if (ref.slot == 0 && ref.offset == 0) return NULL;
+#ifndef __wasm__
+  // A negative slot is a bank of weights. The memory begins with their addresses.
+  if ((int32_t)ref.slot < 0) return ((uint8_t *const *)context->memory)[~ref.slot] + ref.offset;
+#endif
   return context->memory + (context->slots[ref.slot] + ref.offset);
 }
 

@@ -1,8 +1,9 @@
 // simd's fusion: a node and a chain of elementwise nodes after it, of which each alone reads the result before.
 
 import { type FusionPolicy, type Group, groupNodes, nodesOf, type PreparedGroup } from "@sardonyx/core/internal";
-import type { Segment } from "@sardonyx/core/plugin";
+import type { Node, Segment, Value } from "@sardonyx/core/plugin";
 import { lowerChain } from "./lowering/chain.ts";
+import type { Lowering } from "./lowering/define.ts";
 import { chainStartOf, type Link, linkOf } from "./lowering/links.ts";
 import { tensorOperandOf } from "./lowering/steps.ts";
 import { loweringOf } from "./lowering/table.ts";
@@ -18,16 +19,29 @@ const CHAINS: FusionPolicy = {
   },
 };
 
+/** A branch that is never taken may be invalid. Such a node must not be packed before planning has checked it. */
+function breaksShapeRule({ inputs, outputs }: Node): boolean {
+  const hasRank = (value: Value | undefined) => !value || value.dims !== undefined;
+  return inputs.every(hasRank) && !outputs.some(hasRank);
+}
+
 function prepareGroup(group: Group, weights: Weights): PreparedGroup<SegmentPlanner> {
   const { head, tail } = group;
   const start = head ? head.outputs[0] : chainStartOf(tail[0]);
   const links = tail.map((node, index) => linkOf(node, index > 0 ? tail[index - 1].outputs[0] : start) as Link);
-  const lower = head && loweringOf(head)?.prepare(head, weights);
+  const nodes = nodesOf(group);
+  let lower: ReturnType<Lowering["prepare"]> | undefined;
+  const prepare = () => {
+    lower ??= head && loweringOf(head)?.prepare(head, weights);
+    return lower;
+  };
+  const inputs = nodes.flatMap((node) => node.inputs);
+  if (!nodes.some(breaksShapeRule)) weights.prepareLater(prepare, inputs);
   const emit = (plan: SegmentPlanner) => {
-    const fused = lower?.(plan, links) ?? 0;
+    const fused = prepare()?.(plan, links) ?? 0;
     if (fused < links.length) lowerChain(plan, fused > 0 ? links[fused - 1].output : start, links.slice(fused));
   };
-  return { nodes: nodesOf(group), emit };
+  return { nodes, emit };
 }
 
 export function prepareGroups(segment: Segment, weights: Weights): PreparedGroup<SegmentPlanner>[] {

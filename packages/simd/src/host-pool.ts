@@ -1,4 +1,4 @@
-import type { Device } from "@sardonyx/core/plugin";
+import type { Device, StartOptions } from "@sardonyx/core/plugin";
 import { createDevice } from "./device.ts";
 import type { Host } from "./host.ts";
 
@@ -21,9 +21,9 @@ export class HostPool {
     this.#create = create;
   }
 
-  async startDevice(threads: number, memoryLimit: number): Promise<Device> {
+  async startDevice(threads: number, options: StartOptions): Promise<Device> {
     const host = this.#takeIdle(threads) ?? (await this.#create(threads));
-    return createDevice(host, memoryLimit, () => this.#giveBack(host));
+    return createDevice(host, options, () => this.#giveBack(host));
   }
 
   #takeIdle(threads: number): Host | undefined {
@@ -35,6 +35,7 @@ export class HostPool {
   }
 
   #giveBack(host: Host): void {
+    host.dropBanks?.();
     if (!host.isReusable) return;
     const drop = () => {
       this.#idle.delete(idle);

@@ -19,6 +19,10 @@ export interface Host {
   readonly isReusable: boolean;
   /** Makes the memory at least this long, or returns false. */
   grow(byteLength: number): boolean;
+  /** Makes a memory of its own for weights, which only commands can reach. Returns its slot, unless there is no room. */
+  addBank?(byteLength: number): number | undefined;
+  /** Frees all the banks. */
+  dropBanks?(): void;
   /** Runs the commands from address `first` up to `end` on the calling thread. */
   execute(frame: number, first: number, end: number): void;
   /** The same on the threads that suit work of this cost. It returns a promise only if it has to wait for one. */

@@ -18,6 +18,7 @@ export function prepareSegment(segment: Segment, workspace: Workspace, weights: 
   const concats = findConcats(segment);
   return {
     plan(operandOf) {
+      weights.prepareAll();
       const planner = new SegmentPlanner(workspace, weights, operandOf, concats);
       walk(planner);
       return planner.finish((error, node) => blameOperands(error, node, operandOf));

@@ -1,25 +1,39 @@
 import type { DataType, Tensor } from "@sardonyx/core";
-import { type Origin, originOf, restride, WeightCache } from "@sardonyx/core/internal";
-import { bytesOf, denseView, fromBytes, type Value } from "@sardonyx/core/plugin";
+import {
+  asBytes,
+  borrowing,
+  isDense,
+  type Origin,
+  originOf,
+  peek,
+  restride,
+  storageOf,
+  WeightCache,
+} from "@sardonyx/core/internal";
+import { byteLengthOf, denseView, isFloat, type PlanRunOptions, type Value } from "@sardonyx/core/plugin";
 import type { Host } from "./host.ts";
 import { compute } from "./lowering/steps.ts";
-import type { SimdBuffer, Workspace } from "./memory/workspace.ts";
-import { PlanBuilder } from "./plan/builder.ts";
+import type { Cut, Packing } from "./memory/packer.ts";
+import type { Workspace } from "./memory/workspace.ts";
+import type { PlanBuilder } from "./plan/builder.ts";
 import { copied } from "./plan/copy.ts";
 import type { SegmentPlanner } from "./plan/segment-planner.ts";
 import { newBlock, SLOTS, type View } from "./plan/view.ts";
 
-/** Emits the commands that rearrange an operand, and returns the new, dense temporary that they write. */
-export type Packing = (plan: PlanBuilder, source: View) => View;
+export type { Packing };
+
+/** For a packing that keeps the order of the first axis. */
+export const BY_ROWS: readonly Cut[] = [{ axis: 0, quantum: 1, rows: 1 }];
+/** A smaller constant is copied in at once. */
+const LEAST_STAGED_BYTES = 2 ** 20;
 
 function keyOf({ layout: { dims, strides, offset } }: Origin, form: string): string {
   return `${form} ${dims} ${strides} ${offset}`;
 }
 
-/** A constant's bytes as a vector, which shares them. */
-export function asBytes(tensor: Tensor): Tensor {
-  const bytes = bytesOf(tensor);
-  return fromBytes("uint8", bytes, [bytes.length]);
+/** What a constant shares with its reshaped and transposed twins. */
+function identityOf(constant: Tensor): object {
+  return storageOf(constant) ?? originOf(constant).source.data;
 }
 
 /**
@@ -32,6 +46,12 @@ export class Weights {
   readonly #forms = new WeightCache<View>();
   /** Finding a constant by its origin takes longer. */
   readonly #plain = new WeightCache<View>();
+  readonly #surveys = new WeightCache<{ readonly finding: unknown }>();
+  /** The identities of the constants that the node in preparation has seen to. */
+  readonly #seenTo = new Set<object>();
+  readonly #preparations = new Set<() => unknown>();
+  /** What `load` does once all is prepared. It is undefined afterwards. */
+  #lastSteps: (() => unknown)[] | undefined = [];
 
   constructor(workspace: Workspace) {
     this.host = workspace.host;
@@ -41,30 +61,40 @@ export class Weights {
   /** A constant as it is. */
   plain(tensor: Tensor): View {
     return this.#plain.obtain(tensor, "", () => {
+      const { type, dims, size } = tensor;
       const origin = originOf(tensor);
-      if (origin.source === tensor) return viewOf(this.#workspace.upload(tensor));
-      return this.stored(origin, `plain ${tensor.type}`, (plan, source) =>
-        copied(plan, withType(plan, source, tensor.type)),
-      );
+      const { source, layout } = origin;
+      if (source.type !== type || source.size !== size || !isDense(layout)) {
+        return this.stored(origin, `plain ${type}`, (plan, view) => copied(plan, withType(plan, view, type)), BY_ROWS);
+      }
+      const isStaged = storageOf(source) || byteLengthOf(type, size) >= LEAST_STAGED_BYTES;
+      const storage = isStaged
+        ? this.derived(source, "bytes", () => asBytes(source), copied, BY_ROWS).storage
+        : this.#upload(source);
+      return restride({ type, storage }, denseView(dims));
     });
   }
 
-  /** Something that is made from a constant on the host, and packed. */
-  derived(constant: Tensor, form: string, derive: () => Tensor, pack: Packing): View {
-    return this.#forms.obtain(originOf(constant).source.data, form, () => this.#packNow(originOf(derive()), pack));
+  /** Packs something that is made from a constant. It should be `recomputed` if it is large. */
+  derived(constant: Tensor, form: string, derive: () => Tensor, pack: Packing, cuts: readonly Cut[] = []): View {
+    const identity = identityOf(constant);
+    this.#seenTo.add(identity);
+    return this.#forms.obtain(identity, form, () => this.#workspace.packer.request(originOf(derive()), pack, cuts));
   }
 
   /** Packs elements in the type that they are stored in. */
-  stored(origin: Origin, form: string, pack: Packing): View {
-    return this.#forms.obtain(origin.source.data, keyOf(origin, form), () => this.#packNow(origin, pack));
+  stored(origin: Origin, form: string, pack: Packing, cuts: readonly Cut[] = []): View {
+    const identity = identityOf(origin.source);
+    this.#seenTo.add(identity);
+    return this.#forms.obtain(identity, keyOf(origin, form), () => this.#workspace.packer.request(origin, pack, cuts));
   }
 
   /** What `stored` has made, if it has. */
   find(origin: Origin, form: string): View | undefined {
-    return this.#forms.find(origin.source.data, keyOf(origin, form));
+    return this.#forms.find(identityOf(origin.source), keyOf(origin, form));
   }
 
-  /** An operand in a packed form: packed now if it is a constant, and otherwise in every run. */
+  /** An operand in a packed form: packed once if it is a constant, and otherwise in every run. */
   packed(value: Value, form: string, pack: Packing): (plan: SegmentPlanner) => View {
     const { constant } = value;
     if (!constant) return (plan) => pack(plan, plan.viewOf(value));
@@ -74,26 +104,67 @@ export class Weights {
     return () => view;
   }
 
-  #packNow({ source, layout }: Origin, pack: Packing): View {
-    const builder = new PlanBuilder(this.#workspace);
-    builder.addOutput(pack(builder, restride(builder.addInput(source), layout)));
-    const plan = builder.finish();
-    let uploaded: SimdBuffer | undefined;
-    try {
-      uploaded = this.#workspace.upload(source);
-      return viewOf(plan.runAtOnce([uploaded])[0]);
-    } finally {
-      if (uploaded) this.#workspace.dispose(uploaded);
-      plan.dispose();
-      this.#workspace.dropArena();
+  /** Finds something out about a constant, once. The finding must not hold its elements. */
+  survey<T>(constant: Tensor, question: string, look: (tensor: Tensor) => T): T {
+    return this.#surveys.obtain(constant, question, () => ({ finding: peek(constant, look) })).finding as T;
+  }
+
+  /** Puts off the preparation of nodes with these inputs until the weights are loaded or a plan is made. */
+  prepareLater(prepare: () => unknown, inputs: readonly (Value | undefined)[]): void {
+    this.#preparations.add(() => {
+      this.#seenTo.clear();
+      prepare();
+      for (const input of inputs) if (input?.constant) this.#foreseePlain(input.constant);
+    });
+  }
+
+  /** A look-up shares the packed form of a product, so all are prepared before any is planned. */
+  prepareAll(): void {
+    for (const prepare of this.#preparations) {
+      this.#preparations.delete(prepare);
+      prepare();
     }
+  }
+
+  /** For a stored constant: `request` asks, once all nodes are prepared, for the form that plans will want. */
+  foresee(constant: Tensor | undefined, request: (constant: Tensor) => unknown): void {
+    if (!constant || !storageOf(constant)) return;
+    this.#seenTo.add(identityOf(constant));
+    this.#lastSteps?.push(() => request(constant));
+  }
+
+  /** Holds a stored constant in the host's memory, for a form that only some shapes need. */
+  keepSource(constant: Tensor | undefined): void {
+    this.foresee(constant, () => storageOf(constant)?.keep());
+  }
+
+  /** Prepares the nodes, finds room for all their weights, and only then reads and packs those. */
+  async load(options: PlanRunOptions): Promise<void> {
+    for (const prepare of this.#preparations) {
+      await options.pause();
+      await borrowing(prepare);
+    }
+    this.#preparations.clear();
+    for (const step of this.#lastSteps ?? []) await step();
+    this.#lastSteps = undefined;
+    const { packer } = this.#workspace;
+    packer.place(packer.pending);
+    await packer.fill(packer.pending, options);
+  }
+
+  /** A stored constant that its node does not pack is read as it is. Plans also look into integers, such as zero points. */
+  #foreseePlain(constant: Tensor): void {
+    if (!storageOf(constant) || this.#seenTo.has(identityOf(constant))) return;
+    if (isFloat(constant.type)) this.foresee(constant, () => this.plain(constant));
+    else this.keepSource(constant);
+  }
+
+  #upload(tensor: Tensor): View["storage"] {
+    const { address, bytes } = this.#workspace.upload(tensor).allocation;
+    return newBlock(SLOTS.absolute, address, bytes);
   }
 }
 
 function withType(plan: PlanBuilder, view: View, type: DataType): View {
   return view.type === type ? view : compute(plan, view, [], type);
-}
-
-function viewOf({ type, dims, allocation }: SimdBuffer): View {
-  return restride({ type, storage: newBlock(SLOTS.absolute, allocation.address, allocation.bytes) }, denseView(dims));
 }

@@ -11,6 +11,11 @@ export interface Backend<Buffer extends DeviceBuffer = DeviceBuffer> {
   readonly priority: number;
   /** Definitions that it runs and core does not hold. They are registered with it. */
   readonly operators?: readonly Operator[];
+  /**
+   * Lets a session that has a better backend start this one only if a node would go to it. Its device's `priority` must
+   * then not be higher than its own.
+   */
+  readonly startsOnDemand?: boolean;
   /** True, or the reason why not. The answer must hold for any sizes that the node's unknown dims turn out to have. */
   supports(node: Node): true | string;
   /** Starts it for one session, or throws an error that says why it cannot. */
@@ -22,6 +27,8 @@ export interface StartOptions {
   readonly threads: number | undefined;
   /** The most bytes that its tensors may take at a time. It refuses more with OUT_OF_MEMORY, before it allocates. */
   readonly memoryLimit: number;
+  /** Whether the limit is only the default, against which weights should not count. */
+  readonly exemptsWeights?: boolean;
 }
 
 /** A tensor in a backend's memory. Core reads nothing but its type and dims. */
@@ -38,6 +45,13 @@ export interface Device<Buffer extends DeviceBuffer = DeviceBuffer> {
   supports?(node: Node): true | string;
   /** Called once for a segment: the place to fuse nodes and to pack weights. */
   prepare(segment: Segment): PreparedSegment<Buffer>;
+  /**
+   * Called once, after the segments that are prepared with the session: the place for packing that should pause. A
+   * device that has it may get constants that are still in the model's file, and that it must have read by its end.
+   */
+  loadWeights?(options: Pick<PlanRunOptions, "pause">): Promise<void>;
+  /** Throws OUT_OF_MEMORY if it could not hold weights of this size. The best device is asked before a download. */
+  checkRoomForWeights?(bytes: number): void;
   /** It must not read the tensor after it returns, since the caller may change it. */
   upload(tensor: Tensor): Buffer;
   /** The tensor must share no memory with anything else. */
@@ -110,11 +124,16 @@ export interface PlanRunOptions {
   readonly onTime?: (nodes: readonly Node[], milliseconds: number) => void;
 }
 
-export interface StartedBackend {
+/** One of a session's backends, which may still wait to be started. */
+export interface Candidate {
   readonly backend: Backend;
-  readonly device: Device;
+  readonly device?: Device;
   /** The backend's answer, and then the device's. */
   supports(node: Node): true | string;
+}
+
+export interface StartedBackend extends Candidate {
+  readonly device: Device;
 }
 
 /** A backend, started or not, as far as rewrites need to know it. */

@@ -4,9 +4,10 @@ import { createNode } from "../graph/builder.ts";
 import { blameNode } from "../graph/describe.ts";
 import { canEvaluate } from "../graph/infer.ts";
 import { isParameter, type Node, newGraph, newValue, type Value } from "../graph/typed-graph.ts";
-import { evaluateConstants } from "../rewrites/fold-constants.ts";
+import { evaluateConstants, type Folder } from "../rewrites/fold-constants.ts";
 import { sizeOf } from "../tensor/dims.ts";
 import { checkRoom, footprintOf } from "../tensor/memory.ts";
+import { readWhole } from "../tensor/peek.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import { copyOut } from "./ownership.ts";
 import { placeNode } from "./place.ts";
@@ -24,10 +25,24 @@ function countOf({ dims }: Value): number {
   return (dims && sizeOf(dims)) || 0;
 }
 
+/** A copy of a node whose inputs are fed, so that a backend does not keep them as weights. */
+function copyToFeed(node: Node, twinOf: (input: Value) => Value): Node {
+  const inputs = node.inputs.map((input, index) => {
+    return input && (isParameter(node, index) ? newValue(input.name, input) : twinOf(input));
+  });
+  const outputNames = node.outputs.map(({ name }) => name);
+  return createNode({ ...node, inputs }, outputNames);
+}
+
+function withoutContents({ name, type, dims }: Value): Value {
+  return newValue(name, { type, dims });
+}
+
 /** Computes the nodes of one model whose inputs are all constants. What it has no room for is left to the runs. */
-export class ConstantFolder {
+export class ConstantFolder implements Folder {
   readonly #backends: readonly StartedBackend[];
   readonly #control: RunControl;
+  readonly #admitted = new WeakSet<Node>();
   #bytes = 0;
   #addedElements = 0;
 
@@ -36,49 +51,51 @@ export class ConstantFolder {
     this.#control = control;
   }
 
-  /** Undefined if nothing can compute the node, or if its constants are invalid and not `isStrict`. */
-  async compute(node: Node, isStrict: boolean): Promise<readonly Tensor[] | undefined> {
-    // The constants are fed, so that the backend does not keep them as weights.
-    const inputs = node.inputs.map((input, index) => {
-      return input && newValue(input.name, isParameter(node, index) ? input : { type: input.type, dims: input.dims });
-    });
-    const outputNames = node.outputs.map(({ name }) => name);
-    const copy = createNode({ ...node, inputs }, outputNames);
+  admits(node: Node): boolean {
+    if (this.#admitted.has(node)) return true;
     const bytes = this.#bytes + sumOver(node.outputs, footprintOf);
     const growth = Math.max(sumOver(node.outputs, countOf) - sumOver(new Set(node.inputs), countOf), 0);
-
-    let tensors: readonly Tensor[] | undefined;
-    if (placeNode(copy, this.#backends).owner) {
-      const fits = bytes <= this.#control.memoryLimit && this.#addedElements + growth <= MOST_ADDED_ELEMENTS;
-      if (fits) tensors = await this.#run(copy, node, isStrict);
-    } else if (canEvaluate(node, node.inputs)) {
-      this.#checkRoom(node, bytes);
-      tensors = evaluateConstants(node, isStrict);
-    }
-    if (tensors) {
-      this.#bytes = bytes;
-      this.#addedElements += growth;
-    }
-    return tensors;
+    const fits = bytes <= this.#control.memoryLimit && this.#addedElements + growth <= MOST_ADDED_ELEMENTS;
+    if (!fits || !this.#hasOwner(node)) return false;
+    this.#bytes = bytes;
+    this.#addedElements += growth;
+    this.#admitted.add(node);
+    return true;
   }
 
-  /** For a node that no backend could run later. */
-  #checkRoom(node: Node, bytes: number): void {
+  evaluate(node: Node, isStrict: boolean): readonly Tensor[] | undefined {
+    if (!canEvaluate(node, node.inputs) || this.#hasOwner(node)) return undefined;
+    this.#bytes += sumOver(node.outputs, footprintOf);
     try {
-      checkRoom(bytes, this.#control.memoryLimit, () => "the model's computed constants");
+      checkRoom(this.#bytes, this.#control.memoryLimit, () => "the model's computed constants");
     } catch (error) {
       throw blameNode(error, node, node.inputs);
     }
+    return evaluateConstants(node, isStrict);
   }
 
-  async #run(copy: Node, original: Node, isStrict: boolean): Promise<Tensor[] | undefined> {
-    const inputs = copy.inputs.filter((input) => input !== undefined);
-    const program = new Program(newGraph(inputs, [...copy.outputs], [copy]), {
+  async run(nodes: readonly Node[], wanted: readonly Value[], isStrict: boolean): Promise<Tensor[] | undefined> {
+    const twins = new Map<Value, Value>();
+    const fed: Value[] = [];
+    const twinOf = (value: Value) => {
+      if (!twins.has(value)) {
+        fed.push(value);
+        twins.set(value, withoutContents(value));
+      }
+      return twins.get(value) as Value;
+    };
+    const copies = nodes.map((node) => {
+      const copy = copyToFeed(node, twinOf);
+      for (const [index, output] of node.outputs.entries()) twins.set(output, copy.outputs[index]);
+      return copy;
+    });
+    const program = new Program(newGraph(fed.map(twinOf), wanted.map(twinOf), copies), {
       backends: this.#backends,
       memoryLimit: this.#control.memoryLimit,
     });
-    const feeds = original.inputs.flatMap((input) => input?.constant ?? []);
     try {
+      const feeds: Tensor[] = [];
+      for (const { constant } of fed) feeds.push(await readWhole(constant as Tensor));
       return (await copyOut(await program.run(feeds, this.#control))) as Tensor[];
     } catch (error) {
       if (!(error instanceof SardonyxError)) throw error;
@@ -88,5 +105,9 @@ export class ConstantFolder {
     } finally {
       program.dispose();
     }
+  }
+
+  #hasOwner(node: Node): boolean {
+    return placeNode(copyToFeed(node, withoutContents), this.#backends).owner !== undefined;
   }
 }

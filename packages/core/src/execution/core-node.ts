@@ -29,6 +29,10 @@ export class CoreNode {
     this.#bodies = Object.fromEntries(Object.entries(node.bodies).map(([name, body]) => [name, compile(body)]));
   }
 
+  prepareAhead(): void {
+    for (const body of Object.values(this.#bodies)) body.prepareAhead();
+  }
+
   dispose(): void {
     for (const body of Object.values(this.#bodies)) body.dispose();
   }

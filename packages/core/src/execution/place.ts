@@ -1,4 +1,4 @@
-import type { StartedBackend } from "../backends/contract.ts";
+import type { Candidate, StartedBackend } from "../backends/contract.ts";
 import { runsInCore } from "../graph/operator.ts";
 import { graphsIn, type Node, type TypedGraph, type Value } from "../graph/typed-graph.ts";
 import { sizeOf } from "../tensor/dims.ts";
@@ -10,13 +10,13 @@ export interface Refusal {
   readonly reason: string;
 }
 
-export interface Placement {
+export interface Placement<Owner extends Candidate = StartedBackend> {
   /** Undefined if core runs the node, or if every backend declined it. */
-  readonly owner: StartedBackend | undefined;
+  readonly owner: Owner | undefined;
   readonly declined: readonly Refusal[];
 }
 
-export function placeNode(node: Node, backends: readonly StartedBackend[]): Placement {
+export function placeNode<B extends Candidate>(node: Node, backends: readonly B[]): Placement<B> {
   const declined: Refusal[] = [];
   for (const owner of runsInCore(node.operator) ? [] : backends) {
     const verdict = owner.supports(node);
@@ -42,11 +42,11 @@ function neighboursOf(node: Node): (Node | undefined)[] {
 }
 
 /** If `start` is among a few tiny nodes of one backend that lie wholly within another, it gives them to that one. */
-function absorbIsland(start: Node, placements: Map<Node, Placement>): void {
+function absorbIsland(start: Node, placements: Map<Node, Placement<Candidate>>): void {
   const ownerOf = (node: Node | undefined) => node && placements.get(node)?.owner;
   const owner = ownerOf(start);
   const island = new Set([start]);
-  const around = new Set<StartedBackend | undefined>();
+  const around = new Set<Candidate | undefined>();
   // The loop also visits what it adds.
   for (const node of island) {
     if (!owner || !isTiny(node) || island.size > MOST_ISLAND_NODES) return;
@@ -59,13 +59,13 @@ function absorbIsland(start: Node, placements: Map<Node, Placement>): void {
   if (!owner || !host || around.size > 1 || ![...island].every((node) => host.supports(node) === true)) return;
   const reason = `it is too small to be worth the copies from and to ${host.backend.name}`;
   for (const node of island) {
-    const { declined } = placements.get(node) as Placement;
+    const { declined } = placements.get(node) as Placement<Candidate>;
     placements.set(node, { owner: host, declined: [...declined, { backend: owner.backend.name, reason }] });
   }
 }
 
 /** Gives each node to the first backend that supports it, except on a tiny island. Shape arithmetic is left out. */
-export function place(graph: TypedGraph, backends: readonly StartedBackend[]): Map<Node, Placement> {
+export function place<B extends Candidate>(graph: TypedGraph, backends: readonly B[]): Map<Node, Placement<B>> {
   const planned = findShapeArithmetic(graph);
   const placed = graph.nodes.filter((node) => !planned.has(node));
   const placements = new Map(placed.map((node) => [node, placeNode(node, backends)]));
@@ -74,6 +74,6 @@ export function place(graph: TypedGraph, backends: readonly StartedBackend[]): M
 }
 
 /** The placements of a graph and of all its bodies. */
-export function placeAll(graph: TypedGraph, backends: readonly StartedBackend[]): [Node, Placement][] {
+export function placeAll<B extends Candidate>(graph: TypedGraph, backends: readonly B[]): [Node, Placement<B>][] {
   return graphsIn(graph).flatMap((part) => [...place(part, backends)]);
 }

@@ -111,6 +111,11 @@ export class Program {
     for (const piece of this.#laidOut().pieces) if (piece instanceof Stage) piece.prepare();
   }
 
+  /** Prepares all its branches and bodies too, on the devices that must read their weights now. */
+  prepareAhead(): void {
+    for (const piece of this.#laidOut().pieces) piece.prepareAhead();
+  }
+
   /** Frees its plans. */
   dispose(): void {
     for (const part of [...(this.#layout?.pieces ?? []), ...this.#byBranches.values()]) part.dispose();

@@ -1,7 +1,7 @@
 // Drivers miscompile. Before a GPU is trusted, it runs a few nodes of the kinds that are known to go wrong.
 
 import type { Backend, Device } from "../backends/contract.ts";
-import { pairUp } from "../backends/registry.ts";
+import { pairUp } from "../backends/lineup.ts";
 import { messageOf } from "../errors.ts";
 import { analyse } from "../graph/analyse.ts";
 import type { GraphNode } from "../graph/graph.ts";

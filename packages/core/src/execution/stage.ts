@@ -122,8 +122,12 @@ export class Stage {
   }
 
   /** Packs the weights. */
-  prepare(): void {
-    for (const segment of this.segments) segment.prepared ??= segment.owner.device.prepare(segment);
+  prepare(segments = this.segments): void {
+    for (const segment of segments) segment.prepared ??= segment.owner.device.prepare(segment);
+  }
+
+  prepareAhead(): void {
+    this.prepare(this.segments.filter(({ owner }) => owner.device.loadWeights));
   }
 
   dispose(): void {

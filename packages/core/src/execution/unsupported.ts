@@ -1,4 +1,5 @@
-import { type Lineup, registeredBackends } from "../backends/registry.ts";
+import type { Lineup } from "../backends/lineup.ts";
+import { registeredBackends } from "../backends/registry.ts";
 import { quote, SardonyxError } from "../errors.ts";
 import { describeSource } from "../graph/analyse.ts";
 import { describeNode } from "../graph/describe.ts";

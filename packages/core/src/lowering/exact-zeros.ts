@@ -7,6 +7,7 @@ import * as ops from "../operators/built-in.ts";
 import { type DataType, isFloat } from "../tensor/data-types.ts";
 import { sizeOf } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
+import { peek } from "../tensor/peek.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 
 /** Their result jumps, or has no bounded slope, where their input is zero or whole, or has ties. */
@@ -27,15 +28,23 @@ const MIXING = /* @__PURE__ */ new Set<Operator>([
 const LEAST_SAFE_EPSILON = 1e-7;
 
 /** Whether some output channel has weights of only one sign, or only whole ones. Training makes no such filter. */
-function isHandMade(weights: Tensor | undefined): boolean {
-  if (weights?.type !== "float32") return false;
-  const length = sizeOf(weights.dims, 1);
-  for (let start = 0; start < weights.size; start += length) {
-    const filter = (weights.data as Float32Array).subarray(start, start + length);
+function hasHandMadeFilter({ data, dims, size }: Tensor): boolean {
+  const length = sizeOf(dims, 1);
+  for (let start = 0; start < size; start += length) {
+    const filter = (data as Float32Array).subarray(start, start + length);
     const [hasPositive, hasNegative] = [filter.some((tap) => tap > 0), filter.some((tap) => tap < 0)];
     if (hasPositive !== hasNegative || (hasPositive && filter.every(Number.isInteger))) return true;
   }
   return false;
+}
+
+/** The answers are kept, since the weights may not be. */
+const handMade = /* @__PURE__ */ new WeakMap<Tensor, boolean>();
+
+function isHandMade(weights: Tensor | undefined): boolean {
+  if (weights?.type !== "float32") return false;
+  if (!handMade.has(weights)) handMade.set(weights, peek(weights, hasHandMadeFilter));
+  return handMade.get(weights) as boolean;
 }
 
 function isSensitive(reader: Node): boolean {

@@ -7,6 +7,7 @@ import { Conv, ConvTranspose } from "../operators/convolution.ts";
 import { BatchNormalization } from "../operators/normalisation.ts";
 import { sizeOf } from "../tensor/dims.ts";
 import { numbersOf } from "../tensor/elements.ts";
+import { peek, recomputed, storageOf } from "../tensor/peek.ts";
 import { Tensor } from "../tensor/tensor.ts";
 
 /** `x * factors + shifts`, with a number of each for every channel. */
@@ -34,18 +35,24 @@ function affineOf(node: Node, input: Value, rank: number, channels: number): Aff
   return values && (node.operator === Mul ? { factors: values } : { shifts: values });
 }
 
-function scaleWeights(conv: Node, weights: Tensor, factors: readonly number[]): Tensor {
+function scaleWeights({ operator, attributes }: Node, weights: Tensor, factors: readonly number[]): Tensor {
   const [first, second] = weights.dims;
   const taps = sizeOf(weights.dims, 2);
-  const perGroup = first / (conv.attributes.group as number);
-  const scaled = Float32Array.from(weights.data as Float32Array);
+  const perGroup = first / (attributes.group as number);
+  const products = (weights.data as Float32Array).slice();
   for (let row = 0, index = 0; row < first; row++) {
     for (let column = 0; column < second; column++) {
-      const factor = factors[conv.operator === Conv ? row : Math.floor(row / perGroup) * second + column];
-      for (let tap = 0; tap < taps; tap++) scaled[index++] *= factor;
+      const factor = factors[operator === Conv ? row : Math.floor(row / perGroup) * second + column];
+      for (let tap = 0; tap < taps; tap++) products[index++] *= factor;
     }
   }
-  return new Tensor("float32", scaled, weights.dims);
+  return new Tensor("float32", products, weights.dims);
+}
+
+/** Stored weights are scaled when they are read, so that no scaled copy stays beside the packed one. */
+function scaled(conv: Node, weights: Tensor, factors: readonly number[]): Tensor {
+  const scale = (tensor: Tensor) => scaleWeights(conv, tensor, factors);
+  return storageOf(weights) ? recomputed(weights, "float32", weights.dims, scale) : peek(weights, scale);
 }
 
 function fold(node: Node, input: Value, build: Builder): Value | undefined {
@@ -63,7 +70,7 @@ function fold(node: Node, input: Value, build: Builder): Value | undefined {
   const { factors, shifts } = affine;
   const oldBias = biasValue?.constant ? numbersOf(biasValue.constant) : new Array<number>(channels).fill(0);
   const bias = oldBias.map((value, channel) => value * (factors?.[channel] ?? 1) + (shifts?.[channel] ?? 0));
-  const newWeights = factors ? build.constant(scaleWeights(conv, weights, factors)) : weightsValue;
+  const newWeights = factors ? build.constant(scaled(conv, weights, factors)) : weightsValue;
   return build.opFor(conv, [x, newWeights, build.constant(new Tensor("float32", bias))]);
 }
 

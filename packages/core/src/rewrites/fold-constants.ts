@@ -4,19 +4,23 @@ import { blameNode } from "../graph/describe.ts";
 import { dropDeadNodes, type Rewrite, replaceValue } from "../graph/edit.ts";
 import { analyseDims, canEvaluate, evaluate } from "../graph/infer.ts";
 import { runsInCore } from "../graph/operator.ts";
-import { factOf, type Node, newValue, type TypedGraph } from "../graph/typed-graph.ts";
+import { factOf, isParameter, type Node, newValue, type TypedGraph, type Value } from "../graph/typed-graph.ts";
+import { Cast } from "../operators/cast.ts";
 import { Gemm, MatMul } from "../operators/matmul.ts";
 import { Transpose } from "../operators/movement.ts";
 import { deriveTensor, originOf } from "../tensor/derived.ts";
 import { type Dims, sizeOf } from "../tensor/dims.ts";
+import { storageOf } from "../tensor/peek.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 
 const LARGEST_EVALUATED = 4096;
 const LARGEST_FREELY_GROWN = 65536;
 
-/** Whether core computes such outputs itself. Larger ones are work for a backend. */
+/** Whether core computes such outputs itself. Larger ones, and parts of a stored weight, are work for a backend. */
 export function isCheapToEvaluate(node: Node, shapes: readonly (Dims | undefined)[]): boolean {
-  const isSmall = (dims: Dims | undefined) => dims && (node.operator.isReshape || sizeOf(dims) <= LARGEST_EVALUATED);
+  const { isReshape, measure } = node.operator;
+  if (!isReshape && !measure && node.inputs.some((input) => storageOf(input?.constant))) return false;
+  const isSmall = (dims: Dims | undefined) => dims && (isReshape || sizeOf(dims) <= LARGEST_EVALUATED);
   return shapes.length > 0 && shapes.every(isSmall);
 }
 
@@ -46,40 +50,91 @@ function totalSize(values: Node["inputs"] | Node["outputs"]): number {
 }
 
 function isWorthFolding({ operator, inputs, outputs }: Node): boolean {
-  if (operator.isRandom || runsInCore(operator) || inputs.some((input) => input && !input.constant)) return false;
   // A large broadcast is cheaper to redo than to keep.
-  const size = totalSize(outputs);
-  return operator.isDynamic || size <= Math.max(LARGEST_FREELY_GROWN, 2 * totalSize(inputs));
+  return operator.isDynamic || totalSize(outputs) <= Math.max(LARGEST_FREELY_GROWN, 2 * totalSize(inputs));
 }
 
-/** A transposed matrix is left to the product that packs it, which may then share it with a tied embedding. */
-function deriveTransposed(node: Node): Tensor[] | undefined {
-  const matrix = node.inputs[0]?.constant;
-  const isForProducts = [...node.outputs[0].readers].every(({ operator }) => operator === MatMul || operator === Gemm);
-  if (node.operator !== Transpose || matrix?.dims.length !== 2 || !isForProducts || node.outputs[0].isOutput)
-    return undefined;
-  const { source, layout } = originOf(matrix);
-  const perm = resolvePermutation(node.attributes.perm as number[] | undefined, 2);
-  return matrix.type === "float32"
-    ? [deriveTensor(matrix.type, { source, layout: transposeView(layout, perm) })]
-    : undefined;
+/**
+ * A widened weight, or a transposed matrix, is left to the backend that packs it. That may then keep it narrow, or share
+ * it with a tied embedding.
+ */
+function derive({ operator, inputs: [input], outputs: [output], attributes }: Node): Tensor[] | undefined {
+  const weight = input?.constant;
+  if (!weight || output.type !== "float32" || output.isOutput) return undefined;
+  const { source, layout } = originOf(weight);
+  if (operator === Cast && weight.type === "float16") return [deriveTensor("float32", { source, layout })];
+  const isForProducts = [...output.readers].every((reader) => reader.operator === MatMul || reader.operator === Gemm);
+  if (operator !== Transpose || weight.dims.length !== 2 || !isForProducts) return undefined;
+  const perm = resolvePermutation(attributes.perm as number[] | undefined, 2);
+  return [deriveTensor("float32", { source, layout: transposeView(layout, perm) })];
 }
 
-/** Folds the other constant nodes with `compute`, which may decline one. Returns whether it folded any. */
-export async function foldLargeConstants(
-  graph: TypedGraph,
-  compute: (node: Node) => Promise<readonly Tensor[] | undefined>,
-): Promise<boolean> {
+/** What computes constant nodes. */
+export interface Folder {
+  /** Whether a backend can run the node, and there is room for its outputs. */
+  admits(node: Node): boolean;
+  /** Runs admitted nodes as one program, and returns the `wanted` of their outputs. Undefined if that fails. */
+  run(nodes: readonly Node[], wanted: readonly Value[], isStrict: boolean): Promise<readonly Tensor[] | undefined>;
+  /** Computes a node that no backend could run later, if core can. */
+  evaluate(node: Node, isStrict: boolean): readonly Tensor[] | undefined;
+}
+
+/** A batch ends at about this many elements, so that all of a model's weights are never in one. */
+const LARGEST_BATCH = 2 ** 22;
+
+/**
+ * Folds the other constant nodes. They are collected, and run together when something needs their contents, so what
+ * passes between them never leaves the backend. Returns whether it folded any.
+ */
+export async function foldLargeConstants(graph: TypedGraph, folder: Folder, isStrict: boolean): Promise<boolean> {
+  const batch = new Set<Node | undefined>();
+  let batchSize = 0;
   let hasFolded = false;
-  for (const node of graph.nodes) {
-    if (hasFolded) analyseDims(node, false);
-    const tensors = isWorthFolding(node) && (deriveTransposed(node) ?? (await compute(node)));
-    if (!tensors) continue;
-    for (const [index, output] of node.outputs.entries()) {
-      replaceValue(graph, output, newValue(output.name, factOf(tensors[index])));
+
+  const replace = (values: readonly Value[], tensors: readonly Tensor[] | undefined) => {
+    if (!tensors) return false;
+    for (const [index, value] of values.entries()) {
+      replaceValue(graph, value, newValue(value.name, factOf(tensors[index])));
     }
     hasFolded = true;
+    return true;
+  };
+  const runBatch = async () => {
+    const nodes = [...batch] as Node[];
+    const leaves = (value: Value) => value.isOutput || [...value.readers].some((reader) => !batch.has(reader));
+    const wanted = nodes.flatMap(({ outputs }) => outputs.filter(leaves));
+    batch.clear();
+    batchSize = 0;
+    if (replace(wanted, await folder.run(nodes, wanted, isStrict)) || nodes.length === 1) return;
+    // One node that fails must not keep the others from being folded.
+    for (const node of nodes) {
+      if (hasConstantInputs(node)) replace(node.outputs, await folder.run([node], node.outputs, isStrict));
+    }
+  };
+  const isBatched = (input: Value | undefined) => batch.has(input?.producer);
+
+  for (const node of graph.nodes) {
+    const { operator, inputs, outputs } = node;
+    if (operator.isRandom || runsInCore(operator)) continue;
+    const isFoldable = () => inputs.every((input) => !input || input.constant || isBatched(input));
+    const needsContents = (input: Value | undefined, index: number) => isBatched(input) && isParameter(node, index);
+    if (batch.size > 0 && isFoldable() && inputs.some(needsContents)) await runBatch();
+    if (hasFolded) analyseDims(node, false);
+    if (!isFoldable() || !isWorthFolding(node) || replace(outputs, derive(node))) continue;
+    if (folder.admits(node)) {
+      batch.add(node);
+      batchSize += totalSize(inputs) + totalSize(outputs);
+      // A size that depends on values is NaN, which ends the batch too.
+      if (!(batchSize < LARGEST_BATCH)) await runBatch();
+    } else {
+      replace(outputs, folder.evaluate(node, isStrict));
+    }
   }
+  if (batch.size > 0) await runBatch();
   dropDeadNodes(graph);
   return hasFolded;
+}
+
+function hasConstantInputs({ inputs }: Node): boolean {
+  return inputs.every((input) => !input || input.constant);
 }

@@ -1,12 +1,11 @@
-import type { Supporter } from "../backends/contract.ts";
+import type { PlanRunOptions, Supporter } from "../backends/contract.ts";
 import { applyRewrite, dropDeadNodes, type Rewrite } from "../graph/edit.ts";
 import { capturesOf, graphsIn, type Node, type TypedGraph } from "../graph/typed-graph.ts";
-import type { Tensor } from "../tensor/tensor.ts";
 import { recogniseAttention } from "./attention.ts";
 import { foldAffineIntoConv } from "./conv-affine.ts";
 import { expandAlways, expandForBackends } from "./expand.ts";
 import { unflattenSoftmax } from "./flattened-softmax.ts";
-import { foldLargeConstants, foldSmallConstants } from "./fold-constants.ts";
+import { type Folder, foldLargeConstants, foldSmallConstants } from "./fold-constants.ts";
 import { recogniseGelu } from "./gelu.ts";
 import { recogniseHardSwish } from "./hard-swish.ts";
 import { inlineKnownBranch } from "./known-branch.ts";
@@ -22,8 +21,8 @@ import { widenHalfFloats } from "./widen.ts";
 
 export interface RewriteContext {
   readonly backends: readonly Supporter[];
-  /** Runs one node whose inputs are constants. Undefined if it cannot. */
-  computeConstants(node: Node, isStrict: boolean): Promise<readonly Tensor[] | undefined>;
+  readonly folder: Folder;
+  readonly pause: PlanRunOptions["pause"];
 }
 
 function firstOf(...rewrites: Rewrite[]): Rewrite {
@@ -62,9 +61,11 @@ export function simplify(graph: TypedGraph, isStrict: boolean): void {
 
 async function fold(graph: TypedGraph, context: RewriteContext, isStrict: boolean): Promise<void> {
   do {
+    await context.pause();
     simplify(graph, isStrict);
+    await context.pause();
     applyRewrite(graph, fuseQuantisedProducts(context.backends));
-  } while (await foldLargeConstants(graph, (node) => context.computeConstants(node, isStrict)));
+  } while (await foldLargeConstants(graph, context.folder, isStrict));
 }
 
 /** Tells a node's bodies what folding has revealed about the values that they capture. */
@@ -81,6 +82,7 @@ function shareCapturedFacts(node: Node): void {
 async function optimise(graph: TypedGraph, context: RewriteContext, isStrict: boolean): Promise<void> {
   await fold(graph, context, isStrict);
   applyRewrite(graph, firstOf(fuse, recogniseAttention(context.backends)));
+  await context.pause();
   while (repeat(graph, expandForBackends(context.backends))) await fold(graph, context, isStrict);
   // It comes last, since a pattern is not recognised once something else reads a part of it.
   applyRewrite(graph, mergeTwins());

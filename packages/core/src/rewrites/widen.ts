@@ -8,6 +8,7 @@ import { Cast } from "../operators/cast.ts";
 import { cast } from "../tensor/cast.ts";
 import type { DataType, ValueType } from "../tensor/data-types.ts";
 import { deriveTensor, originOf } from "../tensor/derived.ts";
+import { peek } from "../tensor/peek.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 
 function isHalf(type: ValueType): boolean {
@@ -20,7 +21,7 @@ const LEAST_NARROW_ELEMENTS = 4096;
 function convertConstant(constant: Tensor, to: DataType): Tensor {
   return constant.type === "float16" && constant.size >= LEAST_NARROW_ELEMENTS
     ? deriveTensor(to, originOf(constant))
-    : cast(constant, to);
+    : peek(constant, (narrow) => cast(narrow, to));
 }
 
 /** The nodes that extend a cache, and the views of the result. Widening these would copy all of it at every token. */

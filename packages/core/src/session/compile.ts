@@ -1,12 +1,16 @@
-import { type Lineup, releaseAll, startBackends } from "../backends/registry.ts";
+import type { Candidate } from "../backends/contract.ts";
+import { Lineup } from "../backends/lineup.ts";
 import { asSardonyxError, throwIfAborted } from "../errors.ts";
 import { ConstantFolder } from "../execution/compute-constants.ts";
+import { type Placement, placeAll } from "../execution/place.ts";
 import { Program } from "../execution/program.ts";
 import { RunControl } from "../execution/run-control.ts";
 import { checkSupport } from "../execution/unsupported.ts";
+import { loadWeights, withStoredWeights } from "../execution/weights.ts";
 import { analyse } from "../graph/analyse.ts";
 import type { Graph, ValueInfo } from "../graph/graph.ts";
-import { graphsIn } from "../graph/typed-graph.ts";
+import { runsInCore } from "../graph/operator.ts";
+import { graphsIn, type Node, type TypedGraph } from "../graph/typed-graph.ts";
 import { findOperator } from "../operators/registry.ts";
 import { rewriteGraph } from "../rewrites/pipeline.ts";
 import { DEFAULT_MEMORY_LIMIT, type SessionOptions } from "./options.ts";
@@ -20,25 +24,69 @@ export interface Compiled {
   readonly rowMixer: string | undefined;
 }
 
-/** Makes a model ready for one choice of inputs, and starts the backends for it. */
-export async function compile(source: Graph, inputs: readonly ValueInfo[], options: SessionOptions): Promise<Compiled> {
-  throwIfAborted(options.signal);
+interface Placed {
+  readonly graph: TypedGraph;
+  readonly placements: readonly [Node, Placement<Candidate>][];
+  readonly rowMixer: string | undefined;
+}
+
+export function startBackends(options: SessionOptions): Promise<Lineup> {
+  const { threads, memoryLimit } = options;
+  const limits = { memoryLimit: memoryLimit ?? DEFAULT_MEMORY_LIMIT, exemptsWeights: memoryLimit === undefined };
+  const starting = Lineup.start(options, { threads, ...limits });
+  // What is wrong with the model is reported first.
+  starting.catch(() => {});
+  return starting;
+}
+
+export async function abandon(starting: Promise<Lineup>): Promise<void> {
+  const lineup = await starting.catch(() => undefined);
+  await lineup?.release();
+}
+
+async function rewriteAndPlace(
+  source: Graph,
+  inputs: readonly ValueInfo[],
+  starting: Promise<Lineup>,
+  control: RunControl,
+): Promise<Placed> {
   const { graph, unknown } = analyse(source, inputs, findOperator);
   const nodes = graphsIn(graph).flatMap((part) => part.nodes);
   const rowMixer = nodes.find(({ operator }) => operator.mixesRows)?.operator.name;
-  const { threads, memoryLimit = DEFAULT_MEMORY_LIMIT } = options;
-  const lineup = await startBackends(options, { threads, memoryLimit });
-  const backends = lineup.started;
+  const lineup = await starting;
+  const backends = lineup.ranked;
+  await rewriteGraph(graph, { backends, folder: new ConstantFolder(lineup.started, control), pause: control.pause });
+
+  const placements = placeAll(graph, backends);
+  const owners = new Set(placements.map(([, { owner }]) => owner?.backend));
+  // The message about a gap says which backends cannot start, so then all must try.
+  const hasGap = unknown.length > 0 || placements.some(([node, { owner }]) => !owner && !runsInCore(node.operator));
+  if (await lineup.startWaiting((backend) => hasGap || owners.has(backend))) {
+    return rewriteAndPlace(source, inputs, starting, control);
+  }
+  if (hasGap) checkSupport(graph, unknown, lineup);
+  return { graph, placements, rowMixer };
+}
+
+/** Makes a model ready for one choice of inputs. If it fails, the caller must `abandon` the backends. */
+export async function compile(
+  source: Graph,
+  inputs: readonly ValueInfo[],
+  options: SessionOptions,
+  starting: Promise<Lineup>,
+): Promise<Compiled> {
+  const { memoryLimit = DEFAULT_MEMORY_LIMIT, signal } = options;
+  const control = new RunControl(memoryLimit, signal);
   try {
-    const folder = new ConstantFolder(backends, new RunControl(memoryLimit, options.signal));
-    await rewriteGraph(graph, { backends, computeConstants: (node, isStrict) => folder.compute(node, isStrict) });
-    checkSupport(graph, unknown, lineup);
-    const program = new Program(graph, { backends, memoryLimit });
-    program.prepare();
-    throwIfAborted(options.signal);
+    throwIfAborted(signal);
+    const place = () => rewriteAndPlace(source, inputs, starting, control);
+    const { graph, placements, rowMixer } = await withStoredWeights(source, place);
+    const lineup = await starting;
+    const program = new Program(graph, { backends: lineup.started, memoryLimit });
+    await loadWeights(program, new Map(placements), lineup.started, control);
+    throwIfAborted(signal);
     return { inputs, lineup, program, rowMixer };
   } catch (error) {
-    await releaseAll(backends);
     throw asSardonyxError(error, "Preparing the model");
   }
 }

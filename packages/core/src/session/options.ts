@@ -6,13 +6,13 @@ import type { NodeTime } from "./reports.ts";
 export const DEFAULT_MEMORY_LIMIT = 2 ** 32;
 
 export interface SessionOptions {
-  /** Names, best first. Each node goes to the first that supports it, and no other is used. Left out: all that start. */
+  /** Names, best first. Each node goes to the first that supports it, and no other is used. Left out: all that can start. */
   readonly backends?: readonly string[];
   /** Those of `backends` that are skipped, and no error, if they are not registered or cannot start. */
   readonly optionalBackends?: readonly string[];
   /** How many threads may compute. Left out: each backend decides. */
   readonly threads?: number;
-  /** The most bytes that the session may allocate for tensors at a time. Left out: 4 GiB. `Infinity` lifts it. */
+  /** The most bytes that the session may allocate for tensors at a time. Left out: 4 GiB beside the weights. */
   readonly memoryLimit?: number;
   /** The session's outputs, which may be any values of the model. Only what they need is kept. Left out: the model's. */
   readonly outputs?: readonly string[];

@@ -1,4 +1,4 @@
-import type { Lineup } from "../backends/registry.ts";
+import type { Lineup } from "../backends/lineup.ts";
 import { placeAll, type Refusal } from "../execution/place.ts";
 import type { OnTime } from "../execution/run-control.ts";
 import type { Node, TypedGraph } from "../graph/typed-graph.ts";
@@ -22,8 +22,8 @@ export interface NodeTime {
   readonly milliseconds: number;
 }
 
-export function explainPlacement(graph: TypedGraph, { started, failed }: Lineup): NodeExplanation[] {
-  return placeAll(graph, started).map(([node, { owner, declined }]) => {
+export function explainPlacement(graph: TypedGraph, { ranked, failed }: Lineup): NodeExplanation[] {
+  return placeAll(graph, ranked).map(([node, { owner, declined }]) => {
     const absent = failed.filter(({ backend }) => owner && backend.priority > owner.backend.priority);
     return {
       node: node.name,

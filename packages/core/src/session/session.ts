@@ -2,7 +2,6 @@
 // A session is a compiled model behind a queue. It checks each call, holds its feeds as they were, runs the program,
 // and hands the results over: as copies, or as tensors that stay in their backend.
 
-import { releaseAll } from "../backends/registry.ts";
 import { asSardonyxError, SardonyxError, throwIfAborted } from "../errors.ts";
 import { copyOut } from "../execution/ownership.ts";
 import { type Live, type Resident, release } from "../execution/resident.ts";
@@ -11,9 +10,10 @@ import type { RunValue } from "../graph/control-flow.ts";
 import { cutGraph } from "../graph/cut.ts";
 import { type Graph, isGraph, type ValueInfo } from "../graph/graph.ts";
 import type { Value } from "../graph/typed-graph.ts";
+import { storageOf } from "../tensor/peek.ts";
 import type { HostValue, Tensor } from "../tensor/tensor.ts";
 import { CallQueue } from "./call-queue.ts";
-import { type Compiled, compile } from "./compile.ts";
+import { abandon, type Compiled, compile, startBackends } from "./compile.ts";
 import type { DeviceTensor } from "./device-tensor.ts";
 import { type DeviceFeeds, describeFeeds, type Fed, type Feeds, readFeeds } from "./feeds.ts";
 import { HeldFeeds } from "./held-feeds.ts";
@@ -67,6 +67,23 @@ export function keepBeyondRelease(session: InferenceSession): void {
   keeperOf(session).outlivesDevices = true;
 }
 
+/** A model whose large constants may still be in its files. */
+export interface OpenModel {
+  readonly graph: Graph;
+  /** Called when nothing will read them any more. */
+  close?(): void;
+}
+
+/** `checkRoom` rejects if the session could not hold so many bytes of weights. */
+type Opener = (checkRoom: (bytes: number) => Promise<void>) => OpenModel | Promise<OpenModel>;
+
+/** Creates a session of this class, whose backends start while `open` loads the model. It takes the model over. */
+export let createWhileLoading: (
+  Session: typeof InferenceSession,
+  open: Opener,
+  options: SessionOptions,
+) => Promise<InferenceSession>;
+
 /** A model that is ready to run. */
 export class InferenceSession {
   /** What must be fed. Initializers that the model also lists as inputs may be fed too, but are not shown. */
@@ -75,22 +92,24 @@ export class InferenceSession {
   readonly #feedable: ReadonlyMap<string, ValueInfo>;
   readonly #outputs: ReadonlyMap<string, ValueInfo>;
   readonly #defaulted: readonly ValueInfo[];
-  readonly #options: SessionOptions & { readonly memoryLimit: number };
+  readonly #options: SessionOptions;
   readonly #queue = new CallQueue();
   readonly #keeper: Keeper;
   /** Kept only if an initializer can be fed, which needs the model again. */
   #source: Graph | undefined;
   #compiled: Compiled | undefined;
   #released: Promise<void> | undefined;
+  #closeModel: OpenModel["close"];
 
   static {
     compiledOf = (session) => session.#live();
     keeperOf = (session) => session.#keeper;
+    createWhileLoading = InferenceSession.#create;
   }
 
   /** `source` is the part of `model` that the outputs need. The inputs of the rest may be fed, and are passed over. */
   protected constructor(model: Graph, source: Graph, compiled: Compiled, options: SessionOptions) {
-    const { backends, optionalBackends, threads, memoryLimit = DEFAULT_MEMORY_LIMIT } = options;
+    const { backends, optionalBackends, threads, memoryLimit } = options;
     const inferred = compiled.program.graph.outputs;
     // Values are matched to names by position, so a caller must not be able to sort these lists.
     this.inputs = Object.freeze(compiled.inputs);
@@ -101,7 +120,7 @@ export class InferenceSession {
     this.#defaulted = source.inputs.filter(isDefaulted);
     this.#source = this.#defaulted.length > 0 ? source : undefined;
     this.#options = { backends: backends?.slice(), optionalBackends: optionalBackends?.slice(), threads, memoryLimit };
-    this.#keeper = new Keeper(this.#queue, memoryLimit);
+    this.#keeper = new Keeper(this.#queue, memoryLimit ?? DEFAULT_MEMORY_LIMIT);
     this.#compiled = compiled;
   }
 
@@ -111,10 +130,35 @@ export class InferenceSession {
       const advice = 'Pass what `await loadModel(...)` returns, or import InferenceSession from "sardonyx".';
       throw new SardonyxError("INVALID_ARGUMENT", `InferenceSession.create takes a loaded model. ${advice}`);
     }
+    // biome-ignore lint/complexity/noThisInStatic: a subclass gets an instance of itself.
+    return InferenceSession.#create(this, () => ({ graph: model }), options);
+  }
+
+  static async #create(
+    Session: typeof InferenceSession,
+    open: Opener,
+    options: SessionOptions,
+  ): Promise<InferenceSession> {
     checkSessionOptions(options);
-    const source = options.outputs ? cutGraph(model, options.outputs) : model;
-    const inputs = source.inputs.filter(({ name }) => !source.constants.has(name));
-    return new this(model, source, await compile(source, inputs, options), options);
+    throwIfAborted(options.signal);
+    const starting = startBackends(options);
+    const checkRoom = async (bytes: number) => {
+      // Chosen outputs may need only a part of the weights.
+      if (!options.outputs) (await starting).started[0].device.checkRoomForWeights?.(bytes);
+    };
+    let model: OpenModel | undefined;
+    try {
+      model = await open(checkRoom);
+      const source = options.outputs ? cutGraph(model.graph, options.outputs) : model.graph;
+      const inputs = source.inputs.filter(({ name }) => !source.constants.has(name));
+      const session = new Session(model.graph, source, await compile(source, inputs, options, starting), options);
+      session.#closeModel = model.close;
+      return session;
+    } catch (error) {
+      model?.close?.();
+      await abandon(starting);
+      throw error;
+    }
   }
 
   /** The outputs that `keep` names stay in their backend, from where a later run can read them without a copy. */
@@ -152,10 +196,11 @@ export class InferenceSession {
     this.#keeper.close();
     this.#released ??= this.#queue.add(async () => {
       await this.#keeper.end();
-      const { started } = (this.#compiled as Compiled).lineup;
+      const { lineup } = this.#compiled as Compiled;
       this.#compiled = undefined;
       this.#source = undefined;
-      return releaseAll(started);
+      this.#closeModel?.();
+      return lineup.release();
     });
     return this.#released;
   }
@@ -192,8 +237,17 @@ export class InferenceSession {
   async #addInputs(added: readonly ValueInfo[], signal: AbortSignal | undefined): Promise<void> {
     const old = this.#compiled as Compiled;
     await this.#keeper.moveAllToHost();
-    this.#compiled = await compile(this.#source as Graph, [...old.inputs, ...added], { ...this.#options, signal });
-    await releaseAll(old.lineup.started);
+    const source = this.#source as Graph;
+    // A run that leaves one of them out feeds its default.
+    for (const { name } of added) await storageOf(source.constants.get(name))?.keep();
+    const starting = startBackends(this.#options);
+    try {
+      this.#compiled = await compile(source, [...old.inputs, ...added], { ...this.#options, signal }, starting);
+    } catch (error) {
+      await abandon(starting);
+      throw error;
+    }
+    await old.lineup.release();
   }
 
   async #execute(request: Request, held: HeldFeeds): Promise<Record<string, Fed>> {
@@ -207,7 +261,7 @@ export class InferenceSession {
       const fed = inputs.map(({ name }) => (feeds.has(name) ? held.get(name) : this.#source?.constants.get(name)));
       const wanted = new Set(outputs);
       const positions = this.outputs.flatMap(({ name }, position) => (wanted.has(name) ? [position] : []));
-      const control = new RunControl(this.#options.memoryLimit, signal, request.onTime);
+      const control = new RunControl(this.#options.memoryLimit ?? DEFAULT_MEMORY_LIMIT, signal, request.onTime);
       const results = await program.selecting(positions).run(fed as RunValue[], control, true);
       return await this.#handOver(new Map(positions.map((position, index) => [position, results[index]])), request);
     } catch (thrown) {

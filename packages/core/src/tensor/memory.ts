@@ -4,7 +4,7 @@ import { type Dims, sizeOf } from "./dims.ts";
 
 const UNITS = ["bytes", "KiB", "MiB", "GiB", "TiB"];
 
-function formatBytes(bytes: number): string {
+export function formatBytes(bytes: number): string {
   const power = Math.max(Math.min(Math.floor(Math.log2(bytes) / 10), UNITS.length - 1), 0);
   return `${Number((bytes / 1024 ** power).toPrecision(4))} ${UNITS[power]}`;
 }

@@ -1,17 +1,18 @@
 // Weights that are quantised in blocks, in the one packed form that products and look-ups share. See `c/blocks.h`.
 
 import { Tensor } from "@sardonyx/core";
-import { broadcast, restride, transpose } from "@sardonyx/core/internal";
+import { asBytes, broadcast, recomputed, restride, transpose } from "@sardonyx/core/internal";
 import { denseView, sizeOf, type Value } from "@sardonyx/core/plugin";
 import { LIMITS } from "../commands/constants.ts";
+import type { Cut } from "../memory/packer.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import type { CommandFields } from "../plan/command-list.ts";
 import { copied, dense, reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import type { View } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST, roundUp } from "../plan/work.ts";
-import { asBytes, type Packing, type Weights } from "../weights.ts";
-import { packMatrix } from "./pack.ts";
+import type { Packing, Weights } from "../weights.ts";
+import { packMatrix, panelOf } from "./pack.ts";
 
 export type Blocks = CommandFields<"block_product">["matrix"] & BlockShape;
 
@@ -63,26 +64,38 @@ export function prepareBlocks(
   // One scale for a whole row is repeated for each block.
   const packFloats: Packing = (plan, source) =>
     packRows(plan, broadcast(rowsOf(plan, source), [count, columns, blocks]));
+  const rowWords = (blocks * block_size * bits) / 32;
+  const wordCuts = [{ axis: 0, quantum: 4 * rowWords * (count > 1 ? columns : panelOf(weights.host)), rows: 1 }];
   const packWords: Packing = (plan, bytes) => {
     const { storage } = bytes.offset === 0 ? dense(plan, bytes) : copied(plan, bytes);
     const given = restride({ type: "float32", storage }, denseView([sizeOf(bytes.dims) / 4]));
-    const words = packRows(plan, rowsOf(plan, given));
+    // It may be given some of the matrices, or some columns of the only one.
+    const rows = sizeOf(given.dims) / rowWords;
+    const dims = count > 1 ? [rows / columns, columns, rowWords] : [1, rows, rowWords];
+    const words = packRows(plan, reshaped(plan, given, dims));
     const work = divideWork(sizeOf(words.dims), (32 / bits) * ELEMENT_COST, plan.host.lanes);
     const flipped_bits = levels.type === "int4" ? INT4_SIGNS : 0;
     plan.emit("arrange_levels", { words, count: sizeOf(words.dims), bits, flipped_bits, span: work.span }, work);
     return words;
   };
-  const ofConstant = (constant: Tensor, name: string, derive: (constant: Tensor) => Tensor, pack: Packing) => {
-    const view = weights.derived(constant, `${name} ${form}`, () => derive(constant), pack);
+  const ofConstant = (
+    constant: Tensor,
+    name: string,
+    derive: (constant: Tensor) => Tensor,
+    pack: Packing,
+    cuts?: readonly Cut[],
+  ) => {
+    const view = weights.derived(constant, `${name} ${form}`, () => derive(constant), pack, cuts);
     return () => view;
   };
   const unpack = (packed: Tensor) => {
     const perRow = sizeOf(scales.dims ?? [count, columns, blocks]) === count * columns ? 1 : blocks;
-    return unpackZeroPoints(packed, count * columns, perRow, bits);
+    const rows = count * columns;
+    return recomputed(packed, "float32", [rows * perRow], (given) => unpackZeroPoints(given, rows, perRow, bits));
   };
 
   const words = levels.constant
-    ? ofConstant(levels.constant, "words", asBytes, packWords)
+    ? ofConstant(levels.constant, "words", asBytes, packWords, wordCuts)
     : weights.packed(levels, form, packWords);
   const packedScales = weights.packed(scales, `floats ${form}`, packFloats);
   const packedZeros =

@@ -9,7 +9,7 @@ import { byGroup, depthwise, direct, filtersByGroup, type Method, winograd } fro
 import { FLOAT32, fusingLowering, type Lowering, lowering } from "./define.ts";
 import { EpilogueBuilder, NO_EPILOGUE } from "./epilogue.ts";
 import { packMatrix } from "./pack.ts";
-import { convolvePlanes, suitsPlanes } from "./planar-convolution.ts";
+import { convolvePlanes, maySuitPlanes, suitsPlanes } from "./planar-convolution.ts";
 import { emitProducts } from "./product.ts";
 import { allocatePixels, pointerBytes, tapsOf, windowLimitation, windowOver } from "./window.ts";
 import { LINE_SIDE, suitsLineWinograd, winogradSide } from "./winograd.ts";
@@ -59,6 +59,8 @@ export const convolutions: readonly Lowering[] = [
       const methodFor = (output: Dims | undefined) => chooseMethod(w, output, attributes, allowsNoise);
       const expected = methodFor(y.dims);
       weights.packed(w, expected.form, expected.pack);
+      const mayBeShort = w.dims?.length === 3 && methodFor([1, 1, 1]).form !== expected.form && !y.dims?.[2];
+      if (mayBeShort || maySuitPlanes(weights.host, w.dims as Dims, attributes.group)) weights.keepSource(w.constant);
       return (plan, tail) => {
         const builder = new EpilogueBuilder(plan, y, tail);
         const geometry = convGeometry(plan.dimsOf(x), plan.dimsOf(w), attributes);

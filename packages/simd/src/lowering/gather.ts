@@ -7,6 +7,7 @@ import { forEachPart, mergedNest } from "../plan/nest.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { type View, widthOf } from "../plan/view.ts";
 import { divideWork, ELEMENT_COST } from "../plan/work.ts";
+import { BY_ROWS } from "../weights.ts";
 import { arrangeAround } from "./around.ts";
 import { type BlockShape, type Blocks, prepareBlocks } from "./blocks.ts";
 import { type Lowering, lowering, MOVABLE } from "./define.ts";
@@ -50,6 +51,14 @@ function gatherColumns(plan: SegmentPlanner, matrix: Blocks, given: Value, y: Va
 const gather = lowering(Gather, {
   types: MOVABLE,
   prepare({ inputs: [x, indices], outputs: [y], attributes }, weights) {
+    // A float16 table stays that, and only what is picked is widened.
+    const origin = x.constant && originOf(x.constant);
+    const isNarrow = origin && origin.source.type !== x.type;
+    const narrowTable = () => isNarrow && weights.stored(origin, "narrow", copied, BY_ROWS);
+    weights.foresee(x.constant, (table) => {
+      const isTied = attributes.axis % table.dims.length === 0 && findTiedMatrix(weights, x);
+      return isTied || narrowTable() || weights.plain(table);
+    });
     return (plan) => {
       const dims = plan.dimsOf(x);
       const axis = resolveAxis(attributes.axis, dims.length);
@@ -59,15 +68,7 @@ const gather = lowering(Gather, {
         const index = resolveIndex(numbersOf(indices.constant)[0], dims[axis]);
         return plan.bind(y, reshaped(plan, narrow(plan.viewOf(x), axis, index, 1), plan.dimsOf(y)));
       }
-      // A float16 table stays that, and only what is picked is widened.
-      const origin = x.constant && originOf(x.constant);
-      const isNarrow = origin && origin.source.type !== x.type;
-      const picked = gatherAlong(
-        plan,
-        isNarrow ? weights.stored(origin, "narrow", copied) : plan.viewOf(x),
-        axis,
-        plan.viewOf(indices),
-      );
+      const picked = gatherAlong(plan, narrowTable() || plan.viewOf(x), axis, plan.viewOf(indices));
       return plan.bind(y, isNarrow ? compute(plan, picked, []) : picked);
     };
   },

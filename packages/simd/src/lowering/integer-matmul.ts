@@ -55,16 +55,14 @@ function inPairs([a, aZero]: Quantised, [b, bZero]: Quantised, weights: Weights)
 function inQuads([a, aZero]: Quantised, [b, bZero]: Quantised, weights: Weights): OperandsIn | undefined {
   const { largestQuadLevel } = weights.host;
   const applies = largestQuadLevel > 0 && (!aZero || isScalar(aZero)) && (!bZero || bZero.constant);
-  const narrow = applies && b.constant && narrowWeights(b.constant, bZero?.constant, largestQuadLevel);
+  const matrix = b.constant;
+  if (!applies || !matrix) return undefined;
+  const less = `less ${bZero?.constant?.data}`;
+  const narrow = weights.survey(matrix, less, (given) => narrowWeights(given, bZero?.constant, largestQuadLevel));
   if (!narrow) return undefined;
-  const packedB = weights.derived(b.constant as Tensor, `quads of ${b.dims}`, narrow.words, packMatrix);
+  const packedB = weights.derived(matrix, `quads of ${b.dims}`, () => narrow.words(matrix), packMatrix);
   const [zeroPoints, sums] = [narrow.zeroPoints, narrow.sums].map((vector, index) =>
-    weights.derived(
-      b.constant as Tensor,
-      `column vector ${index} of ${b.dims} less ${bZero?.constant?.data}`,
-      () => vector,
-      copied,
-    ),
+    weights.derived(matrix, `column vector ${index} of ${b.dims} ${less}`, () => vector, copied),
   );
   const shift = a.type === "uint8" ? 128 : 0;
   return (plan, { geometry }) => {

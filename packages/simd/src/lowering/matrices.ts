@@ -1,12 +1,14 @@
 // The weights of a product, packed in the type that they are stored in. An embedding that is tied to them is looked up there.
 
 import { type Origin, originOf, transpose } from "@sardonyx/core/internal";
-import { allAxes, transposeView, type Value } from "@sardonyx/core/plugin";
+import { allAxes, type Dims, transposeView, type Value } from "@sardonyx/core/plugin";
+import type { Host } from "../host.ts";
+import type { Cut } from "../memory/packer.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { type View, widthOf } from "../plan/view.ts";
-import type { Packing, Weights } from "../weights.ts";
+import { BY_ROWS, type Packing, type Weights } from "../weights.ts";
 import type { Blocks } from "./blocks.ts";
-import { packMatrix } from "./pack.ts";
+import { packMatrix, panelOf } from "./pack.ts";
 import { compute } from "./steps.ts";
 
 /** The name of a matrix's packed form. */
@@ -16,6 +18,16 @@ const packStored: Packing = (plan, source) => {
   if (source.type !== "float16") return packMatrix(plan, source);
   return compute(plan, packMatrix(plan, compute(plan, source, [])), [], "float16");
 };
+
+/** A packed matrix is one panel of columns after another, and each panel has all the rows. */
+function cutsOf(host: Host, dims: Dims): readonly Cut[] {
+  if (dims.length !== 2) return dims.length > 2 ? BY_ROWS : [];
+  const panel = panelOf(host);
+  return [
+    { axis: 1, quantum: panel, rows: 1 },
+    { axis: 0, quantum: 1, rows: Math.ceil(dims[1] / panel) },
+  ];
+}
 
 function lastTwoSwapped(rank: number): number[] {
   return [...allAxes(rank - 2), rank - 1, rank - 2];
@@ -34,7 +46,8 @@ export function prepareMatrices(weights: Weights, value: Value, isTransposed = f
     };
   }
   const origin = originOf(value.constant);
-  const packed = weights.stored(isTransposed ? transposed(origin) : origin, MATRIX, packStored);
+  const oriented = isTransposed ? transposed(origin) : origin;
+  const packed = weights.stored(oriented, MATRIX, packStored, cutsOf(weights.host, oriented.layout.dims));
   return () => packed;
 }
 

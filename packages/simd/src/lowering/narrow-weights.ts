@@ -1,12 +1,13 @@
 // Moved to start at 0, weights suit an instruction that multiplies four pairs of bytes at once. On most hosts it is exact
 // only up to 127, which is enough for the many exports that quantise weights to 7 bits.
 import { Tensor } from "@sardonyx/core";
+import { recomputed } from "@sardonyx/core/internal";
 
 const QUAD = 4;
 
 export interface NarrowWeights {
   /** `[ceil(depth / 4), columns]` words of four levels each, where a level is a weight less its column's least. */
-  readonly words: () => Tensor;
+  readonly words: (matrix: Tensor) => Tensor;
   /** For each column, the zero point of its levels. */
   readonly zeroPoints: Tensor;
   /** For each column, the sum of its weights less their zero point. */
@@ -22,6 +23,14 @@ function toWords(weights: Uint8Array | Int8Array, least: Int32Array): Tensor {
     for (let column = 0; column < columns; column++) levels[start + column * QUAD] = weights[index++] - least[column];
   }
   return new Tensor("float32", new Float32Array(levels.buffer), [Math.ceil(depth / QUAD), columns]);
+}
+
+/** Made apart from the survey, so that it does not hold the weights. */
+function wordsOver(least: Int32Array): NarrowWeights["words"] {
+  return (matrix) => {
+    const dims = [Math.ceil(matrix.dims[0] / QUAD), least.length];
+    return recomputed(matrix, "float32", dims, ({ data }) => toWords(data as Uint8Array, least));
+  };
 }
 
 function survey(matrix: Tensor, zero: Tensor | undefined, largestLevel: number): NarrowWeights | undefined {
@@ -42,7 +51,7 @@ function survey(matrix: Tensor, zero: Tensor | undefined, largestLevel: number):
   }
   const zeroOf = (column: number) => (zero ? (zero.data[column % zero.size] as number) : 0);
   return {
-    words: () => toWords(weights, least),
+    words: wordsOver(least),
     zeroPoints: new Tensor(least.map((value, column) => zeroOf(column) - value)),
     sums: new Tensor(totals.map((total, column) => total - depth * zeroOf(column))),
   };

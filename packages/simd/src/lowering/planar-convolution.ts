@@ -17,11 +17,21 @@ const MOST_PART_COST = 400_000;
 /** A larger stride would spread the taps over too many phases. */
 const MOST_STRIDE = 4;
 
-/** Whether the planar kernel beats the product or the depthwise kernel, whose lanes are channels. */
+/** The share of their lanes, which are channels, that the product or the depthwise kernel would fill. */
+function filledShare(lanes: number, groups: number, inputChannels: number, outputChannels: number): number {
+  const isDepthwise = groups > 1 && inputChannels === 1;
+  return isDepthwise ? (groups * outputChannels) / lanes : outputChannels / (2 * lanes);
+}
+
+/** Whether filters of these dims suit the planar kernel for some image. */
+export function maySuitPlanes({ lanes }: Host, [filters, inputChannels]: readonly number[], groups: number): boolean {
+  return filledShare(lanes, groups, inputChannels, filters / groups) <= 1 / 2;
+}
+
+/** Whether the planar kernel beats the product or the depthwise kernel. */
 export function suitsPlanes({ lanes }: Host, { groups, inputChannels, outputChannels, window }: ConvGeometry): boolean {
   const { output, stride } = window[window.length - 1];
-  const isDepthwise = groups > 1 && inputChannels === 1;
-  const filled = isDepthwise ? (groups * outputChannels) / lanes : outputChannels / (2 * lanes);
+  const filled = filledShare(lanes, groups, inputChannels, outputChannels);
   return filled <= 1 / 2 && filled < output / (8 * lanes) && stride <= MOST_STRIDE && inputChannels > 0;
 }
 

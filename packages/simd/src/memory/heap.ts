@@ -3,7 +3,7 @@ import type { Host } from "../host.ts";
 
 const CACHE_LINE = 64;
 /** Kernels load whole vectors, which may reach this far past the last buffer. */
-const SPARE_BYTES = 1024;
+export const SPARE_BYTES = 1024;
 
 export function alignedSize(bytes: number): number {
   return Math.ceil(bytes / CACHE_LINE) * CACHE_LINE;
@@ -16,16 +16,20 @@ export interface Allocation {
 
 /** Hands out a host's memory. The kernels themselves never allocate. */
 export class Heap {
+  readonly limit: number;
+  /** Whether packed weights are left out of what counts against the limit. */
+  readonly exemptsWeights: boolean;
+  weightBytes = 0;
   readonly #host: Host;
   /** In order of address, and never adjacent to one another or to the top. */
   readonly #holes: Allocation[] = [];
-  readonly #limit: number;
   #used = 0;
   #top: number;
   #words: Int32Array;
 
-  constructor(host: Host, limit: number) {
-    this.#limit = limit;
+  constructor(host: Host, limit: number, exemptsWeights = false) {
+    this.limit = limit;
+    this.exemptsWeights = exemptsWeights;
     this.#host = host;
     this.#top = alignedSize(host.heapStart);
     this.#words = new Int32Array(host.buffer);
@@ -42,11 +46,17 @@ export class Heap {
 
   allocate(wanted: number): Allocation {
     const bytes = alignedSize(Math.max(wanted, 1));
-    if (this.#used + bytes > this.#limit)
-      throw this.#noRoom(bytes, `Option "memoryLimit" allows ${megabytes(this.#limit)}.`);
+    const counted = this.#used + (this.exemptsWeights ? 0 : this.weightBytes);
+    if (counted + bytes > this.limit)
+      throw this.#noRoom(bytes, `Option "memoryLimit" allows ${megabytes(this.limit)}.`);
     const allocation = this.#takeHole(bytes) ?? this.#extend(bytes);
     this.#used += bytes;
     return allocation;
+  }
+
+  /** The address of room that is never freed. The caller checks the limit, and adds to `weightBytes`. */
+  allocateWeights(bytes: number): number {
+    return this.#extend(bytes).address;
   }
 
   #takeHole(bytes: number): Allocation | undefined {
@@ -88,7 +98,7 @@ export class Heap {
   }
 
   #noRoom(bytes: number, advice: string): SardonyxError {
-    const problem = `There is no room for ${megabytes(bytes)} more, beside the ${megabytes(this.#used)} in use.`;
+    const problem = `There is no room for ${megabytes(bytes)} more, beside the ${megabytes(this.#used + this.weightBytes)} in use.`;
     return new SardonyxError("OUT_OF_MEMORY", `${problem} ${advice}`);
   }
 }

@@ -1,7 +1,16 @@
 import type { Tensor } from "@sardonyx/core";
-import { byteLengthOf, bytesOf, type DeviceBuffer, type Dims, fromBytes, sizeOf } from "@sardonyx/core/plugin";
+import {
+  byteLengthOf,
+  bytesOf,
+  type DeviceBuffer,
+  type Dims,
+  fromBytes,
+  type StartOptions,
+  sizeOf,
+} from "@sardonyx/core/plugin";
 import type { Host } from "../host.ts";
 import { type Allocation, alignedSize, Heap } from "./heap.ts";
+import { Packer } from "./packer.ts";
 
 /** A dense, row-major tensor in the host's memory. */
 export interface SimdBuffer extends DeviceBuffer {
@@ -12,11 +21,12 @@ export interface SimdBuffer extends DeviceBuffer {
 export class Workspace {
   readonly host: Host;
   readonly heap: Heap;
+  readonly packer: Packer = new Packer(this);
   #arena: Allocation | undefined;
 
-  constructor(host: Host, memoryLimit: number) {
+  constructor(host: Host, { memoryLimit, exemptsWeights }: StartOptions) {
     this.host = host;
-    this.heap = new Heap(host, memoryLimit);
+    this.heap = new Heap(host, memoryLimit, exemptsWeights);
   }
 
   /** The address of the arena, which grows to this size if it must. Its contents last for one run of a plan. */

@@ -150,7 +150,10 @@ export class PlanBuilder {
     const blocks = this.#list.blocks.filter(({ slot }) => slot === SLOTS.arena);
     const { offsets, bytes } = assignOffsets(blocks);
     for (const [index, block] of blocks.entries()) block.base = offsets[index];
+    const pending = [...this.#list.pending];
+    this.#workspace.packer.place(pending);
     return new SimdPlan(this.#workspace, {
+      pending,
       commands: this.#list.link(),
       tables: this.#tables,
       tableBytes: this.#tableBytes,

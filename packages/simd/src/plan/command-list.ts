@@ -9,6 +9,8 @@ export type CommandFields<Name extends CommandName> = ValueOf<(typeof COMMANDS)[
 export class CommandList implements Words {
   /** The arena's blocks, in order of first use. */
   readonly blocks: Block[] = [];
+  /** The blocks of weights that must be packed before these commands run. */
+  readonly pending = new Set<Block>();
   ints = new Int32Array(1024);
   floats = new Float32Array(this.ints.buffer);
   /** The addresses that wait for their block to get its place. */
@@ -45,9 +47,11 @@ export class CommandList implements Words {
     const block = view.storage;
     this.ints[position] = block.slot;
     this.ints[position + 1] = block.base + view.offset * widthOf(view.type);
-    if (block.slot !== SLOTS.arena) return;
+    if (block.isPending) this.pending.add(block);
+    if (block.slot !== SLOTS.arena && block.slot !== SLOTS.unplaced) return;
     this.#openPositions.push(position);
     this.#openBlocks.push(block);
+    if (block.slot === SLOTS.unplaced) return;
     if (block.first < 0) {
       block.first = this.#clock;
       this.blocks.push(block);

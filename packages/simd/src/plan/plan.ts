@@ -14,7 +14,7 @@ import { offsetsIn, wordsIn } from "../commands/layout.ts";
 import { type Allocation, alignedSize } from "../memory/heap.ts";
 import type { SimdBuffer, Workspace } from "../memory/workspace.ts";
 import { TurnBuffers } from "./turn-buffers.ts";
-import { SLOTS } from "./view.ts";
+import { type Block, SLOTS } from "./view.ts";
 
 /** Consecutive commands: the byte offset at which they end, and their cost. */
 export interface Slice {
@@ -46,6 +46,8 @@ interface PlannedOutput extends DeviceBuffer {
 
 interface PlanImage {
   readonly commands: Int32Array;
+  /** The blocks of weights that its first run must pack. */
+  readonly pending: readonly Block[];
   readonly tables: readonly { readonly offset: number; readonly bytes: Uint8Array }[];
   readonly tableBytes: number;
   readonly groups: readonly GroupSlice[];
@@ -72,14 +74,16 @@ const FRAME_FIELDS = /* @__PURE__ */ offsetsIn(FRAME.fields);
 /** A command list in the host's memory: a frame, then the plan's tables, then its commands. */
 export class SimdPlan implements Plan<SimdBuffer> {
   readonly #workspace: Workspace;
-  readonly #image: Omit<PlanImage, "commands" | "tables">;
+  readonly #image: Omit<PlanImage, "commands" | "tables" | "pending">;
   readonly #allocation: Allocation;
   readonly #tables: number;
   readonly #commands: number;
+  #pending: readonly Block[];
 
-  constructor(workspace: Workspace, { commands, tables, ...image }: PlanImage) {
+  constructor(workspace: Workspace, { commands, tables, pending, ...image }: PlanImage) {
     this.#workspace = workspace;
     this.#image = image;
+    this.#pending = pending;
     const { heap } = workspace;
     const frameBytes = alignedSize(4 * (FRAME_WORDS + SLOTS.firstInput + image.inputCount + image.outputs.length));
     this.#allocation = heap.allocate(frameBytes + image.tableBytes + commands.byteLength);
@@ -94,10 +98,11 @@ export class SimdPlan implements Plan<SimdBuffer> {
   }
 
   async run(inputs: readonly SimdBuffer[], options: PlanRunOptions): Promise<SimdBuffer[]> {
+    if (this.#pending.length > 0) await this.#packWeights(options);
     const outputs: SimdBuffer[] = [];
     try {
       this.#begin(inputs, outputs);
-      await this.#runSlices(options);
+      await this.runSlices(options);
       for (const [index, { countedDims }] of this.#image.outputs.entries()) {
         if (countedDims) outputs[index] = this.#trim(outputs[index], countedDims);
       }
@@ -113,6 +118,7 @@ export class SimdPlan implements Plan<SimdBuffer> {
     turns: Turns,
     options: PlanRunOptions,
   ): Promise<TurnsResult<SimdBuffer>> {
+    if (this.#pending.length > 0) await this.#packWeights(options);
     const { host, heap } = this.#workspace;
     const { slices, outputs } = this.#image;
     const cost = slices.reduce((sum, slice) => sum + slice.cost, 0) + TURN_COST;
@@ -126,7 +132,7 @@ export class SimdPlan implements Plan<SimdBuffer> {
       do {
         buffers.writeAddresses(count, heap.words, firstSlot);
         if (cost > MOST_INLINE_COST) {
-          await this.#runSlices(options);
+          await this.runSlices(options);
         } else {
           if (count % turnsBetweenPauses === 0) await options.pause();
           host.execute(frame, this.#commands, end);
@@ -139,20 +145,16 @@ export class SimdPlan implements Plan<SimdBuffer> {
     }
   }
 
-  /** Runs without a pause, for packing weights. */
-  runAtOnce(inputs: readonly SimdBuffer[]): SimdBuffer[] {
-    const outputs: SimdBuffer[] = [];
-    this.#begin(inputs, outputs);
-    const { end } = this.#image.slices.at(-1) as Slice;
-    this.#workspace.host.execute(this.#allocation.address, this.#commands, this.#commands + end);
-    return outputs;
+  /** Readies a plan that has no inputs or outputs, so that `runSlices` allocates nothing. */
+  bindForPacking(): void {
+    this.#fillFrame();
   }
 
   dispose(): void {
     this.#workspace.heap.free(this.#allocation);
   }
 
-  async #runSlices({ pause, onTime }: PlanRunOptions): Promise<void> {
+  async runSlices({ pause, onTime }: PlanRunOptions): Promise<void> {
     const { host } = this.#workspace;
     let first = this.#commands;
     for (const slice of onTime ? this.#image.groups : this.#image.slices) {
@@ -167,6 +169,11 @@ export class SimdPlan implements Plan<SimdBuffer> {
       onTime?.((slice as GroupSlice).nodes, performance.now() - started);
       first = end;
     }
+  }
+
+  async #packWeights(options: PlanRunOptions): Promise<void> {
+    await this.#workspace.packer.fill(this.#pending, options);
+    this.#pending = [];
   }
 
   #trim(buffer: SimdBuffer, countedDims: Dims): SimdBuffer {

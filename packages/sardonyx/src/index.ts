@@ -35,5 +35,5 @@ export {
   type ValueType,
 } from "@sardonyx/core";
 export { type DiffOptions, type DiffReport, diffBackends } from "@sardonyx/core/diff";
-export { type LoadOptions, loadModel, type Model, type ModelSource } from "@sardonyx/onnx-loader";
+export { type LoadOptions, loadFile, loadModel, type Model, type ModelSource } from "@sardonyx/onnx-loader";
 export { InferenceSession, type SessionOptions } from "./session.ts";

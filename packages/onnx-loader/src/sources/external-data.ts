@@ -79,8 +79,10 @@ function urlBeside(modelUrl: URL | undefined, location: string): URL {
     throw invalid(`External data location ${quote(location)} is refused: it leaves the model's folder.`);
   }
   if (!modelUrl || !/^(https?|file):$/.test(modelUrl.protocol)) {
-    const advice = `pass externalData: [{ path: ${quote(location)}, data }], or load the model by its path or URL`;
+    const advice = `pass externalData: [{ path: ${quote(location)}, data }], or load the model by its path, or its URL and "headers"`;
     throw loadFailed(`The model keeps weights in the external data file ${quote(location)}: ${advice}.`);
   }
-  return new URL(`./${normalise(location).split("/").map(encodeURIComponent).join("/")}`, modelUrl);
+  const path = normalise(location).split("/").map(encodeURIComponent).join("/");
+  // The query may name a revision, or hold the token for the whole folder.
+  return new URL(`./${path}${modelUrl.search}`, modelUrl);
 }

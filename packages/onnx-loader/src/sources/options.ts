@@ -18,16 +18,36 @@ export interface LoadOptions {
    */
   readonly onProgress?: (progress: { loaded: number; total: number | undefined }) => void;
   readonly signal?: AbortSignal;
+  /** Sent to the origin of the model's URL, also for its external data, and to no other origin. */
+  readonly headers?: RequestInit["headers"];
+  /** Makes every http(s) request, in place of the global `fetch`. */
+  readonly fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  /**
+   * Keeps downloads, asks the server whether they are current, and uses them if it cannot be reached. A string is a
+   * folder, or in a browser the name of a cache of the Cache API. Left out: nothing is kept.
+   */
+  readonly cache?: boolean | string;
 }
 
 export function checkOptions(options: LoadOptions): void {
   if (typeof options !== "object" || options === null) throw badArgument("The options must be an object.");
-  const { externalData = [], onProgress, signal } = options;
+  const { externalData = [], onProgress, signal, headers, fetch, cache = false } = options;
   if (!Array.isArray(externalData) || !externalData.every((file) => typeof file?.path === "string" && file.data)) {
     throw badArgument('Option "externalData" must be an array of { path, data }.');
   }
   if (onProgress && typeof onProgress !== "function") throw badArgument('Option "onProgress" must be a function.');
   if (signal && typeof signal.addEventListener !== "function") {
     throw badArgument('Option "signal" must be an AbortSignal.');
+  }
+  if (fetch && typeof fetch !== "function") throw badArgument('Option "fetch" must be a function.');
+  if (typeof cache !== "boolean" && (typeof cache !== "string" || cache === "")) {
+    throw badArgument('Option "cache" must be a boolean, or the name of a folder or cache.');
+  }
+  try {
+    // Node loads all of its HTTP client for the first Headers.
+    if (headers !== undefined) new Headers(headers);
+  } catch {
+    // The host's own message would quote the value, which may be a token.
+    throw badArgument('Option "headers" must hold valid HTTP header names and values.');
   }
 }

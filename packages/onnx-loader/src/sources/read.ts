@@ -2,9 +2,10 @@ import { SardonyxError } from "@sardonyx/core";
 import { messageOf, printable, quote, throwIfAborted } from "@sardonyx/core/plugin";
 import { readFile, urlOfPath } from "#files";
 import { badArgument, loadFailed } from "../errors.ts";
-import { readResponse } from "./download.ts";
+import { openUrl } from "./cache.ts";
+import { collect, downloadOf } from "./download.ts";
 import type { ModelSource } from "./options.ts";
-import type { Transfer } from "./transfer.ts";
+import { Transfer } from "./transfer.ts";
 
 export interface SourceFile {
   readonly bytes: Uint8Array;
@@ -53,7 +54,25 @@ function describeUrl({ protocol, host, pathname }: URL): string {
 function describeFailure(error: unknown): string {
   // Node's fetch says only "fetch failed", and keeps the reason in `cause`.
   const reason = error instanceof TypeError && error.cause ? `: ${messageOf(error.cause)}` : "";
-  return printable(messageOf(error) + reason).replace(/\.$/, "");
+  // Hosts quote the URL, with its password and query.
+  const text = (messageOf(error) + reason).replace(/(https?:\/\/)(?:[^\s/]*@)?([^\s?]*)[^\s)"]*/gi, "$1$2");
+  return printable(text).replace(/\.$/, "");
+}
+
+async function readUrl(url: URL, transfer: Transfer): Promise<Uint8Array> {
+  const opened = await openUrl(url, transfer);
+  if ("chunks" in opened) return collect(opened);
+  if (opened.source instanceof Blob) return new Uint8Array(await opened.source.arrayBuffer());
+  return readFile(opened.source, new Transfer({ signal: transfer.signal }));
+}
+
+/** Where to look for the data of a model that the caller fetched. After a redirect, that is only a guess. */
+function urlOfResponse({ url, redirected }: Response, transfer: Transfer): URL | undefined {
+  if (!/^https?:/.test(url)) return undefined;
+  transfer.advice = ' A Response does not say how it was asked for: pass the URL and option "headers" in its place.';
+  // A redirect's target may be a stranger, and its query is signed for that one file.
+  transfer.client.origin ??= redirected ? "none" : new URL(url).origin;
+  return new URL(redirected ? url.split("?")[0] : url);
 }
 
 /** `what` names the file in messages. */
@@ -69,21 +88,23 @@ export async function readSource(source: ModelSource, transfer: Transfer, what: 
     if (typeof source === "string" || source instanceof URL) {
       url = parseLocation(source, what);
       if (url.protocol === "file:") bytes = await readFile(url, transfer);
-      else bytes = await readResponse(await fetch(url, { signal }), transfer);
+      else bytes = await readUrl(url, transfer);
     } else if (source instanceof Blob) {
       transfer.begin(source.size);
       bytes = new Uint8Array(await source.arrayBuffer());
       transfer.advance(bytes.length);
     } else if (source instanceof Response) {
-      url = /^https?:/.test(source.url) ? new URL(source.url) : undefined;
-      bytes = await readResponse(source, transfer);
+      url = urlOfResponse(source, transfer);
+      bytes = await collect(downloadOf(source, transfer));
     } else {
       throw badArgument(`Expected bytes, a Blob, a Response, a path or a URL for ${what}, not ${classOf(source)}.`);
     }
   } catch (error) {
     throwIfAborted(signal);
     if (error instanceof SardonyxError) throw error;
-    throw loadFailed(`Cannot read ${what}${url ? ` from ${describeUrl(url)}` : ""}: ${describeFailure(error)}.`, error);
+    const from = url ? ` from ${describeUrl(url)}` : "";
+    const advice = url?.host && !(source instanceof Response) ? transfer.advice : "";
+    throw loadFailed(`Cannot read ${what}${from}: ${describeFailure(error)}.${advice}`, error);
   }
   throwIfAborted(signal);
   transfer.end();

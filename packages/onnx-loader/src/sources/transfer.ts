@@ -1,16 +1,27 @@
 import { throwIfAborted } from "@sardonyx/core/plugin";
+import { Client } from "./client.ts";
 import type { LoadOptions } from "./options.ts";
 
-/** The progress and cancelling of one load, which reads its files one after another. */
+/** The requests, progress and cancelling of one load, which reads its files one after another. */
 export class Transfer {
   readonly signal: AbortSignal | undefined;
+  readonly cache: LoadOptions["cache"];
+  readonly client: Client;
+  /** Added to the message of a download that fails. */
+  advice = "";
   readonly #onProgress: LoadOptions["onProgress"];
   #loaded = 0;
   #total: number | undefined;
 
-  constructor({ signal, onProgress }: LoadOptions) {
-    this.signal = signal;
-    this.#onProgress = onProgress;
+  constructor(options: LoadOptions) {
+    this.signal = options.signal;
+    this.cache = options.cache;
+    this.client = new Client(options);
+    this.#onProgress = options.onProgress;
+  }
+
+  get loaded(): number {
+    return this.#loaded;
   }
 
   begin(size: number | undefined): void {

@@ -1,3 +1,4 @@
+import { badArgument } from "../errors.ts";
 import { onnx } from "../generated/onnx.js";
 import { convertModel } from "../graph/convert.ts";
 import type { Model } from "../model.ts";
@@ -46,12 +47,22 @@ export function loadModelProto(proto: DecodedModel): Model {
   return convertModel(proto, 0);
 }
 
+/** No file comes first here, so nothing says which of several origins may see the headers. */
+function checkOneOrigin(sources: readonly ModelSource[]): void {
+  const texts = sources.filter((source) => typeof source === "string" || source instanceof URL).map(String);
+  const urls = texts.filter((text) => /^https?:/i.test(text) && URL.canParse(text));
+  if (new Set(urls.map((url) => new URL(url).origin)).size > 1) {
+    throw badArgument('Option "headers" is for one origin, but the files are at several. Read each with loadFile.');
+  }
+}
+
 /** For the loaders of other formats: reads files as `loadModel` does. Each key names its file in messages. */
 export async function readFiles(
   sources: Readonly<Record<string, ModelSource>>,
   options: Omit<LoadOptions, "externalData"> = {},
 ): Promise<Uint8Array[]> {
   checkOptions(options);
+  if (options.headers) checkOneOrigin(Object.values(sources));
   const transfer = new Transfer(options);
   const files: Uint8Array[] = [];
   for (const [what, source] of Object.entries(sources)) files.push((await readSource(source, transfer, what)).bytes);

@@ -8,7 +8,7 @@ import { InferenceSession, SardonyxError } from "sardonyx";
 import { imageToTensor, nonMaxSuppression } from "sardonyx/image";
 
 if (!Bun.argv[2]) throw new Error("Usage: bun examples/detect-faces.ts MODEL");
-const session = await InferenceSession.create(Bun.argv[2]);
+const session = await InferenceSession.create(Bun.argv[2], { cache: true });
 
 async function detectFaces(picture: Blob) {
   const { tensor, toPicture } = await imageToTensor(picture, { width: 320, height: 240, mean: 127, std: 128 });

@@ -3,16 +3,14 @@
 //   bun examples/rank-sentences.ts [QUERY SENTENCE...]
 //   deno run -A examples/rank-sentences.ts [QUERY SENTENCE...]
 //
-// The first run downloads 90 MB into examples/.cache.
+// The first run downloads 90 MB into ~/.cache/sardonyx. Later ones also work offline.
 
-import { existsSync } from "node:fs";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import process from "node:process";
 import { Tokenizer } from "@huggingface/tokenizers";
-import { InferenceSession, Tensor } from "sardonyx";
+import { InferenceSession, loadFile, Tensor } from "sardonyx";
 
-const REPOSITORY = "Xenova/all-MiniLM-L6-v2";
 const HUB = process.env.HF_ENDPOINT ?? "https://huggingface.co";
+const FOLDER = `${HUB}/Xenova/all-MiniLM-L6-v2/resolve/main`;
 /** The model was trained on texts up to this long. */
 const MOST_TOKENS = 256;
 
@@ -24,24 +22,8 @@ const DEFAULT_TEXTS = [
   "A good soup starts with onions.",
 ];
 
-async function download(path: string): Promise<Buffer> {
-  const cached = new URL(`.cache/${REPOSITORY}/${path}`, import.meta.url);
-  if (!existsSync(cached)) {
-    const url = `${HUB}/${REPOSITORY}/resolve/main/${path}`;
-    console.error(`Downloading ${url}`);
-    const response = await fetch(url);
-    if (!response.ok) throw new Error(`${url} answered with status ${response.status}.`);
-    // Written under another name first, so that an interrupted run leaves no half file in the cache.
-    const partial = new URL(`${cached}.${process.pid}`);
-    await mkdir(new URL(".", cached), { recursive: true });
-    await writeFile(partial, new Uint8Array(await response.arrayBuffer()));
-    await rename(partial, cached);
-  }
-  return readFile(cached);
-}
-
 async function downloadJson(path: string): Promise<object> {
-  return JSON.parse((await download(path)).toString());
+  return JSON.parse(new TextDecoder().decode(await loadFile(`${FOLDER}/${path}`, { cache: true })));
 }
 
 /** The mean of the tokens' vectors, scaled to length 1, so that a dot product is a cosine. */
@@ -66,7 +48,7 @@ const [query, ...sentences] = process.argv.length > 2 ? process.argv.slice(2) : 
 if (sentences.length === 0) sentences.push(...DEFAULT_TEXTS.slice(1));
 
 const tokenizer = new Tokenizer(await downloadJson("tokenizer.json"), await downloadJson("tokenizer_config.json"));
-const session = await InferenceSession.create(await download("onnx/model.onnx"));
+const session = await InferenceSession.create(`${FOLDER}/onnx/model.onnx`, { cache: true });
 
 const wanted = await embed(query, tokenizer, session);
 const ranking = [];

@@ -9,7 +9,7 @@ const problem = await downloadFromHub();
 if (problem) console.warn(`The test of searching is skipped, since the Hub cannot be reached: ${problem}`);
 
 test.skipIf(problem !== undefined)(
-  "sentences are ranked by meaning, and a second visit downloads nothing",
+  "sentences are ranked by meaning, and a second visit works without the Hub",
   async () => {
     const requested = [];
     const { page, view } = await open("search", { isolated: true, prepare: (context) => routeHub(context, requested) });
@@ -21,6 +21,7 @@ test.skipIf(problem !== undefined)(
     expect(await view.locator("progress").evaluate(({ position }) => position)).toBe(1);
     expect(requested.splice(0)).toContain("onnx/model_quantized.onnx");
 
+    await page.route("https://huggingface.co/**", (route) => route.abort());
     await page.reload();
     await view.getByText("Use your own sentences").click();
     await view.getByRole("textbox").fill("The invoice is overdue.\nThe loaf is in the oven.");

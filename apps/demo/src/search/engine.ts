@@ -1,9 +1,9 @@
 import { Tokenizer } from "@huggingface/tokenizers";
 import { type Feeds, Tensor } from "@sardonyx/core";
-import { type LoadOptions, loadModel } from "@sardonyx/onnx-loader";
+import { type LoadOptions, loadFile, loadModel } from "@sardonyx/onnx-loader";
 import { LiveModel, type Timing } from "../runtime/live-model.ts";
 import type { BackendName } from "../runtime/names.ts";
-import { MODEL_FILE, readFromHub } from "./hub.ts";
+import { FOLDER, FROM_HUB, MODEL_URL } from "./hub.ts";
 
 /** Of length 1, so that a dot product is a cosine. */
 export type Vector = readonly number[];
@@ -15,10 +15,13 @@ const TIMING_MILLISECONDS = 10;
 let tokenizer: Tokenizer;
 let model: LiveModel;
 
+async function readJson(name: string): Promise<object> {
+  return JSON.parse(new TextDecoder().decode(await loadFile(FOLDER + name, FROM_HUB)));
+}
+
 export async function load(onProgress: LoadOptions["onProgress"]): Promise<void> {
-  const readJson = (path: string) => readFromHub(path, (file) => file.json());
   tokenizer = new Tokenizer(await readJson("tokenizer.json"), await readJson("tokenizer_config.json"));
-  model = new LiveModel(await readFromHub(MODEL_FILE, (file) => loadModel(file, { onProgress })));
+  model = new LiveModel(await loadModel(MODEL_URL, { ...FROM_HUB, onProgress }));
 }
 
 function meanDirection({ data, dims: [, , width] }: Tensor): Vector {

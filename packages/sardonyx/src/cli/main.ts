@@ -11,6 +11,7 @@ import { diff } from "./commands/diff.ts";
 import { inspect } from "./commands/inspect.ts";
 import { run } from "./commands/run.ts";
 import { serve } from "./commands/serve.ts";
+import { DOWNLOAD_FLAGS } from "./downloads.ts";
 import { table } from "./format.ts";
 import { SESSION_FLAGS } from "./model.ts";
 
@@ -18,6 +19,7 @@ const COMMANDS: readonly Command[] = [run, inspect, bench, check, diff, convert,
 
 const COMMON_FLAGS: Flags = {
   ...SESSION_FLAGS,
+  ...DOWNLOAD_FLAGS,
   json: { help: "Print one line of JSON" },
   help: { short: "h", help: "Print this help" },
 };

@@ -4,6 +4,7 @@ import { stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { quote } from "@sardonyx/core/plugin";
 import { invalid } from "../invalid.ts";
+import { describeSource } from "./downloads.ts";
 import { listFolder } from "./files.ts";
 
 export interface FoundModel {
@@ -54,6 +55,5 @@ async function findInFolder(folder: string): Promise<FoundModel[]> {
 export async function findModels(source: string): Promise<FoundModel[]> {
   const status = await stat(source).catch(() => undefined);
   if (status?.isDirectory()) return findInFolder(source);
-  const path = /^https?:\/\//i.test(source) ? source.replace(/[?#].*/s, "") : source;
-  return [{ name: basename(path).replace(EXTENSION, ""), source }];
+  return [{ name: basename(describeSource(source)).replace(EXTENSION, ""), source }];
 }

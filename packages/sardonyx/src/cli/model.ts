@@ -1,8 +1,6 @@
-import process from "node:process";
-import { SingleBar } from "cli-progress";
-import { InferenceSession, type LoadOptions, loadModel, type Model, type SessionOptions } from "../index.ts";
+import { InferenceSession, loadModel, type Model, type SessionOptions } from "../index.ts";
 import { type Arguments, type Flags, UsageError } from "./arguments.ts";
-import { formatBytes } from "./format.ts";
+import { withLoadOptions } from "./downloads.ts";
 
 export const SESSION_FLAGS: Flags = {
   backends: { value: "NAMES", help: "Use only these, best first, such as wasm,cpu" },
@@ -16,17 +14,9 @@ export function readSessionOptions(args: Arguments): SessionOptions {
   return { backends, threads: args.wholeNumber("threads"), memoryLimit: args.wholeNumber("memory-limit") };
 }
 
-/** Loads a path or a URL. A download gets a progress bar, which the library draws only on a terminal. */
-export async function load(source: string): Promise<Model> {
-  if (!/^https?:\/\//i.test(source)) return loadModel(source);
-  const format = "Downloading {bar} {amount}";
-  const bar = new SingleBar({ format, stream: process.stderr, clearOnComplete: true, linewrap: true });
-  const onProgress: LoadOptions["onProgress"] = ({ loaded, total }) => {
-    bar.setTotal(total || Infinity);
-    bar.update(loaded, { amount: formatBytes(loaded) + (total ? ` of ${formatBytes(total)}` : "") });
-  };
-  bar.start(Infinity, 0, { amount: "" });
-  return loadModel(source, { onProgress }).finally(() => bar.stop());
+/** Loads a path or a URL. */
+export function load(source: string, args: Arguments): Promise<Model> {
+  return withLoadOptions([source], args, (options) => loadModel(source, options));
 }
 
 export async function withSession<T>(

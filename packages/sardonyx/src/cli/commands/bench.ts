@@ -90,7 +90,7 @@ export const bench: Command = {
     const listed = args.wholeNumber("nodes", 0) ?? DEFAULT_NODES;
 
     const started = performance.now();
-    const model = await load(args.operands[0]);
+    const model = await load(args.operands[0], args);
     const loaded = performance.now();
     return withSession(model, options, async (session) => {
       const setUp = { load: loaded - started, create: performance.now() - loaded };

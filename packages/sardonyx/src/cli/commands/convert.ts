@@ -18,6 +18,7 @@ import {
 import { invalid } from "../../invalid.ts";
 import { type Arguments, type Flags, parseWholeNumber, UsageError } from "../arguments.ts";
 import type { Command } from "../command.ts";
+import { withLoadOptions } from "../downloads.ts";
 import { isSameFile, type NewFile, replaceFiles } from "../files.ts";
 import { formatBytes, listNames, plural, section, table } from "../format.ts";
 
@@ -72,7 +73,9 @@ async function readDarknet(args: Arguments): Promise<Source> {
     warnings.push(message);
     process.stderr.write(`sardonyx: warning: ${printable(message)}\n`);
   };
-  const proto = await darknetToOnnx(cfg, weights, { ...readDarknetOptions(args), onWarning });
+  const proto = await withLoadOptions(args.operands, args, (options) =>
+    darknetToOnnx(cfg, weights, { ...options, ...readDarknetOptions(args), onWarning }),
+  );
   return { proto, warnings, hasExternalData: false, companions: [cfg, weights, ...args.all("tree")] };
 }
 
@@ -83,7 +86,7 @@ async function readOnnx(args: Arguments): Promise<Source> {
   }
   const misplaced = Object.keys(DARKNET_FLAGS).find((flag) => args.has(flag));
   if (misplaced) throw new UsageError(`--${misplaced} is only for Darknet networks.`);
-  const { proto, externalFiles } = await readModelProto(path);
+  const { proto, externalFiles } = await withLoadOptions([path], args, (options) => readModelProto(path, options));
   const companions = externalFiles.map((location) => join(dirname(path), location));
   return { proto, warnings: [], hasExternalData: externalFiles.length > 0, companions };
 }

@@ -46,7 +46,7 @@ export const diff: Command = {
     if (reference.includes("")) throw new UsageError("--reference takes names between commas, such as wasm,cpu.");
     const options = { ...readSessionOptions(args), ...readToleranceFlags(args), reference };
     const request = readInputRequest(args);
-    const model = await load(args.operands[0]);
+    const model = await load(args.operands[0], args);
     const inputs = await gatherInputs(model, request, true);
     const { difference, placement } = await diffBackends(model, inputs.feeds, options).catch(adviseOnFailure(inputs));
 

@@ -95,7 +95,7 @@ export const inspect: Command = {
   async execute(args) {
     if (args.operands.length > 1) throw new UsageError("inspect takes one model.");
     const options = readSessionOptions(args);
-    const model = await load(args.operands[0]);
+    const model = await load(args.operands[0], args);
     const inputs = model.inputs.filter(({ name }) => !model.constants.has(name));
     const graphs = allGraphs(model);
     const operators = countOperators(graphs);

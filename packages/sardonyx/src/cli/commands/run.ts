@@ -55,7 +55,7 @@ export const run: Command = {
     const options = { ...readSessionOptions(args), outputs: args.has("output") ? args.all("output") : undefined };
     const request = readInputRequest(args);
     const ranking = await readRanking(args);
-    const model = await load(args.operands[0]);
+    const model = await load(args.operands[0], args);
 
     return withSession(model, options, async (session) => {
       const fillRest = args.has("random") || request.operands.length === 0;

@@ -4,6 +4,7 @@ import { type Batching, createServer, type ServedModel, type ServerOptions } fro
 import { InferenceSession, SardonyxError, type SessionOptions } from "../../index.ts";
 import { type Arguments, parseWholeNumber, UsageError } from "../arguments.ts";
 import type { Command } from "../command.ts";
+import { describeSource } from "../downloads.ts";
 import { listNames, table } from "../format.ts";
 import { listen } from "../listen.ts";
 import { load, readSessionOptions } from "../model.ts";
@@ -56,12 +57,12 @@ function readBatching(args: Arguments, found: readonly FoundModel[]): Map<string
 }
 
 /** Among many models, a failure must say whose it is. */
-async function open(source: string, options: SessionOptions): Promise<InferenceSession> {
+async function open(source: string, args: Arguments, options: SessionOptions): Promise<InferenceSession> {
   try {
-    return await InferenceSession.create(await load(source), options);
+    return await InferenceSession.create(await load(source, args), options);
   } catch (error) {
     if (!(error instanceof SardonyxError) || error.code === "LOAD_FAILED") throw error;
-    throw new SardonyxError(error.code, `${quote(source)}: ${error.message}`, { cause: error });
+    throw new SardonyxError(error.code, `${quote(describeSource(source))}: ${error.message}`, { cause: error });
   }
 }
 
@@ -113,7 +114,7 @@ export const serve: Command = {
 
     const models: ServedModel[] = [];
     for (const { name, version, source } of found) {
-      models.push({ name, version, session: await open(source, sessionOptions), batching: batching.get(name) });
+      models.push({ name, version, session: await open(source, args, sessionOptions), batching: batching.get(name) });
     }
     const server = createServer(models, serverOptions);
     const listener = await listen(server, ...address);
@@ -123,7 +124,7 @@ export const serve: Command = {
       for (const { session } of models) await session.release();
     });
 
-    const served = found.map(({ name, version = "1", source }) => ({ name, version, source }));
+    const served = found.map(({ name, version = "1", source }) => ({ name, version, source: describeSource(source) }));
     const rows = served.map(({ name, version, source }) => [name, `version ${version}`, source]);
     return { json: { url: listener.url, models: served }, lines: [`Serving on ${listener.url}`, ...table(rows)] };
   },

@@ -2,6 +2,7 @@ import { library } from "../../tsup.base.ts";
 
 export default library([
   "src/index.ts",
+  "src/internal.ts",
   "src/proto.ts",
   "src/convert.ts",
   "src/sources/cache-node.ts",

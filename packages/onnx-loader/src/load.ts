@@ -1,6 +1,5 @@
-import { SardonyxError } from "@sardonyx/core";
-import { messageOf, printable, throwIfAborted } from "@sardonyx/core/plugin";
-import { loadFailed } from "./errors.ts";
+import { throwIfAborted } from "@sardonyx/core/plugin";
+import { asLoadError } from "./errors.ts";
 import { convertModel } from "./graph/convert.ts";
 import type { Model } from "./model.ts";
 import { decodeModel } from "./proto/decode.ts";
@@ -23,7 +22,6 @@ export async function loadModel(source: ModelSource, options: LoadOptions = {}):
     throwIfAborted(options.signal);
     return convertModel(proto, file.bytes.length);
   } catch (error) {
-    if (error instanceof SardonyxError) throw error;
-    throw loadFailed(`The model could not be loaded: ${printable(messageOf(error))}`, error);
+    throw asLoadError(error);
   }
 }

@@ -1,8 +1,8 @@
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import { nativeBackend } from "@sardonyx/backend-native";
 import { wasmBackend } from "@sardonyx/backend-wasm";
-import { webglBackend } from "@sardonyx/backend-webgl";
 import { registerBackend } from "@sardonyx/core";
+import { webglBackend } from "#webgl";
 
 registerBackend(nativeBackend);
 registerBackend(webglBackend);

@@ -1,5 +1,6 @@
 import { type SessionOptions as CoreOptions, InferenceSession as CoreSession, type Graph } from "@sardonyx/core";
-import { type LoadOptions, loadModel, type ModelSource } from "@sardonyx/onnx-loader";
+import type { LoadOptions, ModelSource } from "@sardonyx/onnx-loader";
+import { openSession } from "./open-session.ts";
 
 export interface SessionOptions extends CoreOptions, LoadOptions {}
 
@@ -11,8 +12,7 @@ function isLoaded(model: Graph | ModelSource): model is Graph {
 export class InferenceSession extends CoreSession {
   /** Takes a path, a URL, bytes, a Blob, a Response, or a model that `loadModel` returned. */
   static override async create(model: Graph | ModelSource, options: SessionOptions = {}): Promise<InferenceSession> {
-    const graph = isLoaded(model) ? model : await loadModel(model, options);
-    // biome-ignore lint/complexity/noThisInStatic: through `super`, the session is an instance of this class.
-    return super.create(graph, options);
+    // biome-ignore lint/complexity/noThisInStatic: a subclass gets an instance of itself.
+    return isLoaded(model) ? super.create(model, options) : openSession(this, model, options);
   }
 }

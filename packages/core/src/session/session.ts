@@ -77,11 +77,11 @@ export interface OpenModel {
 /** `checkRoom` rejects if the session could not hold so many bytes of weights. */
 type Opener = (checkRoom: (bytes: number) => Promise<void>) => OpenModel | Promise<OpenModel>;
 
-/** Creates a session of this class, whose backends start while `open` loads the model. It takes the model over. */
+/** Creates a session of this class, whose backends start while `open` loads the model. The session closes the model. */
 export let createWhileLoading: (
   Session: typeof InferenceSession,
-  open: Opener,
   options: SessionOptions,
+  open: Opener,
 ) => Promise<InferenceSession>;
 
 /** A model that is ready to run. */
@@ -131,13 +131,13 @@ export class InferenceSession {
       throw new SardonyxError("INVALID_ARGUMENT", `InferenceSession.create takes a loaded model. ${advice}`);
     }
     // biome-ignore lint/complexity/noThisInStatic: a subclass gets an instance of itself.
-    return InferenceSession.#create(this, () => ({ graph: model }), options);
+    return InferenceSession.#create(this, options, () => ({ graph: model }));
   }
 
   static async #create(
     Session: typeof InferenceSession,
-    open: Opener,
     options: SessionOptions,
+    open: Opener,
   ): Promise<InferenceSession> {
     checkSessionOptions(options);
     throwIfAborted(options.signal);
@@ -146,16 +146,14 @@ export class InferenceSession {
       // Chosen outputs may need only a part of the weights.
       if (!options.outputs) (await starting).started[0].device.checkRoomForWeights?.(bytes);
     };
-    let model: OpenModel | undefined;
     try {
-      model = await open(checkRoom);
+      const model = await open(checkRoom);
       const source = options.outputs ? cutGraph(model.graph, options.outputs) : model.graph;
       const inputs = source.inputs.filter(({ name }) => !source.constants.has(name));
       const session = new Session(model.graph, source, await compile(source, inputs, options, starting), options);
       session.#closeModel = model.close;
       return session;
     } catch (error) {
-      model?.close?.();
       await abandon(starting);
       throw error;
     }

@@ -19,14 +19,18 @@ const FIRST_IR_WITH_OPSETS = 3;
 /** An inlined node is named after its call and itself. Each part is cut to this, since calls nest and repeat. */
 const LONGEST_PART = 100;
 
-export function convertModel(proto: DecodedModel, fileSize: number): Model {
+type Tensors = ReadonlyMap<onnx.TensorProto, Tensor>;
+
+/** `stored` has the tensors whose bytes are not in their messages. */
+export function convertModel(proto: DecodedModel, fileSize: number, stored?: Tensors): Model {
   const irVersion = proto.irVersion?.toNumber() ?? 0;
   const opsets = opsetsOf(proto.opsetImport);
   if (irVersion > 0 && irVersion < FIRST_IR_WITH_OPSETS && !opsets.has("")) opsets.set("", 1);
   // The imports come after the graph, so a file that is cut there still decodes.
   if (opsets.size === 0) throw invalid("The model imports no opset. The file may be truncated.");
 
-  const converter = new Converter(new FreshNames(namesOf(proto)), new Functions(proto.functions, opsets, fileSize));
+  const functions = new Functions(proto.functions, opsets, fileSize);
+  const converter = new Converter(new FreshNames(namesOf(proto)), functions, stored);
   const graph = converter.graph(proto.graph, { opsets, rename: (name) => name }, 0);
   const producer = [proto.producerName, proto.producerVersion].filter(Boolean).join(" ");
   const props = Object.fromEntries(proto.metadataProps.map(({ key, value }) => [key ?? "", value ?? ""]));
@@ -38,12 +42,13 @@ class Converter {
   readonly #names: FreshNames;
   readonly #functions: Functions;
   readonly #densifier = new Densifier();
-  readonly #tensors = new Map<onnx.TensorProto | onnx.SparseTensorProto, Tensor>();
+  readonly #tensors: Map<onnx.TensorProto | onnx.SparseTensorProto, Tensor>;
   #openCalls = 0;
 
-  constructor(names: FreshNames, functions: Functions) {
+  constructor(names: FreshNames, functions: Functions, stored: Tensors | undefined) {
     this.#names = names;
     this.#functions = functions;
+    this.#tensors = new Map(stored);
   }
 
   graph(proto: onnx.GraphProto, outer: Scope, depth: number): Graph {

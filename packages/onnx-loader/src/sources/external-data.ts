@@ -4,15 +4,49 @@ import { onnx } from "../generated/onnx.js";
 import { identifyMistake } from "../proto/mistakes.ts";
 import { describeTensor, layoutOf } from "../proto/tensor.ts";
 import { tensorsOf } from "../proto/walk.ts";
-import type { ExternalFile } from "./options.ts";
+import type { ExternalFile, ModelSource } from "./options.ts";
 import { readSource } from "./read.ts";
 import type { Transfer } from "./transfer.ts";
 
-interface Reference {
+export interface Reference {
   readonly tensor: onnx.TensorProto;
   readonly location: string;
   readonly offset: number;
   readonly length: number;
+  readonly source: ModelSource;
+}
+
+/** The tensors that are stored in other files. It checks every location, and reads none. */
+export function findReferences(
+  proto: onnx.ModelProto,
+  modelUrl: URL | undefined,
+  given: readonly ExternalFile[],
+): Reference[] {
+  const givenData = new Map(given.map(({ path, data }) => [normalise(path), data]));
+  const external = tensorsOf(proto).filter((tensor) => tensor.dataLocation === onnx.TensorProto.DataLocation.EXTERNAL);
+  return external.map(parseReference).map((reference) => {
+    const data = givenData.get(normalise(reference.location));
+    return { ...reference, source: data ?? urlBeside(modelUrl, reference.location) };
+  });
+}
+
+export function describeFile(location: string): string {
+  return `external data file ${quote(location)}`;
+}
+
+/** The error for a file of `size` bytes, which begins with `head`, and ends before a tensor does. */
+export function truncated({ tensor, location, offset, length }: Reference, head: Uint8Array, size: number): Error {
+  const cause = identifyMistake(head) ?? "truncated, or belongs to another model";
+  const need = `needs bytes ${offset} to ${offset + length} of ${describeFile(location)}, which has ${size}`;
+  return invalid(`${describeTensor(tensor)} ${need}. That file is ${cause}.`);
+}
+
+/** Gives a tensor its `rawData` from the bytes of its file. */
+export function attach(reference: Reference, bytes: Uint8Array): void {
+  const { tensor, offset, length } = reference;
+  if (offset + length > bytes.length) throw truncated(reference, bytes, bytes.length);
+  tensor.rawData = bytes.subarray(offset, offset + length);
+  tensor.dataLocation = onnx.TensorProto.DataLocation.DEFAULT;
 }
 
 /** Gives every tensor that is stored in another file its `rawData`. Each file is read once. */
@@ -22,31 +56,17 @@ export async function attachExternalData(
   given: readonly ExternalFile[],
   transfer: Transfer,
 ): Promise<void> {
-  const givenData = new Map(given.map(({ path, data }) => [normalise(path), data]));
-  const external = tensorsOf(proto).filter((tensor) => tensor.dataLocation === onnx.TensorProto.DataLocation.EXTERNAL);
-  // Every location is checked before any is read.
-  const references = external.map(parseReference).map((reference) => {
-    const data = givenData.get(normalise(reference.location));
-    return { ...reference, source: data ?? urlBeside(modelUrl, reference.location) };
-  });
-
   const files = new Map<string, Uint8Array>();
-  for (const { tensor, location, offset, length, source } of references) {
-    const what = `external data file ${quote(location)}`;
+  for (const reference of findReferences(proto, modelUrl, given)) {
+    const { source, location } = reference;
     const key = normalise(location);
-    const bytes = files.get(key) ?? (await readSource(source, transfer, what)).bytes;
+    const bytes = files.get(key) ?? (await readSource(source, transfer, describeFile(location))).bytes;
     files.set(key, bytes);
-    if (offset + length > bytes.length) {
-      const cause = identifyMistake(bytes) ?? "truncated, or belongs to another model";
-      const need = `needs bytes ${offset} to ${offset + length} of ${what}, which has ${bytes.length}`;
-      throw invalid(`${describeTensor(tensor)} ${need}. That file is ${cause}.`);
-    }
-    tensor.rawData = bytes.subarray(offset, offset + length);
-    tensor.dataLocation = onnx.TensorProto.DataLocation.DEFAULT;
+    attach(reference, bytes);
   }
 }
 
-function parseReference(tensor: onnx.TensorProto): Reference {
+function parseReference(tensor: onnx.TensorProto): Omit<Reference, "source"> {
   const entries = new Map(tensor.externalData.map(({ key, value }) => [key, value]));
   const location = entries.get("location");
   if (!location) throw invalid(`${describeTensor(tensor)} is stored externally, but has no location.`);

@@ -3,7 +3,7 @@ import { messageOf, printable, quote, throwIfAborted } from "@sardonyx/core/plug
 import { readFile, urlOfPath } from "#files";
 import { badArgument, loadFailed } from "../errors.ts";
 import { openUrl } from "./cache.ts";
-import { collect, downloadOf } from "./download.ts";
+import { collect, type Download, downloadOf } from "./download.ts";
 import type { ModelSource } from "./options.ts";
 import { Transfer } from "./transfer.ts";
 
@@ -51,7 +51,11 @@ function describeUrl({ protocol, host, pathname }: URL): string {
   return host ? quote(`${protocol}//${host}${pathname}`) : `a ${protocol} URL`;
 }
 
-function describeFailure(error: unknown): string {
+export function describeOrigin(what: string, url: URL | undefined): string {
+  return url ? `${what} from ${describeUrl(url)}` : what;
+}
+
+export function describeFailure(error: unknown): string {
   // Node's fetch says only "fetch failed", and keeps the reason in `cause`.
   const reason = error instanceof TypeError && error.cause ? `: ${messageOf(error.cause)}` : "";
   // Hosts quote the URL, with its password and query.
@@ -75,38 +79,64 @@ function urlOfResponse({ url, redirected }: Response, transfer: Transfer): URL |
   return new URL(redirected ? url.split("?")[0] : url);
 }
 
-/** `what` names the file in messages. */
-export async function readSource(source: ModelSource, transfer: Transfer, what: string): Promise<SourceFile> {
+/** What to do with each kind of source. */
+interface Takers<T> {
+  file(url: URL): Promise<T>;
+  remote(url: URL): Promise<T>;
+  blob(blob: Blob): Promise<T>;
+  download(download: Download): Promise<T>;
+}
+
+/** For a source other than bytes. `what` names the file in messages. */
+export async function takeSource<T>(
+  source: ModelSource,
+  transfer: Transfer,
+  what: string,
+  take: Takers<T>,
+): Promise<{ taken: T; url?: URL }> {
   const { signal } = transfer;
   throwIfAborted(signal);
-  const given = viewOfBytes(source);
-  if (given) return { bytes: given, isOwned: false };
-
   let url: URL | undefined;
-  let bytes: Uint8Array;
+  let taken: T;
   try {
     if (typeof source === "string" || source instanceof URL) {
       url = parseLocation(source, what);
-      if (url.protocol === "file:") bytes = await readFile(url, transfer);
-      else bytes = await readUrl(url, transfer);
+      taken = await (url.protocol === "file:" ? take.file(url) : take.remote(url));
     } else if (source instanceof Blob) {
-      transfer.begin(source.size);
-      bytes = new Uint8Array(await source.arrayBuffer());
-      transfer.advance(bytes.length);
+      taken = await take.blob(source);
     } else if (source instanceof Response) {
       url = urlOfResponse(source, transfer);
-      bytes = await collect(downloadOf(source, transfer));
+      taken = await take.download(downloadOf(source, transfer));
     } else {
       throw badArgument(`Expected bytes, a Blob, a Response, a path or a URL for ${what}, not ${classOf(source)}.`);
     }
   } catch (error) {
     throwIfAborted(signal);
     if (error instanceof SardonyxError) throw error;
-    const from = url ? ` from ${describeUrl(url)}` : "";
     const advice = url?.host && !(source instanceof Response) ? transfer.advice : "";
-    throw loadFailed(`Cannot read ${what}${from}: ${describeFailure(error)}.${advice}`, error);
+    throw loadFailed(`Cannot read ${describeOrigin(what, url)}: ${describeFailure(error)}.${advice}`, error);
   }
   throwIfAborted(signal);
   transfer.end();
-  return { bytes, isOwned: true, url };
+  return { taken, url };
+}
+
+async function readBlob(blob: Blob, transfer: Transfer): Promise<Uint8Array> {
+  transfer.begin(blob.size);
+  const bytes = new Uint8Array(await blob.arrayBuffer());
+  transfer.advance(bytes.length);
+  return bytes;
+}
+
+export async function readSource(source: ModelSource, transfer: Transfer, what: string): Promise<SourceFile> {
+  throwIfAborted(transfer.signal);
+  const given = viewOfBytes(source);
+  if (given) return { bytes: given, isOwned: false };
+  const { taken, url } = await takeSource(source, transfer, what, {
+    file: (path) => readFile(path, transfer),
+    remote: (address) => readUrl(address, transfer),
+    blob: (blob) => readBlob(blob, transfer),
+    download: collect,
+  });
+  return { bytes: taken, isOwned: true, url };
 }

@@ -7,9 +7,10 @@ import {
   type ValueInfo,
 } from "@sardonyx/core";
 import { isDataType } from "@sardonyx/core/plugin";
-import { loadModel, type ModelSource } from "@sardonyx/onnx-loader";
+import type { ModelSource } from "@sardonyx/onnx-loader";
 import { isBuffer, isModelSource, partOfBuffer, unshared } from "../compat/model-source.ts";
 import { Profiler } from "../compat/profiler.ts";
+import { openSession } from "../open-session.ts";
 import { deliver, type Fetches, readFetches } from "./fetches.ts";
 import { KeptOutputs } from "./kept.ts";
 import type * as options from "./options.ts";
@@ -58,7 +59,7 @@ export class InferenceSession {
   readonly #kept: KeptOutputs;
   readonly #profiler = new Profiler();
 
-  private constructor(session: CoreSession, { inputs }: Graph) {
+  private constructor(session: CoreSession, inputs: Graph["inputs"]) {
     this.#session = session;
     this.#kept = new KeptOutputs(session);
     this.#feedable = new Set(inputs.map(({ name }) => name));
@@ -84,9 +85,13 @@ export class InferenceSession {
     const [source, given] = readCreateArguments(model, rest);
     checkIsOptions(given);
     const settings = (given ?? {}) as options.SessionOptions;
-    const sessionOptions = toSessionOptions(settings);
-    const graph = fixDimensions(await loadModel(unshared(source), toLoadOptions(settings)), settings);
-    const session = new InferenceSession(await CoreSession.create(graph, sessionOptions), graph);
+    const allOptions = { ...toSessionOptions(settings), ...toLoadOptions(settings) };
+    let feedable: Graph["inputs"] = [];
+    const opened = await openSession(CoreSession, unshared(source), allOptions, (graph) => {
+      feedable = graph.inputs;
+      return fixDimensions(graph, settings);
+    });
+    const session = new InferenceSession(opened, feedable);
     if (settings.enableProfiling) session.startProfiling();
     return session;
   }

@@ -10,7 +10,7 @@ import {
   printInputs,
   readInputRequest,
 } from "../inputs/gather.ts";
-import { load, readSessionOptions, withSession } from "../model.ts";
+import { readSessionOptions, withSession } from "../model.ts";
 
 const DEFAULT_SECONDS = 2;
 const DEFAULT_NODES = 5;
@@ -90,9 +90,8 @@ export const bench: Command = {
     const listed = args.wholeNumber("nodes", 0) ?? DEFAULT_NODES;
 
     const started = performance.now();
-    const model = await load(args.operands[0], args);
     const loaded = performance.now();
-    return withSession(model, options, async (session) => {
+    return withSession(args.operands[0], args, options, async (session, model) => {
       const setUp = { load: loaded - started, create: performance.now() - loaded };
       const inputs = await gatherInputs(model, request, true);
       const [first] = await timeRuns(session, inputs.feeds, 1, 0).catch(adviseOnFailure(inputs));

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { compareValues, type Tolerance } from "@sardonyx/core/diff";
 import { messageOf, quote } from "@sardonyx/core/plugin";
-import { type HostValue, type InferenceSession, loadModel, SardonyxError, type SessionOptions } from "../../index.ts";
+import { type HostValue, InferenceSession, SardonyxError, type SessionOptions } from "../../index.ts";
 import { invalid } from "../../invalid.ts";
 import type { Command } from "../command.ts";
-import { readSessionOptions, withSession } from "../model.ts";
+import { readSessionOptions } from "../model.ts";
 import { findCases, readTolerance, readValues, type TestCase } from "../test-cases.ts";
 import { readToleranceFlags, TOLERANCE_FLAGS } from "../tolerance.ts";
 
@@ -34,7 +34,8 @@ async function checkCase(testCase: TestCase, options: SessionOptions, overrides:
   const { folder, model, dataSets } = testCase;
   if (dataSets.length === 0) throw invalid("It has no test_data_set_N folder.");
   const tolerance = { ...(await readTolerance(testCase)), ...overrides };
-  return withSession(await loadModel(join(folder, model)), options, async (session): Promise<Outcome> => {
+  const session = await InferenceSession.create(join(folder, model), options);
+  try {
     for (const name of dataSets) {
       try {
         const difference = await findDifference(session, join(folder, name), tolerance);
@@ -44,7 +45,9 @@ async function checkCase(testCase: TestCase, options: SessionOptions, overrides:
       }
     }
     return { verdict: "passed" };
-  });
+  } finally {
+    await session.release();
+  }
 }
 
 function printOutcome({ folder, verdict, reason }: Outcome & { folder: string }): string[] {

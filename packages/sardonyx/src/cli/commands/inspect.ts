@@ -1,6 +1,7 @@
 import { bytesOf, describeType, messageOf, sizeOf } from "@sardonyx/core/plugin";
 import {
   type Graph,
+  InferenceSession,
   type Model,
   type NodeExplanation,
   type SessionOptions,
@@ -11,7 +12,7 @@ import { UsageError } from "../arguments.ts";
 import type { Command } from "../command.ts";
 import { formatBytes, plural, section, table } from "../format.ts";
 import { groupBy } from "../group.ts";
-import { load, readSessionOptions, withSession } from "../model.ts";
+import { load, readSessionOptions } from "../model.ts";
 
 const LONGEST_PROPERTY = 100;
 
@@ -53,10 +54,15 @@ function measureWeights(graphs: readonly Graph[]) {
   }));
 }
 
-function place(model: Model, options: SessionOptions): Promise<Placement> {
-  return withSession(model, options, (session) => ({ placement: session.explain(), outputs: session.outputs })).catch(
-    (error) => ({ placement: [], outputs: model.outputs, problem: messageOf(error) }),
-  );
+async function place(model: Model, options: SessionOptions): Promise<Placement> {
+  try {
+    const session = await InferenceSession.create(model, options);
+    const placement = session.explain();
+    await session.release();
+    return { placement, outputs: session.outputs };
+  } catch (error) {
+    return { placement: [], outputs: model.outputs, problem: messageOf(error) };
+  }
 }
 
 function printMetadata({ irVersion, opsets, producer, props }: Model["metadata"]): string[] {

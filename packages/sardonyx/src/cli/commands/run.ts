@@ -13,7 +13,7 @@ import {
   readInputRequest,
 } from "../inputs/gather.ts";
 import { readLabels } from "../labels.ts";
-import { load, readSessionOptions, withSession } from "../model.ts";
+import { readSessionOptions, withSession } from "../model.ts";
 import { saveOutputs, summarise, toJson } from "../outputs.ts";
 
 const DEFAULT_TOP = 5;
@@ -55,9 +55,8 @@ export const run: Command = {
     const options = { ...readSessionOptions(args), outputs: args.has("output") ? args.all("output") : undefined };
     const request = readInputRequest(args);
     const ranking = await readRanking(args);
-    const model = await load(args.operands[0], args);
 
-    return withSession(model, options, async (session) => {
+    return withSession(args.operands[0], args, options, async (session, model) => {
       const fillRest = args.has("random") || request.operands.length === 0;
       const inputs = await gatherInputs(model, request, fillRest, session.inputs);
       const start = performance.now();

@@ -1,13 +1,13 @@
 import process from "node:process";
 import { messageOf, printable, quote } from "@sardonyx/core/plugin";
 import { type Batching, createServer, type ServedModel, type ServerOptions } from "@sardonyx/server";
-import { InferenceSession, SardonyxError, type SessionOptions } from "../../index.ts";
+import { type InferenceSession, SardonyxError, type SessionOptions } from "../../index.ts";
 import { type Arguments, parseWholeNumber, UsageError } from "../arguments.ts";
 import type { Command } from "../command.ts";
 import { describeSource } from "../downloads.ts";
 import { listNames, table } from "../format.ts";
 import { listen } from "../listen.ts";
-import { load, readSessionOptions } from "../model.ts";
+import { open as openModel, readSessionOptions } from "../model.ts";
 import { type FoundModel, findModels } from "../model-repository.ts";
 
 const HIGHEST_PORT = 65_535;
@@ -59,7 +59,7 @@ function readBatching(args: Arguments, found: readonly FoundModel[]): Map<string
 /** Among many models, a failure must say whose it is. */
 async function open(source: string, args: Arguments, options: SessionOptions): Promise<InferenceSession> {
   try {
-    return await InferenceSession.create(await load(source, args), options);
+    return (await openModel(source, args, options)).session;
   } catch (error) {
     if (!(error instanceof SardonyxError) || error.code === "LOAD_FAILED") throw error;
     throw new SardonyxError(error.code, `${quote(describeSource(source))}: ${error.message}`, { cause: error });

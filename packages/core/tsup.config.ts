@@ -8,4 +8,17 @@ const APART = ["detection", "loss", "signal", "structure", "windows", "ml/forest
   (name) => `operators/${name}`,
 );
 
-export default library([...ENTRIES, ...APART].map((name) => `src/${name}.ts`));
+const sources = (names: readonly string[]) => names.map((name) => `src/${name}.ts`);
+
+export default [
+  // The two builds run at once, so neither may clean away the other's files.
+  library(sources([...ENTRIES, ...APART]), { clean: ["!server/**"] }),
+  // A server runs the files as they are, and pays for each at every start.
+  library(sources(ENTRIES), {
+    outDir: "dist/server",
+    inject: ["src/whole.ts"],
+    esbuildOptions(options) {
+      options.ignoreAnnotations = true;
+    },
+  }),
+];

@@ -35,8 +35,7 @@ function prepareGroup(group: Group, weights: Weights): PreparedGroup<SegmentPlan
     lower ??= head && loweringOf(head)?.prepare(head, weights);
     return lower;
   };
-  const inputs = nodes.flatMap((node) => node.inputs);
-  if (!nodes.some(breaksShapeRule)) weights.prepareLater(prepare, inputs);
+  if (!nodes.some(breaksShapeRule)) weights.prepareLater(group, prepare);
   const emit = (plan: SegmentPlanner) => {
     const fused = prepare()?.(plan, links) ?? 0;
     if (fused < links.length) lowerChain(plan, fused > 0 ? links[fused - 1].output : start, links.slice(fused));

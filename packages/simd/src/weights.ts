@@ -2,6 +2,7 @@ import type { DataType, Tensor } from "@sardonyx/core";
 import {
   asBytes,
   borrowing,
+  type Group,
   isDense,
   type Origin,
   originOf,
@@ -109,12 +110,15 @@ export class Weights {
     return this.#surveys.obtain(constant, question, () => ({ finding: peek(constant, look) })).finding as T;
   }
 
-  /** Puts off the preparation of nodes with these inputs until the weights are loaded or a plan is made. */
-  prepareLater(prepare: () => unknown, inputs: readonly (Value | undefined)[]): void {
+  /** Puts off the preparation of a group's head until the weights are loaded or a plan is made. */
+  prepareLater({ head, tail }: Group, prepare: () => unknown): void {
     this.#preparations.add(() => {
       this.#seenTo.clear();
       prepare();
-      for (const input of inputs) if (input?.constant) this.#foreseePlain(input.constant);
+      for (const node of head ? [head, ...tail] : tail) {
+        for (const input of node.inputs) if (input?.constant) this.#foreseePlain(input.constant);
+        this.#seenTo.clear();
+      }
     });
   }
 

@@ -5,6 +5,7 @@ import type { DeviceBuffer, OperandOf, Plan, PreparedSegment, Segment, StartedBa
 import { type Fact, factOf, isParameter, type Node, type Value } from "../graph/typed-graph.ts";
 import { copyOf } from "../tensor/elements.ts";
 import { footprintOf } from "../tensor/memory.ts";
+import { borrowing, Unread } from "../tensor/stored.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import {
   type Extension,
@@ -139,7 +140,13 @@ export class Stage {
       for (const value of onHost) if (!values.tensor(value).host) await values.tensor(value).fetch();
     }
     let growth = this.#growthSites.choose(values);
-    let plan = this.planFor(values, control, growth);
+    let plan: StagePlan;
+    try {
+      plan = this.planFor(values, control, growth);
+    } catch (error) {
+      if (!(error instanceof Unread)) throw error;
+      plan = await borrowing(() => this.planFor(values, control, growth));
+    }
     if (!fitsTotals(growth, plan.extensions, values)) {
       growth = this.#growthSites.choose(values, false);
       plan = this.planFor(values, control, growth);

@@ -30,10 +30,18 @@ const LEAST_SAFE_EPSILON = 1e-7;
 /** Whether some output channel has weights of only one sign, or only whole ones. Training makes no such filter. */
 function hasHandMadeFilter({ data, dims, size }: Tensor): boolean {
   const length = sizeOf(dims, 1);
+  const taps = data as Float32Array;
   for (let start = 0; start < size; start += length) {
-    const filter = (data as Float32Array).subarray(start, start + length);
-    const [hasPositive, hasNegative] = [filter.some((tap) => tap > 0), filter.some((tap) => tap < 0)];
-    if (hasPositive !== hasNegative || (hasPositive && filter.every(Number.isInteger))) return true;
+    let hasPositive = false;
+    let hasNegative = false;
+    let hasFraction = false;
+    // A trained filter shows all three within a few taps.
+    for (let at = start; at < start + length && !(hasPositive && hasNegative && hasFraction); at++) {
+      hasPositive ||= taps[at] > 0;
+      hasNegative ||= taps[at] < 0;
+      hasFraction ||= !Number.isInteger(taps[at]);
+    }
+    if (hasPositive !== hasNegative || (hasPositive && !hasFraction)) return true;
   }
   return false;
 }

@@ -16,21 +16,24 @@ export function canRun(node: Node, backends: readonly Supporter[]): boolean {
   return backends.some((backend) => backend.supports(node) === true) || canRunExpansion(node, backends);
 }
 
-/** Whether these backends can run a node's expansion, with core doing its shape arithmetic. */
 function canRunExpansion(node: Node, backends: readonly Supporter[]): boolean {
   const trial = new Builder(node);
+  const isRunnable = expand(node, trial) !== undefined && canRunParts(trial.nodes, backends);
+  for (const part of trial.nodes) unlinkIfDead(part);
+  return isRunnable;
+}
+
+/** Whether these backends can run the parts of an expansion, with core doing its shape arithmetic. */
+function canRunParts(parts: readonly Node[], backends: readonly Supporter[]): boolean {
   const known = new Set<Value>();
-  const canRunPart = (part: Node): boolean => {
+  return parts.every((part) => {
     const hasKnownInputs = part.inputs.every((input) => !input || input.constant || known.has(input));
     if (part.operator.measure || (isFoldable(part.operator) && hasKnownInputs)) {
       for (const output of part.outputs) known.add(output);
       return true;
     }
     return canRun(part, backends);
-  };
-  const isRunnable = expand(node, trial) !== undefined && trial.nodes.every(canRunPart);
-  for (const part of trial.nodes) unlinkIfDead(part);
-  return isRunnable;
+  });
 }
 
 /** Expands a composite node where that lets better backends run it than the first that has a kernel for it. */
@@ -39,6 +42,7 @@ export function expandForBackends(backends: readonly Supporter[]): Rewrite {
     if (!node.operator.expand) return undefined;
     const best = backends.findIndex((backend) => backend.supports(node) === true);
     if (best === 0) return undefined;
-    return canRunExpansion(node, best < 0 ? backends : backends.slice(0, best)) ? expand(node, build) : undefined;
+    const outputs = expand(node, build);
+    return outputs && canRunParts(build.nodes, best < 0 ? backends : backends.slice(0, best)) ? outputs : undefined;
   };
 }

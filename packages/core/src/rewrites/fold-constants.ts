@@ -6,6 +6,7 @@ import { analyseDims, canEvaluate, evaluate } from "../graph/infer.ts";
 import { runsInCore } from "../graph/operator.ts";
 import { factOf, isParameter, type Node, newValue, type TypedGraph, type Value } from "../graph/typed-graph.ts";
 import { Cast } from "../operators/cast.ts";
+import { Gather } from "../operators/gather.ts";
 import { Gemm, MatMul } from "../operators/matmul.ts";
 import { Transpose } from "../operators/movement.ts";
 import { deriveTensor, originOf } from "../tensor/derived.ts";
@@ -54,17 +55,23 @@ function isWorthFolding({ operator, inputs, outputs }: Node): boolean {
   return operator.isDynamic || totalSize(outputs) <= Math.max(LARGEST_FREELY_GROWN, 2 * totalSize(inputs));
 }
 
+function isProduct({ operator }: Node): boolean {
+  return operator === MatMul || operator === Gemm;
+}
+
 /**
  * A widened weight, or a transposed matrix, is left to the backend that packs it. That may then keep it narrow, or share
  * it with a tied embedding.
  */
 function derive({ operator, inputs: [input], outputs: [output], attributes }: Node): Tensor[] | undefined {
   const weight = input?.constant;
-  if (!weight || output.type !== "float32" || output.isOutput) return undefined;
+  if (!input || !weight || output.type !== "float32" || output.isOutput) return undefined;
   const { source, layout } = originOf(weight);
   if (operator === Cast && weight.type === "float16") return [deriveTensor("float32", { source, layout })];
-  const isForProducts = [...output.readers].every((reader) => reader.operator === MatMul || reader.operator === Gemm);
-  if (operator !== Transpose || weight.dims.length !== 2 || !isForProducts) return undefined;
+  if (operator !== Transpose || weight.dims.length !== 2) return undefined;
+  const isTied = [...input.readers].some(isProduct);
+  if (![...output.readers].every((reader) => isProduct(reader) || (isTied && reader.operator === Gather)))
+    return undefined;
   const perm = resolvePermutation(attributes.perm as number[] | undefined, 2);
   return [deriveTensor("float32", { source, layout: transposeView(layout, perm) })];
 }

@@ -11,6 +11,8 @@ import type { Transfer } from "./transfer.ts";
 export interface Reference {
   readonly tensor: onnx.TensorProto;
   readonly location: string;
+  /** The same for all spellings of the location. */
+  readonly key: string;
   readonly offset: number;
   readonly length: number;
   readonly source: ModelSource;
@@ -24,9 +26,15 @@ export function findReferences(
 ): Reference[] {
   const givenData = new Map(given.map(({ path, data }) => [normalise(path), data]));
   const external = tensorsOf(proto).filter((tensor) => tensor.dataLocation === onnx.TensorProto.DataLocation.EXTERNAL);
+  const files = new Map<string, Pick<Reference, "key" | "source">>();
+  const fileAt = (location: string) => {
+    const key = normalise(location);
+    return { key, source: givenData.get(key) ?? urlBeside(modelUrl, location) };
+  };
   return external.map(parseReference).map((reference) => {
-    const data = givenData.get(normalise(reference.location));
-    return { ...reference, source: data ?? urlBeside(modelUrl, reference.location) };
+    const file = files.get(reference.location) ?? fileAt(reference.location);
+    files.set(reference.location, file);
+    return { ...reference, ...file };
   });
 }
 
@@ -58,15 +66,14 @@ export async function attachExternalData(
 ): Promise<void> {
   const files = new Map<string, Uint8Array>();
   for (const reference of findReferences(proto, modelUrl, given)) {
-    const { source, location } = reference;
-    const key = normalise(location);
+    const { source, location, key } = reference;
     const bytes = files.get(key) ?? (await readSource(source, transfer, describeFile(location))).bytes;
     files.set(key, bytes);
     attach(reference, bytes);
   }
 }
 
-function parseReference(tensor: onnx.TensorProto): Omit<Reference, "source"> {
+function parseReference(tensor: onnx.TensorProto): Omit<Reference, "key" | "source"> {
   const entries = new Map(tensor.externalData.map(({ key, value }) => [key, value]));
   const location = entries.get("location");
   if (!location) throw invalid(`${describeTensor(tensor)} is stored externally, but has no location.`);

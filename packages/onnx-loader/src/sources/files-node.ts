@@ -1,21 +1,19 @@
-import { close, fstatSync, openSync, read, readSync, type Stats, statSync, unlinkSync, write } from "node:fs";
+import { closeSync, fstatSync, openSync, read, readSync, type Stats, statSync, unlinkSync, write } from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Spool, Store } from "../streaming/store.ts";
 import type { Transfer } from "./transfer.ts";
 
 const CHUNK_SIZE = 2 ** 24;
+/** Handing a shorter read to another thread takes longer than the read. */
+const LEAST_BACKGROUND_READ = 2 ** 18;
 const CHANGED = "it has changed since it was opened. Create the session again";
 
 export function urlOfPath(path: string): URL {
   return pathToFileURL(path);
 }
 
-function closeFile(descriptor: number): void {
-  close(descriptor, () => {});
-}
-
 /** For sessions that are never released. */
-const forgotten = /* @__PURE__ */ new FinalizationRegistry(closeFile);
+const forgotten = /* @__PURE__ */ new FinalizationRegistry(closeSync);
 
 /** `read` or `write`. */
 type Move = (
@@ -49,6 +47,7 @@ class OpenFile implements Store {
   }
 
   async read(target: Uint8Array, position: number): Promise<void> {
+    if (target.length < LEAST_BACKGROUND_READ) return this.readNow(target, position);
     for (let filled = 0; filled < target.length; ) {
       filled += this.#checked(await transferChunk(read, this.#live(), target.subarray(filled), position + filled));
     }
@@ -63,7 +62,7 @@ class OpenFile implements Store {
 
   readonly close = (): void => {
     forgotten.unregister(this);
-    if (this.#descriptor !== undefined) closeFile(this.#descriptor);
+    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
     this.#descriptor = undefined;
   };
 

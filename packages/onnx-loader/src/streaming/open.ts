@@ -10,14 +10,7 @@ import type { Model } from "../model.ts";
 import { type DecodedModel, decodeModel } from "../proto/decode.ts";
 import { layoutOf } from "../proto/tensor.ts";
 import { partsOf } from "../proto/walk.ts";
-import {
-  attach,
-  describeFile,
-  findReferences,
-  normalise,
-  type Reference,
-  truncated,
-} from "../sources/external-data.ts";
+import { attach, describeFile, findReferences, type Reference, truncated } from "../sources/external-data.ts";
 import { checkOptions, type LoadOptions, type ModelSource } from "../sources/options.ts";
 import { type ModelFile, ModelFiles } from "./model-files.ts";
 import { LEAST_STORED_BYTES, Malformed, skimModel } from "./skim.ts";
@@ -90,8 +83,7 @@ async function load(
   const opened = new Map([[ownLocation, file.contents]]);
   const stored = new Map<onnx.TensorProto, Tensor>();
   for (const reference of references) {
-    const { tensor, location, offset, length } = reference;
-    const key = normalise(location);
+    const { tensor, location, key, offset, length } = reference;
     const contents = opened.get(key) ?? (await files.open(reference.source, describeFile(location))).contents;
     opened.set(key, contents);
     if (contents instanceof Uint8Array) {
@@ -104,8 +96,8 @@ async function load(
     const left = constants?.has(tensor) && leaveInStore(reference, contents);
     if (left) stored.set(tensor, left);
     else attach({ ...reference, offset: 0 }, await readRange(contents, offset, length));
+    await pause();
   }
-  await pause();
   throwIfAborted(signal);
   return borrowing(() => convertModel(proto, sizeOf(file.contents), stored));
 }

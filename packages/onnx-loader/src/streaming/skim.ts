@@ -161,11 +161,9 @@ class Skimmer {
     await this.#read(this.#window, start);
   }
 
-  /** Handing a short read to another thread costs many times the read. */
-  #read(target: Uint8Array, position: number): Promise<void> | undefined {
-    if (!this.#store.readNow || target.length > 2 ** 20) return this.#store.read(target, position);
-    this.#store.readNow(target, position);
-    return this.#control.pause();
+  async #read(target: Uint8Array, position: number): Promise<void> {
+    await this.#store.read(target, position);
+    await this.#control.pause();
   }
 }
 

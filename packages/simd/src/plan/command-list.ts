@@ -11,7 +11,7 @@ export class CommandList implements Words {
   readonly blocks: Block[] = [];
   /** The blocks of weights that must be packed before these commands run. */
   readonly pending = new Set<Block>();
-  ints = new Int32Array(1024);
+  ints = new Int32Array(256);
   floats = new Float32Array(this.ints.buffer);
   /** The addresses that wait for their block to get its place. */
   readonly #openPositions: number[] = [];
@@ -32,7 +32,7 @@ export class CommandList implements Words {
     const { kernel, words: ownWords, write } = FORMATS[name];
     const words = HEADER_FORMAT.words + ownWords;
     if (this.#length + words > this.ints.length) {
-      const larger = new Int32Array(this.ints.length * 4);
+      const larger = new Int32Array(4 * (this.#length + words));
       larger.set(this.ints);
       this.ints = larger;
       this.floats = new Float32Array(larger.buffer);

@@ -30,5 +30,8 @@ export function buildModel({ operator, inputs, attributes, domain, outputs = 1 }
       feeds[name] = tensor;
     }
   }
-  return { bytes: encodeModelProto(makeModel(graph, { irVersion: 11, opsets: OPSETS, producer: "", props: {} })), feeds };
+  return {
+    bytes: encodeModelProto(makeModel(graph, { irVersion: 11, opsets: OPSETS, producer: "", props: {} })),
+    feeds,
+  };
 }

@@ -72,7 +72,10 @@ const unary = [
 
 const binary = [
   ...[...ARITHMETIC, ...COMPARISONS, "Sum", "Mean"].map((operator) => onPair(operator, "float32")),
-  ...[...ARITHMETIC, "Mod", "Equal", "Less"].flatMap((operator) => [onPair(operator, "int64"), onPair(operator, "int32")]),
+  ...[...ARITHMETIC, "Mod", "Equal", "Less"].flatMap((operator) => [
+    onPair(operator, "int64"),
+    onPair(operator, "int32"),
+  ]),
   ...["Add", "Mul", "Max", "Equal", "Greater"].map((operator) => onPair(operator, "uint8")),
   ...["Add", "Div", "Less"].map((operator) => onPair(operator, "float64")),
   ...["And", "Or", "Xor"].map((operator) => onPair(operator, "bool")),

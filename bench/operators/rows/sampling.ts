@@ -45,7 +45,13 @@ const grids = [
   row("GridSample", [fed([1, 64, 64, 64]), fed([1, 256, 1, 2])]),
   row("GridSample", [fed([1, 4, 16, 32, 32]), fed([1, 16, 32, 32, 3])]),
   row("AffineGrid", [fed([1, 2, 3]), list([1, 3, 360, 320])]),
-  row("DeformConv", [fed([1, 32, 32, 32]), weights([32, 32, 3, 3]), fed([1, 18, 30, 30]), undefined, fed([1, 9, 30, 30])]),
+  row("DeformConv", [
+    fed([1, 32, 32, 32]),
+    weights([32, 32, 3, 3]),
+    fed([1, 18, 30, 30]),
+    undefined,
+    fed([1, 9, 30, 30]),
+  ]),
 ];
 
 const pooled = { output_height: 7, output_width: 7 };

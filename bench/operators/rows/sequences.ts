@@ -3,7 +3,12 @@ import { fed, type Range, type Row, row, scalar, weights } from "../row.ts";
 const GATES = { RNN: 1, GRU: 3, LSTM: 4 };
 const SMALL: Range = [-0.1, 0.1];
 
-function recurrent(operator: keyof typeof GATES, dims: number[], size: number, attributes: Row["attributes"] = {}): Row {
+function recurrent(
+  operator: keyof typeof GATES,
+  dims: number[],
+  size: number,
+  attributes: Row["attributes"] = {},
+): Row {
   const [directions, width] = [attributes.direction ? 2 : 1, GATES[operator] * size];
   const matrices = [dims[2], size].map((depth) => weights([directions, width, depth], "float32", SMALL));
   const remark = Object.keys(attributes).join(" ");
@@ -38,8 +43,16 @@ const signals = [
   row("DFT", [fed([4, 64, 64, 2]), undefined, scalar(1, "int64")]),
   ...[512, 400].map((length) => row("STFT", [fed([1, 16000, 1]), scalar(160, "int64"), weights([length])])),
   row("STFT", [fed([1, 16000, 1]), scalar(5, "int64"), weights([20])]),
-  ...["HannWindow", "HammingWindow", "BlackmanWindow"].map((operator) => row(operator, [fed([], "int64", [2048, 2048])])),
-  row("MelWeightMatrix", [scalar(80, "int64"), scalar(512, "int64"), fed([], "int64", [16e3, 16e3]), scalar(0), scalar(7600)]),
+  ...["HannWindow", "HammingWindow", "BlackmanWindow"].map((operator) =>
+    row(operator, [fed([], "int64", [2048, 2048])]),
+  ),
+  row("MelWeightMatrix", [
+    scalar(80, "int64"),
+    scalar(512, "int64"),
+    fed([], "int64", [16e3, 16e3]),
+    scalar(0),
+    scalar(7600),
+  ]),
 ];
 
 /** Their draws differ from the reference's, so only their shapes are checked. */

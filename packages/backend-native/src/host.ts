@@ -1,5 +1,6 @@
 import type { Host } from "@sardonyx/simd";
 import type { Addon, InstructionSet } from "./addon.ts";
+import { placeInBanks, type Weight } from "./banks.ts";
 
 const PAGE_BYTES = 65536;
 /** One page short of 4 GB, so that the address after the last byte fits 32 bits. */
@@ -46,9 +47,9 @@ export class NativeHost implements Host {
     return grown !== undefined;
   }
 
-  addBank(byteLength: number): number | undefined {
-    const index = this.#addon.addBank?.(this.#machine, byteLength) ?? -1;
-    return index < 0 ? undefined : -1 - index;
+  placeInBanks(weights: readonly Weight[]): boolean {
+    const { addBank } = this.#addon;
+    return !!addBank && placeInBanks(weights, (byteLength) => addBank(this.#machine, byteLength));
   }
 
   dropBanks(): void {

@@ -23,7 +23,7 @@ export async function openSession(
     model?.finish();
     return session;
   } catch (error) {
-    model?.close?.();
+    model?.close();
     await session?.release();
     throw error;
   }

@@ -21,7 +21,10 @@ export class HostPool {
     this.#create = create;
   }
 
-  async startDevice(threads: number, options: StartOptions): Promise<Device> {
+  startDevice(threads: number, memoryLimit: number): Promise<Device>;
+  startDevice(threads: number, options: StartOptions): Promise<Device>;
+  async startDevice(threads: number, limits: number | StartOptions): Promise<Device> {
+    const options = typeof limits === "number" ? { threads, memoryLimit: limits } : limits;
     const host = this.#takeIdle(threads) ?? (await this.#create(threads));
     return createDevice(host, options, () => this.#giveBack(host));
   }

@@ -19,8 +19,11 @@ export interface Host {
   readonly isReusable: boolean;
   /** Makes the memory at least this long, or returns false. */
   grow(byteLength: number): boolean;
-  /** Makes a memory of its own for weights, which only commands can reach. Returns its slot, unless there is no room. */
-  addBank?(byteLength: number): number | undefined;
+  /**
+   * Gives weights memories of their own, which only commands can reach: it sets the negative `slot` and the `base` of
+   * each. It returns false for weights that are better off in the heap, and throws if there is no room.
+   */
+  placeInBanks?(weights: readonly { readonly bytes: number; slot: number; base: number }[]): boolean;
   /** Frees all the banks. */
   dropBanks?(): void;
   /** Runs the commands from address `first` up to `end` on the calling thread. */

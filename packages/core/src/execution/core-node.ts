@@ -8,6 +8,7 @@ import type { Program } from "./program.ts";
 import { type Live, read, release } from "./resident.ts";
 import type { RunControl } from "./run-control.ts";
 import type { RunValues } from "./run-values.ts";
+import type { Stage } from "./stage.ts";
 
 async function readAll<T extends RunValue | undefined>(values: readonly T[]): Promise<HostValue[]> {
   const onHost: HostValue[] = [];
@@ -29,8 +30,8 @@ export class CoreNode {
     this.#bodies = Object.fromEntries(Object.entries(node.bodies).map(([name, body]) => [name, compile(body)]));
   }
 
-  prepareAhead(): void {
-    for (const body of Object.values(this.#bodies)) body.prepareAhead();
+  allStages(): Stage[] {
+    return Object.values(this.#bodies).flatMap((body) => body.allStages());
   }
 
   dispose(): void {

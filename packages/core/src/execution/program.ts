@@ -111,9 +111,9 @@ export class Program {
     for (const piece of this.#laidOut().pieces) if (piece instanceof Stage) piece.prepare();
   }
 
-  /** Prepares all its branches and bodies too, on the devices that must read their weights now. */
-  prepareAhead(): void {
-    for (const piece of this.#laidOut().pieces) piece.prepareAhead();
+  /** Its stages, and those of all its branches and bodies. */
+  allStages(): Stage[] {
+    return this.#laidOut().pieces.flatMap((piece) => (piece instanceof Stage ? piece : piece.allStages()));
   }
 
   /** Frees its plans. */

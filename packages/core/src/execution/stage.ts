@@ -127,10 +127,6 @@ export class Stage {
     for (const segment of segments) segment.prepared ??= segment.owner.device.prepare(segment);
   }
 
-  prepareAhead(): void {
-    this.prepare(this.segments.filter(({ owner }) => owner.device.loadWeights));
-  }
-
   dispose(): void {
     this.#plans.clear();
   }

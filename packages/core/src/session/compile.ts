@@ -6,7 +6,6 @@ import { type Placement, placeAll } from "../execution/place.ts";
 import { Program } from "../execution/program.ts";
 import { RunControl } from "../execution/run-control.ts";
 import { checkSupport } from "../execution/unsupported.ts";
-import { loadWeights, withStoredWeights } from "../execution/weights.ts";
 import { analyse } from "../graph/analyse.ts";
 import type { Graph, ValueInfo } from "../graph/graph.ts";
 import { runsInCore } from "../graph/operator.ts";
@@ -28,6 +27,14 @@ interface Placed {
   readonly graph: TypedGraph;
   readonly placements: readonly [Node, Placement<Candidate>][];
   readonly rowMixer: string | undefined;
+}
+
+/** What a model needs whose large constants are still in its files. See `streaming.ts`. */
+export interface Streaming {
+  rewrite(model: Graph, inputs: readonly ValueInfo[], attempt: () => Promise<Placed>): Promise<Placed>;
+  /** Sees to it that the runs will need nothing more of the files. */
+  foresee(program: Program, placements: Placed["placements"], control: RunControl): Promise<void>;
+  close(): void;
 }
 
 export function startBackends(options: SessionOptions): Promise<Lineup> {
@@ -74,16 +81,20 @@ export async function compile(
   inputs: readonly ValueInfo[],
   options: SessionOptions,
   starting: Promise<Lineup>,
+  streaming: Streaming | undefined,
 ): Promise<Compiled> {
   const { memoryLimit = DEFAULT_MEMORY_LIMIT, signal } = options;
   const control = new RunControl(memoryLimit, signal);
   try {
     throwIfAborted(signal);
     const place = () => rewriteAndPlace(source, inputs, starting, control);
-    const { graph, placements, rowMixer } = await withStoredWeights(source, place);
+    const { graph, placements, rowMixer } = await (streaming?.rewrite(source, inputs, place) ?? place());
     const lineup = await starting;
     const program = new Program(graph, { backends: lineup.started, memoryLimit });
-    await loadWeights(program, new Map(placements), lineup.started, control);
+    await streaming?.foresee(program, placements, control);
+    await control.pause();
+    program.prepare();
+    for (const { device } of lineup.started) await device.loadWeights?.({ pause: control.pause });
     throwIfAborted(signal);
     return { inputs, lineup, program, rowMixer };
   } catch (error) {

@@ -2,6 +2,7 @@
 // A session is a compiled model behind a queue. It checks each call, holds its feeds as they were, runs the program,
 // and hands the results over: as copies, or as tensors that stay in their backend.
 
+import type { Lineup } from "../backends/lineup.ts";
 import { asSardonyxError, SardonyxError, throwIfAborted } from "../errors.ts";
 import { copyOut } from "../execution/ownership.ts";
 import { type Live, type Resident, release } from "../execution/resident.ts";
@@ -10,10 +11,9 @@ import type { RunValue } from "../graph/control-flow.ts";
 import { cutGraph } from "../graph/cut.ts";
 import { type Graph, isGraph, type ValueInfo } from "../graph/graph.ts";
 import type { Value } from "../graph/typed-graph.ts";
-import { storageOf } from "../tensor/peek.ts";
 import type { HostValue, Tensor } from "../tensor/tensor.ts";
 import { CallQueue } from "./call-queue.ts";
-import { abandon, type Compiled, compile, startBackends } from "./compile.ts";
+import { abandon, type Compiled, compile, type Streaming, startBackends } from "./compile.ts";
 import type { DeviceTensor } from "./device-tensor.ts";
 import { type DeviceFeeds, describeFeeds, type Fed, type Feeds, readFeeds } from "./feeds.ts";
 import { HeldFeeds } from "./held-feeds.ts";
@@ -67,18 +67,10 @@ export function keepBeyondRelease(session: InferenceSession): void {
   keeperOf(session).outlivesDevices = true;
 }
 
-/** A model whose large constants may still be in its files. */
-export interface OpenModel {
-  readonly graph: Graph;
-  /** Called when nothing will read them any more. */
-  close?(): void;
-}
+type Opener = (starting: Promise<Lineup>) => Promise<[Graph, Streaming?]>;
 
-/** `checkRoom` rejects if the session could not hold so many bytes of weights. */
-type Opener = (checkRoom: (bytes: number) => Promise<void>) => OpenModel | Promise<OpenModel>;
-
-/** Creates a session of this class, whose backends start while `open` loads the model. The session closes the model. */
-export let createWhileLoading: (
+/** Creates a session of this class, whose backends start while `open` gets the model. */
+export let createSession: (
   Session: typeof InferenceSession,
   options: SessionOptions,
   open: Opener,
@@ -99,12 +91,12 @@ export class InferenceSession {
   #source: Graph | undefined;
   #compiled: Compiled | undefined;
   #released: Promise<void> | undefined;
-  #closeModel: OpenModel["close"];
+  #streaming: Streaming | undefined;
 
   static {
     compiledOf = (session) => session.#live();
     keeperOf = (session) => session.#keeper;
-    createWhileLoading = InferenceSession.#create;
+    createSession = InferenceSession.#create;
   }
 
   /** `source` is the part of `model` that the outputs need. The inputs of the rest may be fed, and are passed over. */
@@ -131,7 +123,7 @@ export class InferenceSession {
       throw new SardonyxError("INVALID_ARGUMENT", `InferenceSession.create takes a loaded model. ${advice}`);
     }
     // biome-ignore lint/complexity/noThisInStatic: a subclass gets an instance of itself.
-    return InferenceSession.#create(this, options, () => ({ graph: model }));
+    return InferenceSession.#create(this, options, async () => [model]);
   }
 
   static async #create(
@@ -142,16 +134,12 @@ export class InferenceSession {
     checkSessionOptions(options);
     throwIfAborted(options.signal);
     const starting = startBackends(options);
-    const checkRoom = async (bytes: number) => {
-      // Chosen outputs may need only a part of the weights.
-      if (!options.outputs) (await starting).started[0].device.checkRoomForWeights?.(bytes);
-    };
     try {
-      const model = await open(checkRoom);
-      const source = options.outputs ? cutGraph(model.graph, options.outputs) : model.graph;
+      const [model, streaming] = await open(starting);
+      const source = options.outputs ? cutGraph(model, options.outputs) : model;
       const inputs = source.inputs.filter(({ name }) => !source.constants.has(name));
-      const session = new Session(model.graph, source, await compile(source, inputs, options, starting), options);
-      session.#closeModel = model.close;
+      const session = new Session(model, source, await compile(source, inputs, options, starting, streaming), options);
+      session.#streaming = streaming;
       return session;
     } catch (error) {
       await abandon(starting);
@@ -197,7 +185,7 @@ export class InferenceSession {
       const { lineup } = this.#compiled as Compiled;
       this.#compiled = undefined;
       this.#source = undefined;
-      this.#closeModel?.();
+      this.#streaming?.close();
       return lineup.release();
     });
     return this.#released;
@@ -235,12 +223,16 @@ export class InferenceSession {
   async #addInputs(added: readonly ValueInfo[], signal: AbortSignal | undefined): Promise<void> {
     const old = this.#compiled as Compiled;
     await this.#keeper.moveAllToHost();
-    const source = this.#source as Graph;
-    // A run that leaves one of them out feeds its default.
-    for (const { name } of added) await storageOf(source.constants.get(name))?.keep();
-    const starting = startBackends(this.#options);
+    const options = { ...this.#options, signal };
+    const starting = startBackends(options);
     try {
-      this.#compiled = await compile(source, [...old.inputs, ...added], { ...this.#options, signal }, starting);
+      this.#compiled = await compile(
+        this.#source as Graph,
+        [...old.inputs, ...added],
+        options,
+        starting,
+        this.#streaming,
+      );
     } catch (error) {
       await abandon(starting);
       throw error;

@@ -3,9 +3,10 @@
 import { byteLengthOf, type DataType } from "./data-types.ts";
 import { deriveTensor, originOf } from "./derived.ts";
 import { type Dims, sizeOf } from "./dims.ts";
-import { bytesOf, fromBytes } from "./elements.ts";
-import { borrowing, rangeOf, StoredRange, storedTensor } from "./stored.ts";
-import type { Tensor } from "./tensor.ts";
+import { fromBytes } from "./elements.ts";
+import { rangeOf } from "./stored.ts";
+import type { StoredRange } from "./stored-range.ts";
+import { Tensor } from "./tensor.ts";
 
 /** Where the elements of a constant lie, if that is not in memory. */
 export function storageOf(constant: Tensor | undefined): StoredRange | undefined {
@@ -37,12 +38,14 @@ export async function readWhole(constant: Tensor): Promise<Tensor> {
 
 /** A constant that is computed from another each time that it is read. `compute` must return new memory. */
 export function recomputed(from: Tensor, type: DataType, dims: Dims, compute: (tensor: Tensor) => Tensor): Tensor {
-  const fill = (target: Uint8Array, start: number) =>
-    target.set(bytesOf(peek(from, compute)).subarray(start, start + target.length));
-  const range = storageOf(from);
-  const store = {
-    read: (target: Uint8Array, start: number) => borrowing(() => fill(target, start)),
-    readNow: range && !range.store.readNow ? undefined : fill,
+  const make = () => peek(from, compute);
+  const inMemory = {
+    type,
+    dims,
+    size: sizeOf(dims),
+    get data() {
+      return make().data;
+    },
   };
-  return storedTensor(type, dims, new StoredRange(store, 0, byteLengthOf(type, sizeOf(dims))));
+  return storageOf(from)?.derive(type, dims, make) ?? Object.setPrototypeOf(inMemory, Tensor.prototype);
 }

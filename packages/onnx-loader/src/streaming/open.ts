@@ -1,7 +1,7 @@
 // Loads a model for one session. Its large constants stay in their files, from where a backend packs them.
 
 import type { Tensor } from "@sardonyx/core";
-import { borrowing, type OpenModel, RunControl, StoredRange, storedTensor } from "@sardonyx/core/internal";
+import { borrowing, type OpenModel, RunControl, StoredRange } from "@sardonyx/core/internal";
 import { byteLengthOf, throwIfAborted } from "@sardonyx/core/plugin";
 import { asLoadError, invalid } from "../errors.ts";
 import type { onnx } from "../generated/onnx.js";
@@ -55,7 +55,7 @@ function leaveInStore({ tensor, offset, length }: Reference, store: Store): Tens
   const { type, dims, size } = layoutOf(tensor);
   const isPlain = type !== "string" && type !== "bool" && !tensor.segment && length === byteLengthOf(type, size);
   if (!isPlain || length < LEAST_STORED_BYTES) return undefined;
-  return storedTensor(type, dims, new StoredRange(store, offset, length));
+  return new StoredRange(store, offset, length).asTensor(type, dims);
 }
 
 function isRemote({ source }: Reference): boolean {

@@ -3,7 +3,7 @@ import type { Host } from "../host.ts";
 
 const CACHE_LINE = 64;
 /** Kernels load whole vectors, which may reach this far past the last buffer. */
-export const SPARE_BYTES = 1024;
+const SPARE_BYTES = 1024;
 
 export function alignedSize(bytes: number): number {
   return Math.ceil(bytes / CACHE_LINE) * CACHE_LINE;

@@ -1,4 +1,6 @@
-// tsc does not copy declaration files, and the types of the subpaths refer to this one.
+// tsc does not copy declaration files, and the types of the subpaths refer to these.
 import { cpSync } from "node:fs";
 
-cpSync(new URL("../src/generated/onnx.d.ts", import.meta.url), new URL("../dist/generated/onnx.d.ts", import.meta.url));
+for (const file of ["generated/onnx.d.ts", "proto/protobuf-reader.d.ts"]) {
+  cpSync(new URL(`../src/${file}`, import.meta.url), new URL(`../dist/${file}`, import.meta.url));
+}

@@ -48,7 +48,8 @@ try {
   // The encoder is a module of its own, so that an app which only loads models does not bundle it.
   generate("onnx.js", "onnx-data.proto", ["encode"]);
   generate("encoder.js", "onnx-ml.proto", ["decode"]);
-  for (const name of ["onnx.js", "onnx.d.ts", "encoder.js"]) save(name, tidied(name));
+  save("onnx.js", tidied("onnx.js").replace("protobufjs/minimal.js", "../proto/protobuf-reader.js"));
+  for (const name of ["onnx.d.ts", "encoder.js"]) save(name, tidied(name));
   save("encoder.d.ts", ENCODER_TYPES);
 } finally {
   rmSync(scratch, { recursive: true });

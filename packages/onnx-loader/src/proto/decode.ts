@@ -1,9 +1,9 @@
 import { MAX_NESTING, messageOf } from "@sardonyx/core/plugin";
-import protobuf from "protobufjs/minimal.js";
 import { invalid, unsupported } from "../errors.ts";
 import { onnx } from "../generated/onnx.js";
 import type { SourceFile } from "../sources/read.ts";
 import { identifyMistake } from "./mistakes.ts";
+import protobuf from "./protobuf-reader.js";
 import { WeightReader } from "./reader.ts";
 
 export type DecodedModel = onnx.ModelProto & { graph: onnx.GraphProto };

@@ -1,4 +1,4 @@
-import protobuf from "protobufjs/minimal.js";
+import protobuf from "./protobuf-reader.js";
 
 /** A field this long follows at least four bytes of tag and length, which are of no use once they are read. */
 const SHORTEST_MOVABLE = 2 ** 14;

@@ -2,7 +2,6 @@
 // one as external data that lies in the model's own file. What is left decodes as any model does.
 
 import { RunControl } from "@sardonyx/core/internal";
-import protobuf from "protobufjs/minimal.js";
 import type { Store } from "./store.ts";
 
 /** A smaller constant is read with the graph. */
@@ -51,8 +50,24 @@ function lengthOf(parts: readonly Part[]): number {
   return parts.reduce((sum, part) => sum + (part instanceof Uint8Array ? part.length : part.end - part.start), 0);
 }
 
-function tagOf(number: number, wire: number): number {
-  return number * 8 + wire;
+function varint(value: number): number[] {
+  return value < 128 ? [value] : [(value % 128) + 128, ...varint(Math.floor(value / 128))];
+}
+
+/** The start of a field: all of a varint, or what comes before `value` bytes. */
+function headerOf(number: number, wire: number, value: number): number[] {
+  return [...varint(number * 8 + wire), ...varint(value)];
+}
+
+function bytesField(number: number, contents: readonly number[]): number[] {
+  return [...headerOf(number, WIRE.bytes, contents.length), ...contents];
+}
+
+function asciiField(number: number, text: string): number[] {
+  return bytesField(
+    number,
+    Array.from(text, (character) => character.charCodeAt(0)),
+  );
 }
 
 class Skimmer {
@@ -80,7 +95,7 @@ class Skimmer {
       const child = wire === WIRE.bytes && value >= LEAST_STORED_BYTES && CHILDREN[kind][number];
       if (child) {
         const contents = await this.message(child, { start: end - value, end }, depth + 1);
-        const header = protobuf.Writer.create().uint32(tagOf(number, wire)).uint32(lengthOf(contents)).finish();
+        const header = Uint8Array.from(headerOf(number, wire, lengthOf(contents)));
         parts.push({ start: copied, end: start }, header);
         for (const part of contents) parts.push(part);
         copied = end;
@@ -120,13 +135,10 @@ class Skimmer {
   }
 
   #referenceTo({ end, value: length }: Field): Uint8Array {
-    const writer = protobuf.Writer.create();
-    for (const [key, value] of Object.entries({ location: this.#location, offset: end - length, length })) {
-      writer.uint32(tagOf(TENSOR.externalData, WIRE.bytes)).fork();
-      writer.uint32(tagOf(1, WIRE.bytes)).string(key);
-      writer.uint32(tagOf(2, WIRE.bytes)).string(String(value)).ldelim();
-    }
-    return writer.uint32(tagOf(TENSOR.dataLocation, WIRE.varint)).uint32(EXTERNAL).finish();
+    const entries = Object.entries({ location: this.#location, offset: end - length, length }).flatMap(([key, value]) =>
+      bytesField(TENSOR.externalData, [...asciiField(1, key), ...asciiField(2, String(value))]),
+    );
+    return Uint8Array.from([...entries, ...headerOf(TENSOR.dataLocation, WIRE.varint, EXTERNAL)]);
   }
 
   #field(start: number, limit: number): Field {

@@ -33,6 +33,20 @@ for (const [name, host] of Object.entries({ Bun: BUN, Deno: DENO, Node: NODE }))
       TIMEOUT,
     );
 
+    // Each Worker would otherwise leave 14 MB, a thread and 8 GB of address space. Node frees them in any case.
+    const endings = host === BUN ? ["released", "terminated"] : ["abandoned"];
+    test.skipIf(missingAddon || process.platform !== "linux").each(endings)(
+      "is flat over 50 Workers whose native session is %s",
+      async (ending) => {
+        const samples = JSON.parse(await runScript(host, inWorkspace("test/fixtures/measure-workers.js"), ending));
+        const growthOf = (figure) => samples.at(-1)[figure] - samples[0][figure];
+        expect(growthOf("megabytes")).toBeLessThan(MOST_GROWTH_MEGABYTES);
+        expect(growthOf("threads")).toBeLessThan(20);
+        expect(growthOf("reservedGigabytes")).toBeLessThan(100);
+      },
+      TIMEOUT,
+    );
+
     test.each(SCENARIOS)(
       "is flat over %s",
       async (_, scenario) => {

@@ -60,14 +60,17 @@ describe.skipIf(missingAddon)(`the native backend${missingAddon ? ` (${missingAd
     });
   });
 
-  test("refuses commands outside its memory, and keeps a view readable after closing", () => {
+  test("refuses commands outside its memory, and all of them after closing", () => {
     const addon = require(ADDON_PATH);
     const machine = addon.create(0, 2);
     const view = new Uint8Array(addon.grow(machine, 65536));
     expect(() => addon.run(machine, 0, 64, 65540)).toThrow("outside the memory");
     expect(() => addon.run({}, 0, 0, 0)).toThrow("no machine");
+    view.fill(1);
     addon.close(machine);
-    expect(view.at(-1)).toBe(0);
+    expect(() => addon.run(machine, 0, 64, 64)).toThrow("outside the memory");
+    // The pages are gone. Only Windows leaves nothing to read in their place.
+    if (process.platform !== "win32") expect(view.at(-1)).toBe(0);
   });
 
   test("is under 2 MB", () => expect(statSync(ADDON_PATH).size).toBeLessThan(2e6));

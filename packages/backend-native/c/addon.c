@@ -44,6 +44,25 @@ static void finalise(napi_env env, void *data, void *machine) {
   drop_machine(machine);
 }
 
+// Bun and Deno run no finalisers when a Worker ends, so each machine has a hook that ends it with its host.
+typedef struct {
+  Machine *machine;
+  bool is_pending;
+} Hook;
+
+static void end_with_host(void *data) {
+  Hook *hook = data;
+  hook->is_pending = false;
+  end_machine(hook->machine);
+}
+
+static void finalise_handle(napi_env env, void *machine, void *data) {
+  Hook *hook = data;
+  if (hook->is_pending) napi_remove_env_cleanup_hook(env, end_with_host, hook);
+  free(hook);
+  drop_machine(machine);
+}
+
 static napi_value instruction_sets(napi_env env, napi_callback_info info) {
   (void)info;
   const InstructionSet *sets[MOST_INSTRUCTION_SETS];
@@ -69,9 +88,15 @@ static napi_value create(napi_env env, napi_callback_info info) {
   if (index >= (uint32_t)list_instruction_sets(sets) || (int)threads < 1) return fail(env, "There is no such machine.");
   Machine *machine = create_machine(sets[index], threads);
   if (!machine) return fail(env, "the system refuses to reserve 8 GB of address space");
-  if (napi_create_external(env, machine, finalise, machine, &handle) == napi_ok) return handle;
-  drop_machine(machine);
-  return fail(env, "this host cannot hold a native object");
+  Hook *hook = calloc(1, sizeof(Hook));
+  if (!hook || napi_create_external(env, machine, finalise_handle, hook, &handle) != napi_ok) {
+    free(hook);
+    drop_machine(machine);
+    return fail(env, "this host cannot hold a native object");
+  }
+  hook->machine = machine;
+  hook->is_pending = napi_add_env_cleanup_hook(env, end_with_host, hook) == napi_ok;
+  return handle;
 }
 
 static napi_value grow(napi_env env, napi_callback_info info) {

@@ -40,6 +40,8 @@ struct Machine {
   // Under the monitor.
   unsigned lists;
   bool is_closing;
+  // Held by the thread that leads a list, so that closing waits for it.
+  Monitor lead;
 };
 
 static void *align_up(void *address, size_t alignment) { return (void *)(((uintptr_t)address + alignment - 1) & -alignment); }
@@ -62,6 +64,7 @@ Machine *create_machine(const InstructionSet *kernels, int threads) {
       .started = 1,
   };
   create_monitor(&machine->monitor);
+  create_monitor(&machine->lead);
   return machine;
 }
 
@@ -69,14 +72,14 @@ void hold_machine(Machine *machine) { atomic_fetch_add(&machine->holders, 1); }
 
 void drop_machine(Machine *machine) {
   if (atomic_fetch_sub(&machine->holders, 1) > 1) return;
-  close_machine(machine);
-  drop_banks(machine);
+  end_machine(machine);
   destroy_monitor(&machine->monitor);
-  free_pages(machine->reserved, RESERVED);
+  destroy_monitor(&machine->lead);
   free(machine->allocation);
 }
 
 uint8_t *grow_memory(Machine *machine, size_t bytes) {
+  if (machine->is_closing) return NULL;
   if (bytes <= machine->bytes) return machine->memory;
   if (bytes > ADDRESS_RANGE || !commit_pages(machine->memory, bytes)) return NULL;
   machine->bytes = bytes;
@@ -140,7 +143,7 @@ static void start_helpers(Machine *machine) {
   }
 }
 
-void run_together(Machine *machine, List list) {
+static void lead_list(Machine *machine, List list) {
   start_helpers(machine);
   if (machine->threads == 1) return run_alone(machine, list);
   machine->kernels->begin(machine->memory, &machine->team, list.frame, list.first, list.end, 0);
@@ -151,12 +154,28 @@ void run_together(Machine *machine, List list) {
   while (!machine->kernels->lead(machine->memory, &machine->team)) yield_thread();
 }
 
+void run_together(Machine *machine, List list) {
+  enter_monitor(&machine->lead);
+  // A Worker may end while its list still waits for one of the host's threads.
+  if (!machine->is_closing) lead_list(machine, list);
+  leave_monitor(&machine->lead);
+}
+
 void close_machine(Machine *machine) {
+  enter_monitor(&machine->lead);
   enter_monitor(&machine->monitor);
   machine->is_closing = true;
   leave_monitor(&machine->monitor);
   announce_change(&machine->monitor);
   while (machine->started > 1) join_thread(machine->helpers[--machine->started].thread);
-  machine->threads = 1;
-  discard_pages(machine->memory, machine->bytes);
+  drop_banks(machine);
+  if (machine->bytes > 0) decommit_pages(machine->memory, machine->bytes);
+  machine->bytes = 0;
+  leave_monitor(&machine->lead);
+}
+
+void end_machine(Machine *machine) {
+  close_machine(machine);
+  if (machine->reserved) free_pages(machine->reserved, RESERVED);
+  machine->reserved = NULL;
 }

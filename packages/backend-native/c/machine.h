@@ -30,5 +30,8 @@ void run_alone(Machine *machine, List list);
 // The calling thread leads.
 void run_together(Machine *machine, List list);
 
-// Ends its threads and gives its pages back. Views of the memory stay safe to read.
+// Ends its threads and gives its pages back, once a list that another thread leads is done. Nothing may touch the
+// memory afterwards.
 void close_machine(Machine *machine);
+// Closes it, and also gives its address space back, though it still has holders.
+void end_machine(Machine *machine);

@@ -8,8 +8,8 @@
 
 static inline void *reserve_pages(size_t bytes) { return VirtualAlloc(NULL, bytes, MEM_RESERVE, PAGE_NOACCESS); }
 static inline bool commit_pages(void *start, size_t bytes) { return VirtualAlloc(start, bytes, MEM_COMMIT, PAGE_READWRITE); }
-// The pages stay readable, but lose their contents.
-static inline void discard_pages(void *start, size_t bytes) { DiscardVirtualMemory(start, bytes); }
+// Pages that are only discarded would still count against the system's commit limit.
+static inline void decommit_pages(void *start, size_t bytes) { VirtualFree(start, bytes, MEM_DECOMMIT); }
 static inline void free_pages(void *start, size_t bytes) { (void)bytes, VirtualFree(start, 0, MEM_RELEASE); }
 
 typedef HANDLE Thread;
@@ -47,8 +47,10 @@ static inline void *reserve_pages(size_t bytes) {
   return start;
 }
 static inline bool commit_pages(void *start, size_t bytes) { return mprotect(start, bytes, PROT_READ | PROT_WRITE) == 0; }
-// The pages stay readable, but lose their contents.
-static inline void discard_pages(void *start, size_t bytes) { madvise(start, bytes, MADV_DONTNEED); }
+// A fresh mapping, since macOS takes MADV_DONTNEED as a hint. It reads as zeros, and counts against no limit.
+static inline void decommit_pages(void *start, size_t bytes) {
+  (void)mmap(start, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+}
 static inline void free_pages(void *start, size_t bytes) { munmap(start, bytes); }
 
 typedef pthread_t Thread;

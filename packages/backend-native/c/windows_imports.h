@@ -4,6 +4,7 @@
 #include <windows.h>
 
 #define FOR_EACH_IMPORT(X) \
+  X(napi_add_env_cleanup_hook) \
   X(napi_create_array) \
   X(napi_create_async_work) \
   X(napi_create_external) \
@@ -19,6 +20,7 @@
   X(napi_get_value_external) \
   X(napi_get_value_uint32) \
   X(napi_queue_async_work) \
+  X(napi_remove_env_cleanup_hook) \
   X(napi_resolve_deferred) \
   X(napi_set_element) \
   X(napi_set_named_property) \
@@ -32,6 +34,7 @@ static void find_imports(void) {
   FOR_EACH_IMPORT(FIND_IMPORT)
 }
 
+#define napi_add_env_cleanup_hook imported_napi_add_env_cleanup_hook
 #define napi_create_array imported_napi_create_array
 #define napi_create_async_work imported_napi_create_async_work
 #define napi_create_external imported_napi_create_external
@@ -47,6 +50,7 @@ static void find_imports(void) {
 #define napi_get_value_external imported_napi_get_value_external
 #define napi_get_value_uint32 imported_napi_get_value_uint32
 #define napi_queue_async_work imported_napi_queue_async_work
+#define napi_remove_env_cleanup_hook imported_napi_remove_env_cleanup_hook
 #define napi_resolve_deferred imported_napi_resolve_deferred
 #define napi_set_element imported_napi_set_element
 #define napi_set_named_property imported_napi_set_named_property

@@ -11,7 +11,7 @@ export interface InstructionSet {
   readonly largestQuadLevel: number;
 }
 
-/** What `c/addon.c` exports. A machine is a memory and its threads; garbage collection frees it. */
+/** What `c/addon.c` exports. A machine is a memory and its threads; garbage collection frees it, or the end of its Worker. */
 export interface Addon<Machine = unknown> {
   /** Those that this processor has, fastest first. */
   instructionSets(): InstructionSet[];
@@ -28,7 +28,7 @@ export interface Addon<Machine = unknown> {
   runShared(machine: Machine, frame: number, first: number, end: number): void;
   /** With one of the host's pooled threads in place of the calling one. It resolves to whether the list ran. */
   runInBackground(machine: Machine, frame: number, first: number, end: number): Promise<boolean>;
-  /** Ends the threads and gives the pages back. */
+  /** Ends the threads and gives the pages back. No view may be touched afterwards. */
   close(machine: Machine): void;
 }
 

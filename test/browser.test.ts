@@ -80,6 +80,21 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
     return await other.evaluate((call) => playScenario(...call), scenario);
   }
 
+  test.each([
+    ["on one thread", "", 0],
+    ["on threads", "?isolated", 0],
+    ["beside a program that has taken most memories", "", 115],
+  ])(
+    "140 live sessions all run on wasm, %s",
+    async (_, query, takenMemories) => {
+      await using other = await browser.newPage();
+      await other.goto(server.url.href + query);
+      const outcome = await other.evaluate((taken) => playCrowd(140, taken), takenMemories);
+      expect(outcome).toEqual({ backends: ["wasm"], wrong: [] });
+    },
+    TIMEOUT,
+  );
+
   describe("on an isolated page", () => {
     beforeAll(() => page.goto(`${server.url.href}?isolated`), TIMEOUT);
 

@@ -36,6 +36,7 @@ function tileFor({ isFused }: Kernels): Host["tile"] {
 /** An instance of the kernels with a memory of its own. */
 export class WasmHost implements Host {
   readonly lanes = 4;
+  readonly isScarce = true;
   readonly threads: number;
   readonly tile: Host["tile"];
   readonly largestQuadLevel: number;
@@ -70,7 +71,7 @@ export class WasmHost implements Host {
   }
 
   executeSlice(frame: number, first: number, end: number, cost: number): Promise<void> | undefined {
-    if (this.#team?.isBroken === false && cost >= LEAST_SHARED_COST) return this.#team.execute(frame, first, end);
+    if (this.#team?.isFree && cost >= LEAST_SHARED_COST) return this.#team.execute(frame, first, end);
     this.execute(frame, first, end);
     return undefined;
   }

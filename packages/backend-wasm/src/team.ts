@@ -57,6 +57,7 @@ export class Team {
   readonly #signals: Int32Array;
   #hasLostWorker = false;
   #isBroken = false;
+  #isWaiting = false;
 
   /** How much memory a team needs for itself. */
   static bytesFor(threads: number): number {
@@ -81,6 +82,11 @@ export class Team {
   /** After a helper has died at work, the team takes no more lists. */
   get isBroken(): boolean {
     return this.#isBroken;
+  }
+
+  /** While one session waits for a helper, another in the same memory works alone. */
+  get isFree(): boolean {
+    return !this.#isBroken && !this.#isWaiting;
   }
 
   noteGrowth(): void {
@@ -116,6 +122,7 @@ export class Team {
   /** A helper is slow with its tile, or dead. The event loop must run for a death to be reported. */
   async #awaitHelpers(): Promise<void> {
     let waits = 0;
+    this.#isWaiting = true;
     do {
       await new Promise((resolve) => setTimeout(resolve));
       const isOverdue = ++waits > (this.#hasLostWorker ? WAITS_AFTER_A_LOSS : MOST_WAITS);
@@ -126,5 +133,6 @@ export class Team {
         throw new SardonyxError("BACKEND_FAILED", "A worker thread died during the run. Later runs use one thread.");
       }
     } while (!this.#exports.lead(this.#address));
+    this.#isWaiting = false;
   }
 }

@@ -1,18 +1,16 @@
-import type { Device, StartOptions } from "@sardonyx/core/plugin";
-import type { Host } from "./host.ts";
+import type { Device } from "@sardonyx/core/plugin";
 import { checkRoomForWeights } from "./memory/weight-space.ts";
-import { type SimdBuffer, Workspace } from "./memory/workspace.ts";
+import type { SimdBuffer, Workspace } from "./memory/workspace.ts";
 import { prepareSegment } from "./segment.ts";
 import { Weights } from "./weights.ts";
 
-/** Runs a session's nodes on a host. It takes all of the host's memory as free, whatever was there before. */
-export function createDevice(host: Host, options: StartOptions, release: () => void): Device<SimdBuffer> {
-  const workspace = new Workspace(host, options);
+/** Runs a session's nodes on a host. */
+export function createDevice(workspace: Workspace, release: () => void): Device<SimdBuffer> {
   const weights = new Weights(workspace);
   return {
     prepare: (segment) => prepareSegment(segment, workspace, weights),
     loadWeights: (control) => weights.load(control),
-    checkRoomForWeights: (bytes) => checkRoomForWeights(host, workspace.heap, bytes),
+    checkRoomForWeights: (bytes) => checkRoomForWeights(workspace.host, workspace.heap, bytes),
     upload: (tensor) => workspace.upload(tensor),
     download: (buffer) => workspace.download(buffer),
     read: (buffer) => workspace.download(buffer),

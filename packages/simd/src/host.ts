@@ -17,6 +17,8 @@ export interface Host {
   readonly buffer: ArrayBufferLike;
   /** False once it has failed in a way that another session should not meet. */
   readonly isReusable: boolean;
+  /** Whether only so many can exist at a time. Sessions may then share one, and their slices may overlap. */
+  readonly isScarce?: boolean;
   /** Makes the memory at least this long, or returns false. */
   grow(byteLength: number): boolean;
   /** Makes a memory of its own for weights, which only commands can reach. Returns its slot, unless there is no room. */

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { Heap } from "../src/memory/heap.ts";
+import { HostMemory } from "../src/memory/host-memory.ts";
 
 const START = 128;
 
@@ -17,7 +18,8 @@ function heapOf({ limit = Infinity, capacity = 2 ** 24 } = {}) {
       return true;
     },
   };
-  return { host, heap: new Heap(host, limit) };
+  const memory = new HostMemory(host);
+  return { host, heap: new Heap(memory, limit), memory };
 }
 
 const outOfMemory = (text) =>
@@ -72,6 +74,19 @@ test("a host that cannot grow is an error, and the heap stays usable", () => {
   const { heap } = heapOf({ capacity: 4096 });
   expect(() => heap.allocate(4096)).toThrow(outOfMemory("smaller inputs"));
   expect(heap.allocate(2048).address).toBe(START);
+});
+
+test("a heap that is cleared gives back all that it held, once, and nothing of another's", () => {
+  const { heap, memory } = heapOf();
+  const other = new Heap(memory, Infinity);
+  const shrunk = heap.allocate(256);
+  heap.free(shrunk, 64);
+  heap.allocateWeights(64);
+  expect(other.allocate(128).address).toBe(START + 128);
+  heap.clear();
+  expect(other.allocate(128).address).toBe(START);
+  heap.free({ address: START, bytes: 64 });
+  expect(other.allocate(64).address).toBe(START + 256);
 });
 
 test("live allocations never overlap, and freeing all gives everything back", () => {

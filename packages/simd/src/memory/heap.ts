@@ -1,47 +1,36 @@
 import { SardonyxError } from "@sardonyx/core";
-import type { Host } from "../host.ts";
+import { type Allocation, alignedSize, type HostMemory } from "./host-memory.ts";
 
-const CACHE_LINE = 64;
-/** Kernels load whole vectors, which may reach this far past the last buffer. */
-export const SPARE_BYTES = 1024;
+export { type Allocation, alignedSize, SPARE_BYTES } from "./host-memory.ts";
 
-export function alignedSize(bytes: number): number {
-  return Math.ceil(bytes / CACHE_LINE) * CACHE_LINE;
-}
-
-export interface Allocation {
-  readonly address: number;
-  readonly bytes: number;
-}
-
-/** Hands out a host's memory. The kernels themselves never allocate. */
+/** What one session holds of a host's memory, within its limit. The kernels themselves never allocate. */
 export class Heap {
   readonly limit: number;
   /** Whether packed weights are left out of what counts against the limit. */
   readonly exemptsWeights: boolean;
   weightBytes = 0;
-  readonly #host: Host;
-  /** In order of address, and never adjacent to one another or to the top. */
-  readonly #holes: Allocation[] = [];
+  readonly #memory: HostMemory;
+  /** The size of each allocation, by its address. */
+  readonly #held = new Map<number, number>();
   #used = 0;
-  #top: number;
-  #words: Int32Array;
 
-  constructor(host: Host, limit: number, exemptsWeights = false) {
+  constructor(memory: HostMemory, limit: number, exemptsWeights = false) {
     this.limit = limit;
     this.exemptsWeights = exemptsWeights;
-    this.#host = host;
-    this.#top = alignedSize(host.heapStart);
-    this.#words = new Int32Array(host.buffer);
+    this.#memory = memory;
   }
 
-  /** All of the memory, until the next allocation. */
+  /** All of the memory, until the next allocation or wait. */
   get words(): Int32Array {
-    return this.#words;
+    return this.#memory.words;
+  }
+
+  get heldBytes(): number {
+    return this.#used + this.weightBytes;
   }
 
   bytesAt(address: number, length: number): Uint8Array {
-    return new Uint8Array(this.#words.buffer, address, length);
+    return new Uint8Array(this.words.buffer, address, length);
   }
 
   allocate(wanted: number): Allocation {
@@ -49,56 +38,40 @@ export class Heap {
     const counted = this.#used + (this.exemptsWeights ? 0 : this.weightBytes);
     if (counted + bytes > this.limit)
       throw this.#noRoom(bytes, `Option "memoryLimit" allows ${megabytes(this.limit)}.`);
-    const allocation = this.#takeHole(bytes) ?? this.#extend(bytes);
+    const allocation = this.#take(bytes);
     this.#used += bytes;
     return allocation;
   }
 
-  /** The address of room that is never freed. The caller checks the limit, and adds to `weightBytes`. */
+  /** The address of room that lasts as long as the session. The caller checks the limit, and adds to `weightBytes`. */
   allocateWeights(bytes: number): number {
-    return this.#extend(bytes).address;
+    return this.#take(alignedSize(Math.max(bytes, 1))).address;
   }
 
-  #takeHole(bytes: number): Allocation | undefined {
-    let best = -1;
-    for (const [index, hole] of this.#holes.entries()) {
-      if (hole.bytes >= bytes && (best < 0 || hole.bytes < this.#holes[best].bytes)) best = index;
-    }
-    if (best < 0) return undefined;
-    const hole = this.#holes[best];
-    if (hole.bytes === bytes) this.#holes.splice(best, 1);
-    else this.#holes[best] = { address: hole.address + bytes, bytes: hole.bytes - bytes };
-    return { address: hole.address, bytes };
+  /** Frees an allocation, or all of it after its first `kept` bytes, which are an aligned size. */
+  free({ address, bytes }: Allocation, kept = 0): void {
+    // After `clear`, the same address may be another session's.
+    if (kept === bytes || !this.#held.delete(address)) return;
+    if (kept > 0) this.#held.set(address, kept);
+    this.#used -= bytes - kept;
+    this.#memory.free({ address: address + kept, bytes: bytes - kept });
   }
 
-  free(allocation: Allocation): void {
-    let { address, bytes } = allocation;
-    this.#used -= bytes;
-    let index = this.#holes.findLastIndex((hole) => hole.address < address) + 1;
-    const before = this.#holes[index - 1];
-    if (this.#holes[index]?.address === address + bytes) bytes += this.#holes.splice(index, 1)[0].bytes;
-    if (before && before.address + before.bytes === address) {
-      this.#holes.splice(--index, 1);
-      address = before.address;
-      bytes += before.bytes;
-    }
-    if (address + bytes === this.#top) this.#top = address;
-    else this.#holes.splice(index, 0, { address, bytes });
+  /** Gives everything back, for the other sessions in the memory. */
+  clear(): void {
+    for (const [address, bytes] of this.#held) this.#memory.free({ address, bytes });
+    this.#held.clear();
   }
 
-  #extend(bytes: number): Allocation {
-    const address = this.#top;
-    const needed = address + bytes + SPARE_BYTES;
-    if (needed > this.#words.byteLength) {
-      if (!this.#host.grow(needed)) throw this.#noRoom(bytes, "Try smaller inputs or a smaller model.");
-      this.#words = new Int32Array(this.#host.buffer);
-    }
-    this.#top += bytes;
-    return { address, bytes };
+  #take(bytes: number): Allocation {
+    const allocation = this.#memory.take(bytes);
+    if (!allocation) throw this.#noRoom(bytes, "Try smaller inputs or a smaller model.");
+    this.#held.set(allocation.address, bytes);
+    return allocation;
   }
 
   #noRoom(bytes: number, advice: string): SardonyxError {
-    const problem = `There is no room for ${megabytes(bytes)} more, beside the ${megabytes(this.#used + this.weightBytes)} in use.`;
+    const problem = `There is no room for ${megabytes(bytes)} more, beside the ${megabytes(this.heldBytes)} in use.`;
     return new SardonyxError("OUT_OF_MEMORY", `${problem} ${advice}`);
   }
 }

@@ -134,13 +134,21 @@ export class Packer {
     }
   }
 
-  #stage({ job, start, bytes }: Piece): Staged {
-    const { heap } = this.#workspace;
-    const buffer = heap.allocate(bytes);
-    const reading = readBytes(job.origin.source, heap.bytesAt(buffer.address, bytes), start);
+  #stage(piece: Piece): Staged {
+    const buffer = this.#workspace.heap.allocate(piece.bytes);
+    const reading = this.#read(piece, buffer.address);
     // A failure is met when the piece has its turn.
     reading.catch(() => {});
     return { buffer, reading };
+  }
+
+  /** Another session in the same memory may grow it meanwhile, which empties the view. Then the read starts again. */
+  async #read(piece: Piece, address: number): Promise<void> {
+    const target = this.#workspace.heap.bytesAt(address, piece.bytes);
+    await readBytes(piece.job.origin.source, target, piece.start).catch((error) => {
+      if (target.length === piece.bytes) throw error;
+    });
+    if (target.length < piece.bytes) await this.#read(piece, address);
   }
 
   /** `written` counts the elements of the earlier pieces, and `size` those of this one. */

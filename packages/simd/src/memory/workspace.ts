@@ -10,6 +10,7 @@ import {
 } from "@sardonyx/core/plugin";
 import type { Host } from "../host.ts";
 import { type Allocation, alignedSize, Heap } from "./heap.ts";
+import type { HostMemory } from "./host-memory.ts";
 import { Packer } from "./packer.ts";
 
 /** A dense, row-major tensor in the host's memory. */
@@ -24,9 +25,9 @@ export class Workspace {
   readonly packer: Packer = new Packer(this);
   #arena: Allocation | undefined;
 
-  constructor(host: Host, { memoryLimit, exemptsWeights }: StartOptions) {
-    this.host = host;
-    this.heap = new Heap(host, memoryLimit, exemptsWeights);
+  constructor(memory: HostMemory, { memoryLimit, exemptsWeights }: StartOptions) {
+    this.host = memory.host;
+    this.heap = new Heap(memory, memoryLimit, exemptsWeights);
   }
 
   /** The address of the arena, which grows to this size if it must. Its contents last for one run of a plan. */
@@ -60,10 +61,10 @@ export class Workspace {
   }
 
   /** Keeps only the start of a buffer, under these dims. */
-  shrink({ type, allocation: { address, bytes } }: SimdBuffer, dims: Dims): SimdBuffer {
+  shrink({ type, allocation }: SimdBuffer, dims: Dims): SimdBuffer {
     const kept = alignedSize(Math.max(byteLengthOf(type, sizeOf(dims)), 1));
-    if (kept < bytes) this.heap.free({ address: address + kept, bytes: bytes - kept });
-    return { type, dims, allocation: { address, bytes: kept } };
+    this.heap.free(allocation, kept);
+    return { type, dims, allocation: { address: allocation.address, bytes: kept } };
   }
 
   resize(buffer: SimdBuffer, axis: number, kept: number, size: number): SimdBuffer {

@@ -13,7 +13,7 @@ export const DOWNLOAD_FLAGS: Flags = {
   "no-cache": { help: "Neither keep downloads nor use kept ones" },
 };
 
-export function isDownload(source: string): boolean {
+function isDownload(source: string): boolean {
   return /^https?:\/\//i.test(source);
 }
 

@@ -97,7 +97,7 @@ describe("a source", () => {
   test("that is a Blob is read once, in pieces", async () => {
     const blob = new WatchedBlob([chain.embedded]);
     expect(await runOnce(blob, feeds)).toEqual(expected);
-    expect(Math.max(...blob.reads)).toBeLessThanOrEqual(4 * MEBIBYTE);
+    expect(Math.max(...blob.reads)).toBeLessThanOrEqual(2 * MEBIBYTE);
     expect(blob.bytesRead / blob.size).toBeCloseTo(1, 1);
   });
 

@@ -15,7 +15,7 @@ const product = (weights = "w", output = "y") => node("MatMul", ["x", weights], 
 const branch = (nodes, initializers?) => subgraph({ nodes, outputs: ["z"], initializers });
 const nBits = { K: 1024, N: 8300, bits: 4, block_size: 32 };
 
-/** Over 4 MB, so that it is packed in pieces, and with a last panel that is not full. */
+/** Over 2 MB, so that it is packed in pieces, and with a last panel that is not full. */
 const [DEPTH, COLUMNS] = [1031, 1100];
 
 /** `feeds` are those of one run after another. */

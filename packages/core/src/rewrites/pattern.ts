@@ -1,5 +1,4 @@
 import type { Operator } from "../graph/operator.ts";
-import { runsInCore } from "../graph/operator.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
 import { Add, Div, Mul, Pow } from "../operators/arithmetic.ts";
 import { type DataType, isFloat, type ValueType } from "../tensor/data-types.ts";
@@ -92,10 +91,10 @@ function keepsRank(x: Value, { nodes }: Match): boolean {
   return constants.every((constant) => (constant?.dims?.length ?? 0) <= (x.dims?.length ?? 0));
 }
 
-/** Matches a float computation of the value named "x" that ends in `root`, if it can be replaced as a whole. */
+/** Matches a float computation of the value named "x" that ends in `root`, an Add, Mul or Div, if it can be replaced as a whole. */
 export function matchFloatPattern(pattern: Pattern, root: Node): Match | undefined {
-  if (!root.operator.shapes || runsInCore(root.operator) || !isFloat(root.outputs[0].type as DataType))
-    return undefined;
+  const isArithmetic = root.operator === Add || root.operator === Mul || root.operator === Div;
+  if (!isArithmetic || !isFloat(root.outputs[0].type as DataType)) return undefined;
   const matches = pattern(root.outputs[0], { values: {}, nodes: [] });
   return matches.find((match) => isSelfContained(root, match) && keepsRank(match.values.x, match));
 }

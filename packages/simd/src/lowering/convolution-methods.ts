@@ -29,6 +29,8 @@ export interface Method {
   /** Names the packed form of the weights. */
   readonly form: string;
   readonly addsResidual: boolean;
+  /** Whether it gives noise where a direct sum is exactly zero. */
+  readonly isNoisy?: boolean;
   pack(plan: PlanBuilder, weights: View): View;
   emit(plan: PlanBuilder, operands: Operands, geometry: ConvGeometry): void;
 }
@@ -76,6 +78,7 @@ export function direct(groups: number): Method {
 export function winograd(side: number): Method {
   return {
     form: `winograd ${side}`,
+    isNoisy: true,
     addsResidual: true,
     pack: (plan, weights) => packWinograd(plan, weights, side),
     emit(plan, operands, { batch, inputChannels, window }) {

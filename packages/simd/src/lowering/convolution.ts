@@ -24,11 +24,10 @@ function chooseMethod(
   weights: Value,
   output: Dims | undefined,
   { group, strides = [], dilations = [] }: FilterAttributes,
-  allowsNoise: boolean,
 ): Method {
   const dims = weights.dims as Dims;
   if (group > 1 && dims[1] === 1) return depthwise;
-  if (group > 1 || !weights.constant || !allowsNoise || strides.some((stride) => stride !== 1)) return direct(group);
+  if (group > 1 || !weights.constant || strides.some((stride) => stride !== 1)) return direct(group);
   if (dims.length === 3)
     return suitsLineWinograd(dims, dilations[0] ?? 1, output?.[2]) ? winograd(LINE_SIDE) : direct(1);
   const side = dilations.every((step) => step === 1) && sameDims(dims.slice(2), [3, 3]) && winogradSide(dims, output);
@@ -55,8 +54,14 @@ export const convolutions: readonly Lowering[] = [
         outputs: [y],
         attributes,
       } = node;
-      const allowsNoise = !needsExactZeros(node);
-      const methodFor = (output: Dims | undefined) => chooseMethod(w, output, attributes, allowsNoise);
+      let isExact: boolean | undefined;
+      const methodFor = (output: Dims | undefined) => {
+        const method = chooseMethod(w, output, attributes);
+        if (!method.isNoisy) return method;
+        // Asked last, since it reads the weights.
+        isExact ??= needsExactZeros(node);
+        return isExact ? direct(1) : method;
+      };
       const expected = methodFor(y.dims);
       weights.packed(w, expected.form, expected.pack);
       const mayBeShort = w.dims?.length === 3 && methodFor([1, 1, 1]).form !== expected.form && !y.dims?.[2];

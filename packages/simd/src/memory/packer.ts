@@ -1,5 +1,5 @@
 // Brings weights from wherever they are stored into their packed form. Asking for a form only notes the work, so that
-// the room for all of a model is known before any of it is read. The work then goes a few megabytes at a time through
+// the room for all of a model is known before any of it is read. The work then goes two megabytes at a time through
 // a staging buffer: while the threads pack one piece, the next is read.
 
 import { narrow, type Origin, readBytes, restride, storageOf } from "@sardonyx/core/internal";
@@ -13,7 +13,7 @@ import type { Allocation } from "./heap.ts";
 import { placeWeights } from "./weight-space.ts";
 import type { Workspace } from "./workspace.ts";
 
-const PIECE_BYTES = 2 ** 22;
+const PIECE_BYTES = 2 ** 21;
 
 /** Says that a packing may be given the source in slices of an axis, and how their results make the whole. */
 export interface Cut {

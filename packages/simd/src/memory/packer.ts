@@ -14,6 +14,8 @@ import { placeWeights } from "./weight-space.ts";
 import type { Workspace } from "./workspace.ts";
 
 const PIECE_BYTES = 2 ** 21;
+/** Any piece may be the first to touch all the pages of its weight. Counting them keeps large ones off the event loop. */
+const FRESH_BYTE_COST = 4;
 
 /** Says that a packing may be given the source in slices of an axis, and how their results make the whole. */
 export interface Cut {
@@ -116,7 +118,7 @@ export class Packer {
           // Nothing may be allocated during a read, since a memory that grows may move.
           plan.bindForPacking();
           if (next && storageOf(next.job.origin.source)) staged.push(this.#stage(next));
-          await plan.runSlices({ pause });
+          await plan.runSlices({ pause }, piece.job.packed.storage.bytes * FRESH_BYTE_COST);
         } finally {
           plan.dispose();
         }

@@ -154,7 +154,8 @@ export class SimdPlan implements Plan<SimdBuffer> {
     this.#workspace.heap.free(this.#allocation);
   }
 
-  async runSlices({ pause, onTime }: PlanRunOptions): Promise<void> {
+  /** `hiddenCost` is what each slice may cost beside its arithmetic. */
+  async runSlices({ pause, onTime }: PlanRunOptions, hiddenCost = 0): Promise<void> {
     const { host } = this.#workspace;
     let first = this.#commands;
     for (const slice of onTime ? this.#image.groups : this.#image.slices) {
@@ -163,7 +164,7 @@ export class SimdPlan implements Plan<SimdBuffer> {
       if (pausing) await pausing;
       const started = onTime ? performance.now() : 0;
       const end = this.#commands + slice.end;
-      const waiting = host.executeSlice(this.#allocation.address, first, end, slice.cost);
+      const waiting = host.executeSlice(this.#allocation.address, first, end, slice.cost + hiddenCost);
       if (waiting) await waiting;
       this.#checkIndices();
       onTime?.((slice as GroupSlice).nodes, performance.now() - started);

@@ -4,12 +4,13 @@ export type { Turns, TurnsResult } from "./backends/contract.ts";
 export { RunControl } from "./execution/run-control.ts";
 export { findMiscalculation } from "./execution/self-test.ts";
 export { blockGatherGeometry } from "./geometry/block-gather.ts";
-export { oncePerNode } from "./geometry/ml.ts";
+export { defaultLabelOf, oncePerNode } from "./geometry/ml.ts";
 export {
   channelsLast,
   denseIn,
   isBroadcast,
   isDense,
+  type MergedAxes,
   mergeAxes,
   type Order,
   orderOf,

@@ -6,7 +6,7 @@ import { withLoadOptions } from "./downloads.ts";
 export const SESSION_FLAGS: Flags = {
   backends: { value: "NAMES", help: "Use only these, best first, such as wasm,cpu" },
   threads: { value: "N", help: "How many threads compute" },
-  "memory-limit": { value: "BYTES", help: "The most memory that a model's tensors may take (4 GiB, and weights)" },
+  "memory-limit": { value: "BYTES", help: "The most memory that a model's tensors may take (4 GiB beside weights)" },
 };
 
 export function readSessionOptions(args: Arguments): SessionOptions {

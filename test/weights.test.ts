@@ -181,6 +181,10 @@ describe("a source", () => {
 describe("feeding an initializer, which needs the other weights again,", () => {
   const { embedded } = filesOf({ ...CHAIN, feedable: ["w1"] });
   const overriding = { ...feeds, w1: CHAIN.weights.w0 };
+  const expectRightAnswers = async (session) => {
+    await using inMemory = await InferenceSession.create(embedded);
+    for (const given of [overriding, feeds]) expect(await session.run(given)).toEqual(await inMemory.run(given));
+  };
   const replace = (path) => renameSync(save(chain.graph), path);
 
   test.each([
@@ -190,14 +194,12 @@ describe("feeding an initializer, which needs the other weights again,", () => {
     const path = save(embedded);
     await using session = await InferenceSession.create(path);
     change(path);
-    expect(await session.run(overriding)).toEqual(await runOnce(embedded, overriding));
-    expect(await session.run(feeds)).toEqual(expected);
+    await expectRightAnswers(session);
   });
 
   test("works from a Blob", async () => {
     await using session = await InferenceSession.create(new Blob([embedded]));
-    expect(await session.run(overriding)).toEqual(await runOnce(embedded, overriding));
-    expect(await session.run(feeds)).toEqual(expected);
+    await expectRightAnswers(session);
   });
 
   test.each([
@@ -227,7 +229,7 @@ describe.each(FAST)("on %s", (backend) => {
   test("a limit refuses the weights before they are read, and gives both sizes", async () => {
     const blob = new WatchedBlob([chain.embedded]);
     expect(await failureOf(InferenceSession.create(blob, { backends, memoryLimit: 10 * MEBIBYTE }))).toMatch(
-      /^OUT_OF_MEMORY: The weights need 12\.\d+ MiB, and option "memoryLimit" allows 10 MiB\.$/,
+      /^OUT_OF_MEMORY: The weights need 12\.\d+ MiB\. Option "memoryLimit" allows 10 MiB\.$/,
     );
     expect(blob.bytesRead).toBeLessThan(MEBIBYTE / 4);
   });
@@ -280,7 +282,7 @@ function saveTables(count, rows) {
 describe.skipIf(process.platform === "win32")("large weights", () => {
   test("beyond 4 GB are refused by wasm, with both sizes", async () => {
     const creating = InferenceSession.create(saveTables(5, 2 ** 18), { backends: ["wasm"] });
-    expect(await failureOf(creating)).toMatch(/^OUT_OF_MEMORY: The weights need 5 GiB, and .* ends at 4 GiB/);
+    expect(await failureOf(creating)).toMatch(/^OUT_OF_MEMORY: The weights need 5 GiB\. .* ends at 4 GiB/);
   });
 
   test.skipIf(missingAddon)("lie in banks on native, which go with their session", async () => {

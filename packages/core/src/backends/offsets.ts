@@ -1,5 +1,5 @@
 /** A piece of memory that is in use from one step to another, both included. */
-export interface Lifetime {
+interface Lifetime {
   readonly bytes: number;
   readonly first: number;
   readonly last: number;

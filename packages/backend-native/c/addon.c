@@ -44,6 +44,25 @@ static void finalise(napi_env env, void *data, void *machine) {
   drop_machine(machine);
 }
 
+// Bun and Deno run no finalisers when a Worker ends, so each machine has a hook that ends it with its host.
+typedef struct {
+  Machine *machine;
+  bool is_pending;
+} Hook;
+
+static void end_with_host(void *data) {
+  Hook *hook = data;
+  hook->is_pending = false;
+  end_machine(hook->machine);
+}
+
+static void finalise_handle(napi_env env, void *machine, void *data) {
+  Hook *hook = data;
+  if (hook->is_pending) napi_remove_env_cleanup_hook(env, end_with_host, hook);
+  free(hook);
+  drop_machine(machine);
+}
+
 static napi_value instruction_sets(napi_env env, napi_callback_info info) {
   (void)info;
   const InstructionSet *sets[MOST_INSTRUCTION_SETS];
@@ -69,9 +88,15 @@ static napi_value create(napi_env env, napi_callback_info info) {
   if (index >= (uint32_t)list_instruction_sets(sets) || (int)threads < 1) return fail(env, "There is no such machine.");
   Machine *machine = create_machine(sets[index], threads);
   if (!machine) return fail(env, "the system refuses to reserve 8 GB of address space");
-  if (napi_create_external(env, machine, finalise, machine, &handle) == napi_ok) return handle;
-  drop_machine(machine);
-  return fail(env, "this host cannot hold a native object");
+  Hook *hook = calloc(1, sizeof(Hook));
+  if (!hook || napi_create_external(env, machine, finalise_handle, hook, &handle) != napi_ok) {
+    free(hook);
+    drop_machine(machine);
+    return fail(env, "this host cannot hold a native object");
+  }
+  hook->machine = machine;
+  hook->is_pending = napi_add_env_cleanup_hook(env, end_with_host, hook) == napi_ok;
+  return handle;
 }
 
 static napi_value grow(napi_env env, napi_callback_info info) {
@@ -83,6 +108,23 @@ static napi_value grow(napi_env env, napi_callback_info info) {
   if (!memory || napi_create_external_arraybuffer(env, memory, bytes, finalise, machine, &buffer) != napi_ok) return NULL;
   hold_machine(machine);
   return buffer;
+}
+
+static napi_value add_bank_to(napi_env env, napi_callback_info info) {
+  napi_value arguments[MOST_ARGUMENTS], index;
+  read_arguments(env, info, arguments);
+  Machine *machine = machine_of(env, arguments[0]);
+  if (!machine) return NULL;
+  napi_create_int32(env, add_bank(machine, uint32_of(env, arguments[1])), &index);
+  return index;
+}
+
+static napi_value drop_banks_of(napi_env env, napi_callback_info info) {
+  napi_value arguments[MOST_ARGUMENTS];
+  read_arguments(env, info, arguments);
+  Machine *machine = machine_of(env, arguments[0]);
+  if (machine) drop_banks(machine);
+  return NULL;
 }
 
 // Returns the machine, or throws.
@@ -169,6 +211,8 @@ NAPI_MODULE_INIT() {
       {.utf8name = "instructionSets", .method = instruction_sets},
       {.utf8name = "create", .method = create},
       {.utf8name = "grow", .method = grow},
+      {.utf8name = "addBank", .method = add_bank_to},
+      {.utf8name = "dropBanks", .method = drop_banks_of},
       {.utf8name = "run", .method = run},
       {.utf8name = "runShared", .method = run_shared},
       {.utf8name = "runInBackground", .method = run_in_background},

@@ -1,5 +1,6 @@
 import type { Host } from "@sardonyx/simd";
 import type { Addon, InstructionSet } from "./addon.ts";
+import { placeInBanks, type Weight } from "./banks.ts";
 
 const PAGE_BYTES = 65536;
 /** One page short of 4 GB, so that the address after the last byte fits 32 bits. */
@@ -17,8 +18,8 @@ export class NativeHost implements Host {
   readonly tile = "tall";
   /** The event loop is free anyway, so this only bounds how long cancelling takes: some tens of milliseconds. */
   readonly sliceCost = 8e9;
-  /** Address 0 stands for an operand that is left out. */
-  readonly heapStart = 64;
+  /** The addresses of the banks come first: see `MOST_BANKS` in `c/machine.c`. */
+  readonly heapStart = 4096;
   readonly isReusable = true;
   buffer: ArrayBufferLike = new ArrayBuffer(0);
   readonly #addon: Addon;
@@ -44,6 +45,15 @@ export class NativeHost implements Host {
     const grown = this.#addon.grow(this.#machine, byteLength);
     if (grown) this.buffer = grown;
     return grown !== undefined;
+  }
+
+  placeInBanks(weights: readonly Weight[]): boolean {
+    const { addBank } = this.#addon;
+    return !!addBank && placeInBanks(weights, (byteLength) => addBank(this.#machine, byteLength));
+  }
+
+  dropBanks(): void {
+    this.#addon.dropBanks?.(this.#machine);
   }
 
   execute(frame: number, first: number, end: number): void {

@@ -1,8 +1,8 @@
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import { nativeBackend } from "@sardonyx/backend-native";
 import { wasmBackend } from "@sardonyx/backend-wasm";
-import { webglBackend } from "@sardonyx/backend-webgl";
 import { registerBackend } from "@sardonyx/core";
+import { webglBackend } from "#webgl";
 
 registerBackend(nativeBackend);
 registerBackend(webglBackend);
@@ -35,5 +35,5 @@ export {
   type ValueType,
 } from "@sardonyx/core";
 export { type DiffOptions, type DiffReport, diffBackends } from "@sardonyx/core/diff";
-export { type LoadOptions, loadModel, type Model, type ModelSource } from "@sardonyx/onnx-loader";
+export { type LoadOptions, loadFile, loadModel, type Model, type ModelSource } from "@sardonyx/onnx-loader";
 export { InferenceSession, type SessionOptions } from "./session.ts";

@@ -17,8 +17,17 @@ export interface Host {
   readonly buffer: ArrayBufferLike;
   /** False once it has failed in a way that another session should not meet. */
   readonly isReusable: boolean;
+  /** Whether only so many can exist at a time. Sessions may then share one, and their slices may overlap. */
+  readonly isScarce?: boolean;
   /** Makes the memory at least this long, or returns false. */
   grow(byteLength: number): boolean;
+  /**
+   * Gives weights memories of their own, which only commands can reach: it sets the negative `slot` and the `base` of
+   * each. It returns false for weights that are better off in the heap, and throws if there is no room.
+   */
+  placeInBanks?(weights: readonly { readonly bytes: number; slot: number; base: number }[]): boolean;
+  /** Frees all the banks. */
+  dropBanks?(): void;
   /** Runs the commands from address `first` up to `end` on the calling thread. */
   execute(frame: number, first: number, end: number): void;
   /** The same on the threads that suit work of this cost. It returns a promise only if it has to wait for one. */

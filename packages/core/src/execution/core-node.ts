@@ -8,6 +8,7 @@ import type { Program } from "./program.ts";
 import { type Live, read, release } from "./resident.ts";
 import type { RunControl } from "./run-control.ts";
 import type { RunValues } from "./run-values.ts";
+import type { Stage } from "./stage.ts";
 
 async function readAll<T extends RunValue | undefined>(values: readonly T[]): Promise<HostValue[]> {
   const onHost: HostValue[] = [];
@@ -27,6 +28,10 @@ export class CoreNode {
     this.reads = node.inputs.filter((input) => input !== undefined);
     this.writes = node.outputs;
     this.#bodies = Object.fromEntries(Object.entries(node.bodies).map(([name, body]) => [name, compile(body)]));
+  }
+
+  allStages(): Stage[] {
+    return Object.values(this.#bodies).flatMap((body) => body.allStages());
   }
 
   dispose(): void {

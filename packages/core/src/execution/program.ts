@@ -111,6 +111,11 @@ export class Program {
     for (const piece of this.#laidOut().pieces) if (piece instanceof Stage) piece.prepare();
   }
 
+  /** Its stages, and those of all its branches and bodies. */
+  allStages(): Stage[] {
+    return this.#laidOut().pieces.flatMap((piece) => (piece instanceof Stage ? piece : piece.allStages()));
+  }
+
   /** Frees its plans. */
   dispose(): void {
     for (const part of [...(this.#layout?.pieces ?? []), ...this.#byBranches.values()]) part.dispose();

@@ -2,7 +2,7 @@
 // A session is a compiled model behind a queue. It checks each call, holds its feeds as they were, runs the program,
 // and hands the results over: as copies, or as tensors that stay in their backend.
 
-import { releaseAll } from "../backends/registry.ts";
+import type { Lineup } from "../backends/lineup.ts";
 import { asSardonyxError, SardonyxError, throwIfAborted } from "../errors.ts";
 import { copyOut } from "../execution/ownership.ts";
 import { type Live, type Resident, release } from "../execution/resident.ts";
@@ -13,7 +13,7 @@ import { type Graph, isGraph, type ValueInfo } from "../graph/graph.ts";
 import type { Value } from "../graph/typed-graph.ts";
 import type { HostValue, Tensor } from "../tensor/tensor.ts";
 import { CallQueue } from "./call-queue.ts";
-import { type Compiled, compile } from "./compile.ts";
+import { abandon, type Compiled, compile, type Streaming, startBackends } from "./compile.ts";
 import type { DeviceTensor } from "./device-tensor.ts";
 import { type DeviceFeeds, describeFeeds, type Fed, type Feeds, readFeeds } from "./feeds.ts";
 import { HeldFeeds } from "./held-feeds.ts";
@@ -67,6 +67,15 @@ export function keepBeyondRelease(session: InferenceSession): void {
   keeperOf(session).outlivesDevices = true;
 }
 
+type Opener = (starting: Promise<Lineup>) => Promise<[Graph, Streaming?]>;
+
+/** Creates a session of this class, whose backends start while `open` gets the model. */
+export let createSession: (
+  Session: typeof InferenceSession,
+  options: SessionOptions,
+  open: Opener,
+) => Promise<InferenceSession>;
+
 /** A model that is ready to run. */
 export class InferenceSession {
   /** What must be fed. Initializers that the model also lists as inputs may be fed too, but are not shown. */
@@ -75,22 +84,24 @@ export class InferenceSession {
   readonly #feedable: ReadonlyMap<string, ValueInfo>;
   readonly #outputs: ReadonlyMap<string, ValueInfo>;
   readonly #defaulted: readonly ValueInfo[];
-  readonly #options: SessionOptions & { readonly memoryLimit: number };
+  readonly #options: SessionOptions;
   readonly #queue = new CallQueue();
   readonly #keeper: Keeper;
   /** Kept only if an initializer can be fed, which needs the model again. */
   #source: Graph | undefined;
   #compiled: Compiled | undefined;
   #released: Promise<void> | undefined;
+  #streaming: Streaming | undefined;
 
   static {
     compiledOf = (session) => session.#live();
     keeperOf = (session) => session.#keeper;
+    createSession = InferenceSession.#create;
   }
 
   /** `source` is the part of `model` that the outputs need. The inputs of the rest may be fed, and are passed over. */
   protected constructor(model: Graph, source: Graph, compiled: Compiled, options: SessionOptions) {
-    const { backends, optionalBackends, threads, memoryLimit = DEFAULT_MEMORY_LIMIT } = options;
+    const { backends, optionalBackends, threads, memoryLimit } = options;
     const inferred = compiled.program.graph.outputs;
     // Values are matched to names by position, so a caller must not be able to sort these lists.
     this.inputs = Object.freeze(compiled.inputs);
@@ -101,7 +112,7 @@ export class InferenceSession {
     this.#defaulted = source.inputs.filter(isDefaulted);
     this.#source = this.#defaulted.length > 0 ? source : undefined;
     this.#options = { backends: backends?.slice(), optionalBackends: optionalBackends?.slice(), threads, memoryLimit };
-    this.#keeper = new Keeper(this.#queue, memoryLimit);
+    this.#keeper = new Keeper(this.#queue, memoryLimit ?? DEFAULT_MEMORY_LIMIT);
     this.#compiled = compiled;
   }
 
@@ -111,10 +122,29 @@ export class InferenceSession {
       const advice = 'Pass what `await loadModel(...)` returns, or import InferenceSession from "sardonyx".';
       throw new SardonyxError("INVALID_ARGUMENT", `InferenceSession.create takes a loaded model. ${advice}`);
     }
+    // biome-ignore lint/complexity/noThisInStatic: a subclass gets an instance of itself.
+    return InferenceSession.#create(this, options, async () => [model]);
+  }
+
+  static async #create(
+    Session: typeof InferenceSession,
+    options: SessionOptions,
+    open: Opener,
+  ): Promise<InferenceSession> {
     checkSessionOptions(options);
-    const source = options.outputs ? cutGraph(model, options.outputs) : model;
-    const inputs = source.inputs.filter(({ name }) => !source.constants.has(name));
-    return new this(model, source, await compile(source, inputs, options), options);
+    throwIfAborted(options.signal);
+    const starting = startBackends(options);
+    try {
+      const [model, streaming] = await open(starting);
+      const source = options.outputs ? cutGraph(model, options.outputs) : model;
+      const inputs = source.inputs.filter(({ name }) => !source.constants.has(name));
+      const session = new Session(model, source, await compile(source, inputs, options, starting, streaming), options);
+      session.#streaming = streaming;
+      return session;
+    } catch (error) {
+      await abandon(starting);
+      throw error;
+    }
   }
 
   /** The outputs that `keep` names stay in their backend, from where a later run can read them without a copy. */
@@ -152,10 +182,11 @@ export class InferenceSession {
     this.#keeper.close();
     this.#released ??= this.#queue.add(async () => {
       await this.#keeper.end();
-      const { started } = (this.#compiled as Compiled).lineup;
+      const { lineup } = this.#compiled as Compiled;
       this.#compiled = undefined;
       this.#source = undefined;
-      return releaseAll(started);
+      this.#streaming?.close();
+      return lineup.release();
     });
     return this.#released;
   }
@@ -192,8 +223,21 @@ export class InferenceSession {
   async #addInputs(added: readonly ValueInfo[], signal: AbortSignal | undefined): Promise<void> {
     const old = this.#compiled as Compiled;
     await this.#keeper.moveAllToHost();
-    this.#compiled = await compile(this.#source as Graph, [...old.inputs, ...added], { ...this.#options, signal });
-    await releaseAll(old.lineup.started);
+    const options = { ...this.#options, signal };
+    const starting = startBackends(options);
+    try {
+      this.#compiled = await compile(
+        this.#source as Graph,
+        [...old.inputs, ...added],
+        options,
+        starting,
+        this.#streaming,
+      );
+    } catch (error) {
+      await abandon(starting);
+      throw error;
+    }
+    await old.lineup.release();
   }
 
   async #execute(request: Request, held: HeldFeeds): Promise<Record<string, Fed>> {
@@ -207,7 +251,7 @@ export class InferenceSession {
       const fed = inputs.map(({ name }) => (feeds.has(name) ? held.get(name) : this.#source?.constants.get(name)));
       const wanted = new Set(outputs);
       const positions = this.outputs.flatMap(({ name }, position) => (wanted.has(name) ? [position] : []));
-      const control = new RunControl(this.#options.memoryLimit, signal, request.onTime);
+      const control = new RunControl(this.#options.memoryLimit ?? DEFAULT_MEMORY_LIMIT, signal, request.onTime);
       const results = await program.selecting(positions).run(fed as RunValue[], control, true);
       return await this.#handOver(new Map(positions.map((position, index) => [position, results[index]])), request);
     } catch (thrown) {

@@ -2,9 +2,10 @@ import { SardonyxError } from "@sardonyx/core";
 import { messageOf, printable, quote, throwIfAborted } from "@sardonyx/core/plugin";
 import { readFile, urlOfPath } from "#files";
 import { badArgument, loadFailed } from "../errors.ts";
-import { readResponse } from "./download.ts";
+import { openUrl } from "./cache.ts";
+import { collect, type Download, downloadOf } from "./download.ts";
 import type { ModelSource } from "./options.ts";
-import type { Transfer } from "./transfer.ts";
+import { Transfer } from "./transfer.ts";
 
 export interface SourceFile {
   readonly bytes: Uint8Array;
@@ -50,42 +51,92 @@ function describeUrl({ protocol, host, pathname }: URL): string {
   return host ? quote(`${protocol}//${host}${pathname}`) : `a ${protocol} URL`;
 }
 
-function describeFailure(error: unknown): string {
-  // Node's fetch says only "fetch failed", and keeps the reason in `cause`.
-  const reason = error instanceof TypeError && error.cause ? `: ${messageOf(error.cause)}` : "";
-  return printable(messageOf(error) + reason).replace(/\.$/, "");
+export function describeOrigin(what: string, url: URL | undefined): string {
+  return url ? `${what} from ${describeUrl(url)}` : what;
 }
 
-/** `what` names the file in messages. */
-export async function readSource(source: ModelSource, transfer: Transfer, what: string): Promise<SourceFile> {
+export function describeFailure(error: unknown): string {
+  // Node's fetch says only "fetch failed", and keeps the reason in `cause`.
+  const reason = error instanceof TypeError && error.cause ? `: ${messageOf(error.cause)}` : "";
+  // Hosts quote the URL, with its password and query.
+  const text = (messageOf(error) + reason).replace(/(https?:\/\/)(?:[^\s/]*@)?([^\s?]*)[^\s)"]*/gi, "$1$2");
+  return printable(text).replace(/\.$/, "");
+}
+
+async function readUrl(url: URL, transfer: Transfer): Promise<Uint8Array> {
+  const opened = await openUrl(url, transfer);
+  if ("chunks" in opened) return collect(opened);
+  if (opened.source instanceof Blob) return new Uint8Array(await opened.source.arrayBuffer());
+  return readFile(opened.source, new Transfer({ signal: transfer.signal }));
+}
+
+/** Where to look for the data of a model that the caller fetched. After a redirect, that is only a guess. */
+function urlOfResponse({ url, redirected }: Response, transfer: Transfer): URL | undefined {
+  if (!/^https?:/.test(url)) return undefined;
+  transfer.advice = ' A Response does not say how it was asked for: pass the URL and option "headers" in its place.';
+  // A redirect's target may be a stranger, and its query is signed for that one file.
+  transfer.client.origin ??= redirected ? "none" : new URL(url).origin;
+  return new URL(redirected ? url.split("?")[0] : url);
+}
+
+/** What to do with each kind of source. */
+interface Takers<T> {
+  file(url: URL): Promise<T>;
+  remote(url: URL): Promise<T>;
+  blob(blob: Blob): Promise<T>;
+  download(download: Download): Promise<T>;
+}
+
+/** For a source other than bytes. `what` names the file in messages. */
+export async function takeSource<T>(
+  source: ModelSource,
+  transfer: Transfer,
+  what: string,
+  take: Takers<T>,
+): Promise<{ taken: T; url?: URL }> {
   const { signal } = transfer;
   throwIfAborted(signal);
-  const given = viewOfBytes(source);
-  if (given) return { bytes: given, isOwned: false };
-
   let url: URL | undefined;
-  let bytes: Uint8Array;
+  let taken: T;
   try {
     if (typeof source === "string" || source instanceof URL) {
       url = parseLocation(source, what);
-      if (url.protocol === "file:") bytes = await readFile(url, transfer);
-      else bytes = await readResponse(await fetch(url, { signal }), transfer);
+      taken = await (url.protocol === "file:" ? take.file(url) : take.remote(url));
     } else if (source instanceof Blob) {
-      transfer.begin(source.size);
-      bytes = new Uint8Array(await source.arrayBuffer());
-      transfer.advance(bytes.length);
+      taken = await take.blob(source);
     } else if (source instanceof Response) {
-      url = /^https?:/.test(source.url) ? new URL(source.url) : undefined;
-      bytes = await readResponse(source, transfer);
+      url = urlOfResponse(source, transfer);
+      taken = await take.download(downloadOf(source, transfer));
     } else {
       throw badArgument(`Expected bytes, a Blob, a Response, a path or a URL for ${what}, not ${classOf(source)}.`);
     }
   } catch (error) {
     throwIfAborted(signal);
     if (error instanceof SardonyxError) throw error;
-    throw loadFailed(`Cannot read ${what}${url ? ` from ${describeUrl(url)}` : ""}: ${describeFailure(error)}.`, error);
+    const advice = url?.host && !(source instanceof Response) ? transfer.advice : "";
+    throw loadFailed(`Cannot read ${describeOrigin(what, url)}: ${describeFailure(error)}.${advice}`, error);
   }
   throwIfAborted(signal);
   transfer.end();
-  return { bytes, isOwned: true, url };
+  return { taken, url };
+}
+
+async function readBlob(blob: Blob, transfer: Transfer): Promise<Uint8Array> {
+  transfer.begin(blob.size);
+  const bytes = new Uint8Array(await blob.arrayBuffer());
+  transfer.advance(bytes.length);
+  return bytes;
+}
+
+export async function readSource(source: ModelSource, transfer: Transfer, what: string): Promise<SourceFile> {
+  throwIfAborted(transfer.signal);
+  const given = viewOfBytes(source);
+  if (given) return { bytes: given, isOwned: false };
+  const { taken, url } = await takeSource(source, transfer, what, {
+    file: (path) => readFile(path, transfer),
+    remote: (address) => readUrl(address, transfer),
+    blob: (blob) => readBlob(blob, transfer),
+    download: collect,
+  });
+  return { bytes: taken, isOwned: true, url };
 }

@@ -1,7 +1,17 @@
 import type { Tensor } from "@sardonyx/core";
-import { byteLengthOf, bytesOf, type DeviceBuffer, type Dims, fromBytes, sizeOf } from "@sardonyx/core/plugin";
+import {
+  byteLengthOf,
+  bytesOf,
+  type DeviceBuffer,
+  type Dims,
+  fromBytes,
+  type StartOptions,
+  sizeOf,
+} from "@sardonyx/core/plugin";
 import type { Host } from "../host.ts";
 import { type Allocation, alignedSize, Heap } from "./heap.ts";
+import type { HostMemory } from "./host-memory.ts";
+import { Packer } from "./packer.ts";
 
 /** A dense, row-major tensor in the host's memory. */
 export interface SimdBuffer extends DeviceBuffer {
@@ -12,11 +22,12 @@ export interface SimdBuffer extends DeviceBuffer {
 export class Workspace {
   readonly host: Host;
   readonly heap: Heap;
+  readonly packer: Packer = new Packer(this);
   #arena: Allocation | undefined;
 
-  constructor(host: Host, memoryLimit: number) {
-    this.host = host;
-    this.heap = new Heap(host, memoryLimit);
+  constructor(memory: HostMemory, { memoryLimit, exemptsWeights }: StartOptions) {
+    this.host = memory.host;
+    this.heap = new Heap(memory, memoryLimit, exemptsWeights);
   }
 
   /** The address of the arena, which grows to this size if it must. Its contents last for one run of a plan. */
@@ -50,10 +61,10 @@ export class Workspace {
   }
 
   /** Keeps only the start of a buffer, under these dims. */
-  shrink({ type, allocation: { address, bytes } }: SimdBuffer, dims: Dims): SimdBuffer {
+  shrink({ type, allocation }: SimdBuffer, dims: Dims): SimdBuffer {
     const kept = alignedSize(Math.max(byteLengthOf(type, sizeOf(dims)), 1));
-    if (kept < bytes) this.heap.free({ address: address + kept, bytes: bytes - kept });
-    return { type, dims, allocation: { address, bytes: kept } };
+    this.heap.free(allocation, kept);
+    return { type, dims, allocation: { address: allocation.address, bytes: kept } };
   }
 
   resize(buffer: SimdBuffer, axis: number, kept: number, size: number): SimdBuffer {

@@ -9,7 +9,9 @@ export type CommandFields<Name extends CommandName> = ValueOf<(typeof COMMANDS)[
 export class CommandList implements Words {
   /** The arena's blocks, in order of first use. */
   readonly blocks: Block[] = [];
-  ints = new Int32Array(1024);
+  /** The blocks of weights that must be packed before these commands run. */
+  readonly pending = new Set<Block>();
+  ints = new Int32Array(256);
   floats = new Float32Array(this.ints.buffer);
   /** The addresses that wait for their block to get its place. */
   readonly #openPositions: number[] = [];
@@ -30,7 +32,7 @@ export class CommandList implements Words {
     const { kernel, words: ownWords, write } = FORMATS[name];
     const words = HEADER_FORMAT.words + ownWords;
     if (this.#length + words > this.ints.length) {
-      const larger = new Int32Array(this.ints.length * 4);
+      const larger = new Int32Array(4 * (this.#length + words));
       larger.set(this.ints);
       this.ints = larger;
       this.floats = new Float32Array(larger.buffer);
@@ -45,9 +47,11 @@ export class CommandList implements Words {
     const block = view.storage;
     this.ints[position] = block.slot;
     this.ints[position + 1] = block.base + view.offset * widthOf(view.type);
-    if (block.slot !== SLOTS.arena) return;
+    if (block.isPending) this.pending.add(block);
+    if (block.slot !== SLOTS.arena && block.slot !== SLOTS.unplaced) return;
     this.#openPositions.push(position);
     this.#openBlocks.push(block);
+    if (block.slot === SLOTS.unplaced) return;
     if (block.first < 0) {
       block.first = this.#clock;
       this.blocks.push(block);

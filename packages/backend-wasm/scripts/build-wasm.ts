@@ -27,9 +27,18 @@ const COMPILE = [
 const LINK = [
   ...["-O1", "--no-entry", "-sSTANDALONE_WASM", "-sIMPORTED_MEMORY", "-sALLOW_MEMORY_GROWTH"],
   ...["-sINITIAL_MEMORY=128KB", "-sMAXIMUM_MEMORY=4GB", "-sSTACK_SIZE=64KB"],
-  // Names are for profilers. Without them, the linker need not pad the numbers that it fills in.
-  process.argv.includes("--names") ? "--profiling-funcs" : "-Wl,--compress-relocations,--strip-debug",
+  // This library's `pow` has no 4 kB table.
+  "-lc_optz",
+  "--profiling-funcs",
 ];
+
+// Binaryen runs apart from emcc, which passes it flags that only its own version of Binaryen knows.
+const OPTIMISE = [
+  ...["-O2", "--strip-producers", "--strip-target-features"],
+  // Names are for profilers.
+  process.argv.includes("--names") ? "--debuginfo" : "--strip-debug",
+];
+const FEATURES = ["simd", "relaxed-simd", "threads", "bulk-memory", "sign-ext", "nontrapping-float-to-int"];
 
 function emcc(args: readonly string[], cwd?: string): string {
   return execFileSync("emcc", args, { cwd, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
@@ -40,6 +49,8 @@ function build(sources: readonly string[], flags: readonly string[]): Buffer {
   try {
     emcc([...COMPILE, ...flags, "-c", ...sources], folder);
     emcc([...LINK, ...sources.map((source) => `${basename(source, ".c")}.o`), "-o", "module.wasm"], folder);
+    const features = FEATURES.map((feature) => `--enable-${feature}`);
+    execFileSync("wasm-opt", [...OPTIMISE, ...features, "module.wasm", "-o", "module.wasm"], { cwd: folder });
     return readFileSync(join(folder, "module.wasm"));
   } finally {
     rmSync(folder, { recursive: true });
@@ -65,6 +76,7 @@ function embed(builds: readonly Buffer[]): string {
 if (!emcc(["--version"]).includes(` ${EMSCRIPTEN_VERSION}`)) {
   console.warn(`The committed binaries come from Emscripten ${EMSCRIPTEN_VERSION}. This one will give other bytes.`);
 }
+execFileSync("embuilder", ["build", "libc_optz"], { stdio: "ignore" });
 writeHeader();
 writeWriters();
 const kernels = readdirSync(kernelFolder).filter((name) => name.endsWith(".c"));

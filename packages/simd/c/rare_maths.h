@@ -13,13 +13,21 @@ INLINE Floats reduced_sine(Floats angle, Ints half_turns) {
   return (Floats)((Ints)sine ^ (half_turns << 31));
 }
 
+// Payne and Hanek's reduction to a few turns. A float multiplies each part of 1 / pi exactly.
+INLINE double without_whole_turns(double angle) {
+  static const double PARTS[] = {0x517cc1bp-28, 0x727220ap-56, 0x94fe13ap-84, 0xbe8fa9ap-112, 0x6ee06dbp-140, 0x14acc9ep-168, 0x21c820fp-196};
+  double half_turns = 0;
+  ROLLED for (int i = 0; i < 7; i++) half_turns += angle * PARTS[i] - 2 * __builtin_rint(angle * PARTS[i] / 2);
+  return half_turns * 3.141592653589793;
+}
+
 OUTLINE Floats sine_of_large(Floats x, bool is_cosine) {
+  WideFloats angle = __builtin_convertvector(x, WideFloats);
   if (any(absolute(x) > LARGEST_DOUBLE_ANGLE)) {
-    ROLLED for (int lane = 0; lane < LANES; lane++) x[lane] = is_cosine ? __builtin_cosf(x[lane]) : __builtin_sinf(x[lane]);
-    return x;
+    ROLLED for (int lane = 0; lane < LANES; lane++) angle[lane] = without_whole_turns(angle[lane]);
   }
   double shift = is_cosine ? 0.5 : 0, rounder = 0x1.8p52;
-  WideFloats angle = __builtin_convertvector(x, WideFloats), half_turns = angle * 0.3183098861837907 + shift + rounder - rounder;
+  WideFloats half_turns = angle * 0.3183098861837907 + shift + rounder - rounder;
   // Pi in two parts, of which the first multiplies exactly.
   WideFloats multiple = half_turns - shift, rest = angle - multiple * 0x1.921fb54p1 - multiple * 1.984187159361081e-9;
   return reduced_sine(__builtin_convertvector(rest, Floats), to_ints(__builtin_convertvector(half_turns, Floats)));

@@ -11,7 +11,8 @@ typedef struct {
   const float *const *pixels;
   const float *weights, *bias;
   float *output;
-  ptrdiff_t output_stride;
+  // The shift is how far the inputs lie beyond the listed pixels.
+  ptrdiff_t output_stride, shift;
   int rows, channels, count;
   float low, high;
 } Span;
@@ -26,11 +27,12 @@ INLINE void slide(const Span *span, const int taps, const int stride) {
     UNROLLED for (int i = 0; i < DEPTHWISE_SPAN; i++) sums[i] = bias;
     const float *weights = span->weights + (ptrdiff_t)(channel & -PANEL) * span->rows * taps + (channel & (PANEL - 1));
     const float *const *pixels = span->pixels, *const *end = pixels + span->rows * pixel_count;
+    ptrdiff_t place = span->shift + channel;
     ROLLED for (; pixels != end; pixels += pixel_count, weights += taps * PANEL) {
       Floats filter[WIDEST_SLIDE];
       UNROLLED for (int tap = 0; tap < taps; tap++) filter[tap] = load(weights + tap * PANEL);
       UNROLLED for (int x = 0; x < pixel_count; x++) {
-        Floats value = load(pixels[x] + channel);
+        Floats value = load(pixels[x] + place);
         UNROLLED for (int i = 0; i < DEPTHWISE_SPAN; i++) {
           int tap = x - i * stride;
           if (tap >= 0 && tap < taps) sums[i] = mul_add(value, filter[tap], sums[i]);
@@ -93,9 +95,16 @@ void depthwise_kernel(const Depthwise *command, int tile, const Context *context
   int first = tile * command->span;
   for (int line = first; line < tile_end(first, command->span, command->lines); line++) {
     list_lines(window, resolve(context, command->input), pixel_at(window, line * across->output), lines);
+    bool has_all_lines = true, was_within = false;
+    ROLLED for (int i = 0; i < line_count; i++) has_all_lines &= lines[i] != NULL;
     for (int x = 0; x < across->output; x += DEPTHWISE_SPAN) {
+      // Away from the padding, one list serves each span after it.
+      bool is_within = has_all_lines && tap_position(across, x, 0) >= 0 && tap_position(across, x + DEPTHWISE_SPAN - 1, taps - 1) < across->input;
+      bool keeps_list = is_within && was_within;
+      span.shift = keeps_list ? span.shift + (ptrdiff_t)DEPTHWISE_SPAN * stride * window->input_stride : 0;
+      was_within = is_within;
       const float **next = pixels;
-      for (int i = 0; i < line_count; i++) {
+      for (int i = 0; !keeps_list && i < line_count; i++) {
         for (int tap = 0; tap < (slides ? 1 : taps); tap++) {
           int count = slides ? pixels_in_row(taps, stride) : DEPTHWISE_SPAN;
           next = list_pixels(window, lines[i], zeros, tap_position(across, x, tap), slides ? 1 : stride, count, next);

@@ -122,6 +122,27 @@ INLINE void multiply_tile(const Pass *p, const uint8_t *panel, int column, int c
   store_last_panel(c, c_stride, last_panel, rows, columns);
 }
 
+// Where vectors are long, many layers have no more columns than one vector holds. The other half of the panel is padding.
+OUTLINE void multiply_half_panel(const Pass *p, int rows, int column, int columns) {
+  const float *a[MOST_ROWS], *b = (const float *)(p->b + column / PANEL * p->panel_stride);
+  Floats sums[MOST_ROWS];
+  UNROLLED for (int r = 0; r < MOST_ROWS; r++) {
+    int row = smaller(r, rows - 1);
+    a[r] = p->a + row * p->a_stride;
+    sums[r] = p->start ? load(p->start + row * p->start_stride + column) : splat(0.0f);
+  }
+  ROLLED for (int k = 0; k < p->depth; k++, b += PANEL) {
+    Floats weights = in_order(load(b));
+    UNROLLED for (int r = 0; r < MOST_ROWS; r++) sums[r] = mul_add(load_splat(a[r] + k), weights, sums[r]);
+  }
+  UNROLLED for (int r = 0; r < MOST_ROWS; r++) {
+    if (r >= rows) return;
+    if (p->residual) sums[r] += load(p->residual + r * p->residual_stride + column);
+    if (p->clamp) sums[r] = clamp(sums[r], load_splat(&p->clamp->low), load_splat(&p->clamp->high));
+    store_first(p->c + r * p->c_stride + column, sums[r], columns);
+  }
+}
+
 // A strip is the tiles beside one another from `column` up to `end`.
 typedef void Strip(const Pass *p, int column, int end);
 
@@ -230,7 +251,9 @@ INLINE void multiply_rows(Pass *pass, int rows, int columns, int tile_shape, int
     spread_rows(spread, pass->a, pass->a_stride, rows, pass->depth);
     pass->a = spread;
   }
-  if (widened < columns) strips[tile_shape][elements][rows](pass, widened, columns);
+  int half = LANES > 4 && elements == ELEMENTS_FLOATS && rows >= 4 && columns % PANEL <= LANES ? columns % PANEL : 0;
+  if (widened < columns - half) strips[tile_shape][elements][rows](pass, widened, columns - half);
+  if (half > 0) multiply_half_panel(pass, rows, columns - half, half);
 }
 
 void multiply(const Product *p, int tile_shape) {

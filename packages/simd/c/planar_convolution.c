@@ -32,12 +32,15 @@ INLINE void convolve_row(const PlanarRow *row, const int filters, const int vect
         UNROLLED for (int f = 0; f < filters; f++) sums[f][v] = mul_add_in_place(value, weight[f], sums[f][v]);
       }
     }
-    float results[PLANAR_FILTERS][MOST_PLANAR_VECTORS * LANES];
+    float last[PLANAR_FILTERS * MOST_PLANAR_VECTORS * LANES];
+    bool is_whole = x + vectors * LANES <= row->count;
+    float *to = is_whole ? row->output + x : last;
+    ptrdiff_t stride = is_whole ? row->output_stride : vectors * LANES;
     Floats low = load_splat(&row->low), high = load_splat(&row->high);
     UNROLLED for (int f = 0; f < filters; f++) {
-      UNROLLED for (int v = 0; v < vectors; v++) store(results[f] + v * LANES, clamp(sums[f][v], low, high));
+      UNROLLED for (int v = 0; v < vectors; v++) store(to + f * stride + v * LANES, clamp(sums[f][v], low, high));
     }
-    ROLLED for (int f = 0; f < filters; f++) copy_floats(row->output + f * row->output_stride + x, results[f], smaller(vectors * LANES, row->count - x));
+    ROLLED for (int f = 0; !is_whole && f < filters; f++) copy_floats(row->output + f * row->output_stride + x, last + f * stride, row->count - x);
   }
 }
 

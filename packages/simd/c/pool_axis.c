@@ -1,15 +1,28 @@
-// Pooling along one axis. A window is made of shorter ones whose lengths are powers of two, so a wide one costs little
-// more than a narrow one, and the vectors run along whatever lies side by side.
+// Pooling along one axis. A wide window is made of shorter ones, so it costs little more than a narrow one, and the
+// vectors run along whatever lies side by side.
 #include "copy.h"
 #include "rows.h"
 
-// It may write over `a`, and reads ahead of what it writes.
-OUTLINE void combine_windows(float *to, const float *a, const float *b, int count, bool is_max) {
-  if (is_max) {
-    ROLLED for (int i = 0; i < count; i += LANES) store(to + i, maximum(load(a + i), load(b + i)));
-  } else {
-    ROLLED for (int i = 0; i < count; i += LANES) store(to + i, load(a + i) + load(b + i));
+// How many windows make one of the next width, and the most that make the last. A sum costs far less than a maximum.
+#define SUM_RADIX 8
+#define MAX_RADIX 3
+#define FOLDED_VECTORS 4
+
+INLINE void fold(float *to, const float *first, const float *others, int taps, ptrdiff_t step, int count, const bool is_max) {
+  ROLLED for (int i = 0; i < count; i += FOLDED_VECTORS * LANES) {
+    Floats pooled[FOLDED_VECTORS];
+    UNROLLED for (int v = 0; v < FOLDED_VECTORS; v++) pooled[v] = load(first + i + v * LANES);
+    ROLLED for (const float *tap = others + i, *end = tap + taps * step; tap != end; tap += step) {
+      UNROLLED for (int v = 0; v < FOLDED_VECTORS; v++) pooled[v] = is_max ? maximum(pooled[v], load(tap + v * LANES)) : pooled[v] + load(tap + v * LANES);
+    }
+    UNROLLED for (int v = 0; v < FOLDED_VECTORS; v++) store(to + i + v * LANES, pooled[v]);
   }
+}
+
+// Combines `first` with `taps` others, which are `step` apart. It may write over `first`, and reads ahead of what it writes.
+OUTLINE void fold_windows(float *to, const float *first, const float *others, int taps, ptrdiff_t step, int count, bool is_max) {
+  if (is_max) fold(to, first, others, taps, step, count, true);
+  else fold(to, first, others, taps, step, count, false);
 }
 
 // Where windows hardly overlap, reading each tap where it lies costs less. `line` is the start of the axis.
@@ -43,7 +56,7 @@ void pool_axis_kernel(const PoolAxis *command, int tile, const Context *context)
   int start = first * axis->stride - axis->pad_before, starts = (count - 1) * axis->stride + 1;
   int length = starts + (axis->kernel - 1) * axis->dilation, step = axis->dilation * columns;
   int inside = smaller(larger(-start, 0), length), inside_end = larger(smaller(axis->input - start, length), inside);
-  float *windows = context->scratch, *results = windows + whole_vectors(length * columns) + LANES;
+  float *windows = context->scratch, *results = windows + whole_vectors(length * columns) + FOLDED_VECTORS * LANES;
   const float *divisors = resolve(context, command->divisors);
   Floats identity = splat(command->is_max ? -INF : 0.0f);
 
@@ -61,20 +74,20 @@ void pool_axis_kernel(const PoolAxis *command, int tile, const Context *context)
     else for (int i = inside; i < inside_end; i++, from += inner) copy_floats(windows + i * columns, from, columns);
     fill_floats(windows + inside_end * columns, identity, (length - inside_end) * columns + LANES);
 
-    const float *pooled = NULL;
-    for (int width = 1, covered = 0; width <= axis->kernel; width *= 2) {
-      bool is_last = 2 * width > axis->kernel;
-      if (axis->kernel & width) {
-        if (covered > 0) combine_windows(results, results, windows + covered * step, starts * columns, command->is_max);
-        else if (!is_last) copy_floats(results, windows, whole_vectors(starts * columns));
-        pooled = covered > 0 ? results : windows;
-        covered += width;
-      }
-      if (!is_last) combine_windows(windows, windows, windows + width * step, length * columns - (2 * width - 1) * step, command->is_max);
+    // Each digit of the kernel's length adds that many windows of its width.
+    int radix = command->is_max ? MAX_RADIX : SUM_RADIX;
+    for (int width = 1, covered = 0, rest = axis->kernel; rest > 0; width *= radix) {
+      int digit = rest < (command->is_max ? 2 : 3) * radix ? rest : rest % radix, is_first = covered == 0;
+      const float *next = windows + covered * step;
+      if (digit > 0) fold_windows(results, is_first ? next : results, next + is_first * width * step, digit - is_first, width * step, starts * columns, command->is_max);
+      covered += digit * width;
+      rest = (rest - digit) / radix;
+      if (rest > 0) fold_windows(windows, windows, windows + width * step, radix - 1, width * step, length * columns - (radix * width - 1) * step, command->is_max);
     }
 
+    const float *pooled = results;
     if (inner == 1) {
-      if (axis->stride > 1) copy_strided(results, 1, pooled, axis->stride, count, sizeof(float)), pooled = results;
+      if (axis->stride > 1) copy_strided(windows, 1, results, axis->stride, count, sizeof(float)), pooled = windows;
       ROLLED for (int i = 0; i < count; i += LANES) store_first(to + i, divisors ? load(pooled + i) / load(divisors + first + i) : load(pooled + i), count - i);
       continue;
     }

@@ -2,50 +2,62 @@
 #include "block.h"
 #include "convert.h"
 
-#define LINES_TOGETHER 4
-
 // `count` lines that lie side by side, for `steps` steps.
 typedef struct {
   void *to, *totals;
   const void *from;
   ptrdiff_t stride;
   int count, steps;
-  bool is_exclusive;
 } Lines;
 
-#define DEFINE_RUNNING(name, Element, Total, op)                                                             \
-  OUTLINE void name(const Lines *given) {                                                                    \
-    typedef Element Elements __attribute__((vector_size(LINES_TOGETHER * sizeof(Element)), aligned(1), may_alias)); \
-    typedef Total Totals __attribute__((vector_size(LINES_TOGETHER * sizeof(Total)), aligned(1), may_alias)); \
-    Lines lines = *given;                                                                                    \
-    Element *to = lines.to;                                                                                  \
-    const Element *from = lines.from;                                                                        \
-    int line = 0;                                                                                            \
-    for (; line + LINES_TOGETHER <= lines.count; line += LINES_TOGETHER) {                                   \
-      RUN_ALONG(Totals, __builtin_convertvector(*(const Elements *)(from + at), Totals), op,                 \
-                *(Elements *)(to + at) = __builtin_convertvector(shown, Elements))                           \
-    }                                                                                                        \
-    for (; line < lines.count; line++) { RUN_ALONG(Total, from[at], op, to[at] = shown) }                    \
+typedef float FloatPair __attribute__((vector_size(8), aligned(1), may_alias));
+typedef double DoublePair __attribute__((vector_size(16), aligned(1), may_alias));
+typedef uint64_t LongPair __attribute__((vector_size(16), aligned(1), may_alias));
+
+// The compiler would narrow each lane by itself.
+INLINE void store_float_pair(float *to, DoublePair pair) {
+#ifdef __wasm__
+  wasm_v128_store64_lane(to, wasm_f32x4_demote_f64x2_zero((v128_t)pair), 0);
+#else
+  *(FloatPair *)to = __builtin_convertvector(pair, FloatPair);
+#endif
+}
+
+INLINE void store_double_pair(double *to, DoublePair pair) { *(DoublePair *)to = pair; }
+INLINE void store_long_pair(uint64_t *to, LongPair pair) { *(LongPair *)to = pair; }
+
+#define EACH_STEP ROLLED for (ptrdiff_t at = line, end = line + lines.steps * lines.stride; at != end; at += lines.stride)
+
+// Each total waits for the one before it, so it takes four lines together.
+#define DEFINE_RUNNING(name, Element, Total, Pair, Totals, store_pair, op)                       \
+  OUTLINE void name(const Lines *given) {                                                        \
+    Lines lines = *given;                                                                        \
+    Element *to = lines.to;                                                                      \
+    const Element *from = lines.from;                                                            \
+    Total *totals = lines.totals;                                                                \
+    int line = 0;                                                                                \
+    for (; line + 4 <= lines.count; line += 4) {                                                 \
+      Totals *place = (Totals *)(totals + line), low = place[0], high = place[1];                \
+      EACH_STEP {                                                                                \
+        low = low op __builtin_convertvector(*(const Pair *)(from + at), Totals);                \
+        high = high op __builtin_convertvector(*(const Pair *)(from + at + 2), Totals);          \
+        store_pair(to + at, low), store_pair(to + at + 2, high);                                 \
+      }                                                                                          \
+      place[0] = low, place[1] = high;                                                           \
+    }                                                                                            \
+    for (; line < lines.count; line++) {                                                         \
+      Total total = totals[line];                                                                \
+      EACH_STEP to[at] = total = total op from[at];                                              \
+      totals[line] = total;                                                                      \
+    }                                                                                            \
   }
 
-// Takes the total of `line`, or of some lines from it on, through the steps.
-#define RUN_ALONG(Total, element, op, store)                                        \
-  Total *place = (Total *)((int64_t *)lines.totals + line), total = *place;         \
-  ptrdiff_t at = line;                                                              \
-  ROLLED for (int step = lines.steps; step > 0; step--, at += lines.stride) {       \
-    Total shown = total;                                                            \
-    total = total op element;                                                       \
-    if (!lines.is_exclusive) shown = total;                                         \
-    store;                                                                          \
-  }                                                                                 \
-  *place = total;
-
-DEFINE_RUNNING(sum_floats, float, double, +)
-DEFINE_RUNNING(sum_doubles, double, double, +)
-DEFINE_RUNNING(sum_longs, uint64_t, uint64_t, +)
-DEFINE_RUNNING(multiply_floats, float, double, *)
-DEFINE_RUNNING(multiply_doubles, double, double, *)
-DEFINE_RUNNING(multiply_longs, uint64_t, uint64_t, *)
+DEFINE_RUNNING(sum_floats, float, double, FloatPair, DoublePair, store_float_pair, +)
+DEFINE_RUNNING(sum_doubles, double, double, DoublePair, DoublePair, store_double_pair, +)
+DEFINE_RUNNING(sum_longs, uint64_t, uint64_t, LongPair, LongPair, store_long_pair, +)
+DEFINE_RUNNING(multiply_floats, float, double, FloatPair, DoublePair, store_float_pair, *)
+DEFINE_RUNNING(multiply_doubles, double, double, DoublePair, DoublePair, store_double_pair, *)
+DEFINE_RUNNING(multiply_longs, uint64_t, uint64_t, LongPair, LongPair, store_long_pair, *)
 
 // A tile is some lines. It takes the steps from `first_step` up to `end_step`, a block that the cache holds at a time.
 void running_kernel(const Running *command, int tile, const Context *context) {
@@ -55,16 +67,20 @@ void running_kernel(const Running *command, int tile, const Context *context) {
   int width = width_of(command->type), line = tile * command->span, end = tile_end(line, command->span, around->outer * around->inner);
   const int64_t *identity = resolve(context, command->identity);
   int64_t totals[BLOCK / 4], *carried = resolve(context, command->carried);
-  Lines lines = {.stride = command->is_reversed ? -around->inner : around->inner, .is_exclusive = command->is_exclusive};
+  Lines lines = {.stride = command->is_reversed ? -around->inner : around->inner};
   for (; line < end; line += lines.count) {
     lines.count = smaller(BLOCK / 4, smaller(end - line, around->inner - line % around->inner));
     lines.totals = carried ? carried + line : totals;
     ROLLED for (int i = 0; command->first_step == 0 && i < lines.count; i++) ((int64_t *)lines.totals)[i] = *identity;
     ptrdiff_t start = line_start(around, around->size, line) - (command->is_reversed ? (around->size - 1) * lines.stride : 0);
-    for (int step = command->first_step; step < command->end_step; step += lines.steps) {
-      lines.steps = smaller(around->inner < LONG_RUN ? 64 : 8, command->end_step - step);
+    uint8_t *output = (uint8_t *)resolve(context, command->output) + start * width;
+    // An exclusive result is the inclusive one, a step later.
+    int lag = command->is_exclusive, end_step = smaller(command->end_step, around->size - lag);
+    if (lag && command->first_step == 0) convert(output, command->type, lines.totals, command->type == TYPE_INT64 ? TYPE_INT64 : TYPE_FLOAT64, lines.count);
+    for (int step = command->first_step; step < end_step; step += lines.steps) {
+      lines.steps = smaller(around->inner < LONG_RUN ? 64 : 8, end_step - step);
       lines.from = (const uint8_t *)resolve(context, command->input) + (start + step * lines.stride) * width;
-      lines.to = (uint8_t *)resolve(context, command->output) + (start + step * lines.stride) * width;
+      lines.to = output + (step + lag) * lines.stride * width;
       runs[command->type][command->is_product](&lines);
     }
   }

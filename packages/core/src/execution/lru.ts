@@ -10,6 +10,7 @@ export class Lru<T> {
   readonly #weigh: (item: T) => number;
   readonly #onEvict: (item: T) => void;
   #weight = 0;
+  #newestKey: string | undefined;
 
   constructor(capacity: number, onEvict: (item: T) => void = () => {}, weigh: (item: T) => number = () => 1) {
     this.#capacity = capacity;
@@ -19,6 +20,7 @@ export class Lru<T> {
 
   obtain(key: string, create: () => T): T {
     let entry = this.#entries.get(key);
+    if (entry && key === this.#newestKey) return entry.item;
     if (!entry) {
       const item = create();
       entry = { item, weight: this.#weigh(item) };
@@ -26,6 +28,7 @@ export class Lru<T> {
     }
     this.#entries.delete(key);
     this.#entries.set(key, entry);
+    this.#newestKey = key;
     while (this.#weight > this.#capacity && this.#entries.size > 1) this.#evictOldest();
     return entry.item;
   }

@@ -10,12 +10,20 @@ export function deepCopy(value: HostValue): HostValue {
   return new Map([...value].map(([key, item]) => [key, typeof item === "object" ? deepCopy(item) : item]));
 }
 
+export function prefetch(result: Live): void {
+  if (result instanceof Resident) result.prefetch();
+}
+
+export function copyOutOne(result: Live): HostValue | Promise<HostValue> {
+  return result instanceof Resident ? result.copyOut() : deepCopy(result);
+}
+
 /** Turns a program's results into values that the caller owns, and releases them. */
 export async function copyOut(results: readonly Live[]): Promise<HostValue[]> {
   try {
-    for (const result of results) if (result instanceof Resident) result.prefetch();
+    results.forEach(prefetch);
     const owned: HostValue[] = [];
-    for (const result of results) owned.push(result instanceof Resident ? await result.copyOut() : deepCopy(result));
+    for (const result of results) owned.push(await copyOutOne(result));
     return owned;
   } finally {
     for (const result of results) release(result);

@@ -119,7 +119,13 @@ export class Resident implements TensorHandle {
   }
 
   /** A tensor that shares memory with nothing. */
-  async copyOut(): Promise<Tensor> {
+  copyOut(): Tensor | Promise<Tensor> {
+    if (this.#host || this.cache) return this.#copyOutOfHost();
+    const { owner, buffer } = this.#copies[0];
+    return owner.device.download(buffer);
+  }
+
+  async #copyOutOfHost(): Promise<Tensor> {
     const host = this.#host ?? (await this.fetch());
     if (!(this.#isHostPrivate && this.home)) return copyOf(host);
     this.#host = undefined;

@@ -3,6 +3,7 @@
 
 import type { DeviceBuffer, OperandOf, Plan, PreparedSegment, Segment, StartedBackend } from "../backends/contract.ts";
 import { type Fact, factOf, isParameter, type Node, type Value } from "../graph/typed-graph.ts";
+import { type Dims, sameDims } from "../tensor/dims.ts";
 import { copyOf } from "../tensor/elements.ts";
 import { footprintOf } from "../tensor/memory.ts";
 import { borrowing, Unread } from "../tensor/stored.ts";
@@ -70,8 +71,11 @@ export class Stage {
   readonly segments: readonly PlacedSegment[];
   readonly #rules: ShapeRules;
   readonly #growthSites: GrowthSites;
+  readonly #readOnHost: readonly Value[];
   readonly #exported: readonly Value[];
   readonly #plans: Lru<StagePlan>;
+  /** The newest plan and the dims that it reads, if they are all that it depends on. Comparing beats making a key. */
+  #newest: { readonly plan: StagePlan; readonly shapes: readonly Dims[] } | undefined;
 
   /** The nodes that have no placement are shape arithmetic. */
   constructor(nodes: readonly Node[], placements: ReadonlyMap<Node, Placement>, memoryLimit: number) {
@@ -98,6 +102,7 @@ export class Stage {
     this.segments = runs.map(({ owner, nodes: own }) => ({ ...buildSegment(own, members), owner, lastUses: [] }));
     this.#findLastUses((value) => reads.has(value) || leaves(value));
     this.#growthSites = new GrowthSites(members, this.segments);
+    this.#readOnHost = [...this.parameters, ...this.#growthSites.lengths];
     this.writes = [...this.#exported, ...this.segments.flatMap(({ outputs }) => outputs)];
 
     const wanted = Math.min(Math.max(nodes.length * PLAN_BYTES_PER_NODE, LEAST_PLAN_BYTES), MOST_PLAN_BYTES);
@@ -129,12 +134,11 @@ export class Stage {
 
   dispose(): void {
     this.#plans.clear();
+    this.#newest = undefined;
   }
 
   async run(values: RunValues, control: RunControl): Promise<void> {
-    for (const onHost of [this.parameters, this.#growthSites.lengths]) {
-      for (const value of onHost) if (!values.tensor(value).host) await values.tensor(value).fetch();
-    }
+    for (const value of this.#readOnHost) if (!values.tensor(value).host) await values.tensor(value).fetch();
     let growth = this.#growthSites.choose(values);
     let plan: StagePlan;
     try {
@@ -179,11 +183,18 @@ export class Stage {
   /** The parameters among `values` must be on the host. */
   planFor(values: RunValues, control: RunControl, growth = NO_GROWTH): StagePlan {
     const { sites, planned } = growth;
+    const dependsOnDimsAlone = sites.length === 0 && this.parameters.size === 0;
+    const isSame = (dims: Dims, index: number) => sameDims(dims, values.tensor(this.reads[index]).dims);
+    if (dependsOnDimsAlone && this.#newest?.shapes.every(isSame)) return this.#newest.plan;
+
     let key = `${planned.size} ${sites.map(({ id }) => id)};`;
     for (const value of this.reads) key += `${planned.get(value) ?? values.tensor(value).dims};`;
     for (const value of this.parameters)
       if (!planned.has(value)) key += contentsKey(values.tensor(value).host as Tensor);
-    return this.#plans.obtain(key, () => this.#plan(values, control, growth));
+    const plan = this.#plans.obtain(key, () => this.#plan(values, control, growth));
+    const shapeOf = (value: Value) => [...values.tensor(value).dims];
+    this.#newest = dependsOnDimsAlone ? { plan, shapes: this.reads.map(shapeOf) } : undefined;
+    return plan;
   }
 
   #factOf(value: Value, resident: Resident, { planned }: Growth): Fact {

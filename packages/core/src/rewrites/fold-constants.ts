@@ -16,6 +16,7 @@ import type { Tensor } from "../tensor/tensor.ts";
 
 const LARGEST_EVALUATED = 4096;
 const LARGEST_FREELY_GROWN = 65536;
+const LARGEST_FOLDED_PRODUCT = 2 ** 21;
 
 /** Whether core computes such outputs itself. Larger ones, and parts of a stored weight, are work for a backend. */
 export function isCheapToEvaluate(node: Node, shapes: readonly (Dims | undefined)[]): boolean {
@@ -50,9 +51,11 @@ function totalSize(values: Node["inputs"] | Node["outputs"]): number {
   return values.reduce((sum, value) => sum + (value ? sizeOf(value.dims ?? [Number.NaN]) : 0), 0);
 }
 
-function isWorthFolding({ operator, inputs, outputs }: Node): boolean {
-  // A large broadcast is cheaper to redo than to keep.
-  return operator.isDynamic || totalSize(outputs) <= Math.max(LARGEST_FREELY_GROWN, 2 * totalSize(inputs));
+function isWorthFolding(node: Node): boolean {
+  const { operator, inputs, outputs } = node;
+  // A large broadcast is cheaper to redo than to keep. A product is not, and is often a table, such as a Fourier basis.
+  const allowed = isProduct(node) ? LARGEST_FOLDED_PRODUCT : LARGEST_FREELY_GROWN;
+  return operator.isDynamic || totalSize(outputs) <= Math.max(allowed, 2 * totalSize(inputs));
 }
 
 function isProduct({ operator }: Node): boolean {

@@ -4,23 +4,18 @@ function ignore(): void {}
 export class CallQueue {
   #pending = 0;
   #last: Promise<unknown> = Promise.resolve();
+  readonly #finish = (): void => {
+    this.#pending--;
+  };
 
   get isIdle(): boolean {
     return this.#pending === 0;
   }
 
-  /** On an idle queue, `work` starts before this returns. */
+  /** On an idle queue, `work` starts before this returns. It must reject, not throw. */
   add<T>(work: () => Promise<T>): Promise<T> {
-    const run = async () => {
-      try {
-        return await work();
-      } finally {
-        this.#pending--;
-      }
-    };
-    const isIdle = this.#pending++ === 0;
-    const result = isIdle ? run() : this.#last.then(run);
-    this.#last = result.then(ignore, ignore);
+    const result = this.#pending++ === 0 ? work() : this.#last.then(work);
+    this.#last = result.then(this.#finish, this.#finish);
     return result;
   }
 

@@ -19,10 +19,12 @@ export class HeldFeeds {
   /** If the run `startsAtOnce`, it reads the caller's tensors before the caller can change them. */
   constructor(feeds: ReadonlyMap<string, Fed>, keeper: Keeper, startsAtOnce: boolean) {
     this.#keeper = keeper;
-    const kept = [...feeds].filter((entry): entry is [string, DeviceTensor] => entry[1] instanceof DeviceTensor);
-    for (const [name, tensor] of kept)
-      keptOf(tensor).keeper.checkAlive(keptOf(tensor), () => `Input ${quote(name)} is a DeviceTensor that`);
-    this.mustWait = kept.some(([, tensor]) => keptOf(tensor).keeper !== keeper);
+    this.mustWait = false;
+    for (const [name, value] of feeds) {
+      if (!(value instanceof DeviceTensor)) continue;
+      keptOf(value).keeper.checkAlive(keptOf(value), () => `Input ${quote(name)} is a DeviceTensor that`);
+      this.mustWait ||= keptOf(value).keeper !== keeper;
+    }
 
     for (const [name, value] of feeds) {
       if (value instanceof DeviceTensor) this.#hold(name, value);

@@ -136,14 +136,21 @@ export class Keeper {
   }
 
   /** Called after each run, in its turn on the queue. It spares what that run made or read. */
-  async tidy(): Promise<void> {
+  tidy(): Promise<void> | undefined {
     const run = this.#run++;
+    return this.#madeSinceTurn >= TENSORS_BETWEEN_TURNS || !this.#holdsLittle ? this.#tidyAfter(run) : undefined;
+  }
+
+  get #holdsLittle(): boolean {
+    return this.#holdings.size <= MOST_UNUSED_HOLDINGS && this.#bytes <= Math.min(MOST_UNUSED_BYTES, this.#mostBytes);
+  }
+
+  async #tidyAfter(run: number): Promise<void> {
     if (this.#madeSinceTurn >= TENSORS_BETWEEN_TURNS) {
       this.#madeSinceTurn = 0;
       await nextTask();
     }
-    const areFew = this.#holdings.size <= MOST_UNUSED_HOLDINGS;
-    if (areFew && this.#bytes <= Math.min(MOST_UNUSED_BYTES, this.#mostBytes)) return;
+    if (this.#holdsLittle) return;
     const unused: Holding[] = [];
     for (const holding of this.#holdings.values()) {
       if (holding.lastRun > run - RECENT_RUNS) break;

@@ -71,6 +71,7 @@ export function checkRunOptions(options: RunOptions, declared: ReadonlyMap<strin
   checkCommonOptions(options, "{ outputs: [name] }");
   const { outputs, keep = [], onProfile } = options;
   if (onProfile && typeof onProfile !== "function") throw invalid('Option "onProfile" must be a function.');
+  if (outputs === undefined && options.keep === undefined) return;
   const known = () => `The model's outputs are ${[...declared.keys()].map(quote).join(", ")}.`;
   if (outputs !== undefined && !isListOfNames(outputs)) {
     throw invalid(`Option "outputs" must be a list of one or more names. ${known()}`);

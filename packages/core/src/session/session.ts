@@ -4,7 +4,7 @@
 
 import type { Lineup } from "../backends/lineup.ts";
 import { asSardonyxError, SardonyxError, throwIfAborted } from "../errors.ts";
-import { copyOut } from "../execution/ownership.ts";
+import { copyOutOne, prefetch } from "../execution/ownership.ts";
 import { type Live, type Resident, release } from "../execution/resident.ts";
 import { type OnTime, RunControl } from "../execution/run-control.ts";
 import type { RunValue } from "../graph/control-flow.ts";
@@ -44,11 +44,19 @@ type KeptOutputs<Kept extends string> = string extends Kept
   ? Record<string, Tensor | DeviceTensor>
   : Record<string, Tensor> & Record<Kept, DeviceTensor>;
 
+/** Some of a model's outputs. */
+interface Selection {
+  /** In the model's order. */
+  readonly positions: readonly number[];
+  /** An object with a property for each, in the order asked for. Its copies may be assigned to under any name. */
+  readonly template: Readonly<Record<string, undefined>>;
+}
+
 /** What one call asks for, in its own copy. */
 interface Request {
   readonly feeds: ReadonlyMap<string, Fed>;
-  readonly outputs: readonly string[];
-  readonly keep: ReadonlySet<string>;
+  readonly selection: Selection;
+  readonly keep: ReadonlySet<string> | undefined;
   readonly signal: AbortSignal | undefined;
   readonly onTime: OnTime | undefined;
 }
@@ -83,6 +91,7 @@ export class InferenceSession {
   readonly outputs: readonly ValueInfo[];
   readonly #feedable: ReadonlyMap<string, ValueInfo>;
   readonly #outputs: ReadonlyMap<string, ValueInfo>;
+  readonly #allOutputs: Selection;
   readonly #defaulted: readonly ValueInfo[];
   readonly #options: SessionOptions;
   readonly #queue = new CallQueue();
@@ -107,6 +116,7 @@ export class InferenceSession {
     this.inputs = Object.freeze(compiled.inputs);
     this.outputs = Object.freeze(source.outputs.map((output, index) => describeOutput(output, inferred[index])));
     this.#outputs = byName(this.outputs);
+    this.#allOutputs = this.#select([...this.#outputs.keys()]);
     const isDefaulted = ({ name, type }: ValueInfo) => type && model.constants.get(name)?.type === type;
     this.#feedable = byName(model.inputs.filter((input) => !model.constants.has(input.name) || isDefaulted(input)));
     this.#defaulted = source.inputs.filter(isDefaulted);
@@ -200,13 +210,20 @@ export class InferenceSession {
     return this.#compiled as Compiled;
   }
 
+  #select(names: readonly string[]): Selection {
+    const wanted = new Set(names);
+    const positions = this.outputs.flatMap(({ name }, position) => (wanted.has(name) ? [position] : []));
+    return { positions, template: Object.fromEntries(names.map((name) => [name, undefined])) };
+  }
+
   async #call(given: DeviceFeeds, options: RunOptions): Promise<Record<string, Fed>> {
     this.#live();
     const feeds = readFeeds(given, this.inputs, this.#feedable);
     checkRunOptions(options, this.#outputs);
-    const { outputs = this.#outputs.keys(), keep, signal, onProfile } = options;
+    const { outputs, keep, signal, onProfile } = options;
     const profiler = onProfile && new Profiler();
-    const request = { feeds, outputs: [...outputs], keep: new Set(keep), signal, onTime: profiler?.onTime };
+    const selection = outputs ? this.#select(outputs) : this.#allOutputs;
+    const request = { feeds, selection, keep: keep && new Set(keep), signal, onTime: profiler?.onTime };
     const held = new HeldFeeds(feeds, this.#keeper, this.#queue.isIdle && this.#newlyFed(feeds).length === 0);
     const result = await this.#queue.add(() => this.#execute(request, held));
     if (profiler) onProfile(profiler.times);
@@ -241,7 +258,7 @@ export class InferenceSession {
   }
 
   async #execute(request: Request, held: HeldFeeds): Promise<Record<string, Fed>> {
-    const { feeds, outputs, signal } = request;
+    const { feeds, selection, signal } = request;
     try {
       throwIfAborted(signal);
       if (held.mustWait) await held.wait();
@@ -249,38 +266,41 @@ export class InferenceSession {
       if (added.length > 0) await this.#addInputs(added, signal);
       const { inputs, program } = this.#compiled as Compiled;
       const fed = inputs.map(({ name }) => (feeds.has(name) ? held.get(name) : this.#source?.constants.get(name)));
-      const wanted = new Set(outputs);
-      const positions = this.outputs.flatMap(({ name }, position) => (wanted.has(name) ? [position] : []));
       const control = new RunControl(this.#options.memoryLimit ?? DEFAULT_MEMORY_LIMIT, signal, request.onTime);
-      const results = await program.selecting(positions).run(fed as RunValue[], control, true);
-      return await this.#handOver(new Map(positions.map((position, index) => [position, results[index]])), request);
+      const results = await program.selecting(selection.positions).run(fed as RunValue[], control, true);
+      return await this.#handOver(results, request);
     } catch (thrown) {
       const error = asSardonyxError(thrown, "The run");
       if (error.code !== "INVALID_FEED") throw error;
       throw new SardonyxError("INVALID_FEED", error.message + describeFeeds(feeds, this.inputs));
     } finally {
       held.release();
-      await this.#keeper.tidy();
+      const tidying = this.#keeper.tidy();
+      if (tidying) await tidying;
     }
   }
 
-  /** It releases the results, which are by the position of their output. */
-  async #handOver(
-    results: ReadonlyMap<number, Live>,
-    { outputs, keep, signal }: Request,
-  ): Promise<Record<string, Fed>> {
-    const named = [...results].map(([position, live]) => ({ name: this.outputs[position].name, live }));
-    const [kept, copied] = [named.filter(({ name }) => keep.has(name)), named.filter(({ name }) => !keep.has(name))];
-    const values = new Map<string, Fed>();
+  /** It releases the results, which are in the order of the selection's positions. */
+  async #handOver(results: readonly Live[], { selection, keep, signal }: Request): Promise<Record<string, Fed>> {
+    const names = selection.positions.map((position) => this.outputs[position].name);
+    const values: Record<string, Fed | undefined> = { ...selection.template };
     try {
-      const copies = await copyOut(copied.map(({ live }) => live));
+      for (let index = 0; index < names.length; index++) if (!keep?.has(names[index])) prefetch(results[index]);
+      for (let index = 0; index < names.length; index++) {
+        if (keep?.has(names[index])) continue;
+        const copy = copyOutOne(results[index]);
+        values[names[index]] = copy instanceof Promise ? await copy : copy;
+      }
       throwIfAborted(signal);
-      for (const [index, { name }] of copied.entries()) values.set(name, copies[index]);
     } catch (error) {
-      for (const { live } of kept) release(live);
+      for (const result of results) release(result);
       throw error;
     }
-    for (const { name, live } of kept) values.set(name, this.#keeper.keep(live as Resident));
-    return Object.fromEntries(outputs.map((name) => [name, values.get(name) as Fed]));
+    // The copied ones go first, so that what is kept does not count as shared with them.
+    for (let index = 0; index < names.length; index++) if (!keep?.has(names[index])) release(results[index]);
+    for (let index = 0; keep && index < names.length; index++) {
+      if (keep.has(names[index])) values[names[index]] = this.#keeper.keep(results[index] as Resident);
+    }
+    return values as Record<string, Fed>;
   }
 }

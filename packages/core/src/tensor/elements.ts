@@ -107,5 +107,8 @@ export function fromBytes(type: DataType, bytes: Uint8Array, dims: Dims): Tensor
 
 export function copyOf(tensor: Tensor): Tensor {
   if (Array.isArray(tensor.data)) return new Tensor(tensor.type, tensor.data.slice(), tensor.dims);
-  return fromBytes(tensor.type, bytesOf(tensor).slice(), tensor.dims);
+  // Its data has either of two classes.
+  if (tensor.type === "float16") return fromBytes(tensor.type, bytesOf(tensor).slice(), tensor.dims);
+  const Storage = DATA_TYPES[tensor.type].Storage as unknown as Uint8ArrayConstructor;
+  return new Tensor(tensor.type, new Storage(tensor.data as Uint8Array), tensor.dims);
 }

@@ -19,6 +19,7 @@ interface Operands {
   readonly weights: View;
   /** These have a value for each output channel. */
   readonly bias?: View;
+  readonly factors?: View;
   readonly zeroPoints?: View;
   readonly wholeBias?: View;
   readonly epilogue: Epilogue;
@@ -65,6 +66,7 @@ export function direct(groups: number): Method {
         b: weights,
         residual: residual && byGroup(residual, groups),
         bias: forAllPixels(vectors.bias),
+        factors: forAllPixels(vectors.factors),
         zeroPoints: forAllPixels(vectors.zeroPoints),
         wholeBias: forAllPixels(vectors.wholeBias),
         depth: tapsOf(window) * inputChannels,

@@ -1,3 +1,4 @@
+import { Tensor } from "@sardonyx/core";
 import { broadcast, channelsLast, transpose, tryReshape } from "@sardonyx/core/internal";
 import { ConvInteger, QLinearConv } from "@sardonyx/core/operators";
 import {
@@ -17,8 +18,8 @@ import { lowerSteps } from "./chain.ts";
 import { filterLimitation } from "./convolution.ts";
 import { depthwise, direct, type Method } from "./convolution-methods.ts";
 import { fusingLowering, type Lowering, lowering } from "./define.ts";
-import { NO_EPILOGUE } from "./epilogue.ts";
-import { asWords, requantisingFactors, weightZeroPoints } from "./integer-operands.ts";
+import { EpilogueBuilder, NO_EPILOGUE } from "./epilogue.ts";
+import { asVector, asWords, requantisingFactors, weightZeroPoints } from "./integer-operands.ts";
 import { convolvePlanes, suitsPlanes } from "./planar-convolution.ts";
 import { alongAxis, BYTES, centring, levelling } from "./quantise.ts";
 import { compute, type Step } from "./steps.ts";
@@ -37,8 +38,11 @@ interface Operands {
   readonly bias?: Value;
 }
 
-/** Emits the exact sums, bias included, as an image, and returns them with the steps that are still due. */
-type Sums = (plan: SegmentPlanner, geometry: ConvGeometry) => { sums: View; due: Step[] };
+/**
+ * Emits the exact sums, bias included, as an image, and returns them with the steps that are still due. If it takes nodes
+ * into the `builder`, the image is that of the builder's output.
+ */
+type Sums = (plan: SegmentPlanner, geometry: ConvGeometry, builder?: EpilogueBuilder) => { sums: View; due: Step[] };
 
 function newImage(plan: SegmentPlanner, type: "int32" | "float32", dims: Dims): [image: View, pixels: View] {
   const image = plan.temporary(type, dims, channelsLast(dims.length));
@@ -76,10 +80,25 @@ function inFloats({ x, xZero, w, wZero, bias }: Operands, method: Method): Sums 
   };
 }
 
+/** Takes what makes floats of the sums in a dynamically quantised model: a cast, a scale, a bias and a residual. */
+function takeScaling(plan: SegmentPlanner, builder: EpilogueBuilder, channels: number) {
+  if (!builder.takeUnary("convert")) return undefined;
+  const perChannel = (view: View) => {
+    const vector = asVector(view, 1);
+    return vector && dense(plan, vector);
+  };
+  return {
+    factors: builder.takeOperand("mul", perChannel) ?? plan.table(new Tensor(new Float32Array(channels).fill(1))),
+    bias: builder.takeOperand("add", perChannel),
+    residual: builder.takeOperand("add", (addend) => pixelsOf(plan, addend)),
+    epilogue: builder.takeSteps(),
+  };
+}
+
 function inIntegers({ x, xZero, w, wZero, bias }: Operands, groups: number, weights: Weights): Sums {
   const method = direct(groups);
   const packed = weights.packed(w, method.form, method.pack);
-  return (plan, geometry) => {
+  return (plan, geometry, builder) => {
     const { dims } = plan.viewOf(x);
     const pixels = dims[0] * sizeOf(dims, 2);
     const grouped = reshaped(plan, transpose(plan.viewOf(x), channelsLast(dims.length)), [
@@ -91,8 +110,9 @@ function inIntegers({ x, xZero, w, wZero, bias }: Operands, groups: number, weig
     const input = tryReshape(pairs, [pixels, groups * pairs.dims[2]]) as View;
     const zeroPoints = weightZeroPoints(plan, w, wZero, geometry.output[1]);
     const wholeBias = bias && dense(plan, plan.viewOf(bias));
-    const [sums, output] = newImage(plan, "int32", geometry.output);
-    const operands = { output, input, weights: packed(plan), zeroPoints, wholeBias, epilogue: NO_EPILOGUE };
+    const scaling = builder && takeScaling(plan, builder, geometry.output[1]);
+    const [sums, output] = newImage(plan, scaling ? "float32" : "int32", geometry.output);
+    const operands = { output, input, weights: packed(plan), zeroPoints, wholeBias, epilogue: NO_EPILOGUE, ...scaling };
     method.emit(plan, operands, { ...geometry, inputChannels: pairs.dims[2] });
     return { sums, due: [] };
   };
@@ -129,10 +149,11 @@ export const integerConvolutions: readonly Lowering[] = [
     prepare({ inputs: [x, w, xZero, wZero], outputs: [y], attributes }, weights) {
       const emitSums = prepareSums({ x, xZero, w, wZero }, attributes.group, weights);
       return (plan, tail) => {
-        const { sums } = emitSums(plan, convGeometry(plan.dimsOf(x), plan.dimsOf(w), attributes));
-        if (sums.type !== "int32") return lowerSteps(plan, sums, [], y, tail);
-        plan.bind(y, sums);
-        return 0;
+        const builder = new EpilogueBuilder(plan, y, tail);
+        const { sums } = emitSums(plan, convGeometry(plan.dimsOf(x), plan.dimsOf(w), attributes), builder);
+        if (sums.type !== builder.output.type) return lowerSteps(plan, sums, [], y, tail);
+        plan.bind(builder.output, sums);
+        return builder.fused;
       };
     },
   }),

@@ -1,5 +1,5 @@
 import { type DataType, Tensor } from "@sardonyx/core";
-import { broadcast, restride } from "@sardonyx/core/internal";
+import { broadcast } from "@sardonyx/core/internal";
 import { MatMulInteger, QLinearMatMul } from "@sardonyx/core/operators";
 import { type Dims, matrixScaleDims, sizeOf, type Value } from "@sardonyx/core/plugin";
 import { copied, dense, reshaped } from "../plan/copy.ts";
@@ -9,7 +9,14 @@ import type { Weights } from "../weights.ts";
 import { fusingLowering, type Lowering, lowering } from "./define.ts";
 import { dynamicLevels } from "./dynamic-quantise.ts";
 import { EpilogueBuilder, NO_EPILOGUE } from "./epilogue.ts";
-import { asWords, fillsWords, requantisingFactors, viewAsWords, weightZeroPoints } from "./integer-operands.ts";
+import {
+  asVector,
+  asWords,
+  fillsWords,
+  requantisingFactors,
+  viewAsWords,
+  weightZeroPoints,
+} from "./integer-operands.ts";
 import { Stacks } from "./matmul.ts";
 import { MATRIX } from "./matrices.ts";
 import { narrowWeights } from "./narrow-weights.ts";
@@ -101,11 +108,8 @@ function prepareOperands(a: Quantised, b: Quantised, weights: Weights): Operands
 
 /** A view of the result's dims as one factor for each column, or one for all, if it is that. */
 function asFactors(plan: SegmentPlanner, view: View): View | undefined {
-  const last = view.dims.length - 1;
-  const isOneRow = view.dims.every((size, axis) => size === 1 || view.strides[axis] === 0 || axis === last);
-  if (!isOneRow) return undefined;
-  const row = restride(view, { dims: [view.dims[last]], strides: [view.strides[last]], offset: view.offset });
-  return row.strides[0] === 0 ? row : dense(plan, row);
+  const row = asVector(view, view.dims.length - 1);
+  return row && (row.strides[0] === 0 ? row : dense(plan, row));
 }
 
 function isVector(value: Value | undefined): boolean {

@@ -81,3 +81,10 @@ export function requantisingFactors(
   ];
   return perColumn(plan, plan.viewOf(second), columns, steps);
 }
+
+/** A view that varies along one axis at most, as a vector along that axis. */
+export function asVector(view: View, axis: number): View | undefined {
+  const { dims, strides, offset } = view;
+  const isVector = dims.every((size, other) => size === 1 || strides[other] === 0 || other === axis);
+  return isVector ? restride(view, { dims: [dims[axis]], strides: [strides[axis]], offset }) : undefined;
+}

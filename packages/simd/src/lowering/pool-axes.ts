@@ -74,7 +74,7 @@ function poolAxis(
   const divisors = is_max ? undefined : plan.table(divisorsOf(axis, counts_padding));
   const cost = sizeOf(image.dims) * (2 + Math.log2(axis.kernel)) * ELEMENT_COST;
   const fields = { output, input, divisors, axis: axisOf(axis), outer, inner, is_max, is_direct, lines, columns, span };
-  plan.emit("pool_axis", fields, { tiles, cost, scratch: 8 * (floats + 3 * plan.host.lanes) });
+  plan.emit("pool_axis", fields, { tiles, cost, scratch: 8 * (floats + 6 * plan.host.lanes) });
   return output;
 }
 

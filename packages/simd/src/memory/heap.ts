@@ -30,7 +30,11 @@ export class Heap {
   }
 
   bytesAt(address: number, length: number): Uint8Array {
-    return new Uint8Array(this.words.buffer, address, length);
+    return new Uint8Array(this.#memory.buffer, address, length);
+  }
+
+  get buffer(): ArrayBufferLike {
+    return this.#memory.buffer;
   }
 
   allocate(wanted: number): Allocation {

@@ -17,6 +17,7 @@ export interface Allocation {
 export class HostMemory {
   readonly host: Host;
   /** All of the memory, until it next grows. */
+  buffer: ArrayBufferLike;
   words: Int32Array;
   /** In order of address, and never adjacent to one another or to the top. */
   readonly #holes: Allocation[] = [];
@@ -24,6 +25,7 @@ export class HostMemory {
 
   constructor(host: Host) {
     this.host = host;
+    this.buffer = host.buffer;
     this.words = new Int32Array(host.buffer);
     this.#top = alignedSize(host.heapStart);
   }
@@ -48,7 +50,8 @@ export class HostMemory {
 
   #takeHole(bytes: number): Allocation | undefined {
     let best = -1;
-    for (const [index, hole] of this.#holes.entries()) {
+    for (let index = 0; index < this.#holes.length; index++) {
+      const hole = this.#holes[index];
       if (hole.bytes >= bytes && (best < 0 || hole.bytes < this.#holes[best].bytes)) best = index;
     }
     if (best < 0) return undefined;
@@ -63,7 +66,8 @@ export class HostMemory {
     const needed = address + bytes + SPARE_BYTES;
     if (needed > this.words.byteLength) {
       if (!this.host.grow(needed)) return undefined;
-      this.words = new Int32Array(this.host.buffer);
+      this.buffer = this.host.buffer;
+      this.words = new Int32Array(this.buffer);
     }
     this.#top += bytes;
     return { address, bytes };

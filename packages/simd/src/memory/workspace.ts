@@ -1,7 +1,8 @@
-import type { Tensor } from "@sardonyx/core";
+import { Tensor } from "@sardonyx/core";
 import {
   byteLengthOf,
   bytesOf,
+  DATA_TYPES,
   type DeviceBuffer,
   type Dims,
   fromBytes,
@@ -16,6 +17,15 @@ import { Packer } from "./packer.ts";
 /** A dense, row-major tensor in the host's memory. */
 export interface SimdBuffer extends DeviceBuffer {
   readonly allocation: Allocation;
+}
+
+function storageOf({ type }: DeviceBuffer): Uint8ArrayConstructor {
+  return DATA_TYPES[type].Storage as unknown as Uint8ArrayConstructor;
+}
+
+/** Whether its data is always a `storageOf` it, with one item for each element. */
+function hasPlainStorage({ type }: DeviceBuffer): boolean {
+  return type !== "float16" && DATA_TYPES[type].bits >= 8;
 }
 
 /** One session's share of a host: its heap, and the one arena in which all its plans keep their intermediates. */
@@ -52,12 +62,15 @@ export class Workspace {
 
   upload(tensor: Tensor): SimdBuffer {
     const buffer = this.allocate(tensor);
-    this.#bytesOf(buffer).set(bytesOf(tensor));
+    if (hasPlainStorage(tensor)) this.#elementsOf(buffer).set(tensor.data as Uint8Array);
+    else this.#bytesOf(buffer).set(bytesOf(tensor));
     return buffer;
   }
 
   download(buffer: SimdBuffer): Tensor {
-    return fromBytes(buffer.type, new Uint8Array(this.#bytesOf(buffer)), buffer.dims);
+    const { type, dims } = buffer;
+    if (!hasPlainStorage(buffer)) return fromBytes(type, new Uint8Array(this.#bytesOf(buffer)), dims);
+    return new Tensor(type, new (storageOf(buffer))(this.#elementsOf(buffer)), dims);
   }
 
   /** Keeps only the start of a buffer, under these dims. */
@@ -81,6 +94,11 @@ export class Workspace {
 
   dispose({ allocation }: SimdBuffer): void {
     this.heap.free(allocation);
+  }
+
+  /** Copying elements spares a small array its `ArrayBuffer`, which takes engines longer to make than the copy does. */
+  #elementsOf(buffer: SimdBuffer): Uint8Array {
+    return new (storageOf(buffer))(this.heap.buffer as ArrayBuffer, buffer.allocation.address, sizeOf(buffer.dims));
   }
 
   #bytesOf({ type, dims, allocation }: SimdBuffer): Uint8Array {

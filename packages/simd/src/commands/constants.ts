@@ -1,5 +1,5 @@
 // What TypeScript and C must agree on while a model runs. It is apart from the commands, which a bundle does not need.
-import { array, struct } from "./layout.ts";
+import { struct } from "./layout.ts";
 
 export const LIMITS = {
   /** Axes in a loop nest. A nest with more is split into several commands. */
@@ -91,5 +91,6 @@ export const FRAME = struct("Frame", {
   /** The address of the command that met an index out of range, or 0, and that index and its axis's size. */
   faulty_command: "int",
   faulty_size: "int",
-  faulty_index: array("int", 2),
+  // Not `array(...)`: webpack 5.114's minifier inlines one call within the other, and loses the value.
+  faulty_index: { each: "int", length: 2 },
 });

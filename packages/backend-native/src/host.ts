@@ -7,8 +7,8 @@ const PAGE_BYTES = 65536;
 const MOST_BYTES = 2 ** 32 - PAGE_BYTES;
 /** Less work than this is done before a sleeping thread could help with it. */
 const LEAST_SHARED_COST = 5e6;
-/** About a millisecond. For less, handing the work to another thread and back would be much of its time. */
-const LEAST_BACKGROUND_COST = 80e6;
+/** A few milliseconds. For less, waking another core and filling its cache would be much of the time. */
+const LEAST_BACKGROUND_COST = 600e6;
 
 /** The addon's kernels for one instruction set, with a memory and threads of their own. */
 export class NativeHost implements Host {

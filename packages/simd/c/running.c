@@ -15,21 +15,21 @@ typedef double DoublePair __attribute__((vector_size(16), aligned(1), may_alias)
 typedef uint64_t LongPair __attribute__((vector_size(16), aligned(1), may_alias));
 
 // The compiler would narrow each lane by itself.
-INLINE void store_float_pair(float *to, DoublePair pair) {
+INLINE FloatPair narrow_pair(DoublePair pair) {
 #ifdef __wasm__
-  wasm_v128_store64_lane(to, wasm_f32x4_demote_f64x2_zero((v128_t)pair), 0);
+  Floats narrowed = opaque((Floats)wasm_f32x4_demote_f64x2_zero((v128_t)pair));
+  return __builtin_shufflevector(narrowed, narrowed, 0, 1);
 #else
-  *(FloatPair *)to = __builtin_convertvector(pair, FloatPair);
+  return __builtin_convertvector(pair, FloatPair);
 #endif
 }
 
-INLINE void store_double_pair(double *to, DoublePair pair) { *(DoublePair *)to = pair; }
-INLINE void store_long_pair(uint64_t *to, LongPair pair) { *(LongPair *)to = pair; }
-
+#define AS_IS(pair) (pair)
 #define EACH_STEP ROLLED for (ptrdiff_t at = line, end = line + lines.steps * lines.stride; at != end; at += lines.stride)
 
-// Each total waits for the one before it, so it takes four lines together.
-#define DEFINE_RUNNING(name, Element, Total, Pair, Totals, store_pair, op)                       \
+// Each total waits for the one before it, so it takes four lines together. A single line runs as a pair
+// too, since a scalar conversion also waits for its register.
+#define DEFINE_RUNNING(name, Element, Total, Pair, Totals, narrow, op)                           \
   OUTLINE void name(const Lines *given) {                                                        \
     Lines lines = *given;                                                                        \
     Element *to = lines.to;                                                                      \
@@ -41,23 +41,26 @@ INLINE void store_long_pair(uint64_t *to, LongPair pair) { *(LongPair *)to = pai
       EACH_STEP {                                                                                \
         low = low op __builtin_convertvector(*(const Pair *)(from + at), Totals);                \
         high = high op __builtin_convertvector(*(const Pair *)(from + at + 2), Totals);          \
-        store_pair(to + at, low), store_pair(to + at + 2, high);                                 \
+        *(Pair *)(to + at) = narrow(low), *(Pair *)(to + at + 2) = narrow(high);                 \
       }                                                                                          \
       place[0] = low, place[1] = high;                                                           \
     }                                                                                            \
     for (; line < lines.count; line++) {                                                         \
-      Total total = totals[line];                                                                \
-      EACH_STEP to[at] = total = total op from[at];                                              \
-      totals[line] = total;                                                                      \
+      Totals total = {totals[line]};                                                             \
+      EACH_STEP {                                                                                \
+        total = total op __builtin_convertvector(*(const Pair *)(from + at), Totals);            \
+        to[at] = narrow(total)[0];                                                               \
+      }                                                                                          \
+      totals[line] = total[0];                                                                   \
     }                                                                                            \
   }
 
-DEFINE_RUNNING(sum_floats, float, double, FloatPair, DoublePair, store_float_pair, +)
-DEFINE_RUNNING(sum_doubles, double, double, DoublePair, DoublePair, store_double_pair, +)
-DEFINE_RUNNING(sum_longs, uint64_t, uint64_t, LongPair, LongPair, store_long_pair, +)
-DEFINE_RUNNING(multiply_floats, float, double, FloatPair, DoublePair, store_float_pair, *)
-DEFINE_RUNNING(multiply_doubles, double, double, DoublePair, DoublePair, store_double_pair, *)
-DEFINE_RUNNING(multiply_longs, uint64_t, uint64_t, LongPair, LongPair, store_long_pair, *)
+DEFINE_RUNNING(sum_floats, float, double, FloatPair, DoublePair, narrow_pair, +)
+DEFINE_RUNNING(sum_doubles, double, double, DoublePair, DoublePair, AS_IS, +)
+DEFINE_RUNNING(sum_longs, uint64_t, uint64_t, LongPair, LongPair, AS_IS, +)
+DEFINE_RUNNING(multiply_floats, float, double, FloatPair, DoublePair, narrow_pair, *)
+DEFINE_RUNNING(multiply_doubles, double, double, DoublePair, DoublePair, AS_IS, *)
+DEFINE_RUNNING(multiply_longs, uint64_t, uint64_t, LongPair, LongPair, AS_IS, *)
 
 // A tile is some lines. It takes the steps from `first_step` up to `end_step`, a block that the cache holds at a time.
 void running_kernel(const Running *command, int tile, const Context *context) {

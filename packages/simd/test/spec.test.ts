@@ -3,8 +3,7 @@ import { cpuBackend } from "@sardonyx/backend-cpu";
 import { runSpec } from "@sardonyx/kernel-spec";
 import { BUILDS } from "./hosts.ts";
 
-const LEFT_TO_CPU =
-  /^LSTM .*(peephole|clip|activation|input_forget|couples)|^MaxPool .*indices|^(Dropout|BatchNormalization) .*training/;
+const LEFT_TO_CPU = /^(Dropout|BatchNormalization) .*training/;
 const OWN_OPERATORS = new Set(
   `Abs Add And ArgMax ArgMin AveragePool BatchNormalization Cast CastLike Ceil Clip Concat ConstantOfShape Conv
   ConvTranspose Cos Div Dropout Equal Erf Exp Expand Flatten Floor Gather GatherElements Gelu Gemm
@@ -12,7 +11,9 @@ const OWN_OPERATORS = new Set(
   LayerNormalization LeakyRelu Less LessOrEqual Log LogSoftmax MatMul Max MaxPool Mean Min Mod Mul Neg Not Or
   PRelu Pad Pow Range Reciprocal ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin
   ReduceProd ReduceSum ReduceSumSquare Relu Reshape Resize Round Shape Sigmoid Sign Sin Size Slice Softmax
-  Softplus Split Sqrt Squeeze Sub Sum Swish Tanh Tile Transpose Unsqueeze Where Xor`.split(/\s+/),
+  Softplus Split Sqrt Squeeze Sub Sum Swish Tanh Tile Transpose Unsqueeze Where Xor
+  Acos Acosh Asin Asinh Atan Atanh Col2Im Compress Cosh CumSum DFT DeformConv GRU GatherND GridSample MaxUnpool
+  NonMaxSuppression NonZero OneHot RNN RoiAlign STFT ScatterElements ScatterND Sinh Tan TopK`.split(/\s+/),
 );
 const BESIDE_FLOAT32 = ["float32", "int32", "int64", "bool"];
 

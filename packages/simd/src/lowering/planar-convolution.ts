@@ -20,7 +20,9 @@ const MOST_STRIDE = 4;
 /** The share of their lanes, which are channels, that the product or the depthwise kernel would fill. */
 function filledShare(lanes: number, groups: number, inputChannels: number, outputChannels: number): number {
   const isDepthwise = groups > 1 && inputChannels === 1;
-  return isDepthwise ? (groups * outputChannels) / lanes : outputChannels / (2 * lanes);
+  if (isDepthwise) return (groups * outputChannels) / lanes;
+  // A panel is two vectors. With long ones the product skips an empty second, which pays unless patches are tiny.
+  return outputChannels / (lanes > 4 && inputChannels >= lanes / 2 ? lanes : 2 * lanes);
 }
 
 /** Whether filters of these dims suit the planar kernel for some image. */

@@ -38,6 +38,7 @@ const sums = [
   ]),
   ...LINES.map(([dims, axis]) => row("CumSum", [fed(dims), scalar(axis, "int64")])),
   ...SOME_LINES.map(([dims, axis]) => row("CumSum", [fed(dims, "int64"), scalar(axis, "int64")])),
+  row("CumProd", [fed([512, 512]), scalar(1, "int64")]),
   row("CumSum", [fed([1, 32000, 9]), scalar(1, "int64")]),
   row("CumSum", [fed([512, 512]), scalar(1, "int64")], { reverse: 1, exclusive: 1 }),
 ];

@@ -84,3 +84,10 @@ test("Multinomial follows the softmax of its input", async () => {
   for (const [index, share] of shares.entries())
     expect(meanOf(picks.map((pick) => pick === index))).toBeCloseTo(share, 1);
 });
+
+test.each([
+  ["RandomUniform", [0.09793758392333984, 0.1260175108909607, 0.18100446462631226]],
+  ["RandomNormal", [0.31898853182792664, 0.5599281787872314, -1.7543766498565674]],
+])("%s draws for a seed what earlier releases drew", async (operator, expected) => {
+  expect(await (await drawer(operator, { shape: [3], seed: 7 }))()).toEqual(expected);
+});

@@ -12,7 +12,7 @@ const OWN_OPERATORS = new Set(
   PRelu Pad Pow Range Reciprocal ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin
   ReduceProd ReduceSum ReduceSumSquare Relu Reshape Resize Round Shape Sigmoid Sign Sin Size Slice Softmax
   Softplus Split Sqrt Squeeze Sub Sum Swish Tanh Tile Transpose Unsqueeze Where Xor
-  Acos Acosh Asin Asinh Atan Atanh Col2Im Compress Cosh CumSum DFT DeformConv GRU GatherND GridSample MaxUnpool
+  Acos Acosh Asin Asinh Atan Atanh Compress Cosh CumSum DFT DeformConv GRU GatherND GridSample MaxUnpool
   NonMaxSuppression NonZero OneHot RNN RoiAlign STFT ScatterElements ScatterND Sinh Tan TopK`.split(/\s+/),
 );
 const BESIDE_FLOAT32 = ["float32", "int32", "int64", "bool"];

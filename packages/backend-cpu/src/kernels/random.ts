@@ -17,20 +17,16 @@ const MOST_DRAWN = 4096;
 
 type Seeded<Name extends string> = Readonly<Record<Name, number> & { seed: number | undefined }>;
 
-/** Marsaglia's polar method, in which a point within the unit circle gives two numbers. */
+/** Box and Muller's method. The polar one is faster, but would change what a seed gives. */
 function normal(type: DataType, dims: Dims, attributes: Seeded<"mean" | "scale">): Tensor {
   const { mean, scale } = attributes;
   const values = newSums(sizeOf(dims));
-  for (let filled = 0; filled < values.length; ) {
-    const points = drawsOf(attributes)(Math.min(2 * (values.length - filled), MOST_DRAWN));
-    for (let index = 0; index < points.length && filled < values.length; index += 2) {
-      const x = 2 * points[index] - 1;
-      const y = 2 * points[index + 1] - 1;
-      const square = x * x + y * y;
-      if (square >= 1 || square === 0) continue;
-      const factor = scale * Math.sqrt((-2 * Math.log(square)) / square);
-      values[filled++] = mean + x * factor;
-      if (filled < values.length) values[filled++] = mean + y * factor;
+  for (let first = 0; first < values.length; first += MOST_DRAWN) {
+    const count = Math.min(values.length - first, MOST_DRAWN);
+    const draws = drawsOf(attributes)(2 * count);
+    for (let index = 0; index < count; index++) {
+      const radius = Math.sqrt(-2 * Math.log(1 - draws[2 * index]));
+      values[first + index] = mean + scale * (radius * Math.cos(2 * Math.PI * draws[2 * index + 1]));
     }
   }
   return fromSums(type, values, dims);

@@ -14,6 +14,19 @@ INLINE bool pick_slices(uint8_t *to, const uint8_t *from, const uint8_t *indices
   return true;
 }
 
+// A table with a byte for each level of a byte. Its indices are checked together, after their use, which is safe.
+OUTLINE bool look_up_levels(uint8_t *to, const uint8_t *table, const int32_t *indices, int count) {
+  uint32_t seen = 0;
+  for (int i = 0; i + 4 <= count; i += 4) {
+    UNROLLED for (int j = 0; j < 4; j++) {
+      uint32_t index = indices[i + j];
+      seen |= index + 256;
+      to[i + j] = table[index & 255];
+    }
+  }
+  return seen < 512;
+}
+
 // A tile is some of the `outer * count` slices of the output.
 void gather_kernel(const Gather *command, int tile, const Context *context) {
   const Around *around = &command->around;
@@ -25,6 +38,11 @@ void gather_kernel(const Gather *command, int tile, const Context *context) {
   const uint8_t *indices = resolve(context, command->indices);
   for (int count; slice < end; slice += count, to += count * bytes, from += around->size * bytes, position = 0) {
     count = smaller(end - slice, command->count - position);
+    bool is_table = bytes == 1 && around->size == 256 && command->index_width == 4;
+    if (is_table && look_up_levels(to, from, (const int32_t *)indices + position, count)) {
+      if (!pick_slices(to + (count & -4), from, indices, position + (count & -4), count & 3, command, context, 1, true)) return;
+      continue;
+    }
     bool is_done = bytes == 4   ? pick_slices(to, from, indices, position, count, command, context, 4, true)
                    : bytes == 1 ? pick_slices(to, from, indices, position, count, command, context, 1, true)
                                 : pick_slices(to, from, indices, position, count, command, context, bytes, false);

@@ -51,6 +51,7 @@ OUTLINE void reduce_widely(float *to, const float *from, ptrdiff_t stride, int c
     else if (op == REDUCTION_L1) totals += x;
     else totals += x * x;
   }
+  if (results == LANES && op != REDUCTION_L2) return store(to, __builtin_convertvector(totals, Floats));
   double lanes[LANES];
   *(WideFloats *)lanes = totals;
   ROLLED for (int lane = 1; results == 0 && lane < LANES; lane++) {

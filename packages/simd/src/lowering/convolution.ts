@@ -65,7 +65,7 @@ export const convolution: Lowering = fusingLowering(Conv, {
     return (plan, tail) => {
       const builder = new EpilogueBuilder(plan, y, tail);
       const geometry = convGeometry(plan.dimsOf(x), plan.dimsOf(w), attributes);
-      if (suitsPlanes(plan.host, geometry)) {
+      if (suitsPlanes(plan, geometry, x, y)) {
         const operands = {
           image: plan.viewOf(x),
           weights: plan.viewOf(w),

@@ -31,6 +31,7 @@ const LARGEST_LEVEL = 255;
 const FEWEST_CHANNELS = 8;
 
 interface Operands {
+  readonly y: Value;
   readonly x: Value;
   readonly xZero: Value | undefined;
   readonly w: Value;
@@ -49,10 +50,10 @@ function newImage(plan: SegmentPlanner, type: "int32" | "float32", dims: Dims): 
   return [image, tryPixels(image) as View];
 }
 
-function inFloats({ x, xZero, w, wZero, bias }: Operands, method: Method): Sums {
+function inFloats({ y, x, xZero, w, wZero, bias }: Operands, method: Method): Sums {
   return (plan, geometry) => {
     const rank = geometry.output.length;
-    const isPlanar = suitsPlanes(plan.host, geometry);
+    const isPlanar = suitsPlanes(plan, geometry, x, y);
     const zero = xZero && alongAxis(plan, xZero, rank, 1);
     const image = compute(
       plan,
@@ -147,7 +148,7 @@ export const integerConvolutions: readonly Lowering[] = [
     types: BYTES,
     limitation: ({ inputs: [, w], attributes }) => filterLimitation(w, attributes.group),
     prepare({ inputs: [x, w, xZero, wZero], outputs: [y], attributes }, weights) {
-      const emitSums = prepareSums({ x, xZero, w, wZero }, attributes.group, weights);
+      const emitSums = prepareSums({ y, x, xZero, w, wZero }, attributes.group, weights);
       return (plan, tail) => {
         const builder = new EpilogueBuilder(plan, y, tail);
         const { sums } = emitSums(plan, convGeometry(plan.dimsOf(x), plan.dimsOf(w), attributes), builder);
@@ -162,7 +163,7 @@ export const integerConvolutions: readonly Lowering[] = [
     types: BYTES,
     limitation: ({ inputs: [, , , w], attributes }) => filterLimitation(w, attributes.group),
     prepare({ inputs: [x, xScale, xZero, w, wScale, wZero, yScale, yZero, bias], outputs: [y], attributes }, weights) {
-      const emitSums = prepareSums({ x, xZero, w, wZero, bias }, attributes.group, weights);
+      const emitSums = prepareSums({ y, x, xZero, w, wZero, bias }, attributes.group, weights);
       return (plan) => {
         const { type, dims } = plan.operandOf(y);
         const { sums, due } = emitSums(plan, convGeometry(plan.dimsOf(x), plan.dimsOf(w), attributes));

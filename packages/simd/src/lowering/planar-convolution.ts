@@ -2,9 +2,9 @@
 
 import { Tensor } from "@sardonyx/core";
 import { narrow, restride, transpose } from "@sardonyx/core/internal";
-import { allAxes, type ConvGeometry, sizeOf, type WindowAxis } from "@sardonyx/core/plugin";
+import { allAxes, type ConvGeometry, sizeOf, type Value, type WindowAxis } from "@sardonyx/core/plugin";
 import type { Host } from "../host.ts";
-import { copyInto, dense, reshaped, zeroFill } from "../plan/copy.ts";
+import { copyInto, dense, reshaped, tryPixels, zeroFill } from "../plan/copy.ts";
 import { forEachPart, mergedNest } from "../plan/nest.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import type { View } from "../plan/view.ts";
@@ -13,6 +13,8 @@ import type { Epilogue } from "./epilogue.ts";
 
 /** Whole tiles of all its micro-kernels, in vectors. */
 const ROW_QUANTUM = 24;
+/** With filters this small, turning an image to channels last and back costs as much as convolving it. */
+const MOST_SHALLOW_DEPTH = 40;
 const MOST_PART_COST = 400_000;
 /** A larger stride would spread a short filter's taps over too many phases. */
 const MOST_STRIDE = 4;
@@ -26,15 +28,20 @@ function filledShare(lanes: number, groups: number, inputChannels: number, outpu
 }
 
 /** Whether filters of these dims suit the planar kernel for some image. */
-export function maySuitPlanes({ lanes }: Host, [filters, inputChannels]: readonly number[], groups: number): boolean {
-  return filledShare(lanes, groups, inputChannels, filters / groups) <= 1 / 2;
+export function maySuitPlanes({ lanes }: Host, dims: readonly number[], groups: number): boolean {
+  return sizeOf(dims, 1) <= MOST_SHALLOW_DEPTH || filledShare(lanes, groups, dims[1], dims[0] / groups) <= 1 / 2;
 }
 
-/** Whether the planar kernel beats the product or the depthwise kernel. */
-export function suitsPlanes({ lanes }: Host, { groups, inputChannels, outputChannels, window }: ConvGeometry): boolean {
+/** Whether the planar kernel beats the product or the depthwise kernel, which also need channels last. */
+export function suitsPlanes(plan: SegmentPlanner, geometry: ConvGeometry, x: Value, y: Value): boolean {
+  const { lanes } = plan.host;
+  const { groups, inputChannels, outputChannels, window } = geometry;
   const { output, stride, kernel } = window[window.length - 1];
-  const filled = filledShare(lanes, groups, inputChannels, outputChannels);
-  const suitsStride = stride <= Math.max(MOST_STRIDE, kernel / 4);
+  const depth = inputChannels * sizeOf(window.map((axis) => axis.kernel));
+  const sparesTransposing =
+    y.isOutput && depth <= MOST_SHALLOW_DEPTH && (x.dims?.[1] === 1 || !tryPixels(plan.viewOf(x)));
+  const filled = Math.min(filledShare(lanes, groups, inputChannels, outputChannels), sparesTransposing ? 1 / 2 : 1);
+  const suitsStride = stride <= Math.max(MOST_STRIDE, sparesTransposing ? kernel : kernel / 4);
   return filled <= 1 / 2 && filled < output / (8 * lanes) && suitsStride && inputChannels > 0;
 }
 

@@ -1,7 +1,9 @@
 import { describe, expect, test } from "bun:test";
 import { loadFile, loadModel } from "@sardonyx/onnx-loader";
+import { openModel } from "@sardonyx/onnx-loader/internal";
 import { readFiles } from "@sardonyx/onnx-loader/proto";
 import { file, hangUp, redirect, sample, splitSample, startServer, status } from "./loopback.ts";
+import { external, model } from "./onnx-writer.ts";
 import { expectError } from "./support.ts";
 
 const hub = await startServer();
@@ -45,6 +47,20 @@ describe("headers", () => {
     const externalData = [{ path: "w.bin", data: hub.route("/of-bytes.bin", file(split.data)) }];
     await loadModel(split.bytes, { headers, externalData });
     expect(secretsSeen(hub, "/of-bytes.bin")).toEqual([2]);
+  });
+
+  test.each([
+    ["loaded", loadModel],
+    ["streamed", (source, options) => openModel(source, options, async () => {})],
+  ])("go to the first URL of externalData, whatever the order of the weights: %s", async (name, load) => {
+    const initializers = ["theirs", "ours"].map((location) => external(location, "float32", [2], { location }));
+    const path = `/order-${name}`;
+    const externalData = [
+      { path: "ours", data: hub.route(path, file(split.data)) },
+      { path: "theirs", data: stranger.route(path, file(split.data)) },
+    ];
+    await load(model({ initializers }), { headers, externalData });
+    expect([secretsSeen(hub, path), secretsSeen(stranger, path)]).toEqual([[2], [0]]);
   });
 
   test("are refused for files of equal rank at two origins", async () => {

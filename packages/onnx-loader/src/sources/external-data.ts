@@ -5,7 +5,7 @@ import { identifyMistake } from "../proto/mistakes.ts";
 import { describeTensor, layoutOf } from "../proto/tensor.ts";
 import { tensorsOf } from "../proto/walk.ts";
 import type { ExternalFile, ModelSource } from "./options.ts";
-import { readSource } from "./read.ts";
+import { chooseOrigin, readSource } from "./read.ts";
 import type { Transfer } from "./transfer.ts";
 
 export interface Reference {
@@ -64,6 +64,7 @@ export async function attachExternalData(
   given: readonly ExternalFile[],
   transfer: Transfer,
 ): Promise<void> {
+  chooseOrigin(given, transfer);
   const files = new Map<string, Uint8Array>();
   for (const reference of findReferences(proto, modelUrl, given)) {
     const { source, location, key } = reference;

@@ -3,8 +3,9 @@ import { messageOf, printable, quote, throwIfAborted } from "@sardonyx/core/plug
 import { readFile, urlOfPath } from "#files";
 import { badArgument, loadFailed } from "../errors.ts";
 import { openUrl } from "./cache.ts";
+import { isHttp } from "./client.ts";
 import { collect, type Download, downloadOf } from "./download.ts";
-import type { ModelSource } from "./options.ts";
+import type { ExternalFile, ModelSource } from "./options.ts";
 import { Transfer } from "./transfer.ts";
 
 export interface SourceFile {
@@ -77,6 +78,20 @@ function urlOfResponse({ url, redirected }: Response, transfer: Transfer): URL |
   // A redirect's target may be a stranger, and its query is signed for that one file.
   transfer.client.origin ??= redirected ? "none" : new URL(url).origin;
   return new URL(redirected ? url.split("?")[0] : url);
+}
+
+/** If the model has no origin, the headers go to that of the first URL here, whichever file the model names first. */
+export function chooseOrigin(given: readonly ExternalFile[], { client }: Transfer): void {
+  for (const { data } of given) {
+    if (typeof data !== "string" && !(data instanceof URL)) continue;
+    try {
+      const url = parseLocation(data, "");
+      if (isHttp(url)) client.origin ??= url.origin;
+    } catch {
+      // It is an error only if the model needs that file. No later URL takes its place.
+      client.origin ??= "none";
+    }
+  }
 }
 
 /** What to do with each kind of source. */

@@ -3,8 +3,8 @@ import { openBlob, openFile } from "#files";
 import { loadFailed } from "../errors.ts";
 import { openUrl } from "../sources/cache.ts";
 import type { Download } from "../sources/download.ts";
-import type { LoadOptions, ModelSource } from "../sources/options.ts";
-import { describeFailure, describeOrigin, takeSource, viewOfBytes } from "../sources/read.ts";
+import type { ExternalFile, LoadOptions, ModelSource } from "../sources/options.ts";
+import { chooseOrigin, describeFailure, describeOrigin, takeSource, viewOfBytes } from "../sources/read.ts";
 import { Transfer } from "../sources/transfer.ts";
 import { spool } from "./spool.ts";
 import { readRange, type Store, storeOfBlob } from "./store.ts";
@@ -65,6 +65,11 @@ export class ModelFiles {
     const { taken, url } = await takeSource(source, transfer, what, { file: local, blob: local, remote, download });
     const contents = taken instanceof Uint8Array ? taken : this.#watch(taken, describeOrigin(what, url));
     return { contents, isOwned: true, url };
+  }
+
+  /** To be called between opening the model and opening its data. */
+  expectData(given: readonly ExternalFile[]): void {
+    chooseOrigin(given, this.#transfer);
   }
 
   /** Makes the last report of progress. Weights that nothing needs are never read. */

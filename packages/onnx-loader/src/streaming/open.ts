@@ -72,6 +72,7 @@ async function load(
   checkRoom: (bytes: number) => Promise<void>,
 ): Promise<Model> {
   const file = await files.open(source, "the model");
+  files.expectData(externalData);
   // No model can name this file, so none can reach its own bytes in a way that `loadModel` would refuse.
   const ownLocation = Math.random().toString(36);
   const proto = await decode(file, ownLocation, signal);

@@ -6,6 +6,7 @@ import { file, hangUp, startServer, status } from "../../onnx-loader/test/loopba
 import { DIGITS, workspace } from "./helpers/cli.ts";
 
 const hub = await startServer();
+const stranger = await startServer();
 const { folder, sardonyx, write } = workspace();
 
 /** Serves the digits model only with the login. */
@@ -47,6 +48,13 @@ test.each([[["-H", "Bearer secret"]], [["--cache", "x", "--no-cache"]], [["--cac
     expect([code, stderr.includes("secret")]).toEqual([2, false]);
   },
 );
+
+test("serve refuses headers for models at two origins", async () => {
+  const urls = [hub.route("/ours.onnx", guarded), `${stranger.origin}/theirs.onnx`];
+  const { code, stderr } = await sardonyx("serve", ...urls, "-H", "Authorization: Bearer a:b", "--port", "0");
+  expect([code, stranger.requestsFor("/theirs.onnx").length]).toEqual([2, 0]);
+  expect(stderr).toContain("--header is for one origin");
+});
 
 test("serve names a bad model without its token", async () => {
   const url = hub.route("/bad.onnx", file(Buffer.from("<html>")));

@@ -5,7 +5,7 @@ import { SingleBar } from "cli-progress";
 import type { LoadOptions } from "../index.ts";
 import { type Arguments, type Flags, UsageError } from "./arguments.ts";
 import { decodeText, parseFile } from "./files.ts";
-import { formatBytes } from "./format.ts";
+import { formatBytes, listNames } from "./format.ts";
 
 export const DOWNLOAD_FLAGS: Flags = {
   header: { short: "H", value: "'NAME: VALUE'", help: "Send this with a download; @FILE has one a line; repeatable" },
@@ -20,6 +20,15 @@ function isDownload(source: string): boolean {
 /** A URL without its password and query, which may hold a token. */
 export function describeSource(source: string): string {
   return isDownload(source) ? source.replace(/[?#].*/s, "").replace(/\/\/[^/]*@/, "//") : source;
+}
+
+/** Nothing says which of several origins a login is meant for. */
+export function checkOneOrigin(sources: readonly string[], args: Arguments): void {
+  const urls = sources.filter((source) => isDownload(source) && URL.canParse(source));
+  const origins = new Set(urls.map((url) => new URL(url).origin));
+  if (args.has("header") && origins.size > 1) {
+    throw new UsageError(`--header is for one origin, but the models are at ${listNames(origins)}.`);
+  }
 }
 
 async function readHeaders(args: Arguments): Promise<Headers | undefined> {

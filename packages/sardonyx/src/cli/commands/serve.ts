@@ -4,7 +4,7 @@ import { type Batching, createServer, type ServedModel, type ServerOptions } fro
 import { type InferenceSession, SardonyxError, type SessionOptions } from "../../index.ts";
 import { type Arguments, parseWholeNumber, UsageError } from "../arguments.ts";
 import type { Command } from "../command.ts";
-import { describeSource } from "../downloads.ts";
+import { checkOneOrigin, describeSource } from "../downloads.ts";
 import { listNames, table } from "../format.ts";
 import { listen } from "../listen.ts";
 import { open as openModel, readSessionOptions } from "../model.ts";
@@ -109,6 +109,7 @@ export const serve: Command = {
       readServerOptions(args),
       readSessionOptions(args),
     ];
+    checkOneOrigin(args.operands, args);
     const found = await findNamedModels(args);
     const batching = readBatching(args, found);
 

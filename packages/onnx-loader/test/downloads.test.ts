@@ -193,11 +193,14 @@ describe.concurrent("a download that breaks", () => {
     expect(secretsSeen(stranger, "/signed/2")).toEqual([0]);
   });
 
+  const chunked = (request, response) =>
+    response.writeHead(200, { etag: '"1"' }).write(bytes.subarray(0, 30_000), () => setTimeout(hangUp, 50, request));
   const dated = { headers: { etag: 'W/"1"', "last-modified": new Date(0).toUTCString() } };
   test.each([
     ["/by-date", broken(dated), file(bytes, dated)],
     ["/no-ranges", broken(), file(bytes, { hasRanges: false })],
     ["/short-ranges", broken(), file(bytes, { mostBytes: 100_000 })],
+    ["/chunked-then-short", chunked, file(bytes, { mostBytes: 100_000 })],
     ["/outage", broken(), hangUp, status(503), file(bytes)],
   ])("is completed: %s", async (path, ...handlers) => {
     expect(await loadFile(hub.route(path, ...handlers))).toEqual(bytes);

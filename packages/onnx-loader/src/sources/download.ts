@@ -71,7 +71,7 @@ async function* bodyOf(response: Response, skip: number, transfer: Transfer): As
 }
 
 async function* chunksOf(first: Response, transfer: Transfer, url?: URL): AsyncGenerator<Uint8Array> {
-  const size = declaredSize(first);
+  let size = declaredSize(first);
   const version = versionOf(first);
   const start = transfer.loaded;
   transfer.begin(size);
@@ -87,7 +87,10 @@ async function* chunksOf(first: Response, transfer: Transfer, url?: URL): AsyncG
     const rest = await transfer.client.request(url, headers).catch(() => undefined);
     if (!rest) continue;
     checkStatus(rest);
-    const from = rest.status === 206 ? Number(rest.headers.get("content-range")?.match(/\d+/)?.[0] ?? received) : 0;
+    const range = rest.status === 206 ? (rest.headers.get("content-range") ?? "") : "0";
+    const from = Number(range.match(/\d+/)?.[0] ?? received);
+    // A first answer that was chunked or compressed gave no size.
+    size ??= Number(range.split("/")[1]) || undefined;
     if (versionOf(rest) !== version || from > received) {
       discard(rest);
       throw new Error("the connection broke, and the server no longer has the rest of that version");

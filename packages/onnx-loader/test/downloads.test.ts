@@ -110,6 +110,11 @@ describe("messages", () => {
     ]);
   });
 
+  test.each(["me:secret@127.0.0.1:99999/m.onnx?token=secret", "me:sec/ret@127.0.0.1:99999/m.onnx"])(
+    "a URL that is not valid loses its password and query: %s",
+    (rest) => expectError(loadModel(`http://${rest}`), "INVALID_ARGUMENT", '"http://127.0.0.1:99999/m.onnx"'),
+  );
+
   test("a URL that the host quotes loses its password and query", async () => {
     const fetch = (url) => Promise.reject(new TypeError(`error sending request for url (${url}): refused`));
     const url = `${hub.origin.replace("//", "//me:secret@")}/m.onnx?token=secret`;

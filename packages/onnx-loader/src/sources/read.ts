@@ -42,7 +42,8 @@ function parseLocation(location: string | URL, what: string): URL {
   try {
     return isUrl ? new URL(text) : urlOfPath(text);
   } catch {
-    throw badArgument(`The location of ${what}, ${quote(text)}, is not a valid URL.`);
+    const shown = text.replace(/\/\/.*@/s, "//").replace(/\?.*/s, "");
+    throw badArgument(`The location of ${what}, ${quote(shown)}, is not a valid URL.`);
   }
 }
 

@@ -168,6 +168,14 @@ test.each([
   expect(pathsIn(cache)).toEqual(entryPaths(url, bytes));
 });
 
+test("a download replaces a copy that has its name and size, but other bytes", async () => {
+  const cache = newFolder();
+  const url = hub.route("/spoilt", file(bytes, { headers: {} }));
+  await loadFile(url, { cache });
+  writeFileSync(join(cache, "downloads-v1", sha256(url), sha256(bytes)), new Uint8Array(bytes.length));
+  expect(await loadFile(url, { cache })).toEqual(bytes);
+});
+
 test("the default folder is used only if it is asked for", async () => {
   const env = { SARDONYX_CACHE: "", XDG_CACHE_HOME: newFolder() };
   const folder = join(env.XDG_CACHE_HOME, "sardonyx");

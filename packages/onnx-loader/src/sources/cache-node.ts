@@ -98,8 +98,10 @@ class FolderEntry implements Entry {
     try {
       const record = { url: this.#url.origin + this.#url.pathname, version, ...(await fill(file, chunks)) };
       const path = join(this.#folder, record.sha256);
-      // Another process may have finished first, and be reading its copy.
-      if (!(await hasSize(path, record.size))) await rename(partial, path);
+      await rename(partial, path).catch(async (error) => {
+        // Windows refuses if another process finished first, and is reading its copy.
+        if (!(await hasSize(path, record.size))) throw error;
+      });
       await writeFile(partial, `${JSON.stringify(record)}\n`);
       await rename(partial, join(this.#folder, RECORD));
       await this.#removeOlderThan(record);

@@ -234,6 +234,13 @@ describe.each(FAST)("on %s", (backend) => {
     expect(blob.bytesRead).toBeLessThan(MEBIBYTE / 4);
   });
 
+  test("a limit also refuses a filter that is kept for a second form before it is read", async () => {
+    const blob = new WatchedBlob([filesOf(CASES["few filters, which wide images need as they are"]()).embedded]);
+    const creating = InferenceSession.create(blob, { backends, memoryLimit: MEBIBYTE / 2 });
+    expect(await failureOf(creating)).toStartWith("OUT_OF_MEMORY: The weights need");
+    expect(blob.bytesRead).toBeLessThan(MEBIBYTE / 4);
+  });
+
   test("a limit refuses external data before it is downloaded", async () => {
     const asked = [];
     const fetch = async (url) => asked.push(url) && new Response(chain.graph);

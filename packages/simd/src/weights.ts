@@ -51,6 +51,8 @@ export class Weights {
   /** The identities of the constants that the node in preparation has seen to. */
   readonly #seenTo = new Set<object>();
   readonly #preparations = new Set<() => unknown>();
+  /** The constants that `load` brings into the host's memory, once it has found room for the packed forms. */
+  readonly #sourcesToKeep: Tensor[] = [];
   /** What `load` does once all is prepared. It is undefined afterwards. */
   #lastSteps: (() => unknown)[] | undefined = [];
 
@@ -139,7 +141,7 @@ export class Weights {
 
   /** Holds a stored constant in the host's memory, for a form that only some shapes need. */
   keepSource(constant: Tensor | undefined): void {
-    this.foresee(constant, () => storageOf(constant)?.keep());
+    this.foresee(constant, (source) => this.#sourcesToKeep.push(source));
   }
 
   /** Prepares the nodes, finds room for all their weights, and only then reads and packs those. */
@@ -153,6 +155,10 @@ export class Weights {
     this.#lastSteps = undefined;
     const { packer } = this.#workspace;
     packer.place(packer.pending);
+    for (const source of this.#sourcesToKeep.splice(0)) {
+      await options.pause();
+      await storageOf(source)?.keep();
+    }
     await packer.fill(packer.pending, options);
   }
 

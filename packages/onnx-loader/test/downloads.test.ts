@@ -1,7 +1,9 @@
 import { describe, expect, test } from "bun:test";
 import { loadFile, loadModel } from "@sardonyx/onnx-loader";
+import { openModel } from "@sardonyx/onnx-loader/internal";
 import { readFiles } from "@sardonyx/onnx-loader/proto";
 import { file, hangUp, redirect, sample, splitSample, startServer, status } from "./loopback.ts";
+import { external, model } from "./onnx-writer.ts";
 import { expectError } from "./support.ts";
 
 const hub = await startServer();
@@ -45,6 +47,20 @@ describe("headers", () => {
     const externalData = [{ path: "w.bin", data: hub.route("/of-bytes.bin", file(split.data)) }];
     await loadModel(split.bytes, { headers, externalData });
     expect(secretsSeen(hub, "/of-bytes.bin")).toEqual([2]);
+  });
+
+  test.each([
+    ["loaded", loadModel],
+    ["streamed", (source, options) => openModel(source, options, async () => {})],
+  ])("go to the first URL of externalData, whatever the order of the weights: %s", async (name, load) => {
+    const initializers = ["theirs", "ours"].map((location) => external(location, "float32", [2], { location }));
+    const path = `/order-${name}`;
+    const externalData = [
+      { path: "ours", data: hub.route(path, file(split.data)) },
+      { path: "theirs", data: stranger.route(path, file(split.data)) },
+    ];
+    await load(model({ initializers }), { headers, externalData });
+    expect([secretsSeen(hub, path), secretsSeen(stranger, path)]).toEqual([[2], [0]]);
   });
 
   test("are refused for files of equal rank at two origins", async () => {
@@ -93,6 +109,11 @@ describe("messages", () => {
       false,
     ]);
   });
+
+  test.each(["me:secret@127.0.0.1:99999/m.onnx?token=secret", "me:sec/ret@127.0.0.1:99999/m.onnx"])(
+    "a URL that is not valid loses its password and query: %s",
+    (rest) => expectError(loadModel(`http://${rest}`), "INVALID_ARGUMENT", '"http://127.0.0.1:99999/m.onnx"'),
+  );
 
   test("a URL that the host quotes loses its password and query", async () => {
     const fetch = (url) => Promise.reject(new TypeError(`error sending request for url (${url}): refused`));
@@ -177,11 +198,14 @@ describe.concurrent("a download that breaks", () => {
     expect(secretsSeen(stranger, "/signed/2")).toEqual([0]);
   });
 
+  const chunked = (request, response) =>
+    response.writeHead(200, { etag: '"1"' }).write(bytes.subarray(0, 30_000), () => setTimeout(hangUp, 50, request));
   const dated = { headers: { etag: 'W/"1"', "last-modified": new Date(0).toUTCString() } };
   test.each([
     ["/by-date", broken(dated), file(bytes, dated)],
     ["/no-ranges", broken(), file(bytes, { hasRanges: false })],
     ["/short-ranges", broken(), file(bytes, { mostBytes: 100_000 })],
+    ["/chunked-then-short", chunked, file(bytes, { mostBytes: 100_000 })],
     ["/outage", broken(), hangUp, status(503), file(bytes)],
   ])("is completed: %s", async (path, ...handlers) => {
     expect(await loadFile(hub.route(path, ...handlers))).toEqual(bytes);

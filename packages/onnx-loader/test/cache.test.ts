@@ -87,6 +87,7 @@ test.each([
   ["offline", hangUp],
   ["busy", status(429, { "retry-after": "30" })],
   ["failing", status(500)],
+  ["behind-a-portal", status(200, { "content-type": "text/html" })],
 ])("a model and its data load from their copies if the server is %s", async (state, handler) => {
   const cache = newFolder();
   const split = splitSample();

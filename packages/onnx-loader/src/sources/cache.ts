@@ -37,7 +37,9 @@ async function revalidate(url: URL, { version, conditions = {} }: Kept, transfer
   clearTimeout(timer);
   if (!response) return undefined;
   const isCurrent = response.status === 304 || (response.ok && version && version === versionOf(response));
-  if (!isCurrent && !isBusy(response)) return response;
+  // A hotel's network answers every request with its login page.
+  const isPortal = response.ok && !versionOf(response) && response.headers.get("content-type")?.includes("html");
+  if (!isCurrent && !isBusy(response) && !isPortal) return response;
   discard(response);
   return undefined;
 }

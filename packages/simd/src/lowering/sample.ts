@@ -30,10 +30,12 @@ interface Sampling {
 /** The images are `[images, pixels, channels]`. `points` is dense, and has a row for each pixel of the output. */
 function sample(
   plan: SegmentPlanner,
-  [output, input, points]: readonly View[],
+  [output, given, points]: readonly View[],
   [, , ...spatial]: Dims,
   { is_planar, ...sampling }: Sampling,
 ): void {
+  // The kernel takes a negative offset to mean padding, so a mirrored image is copied.
+  const input = given.strides[1] < 0 ? dense(plan, given) : given;
   const [images, count, channels] = output.dims;
   const rank = spatial.length;
   const pointCost = (rank * AXIS_COST + sampling.width ** rank * (channels + 2)) * ELEMENT_COST;

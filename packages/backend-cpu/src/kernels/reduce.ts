@@ -70,7 +70,7 @@ function argExtreme(operator: typeof ArgMax, orient: (value: number | bigint) =>
     const find = (lane: Elements<number | bigint>) => {
       let best = 0;
       for (let index = 1; index < lane.length; index++) {
-        const isTie = select_last_index && lane[index] === lane[best];
+        const isTie = select_last_index && (lane[index] === lane[best] || Number.isNaN(lane[index]));
         if (isTie || isNewMax(orient(lane[index]), orient(lane[best]))) best = index;
       }
       return BigInt(best);

@@ -117,6 +117,11 @@ export const reduceCases = [
   }),
   spec(ArgMax, "tells int64 values apart above 2^53", { inputs: [int64([BIG, BIG + 1n])], expected: [int64([1])] }),
   spec(ArgMax, "picks the first NaN", { inputs: [float32([1, NAN, INF, NAN])], expected: [int64([1])] }),
+  spec(ArgMax, "picks the last NaN when told to", {
+    attributes: { select_last_index: 1 },
+    inputs: [float32([1, NAN, INF, NAN, 2])],
+    expected: [int64([3])],
+  }),
   spec(ArgMax, "takes nothing but -Infinity", { inputs: [float32([-INF, -INF])], expected: [int64([0])] }),
   spec(ArgMax, "refuses an empty axis", { inputs: [ramp(0, 2)], error: /axis 0 is empty/ }),
   spec(ArgMin, "picks the first of equals", {

@@ -23,9 +23,12 @@ export function divideWork(units: number, unitCost: number, quantum = 1): Work &
   return { span, tiles: Math.ceil(units / span), cost: units * unitCost };
 }
 
+/** A scatter to random places misses the cache, and then takes up to this many times its cost. */
+const MISS_FACTOR = 4;
+
 /** For units that must be done in order. */
 export function divideSerially(units: number, unitCost: number): Work & { readonly span: number } {
-  const span = Math.ceil(TURN_COST / Math.max(unitCost, 1));
+  const span = Math.ceil(TURN_COST / MISS_FACTOR / Math.max(unitCost, 1));
   return { span, tiles: Math.ceil(units / span), cost: units * unitCost, isSerial: true };
 }
 

@@ -55,3 +55,14 @@ test.each([
     { absolute: inverse ? 1e-6 : 1e-4, relative: 1e-5 },
   ),
 );
+
+test.each([
+  ["float32", [2, 257], 0, 0],
+  ["int64", [3, 257], 0, 0],
+  ["float32", [3000, 50], 1, 1],
+])("an exclusive CumSum of %s%j writes nothing beyond its own lines", (type, dims, axis, reverse) =>
+  expectAgreement(
+    { x: cast(wholes(dims, 9), type) },
+    { constants: { axis: scalar(axis, "int64") }, nodes: [["y = CumSum(x, axis)", { exclusive: 1, reverse }]] },
+  ),
+);

@@ -79,7 +79,10 @@ void running_kernel(const Running *command, int tile, const Context *context) {
     uint8_t *output = (uint8_t *)resolve(context, command->output) + start * width;
     // An exclusive result is the inclusive one, a step later.
     int lag = command->is_exclusive, end_step = smaller(command->end_step, around->size - lag);
-    if (lag && command->first_step == 0) convert(output, command->type, lines.totals, command->type == TYPE_INT64 ? TYPE_INT64 : TYPE_FLOAT64, lines.count);
+    if (lag && command->first_step == 0) {
+      float single = *(const double *)identity;
+      ROLLED for (int i = 0; i < lines.count; i++) copy_element(output + i * width, width == 4 ? (const void *)&single : identity, width);
+    }
     for (int step = command->first_step; step < end_step; step += lines.steps) {
       lines.steps = smaller(around->inner < LONG_RUN ? 64 : 8, end_step - step);
       lines.from = (const uint8_t *)resolve(context, command->input) + (start + step * lines.stride) * width;

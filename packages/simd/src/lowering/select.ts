@@ -73,7 +73,8 @@ function bestIndices(
   const [part, lists] = [Math.ceil(size / parts), lines * parts];
   const k = Math.min(most, part);
   let output = plan.temporary("int64", [lists, k, 2]);
-  const { span, ...work } = divideWork(lists, (part + 2 * k * Math.log2(k + 1)) * COMPARISON_COST);
+  // In a rising line every element becomes a candidate, and is compared several times.
+  const { span, ...work } = divideWork(lists, (4 * part + 2 * k * Math.log2(k + 1)) * COMPARISON_COST);
   const fields = { output, input, size, parts, part, lists, type: typeCode(input.type), k, is_largest, span };
   plan.emit("top_k", fields, { ...work, scratch: (4 * k + 3) * CANDIDATE_BYTES });
   while (output.dims[0] > lines) output = mergePairs(plan, output, most);

@@ -17,6 +17,9 @@ test.each([3, 17, 40_000, 65_537])("TopK merges the best %d of a row's parts, th
   ),
 );
 
+test("LogSoftmax takes a very long row in passes", () =>
+  expectAgreement({ x: noise([2 ** 21 + 3]) }, { nodes: ["y = LogSoftmax(x)"] }));
+
 test("Unique counts across tiles", () =>
   expectAgreement(
     { x: wholes([40_000], 500) },

@@ -84,6 +84,11 @@ function phasors(plan: PlanBuilder, dims: Dims, turnAt: (index: number) => numbe
   return plan.table(new Tensor(parts, [...dims, 2]));
 }
 
+/** In two halves, since the square itself may be too large for a double. */
+function squareModulo(value: number, modulus: number): number {
+  return ((((value >>> 16) * value) % modulus) * 2 ** 16 + (value & 0xffff) * value) % modulus;
+}
+
 function complexProduct(plan: PlanBuilder, a: View, b: View): View {
   const last = b.dims.length - 1;
   const signs = plan.table(new Tensor("float32", [-1, 1]));
@@ -135,7 +140,7 @@ export function transformLines(plan: PlanBuilder, input: View, isInverse: boolea
   }
   // Bluestein's method: a convolution with a chirp, which any longer transform can compute.
   const padded = 2 ** Math.ceil(Math.log2(2 * length));
-  const chirpAt = (index: number) => (sign * Number(BigInt(index) ** 2n % BigInt(2 * length))) / (2 * length);
+  const chirpAt = (index: number) => (sign * squareModulo(index, 2 * length)) / (2 * length);
   const chirp = phasors(plan, [length], chirpAt);
   const filter = transformLines(
     plan,

@@ -15,9 +15,11 @@ import { compute, type Step } from "./steps.ts";
 /** Over an outer axis of up to this size, passes along the rows cost less than transposing. It takes so many elements to pay. */
 const MOST_STRIDED = 64;
 const LEAST_IN_COLUMNS = 1024;
+/** A longer line would hold the event loop as one unit of work. */
+const LONGEST_LINE = 2 ** 21;
 
-/** For lines too short to fill vectors. */
-function softmaxInColumns(plan: SegmentPlanner, view: View, axis: number, isLog: boolean): View {
+/** For lines too short to fill vectors, or too long for one unit. */
+function softmaxInPasses(plan: SegmentPlanner, view: View, axis: number, isLog: boolean): View {
   const { input } = arrangeAround(plan, view, [axis], "in columns");
   const shift: Step = { binary: "sub", other: reduceView(plan, input, [axis], "max") };
   const terms = compute(plan, input, [shift, { unary: "exp" }]);
@@ -34,8 +36,8 @@ function softmax(operator: typeof ops.Softmax, is_log: boolean): Lowering {
       const view = plan.viewOf(x);
       const isShort =
         view.dims[axis] < SHORT_LINE || (Math.abs(view.strides[axis]) >= SHORT_LINE && view.dims[axis] <= MOST_STRIDED);
-      if (isShort && sizeOf(view.dims) > LEAST_IN_COLUMNS)
-        return void plan.bind(y, softmaxInColumns(plan, view, axis, is_log));
+      if ((isShort && sizeOf(view.dims) > LEAST_IN_COLUMNS) || view.dims[axis] > LONGEST_LINE)
+        return void plan.bind(y, softmaxInPasses(plan, view, axis, is_log));
       const { input, around, order } = arrangeAround(plan, view, [axis], "innermost");
       const work = divideWork(around.outer, (around.size + 16) * 3 * ELEMENT_COST);
       const output = plan.allocate(y, order);

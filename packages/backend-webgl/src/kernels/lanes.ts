@@ -48,11 +48,11 @@ export class Lanes {
     return { top, sum: this.fold("add", "exponential(x - top)", { operands: { top } }) };
   }
 
-  /** An int32 whose magnitude is the index of an extreme. The first NaN counts as one. */
+  /** An int32 whose magnitude is the index of an extreme. A NaN beats every number. */
   findExtreme(extreme: "larger" | "smaller", prefersLast: boolean): View {
     const operands = { best: this.fold(extreme) };
     const uniforms = { direction: int(prefersLast ? -1 : 1) };
-    const term = "isNan(x) ? index : same(x, best) ? direction * index : laneLength";
+    const term = "isNan(x) || same(x, best) ? direction * index : laneLength";
     return this.fold("smaller", term, { type: "int32", operands, uniforms });
   }
 }

@@ -47,7 +47,7 @@ export const ReduceL2 = reduction("ReduceL2", NUMERIC, (build, x, sum) =>
 );
 export const ReduceLogSum = reduction("ReduceLogSum", NUMERIC, (build, x, sum) => build.op(Log, [sum(x)]));
 
-/** The first NaN, if there is one, counts as the extreme, as in NumPy and PyTorch. */
+/** A NaN counts as the extreme, as in NumPy and PyTorch. */
 function argExtreme(name: string) {
   return defineOperator(name, {
     attributes: { axis: int(0), keepdims: flag(true), select_last_index: flag(false) },

@@ -10,7 +10,8 @@ interface Bundle {
 
 const CONTENTS = {
   wasm: ({ code }: Bundle) => /WebAssembly\.|AGFzbQ/.test(code),
-  shaders: ({ code }: Bundle) => /#version 300 es|gl_FragCoord|texelFetch/.test(code),
+  WGSL: ({ code }: Bundle) => code.includes("@workgroup_size"),
+  GLSL: ({ code }: Bundle) => /#version 300 es|gl_FragCoord|texelFetch/.test(code),
   "cpu kernels": ({ modules }: Bundle) => modules.some((path) => path.includes("backend-cpu")),
 };
 
@@ -27,9 +28,10 @@ interface App {
 const BASE = ["@sardonyx/core", "@sardonyx/onnx-loader"];
 const APPS: readonly App[] = [
   { imports: [...BASE, "@sardonyx/backend-wasm"], holds: ["wasm"], mostBytes: 250_000 },
-  { imports: [...BASE, "@sardonyx/backend-webgl"], holds: ["shaders"] },
+  { imports: [...BASE, "@sardonyx/backend-webgpu"], holds: ["WGSL"], mostBytes: 160_000 },
+  { imports: [...BASE, "@sardonyx/backend-webgl"], holds: ["GLSL"] },
   { imports: [...BASE, "@sardonyx/backend-cpu"], holds: ["cpu kernels"] },
-  { imports: ["sardonyx"], holds: ["wasm", "shaders", "cpu kernels"] },
+  { imports: ["sardonyx"], holds: ["wasm", "WGSL", "GLSL", "cpu kernels"] },
 ];
 
 async function bundle(imports: readonly string[], external: string[] = []): Promise<Bundle> {

@@ -12,6 +12,9 @@ export const WITH_WEBGL =
     ? ["--use-gl=angle", "--use-angle=gl-egl", "--ignore-gpu-blocklist", "--enable-gpu"]
     : ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"];
 
+/** With those, this gives it WebGPU, on the same renderer. */
+export const WITH_WEBGPU = ["--enable-unsafe-webgpu"];
+
 export async function launchChromium(args: string[] = []): Promise<Browser> {
   if (!CHROMIUM) throw new Error(NO_CHROMIUM);
   const { chromium } = await import("playwright-core");

@@ -5,6 +5,7 @@ import { parseArgs } from "node:util";
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import { wasmBackend } from "@sardonyx/backend-wasm";
 import { webglBackend } from "@sardonyx/backend-webgl";
+import { webgpuBackend } from "@sardonyx/backend-webgpu";
 import { registerBackend } from "@sardonyx/core";
 import * as builtIn from "@sardonyx/core/operators";
 import { DATA_TYPES, type Operator } from "@sardonyx/core/plugin";
@@ -15,7 +16,7 @@ import { findSupport, mainInputOf, type Support } from "./operator-support.ts";
 
 const COMMAND = "bun run docs:operators";
 const PAGE = new URL("../docs/operators.md", import.meta.url);
-const BACKENDS = [cpuBackend, wasmBackend, webglBackend];
+const BACKENDS = [cpuBackend, wasmBackend, webgpuBackend, webglBackend];
 
 const ALL_TYPES = Object.keys(DATA_TYPES);
 const GROUPS: Readonly<Record<string, readonly string[]>> = {

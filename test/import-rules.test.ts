@@ -14,6 +14,7 @@ const ALLOWED = {
   "backend-wasm": ["core", "simd"],
   "backend-native": ["core", "simd"],
   "backend-webgl": ["core"],
+  "backend-webgpu": ["core"],
   "kernel-spec": ["core"],
   server: ["core"],
 };

@@ -62,4 +62,5 @@ test("a server imports no shaders", async () => {
   const imported = JSON.parse(await runScript(BUN, "--eval", script)).join("\n");
   expect(imported).toContain("backend-wasm");
   expect(imported).not.toContain("backend-webgl");
+  expect(imported).not.toContain("backend-webgpu");
 });

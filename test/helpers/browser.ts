@@ -2,7 +2,7 @@
 import { CHROMIUM, NO_CHROMIUM } from "../../scripts/chromium.ts";
 import { CONDITIONS, inWorkspace } from "./hosts.ts";
 
-export { CHROMIUM, launchChromium, WITH_WEBGL } from "../../scripts/chromium.ts";
+export { CHROMIUM, launchChromium, WITH_WEBGL, WITH_WEBGPU } from "../../scripts/chromium.ts";
 
 const HTML = '<!doctype html><meta charset="utf-8"><script type="module" src="/page.js"></script>';
 

@@ -20,7 +20,7 @@ test("a drawn digit is recognised on every backend", async () => {
   await expectText(view, ".answer", /^3 \d/);
 
   await draw(page, [0.3, 0.25, 0.7, 0.25, 0.45, 0.8]);
-  for (const backend of ["WebAssembly", "WebGL", "JavaScript"]) {
+  for (const backend of ["WebAssembly", "WebGPU", "WebGL", "JavaScript"]) {
     await switchTo(view, backend);
     await expectText(view, ".answer", /^7 (9\d|100)\.\d% sure/);
     expect(await view.locator(".columns .best").textContent()).toBe("7");

@@ -1,6 +1,6 @@
-import { KernelTable } from "@sardonyx/core/internal";
+import { KernelTable, MOVABLE } from "@sardonyx/core/internal";
 import type { Node } from "@sardonyx/core/plugin";
-import { type Kernel, MOVABLE } from "./kernel.ts";
+import type { Kernel } from "./kernel.ts";
 import { convolutionKernels } from "./kernels/convolution.ts";
 import { declinesElementwise, extremumKernels, hasFormula } from "./kernels/elementwise.ts";
 import { gatherKernels } from "./kernels/gather.ts";

@@ -1,6 +1,8 @@
 // On the GPU an element is one 32-bit word, or two if it has 64 bits, and a texel is four words. Narrow integers are
 // extended, and narrow floats are their bit patterns.
+
 import type { DataType, Tensor } from "@sardonyx/core";
+import { isWide } from "@sardonyx/core/internal";
 import {
   bytesOf,
   DATA_TYPES,
@@ -14,10 +16,6 @@ import {
 
 export const TEXEL_WORDS = 4;
 export const TEXEL_BYTES = 16;
-
-export function isWide(type: DataType): boolean {
-  return DATA_TYPES[type].bits === 64;
-}
 
 export function texelsOf(type: DataType, elements: number): number {
   return Math.ceil((elements * (isWide(type) ? 2 : 1)) / TEXEL_WORDS);

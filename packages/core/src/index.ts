@@ -5,7 +5,7 @@ export { registerOperator } from "./custom/register.ts";
 export { type ErrorCode, SardonyxError } from "./errors.ts";
 export type { AttributeValue, Graph, GraphNode, ValueInfo } from "./graph/graph.ts";
 export { DeviceTensor } from "./session/device-tensor.ts";
-export type { DeviceFeeds, Feed, Feeds } from "./session/feeds.ts";
+export type { DeviceFeeds, Feed, Feeds, GpuFeed } from "./session/feeds.ts";
 export type { RunOptions, SessionOptions } from "./session/options.ts";
 export type { NodeExplanation, NodeTime } from "./session/reports.ts";
 export { InferenceSession } from "./session/session.ts";

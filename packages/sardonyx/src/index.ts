@@ -1,13 +1,19 @@
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import { nativeBackend } from "@sardonyx/backend-native";
 import { wasmBackend } from "@sardonyx/backend-wasm";
-import { registerBackend } from "@sardonyx/core";
+import type { WebgpuOptions } from "@sardonyx/backend-webgpu";
+import { type Backend, registerBackend } from "@sardonyx/core";
 import { webglBackend } from "#webgl";
+import { createWebgpuBackend as createOnThisHost, webgpuBackend } from "#webgpu";
 
 registerBackend(nativeBackend);
+registerBackend(webgpuBackend);
 registerBackend(webglBackend);
 registerBackend(wasmBackend);
 registerBackend(cpuBackend);
+
+/** The backend "webgpu" on a device of your choice. Pass it to `registerBackend`. */
+export const createWebgpuBackend: (options?: WebgpuOptions) => Backend = createOnThisHost;
 
 export {
   type AttributeValue,
@@ -20,6 +26,7 @@ export {
   type ErrorCode,
   type Feed,
   type Feeds,
+  type GpuFeed,
   type Graph,
   type GraphNode,
   type HostValue,
@@ -37,3 +44,4 @@ export {
 export { type DiffOptions, type DiffReport, diffBackends } from "@sardonyx/core/diff";
 export { type LoadOptions, loadFile, loadModel, type Model, type ModelSource } from "@sardonyx/onnx-loader";
 export { InferenceSession, type SessionOptions } from "./session.ts";
+export type { WebgpuOptions };

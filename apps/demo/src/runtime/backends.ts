@@ -4,11 +4,12 @@ import type { BackendName } from "./names.ts";
 /** Each is a download of its own, made when it is first needed. */
 const LOADERS: Record<BackendName, () => Promise<Backend>> = {
   wasm: async () => (await import("@sardonyx/backend-wasm")).wasmBackend,
+  webgpu: async () => (await import("@sardonyx/backend-webgpu")).webgpuBackend,
   webgl: async () => (await import("@sardonyx/backend-webgl")).webglBackend,
   cpu: async () => (await import("@sardonyx/backend-cpu")).cpuBackend,
 };
 
-const FALLBACKS: Partial<Record<BackendName, BackendName>> = { webgl: "wasm", wasm: "cpu" };
+const FALLBACKS: Partial<Record<BackendName, BackendName>> = { webgpu: "wasm", webgl: "wasm", wasm: "cpu" };
 
 /** A session on the given backends. If they lack one of the model's operators, the next fallback joins them. */
 export async function createSession(model: Graph, ...backends: BackendName[]): Promise<InferenceSession> {
@@ -26,5 +27,5 @@ export async function createSession(model: Graph, ...backends: BackendName[]): P
 /** The backends that run some of a session's nodes. */
 export function backendsOf(session: InferenceSession): BackendName[] {
   const used = new Set(session.explain().map(({ backend }) => backend));
-  return (["webgl", "wasm", "cpu"] as const).filter((name) => used.has(name));
+  return (["webgpu", "webgl", "wasm", "cpu"] as const).filter((name) => used.has(name));
 }

@@ -1,5 +1,5 @@
 import type { DataType } from "@sardonyx/core";
-import { isWide } from "../words.ts";
+import { isWide } from "@sardonyx/core/internal";
 import { glslType, wrapped, zeroOf } from "./types.ts";
 
 const FROM_FLOAT: Partial<Record<DataType, string>> = {

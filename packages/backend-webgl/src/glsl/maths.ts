@@ -1,17 +1,7 @@
 // GLSL's own functions are undefined for many arguments, and may be coarse: its sine need be right to only 11 bits.
 // These are right to a few float32 steps on any GPU.
 
-/** Horner's form of the polynomial in `x` that has these coefficients, the constant one first. */
-function polynomial(x: string, coefficients: readonly number[]): string {
-  const terms = coefficients.map((coefficient) => coefficient.toExponential(9));
-  return terms.reduceRight((rest, term) => `(${term} + ${x} * ${rest})`);
-}
-
-/** The Chebyshev fit of log(erfc(z) / t) + z * z in t = 1 / (1 + z / 2), from Numerical Recipes. */
-const ERFC_FIT = [
-  -1.26551223, 1.00002368, 0.37409196, 0.09678418, -0.18628806, 0.27886807, -1.13520398, 1.48851587, -0.82215223,
-  0.17087277,
-];
+import { series } from "@sardonyx/core/internal";
 
 export const EXPONENTIALS = /* glsl */ `
 const float LN_2 = 0.6931471806;
@@ -19,7 +9,7 @@ const float LOG2_E = 1.442695041;
 
 // exp(x) - 1, for x within ±0.35.
 float smallExpm1(float x) {
-  return x + x * x * ${polynomial("x", [1 / 2, 1 / 6, 1 / 24, 1 / 120, 1 / 720, 1 / 5040])};
+  return x + x * x * ${series("exp", "x")};
 }
 
 float exponential(float x) {
@@ -36,7 +26,7 @@ float exponentialLessOne(float x) { return less(magnitude(x), 0.35) ? smallExpm1
 float smallLog1p(float x) {
   float s = x / (2.0 + x);
   float square = s * s;
-  return s * ${polynomial("square", [2, 2 / 3, 2 / 5, 2 / 7, 2 / 9])};
+  return s * ${series("twiceAtanh", "square")};
 }
 
 // A finite x above 0 is 2^result.x * e^result.y, with the second within ±0.35.
@@ -129,13 +119,13 @@ float areaTangent(float x) {
 float complementaryError(float x) {
   float z = min(abs(x), 12.0);
   float t = 1.0 / (1.0 + 0.5 * z);
-  float tail = t * exponential(${polynomial("t", ERFC_FIT)} - z * z);
+  float tail = t * exponential(${series("erfc", "t")} - z * z);
   return isNan(x) ? x : x < 0.0 ? 2.0 - tail : tail;
 }
 
 float errorFunction(float x) {
   float square = x * x;
-  float series = 1.128379167 * x * ${polynomial("square", [1, -1 / 3, 1 / 10, -1 / 42, 1 / 216, -1 / 1320])};
+  float series = 1.128379167 * x * ${series("erf", "square")};
   return less(magnitude(x), 0.5) ? series : withSignOf(1.0 - complementaryError(magnitude(x)), x);
 }
 `;
@@ -162,8 +152,8 @@ vec2 sineAndCosine(float x) {
   }
   float square = angle * angle;
   vec2 pair = vec2(
-    angle * ${polynomial("square", [1, -1 / 6, 1 / 120, -1 / 5040, 1 / 362880])},
-    ${polynomial("square", [1, -1 / 2, 1 / 24, -1 / 720, 1 / 40320, -1 / 3628800])}
+    angle * ${series("sin", "square")},
+    ${series("cos", "square")}
   );
   if ((quarters & 1u) != 0u) pair = vec2(pair.y, -pair.x);
   if ((quarters & 2u) != 0u) pair = -pair;
@@ -181,7 +171,7 @@ float arcTangent(float x) {
   float eighths = a > 2.414213562 ? 2.0 : a > 0.414213562 ? 1.0 : 0.0;
   float t = eighths == 2.0 ? -1.0 / a : (a - eighths) / (1.0 + a * eighths);
   float square = t * t;
-  float rest = t * ${polynomial("square", [1, -1 / 3, 1 / 5, -1 / 7, 1 / 9, -1 / 11, 1 / 13, -1 / 15, 1 / 17])};
+  float rest = t * ${series("atan", "square")};
   return isNan(x) ? x : withSignOf(0.5 * HALF_PI * eighths + rest, x);
 }
 

@@ -1,7 +1,8 @@
 import type { DataType, Tensor } from "@sardonyx/core";
+import { isWide } from "@sardonyx/core/internal";
 import { DATA_TYPES } from "@sardonyx/core/plugin";
 import type { Uniform } from "../gl/programs.ts";
-import { isWide, wordsOf } from "../words.ts";
+import { wordsOf } from "../words.ts";
 
 type GlslType = "float" | "int" | "uint" | "ivec2" | "uvec2";
 

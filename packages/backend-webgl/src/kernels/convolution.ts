@@ -1,3 +1,4 @@
+import { FLOAT } from "@sardonyx/core/internal";
 import { Conv, ConvTranspose } from "@sardonyx/core/operators";
 import {
   allAxes,
@@ -8,7 +9,7 @@ import {
   type Node,
   sizeOf,
 } from "@sardonyx/core/plugin";
-import { FLOAT, kernel } from "../kernel.ts";
+import { kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import type { View } from "../plan/view.ts";
 import { aligned, reshape } from "../shaders/copy.ts";

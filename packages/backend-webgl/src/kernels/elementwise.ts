@@ -1,28 +1,16 @@
 // Each elementwise operator is a GLSL expression, so that any tree of them is one shader.
 
 import type { DataType } from "@sardonyx/core";
-import { declinesTypes, type TypeSet } from "@sardonyx/core/internal";
+import { CASTABLE, COMPUTABLE, declinesFormula, FLOAT, type TypeSet } from "@sardonyx/core/internal";
 import * as op from "@sardonyx/core/operators";
-import {
-  DATA_TYPES,
-  describeInput,
-  type InputSpec,
-  type Node,
-  type Operator,
-  type TypedOperator,
-} from "@sardonyx/core/plugin";
+import type { InputSpec, Node, Operator, TypedOperator } from "@sardonyx/core/plugin";
 import { converted } from "../glsl/cast.ts";
 import { floatLiteral, wrapped, zeroOf } from "../glsl/types.ts";
-import { COMPUTABLE, FLOAT, isInteger, kernel } from "../kernel.ts";
+import { kernel } from "../kernel.ts";
 import { map } from "../shaders/map.ts";
 
 /** A Max or Min of more takes several draws. */
 const MOST_INPUTS = 4;
-
-const CASTABLE: TypeSet = {
-  name: COMPUTABLE.name,
-  has: (type) => COMPUTABLE.has(type) || type === "float16" || type === "bfloat16",
-};
 
 /** `inputs` are the names of variables, and `types` are theirs. An omitted input has neither. */
 type Express<A> = (inputs: readonly string[], attributes: A, types: readonly DataType[]) => string;
@@ -141,11 +129,7 @@ export function hasFormula({ operator, inputs }: Node): boolean {
 }
 
 export function declinesElementwise(node: Node): string | undefined {
-  const [from, to] = [node.inputs[0]?.type, node.outputs[0].type] as DataType[];
-  if (!CASTABLE.has(to)) return `its output is ${to}; webgl has ${CASTABLE.name}`;
-  const roundsTwice = to === "bfloat16" && isInteger(from) && DATA_TYPES[from].bits > 16;
-  if (roundsTwice) return `${describeInput(node, 0)}, which webgl would round twice on the way to bfloat16`;
-  return declinesTypes(node, RULES.get(node.operator) as Rule, "webgl");
+  return declinesFormula(node, (RULES.get(node.operator) as Rule).types, "webgl");
 }
 
 /** The GLSL for a node's result, from the names of its inputs. */

@@ -1,5 +1,5 @@
 import { Tensor } from "@sardonyx/core";
-import { transpose } from "@sardonyx/core/internal";
+import { laneStarts, MOVABLE, transpose } from "@sardonyx/core/internal";
 import { Gather, GatherElements, GatherND } from "@sardonyx/core/operators";
 import {
   type Dims,
@@ -11,9 +11,9 @@ import {
   sizeOf,
 } from "@sardonyx/core/plugin";
 import { int } from "../glsl/types.ts";
-import { kernel, MOVABLE } from "../kernel.ts";
+import { kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { asBits, laneStarts, type View } from "../plan/view.ts";
+import { asBits, type View } from "../plan/view.ts";
 import { dense, reshape } from "../shaders/copy.ts";
 import { fold, foldView } from "../shaders/fold.ts";
 import { move } from "../shaders/map.ts";

@@ -1,11 +1,11 @@
 // Statistics of lanes: the elements that differ only on some axes. They keep those axes, with size 1.
-import { transpose } from "@sardonyx/core/internal";
+import { type Combination, transpose } from "@sardonyx/core/internal";
 import { allAxes, type Dims, sizeOf } from "@sardonyx/core/plugin";
 import { int } from "../glsl/types.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import type { View } from "../plan/view.ts";
 import { reshape } from "../shaders/copy.ts";
-import { type Combination, fold, type Terms } from "../shaders/fold.ts";
+import { fold, type Terms } from "../shaders/fold.ts";
 
 export class Lanes {
   /** The elements of one lane. */

@@ -1,10 +1,10 @@
-import { transpose } from "@sardonyx/core/internal";
+import { COMPUTABLE, laneStarts, transpose } from "@sardonyx/core/internal";
 import { MatMul } from "@sardonyx/core/operators";
 import { allAxes, broadcastView, type Dims, matMulGeometry } from "@sardonyx/core/plugin";
 import { wrapped } from "../glsl/types.ts";
-import { COMPUTABLE, kernel } from "../kernel.ts";
+import { kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { laneStarts, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import { aligned, reshape } from "../shaders/copy.ts";
 import { fold } from "../shaders/fold.ts";
 import { map } from "../shaders/map.ts";

@@ -1,12 +1,12 @@
 import type { DataType } from "@sardonyx/core";
-import { orderOf } from "@sardonyx/core/internal";
+import { COMPUTABLE, counterAlong, MOVABLE, orderOf } from "@sardonyx/core/internal";
 import { Concat, Range } from "@sardonyx/core/operators";
 import { narrowView, resolveAxis, sizeOf } from "@sardonyx/core/plugin";
 import { converted } from "../glsl/cast.ts";
 import { scalar, wrapped } from "../glsl/types.ts";
-import { COMPUTABLE, kernel, MOVABLE } from "../kernel.ts";
+import { kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { asBits, counterAlong, type View } from "../plan/view.ts";
+import { asBits, type View } from "../plan/view.ts";
 import { map, move } from "../shaders/map.ts";
 
 /** A draw joins this many parts, whatever the GPU's number of texture units. */

@@ -1,9 +1,8 @@
-import { orderOf } from "@sardonyx/core/internal";
+import { counterAlong, FLOAT, orderOf } from "@sardonyx/core/internal";
 import { Hardmax, LayerNormalization, LogSoftmax, Softmax } from "@sardonyx/core/operators";
 import { allAxes, isUsed, resolveAxis } from "@sardonyx/core/plugin";
 import { float } from "../glsl/types.ts";
-import { FLOAT, kernel } from "../kernel.ts";
-import { counterAlong } from "../plan/view.ts";
+import { kernel } from "../kernel.ts";
 import { map } from "../shaders/map.ts";
 import { Lanes } from "./lanes.ts";
 

@@ -1,11 +1,10 @@
-import { orderOf } from "@sardonyx/core/internal";
+import { COMPUTABLE, FLOAT, identityOf, orderOf } from "@sardonyx/core/internal";
 import { AveragePool, MaxPool } from "@sardonyx/core/operators";
 import { type Dims, denseView, isUsed, stridesOf, type WindowAxis, windowGeometry } from "@sardonyx/core/plugin";
 import { glslType, int, scalar, zeroOf } from "../glsl/types.ts";
-import { COMPUTABLE, FLOAT, kernel } from "../kernel.ts";
+import { kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import type { View } from "../plan/view.ts";
-import { identityOf } from "../shaders/fold.ts";
 import type { Formula } from "../shaders/formula.ts";
 import { map } from "../shaders/map.ts";
 import { declinesWindow, perWindowAxis, windowCounters, windowTurns, windowUniforms } from "../shaders/window.ts";

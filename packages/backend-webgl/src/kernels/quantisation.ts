@@ -1,24 +1,15 @@
 import type { DataType } from "@sardonyx/core";
-import type { TypeSet } from "@sardonyx/core/internal";
+import { counterAlong, declinesQuantising, QUANTISABLE } from "@sardonyx/core/internal";
 import { DequantizeLinear, QuantizeLinear } from "@sardonyx/core/operators";
-import { DATA_TYPES, describeInput, resolveAxis, type Strided, scaleGeometry } from "@sardonyx/core/plugin";
+import { DATA_TYPES, resolveAxis, type Strided, scaleGeometry } from "@sardonyx/core/plugin";
 import { converted } from "../glsl/cast.ts";
 import { float, glslType, int } from "../glsl/types.ts";
 import { kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { counterAlong, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import { dense } from "../shaders/copy.ts";
 import type { Formula } from "../shaders/formula.ts";
 import { map } from "../shaders/map.ts";
-
-function isWhole(type: DataType): boolean {
-  return ["signed", "unsigned"].includes(DATA_TYPES[type].kind);
-}
-
-const QUANTISABLE: TypeSet = {
-  name: "integers, with scales of float32 or the 16-bit floats",
-  has: (type) => type === "float32" || isWhole(type),
-};
 
 type Inputs = readonly [x: View, scales: View, zeros: View | undefined];
 type Granularity = Parameters<typeof scaleGeometry>[2];
@@ -63,12 +54,7 @@ export const quantisationKernels = [
 
   kernel(QuantizeLinear, {
     types: QUANTISABLE,
-    declines(node) {
-      const type = node.outputs[0].type as DataType;
-      if (!isWhole(type) || type === "int32") return `its output is ${type}; webgl has integers of up to 16 bits`;
-      if (node.inputs[1].type !== "float32") return `${describeInput(node, 1)}; webgl has ${QUANTISABLE.name}`;
-      return [0, "float32"].includes(node.attributes.precision) ? undefined : "webgl divides only in float32";
-    },
+    declines: declinesQuantising,
     emit(plan, inputs, { node, attributes }) {
       const type = node.outputs[0].type as DataType;
       const { bits, kind } = DATA_TYPES[type];

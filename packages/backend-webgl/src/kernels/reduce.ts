@@ -1,14 +1,13 @@
 import type { DataType } from "@sardonyx/core";
-import type { TypeSet } from "@sardonyx/core/internal";
+import { COMPUTABLE, type Combination, counterAlong, FLOAT, identityOf, type TypeSet } from "@sardonyx/core/internal";
 import * as op from "@sardonyx/core/operators";
 import { allAxes, DATA_TYPES, narrowView, numbersOf, reducedAxes, resolveAxis } from "@sardonyx/core/plugin";
 import { converted } from "../glsl/cast.ts";
 import { float, int, scalar, wrapped } from "../glsl/types.ts";
-import { COMPUTABLE, FLOAT, kernel } from "../kernel.ts";
+import { kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { counterAlong, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import { reshape } from "../shaders/copy.ts";
-import { type Combination, identityOf } from "../shaders/fold.ts";
 import { map } from "../shaders/map.ts";
 import { Lanes } from "./lanes.ts";
 

@@ -1,7 +1,7 @@
 // Pad and Resize. Core's geometry fills a table for each axis that changes, and a draw applies it.
 
 import { Tensor } from "@sardonyx/core";
-import { orderOf } from "@sardonyx/core/internal";
+import { counterAlong, laneStarts, MOVABLE, orderOf } from "@sardonyx/core/internal";
 import { Pad, Resize } from "@sardonyx/core/operators";
 import {
   allAxes,
@@ -17,9 +17,9 @@ import {
   sizeOf,
 } from "@sardonyx/core/plugin";
 import { int } from "../glsl/types.ts";
-import { kernel, MOVABLE } from "../kernel.ts";
+import { kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { asBits, counterAlong, laneStarts, type View } from "../plan/view.ts";
+import { asBits, type View } from "../plan/view.ts";
 import { reshape } from "../shaders/copy.ts";
 import type { Formula } from "../shaders/formula.ts";
 import { map, mapShader, move } from "../shaders/map.ts";

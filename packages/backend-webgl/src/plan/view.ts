@@ -1,8 +1,7 @@
 import type { DataType } from "@sardonyx/core";
-import type { View as ViewOf } from "@sardonyx/core/internal";
-import type { Dims, Strided } from "@sardonyx/core/plugin";
+import { isWide, type View as ViewOf } from "@sardonyx/core/internal";
+import type { Strided } from "@sardonyx/core/plugin";
 import type { Demand } from "../gl/texture.ts";
-import { isWide } from "../words.ts";
 
 /** The contents of a texture. A plan refers to these, and only a run to textures. */
 export interface Storage extends Demand {
@@ -20,16 +19,6 @@ export function isView(strided: Strided): strided is View {
 /** As unsigned integers of the same width. */
 export function asBits<T extends { readonly type: DataType }>(typed: T): T {
   return { ...typed, type: isWide(typed.type) ? "uint64" : "uint32" };
-}
-
-/** Addresses that count along one axis. */
-export function counterAlong(dims: Dims, axis: number, step = 1, start = 0): Strided {
-  return { dims, strides: dims.map((_, other) => (other === axis ? step : 0)), offset: start };
-}
-
-/** For each place of `dims`, the address in `view` of the start of its lane along `axis`. */
-export function laneStarts({ strides, offset }: Strided, axis: number, dims: Dims): Strided {
-  return { dims, strides: strides.with(axis, 0), offset };
 }
 
 /** Whether every lane along an axis is contiguous and starts a texel. */

@@ -1,12 +1,12 @@
 // Copies that change how a value lies. Each is made only if the view does not already lie as it is wanted.
 
 import type { DataType } from "@sardonyx/core";
-import { isDense, tryReshape } from "@sardonyx/core/internal";
+import { isDense, isWide, tryReshape } from "@sardonyx/core/internal";
 import { allAxes, type Dims, denseView, sizeOf } from "@sardonyx/core/plugin";
 import type { Shader } from "../gl/programs.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { asBits, isAligned, type View } from "../plan/view.ts";
-import { isWide, texelsOf } from "../words.ts";
+import { texelsOf } from "../words.ts";
 import type { Formula } from "./formula.ts";
 import { mapShader, move } from "./map.ts";
 import { shaderSource } from "./source.ts";

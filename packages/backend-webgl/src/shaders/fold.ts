@@ -1,8 +1,8 @@
-import { type DataType, Tensor } from "@sardonyx/core";
-import { broadcastView, DATA_TYPES, type Dims, type Strided } from "@sardonyx/core/plugin";
+import { type Combination, counterAlong, identityOf } from "@sardonyx/core/internal";
+import { broadcastView, type Dims, type Strided } from "@sardonyx/core/plugin";
 import { int, scalar } from "../glsl/types.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
-import { counterAlong, type View } from "../plan/view.ts";
+import type { View } from "../plan/view.ts";
 import type { Formula } from "./formula.ts";
 import { map, mapShader } from "./map.ts";
 import { perOperand } from "./walk.ts";
@@ -10,24 +10,8 @@ import { perOperand } from "./walk.ts";
 /** One invocation combines no more. That spreads a long lane over the GPU, and keeps the rounding of its sum small. */
 const MOST_TURNS = 32;
 
-/** The name of a GLSL function. */
-export type Combination = "add" | "multiply" | "larger" | "smaller";
-
 /** A formula whose `term` is an expression. It may use `index`, its place along the lane. */
 export type Terms = Omit<Formula, "body"> & { readonly term: string };
-
-function limitsOf(type: DataType): (number | bigint)[] {
-  const { kind, bits } = DATA_TYPES[type];
-  if (kind === "float") return [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
-  if (kind === "bool") return [0, 1];
-  const count = 1n << BigInt(bits);
-  return kind === "signed" ? [-count / 2n, count / 2n - 1n] : [0, count - 1n];
-}
-
-export function identityOf(combination: Combination, type: DataType): Tensor {
-  const [least, greatest] = limitsOf(type);
-  return new Tensor(type, [{ add: 0, multiply: 1, larger: least, smaller: greatest }[combination]]);
-}
 
 function stepFormula(dims: Dims, combination: Combination, terms: Terms, turns: number): Formula {
   return {

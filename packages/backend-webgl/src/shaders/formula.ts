@@ -1,9 +1,9 @@
 import type { DataType } from "@sardonyx/core";
+import { isWide } from "@sardonyx/core/internal";
 import type { Strided } from "@sardonyx/core/plugin";
 import type { Uniforms } from "../gl/programs.ts";
 import { fromBits, glslType } from "../glsl/types.ts";
 import { isView, type View } from "../plan/view.ts";
-import { isWide } from "../words.ts";
 import { component, LANES } from "./walk.ts";
 
 /** How one element of a result is computed. The keys of its records are names in GLSL. */

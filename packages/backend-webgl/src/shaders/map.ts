@@ -1,10 +1,10 @@
-import { orderOf } from "@sardonyx/core/internal";
+import { isWide, orderOf } from "@sardonyx/core/internal";
 import { allAxes, broadcastView, type Dims, type Strided } from "@sardonyx/core/plugin";
 import type { Shader, Uniforms } from "../gl/programs.ts";
 import { glslType, toBits } from "../glsl/types.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { asBits, isView, type View } from "../plan/view.ts";
-import { isWide, texelsOf } from "../words.ts";
+import { texelsOf } from "../words.ts";
 import { declareFormula, type Formula, keyOf, readOperands, viewsOf } from "./formula.ts";
 import { shaderSource } from "./source.ts";
 import { declareWalk, eachSet, findPlaces, LANES, walkInRows } from "./walk.ts";

@@ -51,10 +51,10 @@ export interface Product {
   readonly bias?: View;
 }
 
-/** What follows a product in the same draw: a formula that also reads `product`. Its result has one word. */
+/** What follows a product in the same draw: a formula that also reads `value`. Its result has one word. */
 export type Epilogue = Formula;
 
-export const NO_EPILOGUE: Epilogue = { type: "float32", operands: {}, body: "return product;" };
+export const NO_EPILOGUE: Epilogue = { type: "float32", operands: {}, body: "return value;" };
 
 const ROWS = allAxes(LAYERS);
 
@@ -145,7 +145,7 @@ function productSource(product: Product, epilogue: Epilogue, names: readonly str
   return shaderSource(
     texturesOf(product, epilogue),
     declareWalk(names.length),
-    declareFormula(epilogue, ["float product"]),
+    declareFormula(epilogue, ["float value"]),
     product.window ? declareTaps(product.window) : "",
     /* glsl */ `
 uniform int depth, depthStride;

@@ -1,11 +1,12 @@
 // The parts that every shader is put together from. No shader has a struct: many Adreno drivers keep their members in
 // 16 bits, whatever precision is asked for (KhronosGroup/WebGL#3351).
+
 import type { DataType } from "@sardonyx/core";
+import { isWide } from "@sardonyx/core/internal";
 import { CONVERSIONS, FLOATS } from "../glsl/floats.ts";
 import { INTEGERS } from "../glsl/integers.ts";
 import { EXPONENTIALS, TRIGONOMETRY } from "../glsl/maths.ts";
 import { fromBits, glslType } from "../glsl/types.ts";
-import { isWide } from "../words.ts";
 
 const HEADER = /* glsl */ `#version 300 es
 precision highp float;

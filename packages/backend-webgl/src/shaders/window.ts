@@ -1,7 +1,7 @@
 // What convolutions and poolings tell their shaders. A window of fewer than three axes gets leading ones of size 1.
+import { counterAlong } from "@sardonyx/core/internal";
 import { type Dims, describeInput, type Node, type Strided, type WindowAxis } from "@sardonyx/core/plugin";
 import type { Uniform, Uniforms } from "../gl/programs.ts";
-import { counterAlong } from "../plan/view.ts";
 
 const WINDOW_RANK = 3;
 

@@ -63,8 +63,21 @@ export interface Device<Buffer extends DeviceBuffer = DeviceBuffer> {
   /** A new buffer with `size` entries of an axis, of which it copies the first `kept`. It lets caches grow in place. */
   resize?(buffer: Buffer, axis: number, kept: number, size: number): Buffer;
   dispose(buffer: Buffer): void;
+  /** Called as each run ends, however it ends. It rejects if work that the device has queued since the last call failed. */
+  settle?(): Promise<void>;
+  /** For a device on WebGPU, which can share buffers with an app. */
+  readonly gpu?: GpuAccess<Buffer>;
   /** Frees everything, weights and plans included. */
   release(): void | Promise<void>;
+}
+
+export interface GpuAccess<Buffer extends DeviceBuffer = DeviceBuffer> {
+  /** The GPUDevice. */
+  readonly device: unknown;
+  /** The GPUBuffer that starts with the tensor's bytes. */
+  bufferOf(buffer: Buffer): unknown;
+  /** Copies an app's GPUBuffer, or throws the reason why not. It may be called during a run. */
+  copyFrom(gpuBuffer: unknown, tensor: DeviceBuffer): Buffer;
 }
 
 /** Consecutive nodes that one backend runs. */

@@ -90,6 +90,15 @@ export class Lineup {
     return wanted.length > 0;
   }
 
+  /** Undefined if no device has anything to wait for. */
+  settle(): Promise<unknown> | undefined {
+    let settling: Promise<unknown> | undefined;
+    for (const { device } of this.#candidates) {
+      if (device?.settle) settling = Promise.all([settling, device.settle()]);
+    }
+    return settling;
+  }
+
   async release(): Promise<void> {
     await Promise.all(this.started.map(({ device }) => device.release()));
   }

@@ -49,18 +49,33 @@ function isGrowingAppend({ operator, inputs: [past], outputs }: Node): boolean {
   return operator === Append && !!past && !past.producer && !past.constant && outputs[0].isOutput;
 }
 
-/**
- * The few nodes that turn an attention mask into lengths and positions. The mask grows with every token, so they make a
- * stage of their own. Empty if there are none, or if the lengths come from floats or containers.
- */
-export function findLengthNodes({ nodes }: TypedGraph): Set<Node> {
+function isWhole({ outputs }: Node): boolean {
+  return outputs.every(({ type }) => isDataType(type) && !isFloat(type));
+}
+
+/** The values that the lengths of the caches follow from. Empty if any of those is a float or a container. */
+function findLengthValues(nodes: readonly Node[]): Set<Value | undefined> {
   const needed = new Set(nodes.filter(isGrowingAppend).flatMap(({ inputs }) => inputs.slice(2)));
-  const isWhole = ({ outputs }: Node) => outputs.every(({ type }) => isDataType(type) && !isFloat(type));
-  for (const node of nodes.toReversed()) {
+  for (const node of needed.size > 0 ? nodes.toReversed() : []) {
     if (!node.outputs.some((output) => needed.has(output))) continue;
     if (!isWhole(node)) return new Set();
     for (const input of node.inputs) if (!input?.constant) needed.add(input);
   }
+  return needed;
+}
+
+/** The nodes that compute the lengths of the caches. */
+export function findLengthSources({ nodes }: TypedGraph): Node[] {
+  return [...findLengthValues(nodes)].flatMap((value) => value?.producer ?? []);
+}
+
+/**
+ * The few nodes that turn an attention mask into lengths and positions. The mask grows with every token, so they make a
+ * stage of their own.
+ */
+export function findLengthNodes({ nodes }: TypedGraph): Set<Node> {
+  const needed = findLengthValues(nodes);
+  if (needed.size === 0) return new Set();
   const early = new Set<Node>();
   const isEarly = (input: Value | undefined) => !input?.producer || early.has(input.producer);
   const isMask = (input: Value | undefined) => !!input && !input.producer && needed.has(input);

@@ -1,7 +1,9 @@
 import type { Candidate, StartedBackend } from "../backends/contract.ts";
+import { isFoldable } from "../graph/infer.ts";
 import { runsInCore } from "../graph/operator.ts";
 import { graphsIn, type Node, type TypedGraph, type Value } from "../graph/typed-graph.ts";
 import { sizeOf } from "../tensor/dims.ts";
+import { findLengthSources } from "./growth.ts";
 import { dataInputsOf } from "./segment.ts";
 import { findShapeArithmetic } from "./shape-arithmetic.ts";
 
@@ -64,12 +66,24 @@ function absorbIsland(start: Node, placements: Map<Node, Placement<Candidate>>):
   }
 }
 
+/** Core needs a decoder's lengths before it can plan the rest. It computes them sooner than it could wait for a GPU. */
+function leaveLengthsToCore(graph: TypedGraph, placements: Map<Node, Placement<Candidate>>): void {
+  const sources = findLengthSources(graph);
+  const needsWait = (node: Node) => {
+    const device = placements.get(node)?.owner?.device;
+    return device?.resize && !device.read;
+  };
+  const canEvaluate = ({ operator }: Node) => operator.measure || isFoldable(operator);
+  if (sources.some(needsWait) && sources.every(canEvaluate)) for (const node of sources) placements.delete(node);
+}
+
 /** Gives each node to the first backend that supports it, except on a tiny island. Shape arithmetic is left out. */
 export function place<B extends Candidate>(graph: TypedGraph, backends: readonly B[]): Map<Node, Placement<B>> {
   const planned = findShapeArithmetic(graph);
   const placed = graph.nodes.filter((node) => !planned.has(node));
   const placements = new Map(placed.map((node) => [node, placeNode(node, backends)]));
   if (backends.length > 1) for (const node of placed) absorbIsland(node, placements);
+  leaveLengthsToCore(graph, placements);
   return placements;
 }
 

@@ -108,14 +108,17 @@ export class Resident implements TensorHandle {
   async fetch(): Promise<Tensor> {
     if (!this.#host) {
       const [copy] = this.#copies;
-      this.#host = await (this.cache ? this.cache.download(this.#length) : copy.owner.device.download(copy.buffer));
+      this.#host = await (copy
+        ? copy.owner.device.download(copy.buffer)
+        : (this.cache as Cache).download(this.#length));
       this.#isHostPrivate = true;
     }
     return this.#host;
   }
 
   prefetch(): void {
-    if (!this.#host && !this.cache) this.home?.owner.device.prefetch?.(this.home.buffer);
+    const owner = this.#host ? undefined : this.home?.owner;
+    owner?.device.prefetch?.(this.bufferOn(owner));
   }
 
   /** A tensor that shares memory with nothing. */
@@ -142,6 +145,13 @@ export class Resident implements TensorHandle {
     if (this.#host) return copyOf(this.#host);
     const [copy] = this.#copies;
     return (this.cache ? this.cache.read(this.#length) : copy.owner.device.read?.(copy.buffer)) as Tensor;
+  }
+
+  /** As `fetch`, if it `isReadableNow`. */
+  fetchNow(): void {
+    if (this.#host) return;
+    this.#host = this.copyOutNow();
+    this.#isHostPrivate = true;
   }
 
   /** Lets go of host memory that belongs to someone else. With a `destination`, an upload takes the place of a copy. */

@@ -31,6 +31,16 @@ export function reverseView({ dims, strides, offset }: Strided, axis: number): S
   return { dims, strides: strides.with(axis, -strides[axis]), offset: offset + (dims[axis] - 1) * strides[axis] };
 }
 
+/** Addresses that count along one axis. */
+export function counterAlong(dims: Dims, axis: number, step = 1, start = 0): Strided {
+  return { dims, strides: dims.map((_, other) => (other === axis ? step : 0)), offset: start };
+}
+
+/** For each place of `dims`, the address in a view of the start of its lane along `axis`. */
+export function laneStarts({ strides, offset }: Strided, axis: number, dims: Dims): Strided {
+  return { dims, strides: strides.with(axis, 0), offset };
+}
+
 export type SliceBounds = readonly [starts: Tensor, ends: Tensor, axes?: Tensor, steps?: Tensor];
 
 /** The part of a view that Slice picks. */

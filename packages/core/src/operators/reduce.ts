@@ -1,13 +1,18 @@
 import { check } from "../errors.ts";
+import { broadcastView } from "../geometry/broadcast.ts";
 import { reducedAxes, reducedDims } from "../geometry/reduce.ts";
+import { denseView } from "../geometry/views.ts";
 import { flag, int } from "../graph/attributes.ts";
 import type { Builder } from "../graph/builder.ts";
 import { INDEX, input, NUMERIC, optional, parameter } from "../graph/inputs.ts";
 import { defineOperator } from "../graph/operator.ts";
 import type { Value } from "../graph/typed-graph.ts";
+import { cast } from "../tensor/cast.ts";
 import { type DataType, isFloat } from "../tensor/data-types.ts";
-import { resolveAxis, sizeOf, unknownDims } from "../tensor/dims.ts";
-import { numbersOf } from "../tensor/elements.ts";
+import { type Dims, resolveAxis, sizeOf, unknownDims } from "../tensor/dims.ts";
+import { elementsOf, fromElements, newElements, numbersOf } from "../tensor/elements.ts";
+import { walker } from "../tensor/strided.ts";
+import type { Tensor } from "../tensor/tensor.ts";
 import { Mul } from "./arithmetic.ts";
 import { Abs, Log, Sqrt } from "./maths.ts";
 import { checkCount } from "./operands.ts";
@@ -15,7 +20,9 @@ import { checkCount } from "./operands.ts";
 /** Builds a reduction of floats from `sum`, which adds over the node's axes. */
 type FromSum = (build: Builder, x: Value, sum: (terms: Value) => Value) => Value;
 
-function reduction(name: string, types: readonly DataType[] = NUMERIC, fromSum?: FromSum) {
+type Compute = (x: Tensor, axes: readonly number[], dims: Dims) => Tensor;
+
+function reduction(name: string, types: readonly DataType[] = NUMERIC, fromSum?: FromSum, compute?: Compute) {
   return defineOperator(name, {
     attributes: { keepdims: flag(true), noop_with_empty_axes: flag(false) },
     inputs: [input("data", types), parameter(optional("axes", INDEX))],
@@ -25,6 +32,11 @@ function reduction(name: string, types: readonly DataType[] = NUMERIC, fromSum?:
       }
       return [reducedDims(dims, reducedAxes(dims.length, axes?.constant, noop_with_empty_axes), keepdims)];
     },
+    evaluate:
+      compute &&
+      (([x, axes], { noop_with_empty_axes }, [dims]) => [
+        compute(x, reducedAxes(x.dims.length, axes, noop_with_empty_axes), dims),
+      ]),
     expand(build, [x, axes], attributes): Value[] | undefined {
       if (!fromSum || !isFloat(x.type as DataType)) return undefined;
       return [fromSum(build, x, (terms) => build.op(ReduceSum, [terms, axes], attributes))];
@@ -34,7 +46,16 @@ function reduction(name: string, types: readonly DataType[] = NUMERIC, fromSum?:
 
 const sumOfSquares: FromSum = (build, x, sum) => sum(build.op(Mul, [x, x]));
 
-export const ReduceSum = reduction("ReduceSum");
+function sumOver(x: Tensor, axes: readonly number[], dims: Dims): Tensor {
+  const terms = isFloat(x.type) ? cast(x, "float64") : x;
+  const nextPlace = walker(broadcastView(denseView(reducedDims(x.dims, axes, true)), x.dims));
+  const sums = newElements<number>(terms.type, sizeOf(dims));
+  for (const term of elementsOf<number>(terms)) sums[nextPlace()] += term;
+  return cast(fromElements(terms.type, sums, dims), x.type);
+}
+
+/** Core can evaluate it, since that is how a decoder finds the length of its attention mask. */
+export const ReduceSum = reduction("ReduceSum", NUMERIC, undefined, sumOver);
 export const ReduceMean = reduction("ReduceMean");
 export const ReduceProd = reduction("ReduceProd");
 export const ReduceMax = reduction("ReduceMax", [...NUMERIC, "bool"]);

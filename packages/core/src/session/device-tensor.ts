@@ -7,6 +7,9 @@ import type { Kept } from "./keeper.ts";
 // Hosts without `using` lack the symbol, and transpilers then look for this one.
 const dispose: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for("Symbol.dispose");
 
+/** GPUBuffer, for programs whose TypeScript library has it. */
+export type GpuBufferIfKnown = typeof globalThis extends { GPUBuffer: { prototype: infer Buffer } } ? Buffer : unknown;
+
 let create: (kept: Kept, backend: string) => DeviceTensor;
 let open: (tensor: DeviceTensor) => Kept;
 
@@ -31,6 +34,14 @@ export class DeviceTensor<T extends DataType = DataType> {
     this.dims = Object.freeze([...kept.dims]);
     this.backend = backend;
     this.#kept = kept;
+  }
+
+  /**
+   * In a session with webgpu: a buffer that starts with its elements, in row-major order. It is for reading, and only
+   * for as long as this tensor lives.
+   */
+  get gpuBuffer(): GpuBufferIfKnown {
+    return this.#kept.keeper.expose(this) as GpuBufferIfKnown;
   }
 
   /** A copy that the caller owns. */

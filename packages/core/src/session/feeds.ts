@@ -2,14 +2,20 @@ import { messageOf, quote, SardonyxError } from "../errors.ts";
 import { describeType } from "../graph/describe.ts";
 import type { ValueInfo } from "../graph/graph.ts";
 import { type DataType, isDataType, itemTypeOf, type ValueType } from "../tensor/data-types.ts";
-import { MAX_RANK } from "../tensor/dims.ts";
+import { type Dims, MAX_RANK } from "../tensor/dims.ts";
 import { type HostValue, Tensor, type TensorLike } from "../tensor/tensor.ts";
-import { DeviceTensor } from "./device-tensor.ts";
+import { DeviceTensor, type GpuBufferIfKnown } from "./device-tensor.ts";
 
 export type Feed = TensorLike | readonly Feed[] | ReadonlyMap<string | number | bigint, unknown> | null;
 export type Feeds = Readonly<Record<string, Feed | undefined>>;
-/** Feeds among which may be outputs that an earlier run kept. */
-export type DeviceFeeds = Readonly<Record<string, Feed | DeviceTensor | undefined>>;
+/** A tensor whose elements lie at the start of an app's GPUBuffer, in row-major order. */
+export interface GpuFeed {
+  readonly type: DataType;
+  readonly dims: Dims;
+  readonly gpuBuffer: GpuBufferIfKnown;
+}
+/** Feeds among which may be outputs that an earlier run kept, and an app's buffers. */
+export type DeviceFeeds = Readonly<Record<string, Feed | DeviceTensor | GpuFeed | undefined>>;
 /** A feed that has been checked. */
 export type Fed = HostValue | DeviceTensor;
 

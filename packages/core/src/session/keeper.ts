@@ -2,6 +2,7 @@
 // does not know what they hold, so it may leave them for long. Hence those that lie unused are moved to the host once
 // they take much room: there the collector sees their size, and one that is still wanted only costs a copy.
 
+import type { StartedBackend } from "../backends/contract.ts";
 import { asSardonyxError, SardonyxError } from "../errors.ts";
 import type { Resident } from "../execution/resident.ts";
 import { nextTask } from "../execution/run-control.ts";
@@ -30,6 +31,8 @@ export interface Kept {
   readonly type: DataType;
   readonly dims: Dims;
   isDisposed: boolean;
+  /** Whether the app has its GPUBuffer, so that it must stay there. */
+  isExposed?: boolean;
   /** Undefined once it is freed. */
   resident: Resident | undefined;
   /** Undefined while it is only on the host. */
@@ -47,6 +50,8 @@ interface Holding {
 export class Keeper {
   /** Whether its tensors can still be read with `copyOutNow` after the session is released. */
   outlivesDevices = false;
+  /** The session's backend on WebGPU, if it has one. */
+  gpu: StartedBackend | undefined;
   readonly #queue: CallQueue;
   readonly #mostBytes: number;
   /** From the least recently used on. */
@@ -102,6 +107,23 @@ export class Keeper {
         resident.release();
       }
     });
+  }
+
+  /** The tensor's GPUBuffer. One that lies elsewhere is uploaded. */
+  expose(tensor: DeviceTensor): unknown {
+    const kept = keptOf(tensor);
+    this.checkAlive(kept);
+    const { gpu } = this;
+    const resident = kept.resident as Resident;
+    if (!gpu || !(resident.isWithinReach(gpu.device) || resident.isReadableNow)) {
+      const problem = 'The DeviceTensor has no GPUBuffer, since it is not on backend "webgpu".';
+      throw new SardonyxError("INVALID_ARGUMENT", `${problem} Name that backend first, or download the tensor.`);
+    }
+    if (!resident.isWithinReach(gpu.device)) resident.fetchNow();
+    kept.isExposed = true;
+    const buffer = resident.bufferOn(gpu);
+    this.noteUse(tensor);
+    return gpu.device.gpu?.bufferOf(buffer);
   }
 
   dispose(kept: Kept): void {
@@ -171,7 +193,7 @@ export class Keeper {
 
   /** For when the devices are about to be replaced. */
   async moveAllToHost(): Promise<void> {
-    for (const holding of this.#holdings.values()) await this.#moveToHost(holding);
+    for (const holding of this.#holdings.values()) await this.#moveToHost(holding, true);
   }
 
   /** From now on every use is an error. */
@@ -185,8 +207,9 @@ export class Keeper {
     for (const { members } of this.#holdings.values()) for (const kept of members) this.#forget(kept);
   }
 
-  async #moveToHost({ members }: Holding): Promise<void> {
+  async #moveToHost({ members }: Holding, movesExposed = false): Promise<void> {
     for (const kept of members) {
+      if (kept.isExposed && !movesExposed) continue;
       const resident = (kept.resident as Resident).retain();
       try {
         await resident.leaveDevices();

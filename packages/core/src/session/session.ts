@@ -16,6 +16,7 @@ import { CallQueue } from "./call-queue.ts";
 import { abandon, type Compiled, compile, type Streaming, startBackends } from "./compile.ts";
 import type { DeviceTensor } from "./device-tensor.ts";
 import { type DeviceFeeds, describeFeeds, type Fed, type Feeds, readFeeds } from "./feeds.ts";
+import { hasGpuFeed, withGpuFeeds } from "./gpu-feeds.ts";
 import { HeldFeeds } from "./held-feeds.ts";
 import { Keeper } from "./keeper.ts";
 import {
@@ -75,6 +76,11 @@ export function keepBeyondRelease(session: InferenceSession): void {
   keeperOf(session).outlivesDevices = true;
 }
 
+/** The GPUDevice of a session that has started webgpu. */
+export function gpuDeviceOf(session: InferenceSession): unknown {
+  return keeperOf(session).gpu?.device.gpu?.device;
+}
+
 type Opener = (starting: Promise<Lineup>) => Promise<[Graph, Streaming?]>;
 
 /** Creates a session of this class, whose backends start while `open` gets the model. */
@@ -123,7 +129,7 @@ export class InferenceSession {
     this.#source = this.#defaulted.length > 0 ? source : undefined;
     this.#options = { backends: backends?.slice(), optionalBackends: optionalBackends?.slice(), threads, memoryLimit };
     this.#keeper = new Keeper(this.#queue, memoryLimit ?? DEFAULT_MEMORY_LIMIT);
-    this.#compiled = compiled;
+    this.#adopt(compiled);
   }
 
   /** Takes a model from a loader, such as `await loadModel("model.onnx")`. */
@@ -210,6 +216,11 @@ export class InferenceSession {
     return this.#compiled as Compiled;
   }
 
+  #adopt(compiled: Compiled): void {
+    this.#compiled = compiled;
+    this.#keeper.gpu = compiled.lineup.started.find(({ device }) => device.gpu);
+  }
+
   #select(names: readonly string[]): Selection {
     const wanted = new Set(names);
     const positions = this.outputs.flatMap(({ name }, position) => (wanted.has(name) ? [position] : []));
@@ -218,6 +229,7 @@ export class InferenceSession {
 
   async #call(given: DeviceFeeds, options: RunOptions): Promise<Record<string, Fed>> {
     this.#live();
+    if (hasGpuFeed(given)) return withGpuFeeds(given, this.#keeper, (copies) => this.#call(copies, options));
     const feeds = readFeeds(given, this.inputs, this.#feedable);
     checkRunOptions(options, this.#outputs);
     const { outputs, keep, signal, onProfile } = options;
@@ -243,13 +255,8 @@ export class InferenceSession {
     const options = { ...this.#options, signal };
     const starting = startBackends(options);
     try {
-      this.#compiled = await compile(
-        this.#source as Graph,
-        [...old.inputs, ...added],
-        options,
-        starting,
-        this.#streaming,
-      );
+      const inputs = [...old.inputs, ...added];
+      this.#adopt(await compile(this.#source as Graph, inputs, options, starting, this.#streaming));
     } catch (error) {
       await abandon(starting);
       throw error;
@@ -270,6 +277,8 @@ export class InferenceSession {
       const results = await program.selecting(selection.positions).run(fed as RunValue[], control, true);
       return await this.#handOver(results, request);
     } catch (thrown) {
+      // What the failed run left queued must not be blamed on the next.
+      await this.#compiled?.lineup.settle()?.catch(() => {});
       const error = asSardonyxError(thrown, "The run");
       if (error.code !== "INVALID_FEED") throw error;
       throw new SardonyxError("INVALID_FEED", error.message + describeFeeds(feeds, this.inputs));
@@ -291,6 +300,8 @@ export class InferenceSession {
         const copy = copyOutOne(results[index]);
         values[names[index]] = copy instanceof Promise ? await copy : copy;
       }
+      const settling = this.#compiled?.lineup.settle();
+      if (settling) await settling;
       throwIfAborted(signal);
     } catch (error) {
       for (const result of results) release(result);

@@ -12,6 +12,7 @@ export interface Env {
   /** `numThreads` is for sessions without `intraOpNumThreads`. With 0 or none, the backend decides. */
   readonly wasm: Unused & { numThreads?: number };
   readonly webgl: Unused;
+  /** `device` is the GPUDevice of the provider "webgpu". Set it before the first session, or read it after. */
   readonly webgpu: Unused & { profiling: Unused };
 }
 

@@ -4,7 +4,7 @@
 import type { Tensor as CoreTensor, DeviceTensor, InferenceSession } from "@sardonyx/core";
 import { immediateReader, keepBeyondRelease } from "@sardonyx/core/internal";
 import { isDataType } from "@sardonyx/core/plugin";
-import { Tensor } from "./tensor.ts";
+import { Tensor, tensorLike } from "./tensor.ts";
 
 interface Source {
   readonly name: string;
@@ -15,8 +15,7 @@ interface Source {
 /** An output that has the fields of a tensor, with a getter in the place of its data. `structuredClone` calls that too. */
 function lazyTensor(source: Source, read: () => CoreTensor): Tensor {
   const kept = source.kept as DeviceTensor;
-  const size = kept.dims.reduce((product, length) => product * length, 1);
-  const tensor = Object.assign(new Tensor("bool", []), { type: kept.type, dims: [...kept.dims], size });
+  const tensor = tensorLike(kept);
   let data: unknown;
   const settle = (value: unknown) => {
     data = value;

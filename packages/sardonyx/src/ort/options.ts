@@ -16,7 +16,7 @@ export interface SessionOptions {
   freeDimensionOverrides?: Readonly<Record<string, number>>;
   intraOpNumThreads?: number;
   enableProfiling?: boolean;
-  /** The others tune onnxruntime's insides, and have no effect. */
+  /** `preferredOutputLocation` is heeded too. The others tune onnxruntime's insides, and have no effect. */
   [option: string]: unknown;
 }
 

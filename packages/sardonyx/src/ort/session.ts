@@ -4,6 +4,7 @@ import {
   DeviceTensor,
   type Feeds,
   type Graph,
+  type HostValue,
   type ValueInfo,
 } from "@sardonyx/core";
 import { isDataType } from "@sardonyx/core/plugin";
@@ -11,11 +12,12 @@ import type { ModelSource } from "@sardonyx/onnx-loader";
 import { isBuffer, isModelSource, partOfBuffer, unshared } from "../compat/model-source.ts";
 import { Profiler } from "../compat/profiler.ts";
 import { openSession } from "../open-session.ts";
-import { deliver, type Fetches, readFetches } from "./fetches.ts";
+import { deliver, type Fetches, readFetches, type Targets } from "./fetches.ts";
 import { KeptOutputs } from "./kept.ts";
 import type * as options from "./options.ts";
 import { checkIsOptions, fixDimensions, toLoadOptions, toRunOptions, toSessionOptions } from "./options.ts";
 import { Tensor } from "./tensor.ts";
+import { adoptDevice, GpuOutputs, gpuFeedOf, isOnGpu } from "./webgpu.ts";
 
 export declare namespace InferenceSession {
   type SessionOptions = options.SessionOptions;
@@ -57,10 +59,12 @@ export class InferenceSession {
   /** With the initializers that may be fed. */
   readonly #feedable: ReadonlySet<string>;
   readonly #kept: KeptOutputs;
+  readonly #gpu: GpuOutputs | undefined;
   readonly #profiler = new Profiler();
 
-  private constructor(session: CoreSession, inputs: Graph["inputs"]) {
+  private constructor(session: CoreSession, inputs: Graph["inputs"], settings: options.SessionOptions) {
     this.#session = session;
+    this.#gpu = GpuOutputs.of(session, settings);
     this.#kept = new KeptOutputs(session);
     this.#feedable = new Set(inputs.map(({ name }) => name));
     this.inputNames = session.inputs.map(({ name }) => name);
@@ -86,12 +90,13 @@ export class InferenceSession {
     checkIsOptions(given);
     const settings = (given ?? {}) as options.SessionOptions;
     const allOptions = { ...toSessionOptions(settings), ...toLoadOptions(settings) };
+    await adoptDevice(settings);
     let feedable: Graph["inputs"] = [];
     const opened = await openSession(CoreSession, unshared(source), allOptions, (graph) => {
       feedable = graph.inputs;
       return fixDimensions(graph, settings);
     });
-    const session = new InferenceSession(opened, feedable);
+    const session = new InferenceSession(opened, feedable, settings);
     if (settings.enableProfiling) session.startProfiling();
     return session;
   }
@@ -107,21 +112,30 @@ export class InferenceSession {
     checkIsOptions(given);
     // onnxruntime-node passes over other names, so programs hand it all that a tokenizer made.
     const known = Object.entries(feeds).filter(([name]) => this.#feedable.has(name));
-    const fed = Object.fromEntries(known.map(([name, feed]) => [name, this.#kept.feedFor(feed)]));
+    const fed = Object.fromEntries(
+      known.map(([name, feed]) => [name, isOnGpu(feed) ? gpuFeedOf(feed) : this.#kept.feedFor(feed)]),
+    );
     const outputs = await this.#session.run(fed, {
       ...toRunOptions(given as options.RunOptions | undefined),
       outputs: targets && [...targets.keys()],
-      keep: [...this.#kept.names].filter((name) => !targets || targets.get(name) === null),
+      keep:
+        this.#gpu?.namesFor(targets) ?? [...this.#kept.names].filter((name) => !targets || targets.get(name) === null),
       onProfile: this.#profiler.onProfile,
     });
     const delivered: [string, Tensor][] = [];
     for (const [name, value] of Object.entries(outputs)) {
-      const isKept = value instanceof DeviceTensor;
-      const tensor = isKept ? await this.#kept.resolve(name, value) : deliver(name, value, targets);
-      if (!isKept) this.#kept.watch(name, tensor);
-      delivered.push([name, tensor]);
+      delivered.push([name, await this.#deliver(name, value, targets)]);
     }
     return Object.fromEntries(delivered);
+  }
+
+  #deliver(name: string, value: HostValue | DeviceTensor, targets: Targets | undefined): Tensor | Promise<Tensor> {
+    if (value instanceof DeviceTensor) {
+      return this.#gpu?.deliver(name, value, targets?.get(name)) ?? this.#kept.resolve(name, value);
+    }
+    const tensor = deliver(name, value, targets);
+    this.#kept.watch(name, tensor);
+    return tensor;
   }
 
   startProfiling(): void {

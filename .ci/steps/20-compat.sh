@@ -7,6 +7,7 @@ compare() {
 step "Transformers.js and a Piper voice, against onnxruntime-node"
 compare minilm:fp32 minilm:q8 whisper:fp32 piper:fp32
 compare --browser minilm:fp32 minilm:q8
+compare --browser --provider webgpu minilm:q8
 
 step "The Transformers.js example"
 cd examples/transformers

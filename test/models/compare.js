@@ -11,7 +11,7 @@ import { bunHost, EXAMPLE, startChromiumHost } from "./hosts.js";
 const USAGE = `usage: bun test/models/compare.js [flags] [CASE...]
 
   --browser        Run Sardonyx and onnxruntime-web in Chromium, and not in Bun
-  --provider NAME  Sardonyx's execution provider: wasm (the default), or cpu for the native backend
+  --provider NAME  Sardonyx's execution provider: wasm (the default), cpu for the native backend, or webgpu with --browser
   --rounds N       Timed rounds (default 5). With 0 it only checks the answers
   --threads N      Default 1
   --cache FOLDER   Where the models are kept (default .cache/models; all of them take 2 GB)

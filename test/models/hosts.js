@@ -66,9 +66,9 @@ function serve(folder) {
 }
 
 export async function startChromiumHost(folder) {
-  const { CHROMIUM, launchChromium } = await import("../helpers/browser.ts");
+  const { CHROMIUM, launchChromium, WITH_WEBGL, WITH_WEBGPU } = await import("../helpers/browser.ts");
   if (!CHROMIUM) throw new Error("--browser needs Chromium.");
-  const browser = await launchChromium();
+  const browser = await launchChromium([...WITH_WEBGL, ...WITH_WEBGPU]);
   const server = serve(folder);
   return {
     async open(runtime, job) {

@@ -10,7 +10,8 @@ const GREEDY = { do_sample: false, max_new_tokens: 32 };
 /** A task resolves to a function that runs it. Runtimes must give its `exact` alike, and its `close` nearly so. */
 function piped(kind, ask) {
   return async ({ transformers, name, dtype, sessionOptions, ...files }) => {
-    const pipe = await transformers.pipeline(kind, name, { dtype, session_options: { ...sessionOptions } });
+    const device = sessionOptions.executionProviders.includes("webgpu") ? "webgpu" : undefined;
+    const pipe = await transformers.pipeline(kind, name, { dtype, device, session_options: { ...sessionOptions } });
     return ask(pipe, { transformers, ...files });
   };
 }

@@ -1,5 +1,6 @@
 import { describe, expect, setDefaultTimeout, test } from "bun:test";
 import { FAMILY_NAMES } from "@sardonyx/kernel-spec/random";
+import { ACCURACIES } from "./page/accuracy.js";
 import { EDGES } from "./page/models.js";
 import { lacksChromium, TIMEOUT, usePage } from "./page.ts";
 
@@ -26,25 +27,6 @@ const LEFT_TO_OTHERS = /^BatchNormalization .*training|^LRN .*wide|^(Resize|Redu
 /** Families of operators that have no shader. */
 const OTHERS_FAMILIES =
   /topK|recurrence|dynamic|integer|qLinear|block|experts|linearAttention|scatter|slices|running|counted|forest|grid|roi|deform|suppression|fourier|narrow|unpooling/i;
-
-/** The operator, its inputs, the range of their exponents, and the relative error that is allowed. */
-const ACCURACIES = [
-  ["Div", 2, -60, 60, 0],
-  ["Pow", 2, -6, 5, 4e-6],
-  ["Exp", 1, -20, 7, 5e-7],
-  ["Log", 1, -126, 126, 5e-7],
-  ["Sin", 1, -20, 126, 5e-7],
-  ["Tan", 1, -20, 40, 1e-6],
-  ["Asin", 1, -20, 1, 1e-6],
-  ["Acos", 1, -20, 1, 1e-6],
-  ["Sinh", 1, -20, 7, 1e-6],
-  ["Tanh", 1, -20, 126, 1e-6],
-  ["Asinh", 1, -20, 126, 1e-6],
-  ["Acosh", 1, -1, 126, 1e-6],
-  ["Atanh", 1, -20, 1, 1e-6],
-  ["Erf", 1, -20, 126, 1e-6],
-  ["Softplus", 1, -20, 126, 1e-6],
-];
 
 setDefaultTimeout(TIMEOUT * SCALE);
 

@@ -38,7 +38,15 @@ export {
   MOVABLE,
   QUANTISABLE,
 } from "./lowering/shader-types.ts";
-export { isScalar, kernelMaker, outerValues, prepareTrees, type ShaderKernel, type Tree } from "./lowering/trees.ts";
+export {
+  isScalar,
+  type KernelRules,
+  kernelMaker,
+  outerValues,
+  prepareTrees,
+  type ShaderKernel,
+  type Tree,
+} from "./lowering/trees.ts";
 export { broadcast, narrow, restride, transpose, tryReshape, type View } from "./lowering/view.ts";
 export {
   Bindings,

@@ -1,11 +1,11 @@
 // What the tests bundle for the page. Each scenario returns what it saw, and the tests judge that.
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import { webglBackend } from "@sardonyx/backend-webgl";
-import { compareValues } from "@sardonyx/core/diff";
 import { runSpec } from "@sardonyx/kernel-spec";
 import { compareBackends } from "@sardonyx/kernel-spec/random";
 import { diffBackends, InferenceSession, registerBackend, Tensor } from "sardonyx";
-import { failureOf, floats, graph, ints, noise } from "../../../core/test/graphs.ts";
+import { failureOf, graph, ints, noise } from "../../../core/test/graphs.ts";
+import { compareWithCpu, largestError } from "./accuracy.js";
 import { counts, gpu } from "./instruments.js";
 import { EDGES, LONG_LOOPS, network, residual } from "./models.js";
 
@@ -13,14 +13,6 @@ const open = (model, options) => InferenceSession.create(model, { backends: ["we
 const placementOf = (session) => session.explain().map(({ operator, backend }) => `${operator} ${backend}`);
 const picture = (batch, side = 6) => ({ x: noise([batch, 3, side, side]) });
 const held = () => ({ textures: counts.textures, framebuffers: counts.framebuffers, buffers: counts.buffers });
-
-/** "same", or how a session's outputs differ from cpu's. */
-async function compareWithCpu(session, model, feeds) {
-  await using reference = await InferenceSession.create(model, { backends: ["cpu"] });
-  const [actual, expected] = [await session.run(feeds), await reference.run(feeds)];
-  const mismatches = Object.keys(expected).map((name) => compareValues(actual[name], expected[name], { scale: 1e-4 }));
-  return mismatches.find(Boolean)?.message ?? "same";
-}
 
 /** How much each count grows during some work. */
 async function growthDuring(work) {
@@ -34,13 +26,6 @@ function loseContext() {
   gpu.context.getExtension("WEBGL_lose_context").loseContext();
 }
 
-/** Numbers of both signs from all over a range of exponents. */
-function spread(count, leastExponent, greatestExponent) {
-  const waves = noise([count]).data;
-  const exponentAt = (index) => leastExponent + ((greatestExponent - leastExponent) * index) / count;
-  return floats(waves.map((wave, index) => Math.sign(wave) * (1 + Math.abs(wave) / 2) * 2 ** exponentAt(index)));
-}
-
 const SCENARIOS = {
   spec: () => runSpec(webglBackend, { fallback: cpuBackend }),
   random: (family, options) => compareBackends(webglBackend, cpuBackend, family, options),
@@ -51,31 +36,7 @@ const SCENARIOS = {
     return await compareWithCpu(session, graph(parts), feeds);
   },
 
-  /** The largest relative error against cpu. The second input, if any, is the first in another order. */
-  async accuracy(operator, arity, leastExponent, greatestExponent) {
-    const x = spread(4000, leastExponent, greatestExponent);
-    const feeds = Object.entries({ a: x, b: floats(x.data.map((_, index) => x.data[(index * 7) % x.size])) }).slice(
-      0,
-      arity,
-    );
-    const names = feeds.map(([name]) => name);
-    const model = graph({
-      inputs: names.map((name) => `${name}: float32[?]`),
-      nodes: [`y = ${operator}(${names.join(", ")})`],
-    });
-    const [actual, expected] = await Promise.all(
-      ["webgl", "cpu"].map(async (backend) => {
-        await using session = await open(model, { backends: [backend] });
-        return (await session.run(Object.fromEntries(feeds))).y.data;
-      }),
-    );
-    const errorOf = (value, index) => {
-      if (Object.is(value, actual[index])) return 0;
-      // A GPU may flush what is subnormal.
-      return Math.abs(actual[index] - value) / Math.max(Math.abs(value), 1e-30);
-    };
-    return Math.max(...Array.from(expected, errorOf));
-  },
+  accuracy: (...args) => largestError("webgl", ...args),
 
   async newShapes() {
     await using session = await open(network());

@@ -27,13 +27,22 @@ export class Context {
   readonly traits: Traits;
   readonly rowCopy: Pipeline;
   readonly isSoftware: boolean;
+  /** Whether a dispatch has no effect at all, as in the dry run of a tool that only counts calls. */
+  readonly dropsDispatches: boolean;
   #loss: GPUDeviceLostInfo | undefined;
 
-  private constructor(device: GPUDevice, pipelines: Pipelines, traits: Traits, rowCopy: Pipeline) {
+  private constructor(
+    device: GPUDevice,
+    pipelines: Pipelines,
+    traits: Traits,
+    rowCopy: Pipeline,
+    dropsDispatches: boolean,
+  ) {
     this.device = device;
     this.pipelines = pipelines;
     this.traits = traits;
     this.rowCopy = rowCopy;
+    this.dropsDispatches = dropsDispatches;
     const { isFallbackAdapter, architecture, description } = device.adapterInfo ?? {};
     this.isSoftware = isFallbackAdapter || /swiftshader|llvmpipe|basic render/i.test(`${architecture} ${description}`);
     device.lost.then((loss) => {
@@ -50,14 +59,15 @@ export class Context {
       pipelines.obtain(ROW_COPY),
     ]);
     const bufferBytes = Math.min(limits.maxStorageBufferBindingSize, limits.maxBufferSize, MOST_BUFFER_BYTES);
+    const isCutShort = turns > 0 && turns < PROBED_TURNS;
     const traits = {
       bufferBytes: bufferBytes - (bufferBytes % 4),
       bindings: limits.maxStorageBuffersPerShaderStage,
       hasSubgroups: features.has("subgroups"),
       hasPackedDots: hasDots,
-      turns: turns === PROBED_TURNS ? Number.POSITIVE_INFINITY : Math.floor(turns * TRUSTED_SHARE_OF_TURNS),
+      turns: isCutShort ? Math.floor(turns * TRUSTED_SHARE_OF_TURNS) : Number.POSITIVE_INFINITY,
     };
-    return new Context(device, pipelines, traits, rowCopy);
+    return new Context(device, pipelines, traits, rowCopy, turns === 0);
   }
 
   /** It asks the device first, since the news of a loss takes a while. */

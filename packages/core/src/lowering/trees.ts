@@ -24,7 +24,7 @@ interface Call<Formula, A, I extends readonly InputSpec[]> {
   readonly epilogue: Formula;
 }
 
-interface KernelRules<Writer, Storage, Formula, A, I extends readonly InputSpec[]>
+export interface KernelRules<Writer, Storage, Formula, A, I extends readonly InputSpec[]>
   extends Pick<KernelSignature, "types" | "typedInput"> {
   declines?(node: NodeOf<A, I>, backend: string): string | undefined;
   /** Whether `emit` applies its call's epilogue. */

@@ -1,0 +1,3 @@
+import { testKernelsOn } from "./kernels.ts";
+
+await testKernelsOn("Chromium", "at the default limits", { features: ["subgroups"] }, 0);

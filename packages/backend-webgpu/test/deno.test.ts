@@ -1,0 +1,3 @@
+import { testKernelsOn } from "./kernels.ts";
+
+await testKernelsOn("Deno", "at its adapter's limits", { isDefault: true }, 1000);

@@ -1,0 +1,53 @@
+import { describe, expect, setDefaultTimeout, test } from "bun:test";
+import { FAMILY_NAMES } from "@sardonyx/kernel-spec/random";
+import { ACCURACIES } from "../../backend-webgl/test/page/accuracy.js";
+import { lacksWebgpu, TIMEOUT, useHost } from "./hosts.ts";
+import { EDGES } from "./page/models.js";
+
+// For a longer hunt: RANDOM_SEED=7 RANDOM_SCALE=20 bun test packages/backend-webgpu/test/dawn
+const SEED = Number(process.env.RANDOM_SEED ?? 1);
+const SCALE = Number(process.env.RANDOM_SCALE ?? 1);
+/** Nearly every model compiles shaders of its own. Each host draws other ones. */
+const MODELS = 2;
+
+/** Families of operators that have no shader. */
+const OTHERS_FAMILIES = ["counted", "forest", "roiAlign", "deformConv", "suppression", "fourier", "unpooling"];
+/** A backend that declined nearly everything would fail nothing. */
+const LEAST_PASSED = 920;
+
+/** The kernel specification, and comparisons with cpu, on one host. */
+export async function testKernelsOn(host, title, settings, seedOffset) {
+  setDefaultTimeout(TIMEOUT * SCALE);
+  describe.skipIf(await lacksWebgpu(host))(`webgpu on ${host}, ${title},`, () => {
+    const play = useHost(host, settings);
+
+    test("passes the kernel specification", async () => {
+      const results = await play("spec");
+      expect(results.filter(({ status }) => status === "failed")).toEqual([]);
+      expect(results.filter(({ status }) => status === "passed").length).toBeGreaterThanOrEqual(LEAST_PASSED);
+    });
+
+    test.each(FAMILY_NAMES.filter((name) => !OTHERS_FAMILIES.includes(name)))(
+      "agrees with cpu on random %s",
+      async (family) => {
+        const declined = await play("random", family, {
+          seed: SEED + seedOffset,
+          models: MODELS * SCALE,
+          shrinks: false,
+        });
+        expect(declined.filter(({ message }) => !message.includes("float64"))).toEqual([]);
+      },
+    );
+
+    test.each(Object.keys(EDGES))("agrees with cpu on %s", async (name) => {
+      expect(await play("edge", name)).toBe("same");
+    });
+
+    test.each(ACCURACIES)(
+      "has a %s that is accurate over its whole range",
+      async (operator, arity, least, greatest, allowed) => {
+        expect(await play("accuracy", operator, arity, least, greatest)).toBeLessThanOrEqual(allowed);
+      },
+    );
+  });
+}

@@ -6,6 +6,8 @@ const DIGITS = new URL("../packages/sardonyx/assets/digits.onnx", import.meta.ur
 const [MAP_READ, COPY_DST, STORAGE] = [1, 8, 128];
 
 const gpu = navigator.gpu ?? (await import("webgpu")).create([]);
+// Dawn crashes if this object is collected while a device of it is in use.
+Object.assign(globalThis, { gpu });
 const adapter = await gpu.requestAdapter();
 if (!adapter) throw new Error("This machine has no WebGPU adapter.");
 const device = await adapter.requestDevice();
@@ -19,7 +21,7 @@ const shown = device.createBuffer({ size: 10 * 4, usage: MAP_READ | COPY_DST });
 device.queue.writeBuffer(frame, 0, stroke);
 
 registerBackend(createWebgpuBackend({ device }));
-await using session = await InferenceSession.create(DIGITS, { backends: ["webgpu"] });
+const session = await InferenceSession.create(DIGITS, { backends: ["webgpu"] });
 
 const pixels = { type: "float32", dims: [1, 1, 28, 28], gpuBuffer: frame } as const;
 const { probabilities } = await session.run({ pixels }, { keep: ["probabilities"] });
@@ -31,3 +33,5 @@ probabilities.dispose();
 await shown.mapAsync(MAP_READ);
 const scores = [...new Float32Array(shown.getMappedRange())];
 console.log(`It is a ${scores.indexOf(Math.max(...scores))}.`);
+await session.release();
+device.destroy();

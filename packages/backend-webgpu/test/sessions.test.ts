@@ -114,6 +114,13 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
     expect(await play("appBuffers", usage)).toEqual({ maps: 0, buffers: 0, values: [-1, -2, -3], isSame: true });
   });
 
+  test.each([
+    ["that another output shares", false],
+    ["that is taken while its tensor moves to the host", true],
+  ])("leaves the app a buffer %s", async (_, isTakenDuringMove) => {
+    expect(await play("heldBuffer", isTakenDuringMove)).toEqual([-1, -2, -3]);
+  });
+
   test("says what is wrong with a buffer", async () => {
     expect(await play("badBuffers")).toEqual([
       'INVALID_FEED: Input "x" is a GPUBuffer, but it has 8 bytes, and float32[3] takes 12.',

@@ -278,6 +278,23 @@ const SCENARIOS = {
     return { maps, buffers, values: await floatsIn(exposed, 3), isSame: exposed === result.gpuBuffer };
   },
 
+  /** So many tensors are held that the session moves the old ones to the host. */
+  async heldBuffer(isTakenDuringMove) {
+    const nodes = ["y = Neg(x)", "twin = Identity(y)"];
+    await using session = await open(graph({ inputs: ["x: float32[?]"], nodes, outputs: ["y", "twin"] }));
+    const run = (values) => session.run({ x: floats(values) }, { keep: ["y", "twin"] });
+    const held = [await run([1, 2, 3])];
+    let exposed = isTakenDuringMove ? undefined : held[0].y.gpuBuffer;
+    const mapAsync = (proceed, ...range) => {
+      exposed ??= held[0].y.gpuBuffer;
+      return proceed(...range);
+    };
+    await withFaults({ mapAsync }, async () => {
+      while (held.length < 400) held.push(await run([7, 8, 9]));
+    });
+    return await floatsIn(exposed, 3);
+  },
+
   async badBuffers() {
     const model = graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] });
     await using session = await open(model);

@@ -20,6 +20,8 @@ export class Resident implements TensorHandle {
   readonly dims: Dims;
   /** The cache of which it is a version, if it is one. */
   readonly cache: Cache | undefined;
+  /** Whether an app has the GPUBuffer of one of its copies, which must then stay. */
+  isExposed = false;
   #host: Tensor | undefined;
   /** Whether `#host` is a download, which no feed or constant shares memory with. */
   #isHostPrivate = false;
@@ -80,7 +82,8 @@ export class Resident implements TensorHandle {
   /** Moves it to the host. */
   async leaveDevices(): Promise<void> {
     await (this.cache ? this.cache.leaveDevice() : this.fetch());
-    this.#disposeCopies();
+    // An app may have taken its buffer during the wait.
+    if (!this.isExposed) this.#disposeCopies();
   }
 
   #disposeCopies(): void {

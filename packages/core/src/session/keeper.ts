@@ -31,8 +31,6 @@ export interface Kept {
   readonly type: DataType;
   readonly dims: Dims;
   isDisposed: boolean;
-  /** Whether the app has its GPUBuffer, so that it must stay there. */
-  isExposed?: boolean;
   /** Undefined once it is freed. */
   resident: Resident | undefined;
   /** Undefined while it is only on the host. */
@@ -120,7 +118,7 @@ export class Keeper {
       throw new SardonyxError("INVALID_ARGUMENT", `${problem} Name that backend first, or download the tensor.`);
     }
     if (!resident.isWithinReach(gpu.device)) resident.fetchNow();
-    kept.isExposed = true;
+    resident.isExposed = true;
     const buffer = resident.bufferOn(gpu);
     this.noteUse(tensor);
     return gpu.device.gpu?.bufferOf(buffer);
@@ -209,14 +207,16 @@ export class Keeper {
 
   async #moveToHost({ members }: Holding, movesExposed = false): Promise<void> {
     for (const kept of members) {
-      if (kept.isExposed && !movesExposed) continue;
-      const resident = (kept.resident as Resident).retain();
+      const resident = kept.resident as Resident;
+      if (movesExposed) resident.isExposed = false;
+      if (resident.isExposed) continue;
+      resident.retain();
       try {
         await resident.leaveDevices();
       } catch {
         // A device that has lost it says so to whoever uses it next. That is no fault of this run.
       } finally {
-        this.#forget(kept);
+        if (!resident.isExposed) this.#forget(kept);
         resident.release();
       }
     }

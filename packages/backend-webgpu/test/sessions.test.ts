@@ -90,6 +90,13 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
     expect(await play("failing", kind, options)).toEqual(goesOnAfter(message));
   });
 
+  test.each([
+    ["keeps a cache that a failed run has copied", 1, [1, 2, 3, 4]],
+    ["gives no stale numbers for a cache whose copy failed", 0, "BACKEND_FAILED"],
+  ])("%s", async (_, spared, retry) => {
+    expect(await play("failingCache", spared)).toEqual({ failure: expect.stringMatching(/^BACKEND_FAILED/), retry });
+  });
+
   test("reports a lost device, and a new session then works", async () => {
     expect(await play("lostDevice")).toEqual(goesOnAfter(/^BACKEND_FAILED: The WebGPU device was lost .* new session/));
   });

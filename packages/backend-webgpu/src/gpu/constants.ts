@@ -72,7 +72,7 @@ export class Constants {
       for (let offset = 0; offset < length; offset += PIECE_BYTES) {
         const filled = piece.subarray(0, Math.min(length - offset, PIECE_BYTES));
         await readBytes(source, filled, start + offset);
-        this.#memory.watch((device) => writeBytes(device, part.buffer, offset, filled));
+        this.#memory.watch((device) => writeBytes(device, part.buffer, offset, filled), part);
         await this.#drain(filled.length);
         await pause();
       }

@@ -23,7 +23,7 @@ export class ErrorScopes {
     this.#context = context;
   }
 
-  watch<T>(work: () => T): T {
+  watch<T>(work: () => T, onFailure: () => void): T {
     const { device } = this.#context;
     for (const filter of FILTERS) device.pushErrorScope(filter);
     try {
@@ -32,8 +32,10 @@ export class ErrorScopes {
       const verdicts = FILTERS.toReversed().map(async (filter) => {
         // Some hosts reject once the device is lost, which `check` reports.
         const error = await device.popErrorScope().catch(() => null);
+        if (!error) return;
+        onFailure();
         // A buffer that could not be made also makes its uses invalid.
-        if (error && (!this.#error || filter === "out-of-memory")) this.#error = toSardonyxError(filter, error);
+        if (!this.#error || filter === "out-of-memory") this.#error = toSardonyxError(filter, error);
       });
       this.#verdicts = Promise.all([this.#verdicts, ...verdicts]).then(() => undefined);
     }

@@ -20,11 +20,11 @@ export class Faults {
     this.#memory = memory;
   }
 
-  get buffer(): GPUBuffer {
+  get record(): Allocation {
     if (!this.#record || this.#record.isDestroyed) {
       this.#record = this.#memory.create(RECORD_BYTES, STORAGE | COPY_SRC | COPY_DST);
     }
-    return this.#record.buffer;
+    return this.#record;
   }
 
   get isPending(): boolean {

@@ -44,8 +44,6 @@ export class Memory {
   readonly #options: StartOptions;
   readonly #all = new Set<Allocation>();
   readonly #pools = new Map<string, Allocation[]>();
-  /** Those that the device may yet report to have failed, or never to have been filled. */
-  #unchecked: Allocation[] = [];
   #bytes = 0;
   #serial = 0;
   #run = 0;
@@ -56,19 +54,22 @@ export class Memory {
     this.#options = options;
   }
 
-  /** Every call of the device goes through here, so that `check` learns of its failure. */
-  watch<T>(work: (device: GPUDevice) => T): T {
-    return this.#errors.watch(() => work(this.context.device));
+  /**
+   * Every call of the device goes through here, so that `check` learns of its failure. A buffer that it then leaves
+   * unfilled is destroyed, lest its stale contents pass for a result.
+   */
+  watch<T>(work: (device: GPUDevice) => T, filled?: Allocation): T {
+    return this.#errors.watch(
+      () => work(this.context.device),
+      () => filled && this.destroy(filled),
+    );
   }
 
   /** Rejects if any work since the last check has failed. The session can go on, unless the device is lost. */
   async check(): Promise<void> {
-    const unchecked = this.#unchecked;
-    this.#unchecked = [];
     try {
       await this.#errors.check();
     } catch (error) {
-      for (const allocation of unchecked) this.destroy(allocation);
       this.#dropFree(Number.POSITIVE_INFINITY);
       throw error;
     }
@@ -119,10 +120,18 @@ export class Memory {
 
   #allocate(size: number, usage: number, countedBytes: number): Allocation {
     this.#makeRoom(countedBytes, "The tensors on the GPU");
-    const buffer = this.watch((device) => device.createBuffer({ size, usage }));
-    const allocation = { buffer, serial: this.#serial++, countedBytes, isDestroyed: false, lastRun: this.#run };
+    const buffer = this.#errors.watch(
+      () => this.context.device.createBuffer({ size, usage }),
+      () => this.destroy(allocation),
+    );
+    const allocation: Allocation = {
+      buffer,
+      serial: this.#serial++,
+      countedBytes,
+      isDestroyed: false,
+      lastRun: this.#run,
+    };
     this.#all.add(allocation);
-    this.#unchecked.push(allocation);
     this.#bytes += countedBytes;
     return allocation;
   }

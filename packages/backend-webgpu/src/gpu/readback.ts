@@ -33,15 +33,16 @@ export class Readback {
   /** It rejects if any work before it has failed. One call must end before the next. */
   async read(wanted: readonly Range[]): Promise<Uint8Array[]> {
     if (!this.#faults.isPending) return this.#copyOut(wanted);
-    const record = { buffer: this.#faults.buffer, bytes: RECORD_BYTES };
+    const { record } = this.#faults;
+    const range = { buffer: record.buffer, bytes: RECORD_BYTES };
     const fitsBeside = wanted.every(({ bytes }) => bytes <= this.capacity);
     const inspect = this.#faults.collect();
-    const [copy, ...others] = await this.#copyOut(fitsBeside ? [record, ...wanted] : [record], record.buffer);
+    const [copy, ...others] = await this.#copyOut(fitsBeside ? [range, ...wanted] : [range], record);
     inspect(copy);
     return fitsBeside ? others : this.#copyOut(wanted);
   }
 
-  async #copyOut(ranges: readonly Range[], cleared?: GPUBuffer): Promise<Uint8Array[]> {
+  async #copyOut(ranges: readonly Range[], cleared?: Allocation): Promise<Uint8Array[]> {
     const starts = [0];
     for (const { bytes } of ranges) starts.push(roundUp(starts[starts.length - 1] + bytes, ALIGNMENT));
     const total = starts[ranges.length];
@@ -53,10 +54,10 @@ export class Readback {
       for (const [index, { buffer, bytes }] of ranges.entries()) {
         encoder.copyBufferToBuffer(buffer, 0, staging.buffer, starts[index], roundUp(bytes, 4));
       }
-      if (cleared) encoder.clearBuffer(cleared);
+      if (cleared) encoder.clearBuffer(cleared.buffer);
       device.queue.submit([encoder.finish()]);
       return staging.buffer.mapAsync(MAP_MODE_READ, 0, total);
-    });
+    }, cleared);
     try {
       await this.#arrival(mapping);
       const mapped = new Uint8Array(staging.buffer.getMappedRange(0, total));

@@ -67,7 +67,8 @@ export class Tensors {
 
   upload(tensor: Tensor): WebgpuBuffer {
     const result = this.allocate(tensor);
-    this.#memory.watch((device) => writeBytes(device, result.allocation.buffer, 0, bytesOf(tensor)));
+    const { allocation } = result;
+    this.#memory.watch((device) => writeBytes(device, allocation.buffer, 0, bytesOf(tensor)), allocation);
     return result;
   }
 
@@ -84,7 +85,7 @@ export class Tensors {
       const encoder = device.createCommandEncoder();
       encoder.copyBufferToBuffer(source, 0, result.allocation.buffer, 0, 4 * words);
       device.queue.submit([encoder.finish()]);
-    });
+    }, result.allocation);
     return result;
   }
 
@@ -133,6 +134,6 @@ export class Tensors {
     this.#memory.watch((device) => {
       device.queue.writeBuffer(buffer, 0, uniforms);
       dispatchNow(device, this.#memory.context.rowCopy, [buffer, source, result.allocation.buffer], grid);
-    });
+    }, result.allocation);
   }
 }

@@ -176,7 +176,7 @@ export class WebgpuPlan implements Plan<WebgpuBuffer> {
       if (!constant) buffers.push(bufferOf(storage));
       else for (let part = 0; part < countParts(constant); part++) buffers.push(constants.bufferOf(constant, part));
     }
-    if (dispatch.check) buffers.push(faults.buffer);
+    if (dispatch.check) buffers.push(faults.record.buffer);
 
     const known = bound.find((other) => other.buffers.every((buffer, index) => buffer === buffers[index]));
     if (known) return known.group;

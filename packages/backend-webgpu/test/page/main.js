@@ -221,6 +221,21 @@ const SCENARIOS = {
     return { failure, next: await compareWithCpu(session, residual(), feature()) };
   },
 
+  /** The run that fails must first give the cache a larger buffer, by a dispatch. With 0 spared, that fails too. */
+  async failingCache(spared) {
+    const inputs = ["past: float32[?]", "fresh: float32[?]"];
+    await using session = await open(graph({ inputs, nodes: [["y = Concat(past, fresh)", { axis: 0 }]] }));
+    const extend = async (past, fresh) => (await session.run({ past, fresh }, { keep: ["y"] })).y;
+    const cache = await extend(await extend(floats([1]), floats([2])), floats([3]));
+    let count = 0;
+    const dispatchWorkgroups = (proceed, ...grid) => (count++ < spared ? proceed(...grid) : proceed(2 ** 20));
+    // It leaves a stale buffer of that size in the pool.
+    if (spared === 0) (await extend(noise([500]), floats([0]))).dispose();
+    const failure = await withFaults({ dispatchWorkgroups }, () => failureOf(extend(cache, noise([500]))));
+    const retry = extend(cache, floats([4])).then(async (y) => [...(await y.download()).data]);
+    return { failure, retry: await retry.catch(({ code }) => code) };
+  },
+
   lostDevice: () =>
     onDevice(undefined, async () => {
       await using session = await open(residual());

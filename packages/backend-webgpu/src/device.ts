@@ -36,7 +36,7 @@ export class WebgpuDevice implements Device<WebgpuBuffer> {
     this.gpu = {
       device: context.device,
       bufferOf: ({ allocation }) => allocation.buffer,
-      copyFrom: (source, tensor) => tensors.copyFrom(source as GPUBuffer, tensor),
+      copyFrom: (source, tensor) => memory.apart(() => tensors.copyFrom(source as GPUBuffer, tensor)),
     };
   }
 

@@ -128,6 +128,11 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
     expect(await play("heldBuffer", isTakenDuringMove)).toEqual([-1, -2, -3]);
   });
 
+  test.each(["destroyed", "foreign"])("fails the run that is fed a %s buffer, and no other", async (fault) => {
+    const failure = expect.stringMatching(/^BACKEND_FAILED: Input "x" is a GPUBuffer that could not be copied/);
+    expect(await play("refusedBuffer", fault)).toEqual([-1, failure, -3]);
+  });
+
   test("says what is wrong with a buffer", async () => {
     expect(await play("badBuffers")).toEqual([
       'INVALID_FEED: Input "x" is a GPUBuffer, but it has 8 bytes, and float32[3] takes 12.',

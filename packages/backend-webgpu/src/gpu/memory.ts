@@ -40,10 +40,10 @@ export function checkFitsBinding(bytes: number, limit: number, describe: () => s
 
 export class Memory {
   readonly context: Context;
-  readonly #errors: ErrorScopes;
   readonly #options: StartOptions;
   readonly #all = new Set<Allocation>();
   readonly #pools = new Map<string, Allocation[]>();
+  #errors: ErrorScopes;
   #bytes = 0;
   #serial = 0;
   #run = 0;
@@ -63,6 +63,17 @@ export class Memory {
       () => work(this.context.device),
       () => filled && this.destroy(filled),
     );
+  }
+
+  /** For work that comes amid a run of which it is no part. The promise tells of its failure, and `check` does not. */
+  apart<T>(work: () => T): [result: T, verdict: Promise<void>] {
+    const shared = this.#errors;
+    this.#errors = new ErrorScopes(this.context);
+    try {
+      return [work(), this.#errors.check()];
+    } finally {
+      this.#errors = shared;
+    }
   }
 
   /** Rejects if any work since the last check has failed. The session can go on, unless the device is lost. */

@@ -310,6 +310,19 @@ const SCENARIOS = {
     return await floatsIn(exposed, 3);
   },
 
+  /** Three runs overlap, and the second is fed a buffer that the GPU refuses. */
+  async refusedBuffer(fault) {
+    await using session = await open(graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] }));
+    const run = (gpuBuffer) => session.run({ x: { type: "float32", dims: [1], gpuBuffer } });
+    const [first, last] = [1, 3].map((value) => bufferOf(floats([value]), GPUBufferUsage.COPY_SRC));
+    const owner = fault === "foreign" ? await newDevice() : device;
+    const refused = owner.createBuffer({ size: 4, usage: GPUBufferUsage.COPY_SRC });
+    if (fault === "destroyed") refused.destroy();
+    await Promise.all([first, first, first].map(run));
+    const outcomeOf = (running) => running.then(({ y }) => y.data[0]).catch(() => failureOf(running));
+    return await Promise.all([first, refused, last].map(run).map(outcomeOf));
+  },
+
   async badBuffers() {
     const model = graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] });
     await using session = await open(model);

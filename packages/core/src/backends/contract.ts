@@ -76,8 +76,11 @@ export interface GpuAccess<Buffer extends DeviceBuffer = DeviceBuffer> {
   readonly device: unknown;
   /** The GPUBuffer that starts with the tensor's bytes. */
   bufferOf(buffer: Buffer): unknown;
-  /** Copies an app's GPUBuffer, or throws the reason why not. It may be called during a run. */
-  copyFrom(gpuBuffer: unknown, tensor: DeviceBuffer): Buffer;
+  /**
+   * Copies an app's GPUBuffer, or throws the reason why not. It may be called during a run. What only the GPU can find,
+   * such as a destroyed buffer, rejects the verdict.
+   */
+  copyFrom(gpuBuffer: unknown, tensor: DeviceBuffer): [copy: Buffer, verdict: Promise<void>];
 }
 
 /** Consecutive nodes that one backend runs. */

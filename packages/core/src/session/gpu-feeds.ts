@@ -18,15 +18,35 @@ export function hasGpuFeed(feeds: DeviceFeeds): boolean {
   return false;
 }
 
-function copyFeed(name: string, { type, dims, gpuBuffer }: GpuFeed, keeper: Keeper): DeviceTensor {
+interface Copy {
+  readonly tensor: DeviceTensor;
+  /** Resolves once the GPU has said whether it made the copy. */
+  readonly failure: Promise<SardonyxError | undefined>;
+}
+
+function copyFeed(name: string, { type, dims, gpuBuffer }: GpuFeed, keeper: Keeper): Copy {
   const owner = keeper.gpu;
+  const subject = `Input ${quote(name)} is a GPUBuffer`;
+  const blame = (cause: SardonyxError) => {
+    return new SardonyxError(cause.code, `${subject} that could not be copied. ${cause.message}`, { cause });
+  };
   try {
     if (!owner?.device.gpu) throw new Error('the session has no backend "webgpu"');
-    return keeper.keep(Resident.onDevice(owner, owner.device.gpu.copyFrom(gpuBuffer, { type, dims })).retain());
+    const [buffer, verdict] = owner.device.gpu.copyFrom(gpuBuffer, { type, dims });
+    const tensor = keeper.keep(Resident.onDevice(owner, buffer).retain());
+    return { tensor, failure: verdict.then(() => undefined, blame) };
   } catch (error) {
     if (error instanceof SardonyxError) throw error;
-    throw new SardonyxError("INVALID_FEED", `Input ${quote(name)} is a GPUBuffer, but ${messageOf(error)}.`);
+    throw new SardonyxError("INVALID_FEED", `${subject}, but ${messageOf(error)}.`);
   }
+}
+
+/** It throws if any copy failed, since the call has then read something else. */
+async function disposeCopies(copies: readonly Copy[]): Promise<void> {
+  const failures = await Promise.all(copies.map(({ failure }) => failure));
+  for (const { tensor } of copies) tensor.dispose();
+  const failure = failures.find(Boolean);
+  if (failure) throw failure;
 }
 
 /** Makes a call with a `DeviceTensor` in the place of each GPUBuffer. */
@@ -35,12 +55,17 @@ export async function withGpuFeeds<T>(
   keeper: Keeper,
   call: (feeds: DeviceFeeds) => Promise<T>,
 ): Promise<T> {
-  const copies = new Map<string, DeviceTensor>();
+  const fed = { ...feeds };
+  const copies: Copy[] = [];
   try {
-    for (const [name, feed] of Object.entries(feeds))
-      if (isGpuFeed(feed)) copies.set(name, copyFeed(name, feed, keeper));
-    return await call({ ...feeds, ...Object.fromEntries(copies) });
+    for (const [name, feed] of Object.entries(feeds)) {
+      if (!isGpuFeed(feed)) continue;
+      const copy = copyFeed(name, feed, keeper);
+      copies.push(copy);
+      fed[name] = copy.tensor;
+    }
+    return await call(fed);
   } finally {
-    for (const copy of copies.values()) copy.dispose();
+    await disposeCopies(copies);
   }
 }

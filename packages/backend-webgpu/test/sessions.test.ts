@@ -133,6 +133,13 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
     expect(await play("refusedBuffer", fault)).toEqual([-1, failure, -3]);
   });
 
+  test.each([
+    ["on its device without the CPU", true, 0],
+    ["on another device through the CPU", false, 1],
+  ])("takes the output of a session %s", async (_, sharesDevice, maps) => {
+    expect(await play("chained", sharesDevice)).toEqual({ maps, values: [1, 2] });
+  });
+
   test("says what is wrong with a buffer", async () => {
     expect(await play("badBuffers")).toEqual([
       'INVALID_FEED: Input "x" is a GPUBuffer, but it has 8 bytes, and float32[3] takes 12.',

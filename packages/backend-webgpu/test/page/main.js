@@ -323,6 +323,21 @@ const SCENARIOS = {
     return await Promise.all([first, refused, last].map(run).map(outcomeOf));
   },
 
+  /** One session's output is fed to the next, and disposed as soon as that call is made. */
+  async chained(sharesDevice) {
+    const model = graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] });
+    await using first = await open(model);
+    await using second = await onDevice(sharesDevice ? device : await newDevice(), () => open(model));
+    const { y: x } = await first.run({ x: floats([1, 2]) }, { keep: ["y"] });
+    let running;
+    const { maps } = await countsDuring(() => {
+      running = second.run({ x }, { keep: ["y"] });
+      x.dispose();
+      return Promise.all([running, first.run({ x: floats([7, 8]) }, { keep: ["y"] })]);
+    });
+    return { maps, values: [...(await (await running).y.download()).data] };
+  },
+
   async badBuffers() {
     const model = graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] });
     await using session = await open(model);

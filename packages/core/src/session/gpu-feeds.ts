@@ -1,20 +1,21 @@
 // An app's GPUBuffer is copied on the GPU when the call is made, and then fed as a kept tensor is. So the app may refill
-// its buffer at once, as it may a typed array.
+// its buffer at once, as it may a typed array. Another session's tensor on the same GPUDevice takes that way too.
 
 import { messageOf, quote, SardonyxError } from "../errors.ts";
 import { Resident } from "../execution/resident.ts";
-import { DeviceTensor } from "./device-tensor.ts";
+import { DeviceTensor, keptOf } from "./device-tensor.ts";
 import type { DeviceFeeds, GpuFeed } from "./feeds.ts";
 import type { Keeper } from "./keeper.ts";
 
-function isGpuFeed(feed: unknown): feed is GpuFeed {
-  return (
-    !(feed instanceof DeviceTensor) && typeof feed === "object" && !!feed && "gpuBuffer" in feed && !("data" in feed)
-  );
+/** Undefined for a feed that takes no copy on the GPU. */
+function asGpuFeed(feed: unknown, keeper: Keeper): GpuFeed | undefined {
+  if (feed instanceof DeviceTensor) return keptOf(feed).keeper.lend(keptOf(feed), keeper);
+  const isBuffer = typeof feed === "object" && !!feed && "gpuBuffer" in feed && !("data" in feed);
+  return isBuffer ? (feed as GpuFeed) : undefined;
 }
 
-export function hasGpuFeed(feeds: DeviceFeeds): boolean {
-  for (const name in feeds) if (isGpuFeed(feeds[name])) return true;
+export function hasGpuFeed(feeds: DeviceFeeds, keeper: Keeper): boolean {
+  for (const name in feeds) if (asGpuFeed(feeds[name], keeper)) return true;
   return false;
 }
 
@@ -59,8 +60,9 @@ export async function withGpuFeeds<T>(
   const copies: Copy[] = [];
   try {
     for (const [name, feed] of Object.entries(feeds)) {
-      if (!isGpuFeed(feed)) continue;
-      const copy = copyFeed(name, feed, keeper);
+      const source = asGpuFeed(feed, keeper);
+      if (!source) continue;
+      const copy = copyFeed(name, source, keeper);
       copies.push(copy);
       fed[name] = copy.tensor;
     }

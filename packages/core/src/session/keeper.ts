@@ -12,6 +12,7 @@ import { footprintOf } from "../tensor/memory.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import type { CallQueue } from "./call-queue.ts";
 import { type DeviceTensor, keptOf, newDeviceTensor } from "./device-tensor.ts";
+import type { GpuFeed } from "./feeds.ts";
 
 /** Memory that this many runs have neither made nor read is unused. */
 const RECENT_RUNS = 8;
@@ -122,6 +123,17 @@ export class Keeper {
     const buffer = resident.bufferOn(gpu);
     this.noteUse(tensor);
     return gpu.device.gpu?.bufferOf(buffer);
+  }
+
+  /** The tensor's GPUBuffer, to be copied at once, if it lies on the GPUDevice that another session has too. */
+  lend(kept: Kept, borrower: Keeper): GpuFeed | undefined {
+    if (borrower === this || kept.isDisposed || this.#isClosed) return undefined;
+    const resident = kept.resident as Resident;
+    const owner = resident.home?.owner;
+    const gpu = owner?.device.gpu;
+    if (!gpu || gpu.device !== borrower.gpu?.device.gpu?.device) return undefined;
+    const gpuBuffer = gpu.bufferOf(resident.bufferOn(owner)) as GpuFeed["gpuBuffer"];
+    return { type: kept.type, dims: kept.dims, gpuBuffer };
   }
 
   dispose(kept: Kept): void {

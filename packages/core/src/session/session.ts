@@ -229,7 +229,9 @@ export class InferenceSession {
 
   async #call(given: DeviceFeeds, options: RunOptions): Promise<Record<string, Fed>> {
     this.#live();
-    if (hasGpuFeed(given)) return withGpuFeeds(given, this.#keeper, (copies) => this.#call(copies, options));
+    if (hasGpuFeed(given, this.#keeper)) {
+      return withGpuFeeds(given, this.#keeper, (copies) => this.#call(copies, options));
+    }
     const feeds = readFeeds(given, this.inputs, this.#feedable);
     checkRunOptions(options, this.#outputs);
     const { outputs, keep, signal, onProfile } = options;

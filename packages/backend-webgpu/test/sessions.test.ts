@@ -149,12 +149,19 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
     ]);
   });
 
+  const [inputs, outputs] = ["x", "y"].map((name) => [[name, "float32", [2]]]);
+  const negation = [...modelProto({ inputs, outputs, nodes: [["Neg", ["x"], ["y"]]] })];
+
+  test("gives each session of sardonyx/ort its provider's device", async () => {
+    expect(await play("ortDevices", negation)).toEqual([[2], [2]]);
+  });
+
   test("has onnxruntime's tensors on the GPU under sardonyx/ort", async () => {
-    const [inputs, outputs] = ["x", "y"].map((name) => [[name, "float32", [2]]]);
-    const bytes = modelProto({ inputs, outputs, nodes: [["Neg", ["x"], ["y"]]] });
-    expect(await play("ort", [...bytes])).toEqual({
+    expect(await play("ort", negation)).toEqual({
       maps: 0,
       before: { location: "gpu-buffer", buffer: [-1, -2], data: expect.stringContaining("getData") },
+      again: [1, 2],
+      failure: expect.stringMatching(/^INVALID_ARGUMENT: The GPUBuffer for output "y" could not be filled/),
       after: { data: [-1, -2], location: "cpu" },
       target: [1, 2],
     });

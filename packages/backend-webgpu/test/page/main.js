@@ -370,9 +370,28 @@ const SCENARIOS = {
       buffer: await floatsIn(y.gpuBuffer, 2),
       data: await failureOf((async () => y.data)()),
     };
+    const reshaped = y.reshape([2, 1]).reshape([2]);
+    const again = await (await session.run({ x: reshaped })).y.getData(true);
+    const destroyed = onGpu([0, 0]);
+    destroyed.gpuBuffer.destroy();
+    const failure = await failureOf(session.run({ x: y }, { y: destroyed }));
     const after = { data: [...(await y.getData(true))], location: y.location };
     await session.release();
-    return { maps, before, after, target: await floatsIn(target.gpuBuffer, 2) };
+    return { maps, before, again: [...again], failure, after, target: await floatsIn(target.gpuBuffer, 2) };
+  },
+
+  /** Two sessions are created at once, each on its own device, and each is fed a buffer of that. */
+  async ortDevices(bytes) {
+    const runOn = async (own) => {
+      const options = { executionProviders: [{ name: "webgpu", device: own }] };
+      const session = await ort.InferenceSession.create(Uint8Array.from(bytes), options);
+      const zeros = own.createBuffer({ size: 8, usage: GPUBufferUsage.COPY_SRC });
+      const { y } = await session.run({ x: ort.Tensor.fromGpuBuffer(zeros, { dims: [2] }) });
+      await session.release();
+      return y.dims;
+    };
+    const devices = [await newDevice(), await newDevice()];
+    return await onDevice(device, () => Promise.all(devices.map(runOn)));
   },
 };
 

@@ -5,6 +5,7 @@ import {
   type Feeds,
   type Graph,
   type HostValue,
+  registerBackend,
   type ValueInfo,
 } from "@sardonyx/core";
 import { isDataType } from "@sardonyx/core/plugin";
@@ -17,7 +18,7 @@ import { KeptOutputs } from "./kept.ts";
 import type * as options from "./options.ts";
 import { checkIsOptions, fixDimensions, toLoadOptions, toRunOptions, toSessionOptions } from "./options.ts";
 import { Tensor } from "./tensor.ts";
-import { adoptDevice, GpuOutputs, gpuFeedOf, isOnGpu } from "./webgpu.ts";
+import { chosenBackend, GpuOutputs, gpuFeedOf, isOnGpu } from "./webgpu.ts";
 
 export declare namespace InferenceSession {
   type SessionOptions = options.SessionOptions;
@@ -90,7 +91,9 @@ export class InferenceSession {
     checkIsOptions(given);
     const settings = (given ?? {}) as options.SessionOptions;
     const allOptions = { ...toSessionOptions(settings), ...toLoadOptions(settings) };
-    await adoptDevice(settings);
+    const webgpu = await chosenBackend(settings);
+    // No wait may come before the session reads the registry, or one that is created beside it would swap the device.
+    if (webgpu) registerBackend(webgpu);
     let feedable: Graph["inputs"] = [];
     const opened = await openSession(CoreSession, unshared(source), allOptions, (graph) => {
       feedable = graph.inputs;

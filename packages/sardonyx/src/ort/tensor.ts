@@ -67,6 +67,22 @@ export function tensorOnGpu(data: GpuData): Tensor {
   return tensor;
 }
 
+/** It borrows the buffer, and so can be used only until the original is disposed. */
+function reshapedOnGpu(original: Tensor, dims: readonly number[]): Tensor {
+  const { type, size } = original;
+  const { download } = gpuData.get(original) as GpuData;
+  const source = {
+    type,
+    dims: [...dims],
+    get gpuBuffer() {
+      return original.gpuBuffer;
+    },
+  };
+  const reshaped = tensorOnGpu({ source, download });
+  if (reshaped.size === size) return reshaped;
+  throw invalid(`A tensor of ${size} elements cannot have the dims [${dims.join(", ")}].`);
+}
+
 export class Tensor<T extends ElementType = ElementType> {
   readonly type: T;
   /** Transformers.js assigns it. */
@@ -142,6 +158,7 @@ export class Tensor<T extends ElementType = ElementType> {
 
   /** The same data under other dims. */
   reshape(dims: readonly number[]): Tensor<T> {
+    if (this.location === "gpu-buffer") return reshapedOnGpu(this, dims) as Tensor<T>;
     return new Tensor(this.type, this.data, dims);
   }
 

@@ -1,6 +1,6 @@
 // onnxruntime's "webgpu" provider: its device, and tensors that stay on the GPU.
 
-import { type DeviceTensor, type GpuFeed, type InferenceSession, registerBackend } from "@sardonyx/core";
+import type { Backend, DeviceTensor, GpuFeed, InferenceSession } from "@sardonyx/core";
 import { gpuDeviceOf } from "@sardonyx/core/internal";
 import { byteLengthOf, describeType, isDataType, quote, sameDims, sizeOf } from "@sardonyx/core/plugin";
 import { createWebgpuBackend } from "../index.ts";
@@ -19,12 +19,17 @@ function providerIn({ executionProviders = [] }: SessionOptions) {
   return executionProviders.find((provider) => (typeof provider === "string" ? provider : provider.name) === "webgpu");
 }
 
-/** Registers webgpu on the device that the program has chosen, if it has. */
-export async function adoptDevice(options: SessionOptions): Promise<void> {
+/** The backend on the device that the program has chosen, if it has. */
+export async function chosenBackend(options: SessionOptions): Promise<Backend | undefined> {
   const provider = providerIn(options);
-  if (!provider) return;
-  const device = (typeof provider === "object" && provider.device) || (await env.webgpu.device);
-  if (device && device !== published) registerBackend(createWebgpuBackend({ device: device as GPUDevice }));
+  if (!provider) return undefined;
+  if (typeof provider === "object" && provider.device) {
+    return createWebgpuBackend({ device: provider.device as GPUDevice });
+  }
+  const device = await env.webgpu.device;
+  if (!device || device === published) return undefined;
+  published = undefined;
+  return createWebgpuBackend({ device: device as GPUDevice });
 }
 
 export function isOnGpu(tensor: unknown): tensor is Tensor {
@@ -73,7 +78,7 @@ export class GpuOutputs {
     return [...targets].filter(isKept).map(([name]) => name);
   }
 
-  deliver(name: string, kept: DeviceTensor, target: Tensor | null | undefined): Tensor {
+  async deliver(name: string, kept: DeviceTensor, target: Tensor | null | undefined): Promise<Tensor> {
     if (!target) {
       return tensorOnGpu({
         source: kept,
@@ -82,14 +87,14 @@ export class GpuOutputs {
       });
     }
     try {
-      this.#fill(target, name, kept);
+      await this.#fill(target, name, kept);
       return target;
     } finally {
       kept.dispose();
     }
   }
 
-  #fill(target: Tensor, name: string, kept: DeviceTensor): void {
+  async #fill(target: Tensor, name: string, kept: DeviceTensor): Promise<void> {
     const bytes = 4 * Math.ceil(byteLengthOf(kept.type, sizeOf(kept.dims)) / 4);
     const { size, usage, mapState } = target.gpuBuffer;
     if (kept.type !== target.type || !sameDims(kept.dims, target.dims)) {
@@ -102,8 +107,12 @@ export class GpuOutputs {
         `The GPUBuffer for output ${quote(name)} must be unmapped, with ${bytes} bytes and the usage COPY_DST.`,
       );
     }
+    const source = kept.gpuBuffer;
+    this.#device.pushErrorScope("validation");
     const encoder = this.#device.createCommandEncoder();
-    encoder.copyBufferToBuffer(kept.gpuBuffer, 0, target.gpuBuffer, 0, bytes);
+    encoder.copyBufferToBuffer(source, 0, target.gpuBuffer, 0, bytes);
     this.#device.queue.submit([encoder.finish()]);
+    const error = await this.#device.popErrorScope();
+    if (error) throw invalid(`The GPUBuffer for output ${quote(name)} could not be filled: ${error.message}`);
   }
 }

@@ -28,6 +28,10 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
     expect(await play("steadyRun")).toMatchObject({ ...made, dispatches: 1, writes: 1, maps: 1 });
   });
 
+  test("makes nothing in a steady run of a decoder that keeps no cache", async () => {
+    expect(await play("steadyPrompt")).toMatchObject({ pipelines: 0, buffers: 0, bindGroups: 0, maps: 1 });
+  });
+
   test("holds few buffers while its shapes keep changing, and none after release", async () => {
     // Each plan has three, and the cache keeps the newest plans.
     const { peak, held } = await play("manyShapes", 400);

@@ -59,13 +59,12 @@ export function bindBuffers(device: GPUDevice, { layout }: Pipeline, resources: 
 }
 
 /** Submits one dispatch. */
-export function dispatchNow(device: GPUDevice, pipeline: Pipeline, buffers: GPUBuffer[], groups: number[]): void {
+export function dispatchNow(device: GPUDevice, pipeline: Pipeline, group: GPUBindGroup, grid: number[]): void {
   const encoder = device.createCommandEncoder();
   const pass = encoder.beginComputePass();
-  const resources = buffers.map((buffer) => ({ buffer }));
   pass.setPipeline(pipeline.pipeline);
-  pass.setBindGroup(0, bindBuffers(device, pipeline, resources));
-  pass.dispatchWorkgroups(groups[0], groups[1]);
+  pass.setBindGroup(0, group);
+  pass.dispatchWorkgroups(grid[0], grid[1]);
   pass.end();
   device.queue.submit([encoder.finish()]);
 }

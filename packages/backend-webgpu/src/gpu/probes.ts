@@ -1,7 +1,7 @@
 // What only trying tells of a device.
 
 import { COPY_DST, COPY_SRC, MAP_MODE_READ, MAP_READ, STORAGE } from "./flags.ts";
-import { dispatchNow, type Pipelines, type Shader } from "./pipelines.ts";
+import { bindBuffers, dispatchNow, type Pipelines, type Shader } from "./pipelines.ts";
 
 /** Mesa before version 23 silently ends a shader's loops after 65,535 turns in all. */
 export const PROBED_TURNS = 70_000;
@@ -26,7 +26,7 @@ export async function countTurns(device: GPUDevice, pipelines: Pipelines): Promi
   const staging = device.createBuffer({ size, usage: MAP_READ | COPY_DST });
   try {
     device.queue.writeBuffer(words, 0, Uint32Array.of(PROBED_TURNS));
-    dispatchNow(device, pipeline, [words], [1, 1]);
+    dispatchNow(device, pipeline, bindBuffers(device, pipeline, [{ buffer: words }]), [1, 1]);
     const encoder = device.createCommandEncoder();
     encoder.copyBufferToBuffer(words, 0, staging, 0, size);
     device.queue.submit([encoder.finish()]);

@@ -13,7 +13,7 @@ import {
 } from "@sardonyx/core/plugin";
 import { COPY_DST, COPY_SRC, roundUp, STORAGE, UNIFORM } from "./flags.ts";
 import { type Allocation, checkFitsBinding, type Memory, writeBytes } from "./memory.ts";
-import { dispatchNow } from "./pipelines.ts";
+import { bindBuffers, dispatchNow } from "./pipelines.ts";
 import type { Readback } from "./readback.ts";
 import { planRowCopy } from "./row-copy.ts";
 
@@ -51,6 +51,8 @@ export class Tensors {
   /** Those whose download is to follow, with their bytes once those have come. */
   readonly #prefetched = new Map<WebgpuBuffer, Uint8Array | undefined>();
   #copyUniforms: Allocation | undefined;
+  /** The bind groups of row copies, by result and then by source. A steady run makes the same copies again. */
+  #copyGroups = new WeakMap<GPUBuffer, WeakMap<GPUBuffer, GPUBindGroup>>();
 
   constructor(memory: Memory, readback: Readback) {
     this.#memory = memory;
@@ -129,11 +131,22 @@ export class Tensors {
     if (grid[0] === 0) return;
     if (!this.#copyUniforms || this.#copyUniforms.isDestroyed) {
       this.#copyUniforms = this.#memory.create(roundUp(uniforms.byteLength, 16), UNIFORM | COPY_DST);
+      this.#copyGroups = new WeakMap();
     }
     const { buffer } = this.#copyUniforms;
     this.#memory.watch((device) => {
       device.queue.writeBuffer(buffer, 0, uniforms);
-      dispatchNow(device, this.#memory.context.rowCopy, [buffer, source, result.allocation.buffer], grid);
+      const group = this.#bindCopy(buffer, source, result.allocation.buffer);
+      dispatchNow(device, this.#memory.context.rowCopy, group, grid);
     }, result.allocation);
+  }
+
+  #bindCopy(uniforms: GPUBuffer, source: GPUBuffer, result: GPUBuffer): GPUBindGroup {
+    const { device, rowCopy } = this.#memory.context;
+    const bySource = this.#copyGroups.get(result) ?? new WeakMap();
+    const resources = [uniforms, source, result].map((buffer) => ({ buffer }));
+    const group = bySource.get(source) ?? bindBuffers(device, rowCopy, resources);
+    this.#copyGroups.set(result, bySource.set(source, group));
+    return group;
   }
 }

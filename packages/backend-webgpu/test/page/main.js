@@ -116,6 +116,15 @@ const SCENARIOS = {
     return await countsDuring(() => session.run(feature()));
   },
 
+  /** The past comes from the host, so it is copied into a cache and out again. */
+  async steadyPrompt() {
+    await using session = await open(decoder());
+    const run = () => conversation(session)([3, 1, 4]);
+    await run();
+    await run();
+    return await countsDuring(run);
+  },
+
   async manyShapes(runs) {
     let peak = 0;
     let held = 0;

@@ -21,9 +21,15 @@ import { countBindings } from "./weights.ts";
 
 const MOST_TAIL_NODES = 16;
 
+/** A view of a weight, such as a Slice by a symbolic size, binds all the parts of that weight. */
+function partsBehind(value: Value, traits: Traits): number {
+  let root = value;
+  while (!root.constant && root.producer?.operator.view) root = root.producer.inputs[0] as Value;
+  return root.constant ? countBindings(root.constant, traits) : 1;
+}
+
 function bindingsOf(values: readonly (Value | undefined)[], traits: Traits): number {
-  const count = (value: Value) => (value.constant ? countBindings(value.constant, traits) : 1);
-  return values.reduce((sum, value) => sum + (value ? count(value) : 0), 0);
+  return values.reduce((sum, value) => sum + (value ? partsBehind(value, traits) : 0), 0);
 }
 
 function dataInputsOf(node: Node | undefined): (Value | undefined)[] {

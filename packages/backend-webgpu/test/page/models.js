@@ -40,14 +40,30 @@ export const decoder = () =>
     outputs: ["logits", "presentKeys", "presentValues"],
   });
 
-/** A table of 147 MB, which is more than a binding holds by default, as embeddings and as the tied head. */
+/**
+ * A table of 147 MB, which is more than a binding holds by default: as embeddings, as the tied head, and sliced in a tree
+ * that has all the operands that one shader can bind.
+ */
 export function largeTable() {
   const [rows, columns] = [36_000, 1024];
   const data = new Float32Array(rows * columns).map((_, index) => (index % 1031) / 512 - 1);
+  const terms = [0, 1, 2, 3, 4, 5];
   return graph({
     inputs: ["tokens: int64[?]"],
-    constants: { table: new Tensor("float32", data, [rows, columns]) },
-    nodes: ["x = Gather(table, tokens)", "head = Transpose(table)", "y = MatMul(x, head)"],
+    constants: {
+      table: new Tensor("float32", data, [rows, columns]),
+      start: ints([0]),
+      ...Object.fromEntries(terms.map((term) => [`term${term}`, noise([columns], term)])),
+    },
+    nodes: [
+      "x = Gather(table, tokens)",
+      "head = Transpose(table)",
+      "y = MatMul(x, head)",
+      "end = Shape(tokens)",
+      "sum0 = Slice(table, start, end)",
+      ...terms.map((term) => `sum${term + 1} = Add(sum${term}, term${term})`),
+    ],
+    outputs: ["y", "sum6"],
   });
 }
 

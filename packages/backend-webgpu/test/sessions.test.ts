@@ -144,6 +144,10 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
     expect(await play("chained", sharesDevice)).toEqual({ maps, values: [1, 2] });
   });
 
+  test.each([10, 2 ** 27 + 4])("reads the start of a STORAGE buffer of %d bytes", async (size) => {
+    expect(await play("storageOfSize", size)).toEqual([-1, -2]);
+  });
+
   test("says what is wrong with a buffer", async () => {
     expect(await play("badBuffers")).toEqual([
       'INVALID_FEED: Input "x" is a GPUBuffer, but it has 8 bytes, and float32[3] takes 12.',

@@ -142,9 +142,11 @@ export class Tensors {
   }
 
   #bindCopy(uniforms: GPUBuffer, source: GPUBuffer, result: GPUBuffer): GPUBindGroup {
-    const { device, rowCopy } = this.#memory.context;
+    const { device, rowCopy, traits } = this.#memory.context;
     const bySource = this.#copyGroups.get(result) ?? new WeakMap();
-    const resources = [uniforms, source, result].map((buffer) => ({ buffer }));
+    // An app's buffer may be longer than a binding, or end within a word.
+    const size = Math.min(source.size - (source.size % 4), traits.bufferBytes);
+    const resources = [{ buffer: uniforms }, { buffer: source, size }, { buffer: result }];
     const group = bySource.get(source) ?? bindBuffers(device, rowCopy, resources);
     this.#copyGroups.set(result, bySource.set(source, group));
     return group;

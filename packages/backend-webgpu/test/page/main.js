@@ -347,6 +347,15 @@ const SCENARIOS = {
     return { maps, values: [...(await (await running).y.download()).data] };
   },
 
+  async storageOfSize(size) {
+    await using session = await open(graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] }));
+    const gpuBuffer = device.createBuffer({ size, usage: GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_DST });
+    device.queue.writeBuffer(gpuBuffer, 0, Float32Array.of(1, 2));
+    const { y } = await session.run({ x: { type: "float32", dims: [2], gpuBuffer } });
+    gpuBuffer.destroy();
+    return [...y.data];
+  },
+
   async badBuffers() {
     const model = graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] });
     await using session = await open(model);

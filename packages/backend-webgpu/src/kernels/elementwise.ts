@@ -33,7 +33,14 @@ function arithmetic(operator: Operator, name: string): [Operator, Rule] {
   return [operator, { types: COMPUTABLE, express: (inputs, [type]) => call(name, type, ...inputs) }];
 }
 
-/** One that it has for floats. */
+/** Compilers regroup floats across nodes: unless settled, (x + c) - c becomes x, and x - x becomes 0 even for NaN. */
+function binary(operator: Operator, name: string): [Operator, Rule] {
+  const express: Rule["express"] = ([a, b], [type]) =>
+    type === "float32" ? call(name, type, `settled(${a})`, `settledApart(${b})`) : call(name, type, a, b);
+  return [operator, { types: COMPUTABLE, express }];
+}
+
+/** An operator that the library has for floats. */
 function maths(operator: Operator, name: string): [Operator, Rule] {
   return [operator, { types: FLOAT, express: ([x]) => `${name}(${x})` }];
 }
@@ -62,10 +69,10 @@ function power([x, y]: readonly string[], [base, exponent]: readonly DataType[])
 }
 
 const RULES = new Map<Operator, Rule>([
-  arithmetic(op.Add, "add"),
-  arithmetic(op.Sub, "subtract"),
-  arithmetic(op.Mul, "multiply"),
-  arithmetic(op.Div, "divide"),
+  binary(op.Add, "add"),
+  binary(op.Sub, "subtract"),
+  binary(op.Mul, "multiply"),
+  binary(op.Div, "divide"),
   arithmetic(op.Neg, "negate"),
   arithmetic(op.Abs, "magnitude"),
   arithmetic(op.Sign, "signOf"),

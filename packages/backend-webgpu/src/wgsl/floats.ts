@@ -5,6 +5,8 @@ export const FLOATS = /* wgsl */ `
 // The uniform is 0. A compiler can neither fold nor regroup through it.
 fn opaque(bits: u32) -> f32 { return bitcast<f32>(bits | u.opaqueZero); }
 fn settled(x: f32) -> f32 { return opaque(bitcast<u32>(x)); }
+// It cannot tell that this is the same as settled(x) either.
+fn settledApart(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) ^ u.opaqueZero); }
 fn infinity() -> f32 { return opaque(0x7f800000u); }
 fn notANumber() -> f32 { return opaque(0x7fc00000u); }
 

@@ -1,6 +1,6 @@
 import { Tensor } from "sardonyx";
 import { EDGES as SHARED_EDGES } from "../../../backend-webgl/test/page/models.js";
-import { graph, ints, noise } from "../../../core/test/graphs.ts";
+import { floats, graph, ints, noise } from "../../../core/test/graphs.ts";
 
 export { network, residual } from "../../../backend-webgl/test/page/models.js";
 
@@ -88,6 +88,20 @@ function fed(feeds, nodes, more = {}) {
 /** The edges of webgl, but for those of its textures and loops, and then this design's own. */
 export const EDGES = {
   ...Object.fromEntries(Object.entries(SHARED_EDGES).filter(([name]) => !/square texture|window of/.test(name))),
+  "arithmetic that a compiler would regroup": () =>
+    fed(
+      { x: floats([-2.5, 0.3, Number.POSITIVE_INFINITY, Number.NaN]) },
+      [
+        "raised = Add(x, large)",
+        "rounded = Sub(raised, large)",
+        "nothing = Sub(x, x)",
+        "isAbove = Less(large, x)",
+        "isKept = Not(isAbove)",
+        ["mask = Cast(isKept)", { to: 1 }],
+        "masked = Mul(x, mask)",
+      ],
+      { constants: { large: floats([1.5 * 2 ** 23]) }, outputs: ["rounded", "nothing", "masked"] },
+    ),
   "a sum of lanes that are cut into parts": () =>
     fed({ x: noise([3, 50_001]) }, ["y = ReduceSumSquare(x, last)"], { constants: { last: ints([1]) } }),
   "more lanes than a grid has workgroups": () =>

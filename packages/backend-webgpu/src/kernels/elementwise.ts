@@ -105,9 +105,9 @@ const RULES = new Map<Operator, Rule>([
     return call(direction === "LEFT" ? "shiftLeft" : "shiftRight", type, x, bounded);
   }),
 
-  rule(op.Floor, FLOAT, ([x]) => `select(${x}, floor(${x}), mayHaveFraction(${x}))`),
-  rule(op.Ceil, FLOAT, ([x]) => `select(${x}, ceil(${x}), mayHaveFraction(${x}))`),
   rule(op.Reciprocal, FLOAT, ([x]) => `divide_f32(1.0, ${x})`),
+  maths(op.Floor, "wholeBelow"),
+  maths(op.Ceil, "wholeAbove"),
   maths(op.Round, "nearestWhole"),
   maths(op.Sqrt, "squareRoot"),
   maths(op.Exp, "exponential"),

@@ -54,6 +54,11 @@ fn magnitude_f32(x: f32) -> f32 { return bitcast<f32>(magnitudeBits(x)); }
 fn signOf_f32(x: f32) -> f32 { return select(withSignOf(1.0, x), x, isZero(x) || isNan_f32(x)); }
 fn mayHaveFraction(x: f32) -> bool { return exponentOf(x) < 23; }
 fn nearestWhole(x: f32) -> f32 { return select(x, round(x), mayHaveFraction(x)); }
+// A subnormal number that a GPU flushed would be off by a whole 1.
+fn wholeBelow(x: f32) -> f32 {
+  return select(select(x, floor(x), mayHaveFraction(x)), -1.0, isNegative_f32(x) && exponentOf(x) < 0);
+}
+fn wholeAbove(x: f32) -> f32 { return negate_f32(wholeBelow(negate_f32(x))); }
 fn squareRoot(x: f32) -> f32 {
   return select(select(x, sqrt(x), isBounded(x) && !isZero(x)), notANumber(), isNegative_f32(x));
 }

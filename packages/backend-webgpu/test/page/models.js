@@ -102,6 +102,10 @@ export const EDGES = {
       ],
       { constants: { large: floats([1.5 * 2 ** 23]) }, outputs: ["rounded", "nothing", "masked"] },
     ),
+  "the whole numbers around subnormal ones": () =>
+    fed({ x: floats([1e-40, -1e-40, 0, -0, -0.5, -1, 1.5]) }, ["below = Floor(x)", "above = Ceil(x)"], {
+      outputs: ["below", "above"],
+    }),
   "a sum of lanes that are cut into parts": () =>
     fed({ x: noise([3, 50_001]) }, ["y = ReduceSumSquare(x, last)"], { constants: { last: ints([1]) } }),
   "more lanes than a grid has workgroups": () =>

@@ -18,7 +18,7 @@ type Granularity = Parameters<typeof scaleGeometry>[2];
 const PER_TENSOR: Granularity = { axis: 0, block_size: 0 };
 
 /** The WGSL that rounds a quotient, adds a zero point, and saturates to an integer type. */
-export function quantisedTo(type: DataType, quotient: string, zero: string): string {
+function quantisedTo(type: DataType, quotient: string, zero: string): string {
   const { bits, kind } = DATA_TYPES[type];
   const least = kind === "signed" ? -(2 ** (bits - 1)) : 0;
   return `${wgslType(type)}(quantised(${quotient}, f32(${zero}), vec2f(${least}, ${least + 2 ** bits - 1})))`;

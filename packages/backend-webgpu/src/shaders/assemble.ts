@@ -11,7 +11,7 @@ import { typed, type Uniforms } from "./uniforms.ts";
 import { declareWalk, mostVectorsOf, tableOf, type Walk } from "./walk.ts";
 
 /** By name. Those that are undefined are left out. */
-export type Views = Readonly<Record<string, View | undefined>>;
+type Views = Readonly<Record<string, View | undefined>>;
 
 export interface Piece {
   readonly code?: string;

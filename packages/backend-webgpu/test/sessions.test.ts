@@ -28,6 +28,10 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
     expect(await play("steadyRun")).toMatchObject({ ...made, dispatches: 1, writes: 1, maps: 1 });
   });
 
+  test("makes nothing in a steady run of a decoder that keeps no cache", async () => {
+    expect(await play("steadyPrompt")).toMatchObject({ pipelines: 0, buffers: 0, bindGroups: 0, maps: 1 });
+  });
+
   test("holds few buffers while its shapes keep changing, and none after release", async () => {
     // Each plan has three, and the cache keeps the newest plans.
     const { peak, held } = await play("manyShapes", 400);
@@ -90,6 +94,13 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
     expect(await play("failing", kind, options)).toEqual(goesOnAfter(message));
   });
 
+  test.each([
+    ["keeps a cache that a failed run has copied", 1, [1, 2, 3, 4]],
+    ["gives no stale numbers for a cache whose copy failed", 0, "BACKEND_FAILED"],
+  ])("%s", async (_, spared, retry) => {
+    expect(await play("failingCache", spared)).toEqual({ failure: expect.stringMatching(/^BACKEND_FAILED/), retry });
+  });
+
   test("reports a lost device, and a new session then works", async () => {
     expect(await play("lostDevice")).toEqual(goesOnAfter(/^BACKEND_FAILED: The WebGPU device was lost .* new session/));
   });
@@ -114,6 +125,29 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
     expect(await play("appBuffers", usage)).toEqual({ maps: 0, buffers: 0, values: [-1, -2, -3], isSame: true });
   });
 
+  test.each([
+    ["that another output shares", false],
+    ["that is taken while its tensor moves to the host", true],
+  ])("leaves the app a buffer %s", async (_, isTakenDuringMove) => {
+    expect(await play("heldBuffer", isTakenDuringMove)).toEqual([-1, -2, -3]);
+  });
+
+  test.each(["destroyed", "foreign"])("fails the run that is fed a %s buffer, and no other", async (fault) => {
+    const failure = expect.stringMatching(/^BACKEND_FAILED: Input "x" is a GPUBuffer that could not be copied/);
+    expect(await play("refusedBuffer", fault)).toEqual([-1, failure, -3]);
+  });
+
+  test.each([
+    ["on its device without the CPU", true, 0],
+    ["on another device through the CPU", false, 1],
+  ])("takes the output of a session %s", async (_, sharesDevice, maps) => {
+    expect(await play("chained", sharesDevice)).toEqual({ maps, values: [1, 2] });
+  });
+
+  test.each([10, 2 ** 27 + 4])("reads the start of a STORAGE buffer of %d bytes", async (size) => {
+    expect(await play("storageOfSize", size)).toEqual([-1, -2]);
+  });
+
   test("says what is wrong with a buffer", async () => {
     expect(await play("badBuffers")).toEqual([
       'INVALID_FEED: Input "x" is a GPUBuffer, but it has 8 bytes, and float32[3] takes 12.',
@@ -123,12 +157,19 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
     ]);
   });
 
+  const [inputs, outputs] = ["x", "y"].map((name) => [[name, "float32", [2]]]);
+  const negation = [...modelProto({ inputs, outputs, nodes: [["Neg", ["x"], ["y"]]] })];
+
+  test("gives each session of sardonyx/ort its provider's device", async () => {
+    expect(await play("ortDevices", negation)).toEqual([[2], [2]]);
+  });
+
   test("has onnxruntime's tensors on the GPU under sardonyx/ort", async () => {
-    const [inputs, outputs] = ["x", "y"].map((name) => [[name, "float32", [2]]]);
-    const bytes = modelProto({ inputs, outputs, nodes: [["Neg", ["x"], ["y"]]] });
-    expect(await play("ort", [...bytes])).toEqual({
+    expect(await play("ort", negation)).toEqual({
       maps: 0,
       before: { location: "gpu-buffer", buffer: [-1, -2], data: expect.stringContaining("getData") },
+      again: [1, 2],
+      failure: expect.stringMatching(/^INVALID_ARGUMENT: The GPUBuffer for output "y" could not be filled/),
       after: { data: [-1, -2], location: "cpu" },
       target: [1, 2],
     });

@@ -116,6 +116,15 @@ const SCENARIOS = {
     return await countsDuring(() => session.run(feature()));
   },
 
+  /** The past comes from the host, so it is copied into a cache and out again. */
+  async steadyPrompt() {
+    await using session = await open(decoder());
+    const run = () => conversation(session)([3, 1, 4]);
+    await run();
+    await run();
+    return await countsDuring(run);
+  },
+
   async manyShapes(runs) {
     let peak = 0;
     let held = 0;
@@ -221,6 +230,21 @@ const SCENARIOS = {
     return { failure, next: await compareWithCpu(session, residual(), feature()) };
   },
 
+  /** The run that fails must first give the cache a larger buffer, by a dispatch. With 0 spared, that fails too. */
+  async failingCache(spared) {
+    const inputs = ["past: float32[?]", "fresh: float32[?]"];
+    await using session = await open(graph({ inputs, nodes: [["y = Concat(past, fresh)", { axis: 0 }]] }));
+    const extend = async (past, fresh) => (await session.run({ past, fresh }, { keep: ["y"] })).y;
+    const cache = await extend(await extend(floats([1]), floats([2])), floats([3]));
+    let count = 0;
+    const dispatchWorkgroups = (proceed, ...grid) => (count++ < spared ? proceed(...grid) : proceed(2 ** 20));
+    // It leaves a stale buffer of that size in the pool.
+    if (spared === 0) (await extend(noise([500]), floats([0]))).dispose();
+    const failure = await withFaults({ dispatchWorkgroups }, () => failureOf(extend(cache, noise([500]))));
+    const retry = extend(cache, floats([4])).then(async (y) => [...(await y.download()).data]);
+    return { failure, retry: await retry.catch(({ code }) => code) };
+  },
+
   lostDevice: () =>
     onDevice(undefined, async () => {
       await using session = await open(residual());
@@ -278,6 +302,60 @@ const SCENARIOS = {
     return { maps, buffers, values: await floatsIn(exposed, 3), isSame: exposed === result.gpuBuffer };
   },
 
+  /** So many tensors are held that the session moves the old ones to the host. */
+  async heldBuffer(isTakenDuringMove) {
+    const nodes = ["y = Neg(x)", "twin = Identity(y)"];
+    await using session = await open(graph({ inputs: ["x: float32[?]"], nodes, outputs: ["y", "twin"] }));
+    const run = (values) => session.run({ x: floats(values) }, { keep: ["y", "twin"] });
+    const held = [await run([1, 2, 3])];
+    let exposed = isTakenDuringMove ? undefined : held[0].y.gpuBuffer;
+    const mapAsync = (proceed, ...range) => {
+      exposed ??= held[0].y.gpuBuffer;
+      return proceed(...range);
+    };
+    await withFaults({ mapAsync }, async () => {
+      while (held.length < 400) held.push(await run([7, 8, 9]));
+    });
+    return await floatsIn(exposed, 3);
+  },
+
+  /** Three runs overlap, and the second is fed a buffer that the GPU refuses. */
+  async refusedBuffer(fault) {
+    await using session = await open(graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] }));
+    const run = (gpuBuffer) => session.run({ x: { type: "float32", dims: [1], gpuBuffer } });
+    const [first, last] = [1, 3].map((value) => bufferOf(floats([value]), GPUBufferUsage.COPY_SRC));
+    const owner = fault === "foreign" ? await newDevice() : device;
+    const refused = owner.createBuffer({ size: 4, usage: GPUBufferUsage.COPY_SRC });
+    if (fault === "destroyed") refused.destroy();
+    await Promise.all([first, first, first].map(run));
+    const outcomeOf = (running) => running.then(({ y }) => y.data[0]).catch(() => failureOf(running));
+    return await Promise.all([first, refused, last].map(run).map(outcomeOf));
+  },
+
+  /** One session's output is fed to the next, and disposed as soon as that call is made. */
+  async chained(sharesDevice) {
+    const model = graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] });
+    await using first = await open(model);
+    await using second = await onDevice(sharesDevice ? device : await newDevice(), () => open(model));
+    const { y: x } = await first.run({ x: floats([1, 2]) }, { keep: ["y"] });
+    let running;
+    const { maps } = await countsDuring(() => {
+      running = second.run({ x }, { keep: ["y"] });
+      x.dispose();
+      return Promise.all([running, first.run({ x: floats([7, 8]) }, { keep: ["y"] })]);
+    });
+    return { maps, values: [...(await (await running).y.download()).data] };
+  },
+
+  async storageOfSize(size) {
+    await using session = await open(graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] }));
+    const gpuBuffer = device.createBuffer({ size, usage: GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_DST });
+    device.queue.writeBuffer(gpuBuffer, 0, Float32Array.of(1, 2));
+    const { y } = await session.run({ x: { type: "float32", dims: [2], gpuBuffer } });
+    gpuBuffer.destroy();
+    return [...y.data];
+  },
+
   async badBuffers() {
     const model = graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] });
     await using session = await open(model);
@@ -310,9 +388,28 @@ const SCENARIOS = {
       buffer: await floatsIn(y.gpuBuffer, 2),
       data: await failureOf((async () => y.data)()),
     };
+    const reshaped = y.reshape([2, 1]).reshape([2]);
+    const again = await (await session.run({ x: reshaped })).y.getData(true);
+    const destroyed = onGpu([0, 0]);
+    destroyed.gpuBuffer.destroy();
+    const failure = await failureOf(session.run({ x: y }, { y: destroyed }));
     const after = { data: [...(await y.getData(true))], location: y.location };
     await session.release();
-    return { maps, before, after, target: await floatsIn(target.gpuBuffer, 2) };
+    return { maps, before, again: [...again], failure, after, target: await floatsIn(target.gpuBuffer, 2) };
+  },
+
+  /** Two sessions are created at once, each on its own device, and each is fed a buffer of that. */
+  async ortDevices(bytes) {
+    const runOn = async (own) => {
+      const options = { executionProviders: [{ name: "webgpu", device: own }] };
+      const session = await ort.InferenceSession.create(Uint8Array.from(bytes), options);
+      const zeros = own.createBuffer({ size: 8, usage: GPUBufferUsage.COPY_SRC });
+      const { y } = await session.run({ x: ort.Tensor.fromGpuBuffer(zeros, { dims: [2] }) });
+      await session.release();
+      return y.dims;
+    };
+    const devices = [await newDevice(), await newDevice()];
+    return await onDevice(device, () => Promise.all(devices.map(runOn)));
   },
 };
 

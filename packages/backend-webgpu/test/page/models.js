@@ -1,6 +1,6 @@
 import { Tensor } from "sardonyx";
 import { EDGES as SHARED_EDGES } from "../../../backend-webgl/test/page/models.js";
-import { graph, ints, noise } from "../../../core/test/graphs.ts";
+import { floats, graph, ints, noise } from "../../../core/test/graphs.ts";
 
 export { network, residual } from "../../../backend-webgl/test/page/models.js";
 
@@ -40,14 +40,30 @@ export const decoder = () =>
     outputs: ["logits", "presentKeys", "presentValues"],
   });
 
-/** A table of 147 MB, which is more than a binding holds by default, as embeddings and as the tied head. */
+/**
+ * A table of 147 MB, which is more than a binding holds by default: as embeddings, as the tied head, and sliced in a tree
+ * that has all the operands that one shader can bind.
+ */
 export function largeTable() {
   const [rows, columns] = [36_000, 1024];
   const data = new Float32Array(rows * columns).map((_, index) => (index % 1031) / 512 - 1);
+  const terms = [0, 1, 2, 3, 4, 5];
   return graph({
     inputs: ["tokens: int64[?]"],
-    constants: { table: new Tensor("float32", data, [rows, columns]) },
-    nodes: ["x = Gather(table, tokens)", "head = Transpose(table)", "y = MatMul(x, head)"],
+    constants: {
+      table: new Tensor("float32", data, [rows, columns]),
+      start: ints([0]),
+      ...Object.fromEntries(terms.map((term) => [`term${term}`, noise([columns], term)])),
+    },
+    nodes: [
+      "x = Gather(table, tokens)",
+      "head = Transpose(table)",
+      "y = MatMul(x, head)",
+      "end = Shape(tokens)",
+      "sum0 = Slice(table, start, end)",
+      ...terms.map((term) => `sum${term + 1} = Add(sum${term}, term${term})`),
+    ],
+    outputs: ["y", "sum6"],
   });
 }
 
@@ -72,6 +88,24 @@ function fed(feeds, nodes, more = {}) {
 /** The edges of webgl, but for those of its textures and loops, and then this design's own. */
 export const EDGES = {
   ...Object.fromEntries(Object.entries(SHARED_EDGES).filter(([name]) => !/square texture|window of/.test(name))),
+  "arithmetic that a compiler would regroup": () =>
+    fed(
+      { x: floats([-2.5, 0.3, Number.POSITIVE_INFINITY, Number.NaN]) },
+      [
+        "raised = Add(x, large)",
+        "rounded = Sub(raised, large)",
+        "nothing = Sub(x, x)",
+        "isAbove = Less(large, x)",
+        "isKept = Not(isAbove)",
+        ["mask = Cast(isKept)", { to: 1 }],
+        "masked = Mul(x, mask)",
+      ],
+      { constants: { large: floats([1.5 * 2 ** 23]) }, outputs: ["rounded", "nothing", "masked"] },
+    ),
+  "the whole numbers around subnormal ones": () =>
+    fed({ x: floats([1e-40, -1e-40, 0, -0, -0.5, -1, 1.5]) }, ["below = Floor(x)", "above = Ceil(x)"], {
+      outputs: ["below", "above"],
+    }),
   "a sum of lanes that are cut into parts": () =>
     fed({ x: noise([3, 50_001]) }, ["y = ReduceSumSquare(x, last)"], { constants: { last: ints([1]) } }),
   "more lanes than a grid has workgroups": () =>

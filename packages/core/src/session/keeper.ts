@@ -12,6 +12,7 @@ import { footprintOf } from "../tensor/memory.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import type { CallQueue } from "./call-queue.ts";
 import { type DeviceTensor, keptOf, newDeviceTensor } from "./device-tensor.ts";
+import type { GpuFeed } from "./feeds.ts";
 
 /** Memory that this many runs have neither made nor read is unused. */
 const RECENT_RUNS = 8;
@@ -31,8 +32,6 @@ export interface Kept {
   readonly type: DataType;
   readonly dims: Dims;
   isDisposed: boolean;
-  /** Whether the app has its GPUBuffer, so that it must stay there. */
-  isExposed?: boolean;
   /** Undefined once it is freed. */
   resident: Resident | undefined;
   /** Undefined while it is only on the host. */
@@ -120,10 +119,21 @@ export class Keeper {
       throw new SardonyxError("INVALID_ARGUMENT", `${problem} Name that backend first, or download the tensor.`);
     }
     if (!resident.isWithinReach(gpu.device)) resident.fetchNow();
-    kept.isExposed = true;
+    resident.isExposed = true;
     const buffer = resident.bufferOn(gpu);
     this.noteUse(tensor);
     return gpu.device.gpu?.bufferOf(buffer);
+  }
+
+  /** The tensor's GPUBuffer, to be copied at once, if it lies on the GPUDevice that another session has too. */
+  lend(kept: Kept, borrower: Keeper): GpuFeed | undefined {
+    if (borrower === this || kept.isDisposed || this.#isClosed) return undefined;
+    const resident = kept.resident as Resident;
+    const owner = resident.home?.owner;
+    const gpu = owner?.device.gpu;
+    if (!gpu || gpu.device !== borrower.gpu?.device.gpu?.device) return undefined;
+    const gpuBuffer = gpu.bufferOf(resident.bufferOn(owner)) as GpuFeed["gpuBuffer"];
+    return { type: kept.type, dims: kept.dims, gpuBuffer };
   }
 
   dispose(kept: Kept): void {
@@ -209,14 +219,16 @@ export class Keeper {
 
   async #moveToHost({ members }: Holding, movesExposed = false): Promise<void> {
     for (const kept of members) {
-      if (kept.isExposed && !movesExposed) continue;
-      const resident = (kept.resident as Resident).retain();
+      const resident = kept.resident as Resident;
+      if (movesExposed) resident.isExposed = false;
+      if (resident.isExposed) continue;
+      resident.retain();
       try {
         await resident.leaveDevices();
       } catch {
         // A device that has lost it says so to whoever uses it next. That is no fault of this run.
       } finally {
-        this.#forget(kept);
+        if (!resident.isExposed) this.#forget(kept);
         resident.release();
       }
     }

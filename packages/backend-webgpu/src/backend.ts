@@ -23,11 +23,6 @@ function unavailable(problem: string): SardonyxError {
 
 async function openAndTest(device: GPUDevice): Promise<Context> {
   const context = await Context.open(device);
-  // A dry run computes nothing to test. A real GPU that computes nothing is broken, and fails below.
-  if (context.dropsDispatches && context.isSoftware) {
-    console.warn("Sardonyx: this software WebGPU adapter runs no dispatch, so the results of webgpu mean nothing.");
-    return context;
-  }
   const options = { threads: undefined, memoryLimit: Number.POSITIVE_INFINITY };
   const miscalculation = await findMiscalculation(webgpuBackend, new WebgpuDevice(context, options));
   if (miscalculation) throw unavailable(`this GPU ${miscalculation}.`);

@@ -106,15 +106,13 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
   });
 
   test.each([
-    ["a sound GPU", "none", true, /did not fail/, 0],
-    ["a GPU that loses infinities", "infinities", true, /^BACKEND_UNAVAILABLE: .* gets infinite masks wrong/, 0],
-    ["a software adapter that loses them", "infinities", false, /^BACKEND_UNAVAILABLE: .* infinite masks/, 0],
-    ["a GPU that computes nothing", "dispatches", true, /^BACKEND_UNAVAILABLE: .* gets addresses/, 0],
-    ["a dry run on a software adapter", "dispatches", false, /did not fail/, 1],
-  ])("takes the self-test on %s", async (_, fault, isHardware, outcome, warningCount) => {
-    const { named, warnings } = await play("start", fault, isHardware);
-    expect(named).toMatch(outcome);
-    expect(warnings).toHaveLength(warningCount);
+    ["a sound GPU", "none", true, /did not fail/],
+    ["a GPU that loses infinities", "infinities", true, /^BACKEND_UNAVAILABLE: .* gets infinite masks wrong/],
+    ["a software adapter that loses them", "infinities", false, /^BACKEND_UNAVAILABLE: .* infinite masks/],
+    ["a GPU that computes nothing", "dispatches", true, /^BACKEND_UNAVAILABLE: .* gets addresses/],
+    ["a software adapter that computes nothing", "dispatches", false, /^BACKEND_UNAVAILABLE: .* gets addresses/],
+  ])("takes the self-test on %s", async (_, fault, isHardware, outcome) => {
+    expect(await play("start", fault, isHardware)).toMatch(outcome);
   });
 
   test("ranks below wasm", async () => {

@@ -27,22 +27,13 @@ export class Context {
   readonly traits: Traits;
   readonly rowCopy: Pipeline;
   readonly isSoftware: boolean;
-  /** Whether a dispatch has no effect at all, as in the dry run of a tool that only counts calls. */
-  readonly dropsDispatches: boolean;
   #loss: GPUDeviceLostInfo | undefined;
 
-  private constructor(
-    device: GPUDevice,
-    pipelines: Pipelines,
-    traits: Traits,
-    rowCopy: Pipeline,
-    dropsDispatches: boolean,
-  ) {
+  private constructor(device: GPUDevice, pipelines: Pipelines, traits: Traits, rowCopy: Pipeline) {
     this.device = device;
     this.pipelines = pipelines;
     this.traits = traits;
     this.rowCopy = rowCopy;
-    this.dropsDispatches = dropsDispatches;
     const { isFallbackAdapter, architecture, description } = device.adapterInfo ?? {};
     this.isSoftware = isFallbackAdapter || /swiftshader|llvmpipe|basic render/i.test(`${architecture} ${description}`);
     device.lost.then((loss) => {
@@ -59,6 +50,7 @@ export class Context {
       pipelines.obtain(ROW_COPY),
     ]);
     const bufferBytes = Math.min(limits.maxStorageBufferBindingSize, limits.maxBufferSize, MOST_BUFFER_BYTES);
+    // A device that takes no turn computes nothing, which the self-test reports.
     const isCutShort = turns > 0 && turns < PROBED_TURNS;
     const traits = {
       bufferBytes: bufferBytes - (bufferBytes % 4),
@@ -67,7 +59,7 @@ export class Context {
       hasPackedDots: hasDots,
       turns: isCutShort ? Math.floor(turns * TRUSTED_SHARE_OF_TURNS) : Number.POSITIVE_INFINITY,
     };
-    return new Context(device, pipelines, traits, rowCopy, turns === 0);
+    return new Context(device, pipelines, traits, rowCopy);
   }
 
   /** It asks the device first, since the news of a loss takes a while. */

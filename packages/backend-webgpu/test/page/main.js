@@ -270,14 +270,9 @@ const SCENARIOS = {
       infinities: miscompiling("f32 { return a + b; }", "f32 { return select(a + b, a, b < -1e38); }"),
       dispatches: { dispatchWorkgroups() {} },
     }[fault];
-    const warnings = [];
-    const { warn } = console;
-    console.warn = (text) => warnings.push(text);
-    const named = await onDevice(other, () =>
+    return onDevice(other, () =>
       withFaults(given, () => failureOf(open(residual()).then((session) => session.release()))),
     );
-    console.warn = warn;
-    return { named, warnings };
   },
 
   async ranks() {

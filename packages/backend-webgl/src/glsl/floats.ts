@@ -51,6 +51,9 @@ float magnitude(float x) { return uintBitsToFloat(magnitudeBits(x)); }
 float signOf(float x) { return isZero(x) || isNan(x) ? x : withSignOf(1.0, x); }
 bool mayHaveFraction(float x) { return exponentOf(x) < 23; }
 float nearestWhole(float x) { return mayHaveFraction(x) ? roundEven(x) : x; }
+// A subnormal number that a GPU flushed would be off by a whole 1.
+float wholeBelow(float x) { return isNegative(x) && exponentOf(x) < 0 ? -1.0 : mayHaveFraction(x) ? floor(x) : x; }
+float wholeAbove(float x) { return negate(wholeBelow(negate(x))); }
 float squareRoot(float x) { return isNegative(x) ? NOT_A_NUMBER : isFinite(x) ? sqrt(x) : x; }
 
 // Correctly rounded. A GPU's own quotient may be a few steps off, so that 6 / 3 truncates to 1.

@@ -85,11 +85,11 @@ const RULES = new Map<Operator, Rule>([
     return `shift${direction === "LEFT" ? "Left" : "Right"}(${x}, int(smaller(widen(${by}), uvec2(64, 0)).x))`;
   }),
 
-  rule(op.Floor, FLOAT, ([x]) => `(mayHaveFraction(${x}) ? floor(${x}) : ${x})`),
-  rule(op.Ceil, FLOAT, ([x]) => `(mayHaveFraction(${x}) ? ceil(${x}) : ${x})`),
   rule(op.Reciprocal, FLOAT, ([x]) => `divide(1.0, ${x})`),
   rule(op.Sin, FLOAT, ([x]) => `sineAndCosine(${x}).x`),
   rule(op.Cos, FLOAT, ([x]) => `sineAndCosine(${x}).y`),
+  call(op.Floor, FLOAT, "wholeBelow"),
+  call(op.Ceil, FLOAT, "wholeAbove"),
   call(op.Round, FLOAT, "nearestWhole"),
   call(op.Sqrt, FLOAT, "squareRoot"),
   call(op.Exp, FLOAT, "exponential"),

@@ -147,6 +147,10 @@ export const EDGES = {
     parts: { inputs: ["x: float32[2, 3]"], nodes: [["y = ArgMax(x)", { axis: 1 }]] },
     feeds: { x: new Tensor("float32", [1e-42, 3e-42, 2e-42, -3e-42, -2e-42, -1e-42], [2, 3]) },
   }),
+  "the whole numbers around subnormal ones": () => ({
+    parts: { inputs: ["x: float32[7]"], nodes: ["below = Floor(x)", "above = Ceil(x)"], outputs: ["below", "above"] },
+    feeds: { x: new Tensor("float32", [1e-40, -1e-40, 0, -0, -0.5, -1, 1.5], [7]) },
+  }),
   "outputs that are views of an input and of each other": () => ({
     parts: {
       inputs: ["x: float32[2, 3]"],

@@ -1,12 +1,13 @@
 import { quote } from "@sardonyx/core/plugin";
 import { readBody } from "./body.ts";
+import { type Answer, deliver } from "./delivery.ts";
 import { Metrics } from "./metrics.ts";
 import { invalid, type ServedModel, type Settings, settleBatching } from "./options.ts";
 import { JSON_LENGTH_HEADER } from "./protocol/binary-data.ts";
 import { readRequest } from "./protocol/request.ts";
-import { writeResponse } from "./protocol/response.ts";
+import { writeAnswer } from "./protocol/response.ts";
 import { type Signature, signatureOf } from "./protocol/signature.ts";
-import { asRefusal, unavailable } from "./refusal.ts";
+import { abandoned, asRefusal, unavailable } from "./refusal.ts";
 import { Batcher, findObstacle } from "./scheduling/batcher.ts";
 import { Runner } from "./scheduling/job.ts";
 import { type BatchPolicy, Queue } from "./scheduling/queue.ts";
@@ -31,6 +32,7 @@ export class Endpoint {
   readonly metrics: Metrics;
   readonly #settings: Settings;
   readonly #queue: Queue;
+  #unanswered = 0;
   #closed: Promise<void> | undefined;
   #onEmpty: (() => void) | undefined;
 
@@ -40,7 +42,7 @@ export class Endpoint {
     this.signature = signatureOf(model.name, model.session, settings.log);
     this.metrics = new Metrics(this.name, this.version);
     this.#settings = settings;
-    const runner = new Runner(model.session, this.metrics);
+    const runner = new Runner(model.session, this.metrics, settings.runTimeout);
     this.#queue = new Queue(runner, this.metrics, policyOf(model, runner, settings));
   }
 
@@ -64,7 +66,7 @@ export class Endpoint {
     this.#closed ??= new Promise((resolve) => {
       this.#onEmpty = resolve;
       this.#queue.hurry();
-      if (this.metrics.heldRequests === 0) resolve();
+      if (this.#unanswered === 0) resolve();
     });
     return this.#closed;
   }
@@ -76,18 +78,26 @@ export class Endpoint {
       throw unavailable(`The queue of model ${quote(this.name)} is full.`);
     }
     this.metrics.heldRequests++;
+    this.#unanswered++;
+    const onEnd = () => void this.metrics.heldRequests--;
     try {
-      return await this.#answer(request);
+      const { signal } = request;
+      const answer = await this.#answer(request);
+      if (signal.aborted) throw abandoned();
+      return deliver(answer, { signal, timeout: this.#settings.sendTimeout, onEnd });
+    } catch (error) {
+      onEnd();
+      throw error;
     } finally {
-      if (--this.metrics.heldRequests === 0) this.#onEmpty?.();
+      if (--this.#unanswered === 0) this.#onEmpty?.();
     }
   }
 
-  async #answer(request: Request): Promise<Response> {
+  async #answer(request: Request): Promise<Answer> {
     const { signal, headers } = request;
     const body = await readBody(request, this.#settings);
-    const inference = readRequest(body, headers.get(JSON_LENGTH_HEADER), this.signature);
+    const inference = await readRequest(body, headers.get(JSON_LENGTH_HEADER), this.signature);
     const outputs = inference.outputs.map(({ port }) => port.name);
-    return writeResponse(this, inference, await this.#queue.submit({ feeds: inference.feeds, outputs, signal }));
+    return writeAnswer(this, inference, await this.#queue.submit({ feeds: inference.feeds, outputs, signal }));
   }
 }

@@ -47,7 +47,7 @@ export class Metrics {
   readonly queueSeconds = new Histogram(SECONDS);
   readonly runSeconds = new Histogram(SECONDS);
   readonly requestsPerRun = new Histogram(REQUESTS);
-  /** Those that are accepted, and not yet answered. */
+  /** Those that are accepted, and whose answer is not yet sent. */
   heldRequests = 0;
 
   constructor(model: string, version: string) {
@@ -76,7 +76,7 @@ const FAMILIES: readonly Family[] = [
   {
     name: "sardonyx_requests_in_flight",
     type: "gauge",
-    help: "Requests that are arriving, waiting or running.",
+    help: "Requests that are arriving, waiting, running or being sent.",
     samples: ({ heldRequests }) => [["", "", heldRequests]],
   },
   {

@@ -21,12 +21,16 @@ export interface ServedModel {
 export interface ServerOptions {
   /** The bearer token that every route asks for, but for /v2/health/live and /v2/health/ready. */
   readonly token?: string;
-  /** The most requests that one version of a model holds: arriving, waiting or running. Left out: 256. */
+  /** The most requests that one version of a model holds: arriving, waiting, running or being sent. Left out: 256. */
   readonly maxQueue?: number;
   /** The most bytes of a request's body, as sent and once decompressed. Left out: 64 MiB. */
   readonly maxBodyBytes?: number;
   /** How many milliseconds a body may take to arrive. Left out: a minute. */
   readonly uploadTimeout?: number;
+  /** How many milliseconds one run may take. Left out: five minutes. */
+  readonly runTimeout?: number;
+  /** How many milliseconds a client may stop reading its answer for. Left out: 30 seconds. */
+  readonly sendTimeout?: number;
   /** Is told of what an operator should know, such as the cause of a status 500. Left out: `console.error`. */
   readonly log?: (message: string) => void;
 }
@@ -52,7 +56,8 @@ function milliseconds(option: string, value: number): number {
 
 /** Checks the options, and fills in those that are left out. */
 export function settle(options: ServerOptions) {
-  const { token, maxQueue = 256, maxBodyBytes = 2 ** 26, uploadTimeout = 60_000, log = console.error } = options;
+  const { token, maxQueue = 256, maxBodyBytes = 2 ** 26, log = console.error } = options;
+  const { uploadTimeout = 60_000, runTimeout = 300_000, sendTimeout = 30_000 } = options;
   // An empty one, as from a variable that was never filled, must not leave the server open.
   if (token !== undefined && !(typeof token === "string" && /^[!-~]+$/.test(token))) {
     throw invalid("The token must be one or more ASCII characters, with no spaces.");
@@ -62,6 +67,8 @@ export function settle(options: ServerOptions) {
     maxQueue: count("maxQueue", maxQueue),
     maxBodyBytes: count("maxBodyBytes", maxBodyBytes),
     uploadTimeout: milliseconds("uploadTimeout", uploadTimeout),
+    runTimeout: milliseconds("runTimeout", runTimeout),
+    sendTimeout: milliseconds("sendTimeout", sendTimeout),
     log,
   };
 }

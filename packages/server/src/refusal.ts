@@ -1,6 +1,11 @@
 import { SardonyxError } from "@sardonyx/core";
 import { messageOf } from "@sardonyx/core/plugin";
 
+/** Bun would add a charset to the type, and KServe's client then takes the body for something else. */
+export function jsonResponse(json: object, status = 200, headers: Readonly<Record<string, string>> = {}): Response {
+  return Response.json(json, { status, headers: { ...headers, "content-type": "application/json" } });
+}
+
 /** An answer other than 200. */
 export class Refusal extends Error {
   readonly status: number;
@@ -13,7 +18,7 @@ export class Refusal extends Error {
   }
 
   toResponse(): Response {
-    return Response.json({ error: this.message }, { status: this.status, headers: this.headers });
+    return jsonResponse({ error: this.message }, this.status, this.headers);
   }
 }
 

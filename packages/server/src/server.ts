@@ -5,7 +5,7 @@ import { Catalogue } from "./catalogue.ts";
 import { Endpoint } from "./endpoint.ts";
 import { reportMetrics } from "./metrics.ts";
 import { checkModels, type ServedModel, type ServerOptions, settle } from "./options.ts";
-import { asRefusal, badRequest, Refusal } from "./refusal.ts";
+import { asRefusal, badRequest, jsonResponse, Refusal } from "./refusal.ts";
 import { checkToken } from "./token.ts";
 
 export interface InferenceServer {
@@ -40,11 +40,11 @@ export function createServer(models: readonly ServedModel[], options: ServerOpti
   const catalogue = new Catalogue(endpoints);
   let isClosing = false;
 
-  const readiness = (name?: string) => Response.json({ name, ready: !isClosing }, { status: isClosing ? 503 : 200 });
+  const readiness = (name?: string) => jsonResponse({ name, ready: !isClosing }, isClosing ? 503 : 200);
   const pages = new Map([
-    ["/v2/health/live", { isOpen: true, render: () => Response.json({ live: true }) }],
+    ["/v2/health/live", { isOpen: true, render: () => jsonResponse({ live: true }) }],
     ["/v2/health/ready", { isOpen: true, render: () => readiness() }],
-    ["/v2", { isOpen: false, render: () => Response.json(METADATA) }],
+    ["/v2", { isOpen: false, render: () => jsonResponse(METADATA) }],
     ["/metrics", { isOpen: false, render: () => reportMetrics(endpoints.map(({ metrics }) => metrics)) }],
   ]);
 
@@ -54,7 +54,7 @@ export function createServer(models: readonly ServedModel[], options: ServerOpti
     const endpoint = catalogue.find(decodeSegment(name), version && decodeSegment(version));
     checkMethod(request, action === "infer" ? ["POST"] : READING);
     if (action === "infer") return endpoint.infer(request);
-    return action === "ready" ? readiness(endpoint.name) : Response.json(catalogue.describe(endpoint));
+    return action === "ready" ? readiness(endpoint.name) : jsonResponse(catalogue.describe(endpoint));
   }
 
   async function route(request: Request): Promise<Response> {

@@ -112,3 +112,14 @@ test("what cannot be served is refused at the start", async () => {
   expect(() => createServer([model], { maxQueue: 0 })).toThrow('"maxQueue"');
   await expect(serve(echo("sequence<float32>"))).rejects.toThrow('input "x" is sequence<float32>');
 });
+
+test.each([{ classlabels_strings: ["no", "maybe", "yes"] }, { classlabels_int64s: [7n, 3n, 5n] }])(
+  "a classifier's maps are served as rows of probabilities, case %#",
+  async (labels) => {
+    const nodes = [["y = ai.onnx.ml.ZipMap(x)", labels]];
+    const { infer, logged } = await serve({ inputs: ["x: float32[rows, 3]"], nodes });
+    const data = [0.25, 0.75, 0, 0.5, 0, 0.5];
+    const { outputs } = await (await infer([input(data, [2, 3])])).json();
+    expect([outputs, logged]).toEqual([[{ name: "y", datatype: "FP32", shape: [2, 3], data }], []]);
+  },
+);

@@ -1,25 +1,29 @@
 // A tensor's elements as the "data" of a JSON message.
 
-import type { DataType, Tensor } from "@sardonyx/core";
+import { type DataType, Tensor } from "@sardonyx/core";
 import {
   cast,
   DATA_TYPES,
   type Dims,
   type Element,
-  formatDims,
+  elementsOf,
+  fromElements,
   generate,
   isBigInteger,
   isFloat,
-  quote,
+  newElements,
   sizeOf,
 } from "@sardonyx/core/plugin";
 import { badRequest } from "../refusal.ts";
+import type { Envelope } from "./envelope.ts";
 import { describeJson } from "./json.ts";
-import type { Port } from "./signature.ts";
+import { flatten, valuesOf, wrongCount } from "./json-list.ts";
+import { type Port, titleOf } from "./signature.ts";
 
 /** Undefined for an item that the type cannot hold. */
 type Reader = (item: unknown) => Element | undefined;
 
+const VALUES_PER_PIECE = 2 ** 12;
 const INTEGER = /^-?\d{1,20}$/;
 const NON_FINITE = /^(NaN|-?Infinity)$/;
 
@@ -52,39 +56,34 @@ function readerOf(type: DataType): Reader {
   return isFloat(type) ? readFloat : integerReader(type);
 }
 
-/** Data is either flat, or nested as the shape says. */
-function flatten(data: unknown, shape: Dims, name: string): unknown[] {
-  if (!Array.isArray(data)) return [data];
-  if (!Array.isArray(data[0])) return data;
-  let items: unknown[] = [data];
-  for (const [axis, size] of shape.entries()) {
-    const odd = items.find((item) => !Array.isArray(item) || item.length !== size);
-    if (odd !== undefined) {
-      const problem = `has shape ${formatDims(shape)}, but on axis ${axis} its data has ${describeJson(odd)}`;
-      throw badRequest(`Input ${quote(name)} ${problem}.`);
-    }
-    items = items.flat();
-  }
-  return items;
-}
-
-export function readJsonData(data: unknown, shape: Dims, { name, type, datatype }: Port): Tensor {
-  const items = flatten(data, shape, name);
-  // Nothing is allocated on the word of the shape alone.
-  if (items.length !== sizeOf(shape)) {
-    const problem = `has shape ${formatDims(shape)}, which needs ${sizeOf(shape)} elements`;
-    throw badRequest(`Input ${quote(name)} ${problem}, but its data has ${items.length}.`);
-  }
+/** `first` is the index of the first item in its tensor. */
+function readItems(items: readonly unknown[], first: number, port: Port): Tensor {
+  const { type, datatype } = port;
   const read = readerOf(type);
   const isNarrow = isFloat(type) && DATA_TYPES[type].bits < 32;
-  const tensor = generate(isNarrow ? "float64" : type, shape, (index) => {
+  const tensor = generate(isNarrow ? "float64" : type, [items.length], (index) => {
     const element = read(items[index]);
     if (element !== undefined) return element;
     const advice = isBigInteger(type) ? " Write a whole number in plain digits, within its range." : "";
     const problem = `is ${describeJson(items[index])}, which is not a valid ${datatype}`;
-    throw badRequest(`Element ${index} of input ${quote(name)} ${problem}.${advice}`);
+    throw badRequest(`Element ${first + index} of ${titleOf(port, false)} ${problem}.${advice}`);
   });
   return cast(tensor, type);
+}
+
+export async function readJsonData(data: unknown, { lists }: Envelope, shape: Dims, port: Port): Promise<Tensor> {
+  const { type } = port;
+  if (!Array.isArray(data) && sizeOf(shape) !== 1) throw wrongCount(port, shape, 1);
+  const pieces = Array.isArray(data)
+    ? valuesOf(await flatten(lists[data[0]], shape, port), isBigInteger(type))
+    : [[data]];
+  const elements = newElements(type, sizeOf(shape));
+  let filled = 0;
+  for await (const items of pieces) {
+    const piece = elementsOf(readItems(items, filled, port));
+    for (let index = 0; index < piece.length; index++) elements[filled++] = piece[index];
+  }
+  return fromElements(type, elements, shape);
 }
 
 function isSpecial(value: number): boolean {
@@ -97,11 +96,20 @@ function spell(value: number): string | number {
   return value === 0 ? "-0.0" : `"${value}"`;
 }
 
-export function writeJsonData(tensor: Tensor): string {
+function writeValues(tensor: Tensor): string {
   const { type, data } = tensor;
-  if (type === "string") return JSON.stringify(data);
-  if (type === "bool") return JSON.stringify(Array.from(data as Uint8Array, Boolean));
-  if (!isFloat(type)) return `[${data.join()}]`;
+  if (type === "string") return JSON.stringify(data).slice(1, -1);
+  if (type === "bool") return Array.from(data as Uint8Array, Boolean).join();
+  if (!isFloat(type)) return data.join();
   const values = (type === "float64" ? data : cast(tensor, "float32").data) as Float32Array;
-  return `[${values.some(isSpecial) ? Array.from(values, spell).join() : values.join()}]`;
+  return values.some(isSpecial) ? Array.from(values, spell).join() : values.join();
+}
+
+export function* writeJsonData({ type, data, size }: Tensor): Generator<string> {
+  yield "[";
+  for (let start = 0; start < size; start += VALUES_PER_PIECE) {
+    if (start > 0) yield ",";
+    yield writeValues(new Tensor(type, data.slice(start, start + VALUES_PER_PIECE)));
+  }
+  yield "]";
 }

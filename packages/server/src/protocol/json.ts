@@ -31,7 +31,7 @@ export function parseJson(bytes: Uint8Array, keepsLongIntegers: boolean): unknow
     const isPlain = !(keepsLongIntegers && LONG_INTEGER.test(text));
     return (isPlain ? tryToParse(text) : undefined) ?? JSON.parse(quoteInexact(text));
   } catch (error) {
-    throw badRequest(`The request is not valid JSON in UTF-8: ${messageOf(error)}`);
+    throw badRequest(`The body is not valid JSON in UTF-8: ${messageOf(error)}`);
   }
 }
 

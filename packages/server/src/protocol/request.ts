@@ -1,16 +1,23 @@
-// Turns the body of an inference request into tensors, or says what is wrong with it.
+// Turns the body of an inference request, or of its answer, into tensors, or says what is wrong with it.
 
 import { Tensor } from "@sardonyx/core";
 import { byteLengthOf, type Dims, formatDims, isBigInteger, MAX_RANK, quote, sizeOf } from "@sardonyx/core/plugin";
 import { badRequest } from "../refusal.ts";
 import { decodeStrings, readBinaryData } from "./binary-data.ts";
-import { describeJson, isObject, type JsonObject, parseJson } from "./json.ts";
+import { type Envelope, openEnvelope } from "./envelope.ts";
+import { describeJson, isObject, type JsonObject } from "./json.ts";
 import { readJsonData } from "./json-data.ts";
-import type { Port, Signature } from "./signature.ts";
+import { type Port, type Signature, titleOf } from "./signature.ts";
 
 interface WantedOutput {
   readonly port: Port;
   readonly isBinary: boolean;
+}
+
+interface Message extends Envelope {
+  readonly json: JsonObject;
+  /** What follows the JSON. */
+  readonly binary: Uint8Array;
 }
 
 export interface InferenceRequest {
@@ -60,35 +67,40 @@ function matchPorts(list: unknown, kind: string, ports: ReadonlyMap<string, Port
 function checkHeading({ datatype, shape }: JsonObject, port: Port): Dims {
   if (datatype !== port.datatype) {
     const problem = `must be "${port.datatype}", but is ${describeJson(datatype)}`;
-    throw badRequest(`The datatype of input ${quote(port.name)} ${problem}.`);
+    throw badRequest(`The datatype of ${titleOf(port, false)} ${problem}.`);
   }
   if (Array.isArray(shape) && shape.length <= MAX_RANK && shape.every(isCount)) return shape;
-  throw badRequest(`The shape of input ${quote(port.name)} must be a list of up to ${MAX_RANK} sizes from 0 up.`);
+  throw badRequest(`The shape of ${titleOf(port, false)} must be a list of up to ${MAX_RANK} sizes from 0 up.`);
 }
 
-function readFeeds(list: unknown, binary: Uint8Array, ports: Signature["inputs"]): Map<string, Tensor> {
-  const feeds = new Map<string, Tensor>();
+async function readTensors(
+  message: Message,
+  kind: Port["kind"],
+  ports: ReadonlyMap<string, Port>,
+): Promise<Map<string, Tensor>> {
+  const { json, binary } = message;
+  const tensors = new Map<string, Tensor>();
   let offset = 0;
-  for (const [port, input] of matchPorts(list, "input", ports)) {
-    const shape = checkHeading(input, port);
-    const data = input.data ?? undefined;
-    const size = parametersOf(input).binary_data_size;
+  for (const [port, entry] of matchPorts(json[`${kind}s`], kind, ports)) {
+    const shape = checkHeading(entry, port);
+    const data = entry.data ?? undefined;
+    const size = parametersOf(entry).binary_data_size;
     if ((data === undefined) === (size === undefined)) {
-      throw badRequest(`Input ${quote(port.name)} needs either "data" or the parameter "binary_data_size".`);
+      throw badRequest(`${titleOf(port)} needs either "data" or the parameter "binary_data_size".`);
     }
     if (data !== undefined) {
-      feeds.set(port.name, readJsonData(data, shape, port));
+      tensors.set(port.name, await readJsonData(data, message, shape, port));
     } else if (isCount(size) && offset + size <= binary.length) {
-      feeds.set(port.name, readBinaryData(binary.subarray(offset, offset + size), shape, port));
+      tensors.set(port.name, readBinaryData(binary.subarray(offset, offset + size), shape, port));
       offset += size;
     } else {
       const problem = `is ${describeJson(size)}, but ${binary.length - offset} bytes are left in the body`;
-      throw badRequest(`The binary_data_size of input ${quote(port.name)} ${problem}.`);
+      throw badRequest(`The binary_data_size of ${titleOf(port, false)} ${problem}.`);
     }
   }
   if (offset < binary.length)
-    throw badRequest(`The body ends in ${binary.length - offset} bytes that no input claims.`);
-  return feeds;
+    throw badRequest(`The body ends in ${binary.length - offset} bytes that no ${kind} claims.`);
+  return tensors;
 }
 
 function allOutputs({ outputs }: Signature, isBinary: boolean): WantedOutput[] {
@@ -111,7 +123,7 @@ function readRawFeed(body: Uint8Array, { inputs }: Signature): Map<string, Tenso
   const { name, type } = port;
   const smallest = port.shape.map(Math.abs);
   if (type === "string" && sizeOf(smallest) === 1) {
-    return new Map([[name, new Tensor(type, decodeStrings([body], name), smallest)]]);
+    return new Map([[name, new Tensor(type, decodeStrings([body], port), smallest)]]);
   }
   const varying = body.length / byteLengthOf(type, sizeOf(smallest));
   if (!isCount(varying)) throw badRequest(`${body.length} bytes do not fill the shape ${formatDims(port.shape)}.`);
@@ -125,15 +137,36 @@ function readJsonLength(header: string | null, body: Uint8Array): number {
   throw badRequest(`Inference-Header-Content-Length is ${quote(header)}, but the body has ${body.length} bytes.`);
 }
 
-export function readRequest(body: Uint8Array, lengthHeader: string | null, signature: Signature): InferenceRequest {
-  if (lengthHeader === "0") return { feeds: readRawFeed(body, signature), outputs: allOutputs(signature, true) };
+async function openMessage(
+  body: Uint8Array,
+  lengthHeader: string | null,
+  ports: ReadonlyMap<string, Port>,
+): Promise<Message> {
   const jsonLength = readJsonLength(lengthHeader, body);
-  const hasLongIntegers = [...signature.inputs.values()].some(({ type }) => isBigInteger(type));
-  const request = parseJson(body.subarray(0, jsonLength), hasLongIntegers);
-  if (!isObject(request)) throw badRequest(`The request must be an object, but is ${describeJson(request)}.`);
-  const id = request.id ?? undefined;
+  const hasLongIntegers = [...ports.values()].some(({ type }) => isBigInteger(type));
+  const { json, lists } = await openEnvelope(body.subarray(0, jsonLength), hasLongIntegers);
+  if (!isObject(json)) throw badRequest(`The JSON must be an object, but is ${describeJson(json)}.`);
+  return { json, lists, binary: body.subarray(jsonLength) };
+}
+
+export async function readRequest(
+  body: Uint8Array,
+  lengthHeader: string | null,
+  signature: Signature,
+): Promise<InferenceRequest> {
+  if (lengthHeader === "0") return { feeds: readRawFeed(body, signature), outputs: allOutputs(signature, true) };
+  const message = await openMessage(body, lengthHeader, signature.inputs);
+  const id = message.json.id ?? undefined;
   if (id !== undefined && typeof id !== "string")
     throw badRequest(`"id" must be a string, but is ${describeJson(id)}.`);
-  const outputs = readWanted(request, signature);
-  return { id, feeds: readFeeds(request.inputs, body.subarray(jsonLength), signature.inputs), outputs };
+  const outputs = readWanted(message.json, signature);
+  return { id, feeds: await readTensors(message, "input", signature.inputs), outputs };
+}
+
+export async function readOutputs(
+  body: Uint8Array,
+  lengthHeader: string | null,
+  ports: Signature["outputs"],
+): Promise<Map<string, Tensor>> {
+  return readTensors(await openMessage(body, lengthHeader, ports), "output", ports);
 }

@@ -3,9 +3,10 @@
 import type { DataType, InferenceSession, ValueInfo } from "@sardonyx/core";
 import { describeType, quote } from "@sardonyx/core/plugin";
 import { invalid } from "../options.ts";
+import { asTensorInfo } from "./class-scores.ts";
 
 /** The protocol's name for each type that it has. BF16 is Triton's addition. */
-const DATATYPES: Readonly<Record<string, string | undefined>> = {
+export const DATATYPES: Readonly<Record<string, string | undefined>> = {
   bool: "BOOL",
   uint8: "UINT8",
   uint16: "UINT16",
@@ -23,6 +24,7 @@ const DATATYPES: Readonly<Record<string, string | undefined>> = {
 };
 
 export interface Port {
+  readonly kind: "input" | "output";
   readonly name: string;
   readonly type: DataType;
   readonly datatype: string;
@@ -35,10 +37,15 @@ export interface Signature {
   readonly outputs: ReadonlyMap<string, Port>;
 }
 
-function portOf({ name, type, dims = ["?"] }: ValueInfo): Port | undefined {
+/** Such as `Input "x"`, for a message. */
+export function titleOf({ kind, name }: Port, startsSentence = true): string {
+  return `${startsSentence ? kind[0].toUpperCase() + kind.slice(1) : kind} ${quote(name)}`;
+}
+
+function portOf({ name, type, dims = ["?"] }: ValueInfo, kind: Port["kind"]): Port | undefined {
   const datatype = type && DATATYPES[type];
   const shape = dims.map((size) => (typeof size === "number" ? size : -1));
-  return datatype ? { name, type: type as DataType, datatype, shape } : undefined;
+  return datatype ? { kind, name, type: type as DataType, datatype, shape } : undefined;
 }
 
 /** An optional input is a tensor that a request may leave out. */
@@ -46,19 +53,19 @@ function unwrap(input: ValueInfo): ValueInfo {
   return { ...input, type: input.type?.replace(/^optional<(\w+)>$/, "$1") as DataType };
 }
 
-/** Outputs of other types, such as the maps of a scikit-learn classifier, are left out, and `log` is told. */
+/** Outputs of other types, such as sequences, are left out, and `log` is told. */
 export function signatureOf(name: string, session: InferenceSession, log: (message: string) => void): Signature {
   const lack = (kind: string, value: ValueInfo) =>
     `its ${kind} ${quote(value.name)} is ${describeType(value)}, which the protocol cannot carry.`;
   const inputs = new Map<string, Port>();
   const outputs = new Map<string, Port>();
   for (const input of session.inputs) {
-    const port = portOf(unwrap(input));
+    const port = portOf(unwrap(input), "input");
     if (!port) throw invalid(`Model ${quote(name)} cannot be served: ${lack("input", input)}`);
     inputs.set(input.name, port);
   }
   for (const output of session.outputs) {
-    const port = portOf(output);
+    const port = portOf(asTensorInfo(output), "output");
     if (port) outputs.set(output.name, port);
     else log(`Model ${quote(name)} is served in part: ${lack("output", output)}`);
   }
@@ -68,4 +75,14 @@ export function signatureOf(name: string, session: InferenceSession, log: (messa
 
 export function describePorts(ports: ReadonlyMap<string, Port>): object[] {
   return [...ports.values()].map(({ name, datatype, shape }) => ({ name, datatype, shape }));
+}
+
+/** The inverse of `describePorts`, for another server's metadata. */
+export function readPorts(described: readonly Omit<Port, "kind" | "type">[], kind: Port["kind"]): Map<string, Port> {
+  const entries = described.map(({ name, datatype, shape }): [string, Port] => {
+    const type = Object.keys(DATATYPES).find((candidate) => DATATYPES[candidate] === datatype);
+    if (!type) throw new Error(`Its ${kind} ${quote(name)} has the unknown datatype ${quote(datatype)}.`);
+    return [name, { kind, name, type: type as DataType, datatype, shape }];
+  });
+  return new Map(entries);
 }

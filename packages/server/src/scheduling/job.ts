@@ -1,5 +1,7 @@
 import type { InferenceSession, Tensor } from "@sardonyx/core";
 import type { Metrics } from "../metrics.ts";
+import { asTensor } from "../protocol/class-scores.ts";
+import { Refusal } from "../refusal.ts";
 
 export interface Work {
   readonly feeds: ReadonlyMap<string, Tensor>;
@@ -19,18 +21,33 @@ export interface Job extends Work {
 export class Runner {
   readonly #session: InferenceSession;
   readonly #metrics: Metrics;
+  readonly #timeout: number;
 
-  constructor(session: InferenceSession, metrics: Metrics) {
+  constructor(session: InferenceSession, metrics: Metrics, timeout: number) {
     this.#session = session;
     this.#metrics = metrics;
+    this.#timeout = timeout;
   }
 
-  async run({ feeds, outputs, signal }: Work, requests: number): Promise<Tensor[]> {
+  async run(work: Work, requests: number): Promise<Tensor[]> {
     const start = performance.now();
-    const results = await this.#session.run(Object.fromEntries(feeds), { outputs, signal });
+    const results = await this.#runInTime(work);
     this.#metrics.runSeconds.observeSecondsSince(start);
     this.#metrics.requestsPerRun.observe(requests);
-    return outputs.map((name) => results[name]);
+    return work.outputs.map((name) => asTensor(results[name]));
+  }
+
+  async #runInTime({ feeds, outputs, signal }: Work): Promise<Record<string, unknown>> {
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(), this.#timeout);
+    try {
+      const either = signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal;
+      return await this.#session.run(Object.fromEntries(feeds), { outputs, signal: either });
+    } catch (error) {
+      throw deadline.signal.aborted ? new Refusal(504, `The run took over ${this.#timeout} ms.`) : error;
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   /** Settles the job. Resolves to its results, or to undefined if it failed. */

@@ -17,7 +17,15 @@ spec:
     - name: kserve-container
       image: registry.example.com/sardonyx:0.1.0
       # KServe downloads the model to /mnt/models, and fills in the InferenceService's name.
-      args: ["/mnt/models", "--name={{.Name}}", "--port=8080", "--threads=2"]
+      args:
+        - /mnt/models
+        - --name={{.Name}}
+        - --port=8080
+        - --threads=2
+        # Of the pod's 2 GiB, requests may hold 16 x 6 x 4 MiB and a run 512 MiB. The rest is for weights and answers.
+        - --max-queue=16
+        - --max-body=4194304
+        - --memory-limit=536870912
       ports:
         - containerPort: 8080
           protocol: TCP

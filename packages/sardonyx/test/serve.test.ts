@@ -32,6 +32,7 @@ write({
   "models/triton/2/model.onnx": echoModel(vector("x")),
   "models/triton/10/model.onnx": negate,
   "models/..data/model.onnx": negate,
+  "split/1/model.onnx/model.onnx": negate,
   "empty/notes.txt": "",
 });
 
@@ -128,6 +129,7 @@ test("a folder holds plain files, cases and Triton's layout, and the token comes
 });
 
 test.each([
+  [["split"], ["split"]],
   [["models/triton"], ["triton", "triton"]],
   [
     ["models/case", "negate.onnx"],
@@ -153,4 +155,9 @@ test.each([
     code,
     stderr: expect.stringContaining(message),
   });
+});
+
+test("it names the backends of each model", async () => {
+  const { printed } = await start([...BUN, CLI, "serve", "negate.onnx", "--backends", "wasm", "--port", "0"]);
+  expect(printed).toMatch(/negate\.onnx +on wasm/);
 });

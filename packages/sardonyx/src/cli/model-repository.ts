@@ -23,14 +23,21 @@ function isVisible(name: string): boolean {
   return !name.startsWith(".");
 }
 
+/** For Triton, a model with external data is a folder named model.onnx, with the model's own file inside. */
+async function findModelFile(folder: string): Promise<string | undefined> {
+  const { files, folders } = await listFolder(folder);
+  if (files.includes(MODEL_FILE)) return join(folder, MODEL_FILE);
+  return folders.includes(MODEL_FILE) ? findModelFile(join(folder, MODEL_FILE)) : undefined;
+}
+
 /** The model that is named after a folder: its `N/model.onnx` for each version N, or else its `model.onnx`. */
 async function findVersions(folder: string): Promise<FoundModel[]> {
   const name = basename(resolve(folder));
   const { files, folders } = await listFolder(folder);
   const found: FoundModel[] = [];
   for (const version of folders.filter((candidate) => VERSION.test(candidate))) {
-    const listing = await listFolder(join(folder, version));
-    if (listing.files.includes(MODEL_FILE)) found.push({ name, version, source: join(folder, version, MODEL_FILE) });
+    const source = await findModelFile(join(folder, version));
+    if (source) found.push({ name, version, source });
   }
   return found.length === 0 && files.includes(MODEL_FILE) ? [{ name, source: join(folder, MODEL_FILE) }] : found;
 }

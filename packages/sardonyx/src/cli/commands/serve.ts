@@ -1,4 +1,5 @@
 import process from "node:process";
+import { setTimeout } from "node:timers";
 import { messageOf, printable, quote } from "@sardonyx/core/plugin";
 import { type Batching, createServer, type ServedModel, type ServerOptions } from "@sardonyx/server";
 import { type InferenceSession, SardonyxError, type SessionOptions } from "../../index.ts";
@@ -11,6 +12,10 @@ import { open as openModel, readSessionOptions } from "../model.ts";
 import { type FoundModel, findModels } from "../model-repository.ts";
 
 const HIGHEST_PORT = 65_535;
+/** Within the 30 seconds after which Kubernetes kills a pod. */
+const DRAIN_MILLISECONDS = 20_000;
+/** Timers take 32 bits. */
+const LONGEST_WAIT = 2 ** 31 - 1;
 const STOP_SIGNALS = ["SIGTERM", "SIGINT"] as const;
 
 function log(message: string): void {
@@ -30,6 +35,9 @@ function readServerOptions(args: Arguments): ServerOptions {
     token: args.text("token") ?? process.env.SARDONYX_TOKEN,
     maxQueue: args.wholeNumber("max-queue"),
     maxBodyBytes: args.wholeNumber("max-body"),
+    uploadTimeout: args.amount("upload-timeout"),
+    runTimeout: args.amount("run-timeout"),
+    sendTimeout: args.amount("send-timeout"),
     log,
   };
 }
@@ -66,12 +74,17 @@ async function open(source: string, args: Arguments, options: SessionOptions): P
   }
 }
 
-/** The first signal lets the accepted requests finish. A second ends the process at once. */
-function stopOnSignal(stop: () => Promise<void>): void {
+/** The first signal lets the accepted requests finish, for up to `timeout` ms. A second ends the process at once. */
+function stopOnSignal(timeout: number, stop: () => Promise<void>): void {
+  const giveUp = () => {
+    log(`The clients that are still connected after ${timeout} ms are cut off.`);
+    process.exit();
+  };
   let isStopping = false;
   const onSignal = async () => {
     if (isStopping) process.exit(1);
     isStopping = true;
+    setTimeout(giveUp, Math.min(timeout, LONGEST_WAIT)).unref();
     try {
       await stop();
     } catch (error) {
@@ -100,6 +113,10 @@ export const serve: Command = {
     "batch-delay": { value: "MS", help: "How long a request may wait for a batch to fill (0)" },
     "max-queue": { value: "N", help: "Answer 503 while a model holds this many requests (256)" },
     "max-body": { value: "BYTES", help: "Answer 413 to a larger body (64 MiB)" },
+    "upload-timeout": { value: "MS", help: "Answer 408 to a body that takes longer to arrive (60000)" },
+    "run-timeout": { value: "MS", help: "Cancel a longer run, and answer 504 (300000)" },
+    "send-timeout": { value: "MS", help: "Drop an answer that its client stops reading for this long (30000)" },
+    "drain-timeout": { value: "MS", help: "End this long after a signal, whatever clients are left (20000)" },
   },
 
   /** Reports once it listens. The listener then keeps the process alive. */
@@ -109,6 +126,7 @@ export const serve: Command = {
       readServerOptions(args),
       readSessionOptions(args),
     ];
+    const drainTimeout = args.amount("drain-timeout") ?? DRAIN_MILLISECONDS;
     checkOneOrigin(args.operands, args);
     const found = await findNamedModels(args);
     const batching = readBatching(args, found);
@@ -119,14 +137,24 @@ export const serve: Command = {
     }
     const server = createServer(models, serverOptions);
     const listener = await listen(server, ...address);
-    stopOnSignal(async () => {
+    stopOnSignal(drainTimeout, async () => {
       await server.close();
       await listener.close();
       for (const { session } of models) await session.release();
     });
 
-    const served = found.map(({ name, version = "1", source }) => ({ name, version, source: describeSource(source) }));
-    const rows = served.map(({ name, version, source }) => [name, `version ${version}`, source]);
+    const served = found.map(({ name, version = "1", source }, index) => ({
+      name,
+      version,
+      source: describeSource(source),
+      backends: [...new Set(models[index].session.explain().map(({ backend }) => backend))],
+    }));
+    const rows = served.map(({ name, version, source, backends }) => [
+      name,
+      `version ${version}`,
+      source,
+      backends.length > 0 ? `on ${backends.join(", ")}` : "",
+    ]);
     return { json: { url: listener.url, models: served }, lines: [`Serving on ${listener.url}`, ...table(rows)] };
   },
 };

@@ -9,8 +9,9 @@ import { BUN, DENO, DIGITS, FROM_SOURCE, inPackage, SEVEN, spawn } from "./helpe
 const { InferenceSession, loadModel, Tensor } = sardonyx;
 const { tensor: seven } = await imageToTensor(readFileSync(SEVEN), { width: 28, channels: "grey" });
 
-test("exports all of core, the loaders and diffBackends", () => {
-  expect(Object.keys(sardonyx).sort()).toEqual([...Object.keys(core), "loadFile", "loadModel", "diffBackends"].sort());
+test("exports all of core, the loaders, diffBackends and createWebgpuBackend", () => {
+  const own = ["loadFile", "loadModel", "diffBackends", "createWebgpuBackend"];
+  expect(Object.keys(sardonyx).sort()).toEqual([...Object.keys(core), ...own].sort());
 });
 
 test.each([

@@ -9,5 +9,7 @@ export type { DeviceFeeds, Feed, Feeds, GpuFeed } from "./session/feeds.ts";
 export type { RunOptions, SessionOptions } from "./session/options.ts";
 export type { NodeExplanation, NodeTime } from "./session/reports.ts";
 export { InferenceSession } from "./session/session.ts";
+export type { TypedSession } from "./session/typed-session.ts";
+export type { Warning } from "./session/warnings.ts";
 export type { DataOf, DataType, ValueType } from "./tensor/data-types.ts";
 export { type HostValue, Tensor, type TensorLike } from "./tensor/tensor.ts";

@@ -68,6 +68,7 @@ export type { Automaton } from "./regex/automaton.ts";
 export { immediateReader } from "./session/device-tensor.ts";
 export { findRowMixer, gpuDeviceOf, keepBeyondRelease } from "./session/session.ts";
 export { createWhileLoading, type OpenModel } from "./session/streaming.ts";
+export { itemTypeOf } from "./tensor/data-types.ts";
 export { deriveTensor, type Origin, originOf } from "./tensor/derived.ts";
 export { isKnown } from "./tensor/dims.ts";
 export { formatBytes } from "./tensor/memory.ts";

@@ -99,7 +99,7 @@ async function runInMode(testCase: SpecCase, mode: Mode, backends: readonly stri
   const failed = (fault: string): Verdict => ({ status: "failed", message: `With ${mode} inputs, ${fault}` });
   let session: InferenceSession;
   try {
-    session = await InferenceSession.create(graph, { backends });
+    session = await InferenceSession.create(graph, { backends, onWarning: () => {} });
   } catch (error) {
     if (isExpectedError(error, testCase)) return { status: "passed" };
     return isUnsupported(error) ? { status: "declined", message: error.message } : failed(messageOf(error));

@@ -38,8 +38,10 @@ export {
   SardonyxError,
   Tensor,
   type TensorLike,
+  type TypedSession,
   type ValueInfo,
   type ValueType,
+  type Warning,
 } from "@sardonyx/core";
 export { type DiffOptions, type DiffReport, diffBackends } from "@sardonyx/core/diff";
 export { type LoadOptions, loadFile, loadModel, type Model, type ModelSource } from "@sardonyx/onnx-loader";

@@ -16,6 +16,8 @@ export interface Backend<Buffer extends DeviceBuffer = DeviceBuffer> {
    * then not be higher than its own.
    */
   readonly startsOnDemand?: boolean;
+  /** A sentence on what a session loses without it. With it, a session that goes on after `start` has failed warns. */
+  readonly lossIfAbsent?: string;
   /** True, or the reason why not. The answer must hold for any sizes that the node's unknown dims turn out to have. */
   supports(node: Node): true | string;
   /** Starts it for one session, or throws an error that says why it cannot. */

@@ -80,19 +80,21 @@ async function findFirstFault(prefixes: Prefixes, compare: Comparer): Promise<No
 /** Runs a loaded model on two choices of backends, and names the first node whose results differ. */
 export async function diffBackends(model: Graph, feeds: Feeds, options: DiffOptions = {}): Promise<DiffReport> {
   checkSessionOptions(options);
-  const { backends, reference = ["cpu"], rtol, atol, scale = DEFAULT_SCALE, signal } = options;
+  const { backends, reference = ["cpu"], rtol, atol, scale = DEFAULT_SCALE, ...shared } = options;
+  const { signal } = shared;
   if (!Array.isArray(reference) || reference.length === 0) {
     throw new SardonyxError("INVALID_ARGUMENT", 'Option "reference" must be a list of names, such as ["cpu"].');
   }
-  const tested = { ...options, backends: backends && [...backends, ...reference] };
-  const trusted = { ...options, backends: reference };
+  const tested = { ...shared, backends: backends && [...backends, ...reference] };
+  const trusted = { ...shared, backends: reference };
   // It comes first, so that a bad model is refused as it stands.
   const placement = await withSession(model, tested, countPlacement);
 
+  const quiet = { onWarning: () => {} };
   const difference = await findFirstFault(new Prefixes(model), async (graph) => {
     const run = (session: InferenceSession) => session.run<HostValue>(feeds, { signal });
-    const expected = await withSession(graph, trusted, run);
-    const actual = await withSession(graph, tested, run);
+    const expected = await withSession(graph, { ...trusted, ...quiet }, run);
+    const actual = await withSession(graph, { ...tested, ...quiet }, run);
     for (const { name } of graph.outputs) {
       const mismatch = compareValues(actual[name], expected[name], { rtol, atol, scale });
       if (mismatch) return { value: name, ...mismatch };

@@ -17,15 +17,14 @@ import { type Placement, place, placeAll } from "./place.ts";
 import { type Live, Resident, retain } from "./resident.ts";
 import type { RunControl } from "./run-control.ts";
 import { RunValues } from "./run-values.ts";
-import { Stage } from "./stage.ts";
+import { type PlanSettings, Stage } from "./stage.ts";
 
 const CACHED_SHAPES = 64;
 const CACHED_SELECTIONS = 16;
 
 /** What the programs of a session run on. */
-export interface Resources {
+export interface Resources extends PlanSettings {
   readonly backends: readonly StartedBackend[];
-  readonly memoryLimit: number;
 }
 
 interface Layout {
@@ -60,7 +59,7 @@ function layOut(graph: TypedGraph, resources: Resources): Layout {
   const pieces: (Stage | CoreNode)[] = [];
   const open = new Set<Node>();
   const closeStage = () => {
-    if (open.size > 0) pieces.push(new Stage([...open], placements, resources.memoryLimit));
+    if (open.size > 0) pieces.push(new Stage([...open], placements, resources));
     open.clear();
   };
   const early = findLengthNodes(graph);

@@ -45,6 +45,12 @@ export interface PlacedSegment extends Segment {
   prepared?: PreparedSegment;
 }
 
+export interface PlanSettings {
+  readonly memoryLimit: number;
+  /** Sees the sizes that each segment is planned for. */
+  readonly onPlan?: (segment: PlacedSegment, factOf: (value: Value) => Fact) => void;
+}
+
 export interface StagePlan {
   /** One for each segment. */
   readonly plans: readonly Plan[];
@@ -74,11 +80,13 @@ export class Stage {
   readonly #readOnHost: readonly Value[];
   readonly #exported: readonly Value[];
   readonly #plans: Lru<StagePlan>;
+  readonly #onPlan: PlanSettings["onPlan"];
   /** The newest plan and the dims that it reads, if they are all that it depends on. Comparing beats making a key. */
   #newest: { readonly plan: StagePlan; readonly shapes: readonly Dims[] } | undefined;
 
   /** The nodes that have no placement are shape arithmetic. */
-  constructor(nodes: readonly Node[], placements: ReadonlyMap<Node, Placement>, memoryLimit: number) {
+  constructor(nodes: readonly Node[], placements: ReadonlyMap<Node, Placement>, { memoryLimit, onPlan }: PlanSettings) {
+    this.#onPlan = onPlan;
     const members = new Set(nodes);
     const reads = new Set<Value>();
     for (const node of nodes) {
@@ -208,6 +216,7 @@ export class Stage {
     for (const value of this.reads) planner.set(value, this.#factOf(value, values.tensor(value), growth));
     this.#rules.apply(planner);
     const extensions = planExtensions(growth, planner);
+    for (const segment of this.segments) this.#onPlan?.(segment, planner.factOf);
     this.prepare();
     const plans: Plan[] = [];
     try {

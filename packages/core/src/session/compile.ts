@@ -13,6 +13,7 @@ import { graphsIn, type Node, type TypedGraph } from "../graph/typed-graph.ts";
 import { findOperator } from "../operators/registry.ts";
 import { rewriteGraph } from "../rewrites/pipeline.ts";
 import { DEFAULT_MEMORY_LIMIT, type SessionOptions } from "./options.ts";
+import type { Warner } from "./warnings.ts";
 
 export interface Compiled {
   /** In the order that the program takes them. */
@@ -21,6 +22,7 @@ export interface Compiled {
   readonly program: Program;
   /** The name of an operator of the model by which the rows of a batch change one another, if there is one. */
   readonly rowMixer: string | undefined;
+  readonly warner: Warner;
 }
 
 interface Placed {
@@ -82,6 +84,7 @@ export async function compile(
   options: SessionOptions,
   starting: Promise<Lineup>,
   streaming: Streaming | undefined,
+  warner: Warner,
 ): Promise<Compiled> {
   const { memoryLimit = DEFAULT_MEMORY_LIMIT, signal } = options;
   const control = new RunControl(memoryLimit, signal);
@@ -90,13 +93,21 @@ export async function compile(
     const place = () => rewriteAndPlace(source, inputs, starting, control);
     const { graph, placements, rowMixer } = await (streaming?.rewrite(source, inputs, place) ?? place());
     const lineup = await starting;
-    const program = new Program(graph, { backends: lineup.started, memoryLimit });
+    warner.checkBackends(lineup);
+    for (const [node, { owner }] of placements) {
+      if (owner) warner.checkNodes([node], owner.backend, lineup, (value) => value);
+    }
+    const program = new Program(graph, {
+      backends: lineup.started,
+      memoryLimit,
+      onPlan: ({ nodes, owner }, factOf) => warner.checkNodes(nodes, owner.backend, lineup, factOf),
+    });
     await streaming?.foresee(program, placements, control);
     await control.pause();
     program.prepare();
     for (const { device } of lineup.started) await device.loadWeights?.({ pause: control.pause });
     throwIfAborted(signal);
-    return { inputs, lineup, program, rowMixer };
+    return { inputs, lineup, program, rowMixer, warner };
   } catch (error) {
     throw asSardonyxError(error, "Preparing the model");
   }

@@ -2,6 +2,7 @@ import { quote, SardonyxError } from "../errors.ts";
 import type { ValueInfo } from "../graph/graph.ts";
 import { isDataType } from "../tensor/data-types.ts";
 import type { NodeTime } from "./reports.ts";
+import type { Warning } from "./warnings.ts";
 
 export const DEFAULT_MEMORY_LIMIT = 2 ** 32;
 
@@ -18,7 +19,15 @@ export interface SessionOptions {
   readonly outputs?: readonly string[];
   /** Cancels the creation. */
   readonly signal?: AbortSignal;
+  /** Hears of what makes the session slow, and of unknown options. Left out: each warning is printed once. */
+  readonly onWarning?: (warning: Warning) => void;
 }
+
+/** With a loader's, since one object often serves both. */
+export const SESSION_OPTION_NAMES = [
+  ...["backends", "optionalBackends", "threads", "memoryLimit", "outputs", "signal", "onWarning"],
+  ...["externalData", "onProgress", "headers", "fetch", "cache"],
+];
 
 export interface RunOptions {
   /** Which of the session's outputs to compute. Left out: all. */
@@ -29,6 +38,8 @@ export interface RunOptions {
   readonly onProfile?: (times: NodeTime[]) => void;
   readonly signal?: AbortSignal;
 }
+
+export const RUN_OPTION_NAMES = ["outputs", "keep", "onProfile", "signal"];
 
 function invalid(message: string): SardonyxError {
   return new SardonyxError("INVALID_ARGUMENT", message);

@@ -23,10 +23,14 @@ import {
   checkRunOptions,
   checkSessionOptions,
   DEFAULT_MEMORY_LIMIT,
+  RUN_OPTION_NAMES,
   type RunOptions,
+  SESSION_OPTION_NAMES,
   type SessionOptions,
 } from "./options.ts";
 import { explainPlacement, type NodeExplanation, type NodeTime, Profiler } from "./reports.ts";
+import type { TypedSession } from "./typed-session.ts";
+import { Warner } from "./warnings.ts";
 
 // Hosts without `using` lack the symbol, and transpilers then look for this one.
 const asyncDispose: typeof Symbol.asyncDispose = Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose");
@@ -133,6 +137,9 @@ export class InferenceSession {
   }
 
   /** Takes a model from a loader, such as `await loadModel("model.onnx")`. */
+  static create(model: Graph, options?: SessionOptions): Promise<InferenceSession>;
+  /** Takes the types that `sardonyx inspect --types` prints. Nothing checks that they are this model's. */
+  static create<Inputs, Outputs>(model: Graph, options?: SessionOptions): Promise<TypedSession<Inputs, Outputs>>;
   static async create(model: Graph, options: SessionOptions = {}): Promise<InferenceSession> {
     if (!isGraph(model)) {
       const advice = 'Pass what `await loadModel(...)` returns, or import InferenceSession from "sardonyx".';
@@ -149,12 +156,15 @@ export class InferenceSession {
   ): Promise<InferenceSession> {
     checkSessionOptions(options);
     throwIfAborted(options.signal);
+    const warner = new Warner(options.onWarning);
+    warner.checkOptionNames(options, SESSION_OPTION_NAMES, "create");
     const starting = startBackends(options);
     try {
       const [model, streaming] = await open(starting);
       const source = options.outputs ? cutGraph(model, options.outputs) : model;
       const inputs = source.inputs.filter(({ name }) => !source.constants.has(name));
-      const session = new Session(model, source, await compile(source, inputs, options, starting, streaming), options);
+      const compiled = await compile(source, inputs, options, starting, streaming, warner);
+      const session = new Session(model, source, compiled, options);
       session.#streaming = streaming;
       return session;
     } catch (error) {
@@ -228,12 +238,13 @@ export class InferenceSession {
   }
 
   async #call(given: DeviceFeeds, options: RunOptions): Promise<Record<string, Fed>> {
-    this.#live();
+    const { warner } = this.#live();
     if (hasGpuFeed(given, this.#keeper)) {
       return withGpuFeeds(given, this.#keeper, (copies) => this.#call(copies, options));
     }
     const feeds = readFeeds(given, this.inputs, this.#feedable);
     checkRunOptions(options, this.#outputs);
+    warner.checkOptionNames(options, RUN_OPTION_NAMES, "run");
     const { outputs, keep, signal, onProfile } = options;
     const profiler = onProfile && new Profiler();
     const selection = outputs ? this.#select(outputs) : this.#allOutputs;
@@ -258,7 +269,7 @@ export class InferenceSession {
     const starting = startBackends(options);
     try {
       const inputs = [...old.inputs, ...added];
-      this.#adopt(await compile(this.#source as Graph, inputs, options, starting, this.#streaming));
+      this.#adopt(await compile(this.#source as Graph, inputs, options, starting, this.#streaming, old.warner));
     } catch (error) {
       await abandon(starting);
       throw error;

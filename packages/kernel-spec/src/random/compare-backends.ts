@@ -25,7 +25,7 @@ export interface DeclinedModel {
 const HALF_TOLERANCE = { absolute: 1e-4, relative: 2 ** -10 };
 
 async function runAll({ graph, runs }: Problem, backends: readonly string[]): Promise<Record<string, Tensor>[]> {
-  const session = await InferenceSession.create(graph, { backends });
+  const session = await InferenceSession.create(graph, { backends, onWarning: () => {} });
   try {
     const results: Record<string, Tensor>[] = [];
     for (const feeds of runs) results.push(await session.run(feeds));

@@ -1,6 +1,6 @@
 import type { Arguments, Flags } from "./arguments.ts";
 
-interface Report {
+export interface Report {
   /** What `--json` prints. */
   readonly json: unknown;
   /** What is printed otherwise. */

@@ -16,6 +16,8 @@ export interface SessionOptions {
   freeDimensionOverrides?: Readonly<Record<string, number>>;
   intraOpNumThreads?: number;
   enableProfiling?: boolean;
+  /** Sardonyx's own option. */
+  onWarning?: OwnOptions["onWarning"];
   /** `preferredOutputLocation` is heeded too. The others tune onnxruntime's insides, and have no effect. */
   [option: string]: unknown;
 }
@@ -58,9 +60,14 @@ function countOf(threads: number | undefined): number | undefined {
   return Number.isFinite(threads) && Number(threads) > 0 ? Math.max(Math.floor(Number(threads)), 1) : undefined;
 }
 
-export function toSessionOptions({ executionProviders = [], intraOpNumThreads }: SessionOptions): OwnOptions {
+export function toSessionOptions({
+  executionProviders = [],
+  intraOpNumThreads,
+  onWarning,
+}: SessionOptions): OwnOptions {
   const backends = backendsOf(executionProviders);
-  return { backends, optionalBackends: backends, threads: countOf(intraOpNumThreads) ?? countOf(env.wasm.numThreads) };
+  const threads = countOf(intraOpNumThreads) ?? countOf(env.wasm.numThreads);
+  return { backends, optionalBackends: backends, threads, onWarning };
 }
 
 export function toLoadOptions({ externalData = [] }: SessionOptions): LoadOptions {

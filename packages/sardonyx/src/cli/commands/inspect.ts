@@ -9,7 +9,8 @@ import {
   type ValueInfo,
 } from "../../index.ts";
 import { UsageError } from "../arguments.ts";
-import type { Command } from "../command.ts";
+import type { Command, Report } from "../command.ts";
+import { declareModel } from "../declarations.ts";
 import { formatBytes, plural, section, table } from "../format.ts";
 import { groupBy } from "../group.ts";
 import { load, readSessionOptions } from "../model.ts";
@@ -65,6 +66,14 @@ async function place(model: Model, options: SessionOptions): Promise<Placement> 
   }
 }
 
+/** A model that cannot run here has types too: its program may register the operators that it lacks. */
+async function declare(model: Model, inputs: readonly ValueInfo[], options: SessionOptions): Promise<Report> {
+  const { outputs } = await place(model, { ...options, onWarning: () => {} });
+  const defaulted = model.inputs.filter((input) => !inputs.includes(input));
+  const lines = declareModel(inputs, defaulted, outputs);
+  return { json: { types: `${lines.join("\n")}\n` }, lines };
+}
+
 function printMetadata({ irVersion, opsets, producer, props }: Model["metadata"]): string[] {
   const imports = Object.entries(opsets).map(([domain, version]) => `${domain || "ai.onnx"} ${version}`);
   const shorten = (text: string) => (text.length > LONGEST_PROPERTY ? `${text.slice(0, LONGEST_PROPERTY)}...` : text);
@@ -96,6 +105,7 @@ export const inspect: Command = {
   details: ["", "MODEL is a path or a URL. A model that cannot run is described too, with the reason and exit code 1."],
   flags: {
     nodes: { help: "List every node with its backend" },
+    types: { help: "Print only TypeScript types, for InferenceSession.create<Inputs, Outputs>" },
   },
 
   async execute(args) {
@@ -103,6 +113,7 @@ export const inspect: Command = {
     const options = readSessionOptions(args);
     const model = await load(args.operands[0], args);
     const inputs = model.inputs.filter(({ name }) => !model.constants.has(name));
+    if (args.has("types")) return declare(model, inputs, options);
     const graphs = allGraphs(model);
     const operators = countOperators(graphs);
     const weights = measureWeights(graphs);

@@ -5,7 +5,7 @@ import { figure } from "../report/table.ts";
 import { milliseconds } from "../sections/section.ts";
 import { median } from "../statistics.ts";
 import { applyLoad } from "./load.ts";
-import { MODEL_NAME, type Server, startSardonyx } from "./servers.ts";
+import { MODEL_NAME, startSardonyx, timeHealthCheck } from "./servers.ts";
 import type { Trial } from "./throughput.ts";
 
 const PLACES = 32;
@@ -21,13 +21,6 @@ async function watch(seconds: number, pause: number, probe: () => Promise<number
     readings.push(await probe());
   }
   return readings;
-}
-
-async function timeHealthCheck({ url }: Server): Promise<number> {
-  const start = performance.now();
-  const response = await fetch(`${url}/v2/health/ready`);
-  await response.arrayBuffer();
-  return response.ok ? performance.now() - start : Infinity;
 }
 
 export async function checkOverload({ folder, threads, samples, quick }: Trial): Promise<Verdict[]> {

@@ -13,9 +13,16 @@ export interface Server {
   stop(): Promise<number>;
 }
 
-async function start(script: string, args: readonly string[]): Promise<Server> {
+export async function timeHealthCheck({ url }: Server): Promise<number> {
+  const start = performance.now();
+  const response = await fetch(`${url}/v2/health/ready`);
+  await response.arrayBuffer();
+  return response.ok ? performance.now() - start : Infinity;
+}
+
+async function start(script: string, args: readonly string[], host = process.execPath): Promise<Server> {
   const env = { ...CHILD_ENVIRONMENT, SARDONYX_TOKEN: undefined };
-  const child = Bun.spawn([process.execPath, script, ...args], { env, stderr: "inherit" });
+  const child = Bun.spawn([host, script, ...args], { env, stderr: "inherit" });
   process.on("exit", () => child.kill("SIGKILL"));
   const { value } = await child.stdout.getReader().read();
   if (!value) throw new Error(`${script} did not start.`);
@@ -32,14 +39,15 @@ async function start(script: string, args: readonly string[]): Promise<Server> {
   };
 }
 
-export function startSardonyx(folder: string, threads: number, flags: readonly string[] = []): Promise<Server> {
+export function startSardonyx(
+  folder: string,
+  threads: number,
+  flags: readonly string[] = [],
+  host?: string,
+): Promise<Server> {
   const fixed = ["--name", MODEL_NAME, "--port", "0", "--threads", `${threads}`, "--json"];
-  return start(join(ROOT, "packages/sardonyx/bin/sardonyx.js"), [
-    "serve",
-    join(folder, "model.onnx"),
-    ...fixed,
-    ...flags,
-  ]);
+  const args = ["serve", join(folder, "model.onnx"), ...fixed, ...flags];
+  return start(join(ROOT, "packages/sardonyx/bin/sardonyx.js"), args, host);
 }
 
 export function startPeer(folder: string, threads: number): Promise<Server> {

@@ -1,25 +1,34 @@
-// Packs the built packages as they would be published, with this machine's addon, and prints the tarballs' paths.
+// Packs the built packages, and prints the tarballs' paths: one for each package, and last the standalone one.
 //
 //   pack.ts [FOLDER]
-import { existsSync, mkdirSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { $ } from "bun";
 import { listPackages, ROOT } from "./packages.ts";
+import { buildAddons } from "./packing/addons.ts";
+import { stageSeparate, stageStandalone } from "./packing/stage.ts";
 
-const ADDON_PACKAGE = join(ROOT, "packages/backend-native/build");
+async function pack(folders: readonly string[], destination: string): Promise<void> {
+  mkdirSync(destination, { recursive: true });
+  // Users install the whole folder by a pattern, so none may be left of an earlier version.
+  for (const path of new Bun.Glob("sardonyx-*.tgz").scanSync({ cwd: destination, absolute: true })) rmSync(path);
+  const report = await $`npm pack ${folders} --pack-destination ${destination} --json`.json();
+  for (const { filename } of Object.values<{ filename: string }>(report)) console.log(join(destination, filename));
+}
 
 const destination = resolve(process.argv[2] ?? join(ROOT, "tarballs"));
-const folders = listPackages().map(({ folder }) => folder);
-if (existsSync(join(ADDON_PACKAGE, "package.json"))) folders.push(ADDON_PACKAGE);
-else console.warn("The native addon was not built, so it is left out. Sessions will use wasm.");
-
-mkdirSync(destination, { recursive: true });
-const report = await $`npm pack ${folders} --pack-destination ${destination} --json`.json();
-
-// Bun looks for a tarball's dependencies on the registry, unless overrides say where they are.
-const overrides: Record<string, string> = {};
-for (const { name, filename } of Object.values<{ name: string; filename: string }>(report)) {
-  overrides[name] = `file:${join(destination, filename)}`;
-  console.log(join(destination, filename));
+const addons = await buildAddons();
+const staging = mkdtempSync(join(tmpdir(), "sardonyx-pack-"));
+try {
+  const names = listPackages().map(({ name }) => name);
+  for (const name of names) stageSeparate(name, join(staging, name), addons);
+  await pack(
+    names.map((name) => join(staging, name)),
+    destination,
+  );
+  stageStandalone(join(staging, "standalone"), addons);
+  await pack([join(staging, "standalone")], join(destination, "standalone"));
+} finally {
+  rmSync(staging, { recursive: true });
 }
-await Bun.write(join(destination, "overrides.json"), `${JSON.stringify(overrides, null, 2)}\n`);

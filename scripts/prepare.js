@@ -1,18 +1,35 @@
-// Makes the repository installable by its git URL. npm clones it, installs its dependencies, runs this, and packs the
-// root together with the packages that it bundles.
-import { execSync } from "node:child_process";
-import { cpSync, existsSync } from "node:fs";
+// Makes the repository installable by its git URL: it builds the packages, and gathers them in dist/.
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join, sep } from "node:path";
+import { fileURLToPath } from "node:url";
 
-const root = new URL("..", import.meta.url);
-const addon = new URL("packages/backend-native/build/", root);
+const root = fileURLToPath(new URL("..", import.meta.url));
+const env = { ...process.env, TURBO_TELEMETRY_DISABLED: "1", TURBO_NO_UPDATE_NOTIFIER: "1" };
+const { npm_execpath: packageManager = "", npm_command: command } = process.env;
 
-// In a clone, `bun install` and `npx sardonyx` run this too, and neither should build.
-const { npm_execpath: packageManager, npm_command: command } = process.env;
-if (packageManager?.endsWith("npm-cli.js") && command !== "exec") {
-  const env = { ...process.env, TURBO_TELEMETRY_DISABLED: "1", TURBO_NO_UPDATE_NOTIFIER: "1" };
-  execSync("npm run build -- --filter=sardonyx...", { cwd: root, env, stdio: "inherit" });
+function build(bun, cwd) {
+  execFileSync(bun, ["run", "build"], { cwd, env, stdio: "inherit" });
+  execFileSync(bun, ["scripts/packing/gather.ts", join(root, "dist")], { cwd, env, stdio: "inherit" });
+}
 
-  // In the place of the platform's optional package, the addon is bundled like any other dependency.
-  const installed = new URL(`node_modules/@sardonyx/backend-native-${process.platform}-${process.arch}/`, root);
-  if (existsSync(new URL("package.json", addon))) cpSync(addon, installed, { recursive: true });
+/** Bun puts the bare sources into the user's project. The tools that build them are large, so they go elsewhere. */
+function buildInCopy(bun) {
+  const copy = mkdtempSync(join(tmpdir(), "sardonyx-build-"));
+  try {
+    cpSync(root, copy, { recursive: true });
+    execFileSync(bun, ["install", "--frozen-lockfile"], { cwd: copy, env, stdio: "inherit" });
+    build(bun, copy);
+  } finally {
+    rmSync(copy, { recursive: true, force: true });
+  }
+}
+
+if (basename(packageManager).startsWith("bun")) {
+  // In a clone, `bun install` runs this too, and should not build.
+  if (root.includes(`${sep}node_modules${sep}`)) buildInCopy(packageManager);
+} else if (command !== "exec") {
+  // npm has installed the tools, Bun among them. `npx sardonyx` in a clone runs this too.
+  build("bun", root);
 }

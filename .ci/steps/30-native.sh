@@ -2,11 +2,8 @@ judge --backends native,cpu "$tests" "$shared/cases" "$shared/faults"
 judge --quiet --backends native,cpu --threads 2 "$random_graphs"
 judge --backends native "$zoo" "$shared/models"
 
-step "The native package for Linux on arm64"
-install_debian gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-CC=aarch64-linux-gnu-gcc bun packages/backend-native/scripts/build-addon.ts linux-arm64
-
 step "The kernels under AddressSanitizer, with AVX-512 emulated, and as NEON under qemu"
+install_debian gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 simde=$(cached simde "" make_environment simde=0.8.2)
 builds=$(mktemp --directory)
 trap 'rm -r "$builds"' EXIT

@@ -4,6 +4,7 @@ import { inWorkspace } from "../helpers/hosts.ts";
 export const BUN = process.execPath;
 export const TSC = inWorkspace("node_modules/.bin/tsc");
 export const tool = (name) => inWorkspace(`test/install/node_modules/.bin/${name}`);
+export const PNPM = tool("pnpm");
 
 /** What `npm run` and `bun test` set, and the checkout's build cache. */
 const CHECKOUT_VARIABLES = /^(npm_(?!config_(registry|cache)$)|NODE_ENV$|TURBO_CACHE_DIR$)/;
@@ -16,13 +17,16 @@ const USER_ENVIRONMENT = {
     .join(delimiter),
 };
 
-export function start(cwd, ...command) {
-  return Bun.spawn(command, { cwd, env: USER_ENVIRONMENT, stdout: "pipe", stderr: "pipe", timeout: 300_000 });
+/** `place` is a folder, or an object with one as `cwd` and further variables as `env`. */
+export function start(place, ...command) {
+  const { cwd, env } = typeof place === "string" ? { cwd: place } : place;
+  const options = { cwd, env: { ...USER_ENVIRONMENT, ...env }, timeout: 300_000 };
+  return Bun.spawn(command, { ...options, stdout: "pipe", stderr: "pipe" });
 }
 
 /** What a command prints. It throws if the command fails. */
-export async function run(cwd, ...command) {
-  const child = start(cwd, ...command);
+export async function run(place, ...command) {
+  const child = start(place, ...command);
   const [code, stdout, stderr] = await Promise.all([child.exited, child.stdout.text(), child.stderr.text()]);
   if (code !== 0) throw new Error(`"${command.join(" ")}" ended with code ${code}:\n${stdout}${stderr}`);
   return { stdout, stderr };

@@ -1,11 +1,10 @@
-import { beforeAll, describe } from "bun:test";
+import { beforeAll, describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { listPackages } from "../../scripts/packages.ts";
 import { inWorkspace } from "../helpers/hosts.ts";
-import { testBundlers } from "./bundlers.ts";
-import { run } from "./commands.ts";
-import { testEntries, testHosts, testWorkerd } from "./hosts.ts";
+import { BUN, run } from "./commands.ts";
+import { expectWasmAndOneWarning, testEntries, testHosts } from "./hosts.ts";
 import { install, temporaryFolder } from "./project.ts";
 
 /** Makes a repository of the working tree, so that changes are tested before they are committed. */
@@ -20,14 +19,26 @@ async function snapshot(repository) {
 
 describe("installed by the git URL", () => {
   const folder = temporaryFolder();
-  const project = join(folder, "project");
-  beforeAll(async () => install(project, `sardonyx@git+${await snapshot(join(folder, "sardonyx.git"))}`));
+  let specifier: string;
+  beforeAll(async () => {
+    specifier = `sardonyx@git+${await snapshot(join(folder, "sardonyx.git"))}`;
+  });
 
-  // An entry that is missing here is missing from the exports of the root package.json.
-  const umbrella = listPackages().filter(({ name }) => name === "sardonyx");
-  testEntries(project, umbrella);
-  testHosts(project);
-  testWorkerd(project, "src/edge.js");
-  // Minifying is most of webpack's time, and the tarballs give it the same code.
-  testBundlers(project, ["--no-optimization-minimize"]);
+  describe("with npm", () => {
+    const project = join(folder, "npm");
+    beforeAll(() => install(project, ["npm", "install", specifier]));
+
+    // An entry that is missing here is missing from the exports of the root package.json.
+    const umbrella = listPackages().filter(({ name }) => name === "sardonyx");
+    testEntries(project, umbrella);
+    testHosts(project);
+  });
+
+  test("with Bun and no compiler, it runs on wasm and says why", async () => {
+    const project = join(folder, "bun");
+    await install(project, [BUN, "add", "--trust", specifier], { env: { CC: "absent-compiler" } });
+    await expectWasmAndOneWarning(/no C compiler/, project, BUN, "src/script.js");
+    const { stdout } = await run(project, BUN, "run", "sardonyx", "run", "public/digits.onnx", "--json");
+    expect(JSON.parse(stdout).backends).toEqual(["wasm"]);
+  });
 });

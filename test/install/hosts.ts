@@ -7,13 +7,20 @@ import { model, picture, RIGHT_ANSWER, rightOn } from "./answers.ts";
 import { BUN, run, TSC, tool } from "./commands.ts";
 import { serveWorker } from "./workerd.ts";
 
-const DENO = inWorkspace("node_modules/deno/deno");
-const NODE = process.env.SARDONYX_NODE ?? "node";
+export const DENO = inWorkspace("node_modules/deno/deno");
+export const NODE = process.env.SARDONYX_NODE ?? "node";
 
-async function printedIn(folder, ...command) {
-  const { stdout, stderr } = await run(folder, ...command);
+export async function printedIn(place, ...command) {
+  const { stdout, stderr } = await run(place, ...command);
   expect(stderr).toBe("");
   return JSON.parse(stdout);
+}
+
+/** The app makes three sessions, and must be told once. */
+export async function expectWasmAndOneWarning(reason, place, ...command) {
+  const { stdout, stderr } = await run(place, ...command);
+  expect(JSON.parse(stdout)).toEqual(rightOn("wasm"));
+  expect(stderr.trim().split("\n")).toEqual([expect.stringMatching(reason)]);
 }
 
 export function testEntries(project, packages) {
@@ -34,14 +41,16 @@ export function testEntries(project, packages) {
 
 export function testHosts(project) {
   test.each([
-    ["Bun", [BUN], "native"],
-    ["Node", [NODE], "native"],
-    ["Deno with only --allow-read", [DENO, "run", "--allow-read"], "wasm"],
-    ["Deno with --allow-ffi too", [DENO, "run", "--allow-read", "--allow-ffi"], "native"],
-  ])("%s", async (_, host, backend) => {
-    expect(await printedIn(project, ...host, "src/script.js")).toEqual(rightOn(backend));
+    ["Bun", [BUN]],
+    ["Node", [NODE]],
+    ["Deno", [DENO, "run", "--allow-read", "--allow-ffi"]],
+  ])("%s", async (_, host) => {
+    expect(await printedIn(project, ...host, "src/script.js")).toEqual(rightOn("native"));
     expect(await printedIn(project, ...host, "src/script.js", "wasm")).toEqual(rightOn("wasm"));
   });
+
+  test("Deno with only --allow-read", () =>
+    expectWasmAndOneWarning(/--allow-ffi/, project, DENO, "run", "--allow-read", "src/script.js"));
 
   test('Node, by require("sardonyx/onnxjs")', async () => {
     expect(await printedIn(project, NODE, "src/legacy.cjs")).toEqual(RIGHT_ANSWER);
@@ -59,7 +68,7 @@ export function testHosts(project) {
     const bundle = join(project, "../bundle.mjs");
     const options = ["--bundle", "--platform=node", "--format=esm", `--outfile=${bundle}`];
     await run(project, tool("esbuild"), "src/script.js", ...options);
-    expect(await printedIn(project, NODE, bundle)).toEqual(rightOn("wasm"));
+    await expectWasmAndOneWarning(/a bundler left it behind/, project, NODE, bundle);
   });
 
   test("the command line", async () => {

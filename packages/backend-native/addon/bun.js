@@ -8,21 +8,22 @@ function loadLocal() {
   }
 }
 
-function loadPackage() {
+// It knows its target's platform, and leaves out the other branches.
+function loadPacked() {
   try {
-    if (process.platform === "linux" && process.arch === "x64") return require("@sardonyx/backend-native-linux-x64");
-    if (process.platform === "linux" && process.arch === "arm64")
-      return require("@sardonyx/backend-native-linux-arm64");
-    if (process.platform === "darwin" && process.arch === "x64") return require("@sardonyx/backend-native-darwin-x64");
-    if (process.platform === "darwin" && process.arch === "arm64")
-      return require("@sardonyx/backend-native-darwin-arm64");
-    if (process.platform === "win32" && process.arch === "x64") return require("@sardonyx/backend-native-win32-x64");
+    if (process.platform === "linux") {
+      if (process.arch === "x64") return require("../platforms/linux-x64/sardonyx.node");
+      if (process.arch === "arm64") return require("../platforms/linux-arm64/sardonyx.node");
+    }
+    if (process.platform === "darwin") {
+      if (process.arch === "x64") return require("../platforms/darwin-x64/sardonyx.node");
+      if (process.arch === "arm64") return require("../platforms/darwin-arm64/sardonyx.node");
+    }
+    if (process.platform === "win32" && process.arch === "x64") return require("../platforms/win32-x64/sardonyx.node");
   } catch (cause) {
     throw new Error(cause.message, { cause });
   }
   return undefined;
 }
 
-export function addonLocations() {
-  return [loadLocal, loadPackage];
-}
+export const addonLocations = [loadLocal, loadPacked];

@@ -1,2 +1,2 @@
-/** Ways to load the addon, best first: the one built in a clone, then this platform's package. Each may throw. */
-export declare function addonLocations(): (() => unknown)[];
+/** Ways to load the addon, best first: the one built in a clone, then the packed one. Each may throw. */
+export declare const addonLocations: readonly (() => unknown)[];

@@ -1,6 +1,9 @@
-export function addonLocations() {
+function load(path) {
   // Asking at run time keeps the addon away from bundlers, which cannot embed it.
-  const load = process.getBuiltinModule("node:module").createRequire(import.meta.url);
-  const names = ["../build/sardonyx.node", `@sardonyx/backend-native-${process.platform}-${process.arch}`];
-  return names.map((name) => () => load(name));
+  return process.getBuiltinModule("node:module").createRequire(import.meta.url)(path);
 }
+
+export const addonLocations = [
+  () => load("../build/sardonyx.node"),
+  () => load(`../platforms/${process.platform}-${process.arch}/sardonyx.node`),
+];

@@ -1,3 +1,1 @@
-export function addonLocations() {
-  return [];
-}
+export const addonLocations = [];

@@ -1,6 +1,6 @@
 // Compiles the kernels and the addon with GCC, Clang or `zig cc`.
 import { execFile, spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -29,7 +29,7 @@ export const LINK_FLAGS: Readonly<Record<string, readonly string[]>> = {
 };
 
 const COMPILE_FLAGS = [
-  ...["-O2", "-std=gnu11", "-Wall", "-fPIC", "-fvisibility=hidden", `-I${kernels}`, `-I${own}`, `-I${headers}`],
+  ...["-O2", "-std=gnu11", "-Wall", "-fvisibility=hidden", `-I${kernels}`, `-I${own}`, `-I${headers}`],
   // Only `mul_add` may fuse. Integers wrap, and the memory holds any type.
   ...["-ffp-contract=off", "-fno-math-errno", "-fwrapv", "-fno-strict-aliasing"],
 ];
@@ -37,9 +37,14 @@ const COMPILE_FLAGS = [
 export const MACHINE_SOURCES = ["machine.c", "processor.c"].map((name) => join(own, name));
 export const ADDON_SOURCES = [join(own, "addon.c"), ...MACHINE_SOURCES];
 
+/** A program with any arguments of its own: as words, or as CC has them. */
+export type Command = string | readonly string[];
+
 export interface Recipe {
-  /** A command, with any arguments of its own. */
-  readonly compiler: string;
+  readonly compiler: Command;
+  /** What zig compiles for. */
+  readonly target?: string;
+  readonly isForWindows?: boolean;
   /** What is compiled once, beside the kernels. */
   readonly sources: readonly string[];
   readonly instructionSets: InstructionSets;
@@ -48,13 +53,27 @@ export interface Recipe {
   readonly output: string;
 }
 
-export function isRunnable(compiler: string): boolean {
-  const [command, ...words] = compiler.split(" ");
-  return spawnSync(command, [...words, "--version"]).status === 0;
+function wordsOf(command: Command): readonly string[] {
+  return typeof command === "string" ? command.split(" ") : command;
 }
 
-async function runCompiler(compiler: string, args: readonly string[]): Promise<void> {
-  const [command, ...words] = compiler.split(" ");
+/** Undefined if it does not run. */
+export function versionOf(compiler: Command): string | undefined {
+  const [command, ...words] = wordsOf(compiler);
+  const { status, stdout } = spawnSync(command, [...words, "--version"], { encoding: "utf8" });
+  return status === 0 ? stdout : undefined;
+}
+
+/** The text of all that the addon is built from, these scripts included. */
+export function readSources(): string[] {
+  const paths = [own, kernels, import.meta.dirname].flatMap((folder) =>
+    [...new Bun.Glob("**").scanSync({ cwd: folder, absolute: true })].sort(),
+  );
+  return paths.map((path) => readFileSync(path, "utf8"));
+}
+
+async function runCompiler(compiler: Command, args: readonly string[]): Promise<void> {
+  const [command, ...words] = wordsOf(compiler);
   const { stderr } = await promisify(execFile)(command, [...words, ...args]);
   process.stderr.write(stderr);
 }
@@ -67,24 +86,33 @@ function joinKernels(folder: string): string {
   return path;
 }
 
+/** Clang 18 to 21 have a switch of their own for 512-bit registers, which zig leaves off. */
+function widthFlags(compiler: Command, flags: readonly string[]): string[] {
+  const hasSwitch = flags.includes("-mavx512f") && /^clang version (18|19|20|21)\./.test(versionOf(compiler) ?? "");
+  return hasSwitch ? ["-mevex512"] : [];
+}
+
 export async function compile(recipe: Recipe): Promise<void> {
   const { compiler, sources, instructionSets, compileFlags = [], linkFlags, output } = recipe;
+  const targetFlags = recipe.target ? ["-target", recipe.target] : [];
+  // Clang refuses it for Windows, where all code can be moved.
+  const commonFlags = [...targetFlags, ...COMPILE_FLAGS, ...(recipe.isForWindows ? [] : ["-fPIC"]), ...compileFlags];
   const folder = mkdtempSync(join(tmpdir(), "sardonyx-native-"));
   const joined = joinKernels(folder);
   const compileOne = async (source: string, name: string, flags: readonly string[]) => {
     const object = join(folder, `${name}.o`);
-    await runCompiler(compiler, [...COMPILE_FLAGS, ...compileFlags, ...flags, "-c", source, "-o", object]);
+    await runCompiler(compiler, [...commonFlags, ...flags, "-c", source, "-o", object]);
     return object;
   };
   try {
     const objects = await Promise.all([
       ...Object.entries(instructionSets).map(([set, flags]) =>
-        compileOne(joined, set, [...flags, `-DINSTRUCTION_SET=${set}`]),
+        compileOne(joined, set, [...flags, ...widthFlags(compiler, flags), `-DINSTRUCTION_SET=${set}`]),
       ),
       ...sources.map((source) => compileOne(source, basename(source), [])),
     ]);
     mkdirSync(dirname(output), { recursive: true });
-    await runCompiler(compiler, [...objects, ...linkFlags, "-o", output]);
+    await runCompiler(compiler, [...targetFlags, ...objects, ...linkFlags, "-o", output]);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

@@ -32,6 +32,8 @@ export interface Addon<Machine = unknown> {
   close(machine: Machine): void;
 }
 
+export const HOST_LOADS_ADDONS = addonLocations.length > 0;
+
 interface DenoGlobal {
   readonly permissions: { querySync(descriptor: { name: string }): { state: string } };
 }
@@ -51,10 +53,9 @@ function isAbsence(error: unknown): boolean {
 /** Throws the reason if there is none that this host can load. */
 export function loadAddon(): Addon {
   checkPermission();
-  const locations = addonLocations();
-  if (locations.length === 0) throw new Error("only Bun, Deno and Node load addons");
+  if (!HOST_LOADS_ADDONS) throw new Error("only Bun, Deno and Node load addons");
   let fault: unknown;
-  for (const load of locations) {
+  for (const load of addonLocations) {
     try {
       const addon = load();
       if (addon) return addon as Addon;
@@ -63,5 +64,6 @@ export function loadAddon(): Addon {
     }
   }
   if (fault) throw new Error(`its addon does not load: ${messageOf(fault)}`, { cause: fault });
-  throw new Error(`the package @sardonyx/backend-native-${process.platform}-${process.arch} is not installed`);
+  const causes = "it was installed with no C compiler, or a bundler left it behind";
+  throw new Error(`there is no addon for ${process.platform}-${process.arch} (${causes})`);
 }

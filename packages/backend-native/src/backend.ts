@@ -1,6 +1,6 @@
 import type { Backend } from "@sardonyx/core";
 import { chooseThreads, HostPool, SIMD_OPERATORS, supportsNode } from "@sardonyx/simd";
-import { type Addon, type InstructionSet, type InstructionSetName, loadAddon } from "./addon.ts";
+import { type Addon, HOST_LOADS_ADDONS, type InstructionSet, type InstructionSetName, loadAddon } from "./addon.ts";
 import { NativeHost } from "./host.ts";
 
 export interface NativeOptions {
@@ -9,6 +9,8 @@ export interface NativeOptions {
   /** Which build of the kernels runs. Left out: the fastest that the processor has. */
   readonly instructionSet?: InstructionSetName;
 }
+
+const LOSS_IF_ABSENT = "wasm takes its place, at a half to a third of the speed.";
 
 function chooseInstructionSet(addon: Addon, wanted: InstructionSetName | undefined): InstructionSet {
   const chosen = addon.instructionSets().find(({ name }) => name.startsWith(wanted ?? ""));
@@ -29,6 +31,8 @@ export function backendOver(load: () => Addon, { name = "native", instructionSet
     operators: SIMD_OPERATORS,
     supports: (node) => supportsNode(node, name),
     startsOnDemand: true,
+    // A page never has it, so there is nothing to tell.
+    lossIfAbsent: HOST_LOADS_ADDONS ? LOSS_IF_ABSENT : undefined,
     start: (options) => pool.startDevice(chooseThreads(options.threads), options),
   };
 }

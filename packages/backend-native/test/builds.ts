@@ -1,15 +1,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { isRunnable } from "../scripts/compile.ts";
+import { versionOf } from "../scripts/compile.ts";
+import { LOCAL_ADDON, LOCAL_COMPILER } from "../scripts/platforms.ts";
 import { backendOver } from "../src/backend.ts";
 import { emulatedAddon } from "./emulated-addon.ts";
 
-export const ADDON_PATH = join(import.meta.dirname, "../build/sardonyx.node");
+export const ADDON_PATH = LOCAL_ADDON;
 
 /** On Linux with a compiler, an addon that is not there is a fault, and its tests run so that they fail. */
 export const missingAddon =
   !existsSync(ADDON_PATH) &&
-  (process.platform !== "linux" || !isRunnable(process.env.CC ?? "cc")) &&
+  (process.platform !== "linux" || !versionOf(LOCAL_COMPILER)) &&
   "the native addon is not built";
 
 function build(name, addon, instructionSet) {

@@ -136,7 +136,7 @@ OUTLINE void multiply_half_panel(const Pass *p, int rows, int column, int column
     UNROLLED for (int r = 0; r < MOST_ROWS; r++) sums[r] = mul_add(load_splat(a[r] + k), weights, sums[r]);
   }
   UNROLLED for (int r = 0; r < MOST_ROWS; r++) {
-    if (r >= rows) return;
+    if (r >= rows) continue;
     if (p->residual) sums[r] += load(p->residual + r * p->residual_stride + column);
     if (p->clamp) sums[r] = clamp(sums[r], load_splat(&p->clamp->low), load_splat(&p->clamp->high));
     store_first(p->c + r * p->c_stride + column, sums[r], columns);

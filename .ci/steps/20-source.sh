@@ -8,8 +8,9 @@ bun run --silent typecheck
 bun run --silent unused
 git ls-files -z '*.py' | xargs -0 "$python/bin/ruff" check --no-cache
 
-step "docs/operators.md is what the registries say"
+step "docs/operators.md and declined.txt are what the backends say"
 bun run --silent docs:operators --check
+bun run --silent declined --check
 
 step "Size"
 bun run --silent size

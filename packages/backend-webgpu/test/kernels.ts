@@ -1,5 +1,6 @@
 import { describe, expect, setDefaultTimeout, test } from "bun:test";
 import { FAMILY_NAMES } from "@sardonyx/kernel-spec/random";
+import { FAMILIES_LEFT, faultyCases, wronglyDeclined } from "../../../test/helpers/must-run.ts";
 import { ACCURACIES } from "../../backend-webgl/test/page/accuracy.js";
 import { lacksWebgpu, TIMEOUT, useHost } from "./hosts.ts";
 import { EDGES } from "./page/models.js";
@@ -10,11 +11,6 @@ const SCALE = Number(process.env.RANDOM_SCALE ?? 1);
 /** Nearly every model compiles shaders of its own. Each host draws other ones. */
 const MODELS = 2;
 
-/** Families of operators that have no shader. */
-const OTHERS_FAMILIES = ["counted", "forest", "roiAlign", "deformConv", "suppression", "fourier", "unpooling"];
-/** A backend that declined nearly everything would fail nothing. */
-const LEAST_PASSED = 920;
-
 /** The kernel specification, and comparisons with cpu, on one host. */
 export async function testKernelsOn(host, title, settings, seedOffset) {
   setDefaultTimeout(TIMEOUT * SCALE);
@@ -23,11 +19,11 @@ export async function testKernelsOn(host, title, settings, seedOffset) {
 
     test("passes the kernel specification", async () => {
       const results = await play("spec");
-      expect(results.filter(({ status }) => status === "failed")).toEqual([]);
-      expect(results.filter(({ status }) => status === "passed").length).toBeGreaterThanOrEqual(LEAST_PASSED);
+      expect(results.length).toBeGreaterThan(1000);
+      expect(faultyCases("webgpu", results)).toEqual([]);
     });
 
-    test.each(FAMILY_NAMES.filter((name) => !OTHERS_FAMILIES.includes(name)))(
+    test.each(FAMILY_NAMES.filter((name) => !FAMILIES_LEFT.webgpu.includes(name)))(
       "agrees with cpu on random %s",
       async (family) => {
         const declined = await play("random", family, {
@@ -35,7 +31,7 @@ export async function testKernelsOn(host, title, settings, seedOffset) {
           models: MODELS * SCALE,
           shrinks: false,
         });
-        expect(declined.filter(({ message }) => !message.includes("float64"))).toEqual([]);
+        expect(wronglyDeclined("webgpu", family, declined)).toEqual([]);
       },
     );
 

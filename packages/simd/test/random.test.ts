@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import { compareBackends, FAMILY_NAMES } from "@sardonyx/kernel-spec/random";
+import { wronglyDeclined } from "../../../test/helpers/must-run.ts";
 import { BUILDS } from "./hosts.ts";
 
 // For a longer hunt: RANDOM_SEED=7 RANDOM_SCALE=20 bun test packages/simd/test/random
@@ -43,25 +44,6 @@ const MODELS = {
 };
 const TIME_LIMIT = 120_000 * Math.max(SCALE, 1);
 
-/** These draw types that the kernels leave to cpu, so there they must run only float32. Casts may end in any type. */
-const OF_MANY_TYPES = [
-  "arithmetic",
-  "unaryMaths",
-  "where",
-  "reduction",
-  "argExtreme",
-  "gather",
-  "pad",
-  "resize",
-  "views",
-];
-
-function isRequired(family, types) {
-  return OF_MANY_TYPES.includes(family)
-    ? types.every((type) => type === "float32")
-    : family !== "casts" && !types.includes("uint64");
-}
-
 const backends = BUILDS.filter(({ missing }) => !missing).map(({ backend }) => backend);
 
 describe(`cpu agrees with ${backends.map(({ name }) => name).join(" and ")}`, () => {
@@ -69,8 +51,7 @@ describe(`cpu agrees with ${backends.map(({ name }) => name).join(" and ")}`, ()
     const options = { seed: SEED, models: Math.ceil((MODELS[family] ?? 100) * SCALE) };
     const agrees = async () => {
       const declined = await compareBackends(backends, cpuBackend, family, options);
-      const required = declined.filter(({ types }) => isRequired(family, types));
-      expect(required).toEqual([]);
+      expect(wronglyDeclined("simd", family, declined)).toEqual([]);
     };
     test(`on random ${family}`, agrees, TIME_LIMIT);
   }

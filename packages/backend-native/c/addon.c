@@ -105,7 +105,8 @@ static napi_value grow(napi_env env, napi_callback_info info) {
   Machine *machine = machine_of(env, arguments[0]);
   size_t bytes = uint32_of(env, arguments[1]);
   uint8_t *memory = machine ? grow_memory(machine, bytes) : NULL;
-  if (!memory || napi_create_external_arraybuffer(env, memory, bytes, finalise, machine, &buffer) != napi_ok) return NULL;
+  if (!memory || napi_create_external_arraybuffer(env, memory, bytes, finalise, machine, &buffer) != napi_ok)
+    return NULL;
   hold_machine(machine);
   return buffer;
 }

@@ -44,7 +44,9 @@ struct Machine {
   Monitor lead;
 };
 
-static void *align_up(void *address, size_t alignment) { return (void *)(((uintptr_t)address + alignment - 1) & -alignment); }
+static void *align_up(void *address, size_t alignment) {
+  return (void *)(((uintptr_t)address + alignment - 1) & -alignment);
+}
 
 Machine *create_machine(const InstructionSet *kernels, int threads) {
   void *allocation = malloc(sizeof(Machine) + _Alignof(Machine));
@@ -112,7 +114,9 @@ void drop_banks(Machine *machine) {
   }
 }
 
-void run_alone(Machine *machine, List list) { machine->kernels->run(machine->memory, list.frame, list.first, list.end); }
+void run_alone(Machine *machine, List list) {
+  machine->kernels->run(machine->memory, list.frame, list.first, list.end);
+}
 
 // Sleeps until there has been a list after the one seen. False if the machine closes first.
 static bool await_list(Machine *machine, unsigned *seen) {

@@ -7,7 +7,9 @@
 #include <windows.h>
 
 static inline void *reserve_pages(size_t bytes) { return VirtualAlloc(NULL, bytes, MEM_RESERVE, PAGE_NOACCESS); }
-static inline bool commit_pages(void *start, size_t bytes) { return VirtualAlloc(start, bytes, MEM_COMMIT, PAGE_READWRITE); }
+static inline bool commit_pages(void *start, size_t bytes) {
+  return VirtualAlloc(start, bytes, MEM_COMMIT, PAGE_READWRITE);
+}
 // Pages that are only discarded would still count against the system's commit limit.
 static inline void decommit_pages(void *start, size_t bytes) { VirtualFree(start, bytes, MEM_DECOMMIT); }
 static inline void free_pages(void *start, size_t bytes) { (void)bytes, VirtualFree(start, 0, MEM_RELEASE); }
@@ -29,7 +31,9 @@ static inline void create_monitor(Monitor *monitor) { *monitor = (Monitor){SRWLO
 static inline void destroy_monitor(Monitor *monitor) { (void)monitor; }
 static inline void enter_monitor(Monitor *monitor) { AcquireSRWLockExclusive(&monitor->mutex); }
 static inline void leave_monitor(Monitor *monitor) { ReleaseSRWLockExclusive(&monitor->mutex); }
-static inline void await_change(Monitor *monitor) { SleepConditionVariableSRW(&monitor->changed, &monitor->mutex, INFINITE, 0); }
+static inline void await_change(Monitor *monitor) {
+  SleepConditionVariableSRW(&monitor->changed, &monitor->mutex, INFINITE, 0);
+}
 static inline void announce_change(Monitor *monitor) { WakeAllConditionVariable(&monitor->changed); }
 
 #else
@@ -46,7 +50,9 @@ static inline void *reserve_pages(size_t bytes) {
 #endif
   return start;
 }
-static inline bool commit_pages(void *start, size_t bytes) { return mprotect(start, bytes, PROT_READ | PROT_WRITE) == 0; }
+static inline bool commit_pages(void *start, size_t bytes) {
+  return mprotect(start, bytes, PROT_READ | PROT_WRITE) == 0;
+}
 // A fresh mapping, since macOS takes MADV_DONTNEED as a hint. It reads as zeros, and counts against no limit.
 static inline void decommit_pages(void *start, size_t bytes) {
   (void)mmap(start, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);

@@ -3,27 +3,27 @@
 #pragma once
 #include <windows.h>
 
-#define FOR_EACH_IMPORT(X) \
-  X(napi_add_env_cleanup_hook) \
-  X(napi_create_array) \
-  X(napi_create_async_work) \
-  X(napi_create_external) \
+#define FOR_EACH_IMPORT(X)            \
+  X(napi_add_env_cleanup_hook)        \
+  X(napi_create_array)                \
+  X(napi_create_async_work)           \
+  X(napi_create_external)             \
   X(napi_create_external_arraybuffer) \
-  X(napi_create_int32) \
-  X(napi_create_object) \
-  X(napi_create_promise) \
-  X(napi_create_string_utf8) \
-  X(napi_define_properties) \
-  X(napi_delete_async_work) \
-  X(napi_get_boolean) \
-  X(napi_get_cb_info) \
-  X(napi_get_value_external) \
-  X(napi_get_value_uint32) \
-  X(napi_queue_async_work) \
-  X(napi_remove_env_cleanup_hook) \
-  X(napi_resolve_deferred) \
-  X(napi_set_element) \
-  X(napi_set_named_property) \
+  X(napi_create_int32)                \
+  X(napi_create_object)               \
+  X(napi_create_promise)              \
+  X(napi_create_string_utf8)          \
+  X(napi_define_properties)           \
+  X(napi_delete_async_work)           \
+  X(napi_get_boolean)                 \
+  X(napi_get_cb_info)                 \
+  X(napi_get_value_external)          \
+  X(napi_get_value_uint32)            \
+  X(napi_queue_async_work)            \
+  X(napi_remove_env_cleanup_hook)     \
+  X(napi_resolve_deferred)            \
+  X(napi_set_element)                 \
+  X(napi_set_named_property)          \
   X(napi_throw_error)
 
 #define DECLARE_IMPORT(name) static __typeof__(name) *imported_##name;

@@ -16,10 +16,12 @@ int main(int count, char **arguments) {
     printf(format, sets[0]->name, sets[0]->lanes, sets[0]->largest_quad_level);
     return 0;
   }
-  int file = open(arguments[1], O_RDWR), requests = open(arguments[2], O_RDONLY), replies = open(arguments[3], O_WRONLY);
+  int file = open(arguments[1], O_RDWR), requests = open(arguments[2], O_RDONLY),
+      replies = open(arguments[3], O_WRONLY);
   size_t bytes = lseek(file, 0, SEEK_END);
   Machine *machine = create_machine(sets[0], atoi(arguments[4]));
-  if (mmap(grow_memory(machine, bytes), bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) == MAP_FAILED) return 1;
+  if (mmap(grow_memory(machine, bytes), bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) == MAP_FAILED)
+    return 1;
 
   struct {
     uint32_t is_shared;

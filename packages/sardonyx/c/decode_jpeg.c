@@ -33,18 +33,18 @@ static void on_progress(j_common_ptr common) {
 }
 
 // Inks are stored inverted, as Photoshop does, whether or not the file says so.
-static void cmyk_to_rgba(uint8_t* row, uint32_t width) {
-  for (uint8_t* pixel = row; pixel < row + width * RGBA; pixel += RGBA) {
+static void cmyk_to_rgba(uint8_t *row, uint32_t width) {
+  for (uint8_t *pixel = row; pixel < row + width * RGBA; pixel += RGBA) {
     for (int channel = 0; channel < 3; channel++) pixel[channel] = (pixel[channel] * pixel[3] + 127) / 255;
     pixel[3] = 255;
   }
 }
 
-static void grey_to_rgba(uint8_t* row, uint32_t width) {
-  for (int x = width - 1; x >= 0; x--) ((uint32_t*)row)[x] = 0xff000000 | row[x] * 0x010101;
+static void grey_to_rgba(uint8_t *row, uint32_t width) {
+  for (int x = width - 1; x >= 0; x--) ((uint32_t *)row)[x] = 0xff000000 | row[x] * 0x010101;
 }
 
-EMSCRIPTEN_KEEPALIVE void decode_jpeg(const uint8_t* file, uint32_t length) {
+EMSCRIPTEN_KEEPALIVE void decode_jpeg(const uint8_t *file, uint32_t length) {
   struct jpeg_decompress_struct jpeg;
   struct jpeg_error_mgr errors;
   struct jpeg_progress_mgr progress = {.progress_monitor = on_progress};
@@ -62,9 +62,9 @@ EMSCRIPTEN_KEEPALIVE void decode_jpeg(const uint8_t* file, uint32_t length) {
   if (jpeg.out_color_space == JCS_UNKNOWN) fail("it is neither grey, nor RGB, nor CMYK");
   jpeg_start_decompress(&jpeg);
   uint32_t width = jpeg.output_width;
-  uint8_t* pixels = allocate_pixels(width, jpeg.output_height);
+  uint8_t *pixels = allocate_pixels(width, jpeg.output_height);
   while (jpeg.output_scanline < jpeg.output_height) {
-    uint8_t* row = pixels + jpeg.output_scanline * width * RGBA;
+    uint8_t *row = pixels + jpeg.output_scanline * width * RGBA;
     jpeg_read_scanlines(&jpeg, &row, 1);
     if (jpeg.out_color_space == JCS_CMYK) cmyk_to_rgba(row, width);
     if (jpeg.out_color_space == JCS_GRAYSCALE) grey_to_rgba(row, width);

@@ -11,7 +11,7 @@
 
 static const uint8_t *next, *end;
 static png_infop info;
-static uint8_t* pixels;
+static uint8_t *pixels;
 
 // libpng silently drops a palette's transparency if that is too long or comes first, so we apply palettes ourselves.
 static bool has_palette;
@@ -21,7 +21,7 @@ static uint8_t palette[MOST_COLOURS][RGBA];
 static void deliver(png_structp png) {
   uint32_t width = png_get_image_width(png, info), height = png_get_image_height(png, info);
   for (uint32_t y = 0; has_palette && y < height; y++) {
-    uint8_t* row = pixels + y * width * RGBA;
+    uint8_t *row = pixels + y * width * RGBA;
     for (int x = width - 1; x >= 0; x--) memcpy(row + x * RGBA, palette[row[x]], RGBA);
   }
   deliver_pixels(pixels);
@@ -66,7 +66,7 @@ static int on_other_chunk(png_structp png, png_unknown_chunkp chunk) {
   return 1;
 }
 
-EMSCRIPTEN_KEEPALIVE void decode_png(const uint8_t* file, uint32_t length) {
+EMSCRIPTEN_KEEPALIVE void decode_png(const uint8_t *file, uint32_t length) {
   next = file;
   end = file + length;
   png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, on_warning);

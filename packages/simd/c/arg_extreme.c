@@ -40,11 +40,13 @@ OUTLINE int find_float_extreme(const float *row, const ArgExtreme *command) {
   int size = command->around.size, step = command->takes_last ? -1 : 1;
   float best = command->is_max ? extreme_of(row, size, true) : extreme_of(row, size, false);
   int position = command->takes_last ? size - 1 : 0;
-  ROLLED for (int start = command->takes_last ? size - LANES : 0; start >= 0; start += step * LANES, position += step * LANES) {
+  ROLLED for (int start = command->takes_last ? size - LANES : 0; start >= 0;
+              start += step * LANES, position += step * LANES) {
     Floats x = load(row + start);
     if (any((x == best) | (x != x))) break;
   }
-  while (row[position] < best || row[position] > best || (best != best && row[position] == row[position])) position += step;
+  while (row[position] < best || row[position] > best || (best != best && row[position] == row[position]))
+    position += step;
   return position;
 }
 

@@ -19,12 +19,13 @@ typedef struct {
 } QueryPanel;
 
 // c[r] = factor * c[r] + the sum of a[r, k] * b[k], for whole tiles of rows. Without a factor, c starts at zero.
-INLINE void multiply_panel(float *c, const float *a, int row_stride, int depth_stride, const float *b, int rows, int depth,
-                           const Floats *factor) {
+INLINE void multiply_panel(float *c, const float *a, int row_stride, int depth_stride, const float *b, int rows,
+                           int depth, const Floats *factor) {
   ROLLED for (int row = 0; row < rows; row += TILE_ROWS, c += TILE_ROWS * PANEL, a += TILE_ROWS * row_stride) {
     Floats sums[TILE_ROWS][2];
     UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
-      UNROLLED for (int v = 0; v < 2; v++) sums[r][v] = factor ? load(c + r * PANEL + v * LANES) * factor[v] : splat(0.0f);
+      UNROLLED for (int v = 0; v < 2; v++) sums[r][v] =
+          factor ? load(c + r * PANEL + v * LANES) * factor[v] : splat(0.0f);
     }
     const float *from = a;
     ROLLED for (const float *next = b, *end = b + depth * PANEL; next != end; next += PANEL, from += depth_stride) {
@@ -70,7 +71,8 @@ INLINE void open_panel(QueryPanel *panel, const Attention *command, const Head *
   const float *queries = head->queries + (ptrdiff_t)panel->start * command->query_stride;
   to_panel(panel->queries, queries, command->query_stride, panel->count, command->depth, command->scale);
   fill_floats(panel->results, splat(0.0f), (whole_vectors(command->columns) + TILE_ROWS) * PANEL);
-  Reach earliest = reach_of(command, head, panel->start), latest = reach_of(command, head, panel->start + panel->count - 1);
+  Reach earliest = reach_of(command, head, panel->start),
+        latest = reach_of(command, head, panel->start + panel->count - 1);
   panel->some = (Reach){earliest.first, latest.end};
   panel->all = (Reach){latest.first, earliest.end};
   ROLLED for (int lane = 0; lane < PANEL; lane++) {
@@ -85,23 +87,28 @@ INLINE void open_panel(QueryPanel *panel, const Attention *command, const Head *
 }
 
 // `mask` has room for a block.
-OUTLINE void mask_panel(float *scores, float *mask, const QueryPanel *panel, const Attention *command, const Head *head, int key, int count) {
+OUTLINE void mask_panel(float *scores, float *mask, const QueryPanel *panel, const Attention *command, const Head *head,
+                        int key, int count) {
   int size = count * PANEL;
   if (command->softcap > 0) {
     ROLLED for (int i = 0; i < size; i += LANES) store(scores + i, soft_capped(load(scores + i), command->softcap));
   }
   if (head->visible) {
-    to_panel(mask, head->visible + (ptrdiff_t)panel->start * command->visible_stride + key, command->visible_stride, panel->count, count, 1);
-    ROLLED for (int i = 0; i < size; i += LANES) store(scores + i, choose(load(mask + i) != 0.0f, load(scores + i), splat(command->fill)));
+    to_panel(mask, head->visible + (ptrdiff_t)panel->start * command->visible_stride + key, command->visible_stride,
+             panel->count, count, 1);
+    ROLLED for (int i = 0; i < size; i += LANES)
+        store(scores + i, choose(load(mask + i) != 0.0f, load(scores + i), splat(command->fill)));
   }
   if (head->bias) {
-    to_panel(mask, head->bias + (ptrdiff_t)panel->start * command->bias_stride + key, command->bias_stride, panel->count, count, 1);
+    to_panel(mask, head->bias + (ptrdiff_t)panel->start * command->bias_stride + key, command->bias_stride,
+             panel->count, count, 1);
     add_floats(scores, mask, size);
   }
   if (key >= panel->all.first && key + count <= panel->all.end) return;
   ROLLED for (int j = key; j < key + count; j++, scores += PANEL) {
     UNROLLED for (int v = 0; v < 2; v++) {
-      store(scores + v * LANES, choose((panel->first[v] <= j) & (panel->end[v] > j), load(scores + v * LANES), splat(-INF)));
+      store(scores + v * LANES,
+            choose((panel->first[v] <= j) & (panel->end[v] > j), load(scores + v * LANES), splat(-INF)));
     }
   }
 }
@@ -132,7 +139,8 @@ OUTLINE void close_panel(const QueryPanel *panel, const Attention *command, cons
     float *to = head->output + (ptrdiff_t)(panel->start + lane) * command->output_stride;
     for (int i = 0; i < command->columns; i += LANES) {
       Floats block[LANES];
-      UNROLLED for (int r = 0; r < LANES; r++) block[r] = (Floats)((Ints)(load(panel->results + (i + r) * PANEL + lane) * factor) & is_kept);
+      UNROLLED for (int r = 0; r < LANES; r++) block[r] =
+          (Floats)((Ints)(load(panel->results + (i + r) * PANEL + lane) * factor) & is_kept);
       transpose(block);
       ROLLED for (int r = 0; r < smaller(LANES, panel->count - lane); r++) {
         store_first(to + (ptrdiff_t)r * command->output_stride + i, block[r], command->columns - i);
@@ -158,10 +166,12 @@ void attention_kernel(const Attention *command, int tile, const Context *context
     panels[i].start = first + i * PANEL, panels[i].count = smaller(PANEL, end - panels[i].start);
     open_panel(&panels[i], command, &head);
   }
-  for (int block = reach_of(command, &head, first).first, last = reach_of(command, &head, end - 1).end; block < last; block += KEY_BLOCK) {
+  for (int block = reach_of(command, &head, first).first, last = reach_of(command, &head, end - 1).end; block < last;
+       block += KEY_BLOCK) {
     int staged = smaller(KEY_BLOCK, last - block);
     const uint8_t *key_rows = head.keys + (ptrdiff_t)block * command->key_stride * width_of_floats(command->key_type);
-    const uint8_t *value_rows = head.values + (ptrdiff_t)block * command->value_stride * width_of_floats(command->value_type);
+    const uint8_t *value_rows =
+        head.values + (ptrdiff_t)block * command->value_stride * width_of_floats(command->value_type);
     stage_rows(keys, depth, key_rows, command->key_stride, staged, command->depth, command->key_type);
     stage_rows(values, columns, value_rows, command->value_stride, staged, command->columns, command->value_type);
     // A tile of rows may reach past the block. What it finds there must not be subnormal, which is slow.

@@ -64,7 +64,8 @@ INLINE Ints is_cleared(const Attention *command, Floats sum) {
 }
 
 // Copies rows as floats, `stride` apart.
-INLINE void stage_rows(float *to, int stride, const uint8_t *from, ptrdiff_t from_stride, int rows, int length, int type) {
+INLINE void stage_rows(float *to, int stride, const uint8_t *from, ptrdiff_t from_stride, int rows, int length,
+                       int type) {
   for (int r = 0; r < rows; r++, to += stride, from += from_stride * width_of_floats(type)) {
     if (type == TYPE_FLOAT16) {
       ROLLED for (int i = 0; i < length; i += LANES) store(to + i, load_halves((const uint16_t *)from + i));

@@ -14,7 +14,8 @@ const void *read_block(const Cursor *cursor, const Context *context, int operand
 const void *read_again(const Cursor *cursor, const Context *context, int operand, int width, Reader *reader) {
   const void *start = run_start(cursor, context, operand, width);
   if (start != reader->start || cursor->length != reader->length || cursor->rows > reader->rows) {
-    *reader = (Reader){reader->buffer, start, read_block(cursor, context, operand, width, reader->buffer), cursor->rows, cursor->length};
+    *reader = (Reader){reader->buffer, start, read_block(cursor, context, operand, width, reader->buffer), cursor->rows,
+                       cursor->length};
   }
   return reader->elements;
 }

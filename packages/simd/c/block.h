@@ -21,15 +21,18 @@ INLINE bool next_elements(Cursor *cursor) {
 
 INLINE Grid grid_of(const Cursor *cursor, const Context *context, int operand, int width) {
   const Nest *nest = cursor->nest;
-  return (Grid){run_start(cursor, context, operand, width), outer_stride(nest, operand) * width, inner_stride(nest, operand) * width};
+  return (Grid){run_start(cursor, context, operand, width), outer_stride(nest, operand) * width,
+                inner_stride(nest, operand) * width};
 }
 
 INLINE bool is_consecutive(const Cursor *cursor, int operand) {
-  return inner_stride(cursor->nest, operand) == 1 && (cursor->rows == 1 || outer_stride(cursor->nest, operand) == cursor->length);
+  return inner_stride(cursor->nest, operand) == 1 &&
+         (cursor->rows == 1 || outer_stride(cursor->nest, operand) == cursor->length);
 }
 
 // An input's block: where it lies, or else in the buffer.
-const void *read_block(const Cursor *cursor, const Context *context, int operand, int width, void *buffer) SYMBOL(read_block);
+const void *read_block(const Cursor *cursor, const Context *context, int operand, int width, void *buffer)
+    SYMBOL(read_block);
 
 // A buffer of one operand's own, which remembers its block. A broadcast one is often the same again.
 typedef struct {
@@ -38,7 +41,8 @@ typedef struct {
   int rows, length;
 } Reader;
 
-const void *read_again(const Cursor *cursor, const Context *context, int operand, int width, Reader *reader) SYMBOL(read_again);
+const void *read_again(const Cursor *cursor, const Context *context, int operand, int width, Reader *reader)
+    SYMBOL(read_again);
 
 // Where whole vectors of the output's block can be written: in its place, or else in the buffer.
 void *block_target(const Cursor *cursor, const Context *context, int width, Buffer *buffer) SYMBOL(block_target);

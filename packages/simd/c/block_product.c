@@ -49,8 +49,8 @@ INLINE void put_spread(float *to, float value) { *to = value; }
 INLINE Floats get_spread(const float *from) { return load_splat(from); }
 #endif
 
-// A level is masked where it stands in its half of a word, which makes it too large by a power of two. So each number of
-// the row is divided by that, exactly, and put where its level lies. The sum of each block follows its numbers.
+// A level is masked where it stands in its half of a word, which makes it too large by a power of two. So each number
+// of the row is divided by that, exactly, and put where its level lies. The sum of each block follows its numbers.
 INLINE void prepare_row(const Blocks *matrix, const float *row, float *to, const int bits) {
   const int levels = 32 / bits;
   for (int k = 0; k < matrix->depth; to += SPREAD) {
@@ -70,11 +70,13 @@ INLINE void prepare_row(const Blocks *matrix, const float *row, float *to, const
 }
 
 // One prepared row by two panels: each block gives scale * (sum(a * level) - zero point * sum(a)).
-INLINE void multiply_directly(const Blocks *matrix, const float *row, const Panel *panels, float *totals, const int bits) {
+INLINE void multiply_directly(const Blocks *matrix, const float *row, const Panel *panels, float *totals,
+                              const int bits) {
   const int levels = 32 / bits, in_half = levels / 2, chains = REGISTERS >= 32 ? 2 : 1;
   const float *words[2] = {panels[0].words, panels[1].words};
   Ints masks[8];
-  UNROLLED for (int place = 0; place < in_half; place++) masks[place] = constant_bits(((1 << bits) - 1) << bits * place);
+  UNROLLED for (int place = 0; place < in_half; place++) masks[place] =
+      constant_bits(((1 << bits) - 1) << bits * place);
   fill_floats(totals, splat(0.0f), 2 * PANEL);
   for (int block = 0, blocks = blocks_of(matrix); block < blocks; block++, row += SPREAD) {
     Floats sums[2][4] = {0};
@@ -109,11 +111,11 @@ typedef struct {
   void (*multiply)(const Blocks *matrix, const float *row, const Panel *panels, float *totals);
 } FloatRoutines;
 
-#define DEFINE_FLOAT_ROUTINES(bits)                                                                                  \
-  OUTLINE void dequantise_##bits(const Blocks *m, Panel panel, float *to) { dequantise_panel(m, panel, to, bits); }  \
-  OUTLINE void prepare_##bits(const Blocks *m, const float *row, float *to) { prepare_row(m, row, to, bits); }       \
-  OUTLINE void directly_##bits(const Blocks *m, const float *row, const Panel *panels, float *totals) {              \
-    multiply_directly(m, row, panels, totals, bits);                                                                 \
+#define DEFINE_FLOAT_ROUTINES(bits)                                                                                 \
+  OUTLINE void dequantise_##bits(const Blocks *m, Panel panel, float *to) { dequantise_panel(m, panel, to, bits); } \
+  OUTLINE void prepare_##bits(const Blocks *m, const float *row, float *to) { prepare_row(m, row, to, bits); }      \
+  OUTLINE void directly_##bits(const Blocks *m, const float *row, const Panel *panels, float *totals) {             \
+    multiply_directly(m, row, panels, totals, bits);                                                                \
   }
 
 DEFINE_FLOAT_ROUTINES(2)
@@ -121,8 +123,9 @@ DEFINE_FLOAT_ROUTINES(4)
 DEFINE_FLOAT_ROUTINES(8)
 
 // By bits / 4.
-static const FloatRoutines float_routines[] = {
-    {dequantise_2, prepare_2, directly_2}, {dequantise_4, prepare_4, directly_4}, {dequantise_8, prepare_8, directly_8}};
+static const FloatRoutines float_routines[] = {{dequantise_2, prepare_2, directly_2},
+                                               {dequantise_4, prepare_4, directly_4},
+                                               {dequantise_8, prepare_8, directly_8}};
 
 void multiply_blocks(Product *product, const Blocks *matrix, ptrdiff_t column, const Context *context) {
   const FloatRoutines *routines = &float_routines[matrix->bits / 4];

@@ -33,7 +33,8 @@ void rotate_kernel(const Rotate *command, int tile, const Context *context) {
     if (last && first + command->length > command->positions) {
       return report_bad_index(context, first > command->positions ? first : command->positions, command->positions);
     }
-    const float *cosines = run_start(&cursor, context, COSINES, sizeof(float)), *sines = run_start(&cursor, context, SINES, sizeof(float));
+    const float *cosines = run_start(&cursor, context, COSINES, sizeof(float)),
+                *sines = run_start(&cursor, context, SINES, sizeof(float));
     rotate_row(run_start(&cursor, context, OUTPUT, sizeof(float)), run_start(&cursor, context, INPUT, sizeof(float)),
                cosines + first * command->pairs, sines + first * command->pairs, command);
   }
@@ -49,7 +50,8 @@ void append_kernel(const Append *command, int tile, const Context *context) {
   const uint8_t *fresh = run_start(&head, context, FRESH, command->width);
   size_t bytes = (size_t)command->size * command->width;
   int row = first_position(last, command->rows), end = smaller(row + command->rows, command->length);
-  for (; row < end; row++, fresh += (ptrdiff_t)command->fresh_stride * command->width) copy_bytes(cache + row * bytes, fresh, bytes);
+  for (; row < end; row++, fresh += (ptrdiff_t)command->fresh_stride * command->width)
+    copy_bytes(cache + row * bytes, fresh, bytes);
   if (command->is_in_place) return;
-  ROLLED for (size_t i = row * bytes; i < command->length * bytes; i += 2) *(uint16_t *)(cache + i) = 0;
+  ROLLED for (size_t i = row * bytes; i < command->length * bytes; i += 2) * (uint16_t *)(cache + i) = 0;
 }

@@ -7,9 +7,9 @@
 
 int width_of(int type) {
   static const uint8_t widths[] = {
-      [TYPE_FLOAT32] = 4, [TYPE_FLOAT64] = 8, [TYPE_INT64] = 8, [TYPE_INT32] = 4, [TYPE_UINT32] = 4,  [TYPE_INT16] = 2,
-      [TYPE_UINT16] = 2,  [TYPE_INT8] = 1,    [TYPE_UINT8] = 1, [TYPE_BOOL] = 1,  [TYPE_FLOAT16] = 2, [TYPE_BFLOAT16] = 2,
-      [TYPE_UINT64] = 8,
+      [TYPE_FLOAT32] = 4, [TYPE_FLOAT64] = 8,  [TYPE_INT64] = 8,  [TYPE_INT32] = 4, [TYPE_UINT32] = 4,
+      [TYPE_INT16] = 2,   [TYPE_UINT16] = 2,   [TYPE_INT8] = 1,   [TYPE_UINT8] = 1, [TYPE_BOOL] = 1,
+      [TYPE_FLOAT16] = 2, [TYPE_BFLOAT16] = 2, [TYPE_UINT64] = 8,
   };
   return widths[type];
 }
@@ -24,7 +24,7 @@ INLINE Ints encode_halves(Floats x) {
   return (Ints)choose(x != x, (Floats)constant_bits(0x7e00), (Floats)halves) | ((Ints)x >> 16 & 0x8000);
 }
 
-#define READ_INTS(ints)                                                                           \
+#define READ_INTS(ints)                                                                          \
   EACH_VECTOR store(to + i, as_floats ? __builtin_convertvector(ints, Floats) : (Floats)(ints)); \
   return
 
@@ -79,7 +79,8 @@ INLINE bool truncate_floats(float *to, const float *from, int count) {
 }
 
 INLINE bool convert_floats(void *to, int type, const float *from, int count, float *words) {
-  if (type == TYPE_FLOAT64) EACH_VECTOR *(WideFloats *)((double *)to + i) = __builtin_convertvector(load(from + i), WideFloats);
+  if (type == TYPE_FLOAT64)
+    EACH_VECTOR *(WideFloats *)((double *)to + i) = __builtin_convertvector(load(from + i), WideFloats);
   else if (type == TYPE_FLOAT16) EACH_VECTOR store_low_halves((uint16_t *)to + i, encode_halves(load(from + i)));
   else if (type == TYPE_BOOL) EACH_VECTOR store_low_bytes((uint8_t *)to + i, -(load(from + i) != 0.0f));
   else if (is_real(type) || type == TYPE_UINT32 || !truncate_floats(words, from, count)) return false;
@@ -91,7 +92,8 @@ INLINE bool convert_ints(void *to, int to_type, const void *from, int from_type,
   bool keeps_low_bits = !is_real(to_type) && to_type != TYPE_BOOL && width_of(to_type) <= 4;
   if (is_real(to_type) && to_type != TYPE_FLOAT32) return false;
   if (width_of(from_type) == 4 && keeps_low_bits) from_type = TYPE_INT32;
-  if (from_type == TYPE_UINT32 || (width_of(from_type) == 8 && !keeps_low_bits && !are_short(from, count))) return false;
+  if (from_type == TYPE_UINT32 || (width_of(from_type) == 8 && !keeps_low_bits && !are_short(from, count)))
+    return false;
   if (to_type == TYPE_FLOAT32) return read_ints(to, from, from_type, count, true), true;
   bool is_done = width_of(to_type) == 4;
   if (is_done || from_type != TYPE_INT32) read_ints(is_done ? to : words, from, from_type, count, false);
@@ -104,9 +106,11 @@ void convert(void *to, int to_type, const void *from, int from_type, int count) 
   if (from_type == TYPE_FLOAT16 && to_type == TYPE_FLOAT32) {
     EACH_VECTOR store((float *)to + i, load_halves((const uint16_t *)from + i));
   } else if (from_type == TYPE_FLOAT64 && to_type == TYPE_FLOAT32) {
-    EACH_VECTOR store((float *)to + i, __builtin_convertvector(*(const WideFloats *)((const double *)from + i), Floats));
-  } else if (from_type == TYPE_FLOAT32 ? !convert_floats(to, to_type, from, count, words)
-                                       : is_real(from_type) || !convert_ints(to, to_type, from, from_type, count, words)) {
+    EACH_VECTOR store((float *)to + i,
+                      __builtin_convertvector(*(const WideFloats *)((const double *)from + i), Floats));
+  } else if (from_type == TYPE_FLOAT32
+                 ? !convert_floats(to, to_type, from, count, words)
+                 : is_real(from_type) || !convert_ints(to, to_type, from, from_type, count, words)) {
     convert_each(to, to_type, from, from_type, count);
   }
 }
@@ -116,8 +120,10 @@ void store_floats_as(void *to, int type, const float *from, int count) {
   if (is_real(type) || width > 2) return convert(to, type, from, TYPE_FLOAT32, count);
   int levels = 1 << 8 * width, least = type == TYPE_INT8 || type == TYPE_INT16 ? -levels / 2 : 0;
   Floats low = splat(least), high = splat(least + levels - 1);
-  if (width == 1) EACH_VECTOR store_low_bytes((uint8_t *)to + i, (Ints)(saturate(load(from + i), low, high) + constant(ROUNDER)));
-  else EACH_VECTOR store_low_halves((uint16_t *)to + i, (Ints)(saturate(load(from + i), low, high) + constant(ROUNDER)));
+  if (width == 1)
+    EACH_VECTOR store_low_bytes((uint8_t *)to + i, (Ints)(saturate(load(from + i), low, high) + constant(ROUNDER)));
+  else
+    EACH_VECTOR store_low_halves((uint16_t *)to + i, (Ints)(saturate(load(from + i), low, high) + constant(ROUNDER)));
 }
 
 void cast_kernel(const Cast *command, int tile, const Context *context) {
@@ -126,7 +132,8 @@ void cast_kernel(const Cast *command, int tile, const Context *context) {
   Cursor cursor = cursor_for_tile(&command->nest, 2, tile, command->span);
   while (next_elements(&cursor)) {
     void *results = block_target(&cursor, context, width, &output);
-    convert(results, command->to, read_block(&cursor, context, 1, width_of(command->from), &input), command->from, block_size(&cursor));
+    convert(results, command->to, read_block(&cursor, context, 1, width_of(command->from), &input), command->from,
+            block_size(&cursor));
     write_block(&cursor, context, width, results);
   }
 }

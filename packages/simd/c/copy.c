@@ -7,7 +7,8 @@
 #define SHORT_ROW 6
 #define SQUARE 16
 
-INLINE void copy_each(uint8_t *to, ptrdiff_t to_step, const uint8_t *from, ptrdiff_t from_step, int count, const int width) {
+INLINE void copy_each(uint8_t *to, ptrdiff_t to_step, const uint8_t *from, ptrdiff_t from_step, int count,
+                      const int width) {
   ROLLED for (; count >= 4; count -= 4) {
     UNROLLED for (int i = 0; i < 4; i++, to += to_step, from += from_step) copy_element(to, from, width);
   }
@@ -18,7 +19,9 @@ INLINE void copy_each(uint8_t *to, ptrdiff_t to_step, const uint8_t *from, ptrdi
 INLINE Ints repeated_element(const uint8_t *from, int width) {
   typedef int64_t Longs __attribute__((vector_size(sizeof(Ints))));
   if (width == 8) return (Ints)((Longs){0} + *(const int64_t *)from);
-  return (Ints){0} + (int32_t)(width == 4 ? *(const uint32_t *)from : width == 2 ? *(const uint16_t *)from * 0x10001u : *from * 0x1010101u);
+  return (Ints){0} + (int32_t)(width == 4   ? *(const uint32_t *)from
+                               : width == 2 ? *(const uint16_t *)from * 0x10001u
+                                            : *from * 0x1010101u);
 }
 
 OUTLINE void copy_rows(Grid to, Grid from, int rows, int count, int width) {
@@ -38,13 +41,15 @@ OUTLINE void copy_rows(Grid to, Grid from, int rows, int count, int width) {
 
 // Writes up to SQUARE rows, which are columns of the source. It reads and writes a square in whole cache lines, since
 // rows that lie a power of two apart would push one another out of the cache.
-OUTLINE void transpose_words(uint8_t *to, ptrdiff_t row_step, const uint8_t *from, ptrdiff_t step, int rows, int count) {
+OUTLINE void transpose_words(uint8_t *to, ptrdiff_t row_step, const uint8_t *from, ptrdiff_t step, int rows,
+                             int count) {
   for (int first = 0; first < count; first += SQUARE, to += SQUARE * sizeof(float)) {
     Floats square[SQUARE][SQUARE / LANES];
     int columns = smaller(SQUARE, count - first);
     ROLLED for (int column = 0; column < columns; column += LANES) {
       const float *sources[LANES];
-      UNROLLED for (int i = 0; i < LANES; i++) sources[i] = (const float *)(from + smaller(first + column + i, count - 1) * step);
+      UNROLLED for (int i = 0; i < LANES; i++) sources[i] =
+          (const float *)(from + smaller(first + column + i, count - 1) * step);
       ROLLED for (int row = 0; row < rows; row += LANES) {
         Floats part[LANES];
         UNROLLED for (int i = 0; i < LANES; i++) part[i] = load(sources[i] + row);
@@ -61,7 +66,8 @@ OUTLINE void transpose_words(uint8_t *to, ptrdiff_t row_step, const uint8_t *fro
 }
 
 // The same for rows of at least SQUARE bytes. The last square overlaps the one before.
-OUTLINE void transpose_bytes(uint8_t *to, ptrdiff_t row_step, const uint8_t *from, ptrdiff_t step, int rows, int count) {
+OUTLINE void transpose_bytes(uint8_t *to, ptrdiff_t row_step, const uint8_t *from, ptrdiff_t step, int rows,
+                             int count) {
   typedef uint8_t Row __attribute__((vector_size(SQUARE), aligned(1), may_alias));
   for (int next = 0; next < count; next += SQUARE) {
     int column = smaller(next, count - SQUARE);
@@ -75,7 +81,7 @@ OUTLINE void transpose_bytes(uint8_t *to, ptrdiff_t row_step, const uint8_t *fro
         after[2 * i + 1] = __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
       }
     }
-    ROLLED for (int i = 0; i < rows; i++) *(Row *)(to + i * row_step + column) = squares[0][i];
+    ROLLED for (int i = 0; i < rows; i++) * (Row *)(to + i * row_step + column) = squares[0][i];
   }
 }
 
@@ -87,16 +93,19 @@ void copy_grid(Grid to, Grid from, int rows, int count, int width) {
   if (from.row_step == 0 && to.step == width && to.row_step == (ptrdiff_t)bytes && count < LONG_RUN) {
     // One row is repeated, by doubling what is there.
     copy_rows(to, from, 1, count, width);
-    for (size_t done = bytes; done < total; done *= 2) copy_bytes(to.start + done, to.start, done < total - done ? done : total - done);
+    for (size_t done = bytes; done < total; done *= 2)
+      copy_bytes(to.start + done, to.start, done < total - done ? done : total - done);
     return;
   }
   if (to.step == width && from.step == width && (bytes == 2 || bytes == 4 || bytes == 8)) {
     return copy_rows(turned_grid(to), turned_grid(from), 1, rows, bytes);
   }
-  bool fills_squares = width == 4 ? rows >= LANES / 2 && count > larger(LANES / 2, 3) : width == 1 && rows >= SQUARE / 2 && count >= SQUARE;
+  bool fills_squares = width == 4 ? rows >= LANES / 2 && count > larger(LANES / 2, 3)
+                                  : width == 1 && rows >= SQUARE / 2 && count >= SQUARE;
   if (fills_squares && to.step == width && from.row_step == width && from.step != width) {
     for (; rows > 0; rows -= SQUARE, to.start += SQUARE * to.row_step, from.start += SQUARE * width) {
-      (width == 1 ? transpose_bytes : transpose_words)(to.start, to.row_step, from.start, from.step, smaller(rows, SQUARE), count);
+      (width == 1 ? transpose_bytes : transpose_words)(to.start, to.row_step, from.start, from.step,
+                                                       smaller(rows, SQUARE), count);
     }
   } else if (count < SHORT_ROW && count < rows) copy_rows(turned_grid(to), turned_grid(from), count, rows, width);
   else copy_rows(to, from, rows, count, width);
@@ -107,6 +116,7 @@ void copy_kernel(const Copy *command, int tile, const Context *context) {
   int width = command->width, run = smaller(nest->dims[nest->rank - 1], INT32_MAX / SQUARE);
   Cursor cursor = cursor_for_tile(nest, 2, tile, command->span);
   while (next_block(&cursor, larger(4 * BLOCK, SQUARE * run))) {
-    copy_grid(grid_of(&cursor, context, 0, width), grid_of(&cursor, context, 1, width), cursor.rows, cursor.length, width);
+    copy_grid(grid_of(&cursor, context, 0, width), grid_of(&cursor, context, 1, width), cursor.rows, cursor.length,
+              width);
   }
 }

@@ -33,7 +33,8 @@ OUTLINE void score_rows(float *scores, const float *query, const float *keys, pt
   }
 }
 
-INLINE void blend_vectors(float *result, const float *weights, const float *values, ptrdiff_t stride, int count, const int vectors) {
+INLINE void blend_vectors(float *result, const float *weights, const float *values, ptrdiff_t stride, int count,
+                          const int vectors) {
   Floats sums[MOST_COLUMN_VECTORS];
   UNROLLED for (int v = 0; v < vectors; v++) sums[v] = splat(0.0f);
   ROLLED for (int j = 0; j < count; j++, values += stride) {
@@ -43,7 +44,8 @@ INLINE void blend_vectors(float *result, const float *weights, const float *valu
   UNROLLED for (int v = 0; v < vectors; v++) store(result + v * LANES, load(result + v * LANES) + sums[v]);
 }
 
-OUTLINE void blend_rows(float *result, const float *weights, const float *values, ptrdiff_t stride, int count, int columns) {
+OUTLINE void blend_rows(float *result, const float *weights, const float *values, ptrdiff_t stride, int count,
+                        int columns) {
   int i = 0;
   for (; i + MOST_COLUMN_VECTORS * LANES <= columns; i += MOST_COLUMN_VECTORS * LANES) {
     blend_vectors(result + i, weights, values + i, stride, count, MOST_COLUMN_VECTORS);
@@ -63,7 +65,8 @@ INLINE const float *block_of(const Cached *rows, int first, int count, float *st
   ptrdiff_t row_bytes = rows->stride * width_of_floats(rows->type);
   const uint8_t *from = rows->start + first * row_bytes;
   for (int r = 0; r < ROW_BLOCK; r++) {
-    for (int i = 0; i < rows->length * width_of_floats(rows->type); i += 64) prefetch((uintptr_t)from + (2 * ROW_BLOCK + r) * row_bytes + i);
+    for (int i = 0; i < rows->length * width_of_floats(rows->type); i += 64)
+      prefetch((uintptr_t)from + (2 * ROW_BLOCK + r) * row_bytes + i);
   }
   int padded = whole_vectors(rows->length);
   bool is_ready = rows->type == TYPE_FLOAT32 && padded == rows->length && count == ROW_BLOCK;
@@ -91,7 +94,8 @@ OUTLINE float weigh_row(float *scores, Reach reach, const Attention *command, co
     largest = at_least(largest, choose(lanes_below(reach.end - j), score, largest));
   }
   float shift = extreme_of_lanes(largest, true), *seen = scores + reach.first;
-  return sum_of_exponentials(seen, reach.end - reach.first, shift, seen) + weight_of(splat(head->sink), splat(shift))[0];
+  return sum_of_exponentials(seen, reach.end - reach.first, shift, seen) +
+         weight_of(splat(head->sink), splat(shift))[0];
 }
 
 // A tile is all the queries of `span` heads, which share their keys.
@@ -121,24 +125,29 @@ void decode_attention_kernel(const DecodeAttention *decoding, int tile, const Co
   Cached keys = {heads->keys, command->key_stride, command->depth, command->key_type};
   for (int key = first; key < end; key += ROW_BLOCK) {
     const float *block = block_of(&keys, key, smaller(ROW_BLOCK, end - key), staging, &stride);
-    for (int r = 0; r < rows; r++) score_rows(scores + r * row_stride + key, own_queries + r * row_stride, block, stride, depth);
+    for (int r = 0; r < rows; r++)
+      score_rows(scores + r * row_stride + key, own_queries + r * row_stride, block, stride, depth);
   }
   float sums[MOST_DECODED_ROWS];
-  for (int r = 0; r < rows; r++) sums[r] = weigh_row(scores + r * row_stride, reaches[r], command, &heads[r / queries], r % queries);
+  for (int r = 0; r < rows; r++)
+    sums[r] = weigh_row(scores + r * row_stride, reaches[r], command, &heads[r / queries], r % queries);
 
   Cached values = {heads->values, command->value_stride, command->columns, command->value_type};
   for (int key = first; key < end; key += ROW_BLOCK) {
     const float *block = block_of(&values, key, smaller(ROW_BLOCK, end - key), staging, &stride);
     for (int r = 0; r < rows; r++) {
       int own = larger(key, reaches[r].first), count = smaller(key + ROW_BLOCK, reaches[r].end) - own;
-      if (count > 0) blend_rows(results + r * row_stride, scores + r * row_stride + own, block + (own - key) * stride, stride, count, columns);
+      if (count > 0)
+        blend_rows(results + r * row_stride, scores + r * row_stride + own, block + (own - key) * stride, stride, count,
+                   columns);
     }
   }
   for (int r = 0; r < rows; r++) {
     float *output = heads[r / queries].output + (ptrdiff_t)(r % queries) * command->output_stride;
     Ints is_kept = ~is_cleared(command, splat(sums[r]));
     ROLLED for (int i = 0; i < columns; i += LANES) {
-      store_first(output + i, (Floats)((Ints)(load(results + r * row_stride + i) / sums[r]) & is_kept), command->columns - i);
+      store_first(output + i, (Floats)((Ints)(load(results + r * row_stride + i) / sums[r]) & is_kept),
+                  command->columns - i);
     }
   }
 }

@@ -60,8 +60,8 @@ OUTLINE void slide_5_by_2(const Span *span) { slide(span, 5, 2); }
 // For any other window, each tap is a row of its own.
 OUTLINE void slide_single_taps(const Span *span) { slide(span, 1, 1); }
 
-INLINE const float **list_pixels(const Window *window, const float *line, const float *zeros, int x, int step, int count,
-                                 const float **to) {
+INLINE const float **list_pixels(const Window *window, const float *line, const float *zeros, int x, int step,
+                                 int count, const float **to) {
   ROLLED for (int i = 0; i < count; i++, x += step) {
     *to++ = line && is_inside(&window->axes[2], x) ? line + (ptrdiff_t)x * window->input_stride : zeros;
   }
@@ -99,7 +99,8 @@ void depthwise_kernel(const Depthwise *command, int tile, const Context *context
     ROLLED for (int i = 0; i < line_count; i++) has_all_lines &= lines[i] != NULL;
     for (int x = 0; x < across->output; x += DEPTHWISE_SPAN) {
       // Away from the padding, one list serves each span after it.
-      bool is_within = has_all_lines && tap_position(across, x, 0) >= 0 && tap_position(across, x + DEPTHWISE_SPAN - 1, taps - 1) < across->input;
+      bool is_within = has_all_lines && tap_position(across, x, 0) >= 0 &&
+                       tap_position(across, x + DEPTHWISE_SPAN - 1, taps - 1) < across->input;
       bool keeps_list = is_within && was_within;
       span.shift = keeps_list ? span.shift + (ptrdiff_t)DEPTHWISE_SPAN * stride * window->input_stride : 0;
       was_within = is_within;

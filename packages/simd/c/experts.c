@@ -3,12 +3,14 @@
 #include "blocks.h"
 
 // Scratch: what the product itself needs, then from `own_scratch` on a batch of rows and their results.
-INLINE void multiply_batch(const ExpertProduct *command, const Context *context, const int *chosen, int rows, int expert, int column) {
+INLINE void multiply_batch(const ExpertProduct *command, const Context *context, const int *chosen, int rows,
+                           int expert, int column) {
   const Blocks *matrix = &command->matrix;
   int columns = smaller(command->block_columns, matrix->columns - column), length = command->row_length;
   float *a = (float *)context->scratch + command->own_scratch, *c = a + EXPERT_BATCH * whole_vectors(length);
   const float *input = resolve(context, command->a), *bias = resolve(context, command->bias);
-  for (int r = 0; r < rows; r++) copy_floats(a + r * length, input + (ptrdiff_t)(chosen[r] / command->shared_by) * length, length);
+  for (int r = 0; r < rows; r++)
+    copy_floats(a + r * length, input + (ptrdiff_t)(chosen[r] / command->shared_by) * length, length);
 
   static const Epilogue nothing = {.low = -INF, .high = INF};
   Product product = {
@@ -31,7 +33,8 @@ INLINE void multiply_batch(const ExpertProduct *command, const Context *context,
     multiply_packed(&product, context->frame->tile, context->scratch);
   }
   float *output = (float *)resolve(context, command->c) + column;
-  for (int r = 0; r < rows; r++) copy_floats(output + (ptrdiff_t)chosen[r] * matrix->columns, c + r * product.c_stride, columns);
+  for (int r = 0; r < rows; r++)
+    copy_floats(output + (ptrdiff_t)chosen[r] * matrix->columns, c + r * product.c_stride, columns);
 }
 
 void expert_product_kernel(const ExpertProduct *command, int tile, const Context *context) {

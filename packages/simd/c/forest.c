@@ -3,7 +3,8 @@
 
 #define ROWS_TOGETHER 8
 
-// A branch goes to `next` if its test holds, and else to the node after that. A leaf's test never holds, and leads to itself.
+// A branch goes to `next` if its test holds, and else to the node after that. A leaf's test never holds, and leads to
+// itself.
 typedef struct {
   int32_t feature;
   // The test is that the feature lies between these, or is NaN and `takes_nan`.
@@ -48,7 +49,8 @@ void forest_kernel(const Forest *command, int tile, const Context *context) {
     for (int row = 0; row < count; row += ROWS_TOGETHER / trees_together) {
       const float *rows[ROWS_TOGETHER];
       int32_t nodes[ROWS_TOGETHER];
-      int real = trees_together > 1 ? smaller(ROWS_TOGETHER, command->trees - tree) : smaller(ROWS_TOGETHER, count - row);
+      int real =
+          trees_together > 1 ? smaller(ROWS_TOGETHER, command->trees - tree) : smaller(ROWS_TOGETHER, count - row);
       int row_step = trees_together == 1, tree_step = !row_step;
       ROLLED for (int r = 0; r < ROWS_TOGETHER; r++) {
         rows[r] = input + (ptrdiff_t)(row + smaller(r, real - 1) * row_step) * command->input_stride;
@@ -57,7 +59,8 @@ void forest_kernel(const Forest *command, int tile, const Context *context) {
       descend(nodes, branches, rows);
       ROLLED for (int r = 0; r < real; r++) {
         double *own = scores + (row + r * row_step) * targets;
-        ROLLED for (int vote = starts[nodes[r]]; vote < starts[nodes[r] + 1]; vote++) own[vote_targets[vote]] += weights[vote];
+        ROLLED for (int vote = starts[nodes[r]]; vote < starts[nodes[r] + 1]; vote++) own[vote_targets[vote]] +=
+            weights[vote];
       }
     }
   }

@@ -1,4 +1,5 @@
-// The discrete Fourier transform of any length, by Stockham's method, in double precision. Each lane has a line of its own.
+// The discrete Fourier transform of any length, by Stockham's method, in double precision. Each lane has a line of its
+// own.
 #include "nest.h"
 
 #define FOURIER_LINES (LANES / 2)
@@ -10,7 +11,9 @@ typedef struct {
 } Complex;
 
 INLINE Complex complex_sum(Complex a, Complex b) { return (Complex){a.real + b.real, a.imaginary + b.imaginary}; }
-INLINE Complex complex_difference(Complex a, Complex b) { return (Complex){a.real - b.real, a.imaginary - b.imaginary}; }
+INLINE Complex complex_difference(Complex a, Complex b) {
+  return (Complex){a.real - b.real, a.imaginary - b.imaginary};
+}
 
 // A root is its real and its imaginary part.
 INLINE Complex turned(Complex x, const double *root) {
@@ -89,9 +92,11 @@ void fourier_kernel(const Fourier *command, int tile, const Context *context) {
     if (cursor.remaining < FOURIER_LINES) fill_floats((float *)signal, splat(0.0f), command->length * 2 * LANES);
     for (; lines < FOURIER_LINES && next_run(&cursor, 1); lines++) {
       outputs[lines] = run_start(&cursor, context, 0, sizeof(float));
-      read_line(signal, lines, run_start(&cursor, context, 1, sizeof(float)), resolve(context, command->window), command);
+      read_line(signal, lines, run_start(&cursor, context, 1, sizeof(float)), resolve(context, command->window),
+                command);
     }
-    const Complex *result = fourier_transform(signal, signal + command->length, resolve(context, command->roots), command->length);
+    const Complex *result =
+        fourier_transform(signal, signal + command->length, resolve(context, command->roots), command->length);
     for (int lane = 0; lane < lines; lane++) write_line(outputs[lane], result, lane, command);
   }
 }

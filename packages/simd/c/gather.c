@@ -2,8 +2,8 @@
 #include "block.h"
 
 // Returns false after a bad index.
-INLINE bool pick_slices(uint8_t *to, const uint8_t *from, const uint8_t *indices, int first, int count, const Gather *command,
-                        const Context *context, size_t bytes, const bool is_element) {
+INLINE bool pick_slices(uint8_t *to, const uint8_t *from, const uint8_t *indices, int first, int count,
+                        const Gather *command, const Context *context, size_t bytes, const bool is_element) {
   int index_width = command->index_width, size = command->around.size;
   ROLLED for (int i = first; i < first + count; i++, to += bytes) {
     int index = read_index(indices, i, index_width, size, context);
@@ -33,14 +33,16 @@ void gather_kernel(const Gather *command, int tile, const Context *context) {
   size_t bytes = (size_t)around->inner * command->width;
   int slice = tile * command->span, end = tile_end(slice, command->span, around->outer * command->count);
   int position = slice % command->count;
-  const uint8_t *from = (const uint8_t *)resolve(context, command->input) + (size_t)(slice / command->count) * around->size * bytes;
+  const uint8_t *from =
+      (const uint8_t *)resolve(context, command->input) + (size_t)(slice / command->count) * around->size * bytes;
   uint8_t *to = (uint8_t *)resolve(context, command->output) + slice * bytes;
   const uint8_t *indices = resolve(context, command->indices);
   for (int count; slice < end; slice += count, to += count * bytes, from += around->size * bytes, position = 0) {
     count = smaller(end - slice, command->count - position);
     bool is_table = bytes == 1 && around->size == 256 && command->index_width == 4;
     if (is_table && look_up_levels(to, from, (const int32_t *)indices + position, count)) {
-      if (!pick_slices(to + (count & -4), from, indices, position + (count & -4), count & 3, command, context, 1, true)) return;
+      if (!pick_slices(to + (count & -4), from, indices, position + (count & -4), count & 3, command, context, 1, true))
+        return;
       continue;
     }
     bool is_done = bytes == 4   ? pick_slices(to, from, indices, position, count, command, context, 4, true)
@@ -50,12 +52,14 @@ void gather_kernel(const Gather *command, int tile, const Context *context) {
   }
 }
 
-#define REDUCE_INTO(Element, Wrapping)                                                                        \
-  {                                                                                                           \
-    Element held = *(Element *)to, update = *(const Element *)from;                                           \
-    if (reduction == REDUCTION_SUM) *(Wrapping *)to = (Wrapping)held + (Wrapping)update;                      \
-    else if (reduction == REDUCTION_PRODUCT) *(Wrapping *)to = (Wrapping)held * (Wrapping)update;             \
-    else *(Element *)to = (update != update) | (reduction == REDUCTION_MAX ? update > held : update < held) ? update : held; \
+#define REDUCE_INTO(Element, Wrapping)                                                                       \
+  {                                                                                                          \
+    Element held = *(Element *)to, update = *(const Element *)from;                                          \
+    if (reduction == REDUCTION_SUM) *(Wrapping *)to = (Wrapping)held + (Wrapping)update;                     \
+    else if (reduction == REDUCTION_PRODUCT) *(Wrapping *)to = (Wrapping)held * (Wrapping)update;            \
+    else                                                                                                     \
+      *(Element *)to =                                                                                       \
+          (update != update) | (reduction == REDUCTION_MAX ? update > held : update < held) ? update : held; \
   }
 
 INLINE void reduce_into(void *to, const void *from, int reduction, int type) {
@@ -65,7 +69,8 @@ INLINE void reduce_into(void *to, const void *from, int reduction, int type) {
   else REDUCE_INTO(double, double)
 }
 
-// Moves the elements of a block from or to the places of `data` that their indices name. Returns false after a bad index.
+// Moves the elements of a block from or to the places of `data` that their indices name. Returns false after a bad
+// index.
 INLINE bool move_elements(const Cursor *cursor, const Context *context, IndexedElements mode, const int width) {
   enum { DATA, INDICES, ELEMENTS };
   Grid data = grid_of(cursor, context, DATA, width), elements = grid_of(cursor, context, ELEMENTS, width);
@@ -74,7 +79,8 @@ INLINE bool move_elements(const Cursor *cursor, const Context *context, IndexedE
   for (int row = 0, rows = cursor->rows; row < rows; row++) {
     uint8_t *line = data.start + row * data.row_step, *element = elements.start + row * elements.row_step;
     const uint8_t *next = indices.start + row * indices.row_step;
-    ROLLED for (int left = cursor->length; left > 0; left--, line += data.step, element += elements.step, next += indices.step) {
+    ROLLED for (int left = cursor->length; left > 0;
+                left--, line += data.step, element += elements.step, next += indices.step) {
       int64_t index = index_at(next, 0, mode.index_width);
       if (__builtin_expect((uint64_t)index >= (uint64_t)mode.size, 0)) {
         if (mode.skips_outside && (index >= 0 || index < -mode.size)) continue;
@@ -110,7 +116,8 @@ void slices_kernel(const Slices *given, int tile, const Context *context) {
   uint8_t *data = resolve(context, command.data);
   const void *indices = resolve(context, command.indices);
   const int32_t *sizes = resolve(context, command.sizes);
-  int first = tile * command.span, end = tile_end(first, command.span, command.count), depth = command.depth, width = command.width;
+  int first = tile * command.span, end = tile_end(first, command.span, command.count), depth = command.depth,
+      width = command.width;
   size_t bytes = (size_t)command.length * width;
   uint8_t *slice = (uint8_t *)resolve(context, command.slices) + first * bytes;
   bool adds_vectors = command.reduction == REDUCTION_SUM && command.type == TYPE_FLOAT32 && command.length >= LANES;
@@ -124,6 +131,8 @@ void slices_kernel(const Slices *given, int tile, const Context *context) {
     uint8_t *place = data + start * bytes;
     if (!command.reduces) copy_bytes(command.scatters ? place : slice, command.scatters ? slice : place, bytes);
     else if (adds_vectors) add_floats((float *)place, (const float *)slice, command.length);
-    else ROLLED for (size_t j = 0; j < bytes; j += width) reduce_into(place + j, slice + j, command.reduction, command.type);
+    else
+      ROLLED for (size_t j = 0; j < bytes; j += width)
+          reduce_into(place + j, slice + j, command.reduction, command.type);
   }
 }

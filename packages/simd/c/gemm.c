@@ -13,7 +13,8 @@ INLINE void append_zeros(float *to, int count) {
 }
 
 // Copies the patches of `count` output pixels into rows. `lines` has room for the lines of a window.
-OUTLINE void gather_patches(const Window *window, const float *input, int first, int count, float *to, const float **lines) {
+OUTLINE void gather_patches(const Window *window, const float *input, int first, int count, float *to,
+                            const float **lines) {
   const Axis across = window->axes[2];
   int channels = window->channels, line_count = lines_of(window), line_length = across.kernel * channels;
   ptrdiff_t stride = window->input_stride;
@@ -64,7 +65,9 @@ void gemm_kernel(const Gemm *command, int tile, const Context *context) {
       .has_one_factor = command->has_one_factor,
   };
   const void *a_zero_point = resolve(context, command->a_zero_point);
-  if (a_zero_point) product.a_shift = command->a_type == TYPE_UINT8 ? 128 - *(const uint8_t *)a_zero_point : -*(const int8_t *)a_zero_point;
+  if (a_zero_point)
+    product.a_shift =
+        command->a_type == TYPE_UINT8 ? 128 - *(const uint8_t *)a_zero_point : -*(const int8_t *)a_zero_point;
   if (command->has_window) {
     float *patches = (float *)context->scratch + 2 * whole_vectors(lines_of(&command->window));
     gather_patches(&command->window, product.a, row, product.rows, patches, context->scratch);
@@ -72,7 +75,8 @@ void gemm_kernel(const Gemm *command, int tile, const Context *context) {
   }
 
   // Pairs are counted in bytes.
-  const uint8_t *b = run_start(&matrix, context, RIGHT, command->elements == ELEMENTS_PAIRS ? 1 : packed_width(command->elements));
+  const uint8_t *b =
+      run_start(&matrix, context, RIGHT, command->elements == ELEMENTS_PAIRS ? 1 : packed_width(command->elements));
   int end = tile_end(first_column, command->block_columns, command->columns);
   for (int column = first_column; column < end; column += product.columns) {
     product.columns = smaller(end - column, command->chunk_columns);

@@ -43,7 +43,7 @@ void quantise_rows_kernel(const QuantiseRows *command, int tile, const Context *
     for (int k = 0; k < padded; k += run) {
       const float *start = from + smaller(k, depth);
       to = run == QUANTISED_RUN ? quantise_run(to, start, depth - k, QUANTISED_RUN, per_word)
-                              : quantise_run(to, start, depth - k, QUANTISED_RUN / 2, per_word);
+                                : quantise_run(to, start, depth - k, QUANTISED_RUN / 2, per_word);
     }
   }
 }
@@ -55,7 +55,8 @@ typedef struct {
 } LevelShape;
 
 // Adds the products of one word of each column.
-INLINE void add_word(Ints sums[][4], const float *a, ptrdiff_t a_stride, const float **words, Ints mask, const LevelShape shape) {
+INLINE void add_word(Ints sums[][4], const float *a, ptrdiff_t a_stride, const float **words, Ints mask,
+                     const LevelShape shape) {
   const int vectors = 2 * shape.panels, size = plane_size(shape.bits);
   Ints packed[4];
   UNROLLED for (int v = 0; v < vectors; v++) {
@@ -78,22 +79,26 @@ INLINE void add_word(Ints sums[][4], const float *a, ptrdiff_t a_stride, const f
 }
 
 // Writes `totals` as `[rows][panels * PANEL]`.
-INLINE void multiply_level_tile(const Blocks *matrix, const float *a, ptrdiff_t a_stride, const Panel *given, float *totals,
-                                const LevelShape shape) {
+INLINE void multiply_level_tile(const Blocks *matrix, const float *a, ptrdiff_t a_stride, const Panel *given,
+                                float *totals, const LevelShape shape) {
   const int vectors = 2 * shape.panels, size = plane_size(shape.bits), planes = 32 / shape.bits / size;
-  const int run = shape.has_full_runs ? QUANTISED_RUN : run_of(matrix->block_size), words_in_run = run * shape.bits / 32;
+  const int run = shape.has_full_runs ? QUANTISED_RUN : run_of(matrix->block_size),
+            words_in_run = run * shape.bits / 32;
   Ints mask = constant_bits(((1 << shape.bits) - 1) * (size == 4 ? 0x01010101 : 0x00010001));
   const Panel panels[2] = {given[0], given[shape.panels - 1]};
   const float *words[2] = {panels[0].words, panels[1].words};
-  int runs_per_block = matrix->block_size / run, runs = blocks_of(matrix) * runs_per_block, shift = __builtin_ctz(runs_per_block);
+  int runs_per_block = matrix->block_size / run, runs = blocks_of(matrix) * runs_per_block,
+      shift = __builtin_ctz(runs_per_block);
   fill_floats(totals, splat(0.0f), shape.rows * vectors * LANES);
 
   ROLLED for (int done = 0; done < runs; done++, a += RUN_HEADER + run / size) {
     Ints sums[LEVEL_ROWS][4] = {0};
     if (shape.has_full_runs) {
-      UNROLLED for (int word = 0; word < words_in_run; word++) add_word(sums, a + RUN_HEADER + word * planes, a_stride, words, mask, shape);
+      UNROLLED for (int word = 0; word < words_in_run; word++)
+          add_word(sums, a + RUN_HEADER + word * planes, a_stride, words, mask, shape);
     } else {
-      ROLLED for (int word = 0; word < words_in_run; word++) add_word(sums, a + RUN_HEADER + word * planes, a_stride, words, mask, shape);
+      ROLLED for (int word = 0; word < words_in_run; word++)
+          add_word(sums, a + RUN_HEADER + word * planes, a_stride, words, mask, shape);
     }
     Floats scales[4], zeros[4];
     UNROLLED for (int v = 0; v < vectors; v++) {
@@ -137,7 +142,8 @@ void multiply_levels(const Product *p, const Blocks *matrix, ptrdiff_t column, c
   int kind = matrix->bits == 4 && matrix->block_size >= QUANTISED_RUN ? 3 : matrix->bits / 4;
   for (int i = 0; i < p->columns; i += 2 * PANEL) {
     int columns = smaller(2 * PANEL, p->columns - i), row = 0;
-    Panel panels[] = {panel_at(matrix, context, column + i), panel_at(matrix, context, column + i + (columns > PANEL ? PANEL : 0))};
+    Panel panels[] = {panel_at(matrix, context, column + i),
+                      panel_at(matrix, context, column + i + (columns > PANEL ? PANEL : 0))};
     for (; row + LEVEL_ROWS <= p->rows; row += LEVEL_ROWS) {
       for (int start = 0; start < columns; start += PANEL) {
         tall_level_tiles[kind](matrix, p->a + row * p->a_stride, p->a_stride, &panels[start / PANEL], totals);

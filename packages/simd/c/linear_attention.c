@@ -8,7 +8,8 @@ enum { READ_OUT, STATE, LINEAR_QUERIES, LINEAR_KEYS, LINEAR_VALUES, DECAYS, RATE
 #define STATE_STRIDE (STATE_VECTORS * LANES)
 
 // Multiplies each row of the state by its factor, if there are any, and sums the rows by `weights`.
-OUTLINE void read_state(Floats *result, float *state, const float *weights, const float *factors, int factor_stride, int rows) {
+OUTLINE void read_state(Floats *result, float *state, const float *weights, const float *factors, int factor_stride,
+                        int rows) {
   Floats sums[STATE_VECTORS] = {0};
   ROLLED for (int k = 0; k < rows; k++, state += STATE_STRIDE) {
     Floats weight = load_splat(weights + k);
@@ -26,7 +27,8 @@ OUTLINE void write_state(float *state, const float *key, const Floats *given, in
   UNROLLED for (int v = 0; v < STATE_VECTORS; v++) value[v] = given[v];
   ROLLED for (int k = 0; k < rows; k++, state += STATE_STRIDE) {
     Floats weight = load_splat(key + k);
-    UNROLLED for (int v = 0; v < STATE_VECTORS; v++) store(state + v * LANES, mul_add(weight, value[v], load(state + v * LANES)));
+    UNROLLED for (int v = 0; v < STATE_VECTORS; v++)
+        store(state + v * LANES, mul_add(weight, value[v], load(state + v * LANES)));
   }
 }
 
@@ -39,7 +41,8 @@ void linear_attention_kernel(const LinearAttention *command, int tile, const Con
   for (int k = 0; k < LINEAR_OPERANDS; k++) operands[k] = run_start(&head, context, k, sizeof(float));
   float *state = context->scratch, *factors = state + rows * STATE_STRIDE, *stored = operands[STATE] + column;
   if (columns < STATE_STRIDE) fill_floats(state, splat(0.0f), rows * STATE_STRIDE);
-  for (int k = 0; k < rows; k++) copy_floats(state + k * STATE_STRIDE, stored + (ptrdiff_t)k * command->columns, columns);
+  for (int k = 0; k < rows; k++)
+    copy_floats(state + k * STATE_STRIDE, stored + (ptrdiff_t)k * command->columns, columns);
 
   for (int token = 0; token < command->tokens; token++) {
     const float *key = operands[LINEAR_KEYS], *decay = operands[DECAYS], *rate = operands[RATES];
@@ -58,5 +61,6 @@ void linear_attention_kernel(const LinearAttention *command, int tile, const Con
       if (operands[k]) operands[k] += command->token_strides[k];
     }
   }
-  for (int k = 0; k < rows; k++) copy_floats(stored + (ptrdiff_t)k * command->columns, state + k * STATE_STRIDE, columns);
+  for (int k = 0; k < rows; k++)
+    copy_floats(stored + (ptrdiff_t)k * command->columns, state + k * STATE_STRIDE, columns);
 }

@@ -18,7 +18,9 @@ INLINE Floats polynomial(Floats x, const float *coefficients, int count) {
 INLINE Floats clamp(Floats x, Floats low, Floats high) { return at_most(at_least(x, low), high); }
 // A clamp in which NaN becomes `low`, as it does in a quantiser.
 INLINE Floats saturate(Floats x, Floats low, Floats high) { return at_most(at_least(low, x), high); }
-INLINE Floats with_sign_of(Floats magnitude, Floats x) { return (Floats)((Ints)magnitude | ((Ints)x & (Ints)constant(-0.0f))); }
+INLINE Floats with_sign_of(Floats magnitude, Floats x) {
+  return (Floats)((Ints)magnitude | ((Ints)x & (Ints)constant(-0.0f)));
+}
 
 // 2^x on [-0.5, 0.5].
 INLINE Floats exp2_of_fraction(Floats x) {
@@ -90,7 +92,8 @@ INLINE Floats normal_tail(Floats x) {
 
 INLINE Floats error_function(Floats x) {
   Floats magnitude = absolute(x);
-  Floats near_zero = magnitude * POLYNOMIAL(x * x, 0.00451231226f, -0.0266469579f, 0.112809912f, -0.376125126f, 1.12837916f);
+  Floats near_zero =
+      magnitude * POLYNOMIAL(x * x, 0.00451231226f, -0.0266469579f, 0.112809912f, -0.376125126f, 1.12837916f);
   Floats tail = normal_tail(at_most(magnitude * constant(1.41421356f), constant(NORMAL_TAIL_END)));
   return with_sign_of(choose(magnitude < constant(0.6f), near_zero, constant(1.0f) - (tail + tail)), x);
 }

@@ -46,19 +46,23 @@ INLINE Floats add_product(Floats sum, Floats x, Floats weights, const int elemen
   return mul_add_in_place(x, weights, sum);
 }
 
-INLINE void add_products(Floats sums[][MOST_VECTORS], const float **a, const uint8_t **b, const int count, const Shape shape) {
+INLINE void add_products(Floats sums[][MOST_VECTORS], const float **a, const uint8_t **b, const int count,
+                         const Shape shape) {
   const int width = packed_width(shape.elements);
   UNROLLED for (int k = 0; k < count; k++) {
     Floats weights[MOST_VECTORS];
     UNROLLED for (int v = 0; v < 2 * shape.panels; v++) {
       const void *from = b[v / 2] + (k * PANEL + v % 2 * LANES) * width;
-      weights[v] = shape.elements == ELEMENTS_PAIRS ? (Floats)load_byte_pairs(from) : shape.elements == ELEMENTS_HALVES ? load_halves(from) : load(from);
+      weights[v] = shape.elements == ELEMENTS_PAIRS    ? (Floats)load_byte_pairs(from)
+                   : shape.elements == ELEMENTS_HALVES ? load_halves(from)
+                                                       : load(from);
       // GCC would load them again for each row.
       if (!HAS_ENGINE_TILES && shape.rows > 1) weights[v] = in_order(weights[v]);
     }
     UNROLLED for (int r = 0; r < shape.rows; r++) {
       Floats x = shape.is_spread ? load(a[0] + (k * shape.rows + r) * LANES) : load_splat(a[r] + k);
-      UNROLLED for (int v = 0; v < 2 * shape.panels; v++) sums[r][v] = add_product(sums[r][v], x, weights[v], shape.elements);
+      UNROLLED for (int v = 0; v < 2 * shape.panels; v++) sums[r][v] =
+          add_product(sums[r][v], x, weights[v], shape.elements);
     }
   }
   UNROLLED for (int i = 0; i < shape.panels; i++) b[i] += count * PANEL * width;
@@ -122,7 +126,8 @@ INLINE void multiply_tile(const Pass *p, const uint8_t *panel, int column, int c
   store_last_panel(c, c_stride, last_panel, rows, columns);
 }
 
-// Where vectors are long, many layers have no more columns than one vector holds. The other half of the panel is padding.
+// Where vectors are long, many layers have no more columns than one vector holds. The other half of the panel is
+// padding.
 OUTLINE void multiply_half_panel(const Pass *p, int rows, int column, int columns) {
   const float *a[MOST_ROWS], *b = (const float *)(p->b + column / PANEL * p->panel_stride);
   Floats sums[MOST_ROWS];
@@ -165,7 +170,8 @@ INLINE void multiply_strip(const Pass *p, int column, int end, const Shape shape
 // A low tile would wait on its own sums, so it is made wider. With enough registers, every tile is.
 #if REGISTERS >= 32
 #define DEFINE_WIDE_STRIPS(kind) \
-  DEFINE_WIDE(kind, 1, 4) DEFINE_WIDE(kind, 2, 2) DEFINE_WIDE(kind, 3, 2) DEFINE_WIDE(kind, 4, 2) DEFINE_WIDE(kind, 5, 2)
+  DEFINE_WIDE(kind, 1, 4)        \
+  DEFINE_WIDE(kind, 2, 2) DEFINE_WIDE(kind, 3, 2) DEFINE_WIDE(kind, 4, 2) DEFINE_WIDE(kind, 5, 2)
 #define WIDE_STRIPS(kind) NULL, kind##_wide_1, kind##_wide_2, kind##_wide_3, kind##_wide_4, kind##_wide_5
 DEFINE_WIDE(FLOATS, 6, 2)
 #define TALLEST_WIDE_STRIP FLOATS_wide_6
@@ -176,11 +182,11 @@ DEFINE_WIDE(FLOATS, 6, 2)
 #endif
 
 // Integer products need one more register, so their tiles end at five rows.
-#define DEFINE_STRIPS(kind)              \
-  DEFINE_WIDE_STRIPS(kind)               \
-  DEFINE_NARROW(kind, low, 1, 1, false)  \
-  DEFINE_NARROW(kind, low, 2, 1, false)  \
-  DEFINE_NARROW(kind, low, 3, 1, false)  \
+#define DEFINE_STRIPS(kind)             \
+  DEFINE_WIDE_STRIPS(kind)              \
+  DEFINE_NARROW(kind, low, 1, 1, false) \
+  DEFINE_NARROW(kind, low, 2, 1, false) \
+  DEFINE_NARROW(kind, low, 3, 1, false) \
   DEFINE_TALL(kind, 4) DEFINE_TALL(kind, 5)
 #define LOW_STRIPS(kind) NULL, kind##_low_1, kind##_low_2, kind##_low_3
 #define TALL_STRIPS(kind) LOW_STRIPS(kind), kind##_tall_4, kind##_tall_5

@@ -30,7 +30,8 @@ typedef struct {
 
 void multiply(const Product *product, int tile_shape) SYMBOL(multiply);
 
-// The same where B may be float16. For more than a few rows it is widened into `scratch`, which must hold all its panels.
+// The same where B may be float16. For more than a few rows it is widened into `scratch`, which must hold all its
+// panels.
 void multiply_packed(const Product *product, int tile_shape, float *scratch) SYMBOL(multiply_packed);
 
 // The size of one element of a packed B.

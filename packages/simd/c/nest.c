@@ -2,12 +2,14 @@
 
 INLINE void move_along(Cursor *cursor, int axis, int step) {
   cursor->counters[axis] += step;
-  ROLLED for (int k = 0; k < cursor->operands; k++) cursor->offsets[k] += (ptrdiff_t)step * cursor->nest->strides[k][axis];
+  ROLLED for (int k = 0; k < cursor->operands; k++) cursor->offsets[k] +=
+      (ptrdiff_t)step * cursor->nest->strides[k][axis];
 }
 
 Cursor cursor_at(const Nest *nest, int operands, int first, int count) {
   Cursor cursor = {.nest = nest, .operands = operands, .remaining = count};
-  for (int axis = nest->rank - 1; first > 0; first /= nest->dims[axis--]) move_along(&cursor, axis, first % nest->dims[axis]);
+  for (int axis = nest->rank - 1; first > 0; first /= nest->dims[axis--])
+    move_along(&cursor, axis, first % nest->dims[axis]);
   return cursor;
 }
 

@@ -20,7 +20,8 @@ void softmax_kernel(const Softmax *command, int tile, const Context *context) {
   }
 }
 
-OUTLINE void normalise_row(float *to, const float *from, const float *scale, const float *bias, const LayerNorm *command) {
+OUTLINE void normalise_row(float *to, const float *from, const float *scale, const float *bias,
+                           const LayerNorm *command) {
   int count = command->columns;
   // The variance is taken around the mean, in a pass of its own, so that a large mean does not cancel it.
   float mean = command->is_rms ? 0 : sum_around(from, count, 0, false) / count;

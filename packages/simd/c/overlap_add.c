@@ -23,8 +23,8 @@ typedef struct {
   const float *values, *weights;
 } Term;
 
-INLINE void add_terms(float *to, const float *bias, const Term *terms, int count, ptrdiff_t offset, int channel, int remaining,
-                      const int vectors, const bool is_weighted) {
+INLINE void add_terms(float *to, const float *bias, const Term *terms, int count, ptrdiff_t offset, int channel,
+                      int remaining, const int vectors, const bool is_weighted) {
   Floats sums[4];
   UNROLLED for (int v = 0; v < vectors; v++) sums[v] = bias ? load(bias + channel + v * LANES) : splat(0.0f);
   ROLLED for (const Term *term = terms; term < terms + count; term++) {
@@ -33,14 +33,18 @@ INLINE void add_terms(float *to, const float *bias, const Term *terms, int count
       sums[v] = is_weighted ? mul_add(value, load(term->weights + offset + v * LANES), sums[v]) : sums[v] + value;
     }
   }
-  UNROLLED for (int v = 0; v < vectors; v++) store_first(to + channel + v * LANES, sums[v], vectors > 1 ? LANES : remaining);
+  UNROLLED for (int v = 0; v < vectors; v++)
+      store_first(to + channel + v * LANES, sums[v], vectors > 1 ? LANES : remaining);
 }
 
-INLINE void sum_pixel(float *to, const float *bias, const Term *terms, int count, int groups, int channels, ptrdiff_t group_size, const bool is_weighted) {
+INLINE void sum_pixel(float *to, const float *bias, const Term *terms, int count, int groups, int channels,
+                      ptrdiff_t group_size, const bool is_weighted) {
   for (int group = 0; group < groups; group++) {
     int i = 0, start = group * channels;
-    ROLLED for (; i + 4 * LANES <= channels; i += 4 * LANES) add_terms(to, bias, terms, count, group * group_size + i, start + i, LANES, 4, is_weighted);
-    ROLLED for (; i < channels; i += LANES) add_terms(to, bias, terms, count, group * group_size + i, start + i, channels - i, 1, is_weighted);
+    ROLLED for (; i + 4 * LANES <= channels; i += 4 * LANES)
+        add_terms(to, bias, terms, count, group * group_size + i, start + i, LANES, 4, is_weighted);
+    ROLLED for (; i < channels; i += LANES)
+        add_terms(to, bias, terms, count, group * group_size + i, start + i, channels - i, 1, is_weighted);
   }
 }
 

@@ -21,7 +21,8 @@ OUTLINE void pack_rows(const Pack *command, float *to, const float *from, int co
     }
   }
   for (; row < depth; row++) {
-    ROLLED for (int i = 0; i < PANEL; i++) to[row * PANEL + i] = i < columns ? from[row * row_stride + i * column_stride] : 0;
+    ROLLED for (int i = 0; i < PANEL; i++) to[row * PANEL + i] =
+        i < columns ? from[row * row_stride + i * column_stride] : 0;
   }
 }
 
@@ -34,7 +35,8 @@ void pack_kernel(const Pack *command, int tile, const Context *context) {
   for (int panel = first; panel < tile_end(first, command->span, panels); panel++) {
     for (int tap = 0; tap < command->taps; tap++) {
       float *to = packed + ((ptrdiff_t)panel * command->taps + tap) * command->depth * PANEL;
-      const float *from = source + (ptrdiff_t)panel * PANEL * command->column_stride + (ptrdiff_t)tap * command->tap_stride;
+      const float *from =
+          source + (ptrdiff_t)panel * PANEL * command->column_stride + (ptrdiff_t)tap * command->tap_stride;
       pack_rows(command, to, from, smaller(PANEL, command->columns - panel * PANEL));
     }
   }

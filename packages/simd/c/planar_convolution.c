@@ -40,7 +40,8 @@ INLINE void convolve_row(const PlanarRow *row, const int filters, const int vect
     UNROLLED for (int f = 0; f < filters; f++) {
       UNROLLED for (int v = 0; v < vectors; v++) store(to + f * stride + v * LANES, clamp(sums[f][v], low, high));
     }
-    ROLLED for (int f = 0; !is_whole && f < filters; f++) copy_floats(row->output + f * row->output_stride + x, last + f * stride, row->count - x);
+    ROLLED for (int f = 0; !is_whole && f < filters; f++)
+        copy_floats(row->output + f * row->output_stride + x, last + f * stride, row->count - x);
   }
 }
 

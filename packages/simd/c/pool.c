@@ -19,7 +19,8 @@ INLINE void pool_vectors(const float *const *pixels, int count, float *to, int c
   }
 }
 
-INLINE void pool_pixel(const float *const *pixels, int count, float *to, int channels, float divisor, const bool is_max) {
+INLINE void pool_pixel(const float *const *pixels, int count, float *to, int channels, float divisor,
+                       const bool is_max) {
   int channel = 0;
   for (; channel + POOL_VECTORS * LANES <= channels; channel += POOL_VECTORS * LANES) {
     pool_vectors(pixels, count, to, channel, LANES, splat(divisor), POOL_VECTORS, is_max);
@@ -30,8 +31,8 @@ INLINE void pool_pixel(const float *const *pixels, int count, float *to, int cha
 }
 
 // The first maximum of each channel, and where it lies among the `places` of the pixels. A NaN beats any number.
-OUTLINE void find_maxima(const float *const *pixels, const int32_t *places, int count, float *to, int64_t *indices, int channels,
-                         int64_t first_plane, int plane) {
+OUTLINE void find_maxima(const float *const *pixels, const int32_t *places, int count, float *to, int64_t *indices,
+                         int channels, int64_t first_plane, int plane) {
   for (int channel = 0; channel < channels; channel += LANES) {
     Floats best = count > 0 ? load(pixels[0] + channel) : splat(-INF);
     Ints found = (Ints){0} + (count > 0 ? places[0] : 0);
@@ -63,7 +64,8 @@ INLINE void list_line_places(const Pool *command, Pixel pixel, int32_t *places) 
 
 // The taps that fall on the input or its declared padding, and not beyond, where ceil_mode may reach.
 INLINE int padded_taps(const Axis *axis, int output) {
-  return smaller(axis->kernel, divide_up(axis->input + axis->pad_after - tap_position(axis, output, 0), axis->dilation));
+  return smaller(axis->kernel,
+                 divide_up(axis->input + axis->pad_after - tap_position(axis, output, 0), axis->dilation));
 }
 
 // A tile is some output pixels. Scratch: the lines and the pixels of a window, and their places.
@@ -74,8 +76,10 @@ void pool_kernel(const Pool *command, int tile, const Context *context) {
   int32_t *places = (int32_t *)(pixels + taps_of(window)), *line_places = places + taps_of(window);
   float *output = resolve(context, command->output);
   int64_t *indices = resolve(context, command->indices);
-  int first = tile * command->span, end = tile_end(first, command->span, command->pixels), line_count = lines_of(window);
-  int plane = axes[0].input * axes[1].input * axes[2].input, place_step = command->is_column_major ? axes[0].input * axes[1].input : 1;
+  int first = tile * command->span, end = tile_end(first, command->span, command->pixels),
+      line_count = lines_of(window);
+  int plane = axes[0].input * axes[1].input * axes[2].input,
+      place_step = command->is_column_major ? axes[0].input * axes[1].input : 1;
   const Axis across = axes[2];
   ptrdiff_t stride = window->input_stride;
   Pixel pixel = pixel_at(window, first);
@@ -97,7 +101,8 @@ void pool_kernel(const Pool *command, int tile, const Context *context) {
     float *to = output + (ptrdiff_t)index * command->output_stride;
     if (indices) {
       int channels = window->channels;
-      find_maxima(pixels, places, count, to, indices + (ptrdiff_t)index * channels, channels, (int64_t)pixel.image * channels, plane);
+      find_maxima(pixels, places, count, to, indices + (ptrdiff_t)index * channels, channels,
+                  (int64_t)pixel.image * channels, plane);
       continue;
     }
     if (command->is_max) {

@@ -18,7 +18,8 @@ void pack_bytes_kernel(const PackBytes *packing, int tile, const Context *contex
   for (int panel = first; panel < tile_end(first, command->span, panels); panel++) {
     int columns = smaller(PANEL, command->columns - panel * PANEL);
     for (int tap = 0; tap < command->taps; tap++, to += pairs * 2 * PANEL) {
-      const uint8_t *from = source + (ptrdiff_t)panel * PANEL * command->column_stride + (ptrdiff_t)tap * command->tap_stride;
+      const uint8_t *from =
+          source + (ptrdiff_t)panel * PANEL * command->column_stride + (ptrdiff_t)tap * command->tap_stride;
       fill_floats((float *)to, splat(0.0f), pairs * 2 * PANEL / sizeof(float));
       for (int k = 0; k < command->depth; k++, from += command->depth_stride) {
         uint8_t *row = to + (k & ~1) * PANEL + (k & 1);
@@ -55,14 +56,16 @@ INLINE Ints corrected(const float *sums, int i, Correction by) {
 
 INLINE void finish(const Product *p, int row, const bool is_integer, Correction correction) {
   float *c = p->c + row * p->c_stride;
-  const float *bias = p->bias, *factors = p->factors, *residual = p->residual ? p->residual + row * p->residual_stride : NULL;
+  const float *bias = p->bias, *factors = p->factors,
+              *residual = p->residual ? p->residual + row * p->residual_stride : NULL;
   Floats low = load_splat(&p->epilogue->low), high = load_splat(&p->epilogue->high);
   int columns = p->columns;
   bool has_one_factor = p->has_one_factor;
   ROLLED for (int i = 0; i < columns; i += LANES) {
     Floats value = load(c + i);
     if (is_integer) {
-      value = __builtin_convertvector(corrected(c, i, correction), Floats) * (has_one_factor ? load_splat(factors) : load(factors + i));
+      value = __builtin_convertvector(corrected(c, i, correction), Floats) *
+              (has_one_factor ? load_splat(factors) : load(factors + i));
     }
     if (bias) value += load(bias + i);
     if (residual) value += load(residual + i);
@@ -80,7 +83,8 @@ void finish_integer_rows(const Product *p, int first, int rows) {
     float *c = p->c + row * p->c_stride;
     if (p->factors) finish(p, row, true, correction);
     else if (p->zero_points || p->column_sums) {
-      ROLLED for (int i = 0; i < p->columns; i += LANES) store_first(c + i, (Floats)corrected(c, i, correction), p->columns - i);
+      ROLLED for (int i = 0; i < p->columns; i += LANES)
+          store_first(c + i, (Floats)corrected(c, i, correction), p->columns - i);
     }
   }
 }

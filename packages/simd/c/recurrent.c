@@ -45,30 +45,38 @@ OUTLINE float *activate_gate(const Cell *cell, int gate, int activation) {
 
 OUTLINE void reset_hidden(const Cell *cell, float *to) {
   const float *reset = cell->unusual ? activate_gate(cell, 1, 0) : NULL;
-  ROLLED for (int i = 0; i < cell->size; i += LANES) store(to + i, (reset ? load(reset + i) : sigmoid(gate_of(cell, 1, i))) * load(cell->hidden + i));
+  ROLLED for (int i = 0; i < cell->size; i += LANES)
+      store(to + i, (reset ? load(reset + i) : sigmoid(gate_of(cell, 1, i))) * load(cell->hidden + i));
 }
 
 OUTLINE void update_unusual_gru(const Cell *cell) {
   float *candidate = cell->gates + 2 * cell->gate_stride;
-  const float *update = activate_gate(cell, 0, 0), *reset = cell->unusual->resets_after ? activate_gate(cell, 1, 0) : NULL;
-  ROLLED for (int i = 0; reset && i < cell->size; i += LANES) store(candidate + i, load(candidate + i) * load(reset + i));
+  const float *update = activate_gate(cell, 0, 0),
+              *reset = cell->unusual->resets_after ? activate_gate(cell, 1, 0) : NULL;
+  ROLLED for (int i = 0; reset && i < cell->size; i += LANES)
+      store(candidate + i, load(candidate + i) * load(reset + i));
   activate_gate(cell, 2, 1);
   ROLLED for (int i = 0; i < cell->size; i += LANES) {
-    store_first(cell->hidden + i, mul_add(load(update + i), load(cell->hidden + i), (1.0f - load(update + i)) * load(candidate + i)), cell->size - i);
+    store_first(cell->hidden + i,
+                mul_add(load(update + i), load(cell->hidden + i), (1.0f - load(update + i)) * load(candidate + i)),
+                cell->size - i);
   }
 }
 
 OUTLINE void update_unusual_lstm(const Cell *cell) {
-  const float *admitted = activate_gate(cell, 0, 0), *kept = cell->unusual->couples_gates ? NULL : activate_gate(cell, 2, 0);
+  const float *admitted = activate_gate(cell, 0, 0),
+              *kept = cell->unusual->couples_gates ? NULL : activate_gate(cell, 2, 0);
   float *candidate = activate_gate(cell, 3, 1);
   ROLLED for (int i = 0; i < cell->size; i += LANES) {
     Floats share = kept ? load(kept + i) : 1.0f - load(admitted + i);
-    store_first(cell->cell + i, mul_add(share, load(cell->cell + i), load(admitted + i) * load(candidate + i)), cell->size - i);
+    store_first(cell->cell + i, mul_add(share, load(cell->cell + i), load(admitted + i) * load(candidate + i)),
+                cell->size - i);
   }
   // The output gate peeps at the new cell state.
   const float *shown = activate_gate(cell, 1, 0);
   run_step(&cell->activations[2], &(Rows){candidate, cell->cell, cell->size, 1, 0}, NULL, false);
-  ROLLED for (int i = 0; i < cell->size; i += LANES) store_first(cell->hidden + i, load(shown + i) * load(candidate + i), cell->size - i);
+  ROLLED for (int i = 0; i < cell->size; i += LANES)
+      store_first(cell->hidden + i, load(shown + i) * load(candidate + i), cell->size - i);
 }
 
 INLINE void update_unusual(const Cell *cell, int gates) {
@@ -121,9 +129,14 @@ INLINE Cell cell_at(const Batch *batch, int step, int row) {
   const float *inputs = resolve(batch->context, command->inputs);
   const float *peepholes = resolve(batch->context, command->peepholes);
   inputs += (ptrdiff_t)step * command->input_strides[0] + (ptrdiff_t)(batch->first + row) * command->input_strides[1];
-  return (Cell){batch->hidden + row * size, batch->cell + row * size, batch->gates + row * batch->row_stride,
-                inputs + batch->direction * command->gates * size, batch->gate_stride, size,
-                command->is_unusual ? command : NULL, command->activations[batch->direction],
+  return (Cell){batch->hidden + row * size,
+                batch->cell + row * size,
+                batch->gates + row * batch->row_stride,
+                inputs + batch->direction * command->gates * size,
+                batch->gate_stride,
+                size,
+                command->is_unusual ? command : NULL,
+                command->activations[batch->direction],
                 peepholes ? peepholes + batch->direction * 3 * size : NULL};
 }
 
@@ -131,7 +144,8 @@ INLINE void multiply_gate(const Batch *batch, int gate, const float *a, ptrdiff_
   const Recurrent *command = batch->command;
   int size = command->hidden_size, matrix = batch->direction * command->gates + gate;
   const float *weights = resolve(batch->context, command->weights), *bias = resolve(batch->context, command->bias);
-  Product product = {.a = a, .a_stride = a_stride, .c_stride = batch->row_stride, .rows = batch->rows, .depth = size, .columns = size};
+  Product product = {
+      .a = a, .a_stride = a_stride, .c_stride = batch->row_stride, .rows = batch->rows, .depth = size, .columns = size};
   product.b = weights + (ptrdiff_t)matrix * divide_up(size, PANEL) * PANEL * size;
   product.c = batch->gates + gate * batch->gate_stride;
   product.bias = bias ? bias + matrix * size : NULL;
@@ -146,7 +160,8 @@ OUTLINE void run_step_of(const Batch *batch, int step) {
   ptrdiff_t stride = size;
   if (command->rounds_state) {
     recalled = batch->gates + LSTM_GATES * batch->gate_stride, stride = batch->row_stride;
-    for (int row = 0; row < batch->rows; row++) round_to_levels(recalled + row * stride, batch->hidden + row * size, size);
+    for (int row = 0; row < batch->rows; row++)
+      round_to_levels(recalled + row * stride, batch->hidden + row * size, size);
   }
   for (int gate = 0; gate < gates - resets_first; gate++) multiply_gate(batch, gate, recalled, stride);
   if (resets_first) {
@@ -164,7 +179,8 @@ OUTLINE void run_step_of(const Batch *batch, int step) {
   for (int row = 0; row < batch->rows; row++, output += strides[2]) {
     Cell cell = cell_at(batch, step, row);
     int length = lengths ? lengths[batch->first + row] : command->steps;
-    if (length < 0 || length > command->steps) return report_bad_index(batch->context, length, length < 0 ? 0 : command->steps);
+    if (length < 0 || length > command->steps)
+      return report_bad_index(batch->context, length, length < 0 ? 0 : command->steps);
     if (step >= length) {
       fill_floats(output, splat(0.0f), size);
       // The final states of an empty sequence are zeros, and not the initial ones.

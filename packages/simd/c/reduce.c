@@ -18,7 +18,8 @@ INLINE Floats accumulate(Floats sofar, Floats x, const int op) {
 }
 
 // Reduces up to COLUMN_VECTORS vectors of neighbouring columns, in blocks, so that a long sum stays accurate.
-INLINE void reduce_vectors(float *to, const float *from, const Around *around, int columns, float divisor, const int op) {
+INLINE void reduce_vectors(float *to, const float *from, const Around *around, int columns, float divisor,
+                           const int op) {
   const Floats identity = splat(op == REDUCTION_MAX ? -INF : op == REDUCTION_MIN ? INF : 0.0f);
   Floats totals[COLUMN_VECTORS], sums[COLUMN_VECTORS];
   UNROLLED for (int v = 0; v < COLUMN_VECTORS; v++) totals[v] = identity;
@@ -30,7 +31,8 @@ INLINE void reduce_vectors(float *to, const float *from, const Around *around, i
     }
     UNROLLED for (int v = 0; v < COLUMN_VECTORS; v++) totals[v] = accumulate(totals[v], sums[v], op);
   }
-  UNROLLED for (int v = 0; v < COLUMN_VECTORS; v++) store_first(to + v * LANES, totals[v] / divisor, columns - v * LANES);
+  UNROLLED for (int v = 0; v < COLUMN_VECTORS; v++)
+      store_first(to + v * LANES, totals[v] / divisor, columns - v * LANES);
 }
 
 OUTLINE void reduce_columns(float *to, const float *from, const Around *around, int columns, int op) {
@@ -39,9 +41,10 @@ OUTLINE void reduce_columns(float *to, const float *from, const Around *around, 
   else reduce_vectors(to, from, around, columns, op == REDUCTION_MEAN ? around->size : 1, REDUCTION_SUM);
 }
 
-// Products and norms run as doubles, which do not overflow on the way. It takes `count` vectors, `stride` apart, of which the
-// last has `last_lanes`, and writes the first `results` lanes, or for 0 the result of all together.
-OUTLINE void reduce_widely(float *to, const float *from, ptrdiff_t stride, int count, int last_lanes, int op, int results) {
+// Products and norms run as doubles, which do not overflow on the way. It takes `count` vectors, `stride` apart, of
+// which the last has `last_lanes`, and writes the first `results` lanes, or for 0 the result of all together.
+OUTLINE void reduce_widely(float *to, const float *from, ptrdiff_t stride, int count, int last_lanes, int op,
+                           int results) {
   float identity = op == REDUCTION_PRODUCT;
   WideFloats totals = (WideFloats){0} + identity;
   ROLLED for (; count > 0; count--, from += stride) {
@@ -57,13 +60,16 @@ OUTLINE void reduce_widely(float *to, const float *from, ptrdiff_t stride, int c
   ROLLED for (int lane = 1; results == 0 && lane < LANES; lane++) {
     lanes[0] = op == REDUCTION_PRODUCT ? lanes[0] * lanes[lane] : lanes[0] + lanes[lane];
   }
-  ROLLED for (int lane = 0; lane < larger(results, 1); lane++) to[lane] = op == REDUCTION_L2 ? __builtin_sqrt(lanes[lane]) : lanes[lane];
+  ROLLED for (int lane = 0; lane < larger(results, 1); lane++) to[lane] =
+      op == REDUCTION_L2 ? __builtin_sqrt(lanes[lane]) : lanes[lane];
 }
 
 // Any other type. It combines `rows` rows of `count` elements, `step` bytes apart, into one. There is at least one.
-INLINE void fold_rows(uint8_t *totals, const uint8_t *from, ptrdiff_t step, int rows, int count, const Reduce *command, int width) {
+INLINE void fold_rows(uint8_t *totals, const uint8_t *from, ptrdiff_t step, int rows, int count, const Reduce *command,
+                      int width) {
   if (rows == 1) copy_bytes(totals, from, count * width);
-  for (int row = 1; row < rows; row++) combine(totals, row == 1 ? from : totals, from + row * step, count, command->binary, command->type);
+  for (int row = 1; row < rows; row++)
+    combine(totals, row == 1 ? from : totals, from + row * step, count, command->binary, command->type);
 }
 
 // A line is folded as rows of some length, and then in halves.
@@ -87,7 +93,8 @@ void reduce_kernel(const Reduce *command, int tile, const Context *context) {
   int width = width_of(command->type), first = tile * command->span;
   int end = tile_end(first, command->span, around->outer * around->inner);
   int op = command->op, size = around->size, inner = around->inner;
-  bool is_float = command->type == TYPE_FLOAT32, is_wide = is_float && (op == REDUCTION_PRODUCT || op == REDUCTION_L1 || op == REDUCTION_L2);
+  bool is_float = command->type == TYPE_FLOAT32,
+       is_wide = is_float && (op == REDUCTION_PRODUCT || op == REDUCTION_L1 || op == REDUCTION_L2);
   int most_columns = is_wide ? LANES : is_float ? COLUMN_VECTORS * LANES : BLOCK;
   Buffer totals;
   for (int result = first; inner == 1 && result < end; result++) {
@@ -99,12 +106,15 @@ void reduce_kernel(const Reduce *command, int tile, const Context *context) {
   }
   for (int result = first; inner > 1 && result < end;) {
     const uint8_t *from = input + line_start(around, size, result) * width;
-    for (int count, stop = tile_end(result, inner - result % inner, end); result < stop; result += count, from += count * width) {
+    for (int count, stop = tile_end(result, inner - result % inner, end); result < stop;
+         result += count, from += count * width) {
       void *to = output + (ptrdiff_t)result * width;
       count = smaller(most_columns, stop - result);
       if (is_wide) reduce_widely(to, (const float *)from, inner, size, LANES, op, count);
       else if (is_float) reduce_columns(to, (const float *)from, around, count, op);
-      else fold_rows(totals.bytes, from, (ptrdiff_t)inner * width, size, count, command, width), copy_bytes(to, totals.bytes, count * width);
+      else
+        fold_rows(totals.bytes, from, (ptrdiff_t)inner * width, size, count, command, width),
+            copy_bytes(to, totals.bytes, count * width);
     }
   }
 }

@@ -1,4 +1,5 @@
-// RoiAlign and MaxRoiPool on a channels-last image. Pooling is separable: a bin is where a bin of rows crosses one of columns.
+// RoiAlign and MaxRoiPool on a channels-last image. Pooling is separable: a bin is where a bin of rows crosses one of
+// columns.
 #include "pixels.h"
 
 // What the samples of a bin give a pixel of one axis. A pixel that none touches has a negative `most`.
@@ -15,7 +16,8 @@ typedef struct {
 } Bin;
 
 INLINE void add_share(Share *share, float weight) {
-  *share = (Share){share->sum + weight, weight < share->least ? weight : share->least, weight > share->most ? weight : share->most};
+  *share = (Share){share->sum + weight, weight < share->least ? weight : share->least,
+                   weight > share->most ? weight : share->most};
 }
 
 OUTLINE Bin weigh_samples(Share *shares, const RoiAlign *command, float from, float to, int bin, int bins, int size) {
@@ -24,7 +26,8 @@ OUTLINE Bin weigh_samples(Share *shares, const RoiAlign *command, float from, fl
   double samples = command->sampling_ratio ? command->sampling_ratio : bin_size > 0 ? __builtin_ceil(bin_size) : 0;
   double origin = start + bin * bin_size, step = bin_size / samples;
   // A region may be far larger than the image, and most of its samples need not be visited.
-  double first = step > 0 ? __builtin_floor((-1 - origin) / step) - 1 : 0, end = step > 0 ? __builtin_ceil((size - origin) / step) + 1 : samples;
+  double first = step > 0 ? __builtin_floor((-1 - origin) / step) - 1 : 0,
+         end = step > 0 ? __builtin_ceil((size - origin) / step) + 1 : samples;
   int low = size, high = -1, inside = 0;
   for (int pass = 0; pass < 2; pass++) {
     for (double sample = first > 0 ? first : 0; sample < end && sample < samples; sample++) {
@@ -48,7 +51,8 @@ OUTLINE Bin weigh_pixels(Share *shares, const RoiAlign *command, float from, flo
   (void)command;
   double first = nearest_pixel(from), length = nearest_pixel(to) - first + 1;
   float bin_size = (length > 1 ? length : 1) / bins;
-  int low = within(first + __builtin_floorf(bin * bin_size), size), count = within(first + __builtin_ceilf((bin + 1) * bin_size), size) - low;
+  int low = within(first + __builtin_floorf(bin * bin_size), size),
+      count = within(first + __builtin_ceilf((bin + 1) * bin_size), size) - low;
   ROLLED for (int i = 0; i < count; i++) shares[i] = (Share){1, 1, 1};
   return (Bin){low, count, count, count > 0};
 }
@@ -70,7 +74,8 @@ typedef struct {
 OUTLINE void pool_bin(float *to, const Region *region, Bin rows, const Share *down, Bin columns, const Share *across) {
   const RoiAlign *command = region->command;
   const float **pixels = region->pixels;
-  float *weights = region->weights, share = 1 / (rows.samples * columns.samples > 1 ? rows.samples * columns.samples : 1);
+  float *weights = region->weights,
+        share = 1 / (rows.samples * columns.samples > 1 ? rows.samples * columns.samples : 1);
   ptrdiff_t stride = command->input_stride, channels = command->channels;
   bool is_max = command->is_max;
   fill_floats(to, splat(is_max && rows.is_inside && columns.is_inside ? -INF : 0.0f), channels);
@@ -84,16 +89,18 @@ OUTLINE void pool_bin(float *to, const Region *region, Bin rows, const Share *do
     for (int x = 0; x < columns.count; x++, pixel += stride) {
       pixels[count] = pixel, weights[count] = down[y].sum * across[x].sum * share;
       if (!is_max) count += across[x].sum != 0;
-      else if (across[x].most >= 0) raise_to_pixel(to, pixel, down[y].least * across[x].least, down[y].most * across[x].most, channels);
+      else if (across[x].most >= 0)
+        raise_to_pixel(to, pixel, down[y].least * across[x].least, down[y].most * across[x].most, channels);
     }
   }
   if (!is_max) blend_pixels(to, pixels, weights, count, channels);
 }
 
-// A tile is `span` columns of bins of a region. Scratch: those bins, a pointer and a weight for each column of the image
-// and one more, shares for its rows, and for its columns once for each bin.
+// A tile is `span` columns of bins of a region. Scratch: those bins, a pointer and a weight for each column of the
+// image and one more, shares for its rows, and for its columns once for each bin.
 void roi_align_kernel(const RoiAlign *command, int tile, const Context *context) {
-  int spans = divide_up(command->output_width, command->span), index = tile / spans, first = tile % spans * command->span;
+  int spans = divide_up(command->output_width, command->span), index = tile / spans,
+      first = tile % spans * command->span;
   int count = smaller(command->span, command->output_width - first), height = command->height, width = command->width;
   int64_t image = ((const int64_t *)resolve(context, command->batch_indices))[index];
   if (image < 0 || image >= command->images) return report_fault(context, FAULT_BATCH_INDEX, image);
@@ -104,14 +111,17 @@ void roi_align_kernel(const RoiAlign *command, int tile, const Context *context)
   }
   Bin *columns = context->scratch;
   const float **pixels = (const float **)(columns + count), *input = resolve(context, command->input);
-  Region region = {command, input + image * height * width * command->input_stride, pixels, (float *)(pixels + width + 1)};
+  Region region = {command, input + image * height * width * command->input_stride, pixels,
+                   (float *)(pixels + width + 1)};
   Share *down = (Share *)(region.weights + width + 1), *across = down + height;
   __typeof__(weigh_pixels) *weigh = command->takes_whole_pixels ? weigh_pixels : weigh_samples;
-  for (int x = 0; x < count; x++) columns[x] = weigh(across + x * width, command, corners[0], corners[2], first + x, command->output_width, width);
+  for (int x = 0; x < count; x++)
+    columns[x] = weigh(across + x * width, command, corners[0], corners[2], first + x, command->output_width, width);
   for (int y = 0; y < command->output_height; y++) {
     Bin rows = weigh(down, command, corners[1], corners[3], y, command->output_height, height);
     ptrdiff_t pixel = ((ptrdiff_t)index * command->output_height + y) * command->output_width + first;
     float *to = (float *)resolve(context, command->output) + pixel * command->channels;
-    for (int x = 0; x < count; x++) pool_bin(to + x * command->channels, &region, rows, down, columns[x], across + x * width);
+    for (int x = 0; x < count; x++)
+      pool_bin(to + x * command->channels, &region, rows, down, columns[x], across + x * width);
   }
 }

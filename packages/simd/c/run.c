@@ -27,7 +27,8 @@ INLINE bool should_run(const uint8_t *memory, uint32_t frame, uint32_t command, 
 
 void run_commands(uint8_t *memory, uint32_t frame, uint32_t command, uint32_t end) {
   for (; should_run(memory, frame, command, end); command += header_at(memory, command)->bytes) {
-    for (int index = 0; index < tiles_of(header_at(memory, command)); index++) run_tile(memory, frame, command, index, 0);
+    for (int index = 0; index < tiles_of(header_at(memory, command)); index++)
+      run_tile(memory, frame, command, index, 0);
   }
 }
 
@@ -74,10 +75,12 @@ INLINE bool try_tile(uint8_t *memory, Team *team, uint64_t ticket, int thread) {
   int front = ticket & TILE_MASK, back = ticket >> TILE_BITS & TILE_MASK;
   if (front == back) return relax(), false;
   bool takes_front = thread % 2 == 0;
-  if (!atomic_compare_exchange_strong(&team->ticket, &ticket, takes_front ? ticket + 1 : ticket - (1 << TILE_BITS))) return true;
+  if (!atomic_compare_exchange_strong(&team->ticket, &ticket, takes_front ? ticket + 1 : ticket - (1 << TILE_BITS)))
+    return true;
   uint32_t command = atomic_load(&team->command);
   run_tile(memory, team->frame, command, takes_front ? front : back - 1, thread);
-  if (atomic_fetch_sub(&team->unfinished, 1) == 1) open_command(memory, team, command + header_at(memory, command)->bytes);
+  if (atomic_fetch_sub(&team->unfinished, 1) == 1)
+    open_command(memory, team, command + header_at(memory, command)->bytes);
   return true;
 }
 

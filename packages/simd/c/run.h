@@ -21,7 +21,8 @@ typedef struct {
 } Team;
 
 // Opens a list. Only helpers that were given the same stamp join in, which lets a host make them catch up first.
-void team_begin(uint8_t *memory, Team *team, uint32_t frame, uint32_t first, uint32_t end, uint32_t stamp) SYMBOL(team_begin);
+void team_begin(uint8_t *memory, Team *team, uint32_t frame, uint32_t first, uint32_t end, uint32_t stamp)
+    SYMBOL(team_begin);
 
 // Works as thread 0 until the list is done. False if it has waited very long for a helper; it can be called again.
 bool team_lead(uint8_t *memory, Team *team) SYMBOL(team_lead);

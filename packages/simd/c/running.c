@@ -1,4 +1,5 @@
-// CumSum and CumProd over the middle axis of `[outer, size, inner]`, for float32, float64 and int64. Floats run as doubles.
+// CumSum and CumProd over the middle axis of `[outer, size, inner]`, for float32, float64 and int64. Floats run as
+// doubles.
 #include "block.h"
 #include "convert.h"
 
@@ -25,34 +26,35 @@ INLINE FloatPair narrow_pair(DoublePair pair) {
 }
 
 #define AS_IS(pair) (pair)
-#define EACH_STEP ROLLED for (ptrdiff_t at = line, end = line + lines.steps * lines.stride; at != end; at += lines.stride)
+#define EACH_STEP \
+  ROLLED for (ptrdiff_t at = line, end = line + lines.steps * lines.stride; at != end; at += lines.stride)
 
 // Each total waits for the one before it, so it takes four lines together. A single line runs as a pair
 // too, since a scalar conversion also waits for its register.
-#define DEFINE_RUNNING(name, Element, Total, Pair, Totals, narrow, op)                           \
-  OUTLINE void name(const Lines *given) {                                                        \
-    Lines lines = *given;                                                                        \
-    Element *to = lines.to;                                                                      \
-    const Element *from = lines.from;                                                            \
-    Total *totals = lines.totals;                                                                \
-    int line = 0;                                                                                \
-    for (; line + 4 <= lines.count; line += 4) {                                                 \
-      Totals *place = (Totals *)(totals + line), low = place[0], high = place[1];                \
-      EACH_STEP {                                                                                \
-        low = low op __builtin_convertvector(*(const Pair *)(from + at), Totals);                \
-        high = high op __builtin_convertvector(*(const Pair *)(from + at + 2), Totals);          \
-        *(Pair *)(to + at) = narrow(low), *(Pair *)(to + at + 2) = narrow(high);                 \
-      }                                                                                          \
-      place[0] = low, place[1] = high;                                                           \
-    }                                                                                            \
-    for (; line < lines.count; line++) {                                                         \
-      Totals total = {totals[line]};                                                             \
-      EACH_STEP {                                                                                \
-        total = total op __builtin_convertvector(*(const Pair *)(from + at), Totals);            \
-        to[at] = narrow(total)[0];                                                               \
-      }                                                                                          \
-      totals[line] = total[0];                                                                   \
-    }                                                                                            \
+#define DEFINE_RUNNING(name, Element, Total, Pair, Totals, narrow, op)                  \
+  OUTLINE void name(const Lines *given) {                                               \
+    Lines lines = *given;                                                               \
+    Element *to = lines.to;                                                             \
+    const Element *from = lines.from;                                                   \
+    Total *totals = lines.totals;                                                       \
+    int line = 0;                                                                       \
+    for (; line + 4 <= lines.count; line += 4) {                                        \
+      Totals *place = (Totals *)(totals + line), low = place[0], high = place[1];       \
+      EACH_STEP {                                                                       \
+        low = low op __builtin_convertvector(*(const Pair *)(from + at), Totals);       \
+        high = high op __builtin_convertvector(*(const Pair *)(from + at + 2), Totals); \
+        *(Pair *)(to + at) = narrow(low), *(Pair *)(to + at + 2) = narrow(high);        \
+      }                                                                                 \
+      place[0] = low, place[1] = high;                                                  \
+    }                                                                                   \
+    for (; line < lines.count; line++) {                                                \
+      Totals total = {totals[line]};                                                    \
+      EACH_STEP {                                                                       \
+        total = total op __builtin_convertvector(*(const Pair *)(from + at), Totals);   \
+        to[at] = narrow(total)[0];                                                      \
+      }                                                                                 \
+      totals[line] = total[0];                                                          \
+    }                                                                                   \
   }
 
 DEFINE_RUNNING(sum_floats, float, double, FloatPair, DoublePair, narrow_pair, +)
@@ -64,24 +66,28 @@ DEFINE_RUNNING(multiply_longs, uint64_t, uint64_t, LongPair, LongPair, AS_IS, *)
 
 // A tile is some lines. It takes the steps from `first_step` up to `end_step`, a block that the cache holds at a time.
 void running_kernel(const Running *command, int tile, const Context *context) {
-  static void (*const runs[][2])(const Lines *) = {
-      [TYPE_FLOAT32] = {sum_floats, multiply_floats}, [TYPE_FLOAT64] = {sum_doubles, multiply_doubles}, [TYPE_INT64] = {sum_longs, multiply_longs}};
+  static void (*const runs[][2])(const Lines *) = {[TYPE_FLOAT32] = {sum_floats, multiply_floats},
+                                                   [TYPE_FLOAT64] = {sum_doubles, multiply_doubles},
+                                                   [TYPE_INT64] = {sum_longs, multiply_longs}};
   const Around *around = &command->around;
-  int width = width_of(command->type), line = tile * command->span, end = tile_end(line, command->span, around->outer * around->inner);
+  int width = width_of(command->type), line = tile * command->span,
+      end = tile_end(line, command->span, around->outer * around->inner);
   const int64_t *identity = resolve(context, command->identity);
   int64_t totals[BLOCK / 4], *carried = resolve(context, command->carried);
   Lines lines = {.stride = command->is_reversed ? -around->inner : around->inner};
   for (; line < end; line += lines.count) {
     lines.count = smaller(BLOCK / 4, smaller(end - line, around->inner - line % around->inner));
     lines.totals = carried ? carried + line : totals;
-    ROLLED for (int i = 0; command->first_step == 0 && i < lines.count; i++) ((int64_t *)lines.totals)[i] = *identity;
-    ptrdiff_t start = line_start(around, around->size, line) - (command->is_reversed ? (around->size - 1) * lines.stride : 0);
+    ROLLED for (int i = 0; command->first_step == 0 && i < lines.count; i++)((int64_t *)lines.totals)[i] = *identity;
+    ptrdiff_t start =
+        line_start(around, around->size, line) - (command->is_reversed ? (around->size - 1) * lines.stride : 0);
     uint8_t *output = (uint8_t *)resolve(context, command->output) + start * width;
     // An exclusive result is the inclusive one, a step later.
     int lag = command->is_exclusive, end_step = smaller(command->end_step, around->size - lag);
     if (lag && command->first_step == 0) {
       float single = *(const double *)identity;
-      ROLLED for (int i = 0; i < lines.count; i++) copy_element(output + i * width, width == 4 ? (const void *)&single : identity, width);
+      ROLLED for (int i = 0; i < lines.count; i++)
+          copy_element(output + i * width, width == 4 ? (const void *)&single : identity, width);
     }
     for (int step = command->first_step; step < end_step; step += lines.steps) {
       lines.steps = smaller(around->inner < LONG_RUN ? 64 : 8, end_step - step);

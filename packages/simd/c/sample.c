@@ -28,11 +28,13 @@ OUTLINE int reflected(int64_t position, int size, bool aligns_corners) {
 }
 
 INLINE void find_taps(Tap *taps, const Sample *command, Floats given, int size) {
-  Floats pixels = command->aligns_corners ? (given + 1.0f) * 0.5f * (float)(size - 1) : ((given + 1.0f) * (float)size - 1.0f) * 0.5f;
+  Floats pixels = command->aligns_corners ? (given + 1.0f) * 0.5f * (float)(size - 1)
+                                          : ((given + 1.0f) * (float)size - 1.0f) * 0.5f;
   Floats coordinate = saturate(command->is_in_pixels ? given : pixels, splat(-FARTHEST), splat(FARTHEST));
   int width = command->width;
   Floats base = width == 1 ? round_to_even(coordinate) : round_down(coordinate);
-  Ints whole = to_ints(clamp(base, splat(-0x1p30f), splat(0x1p30f))), is_nan = command->is_in_pixels ? given != given : pixels != pixels;
+  Ints whole = to_ints(clamp(base, splat(-0x1p30f), splat(0x1p30f))),
+       is_nan = command->is_in_pixels ? given != given : pixels != pixels;
   ROLLED for (int tap = 0, shift = -((width - 1) / 2); tap < width; tap++, shift++) {
     Ints place = whole + shift, is_beyond = place >= size, is_outside = (place < 0) | is_beyond;
     if (command->padding == PADDING_ZEROS) place |= is_outside;
@@ -51,7 +53,8 @@ INLINE void find_taps(Tap *taps, const Sample *command, Floats given, int size) 
 OUTLINE int find_corners(Tap *corners, const Sample *command, const float *points, int count) {
   int rank = command->rank, found = 1;
   corners[0] = (Tap){{0}, splat(1.0f)};
-  for (int axis = 0, stride = command->input_strides[1]; axis < rank; stride *= command->sizes[axis++], found *= command->width) {
+  for (int axis = 0, stride = command->input_strides[1]; axis < rank;
+       stride *= command->sizes[axis++], found *= command->width) {
     Floats given = {0};
     UNROLLED for (int lane = 0; lane < LANES; lane++) given[lane] = points[smaller(lane, count - 1) * rank + axis];
     Tap taps[MOST_TAPS];
@@ -68,8 +71,10 @@ OUTLINE int find_corners(Tap *corners, const Sample *command, const float *point
 }
 
 // With a plane for each channel, the vectors run along the points.
-OUTLINE void sample_planes(float *to, const float *image, const Tap *corners, int found, int count, const Sample *command) {
-  for (int channel = 0; channel < command->channels; channel++, image += command->input_strides[2], to += command->output_strides[2]) {
+OUTLINE void sample_planes(float *to, const float *image, const Tap *corners, int found, int count,
+                           const Sample *command) {
+  for (int channel = 0; channel < command->channels;
+       channel++, image += command->input_strides[2], to += command->output_strides[2]) {
     Floats sum = splat(0.0f);
     ROLLED for (const Tap *corner = corners; corner < corners + found; corner++) {
       Floats values = {0};
@@ -80,7 +85,8 @@ OUTLINE void sample_planes(float *to, const float *image, const Tap *corners, in
   }
 }
 
-OUTLINE void sample_pixels(float *to, const float *image, const Tap *corners, int found, int count, const Sample *command) {
+OUTLINE void sample_pixels(float *to, const float *image, const Tap *corners, int found, int count,
+                           const Sample *command) {
   for (int lane = 0; lane < count; lane++, to += command->output_strides[1]) {
     const float *pixels[MOST_CORNERS];
     float weights[MOST_CORNERS];
@@ -102,9 +108,11 @@ void sample_kernel(const Sample *command, int tile, const Context *context) {
     if (point == command->count) image++, point = 0;
     count = smaller(LANES, smaller(end - index, command->count - point));
     Tap corners[MOST_CORNERS];
-    int found = find_corners(corners, command, (const float *)resolve(context, command->points) + (ptrdiff_t)index * command->rank, count);
+    int found = find_corners(
+        corners, command, (const float *)resolve(context, command->points) + (ptrdiff_t)index * command->rank, count);
     const float *from = (const float *)resolve(context, command->input) + image * command->input_strides[0];
-    float *to = (float *)resolve(context, command->output) + image * command->output_strides[0] + point * command->output_strides[1];
+    float *to = (float *)resolve(context, command->output) + image * command->output_strides[0] +
+                point * command->output_strides[1];
     (command->is_planar ? sample_planes : sample_pixels)(to, from, corners, found, count, command);
   }
 }

@@ -1,4 +1,5 @@
-// Kernels whose output is as large as what they find. It has room for the most that there can be, and they write its size.
+// Kernels whose output is as large as what they find. It has room for the most that there can be, and they write its
+// size.
 #include "select.h"
 
 // A tile is `span` bools.
@@ -39,7 +40,9 @@ void non_zero_kernel(const NonZero *command, int tile, const Context *context) {
 }
 
 // Of two equal boxes, the earlier one comes first.
-INLINE bool comes_before(Candidate a, Candidate b) { return a.rank > b.rank || (a.rank == b.rank && a.index < b.index); }
+INLINE bool comes_before(Candidate a, Candidate b) {
+  return a.rank > b.rank || (a.rank == b.rank && a.index < b.index);
+}
 
 // Puts a candidate in a heap that has its best at the root, in place of the entry at `hole`.
 OUTLINE void sift_down(Candidate *heap, int count, int hole, Candidate candidate) {
@@ -70,7 +73,8 @@ OUTLINE bool overlaps_any(const float *box, const float *kept, ptrdiff_t stride,
   UNROLLED for (int field = 0; field < BOX_FIELDS; field++) own[field] = load_splat(box + field);
   ROLLED for (int i = 0; i < count; i += LANES, kept += LANES) {
     Floats height = minimum(own[BOTTOM], load(kept + BOTTOM * stride)) - maximum(own[TOP], load(kept + TOP * stride));
-    Floats width = minimum(own[RIGHT_EDGE], load(kept + RIGHT_EDGE * stride)) - maximum(own[LEFT_EDGE], load(kept + LEFT_EDGE * stride));
+    Floats width = minimum(own[RIGHT_EDGE], load(kept + RIGHT_EDGE * stride)) -
+                   maximum(own[LEFT_EDGE], load(kept + LEFT_EDGE * stride));
     Floats shared = height * width, overlap = shared / (own[AREA] + load(kept + AREA * stride) - shared);
     if (any((height > 0.0f) & (width > 0.0f) & (overlap > most) & lanes_below(count - i))) return true;
   }
@@ -92,7 +96,8 @@ INLINE int heap_boxes(Candidate *heap, const float *scores, int boxes, const flo
 }
 
 // A tile is one class of one image, and tries `tries` boxes. Its row of `chosen` gets a count, and then the boxes.
-// Its state is the heap's size, the heap and the kept boxes. That is in the scratch, unless a later command goes on with it.
+// Its state is the heap's size, the heap and the kept boxes. That is in the scratch, unless a later command goes on
+// with it.
 void suppress_kernel(const Suppress *command, int tile, const Context *context) {
   const int64_t *most_boxes = resolve(context, command->most_boxes);
   const float *most_overlap = resolve(context, command->most_overlap);
@@ -102,7 +107,8 @@ void suppress_kernel(const Suppress *command, int tile, const Context *context) 
   const float *scores = (const float *)resolve(context, command->scores) + row * boxes;
   const float *corners = (const float *)resolve(context, command->corners) + row / command->classes * boxes * 4;
   int32_t *chosen = (int32_t *)resolve(context, command->chosen) + row * (command->room + 1);
-  Candidate *states = resolve(context, command->states), *state = states ? states + (ptrdiff_t)tile * command->state_size : context->scratch;
+  Candidate *states = resolve(context, command->states),
+            *state = states ? states + (ptrdiff_t)tile * command->state_size : context->scratch;
   Candidate *heap = state + 1;
   float *kept = (float *)(heap + boxes);
 
@@ -128,7 +134,8 @@ void list_boxes_kernel(const ListBoxes *command, int tile, const Context *contex
   int64_t *to = resolve(context, command->output);
   int count = 0;
   for (int row = 0; row < command->rows; row++, count += chosen[0], chosen += command->room + 1) {
-    ROLLED for (int i = 1; i <= chosen[0]; i++, to += 3) to[0] = row / command->classes, to[1] = row % command->classes, to[2] = chosen[i];
+    ROLLED for (int i = 1; i <= chosen[0]; i++, to += 3) to[0] = row / command->classes, to[1] = row % command->classes,
+                                                         to[2] = chosen[i];
   }
   *(int32_t *)resolve(context, command->count) = count;
 }

@@ -62,7 +62,8 @@ INLINE Ints load_byte_pairs(const void *from);
 INLINE Ints add_dot_pairs(Ints a, Ints b, Ints sums);
 // A quad is four bytes in one lane. Those of `a` are signed, and those of `b` go from 0 to LARGEST_QUAD_LEVEL.
 INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums);
-// With HAS_SHORT_SUMS it also has these two, which keep the sums of quads up to 15 in halves of a lane, for eight quads.
+// With HAS_SHORT_SUMS it also has these two, which keep the sums of quads up to 15 in halves of a lane, for eight
+// quads.
 INLINE Ints add_small_quads(Ints a, Ints b, Ints sums);
 INLINE Ints total_of_small_quads(Ints sums);
 // With HAS_HALVES it also has this, for float16.
@@ -108,7 +109,13 @@ INLINE Ints total_of_small_quads(Ints sums) { return sums; }
 INLINE Floats constant(float number) { return splat(number); }
 #endif
 
-INLINE Ints constant_bits(int32_t bits) { return (Ints)constant(((union { int32_t bits; float number; }){bits}).number); }
+INLINE Ints constant_bits(int32_t bits) {
+  return (Ints)constant(((union {
+                          int32_t bits;
+                          float number;
+                        }){bits})
+                            .number);
+}
 
 #ifndef HAS_HALVES
 // It never computes with a subnormal float, which some processors do a hundred times more slowly.
@@ -154,11 +161,19 @@ INLINE Floats add_ints_in_place(Ints term, Floats sum) {
   return sum;
 }
 
-INLINE Floats add_pairs_in_place(Ints a, Ints b, Floats sum) { return add_ints_in_place(add_dot_pairs(a, b, (Ints){0}), sum); }
-INLINE Floats add_quads_in_place(Ints a, Ints b, Floats sum) { return add_ints_in_place(add_dot_quads(a, b, (Ints){0}), sum); }
+INLINE Floats add_pairs_in_place(Ints a, Ints b, Floats sum) {
+  return add_ints_in_place(add_dot_pairs(a, b, (Ints){0}), sum);
+}
+INLINE Floats add_quads_in_place(Ints a, Ints b, Floats sum) {
+  return add_ints_in_place(add_dot_quads(a, b, (Ints){0}), sum);
+}
 #else
-INLINE Floats add_pairs_in_place(Ints a, Ints b, Floats sum) { return in_order((Floats)add_dot_pairs(a, b, (Ints)sum)); }
-INLINE Floats add_quads_in_place(Ints a, Ints b, Floats sum) { return in_order((Floats)add_dot_quads(a, b, (Ints)sum)); }
+INLINE Floats add_pairs_in_place(Ints a, Ints b, Floats sum) {
+  return in_order((Floats)add_dot_pairs(a, b, (Ints)sum));
+}
+INLINE Floats add_quads_in_place(Ints a, Ints b, Floats sum) {
+  return in_order((Floats)add_dot_quads(a, b, (Ints)sum));
+}
 #endif
 
 // A hint for the second-level cache, which is harmless at any address. WebAssembly has none.
@@ -188,7 +203,8 @@ INLINE float sum_of_lanes(Floats x) {
 #elif LANES == 8
 #define EVERY_OTHER(i) i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14
 #else
-#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14, i + 16, i + 18, i + 20, i + 22, i + 24, i + 26, i + 28, i + 30
+#define EVERY_OTHER(i) \
+  i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14, i + 16, i + 18, i + 20, i + 22, i + 24, i + 26, i + 28, i + 30
 #endif
 
 // The even or the odd lanes of two vectors.

@@ -21,7 +21,9 @@ INLINE float decode_float16(uint32_t half) {
 }
 
 // Drops the low `shift` bits, rounding half to even.
-INLINE uint32_t round_off(uint32_t bits, int shift) { return (bits + (1u << (shift - 1)) - 1 + (bits >> shift & 1)) >> shift; }
+INLINE uint32_t round_off(uint32_t bits, int shift) {
+  return (bits + (1u << (shift - 1)) - 1 + (bits >> shift & 1)) >> shift;
+}
 
 INLINE uint16_t encode_float16(float value) {
   uint32_t sign = bits_of_float(value) >> 16 & 0x8000;
@@ -59,8 +61,8 @@ INLINE void widen(Wide *to, const void *from, int count, int type) {
   }
 }
 
-#define NARROW(Element, expression)                                       \
-  ROLLED for (int i = 0; i < count; i++) ((Element *)to)[i] = expression; \
+#define NARROW(Element, expression)                                      \
+  ROLLED for (int i = 0; i < count; i++)((Element *)to)[i] = expression; \
   return
 
 INLINE void narrow(void *to, const Wide *from, int count, int type) {

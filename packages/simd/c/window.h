@@ -28,7 +28,9 @@ INLINE int tap_position(const Axis *axis, int output, int tap) {
 }
 
 INLINE bool is_inside(const Axis *axis, int position) { return (unsigned)position < (unsigned)axis->input; }
-INLINE int taps_of(const Window *window) { return window->axes[0].kernel * window->axes[1].kernel * window->axes[2].kernel; }
+INLINE int taps_of(const Window *window) {
+  return window->axes[0].kernel * window->axes[1].kernel * window->axes[2].kernel;
+}
 
 // The start of the input line at (z, y), or null if that is padding.
 INLINE const float *input_line(const Window *window, const float *input, int image, int z, int y) {

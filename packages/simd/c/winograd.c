@@ -93,7 +93,8 @@ OUTLINE void pack_line_filters(const WinogradPack *command, const float *weights
 // A tile is one panel.
 void winograd_pack_kernel(const WinogradPack *command, int tile, const Context *context) {
   const float *weights = resolve(context, command->input);
-  float *packed = (float *)resolve(context, command->output) + (ptrdiff_t)tile * PANEL * depth_of(command->depth, command->line_taps);
+  float *packed = (float *)resolve(context, command->output) +
+                  (ptrdiff_t)tile * PANEL * depth_of(command->depth, command->line_taps);
   for (int i = 0; i < PANEL; i += LANES) {
     if (command->line_taps) pack_line_filters(command, weights, packed + i, tile * PANEL + i);
     else if (command->side == 4) pack_filters(command, weights, packed + i, tile * PANEL + i, 4);
@@ -130,7 +131,8 @@ INLINE void enter_patch(const float *const *pixels, int channels, float *to, ptr
   }
 }
 
-OUTLINE void enter(const Winograd *command, const float *input, const float *zeros, Pixel corner, float *to, ptrdiff_t step) {
+OUTLINE void enter(const Winograd *command, const float *input, const float *zeros, Pixel corner, float *to,
+                   ptrdiff_t step) {
   const Window *window = &command->window;
   const float *pixels[LARGEST_PATCH * LARGEST_PATCH];
   int size = command->side + 2;
@@ -147,7 +149,8 @@ OUTLINE void enter(const Winograd *command, const float *input, const float *zer
 }
 
 // The runs of taps follow each other in a place. Each may spill a vector into what is written next.
-OUTLINE void enter_line(const Winograd *command, const float *input, const float *zeros, Pixel first, float *to, ptrdiff_t step) {
+OUTLINE void enter_line(const Winograd *command, const float *input, const float *zeros, Pixel first, float *to,
+                        ptrdiff_t step) {
   const Window *window = &command->window;
   const float *line = input_line(window, input, first.image, 0, 0), *pixels[LARGEST_PATCH];
   int channels = window->channels;
@@ -224,8 +227,8 @@ INLINE void leave_line(const Winograd *command, const Exit *exit, const float *f
   run_chain(&epilogue->chain, exit->output, exit->width, exit->channels, stride);
 }
 
-OUTLINE void leave(const Winograd *command, const Context *context, Pixel corner, int column, int columns, const float *from,
-                   ptrdiff_t step) {
+OUTLINE void leave(const Winograd *command, const Context *context, Pixel corner, int column, int columns,
+                   const float *from, ptrdiff_t step) {
   const Axis *axes = command->window.axes;
   const float *bias = resolve(context, command->bias), *residual = resolve(context, command->residual);
   ptrdiff_t pixel = (corner.image * axes[1].output + corner.y) * axes[2].output + corner.x;
@@ -248,7 +251,8 @@ INLINE ptrdiff_t place_step(int count) { return (divide_up(count, 16) | 1) * 16;
 // Scratch: a pixel of zeros, the transformed inputs of a block of patches, and a chunk of their products.
 void winograd_kernel(const Winograd *command, int tile, const Context *context) {
   int column_blocks = divide_up(command->columns, command->block_columns);
-  int first = tile / column_blocks * command->block_patches, first_column = tile % column_blocks * command->block_columns;
+  int first = tile / column_blocks * command->block_patches,
+      first_column = tile % column_blocks * command->block_columns;
   int count = smaller(command->block_patches, command->patches - first), size = command->side + 2;
   int places = command->line_taps ? size : size * size, chunk = command->chunk_columns;
   int channels = command->window.channels, depth = depth_of(channels, command->line_taps);
@@ -259,7 +263,8 @@ void winograd_kernel(const Winograd *command, int tile, const Context *context) 
 
   fill_floats(zeros, splat(0.0f), row);
   for (int i = 0; i < count; i++) {
-    (command->line_taps ? enter_line : enter)(command, input, zeros, patch_at(command, first + i), inputs + i * row, input_step);
+    (command->line_taps ? enter_line : enter)(command, input, zeros, patch_at(command, first + i), inputs + i * row,
+                                              input_step);
   }
 
   int end = tile_end(first_column, command->block_columns, command->columns);

@@ -19,18 +19,22 @@ typedef int32_t Pixel __attribute__((aligned(1)));
 enum { RGB = 3, BAND = 4, PAIRS = RGB * BAND / 2 };
 
 // One column of a band: the red of its rows, then the green, then the blue.
-typedef struct { Pair pairs[PAIRS]; } Column;
+typedef struct {
+  Pair pairs[PAIRS];
+} Column;
 // The run of the picture's pixels that makes one of the tensor's.
-typedef struct { int32_t first, count; } Run;
+typedef struct {
+  int32_t first, count;
+} Run;
 
 // The first two lanes are the ones that count. Without SIMD, the compiler takes every vector apart.
 #ifdef __wasm_simd128__
 // The compiler turns the intrinsics for these into one conversion for each lane.
-#define CONVERSION(Result, name, Source, instruction) \
-  static Result name(Source v) { \
-    Result result; \
+#define CONVERSION(Result, name, Source, instruction)                               \
+  static Result name(Source v) {                                                    \
+    Result result;                                                                  \
     __asm__("local.get %1\n" instruction "\nlocal.set %0" : "=r"(result) : "r"(v)); \
-    return result; \
+    return result;                                                                  \
   }
 CONVERSION(Pair, from_ints, Ints, "f64x2.convert_low_i32x4_s")
 CONVERSION(Pair, from_floats, Floats, "f64x2.promote_low_f32x4")

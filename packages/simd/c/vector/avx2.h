@@ -31,7 +31,9 @@ INLINE Floats round_up(Floats x) { return _mm256_round_ps(x, _MM_FROUND_TO_POS_I
 INLINE Floats round_to_even(Floats x) { return _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT); }
 
 INLINE Ints to_ints(Floats x) { return (Ints)_mm256_cvttps_epi32(x); }
-INLINE Ints load_uint16s(const uint16_t *from) { return (Ints)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from)); }
+INLINE Ints load_uint16s(const uint16_t *from) {
+  return (Ints)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from));
+}
 INLINE Ints load_uint8s(const uint8_t *from) { return (Ints)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)from)); }
 
 // For lanes from 0 to 65535.
@@ -63,5 +65,9 @@ INLINE Ints total_of_small_quads(Ints sums) { return (Ints)_mm256_madd_epi16((__
 #define HAS_HALVES
 INLINE Floats load_halves(const uint16_t *from) { return _mm256_cvtph_ps(_mm_loadu_si128((const void *)from)); }
 
-INLINE Floats zip_low(Floats a, Floats b) { return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x20); }
-INLINE Floats zip_high(Floats a, Floats b) { return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x31); }
+INLINE Floats zip_low(Floats a, Floats b) {
+  return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x20);
+}
+INLINE Floats zip_high(Floats a, Floats b) {
+  return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x31);
+}

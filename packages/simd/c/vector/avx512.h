@@ -57,8 +57,12 @@ INLINE void store_low_halves(uint16_t *to, Ints x) { *(Halves *)to = __builtin_c
 INLINE Ints load_byte_pairs(const void *from) { return (Ints)_mm512_cvtepi8_epi16(_mm256_loadu_si256(from)); }
 
 #ifdef HAS_VNNI
-INLINE Ints add_dot_pairs(Ints a, Ints b, Ints sums) { return (Ints)_mm512_dpwssd_epi32((__m512i)sums, (__m512i)a, (__m512i)b); }
-INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) { return (Ints)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)b, (__m512i)a); }
+INLINE Ints add_dot_pairs(Ints a, Ints b, Ints sums) {
+  return (Ints)_mm512_dpwssd_epi32((__m512i)sums, (__m512i)a, (__m512i)b);
+}
+INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) {
+  return (Ints)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)b, (__m512i)a);
+}
 #else
 INLINE Ints add_dot_pairs(Ints a, Ints b, Ints sums) { return sums + (Ints)_mm512_madd_epi16((__m512i)a, (__m512i)b); }
 

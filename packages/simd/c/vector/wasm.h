@@ -25,9 +25,13 @@ INLINE void store_some(float *to, Floats value, int count) {
 #define LARGEST_QUAD_LEVEL 127
 INLINE Floats mul_add(Floats a, Floats b, Floats c) { return (Floats)wasm_f32x4_relaxed_madd(a, b, c); }
 INLINE Floats choose(Ints mask, Floats a, Floats b) { return (Floats)wasm_i32x4_relaxed_laneselect(a, b, mask); }
-INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) { return (Ints)wasm_i32x4_relaxed_dot_i8x16_i7x16_add(a, b, sums); }
+INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) {
+  return (Ints)wasm_i32x4_relaxed_dot_i8x16_i7x16_add(a, b, sums);
+}
 #define HAS_SHORT_SUMS
-INLINE Ints add_small_quads(Ints a, Ints b, Ints sums) { return (Ints)wasm_i16x8_add(sums, wasm_i16x8_relaxed_dot_i8x16_i7x16(a, b)); }
+INLINE Ints add_small_quads(Ints a, Ints b, Ints sums) {
+  return (Ints)wasm_i16x8_add(sums, wasm_i16x8_relaxed_dot_i8x16_i7x16(a, b));
+}
 INLINE Ints total_of_small_quads(Ints sums) { return (Ints)wasm_i32x4_extadd_pairwise_i16x8(sums); }
 #else
 #define LARGEST_QUAD_LEVEL 0
@@ -57,7 +61,8 @@ INLINE void store_low_halves(uint16_t *to, Ints x) {
 
 #define HAS_PACKED_MASKS
 INLINE Ints pack_masks(const Ints *masks) {
-  return (Ints)wasm_i8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4(masks[0], masks[1]), wasm_i16x8_narrow_i32x4(masks[2], masks[3]));
+  return (Ints)wasm_i8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4(masks[0], masks[1]),
+                                       wasm_i16x8_narrow_i32x4(masks[2], masks[3]));
 }
 
 INLINE Ints load_byte_pairs(const void *from) { return (Ints)wasm_i16x8_load8x8(from); }

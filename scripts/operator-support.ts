@@ -1,6 +1,14 @@
 // Finds out which types of an operator a backend runs, by creating sessions for its spec cases in every allowed type.
 import { cpuBackend } from "@sardonyx/backend-cpu";
-import { type Backend, type DataType, InferenceSession, registerBackend, SardonyxError, Tensor } from "@sardonyx/core";
+import {
+  type Backend,
+  type DataType,
+  type Graph,
+  InferenceSession,
+  registerBackend,
+  SardonyxError,
+  Tensor,
+} from "@sardonyx/core";
 import { cast, type InputSpec, type Operator } from "@sardonyx/core/plugin";
 import { CASES } from "../packages/kernel-spec/src/cases.ts";
 import { modelOf } from "../packages/kernel-spec/src/run-spec.ts";
@@ -45,10 +53,20 @@ function retyped(testCase: SpecCase, main: InputSpec, type: DataType): SpecCase[
   return [{ ...testCase, inputs }];
 }
 
-async function outcomeOf(testCase: SpecCase, backend: string): Promise<Outcome> {
+/** The case as a lookup: its first input is a constant table, and its second is fed. */
+function asLookup(testCase: SpecCase): Graph {
+  const { graph } = modelOf(testCase, "constant");
+  const [table, fed] = testCase.inputs;
+  if (!(table instanceof Tensor && fed instanceof Tensor)) return graph;
+  const constants = new Map(graph.constants).set("input0", table);
+  constants.delete("input1");
+  return { ...graph, constants, inputs: [{ name: "input1", type: fed.type, dims: fed.dims }] };
+}
+
+async function outcomeOf(testCase: SpecCase, backend: string, graph: Graph): Promise<Outcome> {
   const { name, expand } = testCase.operator;
   try {
-    await using session = await InferenceSession.create(modelOf(testCase, "constant").graph, { backends: [backend] });
+    await using session = await InferenceSession.create(graph, { backends: [backend] });
     const nodes = session.explain();
     if (nodes.some(({ operator }) => operator === name)) return "kernel";
     return expand && nodes.length > 0 ? "expansion" : "removed";
@@ -76,7 +94,13 @@ export async function findSupport(operator: Operator, backend: Backend): Promise
   const found: Support[] = [];
   for (const [type, cases] of casesByType(operator, valid)) {
     const outcomes = new Set<Outcome>();
-    for (const testCase of cases) outcomes.add(await outcomeOf(testCase, backend.name));
+    for (const testCase of cases) {
+      const outcome = await outcomeOf(testCase, backend.name, modelOf(testCase, "constant").graph);
+      outcomes.add(outcome);
+      const isLookup =
+        outcome === "declined" && (await outcomeOf(testCase, backend.name, asLookup(testCase))) === "kernel";
+      if (isLookup) outcomes.add("kernel");
+    }
     const route = (["kernel", "expansion", "removed"] as const).find((candidate) => outcomes.has(candidate));
     if (route) found.push({ type, route, isPartial: outcomes.has("declined") });
   }

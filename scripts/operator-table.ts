@@ -54,10 +54,19 @@ function describeOpsets({ domain, name }: Operator): string {
   return opsets.length > 0 ? `all; changed in ${[...new Set(opsets)].join(", ")}` : "all";
 }
 
+function isInCore(operator: Operator): boolean {
+  return Boolean(operator.run || operator.measure) || operator === builtIn.Identity;
+}
+
 async function rowOf(operator: Operator): Promise<string> {
-  const isInCore = operator.run || operator.measure || operator === builtIn.Identity;
-  const cells = [operator.name, describeOpsets(operator), isInCore ? "" : (mainInputOf(operator)?.name ?? "")];
-  for (const backend of BACKENDS) cells.push(isInCore ? "core" : describeSupport(await findSupport(operator, backend)));
+  const cells = [
+    operator.name,
+    describeOpsets(operator),
+    isInCore(operator) ? "" : (mainInputOf(operator)?.name ?? ""),
+  ];
+  for (const backend of BACKENDS) {
+    cells.push(isInCore(operator) ? "core" : describeSupport(await findSupport(operator, backend)));
+  }
   return `| ${cells.join(" | ")} |`;
 }
 
@@ -68,6 +77,19 @@ async function sectionOf(domain: string, operators: readonly Operator[]): Promis
   const isDefined = (name: string) => operators.some((operator) => operator.name === name);
   const replaced = upgradesIn(domain).flatMap(([name]) => (isDefined(name) ? [] : name));
   if (replaced.length > 0) lines.push("", `The loader rewrites these into the above: ${replaced.sort().join(", ")}.`);
+  return lines.join("\n");
+}
+
+/** The operators that have a kernel or an expansion only on cpu, in every type. */
+async function listLeftToCpu(operators: readonly Operator[]): Promise<string> {
+  const lines: string[] = [];
+  for (const [domain, members] of Map.groupBy(operators, ({ domain }) => domain)) {
+    const left: string[] = [];
+    for (const operator of members.filter((member) => !isInCore(member))) {
+      if ((await findSupport(operator, wasmBackend))?.length === 0) left.push(operator.name);
+    }
+    if (left.length > 0) lines.push(`- ${domain || "ai.onnx"}: ${left.join(", ")}`);
+  }
   return lines.join("\n");
 }
 
@@ -93,6 +115,15 @@ async function makePage(): Promise<string> {
 Sardonyx defines ${defined.size} operators. The loader turns Constant nodes into weights, and inlines a model's own functions.
 For any other operator, see [registerOperator](adding-an-operator.md#a-custom-operator).
 
+## What falls to cpu
+
+native and wasm have no kernel for these, so they run in plain TypeScript, which is far slower:
+
+${await listLeftToCpu(sorted)}
+
+So do other operators in rarer types, such as products of float64. The tables below have those, and the GPU backends.
+A session [warns](errors.md#warnings) if such a node is heavy.
+
 ## What is left out
 
 - Training: the domain ai.onnx.preview.training (Adagrad, Adam, Gradient, Momentum).
@@ -109,21 +140,26 @@ For any other operator, see [registerOperator](adding-an-operator.md#a-custom-op
 
 ## Known differences
 
-| Where | What Sardonyx does |
-|---|---|
-| Random operators, and Dropout in training mode | A \`seed\` makes the draws repeatable, but they are not those of NumPy or onnxruntime. |
-| float16 and bfloat16 | It computes in float32, and rounds only at Casts and outputs. |
-| Cast of NaN to float4e2m1 | It gives 6, as ONNX's note on float4 says. Its tests expect -0. |
-| Resize with \`align_corners\` and \`scales\` | The last output lies on the last input, as the text says. ONNX's tests of shrinking use the unrounded length. |
-| Nearest Resize with \`sizes\` | Ties are found exactly, as the specification has them. onnxruntime misses some, by rounding. |
-| MaxUnpool with \`output_shape\` | Indices count in that shape. ONNX's test counts them in the inferred one. |
-| DynamicQuantizeLSTM on a batch | Each sequence's state is quantised alone, by RoundingLSTM. onnxruntime shares a range among those on one thread. |
-| MoE and QMoE, where experts tie | The first is chosen, as by TopK. onnxruntime's CPU takes the last. |
-| MoE and QMoE with \`use_sparse_mixer\` | It refuses the model. onnxruntime's CPU ignores the attribute. |
-| QMoE without \`router_weights\` | The shares of the chosen experts add up to 1 whatever \`normalize_routing_weights\` says, as on onnxruntime's CPU. |
-| atan2 of an STFT, as PyTorch exports it | On the negative axis the phase is +π, as in PyTorch. The exported test \`y > 0\` would give -π. |
-| A tree ensemble's target that gets no vote | It has its base value, as the specification says. onnxruntime gives 0. |
-| Results that ONNX leaves open, such as NaN in Max | [The same on every backend](../packages/backend-cpu/README.md#arithmetic). |
+- **Random operators, and Dropout in training mode.** A \`seed\` makes the draws repeatable, but they are not those of
+  NumPy or onnxruntime.
+- **float16 and bfloat16.** It computes in float32, and rounds only at Casts and outputs.
+- **Cast of NaN to float4e2m1.** It gives 6, as ONNX's note on float4 says. Its tests expect -0.
+- **Resize with \`align_corners\` and \`scales\`.** The last output lies on the last input, as the text says. ONNX's tests
+  of shrinking use the unrounded length.
+- **Nearest Resize with \`sizes\`.** Ties are found exactly, as the specification has them. onnxruntime misses some, by
+  rounding.
+- **MaxUnpool with \`output_shape\`.** Indices count in that shape. ONNX's test counts them in the inferred one.
+- **DynamicQuantizeLSTM on a batch.** Each sequence's state is quantised alone, by RoundingLSTM. onnxruntime shares a
+  range among those on one thread.
+- **MoE and QMoE, where experts tie.** The first is chosen, as by TopK. onnxruntime's CPU takes the last.
+- **MoE and QMoE with \`use_sparse_mixer\`.** It refuses the model. onnxruntime's CPU ignores the attribute.
+- **QMoE without \`router_weights\`.** The shares of the chosen experts add up to 1 whatever \`normalize_routing_weights\`
+  says, as on onnxruntime's CPU.
+- **atan2 of an STFT, as PyTorch exports it.** On the negative axis the phase is +π, as in PyTorch. The exported test
+  \`y > 0\` would give -π.
+- **A tree ensemble's target that gets no vote.** It has its base value, as the specification says. onnxruntime gives 0.
+- **Results that ONNX leaves open, such as NaN in Max.**
+  [The same on every backend](../packages/backend-cpu/README.md#arithmetic).
 
 ## How to read the tables
 

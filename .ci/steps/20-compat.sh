@@ -1,4 +1,6 @@
-judge --runtime sardonyx/ort "$shared/cases" "$shared/models"
+if has_shared "compat: trained models through sardonyx/ort"; then
+  judge --runtime sardonyx/ort "$shared/cases" "$shared/models"
+fi
 
 compare() {
   timeout 600 bun test/models/compare.js --python "$python" --cache "$cache/models" --rounds 0 "$@" > /dev/null

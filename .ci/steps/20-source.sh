@@ -2,11 +2,13 @@ generated_checksums() {
   find packages/*/src packages/*/c -type f -path '*/generated/*' -exec sha256sum {} + | sort -k 2
 }
 
-step "Biome, tsc, knip and ruff"
+step "Biome, tsc, knip, ruff and clang-format"
 bun run --silent lint
 bun run --silent typecheck
 bun run --silent unused
 git ls-files -z '*.py' | xargs -0 "$python/bin/ruff" check --no-cache
+clang_format=$(cached clang-format "" make_environment clang-format=22.1)
+git ls-files -z '*.c' '*.h' ':!*/generated/*' | xargs -0 "$clang_format/bin/clang-format" --dry-run --Werror
 
 step "docs/operators.md and declined.txt are what the backends say"
 bun run --silent docs:operators --check

@@ -1,3 +1,5 @@
+has_shared "judge: ONNX's tests and trained models on wasm and cpu, and irregular pictures" || return 0
+
 # The judge fails unless every case passes that it does not excuse.
 judge --backends wasm,cpu "$shared/models"
 judge --backends cpu "$shared/models"

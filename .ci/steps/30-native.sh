@@ -1,6 +1,8 @@
-judge --backends native,cpu "$tests" "$shared/cases" "$shared/faults"
-judge --quiet --backends native,cpu --threads 2 "$random_graphs"
-judge --backends native "$zoo" "$shared/models"
+if has_shared "native: ONNX's tests and trained models"; then
+  judge --backends native,cpu "$tests" "$shared/cases" "$shared/faults"
+  judge --quiet --backends native,cpu --threads 2 "$random_graphs"
+  judge --backends native "$zoo" "$shared/models"
+fi
 
 step "The kernels under AddressSanitizer, with AVX-512 emulated, and as NEON under qemu"
 install_debian gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user

@@ -1,7 +1,9 @@
 # On Deno and Mesa, which is several times as fast as Chromium's software renderer. The judge needs Deno's own binary.
 export PATH=$PWD/node_modules/deno:$PATH
-judge --host deno --backends webgpu,cpu "$shared/cases" "$shared/faults" "$shared/models"
-judge --host deno --backends webgpu "$zoo"/{squeezenet,minilm-int8,flow-map}
+if has_shared "webgpu: trained models"; then
+  judge --host deno --backends webgpu,cpu "$shared/cases" "$shared/faults" "$shared/models"
+  judge --host deno --backends webgpu "$zoo"/{squeezenet,minilm-int8,flow-map}
+fi
 
 step "The command line on webgpu"
 digits=(packages/sardonyx/assets/digits.onnx packages/sardonyx/assets/seven.png --backends webgpu)

@@ -1,3 +1,5 @@
+has_shared "convert: Darknet networks, and conversions of every test model" || return 0
+
 export ORT_DISABLE_TELEMETRY=1
 scratch=$(mktemp --directory)
 trap 'wait; rm -r "$scratch"' EXIT

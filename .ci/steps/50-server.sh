@@ -1,3 +1,5 @@
+has_shared "server: tritonclient, and replicas behind nginx" || return 0
+
 step "The server, with NVIDIA's tritonclient"
 client=$(triton_client)
 for host in bun node "node_modules/deno/deno run --allow-all --no-lock --unstable-no-legacy-abort"; do

@@ -1,3 +1,5 @@
+has_shared "docs: the code samples" || return 0
+
 step "The code samples of the docs"
 files=$(mktemp --directory)
 trap 'rm -r "$files"' EXIT

@@ -17,11 +17,18 @@ export function replaceMarked(page: string, name: string, content: string): stri
   return `${page.slice(0, start)}${opening}\n${content}\n${page.slice(end)}`;
 }
 
+/** Verdicts and a peer's raw errors are for whoever runs the benchmark. */
+export function toPageMarkdown(report: Report): string {
+  const withoutError = (note: string) => note.replace(/ is left out: .*/, " is left out, since it failed or was wrong");
+  const notes = report.notes?.map(withoutError);
+  return toMarkdown({ ...report, table: report.excerpt ?? report.table, notes, verdicts: [] });
+}
+
 /** Tables that were not measured stay as they are, so each carries the caption of its own run. */
 export function writePage(reports: Record<string, Report>, host: string, caption: string, chartTitle: string): void {
   let page = readFileSync(PAGE, "utf8");
   for (const [section, report] of Object.entries(reports)) {
-    const shown = toMarkdown({ ...report, table: report.excerpt ?? report.table });
+    const shown = toPageMarkdown(report);
     const changed = replaceMarked(page, `${section} on ${host}`, `${shown}\n\n<sub>${caption}</sub>`);
     if (!changed) console.error(`docs/performance.md has no place for ${section} on ${host}.`);
     page = changed ?? page;

@@ -5,7 +5,7 @@ import { InferenceSession } from "sardonyx";
 import { describeMachine } from "../machine.ts";
 import { makeMissingModels } from "../models.ts";
 import { type Options, ROOT, readOptions, UsageError } from "../options.ts";
-import { replaceMarked } from "../report/page.ts";
+import { replaceMarked, toPageMarkdown } from "../report/page.ts";
 import { toMarkdown } from "../report/report.ts";
 import { onThreads } from "../sections/section.ts";
 import { checkOverload } from "./overload.ts";
@@ -52,9 +52,9 @@ async function benchmark(options: Options): Promise<boolean> {
 
   const caveat = options.quick ? ", a short run with rough figures" : "";
   const caption = `\`${options.command}\`${caveat}. ${Object.values(describeMachine(options)).join("; ")}.`;
-  const markdown = toMarkdown({ ...report, notes, verdicts });
-  console.log(`${caption}\n\n${markdown}`);
+  console.log(`${caption}\n\n${toMarkdown({ ...report, notes, verdicts })}`);
   if (options.write) {
+    const markdown = toPageMarkdown({ ...report, notes });
     const page = replaceMarked(readFileSync(PAGE, "utf8"), "serving", `${markdown}\n\n<sub>${caption}</sub>`);
     if (!page) throw new UsageError("docs/serving.md has no place for the table.");
     writeFileSync(PAGE, page);

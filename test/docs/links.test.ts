@@ -23,6 +23,13 @@ test.each(PAGES)("the links of %s lead somewhere", (page) => {
   expect(links.filter(isBroken)).toEqual([]);
 });
 
+test.each(PAGES.filter((page) => page.startsWith("packages")))(
+  "%s links to no file, as its tarball lacks them",
+  (page) => {
+    expect(withoutCode(inWorkspace(page)).match(/\]\((?!https?:|#)[^)]+\)/g)).toBeNull();
+  },
+);
+
 test("the README lists every page of docs/", () => {
   const readme = readFileSync(inWorkspace("README.md"), "utf8");
   expect(PAGES.filter((page) => page.startsWith("docs") && !readme.includes(`(${page})`))).toEqual([]);

@@ -146,6 +146,23 @@ export const treeCases = [
     expected: [int64([5, 5, 7, 5])],
   }),
 
+  spec(TreeEnsemble, "takes the true branch at the split itself", {
+    attributes: {
+      n_targets: 1,
+      tree_roots: [0],
+      nodes_featureids: [0],
+      nodes_modes: uint8([0]),
+      nodes_splits: float32([0.5]),
+      nodes_truenodeids: [0],
+      nodes_trueleafs: [1],
+      nodes_falsenodeids: [1],
+      nodes_falseleafs: [1],
+      leaf_targetids: [0, 0],
+      leaf_weights: float32([10, 20]),
+    },
+    inputs: [float32([0, 0.5, 1], [3, 1])],
+    expected: [float32([10, 10, 20], [3, 1])],
+  }),
   spec(TreeEnsemble, "tests membership", {
     attributes: indexed,
     inputs: [x],

@@ -53,6 +53,11 @@ export const vectorModelCases = [
       float32([0.3749479, 0.006867411, 0.6181846, 0.2326965, 0.3836517, 0.3836517], [2, 3]),
     ],
   }),
+  spec(LinearClassifier, "picks an integer label", {
+    attributes: { ...threeLines, classlabels_ints: [10, 20, 30], post_transform: "SOFTMAX" },
+    inputs: [x],
+    expected: [int64([30, 20]), float32([0.3749479, 0.006867411, 0.6181846, 0.2326965, 0.3836517, 0.3836517], [2, 3])],
+  }),
   spec(LinearClassifier, "picks a label, and applies SOFTMAX_ZERO", {
     attributes: { ...threeLines, classlabels_strings: ["a", "b", "c"], post_transform: "SOFTMAX_ZERO" },
     inputs: [x],

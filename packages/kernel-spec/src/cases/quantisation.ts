@@ -139,6 +139,11 @@ export const quantisationCases = [
     inputs: [bytes(3, 2), int64([2, -3]), ramp(3, 1)],
     expected: [float32([21, 3, -12, 12, 3, -8, -8, -5], [2, 4])],
   }),
+  spec(GatherBlockQuantized, "gathers rows of whole blocks", {
+    attributes: { block_size: 16 },
+    inputs: [uint8([...Array(8).fill(0x21), ...Array(8).fill(0xf8)], [2, 8]), int64([1, 0]), float32([2, 3], [2, 1])],
+    expected: [float32([...Array(8).fill([0, 21]).flat(), ...Array(8).fill([-14, -12]).flat()], [2, 16])],
+  }),
   spec(GatherBlockQuantized, "takes packed zero points of 2 bits", {
     attributes: { block_size: 16, bits: 2 },
     inputs: [bytes(2, 5), int32(1), ramp(2, 2), uint8([0, 0b1101], [2, 1])],

@@ -48,6 +48,20 @@ export async function expectText(view, selector, text) {
   expect(await view.getByRole("alert").allTextContents()).toEqual([]);
 }
 
+/** Waits for an error that has the text, and gives the whole of it. */
+export function expectAlert(view, text) {
+  return view.getByRole("alert").filter({ hasText: text }).textContent();
+}
+
+export function expectFocus(control) {
+  return control.and(control.page().locator(":focus")).waitFor();
+}
+
+/** Has the page's clock, which must be installed, jump ahead until `sign` shows. */
+export async function skipTimeUntil(sign) {
+  while (!(await sign.isVisible())) await sign.page().clock.fastForward(20_000);
+}
+
 export async function switchTo(view, backend) {
   await view.getByRole("radio", { name: backend }).check();
   await expectText(view, ".time", new RegExp(`\\d m?s per run on ${backend}`));

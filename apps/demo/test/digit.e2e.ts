@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { expectText, switchTo, useDemo } from "./demo.ts";
+import { expectAlert, expectText, skipTimeUntil, switchTo, useDemo } from "./demo.ts";
 
 const open = useDemo();
 
@@ -38,4 +38,25 @@ test("a digit can be drawn with the keyboard", async () => {
   await view.getByRole("application").focus();
   for (const key of ["Space", ...Array(8).fill("ArrowUp"), "Space"]) await page.keyboard.press(key);
   await expectText(view, ".answer", /^1 \d/);
+});
+
+test("a stalled download is told of, and its failure does not scroll the page under the pen", async () => {
+  const failure = Promise.withResolvers();
+  async function prepare(context) {
+    await context.clock.install();
+    await context.route("**/*.onnx", (route) => failure.promise.then(() => route.abort()));
+  }
+  const { page, view } = await open("digit", {
+    prepare,
+    viewport: { width: 390, height: 640 },
+    reducedMotion: "reduce",
+  });
+  await skipTimeUntil(view.getByRole("button", { name: "Reload" }));
+
+  await view.getByRole("application").hover();
+  const place = await view.getByRole("application").boundingBox();
+  await page.mouse.down();
+  failure.resolve();
+  await expectAlert(view, "Check your connection");
+  expect(await view.getByRole("application").boundingBox()).toEqual(place);
 });

@@ -28,16 +28,24 @@ export function startDigit(view: HTMLElement): void {
   let sample: AbortController | undefined;
 
   const recognise = bar.refresher(async () => {
-    if (pad.strokes.length === 0) {
-      preview.reset();
-      return showProbabilities(view, []);
-    }
-    const { probabilities, seen, timing } = await worker.call((engine) => engine.read(bar.backend, pad.strokes));
+    if (pad.strokes.length === 0) return showNothing();
+    const { backend } = bar;
+    const reading = worker.call((engine) => engine.read(backend, pad.strokes));
+    const { probabilities, seen, timing } = await bar.watch(reading).catch((error) => {
+      showNothing();
+      throw error;
+    });
+    if (backend !== bar.backend) return;
     showProbabilities(view, [...probabilities]);
     preview.putImageData(seen, 0, 0);
     bar.showTime(timing);
   });
   const pad = new Pad(find(view, ".pad"), () => sample && clear(), recognise);
+
+  function showNothing(): void {
+    preview.reset();
+    showProbabilities(view, []);
+  }
 
   function clear(): void {
     sample?.abort();
@@ -53,5 +61,6 @@ export function startDigit(view: HTMLElement): void {
 
   find(view, ".clear").onclick = clear;
   find(view, ".sample").onclick = showSample;
+  showNothing();
   showSample();
 }

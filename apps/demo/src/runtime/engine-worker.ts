@@ -12,8 +12,10 @@ export class EngineWorker<Name extends keyof Engines> {
     const { port1, port2 } = new MessageChannel();
     this.#engine = wrap(port1);
     this.#worker.postMessage(name, [port2]);
-    this.#worker.onerror = ({ message = "its code could not be loaded" }) => {
-      this.stop(`The worker that runs the model failed: ${message}. Reload the page to try again.`);
+    this.#worker.onerror = () => {
+      this.stop(
+        "The code that runs the model did not load, or has failed. Check your connection, and reload the page.",
+      );
     };
   }
 

@@ -1,12 +1,17 @@
 import { Tokenizer } from "@huggingface/tokenizers";
 import { type Feeds, Tensor } from "@sardonyx/core";
-import { type LoadOptions, loadFile, loadModel } from "@sardonyx/onnx-loader";
+import { loadFile, loadModel } from "@sardonyx/onnx-loader";
 import { LiveModel, type Timing } from "../runtime/live-model.ts";
 import type { BackendName } from "../runtime/names.ts";
-import { FOLDER, FROM_HUB, MODEL_URL } from "./hub.ts";
+import { CACHED, evict, MODEL_URL, TOKENIZER_URLS } from "./hub.ts";
 
 /** Of length 1, so that a dot product is a cosine. */
 export type Vector = readonly number[];
+
+export interface Progress {
+  readonly loaded: number;
+  readonly total?: number;
+}
 
 /** The model was trained on texts up to this long. */
 const MOST_TOKENS = 256;
@@ -15,13 +20,33 @@ const TIMING_MILLISECONDS = 10;
 let tokenizer: Tokenizer;
 let model: LiveModel;
 
-async function readJson(name: string): Promise<object> {
-  return JSON.parse(new TextDecoder().decode(await loadFile(FOLDER + name, FROM_HUB)));
+function download(url: string, onProgress: (progress: Progress) => void): Promise<Uint8Array> {
+  return loadFile(url, { ...CACHED, onProgress }).catch((cause) => {
+    const status = /HTTP \d+/.exec(cause.message)?.[0];
+    if (status) throw new Error(`The Hugging Face Hub answered with ${status}. Try again later.`, { cause });
+    throw new Error("The Hugging Face Hub could not be reached. Check your connection, and try again.", { cause });
+  });
 }
 
-export async function load(onProgress: LoadOptions["onProgress"]): Promise<void> {
-  tokenizer = new Tokenizer(await readJson("tokenizer.json"), await readJson("tokenizer_config.json"));
-  model = new LiveModel(await loadModel(MODEL_URL, { ...FROM_HUB, onProgress }));
+/** The cache keeps any reply, even a network's login page, so files that cannot be used must leave it. */
+async function parseOrEvict<Parsed>(urls: string[], parse: () => Parsed | Promise<Parsed>): Promise<Parsed> {
+  try {
+    return await parse();
+  } catch (cause) {
+    await evict(urls);
+    throw new Error("What arrived is not the model. If your network wants a login, give it and try again.", { cause });
+  }
+}
+
+export async function load(onProgress: (progress: Progress) => void): Promise<void> {
+  // The tokenizer is small beside the model, so its bytes count only as signs of life.
+  const texts = await Promise.all(TOKENIZER_URLS.map((url) => download(url, () => onProgress({ loaded: 0 }))));
+  tokenizer = await parseOrEvict(TOKENIZER_URLS, () => {
+    const [vocabulary, config] = texts.map((bytes) => JSON.parse(new TextDecoder().decode(bytes)));
+    return new Tokenizer(vocabulary, config);
+  });
+  const bytes = await download(MODEL_URL, onProgress);
+  model = new LiveModel(await parseOrEvict([MODEL_URL], () => loadModel(bytes)));
 }
 
 function meanDirection({ data, dims: [, , width] }: Tensor): Vector {

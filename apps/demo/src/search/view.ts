@@ -1,12 +1,11 @@
-import { proxy } from "comlink";
-import { EngineWorker } from "../runtime/engine-worker.ts";
 import { barChart } from "../ui/bars.ts";
-import { element, fill, find } from "../ui/dom.ts";
-import { formatBytes, formatCount, linesOf } from "../ui/format.ts";
+import { element, fill, find, passFocus } from "../ui/dom.ts";
+import { formatCount } from "../ui/format.ts";
 import { RunBar } from "../ui/run-bar.ts";
+import { Corpus } from "./corpus.ts";
+import { Download, type LoadedModel } from "./download.ts";
 import type { Vector } from "./engine.ts";
 import { isModelCached } from "./hub.ts";
-import { SENTENCES } from "./sentences.ts";
 
 const SHOWN = 7;
 
@@ -16,31 +15,39 @@ function dot(first: Vector, second: Vector): number {
 
 export async function startSearch(view: HTMLElement): Promise<void> {
   const query = find<HTMLInputElement>(view, "[type=search]");
-  const corpus = find<HTMLTextAreaElement>(view, "textarea");
-  const button = find<HTMLButtonElement>(view, ".download button");
-  const progress = find<HTMLProgressElement>(view, "progress");
   const status = find(view, "[role=status]");
-  const worker = new EngineWorker("search");
   const bar = new RunBar(view, () => search());
+  const corpus = new Corpus(find(view, "details"), () => search());
   /** The backends agree on these, so a switch keeps them. */
   const vectors = new Map<string, Vector>();
-  /** Where the model came from, once it is loaded. */
-  let origin: string | undefined;
+  let model: LoadedModel | undefined;
 
-  const search = bar.refresher(async () => {
-    const sentences = [...new Set(linesOf(corpus.value))];
-    if (!origin || query.value.trim() === "") {
-      const items = sentences.slice(0, SHOWN).map((sentence) => element("li", {}, sentence));
-      status.textContent = "";
-      fill(find(view, ".matches"), element("ul", { class: "unranked" }, ...items));
-      return;
+  /** As a cloud in alphabetical order, which cannot be taken for an answer. */
+  function showUnranked(note: string): void {
+    const shown = corpus.sentences.toSorted().slice(0, SHOWN);
+    const items = shown.map((sentence) => element("li", {}, sentence));
+    const rest = corpus.sentences.length - shown.length;
+    const more = rest > 0 && element("li", {}, `and ${formatCount(rest)} more`);
+    fill(find(view, ".matches"), element("ul", { class: "chips unranked" }, ...items, more));
+    status.textContent = note;
+    bar.showTime(undefined);
+  }
+
+  /** Gives up as soon as the list is edited or the query is emptied, since another search is then waiting. */
+  async function rank({ worker, origin }: LoadedModel): Promise<void> {
+    const { sentences } = corpus;
+    const isStale = () => sentences !== corpus.sentences || query.value.trim() === "";
+    const unread = sentences.filter((sentence) => !vectors.has(sentence));
+    // One sentence is read too quickly to be worth a flicker.
+    if (unread.length > 1) showUnranked("");
+    for (const [index, sentence] of unread.entries()) {
+      status.textContent = `Reading sentence ${formatCount(index + 1)} of ${formatCount(unread.length)}…`;
+      vectors.set(sentence, await bar.watch(worker.call((engine) => engine.embed(bar.backend, sentence))));
+      if (isStale()) return;
     }
-    for (const [index, sentence] of sentences.entries()) {
-      if (vectors.has(sentence)) continue;
-      status.textContent = `Reading sentence ${index + 1} of ${sentences.length}…`;
-      vectors.set(sentence, await worker.call((engine) => engine.embed(bar.backend, sentence)));
-    }
-    const { vector, timing } = await worker.call((engine) => engine.embedTimed(bar.backend, query.value));
+    const { backend } = bar;
+    const { vector, timing } = await bar.watch(worker.call((engine) => engine.embedTimed(backend, query.value)));
+    if (isStale() || backend !== bar.backend) return;
     const matches = sentences
       .map((label) => ({ label, share: dot(vector, vectors.get(label) as Vector) }))
       .sort((a, b) => b.share - a.share)
@@ -48,32 +55,25 @@ export async function startSearch(view: HTMLElement): Promise<void> {
     fill(find(view, ".matches"), barChart(matches.map((match) => ({ ...match, figure: match.share.toFixed(2) }))));
     status.textContent = `The closest of ${formatCount(sentences.length, "sentence")}. The model came from ${origin}.`;
     bar.showTime(timing);
+  }
+
+  const search = bar.refresher(async () => {
+    if (corpus.sentences.length === 0) return showUnranked("There are no sentences to search. Write some below.");
+    if (!model) return showUnranked("Not ranked yet. Download the model to search these sentences.");
+    if (query.value.trim() === "") return showUnranked("Not ranked yet. Type something to look for.");
+    await rank(model).catch((error) => {
+      showUnranked("Not ranked.");
+      throw error;
+    });
   });
 
-  function showProgress({ loaded, total }: { loaded: number; total?: number }): void {
-    if (total) progress.value = loaded / total;
-    button.textContent = total ? `${formatBytes(loaded)} of ${formatBytes(total)}` : formatBytes(loaded);
-  }
-
-  async function load(): Promise<void> {
-    const hadFocus = document.activeElement === button;
-    bar.clearError();
-    button.disabled = true;
-    progress.hidden = false;
-    try {
-      const wasCached = await isModelCached();
-      await worker.call((engine) => engine.load(proxy(showProgress)));
-      origin = wasCached ? "this browser’s cache" : "the Hugging Face Hub";
-      find(view, ".download").hidden = true;
-      if (hadFocus) query.focus();
-      search();
-    } catch (error) {
-      bar.showError(error);
-      button.textContent = "Try again";
-      button.disabled = false;
-      progress.hidden = true;
-    }
-  }
+  const panel = find(view, ".download");
+  const download = new Download(panel, (loaded) => {
+    model = loaded;
+    passFocus(panel, query);
+    panel.hidden = true;
+    search();
+  });
 
   for (const example of view.querySelectorAll<HTMLElement>(".examples button")) {
     example.onclick = () => {
@@ -81,10 +81,7 @@ export async function startSearch(view: HTMLElement): Promise<void> {
       search();
     };
   }
-  corpus.value = SENTENCES.join("\n");
-  corpus.oninput = search;
   query.oninput = search;
-  button.onclick = load;
   search();
-  if (await isModelCached()) load();
+  if (await isModelCached()) download.start();
 }

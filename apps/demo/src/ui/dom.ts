@@ -36,3 +36,8 @@ export function prefersStillness(): boolean {
 export function nextFrame(): Promise<number> {
   return new Promise(requestAnimationFrame);
 }
+
+/** Call it before `leaving` is hidden or removed, or else the keyboard would start again from the top of the page. */
+export function passFocus(leaving: Element, heir: HTMLElement): void {
+  if (leaving.contains(document.activeElement)) heir.focus({ preventScroll: true });
+}

@@ -2,6 +2,8 @@ import type { Timing } from "../runtime/live-model.ts";
 import { BACKEND_LABELS, BACKEND_NAMES, type BackendName } from "../runtime/names.ts";
 import { element, fill, find } from "./dom.ts";
 import { formatTime } from "./format.ts";
+import { explain } from "./messages.ts";
+import { watchForStall } from "./stall.ts";
 
 export function describeBackends(backends: readonly BackendName[]): string {
   return backends.map((name) => BACKEND_LABELS[name]).join(" + ");
@@ -12,6 +14,7 @@ export class RunBar {
   backend: BackendName = "wasm";
   readonly #time = element("strong");
   readonly #caption = element("span");
+  readonly #stall = element("p", { class: "stall note", hidden: "" });
   readonly #error: HTMLElement;
 
   constructor(view: HTMLElement, onSwitch: () => void) {
@@ -21,16 +24,21 @@ export class RunBar {
       radio.onchange = () => {
         this.backend = name;
         this.showTime(undefined);
+        this.clearError();
         onSwitch();
       };
       return element("label", {}, radio, BACKEND_LABELS[name]);
     });
+    const reload = element("button", { type: "button" }, "Reload");
+    reload.onclick = () => location.reload();
+    fill(this.#stall, "This is taking long. A download may have stalled.", reload);
     fill(
       find(view, ".run-bar"),
       element("div", { class: "switch", role: "radiogroup", "aria-label": "Backend" }, ...choices),
       element("p", { class: "time" }, this.#time, " ", this.#caption),
+      this.#stall,
     );
-    this.#error = find(view, ".error");
+    this.#error = find(view, ".run-error");
     this.showTime(undefined);
   }
 
@@ -40,8 +48,7 @@ export class RunBar {
   }
 
   showError(error: unknown): void {
-    this.#error.textContent = error instanceof Error ? error.message : String(error);
-    this.#error.scrollIntoView({ block: "nearest" });
+    this.#error.textContent = explain(error);
     this.showTime(undefined);
   }
 
@@ -49,9 +56,15 @@ export class RunBar {
     this.#error.textContent = "";
   }
 
+  /** For a short call that may first download a model or a backend. It offers a way out if that takes long. */
+  watch<Result>(call: Promise<Result>): Promise<Result> {
+    const showStall = (isStalled: boolean) => this.#stall.toggleAttribute("hidden", !isStalled);
+    return watchForStall(() => call, showStall);
+  }
+
   /**
    * Makes a function that starts `task` and shows its errors. Calls that come while it is busy merge into one more run
-   * afterwards, so a slow backend never builds up a queue.
+   * afterwards, so a slow backend never builds up a queue. An error stays until a run succeeds, so the page holds still.
    */
   refresher(task: () => Promise<void>): () => Promise<void> {
     let isBusy = false;
@@ -62,8 +75,12 @@ export class RunBar {
       isBusy = true;
       while (isWanted) {
         isWanted = false;
-        this.clearError();
-        await task().catch((error) => this.showError(error));
+        try {
+          await task();
+          this.clearError();
+        } catch (error) {
+          this.showError(error);
+        }
       }
       isBusy = false;
     };

@@ -34,6 +34,29 @@ test("the slider changes the number of particles on a live session, on wasm and 
   }
 });
 
+test("paused particles stay where they are through any change", async () => {
+  const { page, view } = await open("flow", { reducedMotion: "reduce", viewport: { width: 700, height: 360 } });
+  const { x, y, width, height } = await view.locator("canvas").boundingBox();
+  const look = () => page.screenshot({ clip: { x: x + width / 3, y: y + height / 3, width: 80, height: 80 } });
+  async function slide(key, count) {
+    await view.getByRole("slider").press(key);
+    await expectText(view, ".signature", `positions[${count}, 3]`);
+  }
+
+  // The canvas may lag behind the caption, which spoils a round. Moving particles would spoil them all.
+  async function isStillAfterChanges() {
+    const before = await look();
+    await slide("ArrowRight", 11_000);
+    await slide("ArrowLeft", 10_000);
+    return before.equals(await look());
+  }
+  await expectText(view, ".signature", "positions[10000, 3]");
+  let isStill = false;
+  for (let tries = 0; tries < 10 && !isStill; tries++) isStill = await isStillAfterChanges();
+  expect(isStill).toBe(true);
+  expect(await litShare(page)).toBeGreaterThan(0.05);
+});
+
 test("a backend is downloaded only when it is chosen", async () => {
   const scripts = [];
   const prepare = (context) => context.on("response", (response) => scripts.push(response.text()));

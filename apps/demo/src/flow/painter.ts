@@ -1,4 +1,4 @@
-import type { Particles } from "./particles.ts";
+import type { Move } from "./particles.ts";
 
 export interface Camera {
   /** The canvas's size, in its own pixels. */
@@ -48,8 +48,8 @@ function fade(context: OffscreenCanvasRenderingContext2D, share: number): void {
   cover("difference", "#010101", 1);
 }
 
-/** Dims the picture, and adds the particles' last step to their trails. */
-export function paint(canvas: OffscreenCanvas, { before, after, count, span }: Particles, camera: Camera): void {
+/** Dims the picture, and adds a move of the first `count` particles to their trails. */
+export function paint(canvas: OffscreenCanvas, { before, after, span }: Move, count: number, camera: Camera): void {
   if (canvas.width !== camera.width) canvas.width = camera.width;
   if (canvas.height !== camera.height) canvas.height = camera.height;
   const context = canvas.getContext("2d", { alpha: false }) as OffscreenCanvasRenderingContext2D;
@@ -73,4 +73,10 @@ export function paint(canvas: OffscreenCanvas, { before, after, count, span }: P
     context.strokeStyle = BANDS[band];
     context.stroke(path);
   }
+}
+
+/** Draws the trails afresh. */
+export function repaint(canvas: OffscreenCanvas, moves: readonly Move[], count: number, camera: Camera): void {
+  canvas.getContext("2d", { alpha: false })?.reset();
+  for (const move of moves) paint(canvas, move, count, camera);
 }

@@ -3,13 +3,12 @@ import { EngineWorker } from "../runtime/engine-worker.ts";
 import { find, prefersStillness } from "../ui/dom.ts";
 import { formatCount } from "../ui/format.ts";
 import { RunBar } from "../ui/run-bar.ts";
+import type { Step } from "./engine.ts";
 import { orbit } from "./orbit.ts";
 
 const FLOW_TIME_PER_MILLISECOND = 0.0007;
 /** Figures that changed at every frame could not be read. */
 const REPORT_MILLISECONDS = 400;
-/** While paused, a change runs this many frames, which is enough to draw the trails afresh. */
-const FRAMES_OF_A_STILL = 45;
 
 /** The slider is logarithmic, with two significant digits. At its top, 100, it gives 20,000. */
 function countAt(position: number): number {
@@ -21,49 +20,56 @@ export function startFlow(view: HTMLElement): void {
   const slider = find<HTMLInputElement>(view, "[type=range]");
   const pause = find(view, ".pause");
   const worker = new EngineWorker("flow");
-  const bar = new RunBar(view, wake);
-  const camera = orbit(canvas, wake);
+  const bar = new RunBar(view, () => refresh());
+  const camera = orbit(canvas, () => refresh());
+  const refresh = bar.refresher(() => (isPaused ? drawStill() : animate()));
   let isPaused = false;
-  let framesOwed = 0;
 
-  const animate = bar.refresher(async () => {
+  function report({ timing, moved }: Step): void {
+    bar.clearError();
+    bar.showTime(timing);
+    for (const size of view.querySelectorAll(".signature var")) size.textContent = `${moved}`;
+  }
+
+  async function animate(): Promise<void> {
     let times: number[] = [];
     let previous = performance.now();
     let reported = 0;
-    while (!view.hidden && (!isPaused || framesOwed > 0)) {
+    while (!view.hidden && !isPaused) {
       const now = performance.now();
       const { backend } = bar;
       const count = countAt(slider.valueAsNumber);
       const span = (now - previous) * FLOW_TIME_PER_MILLISECOND;
-      const { timing, moved } = await worker.call((engine) => engine.step(backend, count, span, camera()));
+      const { timing, moved } = await bar.watch(worker.call((engine) => engine.step(backend, count, span, camera())));
       previous = now;
-      framesOwed--;
       times = backend === bar.backend ? [...times, timing.milliseconds] : [];
-      if (times.length === 0 || (now - reported < REPORT_MILLISECONDS && framesOwed !== 0)) continue;
-      bar.showTime({ ...timing, milliseconds: times.reduce((sum, time) => sum + time) / times.length });
-      for (const size of view.querySelectorAll(".signature var")) size.textContent = `${moved}`;
+      if (times.length === 0 || now - reported < REPORT_MILLISECONDS) continue;
+      const milliseconds = times.reduce((sum, time) => sum + time) / times.length;
+      report({ timing: { ...timing, milliseconds }, moved });
       times = [];
       reported = now;
     }
-  });
+  }
 
-  function wake(): void {
-    framesOwed = FRAMES_OF_A_STILL;
-    animate();
+  async function drawStill(): Promise<void> {
+    if (view.hidden) return;
+    const { backend } = bar;
+    const count = countAt(slider.valueAsNumber);
+    const step = await bar.watch(worker.call((engine) => engine.still(backend, count, camera())));
+    if (backend === bar.backend) report(step);
   }
 
   function setPaused(paused: boolean): void {
     isPaused = paused;
-    framesOwed = 0;
     pause.textContent = paused ? "Play" : "Pause";
-    animate();
+    refresh();
   }
 
   function showCount(): void {
     const count = formatCount(countAt(slider.valueAsNumber));
     find(view, "output").textContent = count;
     slider.ariaValueText = count;
-    wake();
+    refresh();
   }
 
   const offscreen = canvas.transferControlToOffscreen();
@@ -71,7 +77,7 @@ export function startFlow(view: HTMLElement): void {
   slider.oninput = showCount;
   pause.onclick = () => setPaused(!isPaused);
   // Coming back to the view changes its size too.
-  new ResizeObserver(wake).observe(canvas);
+  new ResizeObserver(refresh).observe(canvas);
   setPaused(prefersStillness());
   showCount();
 }

@@ -1,28 +1,19 @@
-import { afterAll, expect, test } from "bun:test";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Tensor } from "@sardonyx/core";
 import { external, info, message, model, node, tensor } from "../../../packages/onnx-loader/test/onnx-writer.ts";
 import { inWorkspace } from "../../../test/helpers/hosts.ts";
-import { drop, expectText, switchTo, useDemo } from "./demo.ts";
+import { drop, expectAlert, expectFocus, expectText, switchTo, useDemo } from "./demo.ts";
+import { DIGITS, NUMERALS, SEVEN, useFiles } from "./fixtures.ts";
 
 const open = useDemo();
-const DIGITS = inWorkspace("packages/sardonyx/assets/digits.onnx");
-const SEVEN = inWorkspace("packages/sardonyx/assets/seven.png");
+const file = useFiles();
 const YOLO = inWorkspace("../shared/darknet/yolo-fastest");
-
-const folder = mkdtempSync(join(tmpdir(), "sardonyx-demo-"));
-afterAll(() => rmSync(folder, { recursive: true }));
-
-function file(name, contents) {
-  writeFileSync(join(folder, name), contents);
-  return join(folder, name);
-}
 
 test("a dropped model classifies a picture, and the backends agree", async () => {
   const { page } = await open("digit");
-  await drop(page, DIGITS, SEVEN, file("labels.txt", "zero\none\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\n"));
+  await drop(page, DIGITS, SEVEN, file("labels.txt", NUMERALS.join("\n")));
   const view = page.locator("[data-view=model]");
   await expectText(view, "[data-kind=classes] li:first-child", /^seven(99|100)\.\d%$/);
   expect(await view.locator(".structure dd").allTextContents()).toEqual([
@@ -48,10 +39,7 @@ test("external data is read, and a symbolic size can be set", async () => {
     nodes: [node("Mul", ["mask", "weights"], ["y"])],
   });
   const { page, view } = await open("model");
-  await drop(page, file("scale.onnx", scale));
-  expect(await view.getByRole("alert").textContent()).toContain('"scale.bin"');
-
-  const files = [join(folder, "scale.onnx"), file("scale.bin", Float32Array.of(1.5, -4))];
+  const files = [file("scale.onnx", scale), file("scale.bin", Float32Array.of(1.5, -4))];
   await view.getByLabel("Choose files").setInputFiles(files);
   await view.getByLabel("rows").fill("2");
   await page.keyboard.press("Enter");
@@ -101,14 +89,18 @@ test("names from a model are shown as text", async () => {
   expect(await page.title()).toBe("Your model · Sardonyx");
 });
 
-test("the page answers during a long run, and Stop ends the run", async () => {
-  const side = 2048;
-  const slow = model({ inputs: [info("x", "float64", [side, side])], nodes: [node("Det", ["x"], ["y"])] });
+test("Stop ends a long run, takes away the result of the old settings, and hands the focus to Run", async () => {
+  const slow = model({ inputs: [info("x", "float64", ["side", "side"])], nodes: [node("Det", ["x"], ["y"])] });
   const { page, view } = await open("model");
   await drop(page, file("slow.onnx", slow));
-  await expectText(view, ".placement td", "JavaScript");
+  await expectText(view, ".time", /\d m?s per run/);
+  await view.getByLabel("side").fill("4096");
+  await page.keyboard.press("Enter");
   await view.getByRole("button", { name: "Stop" }).click();
-  expect(await view.getByRole("alert").textContent()).toContain("Stopped");
+  await expectAlert(view, "Stopped");
+  expect(await view.locator(".figures > *, .profile > *").count()).toBe(0);
+  expect(await view.locator(".time strong").textContent()).toBe("– ms");
+  await expectFocus(view.getByRole("button", { name: "Run" }));
 });
 
 test("a switch of backend does not wait for the run under way", async () => {
@@ -137,17 +129,66 @@ test("a guessed size that does not suit the model comes with advice", async () =
   expect(await view.getByRole("alert").textContent()).toContain("Try other sizes");
 });
 
-test("a Darknet network's two files may come one after the other", async () => {
-  const cfg = "[net]\nwidth=1\nheight=1\nchannels=1\n[connected]\noutput=1\nactivation=linear\n";
-  const [header, biasAndWeight] = [Int32Array.of(0, 1, 0, 0), Float32Array.of(2.5, 0)];
+test("small inputs can be set, and a sample rate begins at 16 kHz", async () => {
+  const rates = model({
+    inputs: [info("sr", "int64", []), info("shares", "int64", [2])],
+    nodes: [node("Div", ["sr", "shares"], ["y"])],
+  });
   const { page, view } = await open("model");
-  await drop(page, file("line.cfg", cfg));
-  expect(await view.getByRole("alert").textContent()).toContain("Now give the other");
-  await drop(
-    page,
-    file("line.weights", Buffer.concat([header, biasAndWeight].map(({ buffer }) => Buffer.from(buffer)))),
-  );
-  expect(await view.locator(".cells").textContent()).toBe("2.5");
+  await drop(page, file("rates.onnx", rates));
+  await view.getByLabel("shares").fill("2, 0.5");
+  await page.keyboard.press("Enter");
+  await expectAlert(view, 'Input "shares" takes whole numbers');
+  await view.getByLabel("shares").fill("2, 4");
+  await page.keyboard.press("Enter");
+  await view.locator(".cells", { hasText: /^80004000$/ }).waitFor();
+});
+
+test("a click on Compare counts, though the edit before it would move the button", async () => {
+  const root = model({ inputs: [info("mask", "float32", ["rows", 1])], nodes: [node("Sqrt", ["mask"], ["y"])] });
+  const { page, view } = await open("model", { viewport: { width: 390, height: 844 } });
+  await drop(page, file("root.onnx", root));
+  await expectText(view, "figcaption", "float32[1, 1]");
+  await view.getByLabel("rows").fill("100");
+  const compare = view.getByRole("button", { name: "Compare" });
+  await compare.hover();
+  const place = await compare.boundingBox();
+  // However long the button is held, it stays under the pointer.
+  await page.clock.install();
+  await page.mouse.down();
+  await page.clock.runFor(1000);
+  expect(await view.getAttribute("class")).not.toContain("running");
+  expect(await compare.boundingBox()).toEqual(place);
+  await page.mouse.up();
+  await expectText(view, ".trials li:first-child", "The reference");
+  expect(await view.locator("figcaption").textContent()).toContain("float32[100, 1]");
+});
+
+test("on a narrow phone, tags stay within the picture, and the strongest lies on top", async () => {
+  const corners = [0.9, 0, 1.1, 0.2, 0.8, 0, 0.9, 0.6];
+  const detector = model({
+    inputs: [info("x", "float32", [1, 3, 32, 32])],
+    outputs: ["boxes", "scores"],
+    initializers: [
+      tensor("corners", new Tensor("float32", corners, [1, 2, 4])),
+      tensor("chances", new Tensor("float32", [0.9, 0, 0, 0.3], [1, 2, 2])),
+    ],
+    nodes: [node("Relu", ["corners"], ["boxes"]), node("Relu", ["chances"], ["scores"])],
+  });
+  const { page, view } = await open("model", { viewport: { width: 320, height: 640 } });
+  await drop(page, file("detector.onnx", detector), SEVEN, file("signs.names", `strong\n${"very ".repeat(12)}weak`));
+  await expectText(view, ".frame span", "strong");
+  const frame = await view.locator("[data-kind=boxes] .frame").boundingBox();
+  for (const tag of await view.locator(".frame span").all()) {
+    const { x, y, width } = await tag.boundingBox();
+    expect(Math.min(x - frame.x, y - frame.y, frame.x + frame.width - x - width)).toBeGreaterThan(-1);
+  }
+  const isOnTop = (tag) => {
+    tag.scrollIntoView({ block: "center" });
+    const { x, y, width, height } = tag.getBoundingClientRect();
+    return document.elementFromPoint(x + width / 2, y + height / 2) === tag;
+  };
+  expect(await view.locator(".frame span", { hasText: "strong" }).evaluate(isOnTop)).toBe(true);
 });
 
 if (!existsSync(YOLO)) console.warn(`The test of Darknet is skipped, since ${YOLO} is missing.`);

@@ -1,4 +1,4 @@
-import type { GivenFile } from "./files.ts";
+import { type GivenFile, givenFile } from "./files.ts";
 
 async function childrenOf(folder: FileSystemDirectoryEntry): Promise<FileSystemEntry[]> {
   const reader = folder.createReader();
@@ -17,14 +17,14 @@ async function filesIn(entry: FileSystemEntry): Promise<GivenFile[]> {
     return (await Promise.all(children.filter(({ name }) => !name.startsWith(".")).map(filesIn))).flat();
   }
   const data = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
-  return [{ path: entry.fullPath.slice(1), data }];
+  return [givenFile(entry.fullPath.slice(1), data)];
 }
 
 async function filesOf(item: DataTransferItem): Promise<GivenFile[]> {
   const entry = item.webkitGetAsEntry();
   if (entry?.isDirectory) return filesIn(entry);
   const data = item.getAsFile();
-  return data ? [{ path: data.name, data }] : [];
+  return data ? [givenFile(data.name, data)] : [];
 }
 
 /** Makes the whole page a target for files and folders. */

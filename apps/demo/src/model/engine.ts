@@ -9,11 +9,12 @@ import {
   type ValueInfo,
 } from "@sardonyx/core";
 import { compareValues } from "@sardonyx/core/diff";
-import { loadModel, type Model } from "@sardonyx/onnx-loader";
+import type { Model } from "@sardonyx/onnx-loader";
 import { LiveModel, type Timing } from "../runtime/live-model.ts";
 import type { BackendName } from "../runtime/names.ts";
 import { fedInputs, type InputChoice, makeFeeds } from "./feeds.ts";
 import type { ModelFiles } from "./files.ts";
+import { load, type Needs } from "./load.ts";
 import { drawOutputs, type Figure } from "./outputs/figures.ts";
 import { type Totals, totals } from "./totals.ts";
 
@@ -48,12 +49,6 @@ let graph: Graph;
 let model: LiveModel;
 let comparison: { readonly feeds: Feeds; reference?: Record<string, HostValue> };
 
-async function load(files: ModelFiles, onWarning: (message: string) => void): Promise<Model> {
-  if (files.format === "ONNX") return loadModel(files.main.data, { externalData: files.externalData });
-  const { loadDarknet } = await import("@sardonyx/darknet-loader");
-  return loadDarknet(files.main.data, files.weights.data, { onWarning });
-}
-
 /** A graph with its branches and loop bodies. */
 function withSubgraphs(outer: Graph): Graph[] {
   const attributes = outer.nodes.flatMap((node) => Object.values(node.attributes ?? {}));
@@ -61,9 +56,10 @@ function withSubgraphs(outer: Graph): Graph[] {
   return [outer, ...inner.flatMap(withSubgraphs)];
 }
 
-export async function open(files: ModelFiles): Promise<Summary> {
+export async function open(files: ModelFiles): Promise<Summary | Needs> {
   const warnings: string[] = [];
   const loaded = await load(files, (warning) => warnings.push(warning));
+  if ("locations" in loaded) return loaded;
   const graphs = withSubgraphs(loaded);
   graph = loaded;
   model = new LiveModel(loaded);
@@ -90,10 +86,11 @@ async function profileOperators(session: InferenceSession, feeds: Feeds): Promis
   return totals(profiles.flat().map(({ operator, milliseconds }) => [operator, milliseconds / profiles.length]));
 }
 
-/** The sizes begin as guesses, so a run that they fail says where to set them. */
-function withAdvice(error: unknown, { sizes }: InputChoice): unknown {
-  if (sizes.size === 0 || !(error instanceof SardonyxError) || error.code !== "INVALID_FEED") return error;
-  return new Error(`${error.message}\nTry other sizes under “Run it on”.`, { cause: error });
+/** The sizes and values begin as guesses, so a run that they fail says where to set them. */
+function withAdvice(error: unknown, { sizes, values }: InputChoice): unknown {
+  const settings = [...(sizes.size > 0 ? ["sizes"] : []), ...(values.size > 0 ? ["values"] : [])];
+  if (settings.length === 0 || !(error instanceof SardonyxError) || error.code !== "INVALID_FEED") return error;
+  return new Error(`Try other ${settings.join(" or ")} under “Run it on”.\n${error.message}`, { cause: error });
 }
 
 export async function run(backend: BackendName, choice: InputChoice): Promise<Result> {

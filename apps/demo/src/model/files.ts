@@ -1,59 +1,50 @@
-// Tells what each of the user's files is for.
+// Tells what each of the visitor's files is for.
+
+/** In the order in which they are listed. A file of no known kind may be a model's data, or a model by another name. */
+export const KINDS = ["onnx", "cfg", "weights", "data", "labels", "picture", "unknown"] as const;
+
+export type Kind = (typeof KINDS)[number];
 
 export interface GivenFile {
   /** With its folders, if a folder was dropped. */
   readonly path: string;
   readonly data: Blob;
+  readonly kind: Kind;
 }
 
-export type ModelFiles =
-  | { readonly format: "ONNX"; readonly main: GivenFile; readonly externalData: readonly GivenFile[] }
-  | { readonly format: "Darknet"; readonly main: GivenFile; readonly weights: GivenFile };
-
-interface SortedFiles {
-  readonly model?: ModelFiles;
-  /** One of a Darknet network's two files, without the other. */
-  readonly half?: GivenFile;
-  readonly picture?: GivenFile;
-  readonly labels?: GivenFile;
+export interface ModelFiles {
+  readonly main: GivenFile;
+  /** Only a Darknet network has these. */
+  readonly weights?: GivenFile;
+  /** The files that the model itself names, by its names for them. */
+  readonly named: ReadonlyMap<string, GivenFile>;
 }
 
-const PICTURE = /\.(png|jpe?g|webp|gif|bmp|avif|heic)$/i;
-const LABELS = /(\.names|(label|class|synset)[^/]*\.txt)$/i;
+const ENDINGS: readonly (readonly [RegExp, Kind])[] = [
+  [/\.onnx$/i, "onnx"],
+  [/\.cfg$/i, "cfg"],
+  [/\.weights$/i, "weights"],
+  [/\.(onnx_)?data(_\d+)?$/i, "data"],
+  [/\.(names|txt|labels)$/i, "labels"],
+  [/\.(png|jpe?g|jfif|webp|gif|bmp|avif|heic)$/i, "picture"],
+];
 
-/** External data is named relative to the model's folder. */
-function onnxFiles(main: GivenFile, files: readonly GivenFile[]): ModelFiles {
-  const folder = main.path.slice(0, main.path.lastIndexOf("/") + 1);
-  const beside = files.filter((file) => file !== main && file.path.startsWith(folder));
-  const externalData = beside.map(({ path, data }) => ({ path: path.slice(folder.length), data }));
-  return { format: "ONNX", main, externalData };
+export function givenFile(path: string, data: Blob): GivenFile {
+  const byEnding = ENDINGS.find(([pattern]) => pattern.test(path))?.[1];
+  return { path, data, kind: byEnding ?? (data.type.startsWith("image/") ? "picture" : "unknown") };
 }
 
-function findNamed(files: readonly GivenFile[], pattern: RegExp): GivenFile | undefined {
-  return files.find(({ path }) => pattern.test(path));
+/** Without its folders. Models that were saved on Windows have backslashes. */
+export function nameOf(path: string): string {
+  return path.replace(/^.*[\\/]/s, "");
 }
 
-function darknetFiles(files: readonly GivenFile[]): ModelFiles | undefined {
-  const [main, weights] = [findNamed(files, /\.cfg$/i), findNamed(files, /\.weights$/i)];
-  return main && weights && { format: "Darknet", main, weights };
+export function partsOf({ main, weights, named }: ModelFiles): GivenFile[] {
+  return [main, ...(weights ? [weights] : []), ...named.values()];
 }
 
-/** `earlierHalf` is the `half` of the call before, since some file pickers give one file at a time. */
-export function sortFiles(files: readonly GivenFile[], earlierHalf?: GivenFile): SortedFiles {
-  if (files.length === 0) throw new Error("There are no files in what was dropped.");
-  const extras = {
-    picture: findNamed(files, PICTURE),
-    labels: findNamed(files, LABELS) ?? findNamed(files, /\.txt$/i),
-  };
-
-  const onnx = findNamed(files, /\.onnx$/i);
-  if (onnx) return { ...extras, model: onnxFiles(onnx, files) };
-  const half = findNamed(files, /\.(cfg|weights)$/i);
-  if (half) {
-    const model = darknetFiles(earlierHalf ? [...files, earlierHalf] : files);
-    return model ? { ...extras, model } : { ...extras, half };
-  }
-  if (extras.picture || extras.labels) return extras;
-  // It may be a model by another name. If not, the loader says what it is.
-  return { model: onnxFiles(files[0], files) };
+/** A model's folder may have other text files, such as a licence or a vocabulary. */
+export function likeliestLabels(files: readonly GivenFile[]): GivenFile | undefined {
+  const texts = files.filter(({ kind }) => kind === "labels");
+  return texts.find(({ path }) => /\.names$|label|class|synset/i.test(nameOf(path))) ?? texts[0];
 }

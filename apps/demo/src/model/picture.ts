@@ -31,10 +31,14 @@ export interface FedPicture extends ImageTensor {
 const LONGEST_SIDE = 1600;
 
 /** The browser decodes it, since it knows more formats than `decodeImage` does. */
-async function decode({ path, data }: GivenFile): Promise<ImageData> {
-  const bitmap = await createImageBitmap(data).catch((cause) => {
+export function decodeBitmap({ path, data }: GivenFile): Promise<ImageBitmap> {
+  return createImageBitmap(data).catch((cause) => {
     throw new Error(`${path} is not a picture that this browser can read.`, { cause });
   });
+}
+
+async function decode(file: GivenFile): Promise<ImageData> {
+  const bitmap = await decodeBitmap(file);
   const scale = Math.min(1, LONGEST_SIDE / Math.max(bitmap.width, bitmap.height));
   const [width, height] = [Math.ceil(bitmap.width * scale), Math.ceil(bitmap.height * scale)];
   const context = new OffscreenCanvas(width, height).getContext("2d") as OffscreenCanvasRenderingContext2D;

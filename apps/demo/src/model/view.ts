@@ -1,167 +1,198 @@
-import { digitModelUrl, flowModelUrl, sevenUrl } from "../assets.ts";
-import { EngineWorker } from "../runtime/engine-worker.ts";
-import { BACKEND_NAMES, type BackendName } from "../runtime/names.ts";
-import { type Child, fill, find } from "../ui/dom.ts";
-import { linesOf } from "../ui/format.ts";
-import { RunBar } from "../ui/run-bar.ts";
-import type { Trial } from "./engine.ts";
-import { type GivenFile, type ModelFiles, sortFiles } from "./files.ts";
-import { showTrials } from "./panels/comparison.ts";
-import { showFigure } from "./panels/figures.ts";
-import { InputForm } from "./panels/input-form.ts";
-import { showProfile } from "./panels/profile.ts";
-import { describeModel, showPlacement, showStructure } from "./panels/structure.ts";
-
-type ModelWorker = EngineWorker<"model">;
-type Job = "run" | "compare";
-
-const SAMPLES: Record<string, Record<string, string>> = {
-  digits: { "digits.onnx": digitModelUrl, "seven.png": sevenUrl },
-  flow: { "flow.onnx": flowModelUrl },
-};
-
-function fetchSample(name: string): Promise<GivenFile[]> {
-  const files = Object.entries(SAMPLES[name]).map(async ([path, url]) => {
-    return { path, data: await (await fetch(url)).blob() };
-  });
-  return Promise.all(files);
-}
+// Takes the visitor's files, and hands the bench a model, a picture and labels. Each replaces the last only once it has
+// proved good, so a wrong file costs nothing.
+import { find, passFocus } from "../ui/dom.ts";
+import { formatList } from "../ui/format.ts";
+import { explain } from "../ui/messages.ts";
+import { pressEnded } from "../ui/press.ts";
+import { Bench } from "./bench.ts";
+import { FileSet } from "./file-set.ts";
+import { type GivenFile, givenFile, likeliestLabels, type ModelFiles, partsOf } from "./files.ts";
+import { readLabels } from "./labels.ts";
+import { OpenModel } from "./open-model.ts";
+import { FileList } from "./panels/file-list.ts";
+import { Working } from "./panels/working.ts";
+import { decodeBitmap } from "./picture.ts";
+import { fetchSample } from "./samples.ts";
 
 export class ModelView {
   readonly #view: HTMLElement;
-  readonly #bar: RunBar;
-  readonly #form: InputForm;
-  readonly #jobs = new Set<Job>();
-  readonly #work: () => void;
-  /** Each model gets a worker of its own, so that stopping it frees everything at once. */
-  #worker?: ModelWorker;
-  #files?: ModelFiles;
-  #half?: GivenFile;
-  #labels: string[] = [];
+  readonly #set = new FileSet();
+  readonly #list: FileList;
+  readonly #working: Working;
+  readonly #bench: Bench;
+  /** The opening or the download that is under way. */
+  #attempt?: AbortController;
+  /** The model that is being opened, or waits for more files. */
+  #next?: GivenFile;
+  #picture?: GivenFile;
+  #labels?: GivenFile;
 
   constructor(view: HTMLElement) {
     this.#view = view;
-    this.#bar = new RunBar(view, () => this.#switchBackend());
-    this.#form = new InputForm(find(view, "form"), () => this.#request("run"));
-    this.#work = this.#bar.refresher(() => this.#doJobs());
+    this.#working = new Working(view, () => (this.#attempt ? this.#cancel() : this.#bench.stop()));
+    this.#bench = new Bench(view, this.#working);
+    this.#list = new FileList(find(view, ".dropzone"), {
+      use: (file) => this.#act(() => this.#use(file)),
+      remove: (files) => this.#act(() => this.#remove(files)),
+    });
 
-    find(view, ".compare").onclick = () => this.#request("compare");
-    find(view, ".stop").onclick = () => {
-      this.#jobs.clear();
-      this.#worker?.stop("Stopped. Press Run to start again.");
+    const picturePicker = find<HTMLInputElement>(view, ".pick input");
+    const removePicture = find(view, ".random");
+    removePicture.onclick = () => {
+      passFocus(removePicture, picturePicker);
+      this.#act(() => this.#remove(this.#picture ? [this.#picture] : []));
     };
     for (const button of view.querySelectorAll<HTMLButtonElement>(".samples button")) {
-      button.onclick = () => this.take(fetchSample(button.value));
+      button.onclick = () => this.take(this.#stoppable((signal) => fetchSample(button.value, signal)));
     }
     for (const picker of view.querySelectorAll<HTMLInputElement>("[type=file]")) {
       picker.onchange = () => {
-        this.take([...(picker.files ?? [])].map((data) => ({ path: data.name, data })));
+        const files = [...(picker.files ?? [])].map((data) => givenFile(data.name, data));
         picker.value = "";
+        if (files.length > 0) this.take(picker === picturePicker ? [{ ...files[0], kind: "picture" }] : files);
       };
     }
   }
 
-  /** Takes a model, a picture and labels, together or one after another. */
-  async take(given: GivenFile[] | Promise<GivenFile[]>): Promise<void> {
+  /** Takes any files, together or one after another. */
+  take(given: GivenFile[] | Promise<GivenFile[]>): Promise<void> {
+    return this.#act(async () => {
+      const files = await given;
+      if (files.length === 0) throw new Error("There are no files in what was dropped.");
+      const picture = files.find(({ kind }) => kind === "picture");
+      const isBadPicture = picture && !(await this.#tryToUse(picture));
+      this.#set.add(isBadPicture ? files.filter((file) => file !== picture) : files);
+      const labels = likeliestLabels(files);
+      if (labels) await this.#tryToUse(labels);
+      // Failing all else, it may be a model by another name. If not, the loader says what it is.
+      const mayBeModel = !this.#attempt && files.every(({ kind }) => kind === "unknown");
+      const model = this.#set.modelFor(files) ?? (mayBeModel ? files[0] : undefined);
+      if (model) await this.#open(model);
+    });
+  }
+
+  /** Does what the visitor asked for, and shows how the files then stand. */
+  async #act(action: () => void | Promise<void>): Promise<void> {
+    find(this.#view, ".refusal").textContent = "";
     try {
-      const { model, half, picture, labels } = sortFiles(await given, this.#half);
-      this.#half = half;
-      if (model && this.#files) this.#close();
-      this.#files = model ?? this.#files;
-      if (picture) this.#form.setPicture(picture);
-      if (labels) this.#labels = linesOf(await labels.data.text());
-      if (half) {
-        throw new Error(`A Darknet network is a .cfg and a .weights file. Now give the other, for ${half.path}.`);
-      }
-      this.#show(".hint", !this.#files && `Now give a model, to use with ${(picture ?? labels)?.path}.`);
-      this.#request("run");
+      await action();
     } catch (error) {
-      this.#bar.showError(error);
+      this.#refuse(error);
+    }
+    this.#showFiles();
+    // A file may have been given from far down the page.
+    this.#view.querySelector(".refusal:not(:empty), .hint:not(:empty)")?.scrollIntoView({ block: "nearest" });
+  }
+
+  #refuse(error: unknown): void {
+    const wasCancelled = error instanceof DOMException && error.name === "AbortError";
+    if (!wasCancelled) find(this.#view, ".refusal").textContent = explain(error);
+  }
+
+  #showFiles(): void {
+    const { files, open } = this.#set;
+    this.#list.show(files, (file) => this.#set.isOpen(file) || file === this.#picture || file === this.#labels);
+    const next = this.#next && this.#set.gather(this.#next);
+    const lacksModel = !open && !next && files.length > 0;
+    let hint = lacksModel ? "Now give a model." : "";
+    if (next && "missing" in next) hint = `To open ${next.main.path}, add ${formatList(next.missing)}.`;
+    find(this.#view, ".hint").textContent = hint;
+  }
+
+  async #use(file: GivenFile): Promise<void> {
+    if (file.kind === "picture") await this.#usePicture(file);
+    else if (file.kind === "labels") await this.#useLabels(file);
+    else await this.#open(file);
+  }
+
+  /** One bad file does not hold up the others that came with it. */
+  async #tryToUse(file: GivenFile): Promise<boolean> {
+    try {
+      await this.#use(file);
+      return true;
+    } catch (error) {
+      this.#refuse(error);
+      return false;
     }
   }
 
-  #show(selector: string, ...children: Child[]): void {
-    fill(find(this.#view, selector), ...children);
+  async #usePicture(picture: GivenFile | undefined): Promise<void> {
+    if (picture) (await decodeBitmap(picture)).close();
+    this.#picture = picture;
+    this.#bench.setPicture(picture);
   }
 
-  #close(): void {
-    this.#worker?.stop("Another model was given.");
-    this.#jobs.clear();
-    this.#labels = [];
-    this.#view.classList.remove("loaded");
-    for (const selector of [".figures", ".profile", ".placement"]) this.#show(selector);
+  async #useLabels(file: GivenFile | undefined): Promise<void> {
+    this.#bench.setLabels(file && (await readLabels(file)));
+    this.#labels = file;
   }
 
-  #request(job: Job): void {
-    this.#jobs.add(job);
-    this.#work();
+  async #remove(files: readonly GivenFile[]): Promise<void> {
+    const isRemoved = (file: GivenFile | undefined) => file !== undefined && files.includes(file);
+    const { open } = this.#set;
+    const next = this.#next && this.#set.gather(this.#next);
+    const awaited = next && ("missing" in next ? [next.main] : partsOf(next));
+    this.#set.remove(files);
+    if (awaited?.some(isRemoved)) this.#cancel();
+    if (isRemoved(this.#picture)) this.#usePicture(undefined);
+    if (isRemoved(this.#labels)) this.#useLabels(undefined);
+    if (!open || this.#set.open) return;
+    this.#bench.close();
+    // Without one of its other files, a model waits for a replacement.
+    if (!isRemoved(open.main)) await this.#open(open.main);
   }
 
-  /** A slow backend may need minutes, so its work is stopped and not waited for. */
-  #switchBackend(): void {
-    if (this.#view.classList.contains("busy")) this.#worker?.stop("Another backend was chosen.");
-    this.#request("run");
+  #cancel(): void {
+    this.#attempt?.abort();
+    this.#next = undefined;
   }
 
-  async #doJobs(): Promise<void> {
-    if (!this.#files || this.#jobs.size === 0) return;
-    this.#view.classList.add("busy");
+  /** Does work that Stop ends, as does the next such work. */
+  async #stoppable<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+    this.#attempt?.abort();
+    const attempt = new AbortController();
+    this.#attempt = attempt;
+    this.#working.set("opening", true);
     try {
-      const worker = this.#worker && !this.#worker.isStopped ? this.#worker : await this.#open(this.#files);
-      if (this.#jobs.delete("run")) await this.#run(worker);
-      if (this.#jobs.delete("compare")) await this.#compare(worker);
+      return await work(attempt.signal);
     } finally {
-      this.#view.classList.remove("busy");
+      if (attempt === this.#attempt) this.#attempt = undefined;
+      this.#working.set("opening", this.#attempt !== undefined);
     }
   }
 
-  async #open(files: ModelFiles): Promise<ModelWorker> {
-    const worker = new EngineWorker("model");
-    this.#worker = worker;
-    try {
-      const summary = await worker.call((engine) => engine.open(files));
-      // After a stop, the same model is opened again, and the user's choices stay.
-      if (this.#view.classList.contains("loaded")) return worker;
-      this.#form.adapt(summary);
-      this.#show(".title h2", files.main.path);
-      this.#show(".title p", describeModel(files, summary));
-      this.#show(".structure", ...showStructure(summary));
-      this.#view.classList.add("loaded");
-      find(this.#view, ".title h2").focus();
-      return worker;
-    } catch (cause) {
-      worker.stop("The model is not open.");
-      const { message } = cause as Error;
-      const advice = message.includes("externalData") ? "\nOn this page, give that file together with the model." : "";
-      throw new Error(`${files.main.path} was not opened.\n${message}${advice}`, { cause });
-    }
+  #open(file: GivenFile): Promise<void> {
+    return this.#stoppable(async (signal) => {
+      this.#next = file;
+      this.#showFiles();
+      // Only a first try shows which other files a model names.
+      for (let files = this.#set.gather(file); !("missing" in files); files = this.#set.gather(file)) {
+        if (await this.#tryToOpen(files, signal)) return;
+      }
+    });
   }
 
-  async #run(worker: ModelWorker): Promise<void> {
-    const { backend } = this.#bar;
-    this.#show(".trials", ...showTrials(new Map()));
-    this.#show(".placement");
-    try {
-      this.#show(".placement", ...showPlacement(await worker.call((engine) => engine.place(backend))));
-      const choice = this.#form.read();
-      const { figures, profile, timing } = await worker.call((engine) => engine.run(backend, choice));
-      this.#show(".figures", ...figures.map((figure) => showFigure(figure, this.#labels)));
-      this.#show(".profile", ...showProfile(profile));
-      this.#bar.showTime(timing);
-    } catch (error) {
-      for (const selector of [".figures", ".profile"]) this.#show(selector);
-      throw error;
+  /** False if the model turns out to name other files. */
+  async #tryToOpen(files: ModelFiles, signal: AbortSignal): Promise<boolean> {
+    const model = new OpenModel(files);
+    signal.onabort = () => model.stop();
+    const opened = await model.open().catch((cause) => {
+      signal.throwIfAborted();
+      this.#next = undefined;
+      const kept = files.main.kind === "unknown" ? "\nIt stays in the list, in case a model keeps its data in it." : "";
+      throw new Error(`${files.main.path} was not opened.\n${explain(cause)}${kept}`, { cause });
+    });
+    await pressEnded();
+    signal.throwIfAborted();
+    if ("locations" in opened) {
+      model.stop();
+      this.#set.setLocations(files.main, opened.locations);
+      return false;
     }
-  }
-
-  async #compare(worker: ModelWorker): Promise<void> {
-    const choice = this.#form.read();
-    const trials = new Map<BackendName, Trial | string>();
-    await worker.call((engine) => engine.startComparison(choice));
-    for (const name of BACKEND_NAMES) {
-      this.#show(".trials", ...showTrials(trials.set(name, "Running…")));
-      trials.set(name, await worker.call((engine) => engine.compare(name)).catch((error) => error.message));
-    }
-    this.#show(".trials", ...showTrials(trials));
+    if (this.#labels && this.#set.isLeftBehind(this.#labels, files)) this.#useLabels(undefined);
+    this.#next = undefined;
+    this.#set.setOpen(files);
+    this.#bench.open(model, opened);
+    return true;
   }
 }

@@ -1,4 +1,5 @@
 const THREE_DIGITS = { maximumSignificantDigits: 3 };
+const MOST_ITEMS = 4;
 
 export function formatCount(count: number, noun?: string): string {
   const figure = count.toLocaleString("en");
@@ -12,6 +13,7 @@ export function formatTime(milliseconds: number): string {
 }
 
 export function formatBytes(bytes: number): string {
+  if (bytes < 1e3) return `${bytes} B`;
   const [amount, unit] = bytes < 1e6 ? [bytes / 1e3, "kB"] : [bytes / 1e6, "MB"];
   return `${amount.toLocaleString("en", THREE_DIGITS)} ${unit}`;
 }
@@ -24,6 +26,12 @@ export function formatNumber(value: number): string {
   if (Number.isSafeInteger(value) || !Number.isFinite(value)) return `${value}`;
   const size = Math.abs(value);
   return size < 1e-3 || size >= 1e6 ? value.toExponential(1) : `${Number(value.toPrecision(4))}`;
+}
+
+export function formatList(items: readonly string[]): string {
+  const rest = items.length - MOST_ITEMS;
+  const shown = rest > 1 ? [...items.slice(0, MOST_ITEMS), `${formatCount(rest)} more`] : items;
+  return new Intl.ListFormat("en-GB").format(shown);
 }
 
 /** The lines that are not blank, trimmed. */

@@ -14,9 +14,15 @@ export interface FoundBox {
   readonly label: number;
 }
 
+/** What a list of labels must fit. */
+interface Classes {
+  readonly classes?: number;
+  readonly hasBackground?: boolean;
+}
+
 type Drawing =
-  | { readonly kind: "boxes"; readonly picture: ImageData; readonly boxes: readonly FoundBox[] }
-  | { readonly kind: "classes"; readonly best: readonly RankedClass[]; readonly picture?: ImageData }
+  | (Classes & { readonly kind: "boxes"; readonly picture: ImageData; readonly boxes: readonly FoundBox[] })
+  | (Classes & { readonly kind: "classes"; readonly best: readonly RankedClass[]; readonly picture?: ImageData })
   | { readonly kind: "image" | "heatmap"; readonly picture: ImageData }
   | { readonly kind: "values"; readonly values: readonly string[] };
 
@@ -53,7 +59,7 @@ function rankClasses({ name, dims, values }: Output, picture: ImageData | undefi
   const addUp = areProbabilities && Math.abs(scores.reduce((a, b) => a + b) - 1) < 1e-2;
   const areFeatures = /embed|feature|pool|hidden/i.test(name);
   if (!addUp && !/logit|prob|score|class/i.test(name) && (areFeatures || !picture)) return undefined;
-  return { kind: "classes", best: topK(scores, TOP_CLASSES, { softmax: !areProbabilities }), picture };
+  return { kind: "classes", best: topK(scores, TOP_CLASSES, { softmax: !areProbabilities }), picture, classes };
 }
 
 function drawTensor(tensor: Tensor, output: Output, picture: ImageData | undefined): Drawing {
@@ -90,10 +96,11 @@ function drawBoxes(outputs: [string, HostValue][], picture: FedPicture): Figure 
   const numeric = outputs.flatMap(([name, value]) => (isNumeric(value) ? [readOutput(name, value)] : []));
   const candidates = readCandidates(numeric, picture);
   if (!candidates) return undefined;
-  const kept = nonMaxSuppression(candidates, { iouThreshold: 0.45, limit: MOST_BOXES });
+  const { found, ...classes } = candidates;
+  const kept = nonMaxSuppression(found, { iouThreshold: 0.45, limit: MOST_BOXES });
   const boxes = kept.map(({ box, score, label }) => ({ box: picture.toPicture(box), score, label }));
   const caption = `${formatCount(boxes.length, "object")}, after non-maximum suppression`;
-  return { title: "Detections", caption, kind: "boxes", picture: picture.pixels, boxes };
+  return { title: "Detections", caption, kind: "boxes", picture: picture.pixels, boxes, ...classes };
 }
 
 export function drawOutputs(outputs: Record<string, HostValue>, picture: FedPicture | undefined): Figure[] {

@@ -1,10 +1,8 @@
 import { barChart } from "../../ui/bars.ts";
 import { element } from "../../ui/dom.ts";
 import { formatPercent } from "../../ui/format.ts";
+import { fitLabels, type Labels } from "../labels.ts";
 import type { Figure, FoundBox } from "../outputs/figures.ts";
-
-/** A tag stands on its box, unless less than this share of the picture is left above it. */
-const TAG_ROOM = 0.07;
 
 function canvasOf(picture: ImageData, description: string): HTMLCanvasElement {
   const size = { width: `${picture.width}`, height: `${picture.height}` };
@@ -13,14 +11,13 @@ function canvasOf(picture: ImageData, description: string): HTMLCanvasElement {
   return canvas;
 }
 
-function outline(
-  { box: [left, top, right, bottom] }: FoundBox,
-  { width, height }: ImageData,
-  tag: string,
-): HTMLElement {
-  const made = element("li", { class: top / height < TAG_ROOM ? "at-top" : "" }, element("span", {}, tag));
-  const insets = [top / height, 1 - right / width, 1 - bottom / height, left / width];
-  made.style.inset = insets.map((share) => `${100 * share}%`).join(" ");
+/** The style sheet keeps the tag within the picture, and lays a higher score over a lower. */
+function outline({ box, score }: FoundBox, { width, height }: ImageData, tag: string): HTMLElement {
+  const made = element("li", {}, element("span", {}, tag));
+  for (const [index, edge] of ["left", "top", "right", "bottom"].entries()) {
+    made.style.setProperty(`--${edge}`, `${box[index] / (index % 2 ? height : width)}`);
+  }
+  made.style.setProperty("--score", `${Math.round(1e6 * score)}`);
   return made;
 }
 
@@ -55,8 +52,11 @@ function draw(figure: Figure, nameOf: (label: number) => string): HTMLElement {
   }
 }
 
-export function showFigure(figure: Figure, labels: readonly string[]): HTMLElement {
+export function showFigure(figure: Figure, labels: Labels | undefined): HTMLElement {
   const caption = element("figcaption", {}, element("b", {}, figure.title), " ", figure.caption);
-  const drawing = draw(figure, (label) => labels[label] ?? `class ${label}`);
-  return element("figure", { "data-kind": figure.kind }, caption, drawing);
+  const hasClasses = figure.kind === "boxes" || figure.kind === "classes";
+  const naming = hasClasses && labels ? fitLabels(labels, figure.classes, figure.hasBackground) : undefined;
+  const drawing = draw(figure, (label) => naming?.names[label] || `class ${label}`);
+  const note = naming && element("p", { class: naming.isWarning ? "note warning" : "note" }, naming.note);
+  return element("figure", { "data-kind": figure.kind }, caption, note, drawing);
 }

@@ -21,7 +21,8 @@ function labelOf(backend: string): string {
   return BACKEND_LABELS[backend as BackendName] ?? backend;
 }
 
-export function describeModel({ format }: ModelFiles, { metadata, operators, parameters }: Summary): string {
+export function describeModel({ weights }: ModelFiles, { metadata, operators, parameters }: Summary): string {
+  const format = weights ? "Darknet" : "ONNX";
   const origin = format === "ONNX" ? [metadata.opsets[""] && `opset ${metadata.opsets[""]}`, metadata.producer] : [];
   const sizes = [formatCount(operators.length, "node"), formatCount(parameters, "parameter")];
   return [format, ...origin, ...sizes].filter(Boolean).join(" · ");

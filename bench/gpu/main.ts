@@ -38,7 +38,8 @@ async function runHeadless(url: URL, options: Options): Promise<boolean> {
   const caption = `\`${command}\`, on a software renderer and no GPU. Chromium ${browser.version()}; ${hardware}; ${versions}.`;
   console.log(`${caption}\n\n${table}`);
   if (options.write) {
-    const text = replaceMarked(readFileSync(PAGE, "utf8"), BACKEND, `${table}\n\n<sub>${caption}</sub>`);
+    const withoutErrors = table.replace(/( failed on [^:]+): .*/g, "$1.");
+    const text = replaceMarked(readFileSync(PAGE, "utf8"), BACKEND, `${withoutErrors}\n\n<sub>${caption}</sub>`);
     if (!text) throw new UsageError(`docs/${BACKEND}.md has no place for the table.`);
     writeFileSync(PAGE, text);
   }

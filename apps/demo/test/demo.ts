@@ -41,11 +41,13 @@ export function useDemo() {
   };
 }
 
-/** Waits until `selector` has the text. If the view shows an error first, it fails with that. */
+/** Waits until `selector` has the text. If the view shows an error by then, it fails with that. */
 export async function expectText(view, selector, text) {
-  const wanted = view.locator(selector, { hasText: text });
-  await wanted.or(view.getByRole("alert")).first().waitFor();
-  expect(await view.getByRole("alert").allTextContents()).toEqual([]);
+  try {
+    await view.locator(selector, { hasText: text }).first().waitFor();
+  } finally {
+    expect(await view.getByRole("alert").allTextContents()).toEqual([]);
+  }
 }
 
 /** Waits for an error that has the text, and gives the whole of it. */

@@ -88,6 +88,16 @@ describe.each([["Bun", BUN], ...(FROM_SOURCE ? [] : [["Node", ["node"]]])])("on 
     expect(resident() - before).toBeLessThan(6 * 64 * MB);
   });
 
+  test.each([
+    ["NaN", `{"inputs":[{"name":"x","datatype":"FP32","shape":[1],"data":[${"NaN".repeat(5 * MB)}]}]}`],
+    ["escapes", `{"id":"${"\\n".repeat(8 * MB)}",}`],
+  ])("invalid JSON that is full of %s is refused in little memory", async (_, text) => {
+    const { post, resident } = await serve();
+    const before = resident();
+    expect(await outcomeOf(post("shape", text))).toStartWith("400 ");
+    expect(resident() - before).toBeLessThan(160 * MB);
+  });
+
   test("an error is plain application/json", async () => {
     const response = await (await serve()).post("shape", "[".repeat(MB));
     expect([response.status, response.headers.get("content-type")]).toEqual([400, "application/json"]);

@@ -42,7 +42,9 @@ class Walk {
         this.#isInString = byte === QUOTE;
         this.#isInWord = false;
         visit(byte, offset);
-      } else if (!this.#isInWord && !IS_SPACE[byte]) {
+      } else if (IS_SPACE[byte]) {
+        this.#isInWord = false;
+      } else if (!this.#isInWord) {
         this.#isInWord = true;
         visit(byte, offset);
       }

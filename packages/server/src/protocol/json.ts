@@ -3,17 +3,34 @@ import { badRequest } from "../refusal.ts";
 
 export type JsonObject = Readonly<Record<string, unknown>>;
 
-/** An escape, a quotation mark, or a value that `JSON.parse` would refuse or round. */
-const TOKENS = /\\.|"|NaN|-?Infinity|(?<![\d.eE+-])-?[1-9]\d{15,19}(?![\d.eE])/g;
+/**
+ * The start of a string, or a value that `JSON.parse` would refuse or round. A value counts only where one may begin, or
+ * a single long word could hold millions.
+ */
+const TOKENS = /"|(?<=[ \t\r\n,:[])(?:NaN|-?Infinity|-?[1-9]\d{15,19}(?![\d.eE]))/g;
 const LONG_INTEGER = /[^\d.]\d{16}/;
+
+/** `start` is just after its opening quotation mark. */
+function endOfString(text: string, start: number): number {
+  let index = start;
+  while (index < text.length && text[index] !== '"') index += text[index] === "\\" ? 2 : 1;
+  return index + 1;
+}
 
 /** Puts quotes around long integers, and around NaN and the infinities, which Python writes bare. */
 function quoteInexact(text: string): string {
-  let isInString = false;
-  return text.replace(TOKENS, (token) => {
-    if (token === '"') isInString = !isInString;
-    return isInString || token === '"' ? token : `"${token}"`;
-  });
+  const tokens = new RegExp(TOKENS);
+  const parts: string[] = [];
+  let copied = 0;
+  for (let match = tokens.exec(text); match; match = tokens.exec(text)) {
+    if (match[0] === '"') {
+      tokens.lastIndex = endOfString(text, tokens.lastIndex);
+    } else {
+      parts.push(text.slice(copied, match.index), `"${match[0]}"`);
+      copied = tokens.lastIndex;
+    }
+  }
+  return parts.join("") + text.slice(copied);
 }
 
 function tryToParse(text: string): unknown {

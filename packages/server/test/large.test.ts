@@ -55,11 +55,23 @@ describe("JSON of many pieces", () => {
   });
 });
 
+test("many strings in binary let the event loop turn while they are read", async () => {
+  const { postBinary, runs } = await serve(echo("string"));
+  const strings = Buffer.from("\x03\0\0\0€".repeat(100_000));
+  const heading = { name: "x", datatype: "BYTES", shape: [100_000], parameters: { binary_data_size: strings.length } };
+  const pending = postBinary({ inputs: [heading], ...BINARY }, strings);
+  let turns = 0;
+  for (; runs.length === 0; turns++) await new Promise(setImmediate);
+  expect(turns).toBeGreaterThan(10);
+  expect((await splitBinary(await pending)).bytes).toEqual(strings);
+});
+
 describe("JSON is refused", () => {
   test.each([
     ["[".repeat(8e6), "nested more than 35 deep"],
     [withData([1, 1], "[".repeat(8e6)), "nested more than 35 deep"],
     [`{"x":[${"{},".repeat(1e6)}{}]}`, "over 100000 parts"],
+    ["NaN ".repeat(1e6), "over 100000 parts"],
     [withData([1, 1], "[1").slice(0, 22), "not valid JSON"],
   ])("before it is parsed, case %#", async (body, cause) => {
     const { post } = await serve(NEGATE);

@@ -1,7 +1,7 @@
 // A tensor's elements in Triton's binary tensor extension: little-endian, and each string after its length.
 
 import { Tensor } from "@sardonyx/core";
-import { byteLengthOf, bytesOf, type Dims, formatDims, fromBytes, sizeOf } from "@sardonyx/core/plugin";
+import { byteLengthOf, bytesOf, type Dims, formatDims, fromBytes, nextTask, sizeOf } from "@sardonyx/core/plugin";
 import { badRequest } from "../refusal.ts";
 import { type Port, titleOf } from "./signature.ts";
 
@@ -9,36 +9,42 @@ import { type Port, titleOf } from "./signature.ts";
 export const JSON_LENGTH_HEADER = "inference-header-content-length";
 
 const PREFIX_BYTES = 4;
+/** Some milliseconds of work, after which the event loop gets a turn. */
+const STRINGS_PER_TURN = 2 ** 13;
+/** In UTF-8, for one UTF-16 code unit. */
+const MOST_BYTES_PER_UNIT = 3;
 
-export function decodeStrings(elements: readonly Uint8Array[], port: Port): string[] {
-  const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
-  return elements.map((element, index) => {
-    try {
-      return decoder.decode(element);
-    } catch {
-      throw badRequest(`Element ${index} of ${titleOf(port, false)} is not UTF-8, which ONNX strings are.`);
-    }
-  });
+const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
+export function decodeString(bytes: Uint8Array, index: number, port: Port): string {
+  try {
+    return decoder.decode(bytes);
+  } catch {
+    throw badRequest(`Element ${index} of ${titleOf(port, false)} is not UTF-8, which ONNX strings are.`);
+  }
 }
 
-function readStrings(bytes: Uint8Array, shape: Dims, port: Port): Tensor {
+/** It keeps no view of an element, which would take thirty times the bytes of a short one. */
+async function readStrings(bytes: Uint8Array, shape: Dims, port: Port): Promise<Tensor> {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const size = sizeOf(shape);
-  const elements: Uint8Array[] = [];
+  const strings: string[] = [];
   let offset = 0;
-  while (elements.length < size && offset + PREFIX_BYTES <= bytes.length) {
+  while (strings.length < size && offset + PREFIX_BYTES <= bytes.length) {
     const start = offset + PREFIX_BYTES;
     offset = start + view.getUint32(offset, true);
-    elements.push(bytes.subarray(start, offset));
+    if (offset > bytes.length) break;
+    strings.push(decodeString(bytes.subarray(start, offset), strings.length, port));
+    if (strings.length % STRINGS_PER_TURN === 0) await nextTask();
   }
-  if (elements.length !== size || offset !== bytes.length) {
+  if (strings.length !== size || offset !== bytes.length) {
     const problem = `its ${bytes.length} bytes are not ${size} strings, each after its length in ${PREFIX_BYTES} bytes`;
     throw badRequest(`${titleOf(port)} has shape ${formatDims(shape)}, but ${problem}.`);
   }
-  return new Tensor("string", decodeStrings(elements, port), shape);
+  return new Tensor("string", strings, shape);
 }
 
-export function readBinaryData(bytes: Uint8Array, shape: Dims, port: Port): Tensor {
+export async function readBinaryData(bytes: Uint8Array, shape: Dims, port: Port): Promise<Tensor> {
   const { type, datatype } = port;
   if (type === "string") return readStrings(bytes, shape, port);
   const needed = byteLengthOf(type, sizeOf(shape));
@@ -55,14 +61,15 @@ export function readBinaryData(bytes: Uint8Array, shape: Dims, port: Port): Tens
 export function writeBinaryData(tensor: Tensor): Uint8Array {
   if (!Array.isArray(tensor.data)) return bytesOf(tensor);
   const encoder = new TextEncoder();
-  const elements = tensor.data.map((text) => encoder.encode(text));
-  const bytes = new Uint8Array(elements.reduce((total, element) => total + PREFIX_BYTES + element.length, 0));
+  // The pages that stay unwritten take no memory.
+  const room = tensor.data.reduce((total, text) => total + PREFIX_BYTES + MOST_BYTES_PER_UNIT * text.length, 0);
+  const bytes = new Uint8Array(room);
   const view = new DataView(bytes.buffer);
   let offset = 0;
-  for (const element of elements) {
-    view.setUint32(offset, element.length, true);
-    bytes.set(element, offset + PREFIX_BYTES);
-    offset += PREFIX_BYTES + element.length;
+  for (const text of tensor.data) {
+    const { written } = encoder.encodeInto(text, bytes.subarray(offset + PREFIX_BYTES));
+    view.setUint32(offset, written, true);
+    offset += PREFIX_BYTES + written;
   }
-  return bytes;
+  return bytes.subarray(0, offset);
 }

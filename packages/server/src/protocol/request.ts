@@ -3,7 +3,7 @@
 import { Tensor } from "@sardonyx/core";
 import { byteLengthOf, type Dims, formatDims, isBigInteger, MAX_RANK, quote, sizeOf } from "@sardonyx/core/plugin";
 import { badRequest } from "../refusal.ts";
-import { decodeStrings, readBinaryData } from "./binary-data.ts";
+import { decodeString, readBinaryData } from "./binary-data.ts";
 import { type Envelope, openEnvelope } from "./envelope.ts";
 import { describeJson, isObject, type JsonObject } from "./json.ts";
 import { readJsonData } from "./json-data.ts";
@@ -91,7 +91,7 @@ async function readTensors(
     if (data !== undefined) {
       tensors.set(port.name, await readJsonData(data, message, shape, port));
     } else if (isCount(size) && offset + size <= binary.length) {
-      tensors.set(port.name, readBinaryData(binary.subarray(offset, offset + size), shape, port));
+      tensors.set(port.name, await readBinaryData(binary.subarray(offset, offset + size), shape, port));
       offset += size;
     } else {
       const problem = `is ${describeJson(size)}, but ${binary.length - offset} bytes are left in the body`;
@@ -115,7 +115,7 @@ function readWanted(request: JsonObject, signature: Signature): WantedOutput[] {
 }
 
 /** A body with no JSON is the data of the model's only input, and its length settles the one size that may vary. */
-function readRawFeed(body: Uint8Array, { inputs }: Signature): Map<string, Tensor> {
+async function readRawFeed(body: Uint8Array, { inputs }: Signature): Promise<Map<string, Tensor>> {
   const [port] = inputs.values();
   if (inputs.size !== 1 || port.shape.filter((size) => size < 0).length > 1) {
     throw badRequest("A body without JSON needs a model with one input, in which at most one size varies.");
@@ -123,12 +123,12 @@ function readRawFeed(body: Uint8Array, { inputs }: Signature): Map<string, Tenso
   const { name, type } = port;
   const smallest = port.shape.map(Math.abs);
   if (type === "string" && sizeOf(smallest) === 1) {
-    return new Map([[name, new Tensor(type, decodeStrings([body], port), smallest)]]);
+    return new Map([[name, new Tensor(type, [decodeString(body, 0, port)], smallest)]]);
   }
   const varying = body.length / byteLengthOf(type, sizeOf(smallest));
   if (!isCount(varying)) throw badRequest(`${body.length} bytes do not fill the shape ${formatDims(port.shape)}.`);
   const shape = port.shape.map((size) => (size < 0 ? varying : size));
-  return new Map([[name, readBinaryData(body, shape, port)]]);
+  return new Map([[name, await readBinaryData(body, shape, port)]]);
 }
 
 function readJsonLength(header: string | null, body: Uint8Array): number {
@@ -154,7 +154,7 @@ export async function readRequest(
   lengthHeader: string | null,
   signature: Signature,
 ): Promise<InferenceRequest> {
-  if (lengthHeader === "0") return { feeds: readRawFeed(body, signature), outputs: allOutputs(signature, true) };
+  if (lengthHeader === "0") return { feeds: await readRawFeed(body, signature), outputs: allOutputs(signature, true) };
   const message = await openMessage(body, lengthHeader, signature.inputs);
   const id = message.json.id ?? undefined;
   if (id !== undefined && typeof id !== "string")

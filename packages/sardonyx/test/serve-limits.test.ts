@@ -69,13 +69,16 @@ describe.each([["Bun", BUN], ...(FROM_SOURCE ? [] : [["Node", ["node"]]])])("on 
     await holds(0);
   });
 
-  test("a client that stalls loses its place", async () => {
-    const { stall, holds, post } = await serve("--max-queue", "1", "--send-timeout", "1000");
+  test("a client that stalls loses its place, and one line says so", async () => {
+    const { stall, holds, post, child } = await serve("--max-queue", "1", "--send-timeout", "1000");
     const socket = await stall(LARGE);
     await holds(1);
     await holds(0);
     expect((await (await post("zeros", body)).arrayBuffer()).byteLength).toBeGreaterThan(16 * MB);
-    socket.destroy();
+    await new Promise((resolve) => socket.resume().on("close", resolve));
+    child.kill("SIGKILL");
+    const line = 'sardonyx: An answer of model "zeros" broke off: its client read nothing for 1000 ms.\n';
+    expect(await child.stderr.text()).toBe(line);
   });
 
   test("the largest nested body takes at most six times its size", async () => {

@@ -1,7 +1,7 @@
 // A host buffers whatever it is handed, for as long as a client cares not to read. So a long answer is handed over a
 // piece at a time, and its request keeps its place in the queue until the last is taken.
 
-import { nextTask } from "@sardonyx/core/plugin";
+import { messageOf, nextTask } from "@sardonyx/core/plugin";
 import { type Bytes, joinBytes } from "./bytes.ts";
 
 const PIECE_BYTES = 2 ** 18;
@@ -19,6 +19,8 @@ export interface Delivery {
   readonly timeout: number;
   /** Is called once, when the answer has been handed over or given up. */
   onEnd(): void;
+  /** Is told why an answer broke off while its client was still there. */
+  onBreak(cause: string): void;
 }
 
 /** Copies, so that a piece which lingers in the host does not keep a whole tensor alive. All but the last are full. */
@@ -39,7 +41,7 @@ function* inPieces(parts: Iterable<Uint8Array>): Generator<Bytes, undefined> {
 }
 
 function streamOf(first: Bytes, rest: Generator<Bytes, undefined>, delivery: Delivery): ReadableStream<Bytes> {
-  const { signal, timeout, onEnd } = delivery;
+  const { signal, timeout, onEnd, onBreak } = delivery;
   let remaining: typeof rest | undefined = rest;
   let controller: ReadableStreamDefaultController<Bytes>;
   let timer: ReturnType<typeof setTimeout>;
@@ -55,12 +57,14 @@ function streamOf(first: Bytes, rest: Generator<Bytes, undefined>, delivery: Del
 
   function offer(piece: Bytes): void {
     controller.enqueue(piece);
-    timer = setTimeout(() => fail(new Error(`The client read nothing of its answer for ${timeout} ms.`)), timeout);
+    timer = setTimeout(() => fail(`its client read nothing for ${timeout} ms.`), timeout);
   }
 
-  function fail(error: unknown): void {
+  function fail(cause: string): void {
     end();
-    controller.error(error);
+    // Given an error, Bun and Deno would print it with its stack, as if the server had crashed.
+    controller.error();
+    onBreak(cause);
   }
 
   return new ReadableStream<Bytes>({
@@ -79,7 +83,7 @@ function streamOf(first: Bytes, rest: Generator<Bytes, undefined>, delivery: Del
         end();
         controller.close();
       } catch (error) {
-        fail(error);
+        fail(messageOf(error));
       }
     },
     cancel: end,

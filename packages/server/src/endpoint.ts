@@ -80,11 +80,12 @@ export class Endpoint {
     this.metrics.heldRequests++;
     this.#unanswered++;
     const onEnd = () => void this.metrics.heldRequests--;
+    const onBreak = (cause: string) => this.#settings.log(`An answer of model ${quote(this.name)} broke off: ${cause}`);
     try {
       const { signal } = request;
       const answer = await this.#answer(request);
       if (signal.aborted) throw abandoned();
-      return deliver(answer, { signal, timeout: this.#settings.sendTimeout, onEnd });
+      return deliver(answer, { signal, timeout: this.#settings.sendTimeout, onEnd, onBreak });
     } catch (error) {
       onEnd();
       throw error;

@@ -126,7 +126,7 @@ describe("a long answer keeps its place in the queue", () => {
     const { infer, metrics } = await serve(ZEROS, { sendTimeout: 10 });
     const response = await infer(count(1e6));
     await until(async () => /in_flight\S* 0\n/.test(await metrics()));
-    await expect(response.text()).rejects.toThrow();
+    await expect(response.text()).rejects.toBeUndefined();
   });
 });
 

@@ -4,7 +4,7 @@ import { type DataType, SardonyxError, Tensor, type TensorLike, type ValueInfo }
 import { messageOf, printable, quote } from "@sardonyx/core/plugin";
 import { joinBytes } from "./bytes.ts";
 import { JSON_LENGTH_HEADER, writeBinaryData } from "./protocol/binary-data.ts";
-import { isObject } from "./protocol/json.ts";
+import { isObject, tryToParse } from "./protocol/json.ts";
 import { readOutputs } from "./protocol/request.ts";
 import { DATATYPES, type Port, readPorts } from "./protocol/signature.ts";
 
@@ -38,10 +38,15 @@ type FailureCode = "LOAD_FAILED" | "BACKEND_FAILED";
 /** As much of an error page as a message shows. */
 const SHOWN_CHARACTERS = 500;
 
+/** A gateway or a web framework refuses in a form of its own, which is shown as it is. */
+function causeIn(body: string): string {
+  const json = tryToParse(body);
+  return isObject(json) && typeof json.error === "string" ? json.error : body;
+}
+
 async function refusalOf(response: Response, code: FailureCode): Promise<SardonyxError> {
-  const { status, headers } = response;
-  const body = await (headers.get("content-type")?.includes("json") ? response.json() : response.text());
-  const cause = String(isObject(body) ? body.error : body).slice(0, SHOWN_CHARACTERS);
+  const { status } = response;
+  const cause = causeIn(await response.text()).slice(0, SHOWN_CHARACTERS);
   const isBadFeed = code === "BACKEND_FAILED" && (status === 400 || status === 413);
   return new SardonyxError(isBadFeed ? "INVALID_FEED" : code, `The server answered ${status}: ${printable(cause)}`);
 }
@@ -81,6 +86,12 @@ function writeInput(name: string, feed: TensorLike): { heading: object; bytes: U
   return { heading: { name, datatype, shape: feed.dims, parameters: { binary_data_size: bytes.length } }, bytes };
 }
 
+/** With no names, as where the metadata has none, a server answers with all. */
+function askFor(outputs: readonly string[]): object {
+  if (outputs.length === 0) return { parameters: { binary_data_output: true } };
+  return { outputs: outputs.map((name) => ({ name, parameters: { binary_data: true } })) };
+}
+
 /** `url` is the server's root, such as "http://localhost:8000". */
 export async function connect(url: string | URL, model: string, options: ConnectOptions = {}): Promise<RemoteSession> {
   const version = options.version === undefined ? "" : `/versions/${encodeURIComponent(options.version)}`;
@@ -105,7 +116,7 @@ export async function connect(url: string | URL, model: string, options: Connect
       );
       const message = {
         inputs: inputs.map(({ heading }) => heading),
-        outputs: outputs.map((name) => ({ name, parameters: { binary_data: true } })),
+        ...askFor(outputs),
       };
       const json = new TextEncoder().encode(JSON.stringify(message));
       const body = joinBytes([json, ...inputs.map(({ bytes }) => bytes)]);
@@ -120,7 +131,7 @@ export async function connect(url: string | URL, model: string, options: Connect
         "BACKEND_FAILED",
         async (response) => {
           const answer = new Uint8Array(await response.arrayBuffer());
-          const results = await readOutputs(answer, response.headers.get(JSON_LENGTH_HEADER), ports.outputs);
+          const results = await readOutputs(answer, response.headers.get(JSON_LENGTH_HEADER));
           const missing = outputs.find((name) => !results.has(name));
           if (missing !== undefined) throw new Error(`It lacks the output ${quote(missing)}.`);
           return Object.fromEntries(results);

@@ -73,8 +73,18 @@ test("an answer in JSON keeps every digit", async () => {
   expect(await session.run({})).toEqual({ y: new Tensor("int64", [9007199254740993n]) });
 });
 
+test.each([{}, { inputs: [], outputs: [] }])("it runs a model whose metadata is %j", async (metadata) => {
+  const { server } = await serve(NEGATE);
+  const url = listen((request) => (request.method === "GET" ? Response.json(metadata) : server.fetch(request)));
+  const session = await connect(url, "m");
+  expect([session.inputs, session.outputs]).toEqual([[], []]);
+  expect(await session.run({ x: floats([1], [1, 1]) })).toEqual({ y: floats([-1], [1, 1]) });
+});
+
 test.each([
   [() => new Response("Bad gateway", { status: 502 }), "502: Bad gateway"],
+  [() => Response.json({ detail: "Not allowed" }, { status: 403 }), '403: {"detail":"Not allowed"}'],
+  [() => new Response("", { status: 503, headers: { "content-type": "application/json" } }), "answered 503"],
   [() => new Response("<html>"), "not valid JSON"],
   [() => Response.json({ outputs: [] }), 'lacks the output "y"'],
 ])("a broken answer is an error, case %#", async (answer, cause) => {

@@ -33,7 +33,7 @@ function quoteInexact(text: string): string {
   return parts.join("") + text.slice(copied);
 }
 
-function tryToParse(text: string): unknown {
+export function tryToParse(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

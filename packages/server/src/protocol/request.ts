@@ -7,7 +7,7 @@ import { decodeString, readBinaryData } from "./binary-data.ts";
 import { type Envelope, openEnvelope } from "./envelope.ts";
 import { describeJson, isObject, type JsonObject } from "./json.ts";
 import { readJsonData } from "./json-data.ts";
-import { type Port, type Signature, titleOf } from "./signature.ts";
+import { type Port, readPorts, type Signature, titleOf } from "./signature.ts";
 
 interface WantedOutput {
   readonly port: Port;
@@ -137,13 +137,8 @@ function readJsonLength(header: string | null, body: Uint8Array): number {
   throw badRequest(`Inference-Header-Content-Length is ${quote(header)}, but the body has ${body.length} bytes.`);
 }
 
-async function openMessage(
-  body: Uint8Array,
-  lengthHeader: string | null,
-  ports: ReadonlyMap<string, Port>,
-): Promise<Message> {
+async function openMessage(body: Uint8Array, lengthHeader: string | null, hasLongIntegers: boolean): Promise<Message> {
   const jsonLength = readJsonLength(lengthHeader, body);
-  const hasLongIntegers = [...ports.values()].some(({ type }) => isBigInteger(type));
   const { json, lists } = await openEnvelope(body.subarray(0, jsonLength), hasLongIntegers);
   if (!isObject(json)) throw badRequest(`The JSON must be an object, but is ${describeJson(json)}.`);
   return { json, lists, binary: body.subarray(jsonLength) };
@@ -155,7 +150,8 @@ export async function readRequest(
   signature: Signature,
 ): Promise<InferenceRequest> {
   if (lengthHeader === "0") return { feeds: await readRawFeed(body, signature), outputs: allOutputs(signature, true) };
-  const message = await openMessage(body, lengthHeader, signature.inputs);
+  const hasLongIntegers = [...signature.inputs.values()].some(({ type }) => isBigInteger(type));
+  const message = await openMessage(body, lengthHeader, hasLongIntegers);
   const id = message.json.id ?? undefined;
   if (id !== undefined && typeof id !== "string")
     throw badRequest(`"id" must be a string, but is ${describeJson(id)}.`);
@@ -163,10 +159,8 @@ export async function readRequest(
   return { id, feeds: await readTensors(message, "input", signature.inputs), outputs };
 }
 
-export async function readOutputs(
-  body: Uint8Array,
-  lengthHeader: string | null,
-  ports: Signature["outputs"],
-): Promise<Map<string, Tensor>> {
-  return readTensors(await openMessage(body, lengthHeader, ports), "output", ports);
+/** An answer is taken at its own word, since a server's metadata need not list its outputs. */
+export async function readOutputs(body: Uint8Array, lengthHeader: string | null): Promise<Map<string, Tensor>> {
+  const message = await openMessage(body, lengthHeader, true);
+  return readTensors(message, "output", readPorts(message.json.outputs, "output"));
 }

@@ -77,8 +77,10 @@ export function describePorts(ports: ReadonlyMap<string, Port>): object[] {
   return [...ports.values()].map(({ name, datatype, shape }) => ({ name, datatype, shape }));
 }
 
-/** The inverse of `describePorts`, for another server's metadata. */
-export function readPorts(described: readonly Omit<Port, "kind" | "type">[], kind: Port["kind"]): Map<string, Port> {
+/** The inverse of `describePorts`, for what another server says. The protocol lets its metadata leave the list out. */
+export function readPorts(described: unknown, kind: Port["kind"]): Map<string, Port> {
+  if (described === undefined || described === null) return new Map();
+  if (!Array.isArray(described)) throw new Error(`Its "${kind}s" are not a list.`);
   const entries = described.map(({ name, datatype, shape }): [string, Port] => {
     const type = Object.keys(DATATYPES).find((candidate) => DATATYPES[candidate] === datatype);
     if (!type) throw new Error(`Its ${kind} ${quote(name)} has the unknown datatype ${quote(datatype)}.`);

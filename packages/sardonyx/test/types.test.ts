@@ -61,6 +61,9 @@ test.skipIf(FROM_SOURCE)("create takes the printed types, and mistakes do not co
   writeFileSync(join(folder, "program.ts"), program.replaceAll("ODD_NAME", JSON.stringify(ODD_NAME)));
 
   const options = ["--ignoreConfig", "--noEmit", "--strict", "--module", "preserve", "--target", "esnext"];
-  const checked = await spawn([inPackage("../../node_modules/.bin/tsc"), ...options, "program.ts"], folder);
-  expect(checked).toEqual({ code: 0, stdout: "", stderr: "" });
+  const check = () => spawn([inPackage("../../node_modules/.bin/tsc"), ...options, "program.ts"], folder);
+  expect(await check()).toEqual({ code: 0, stdout: "", stderr: "" });
+
+  writeFileSync(join(folder, "program.ts"), program.replace("// @ts-expect-error: an input too many", ""));
+  expect((await check()).stdout).toContain("The model has no input other");
 });

@@ -20,8 +20,13 @@ type FeedFor<Input, Given> = [Input, Given] extends [Tensor<infer Type>, { reado
     : Input
   : Input;
 
+/** The compiler shows the sentence when it refuses the feed. Only `never` refuses one of type `any`. */
+type Refused<Name, Given> = unknown extends Given ? never : `The model has no input ${Name & string}`;
+
 type Checked<Inputs, Given> = Given & {
-  readonly [Name in keyof Given]: Name extends keyof Inputs ? FeedFor<Required<Inputs>[Name], Given[Name]> : never;
+  readonly [Name in keyof Given]: Name extends keyof Inputs
+    ? FeedFor<Required<Inputs>[Name], Given[Name]>
+    : Refused<Name, Given[Name]>;
 };
 
 /**

@@ -13,6 +13,7 @@ setDefaultTimeout(120_000);
 
 const CLI = inPackage(FROM_SOURCE ? "src/cli.ts" : "bin/sardonyx.js");
 const MB = 2 ** 20;
+const STEPS = 500;
 
 const { folder, write } = workspace();
 const start = serverStarter(folder);
@@ -26,6 +27,20 @@ write({
     inputs: [["x", "float32", ["rows", 1, 1]]],
     outputs: [["y", "int64", [3]]],
     nodes: [["Shape", ["x"], ["y"]]],
+  }),
+  // On large matrices it takes far longer than any deadline here.
+  "endless.onnx": modelProto({
+    inputs: [["x", "int64", [2]]],
+    outputs: [[`m${STEPS}`, "float32"]],
+    nodes: [
+      ["ConstantOfShape", ["x"], ["m0"]],
+      ...Array.from({ length: STEPS }, (_, step) => ["MatMul", [`m${step}`, "m0"], [`m${step + 1}`]]),
+    ],
+  }),
+  "classifier/1/model.onnx/model.onnx": modelProto({
+    inputs: [["x", "float32", ["rows", 2]]],
+    outputs: [["y"]],
+    nodes: [["ZipMap", ["x"], ["y"], { classlabels_int64s: [7, 3] }, "ai.onnx.ml"]],
   }),
 });
 
@@ -99,6 +114,23 @@ describe.each([["Bun", BUN], ...(FROM_SOURCE ? [] : [["Node", ["node"]]])])("on 
     const before = resident();
     expect(await outcomeOf(post("shape", text))).toStartWith("400 ");
     expect(resident() - before).toBeLessThan(160 * MB);
+  });
+
+  test("a slow upload gets 408, and a long run 504", async () => {
+    const { stall, post } = await serve("endless.onnx", "--upload-timeout", "1000", "--run-timeout", "50");
+    const socket = await stall(LARGE.slice(0, -1));
+    const reply = once(socket.resume(), "data");
+    const long = JSON.stringify({ inputs: [input([1024, 1024], [2], "INT64")] });
+    expect(await outcomeOf(post("endless", long))).toBe("504 The run took over 50 ms.");
+    expect(String(await reply)).toStartWith("HTTP/1.1 408");
+    socket.destroy();
+  });
+
+  test("an answer too large for JSON is refused, and a classifier in Triton's folder gives its scores", async () => {
+    const { post } = await serve("classifier");
+    const outcome = (model, tensor) => outcomeOf(post(model, JSON.stringify({ inputs: [tensor] })));
+    expect(await outcome("zeros", input([16 * MB + 1], [1], "INT64"))).toMatch(/^400 .* Ask for binary/);
+    expect(await outcome("classifier", input([0.25, 0.75]))).toEqual([0.25, 0.75]);
   });
 
   test("an error is plain application/json", async () => {

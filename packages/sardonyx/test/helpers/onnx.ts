@@ -36,13 +36,17 @@ export function optionalProto(tensor) {
   return message({ 2: 1, 3: tensor && tensorProto(tensor) });
 }
 
-/** Values are [name, type, dims], nodes are [operator, inputs, outputs, ints], and initializers come from `tensorProto`. */
+/**
+ * Values are [name, type, dims], nodes are [operator, inputs, outputs, ints, domain], and initializers come from
+ * `tensorProto`.
+ */
 export function modelProto({ inputs, outputs, nodes, initializers = [], props = {} }) {
-  const valueInfo = ([name, type, dims]) => message({ 1: name, 2: typeProto(type, dims) });
-  const intAttribute = ([name, value]) => message({ 1: name, 3: value, 20: 2 });
+  const valueInfo = ([name, type, dims]) => message({ 1: name, 2: type && typeProto(type, dims) });
+  const intAttribute = ([name, value]) =>
+    message(Array.isArray(value) ? { 1: name, 8: value, 20: 7 } : { 1: name, 3: value, 20: 2 });
   const graph = message({
-    1: nodes.map(([operator, reads, writes, ints = {}]) =>
-      message({ 1: reads, 2: writes, 4: operator, 5: Object.entries(ints).map(intAttribute) }),
+    1: nodes.map(([operator, reads, writes, ints = {}, domain]) =>
+      message({ 1: reads, 2: writes, 4: operator, 5: Object.entries(ints).map(intAttribute), 7: domain }),
     ),
     2: "test",
     5: initializers,
@@ -50,7 +54,9 @@ export function modelProto({ inputs, outputs, nodes, initializers = [], props = 
     12: outputs.map(valueInfo),
   });
   const properties = Object.entries(props).map(([key, value]) => message({ 1: key, 2: value }));
-  return message({ 1: 9, 2: "tests", 7: graph, 8: message({ 2: 19 }), 14: properties });
+  const domains = new Set(nodes.flatMap(([, , , , domain]) => domain ?? []));
+  const opsets = [message({ 2: 19 }), ...Array.from(domains, (domain) => message({ 1: domain, 2: 1 }))];
+  return message({ 1: 9, 2: "tests", 7: graph, 8: opsets, 14: properties });
 }
 
 /** A model that returns each input as "NAME_out", which shows what it was fed. */

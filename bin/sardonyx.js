@@ -8,6 +8,6 @@ const built = builds.find((url) => existsSync(url));
 if (built) {
   await import(built.href);
 } else {
-  console.error('sardonyx is not built. In a clone, run "npm run setup". After "bun add", run it again with --trust.');
+  console.error('sardonyx is not built. In a clone, run "npm run setup"; after "bun add", "bun pm trust sardonyx".');
   process.exitCode = 1;
 }

@@ -64,6 +64,6 @@ export function loadAddon(): Addon {
     }
   }
   if (fault) throw new Error(`its addon does not load: ${messageOf(fault)}`, { cause: fault });
-  const causes = "it was installed with no C compiler, or a bundler left it behind";
+  const causes = "it was installed with no C compiler that works, or a bundler left it behind";
   throw new Error(`there is no addon for ${process.platform}-${process.arch} (${causes})`);
 }

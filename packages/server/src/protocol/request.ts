@@ -3,11 +3,11 @@
 import { Tensor } from "@sardonyx/core";
 import { byteLengthOf, type Dims, formatDims, isBigInteger, MAX_RANK, quote, sizeOf } from "@sardonyx/core/plugin";
 import { badRequest } from "../refusal.ts";
-import { decodeStrings, readBinaryData } from "./binary-data.ts";
+import { decodeString, readBinaryData } from "./binary-data.ts";
 import { type Envelope, openEnvelope } from "./envelope.ts";
 import { describeJson, isObject, type JsonObject } from "./json.ts";
 import { readJsonData } from "./json-data.ts";
-import { type Port, type Signature, titleOf } from "./signature.ts";
+import { type Port, readPorts, type Signature, titleOf } from "./signature.ts";
 
 interface WantedOutput {
   readonly port: Port;
@@ -91,7 +91,7 @@ async function readTensors(
     if (data !== undefined) {
       tensors.set(port.name, await readJsonData(data, message, shape, port));
     } else if (isCount(size) && offset + size <= binary.length) {
-      tensors.set(port.name, readBinaryData(binary.subarray(offset, offset + size), shape, port));
+      tensors.set(port.name, await readBinaryData(binary.subarray(offset, offset + size), shape, port));
       offset += size;
     } else {
       const problem = `is ${describeJson(size)}, but ${binary.length - offset} bytes are left in the body`;
@@ -115,7 +115,7 @@ function readWanted(request: JsonObject, signature: Signature): WantedOutput[] {
 }
 
 /** A body with no JSON is the data of the model's only input, and its length settles the one size that may vary. */
-function readRawFeed(body: Uint8Array, { inputs }: Signature): Map<string, Tensor> {
+async function readRawFeed(body: Uint8Array, { inputs }: Signature): Promise<Map<string, Tensor>> {
   const [port] = inputs.values();
   if (inputs.size !== 1 || port.shape.filter((size) => size < 0).length > 1) {
     throw badRequest("A body without JSON needs a model with one input, in which at most one size varies.");
@@ -123,12 +123,12 @@ function readRawFeed(body: Uint8Array, { inputs }: Signature): Map<string, Tenso
   const { name, type } = port;
   const smallest = port.shape.map(Math.abs);
   if (type === "string" && sizeOf(smallest) === 1) {
-    return new Map([[name, new Tensor(type, decodeStrings([body], port), smallest)]]);
+    return new Map([[name, new Tensor(type, [decodeString(body, 0, port)], smallest)]]);
   }
   const varying = body.length / byteLengthOf(type, sizeOf(smallest));
   if (!isCount(varying)) throw badRequest(`${body.length} bytes do not fill the shape ${formatDims(port.shape)}.`);
   const shape = port.shape.map((size) => (size < 0 ? varying : size));
-  return new Map([[name, readBinaryData(body, shape, port)]]);
+  return new Map([[name, await readBinaryData(body, shape, port)]]);
 }
 
 function readJsonLength(header: string | null, body: Uint8Array): number {
@@ -137,13 +137,8 @@ function readJsonLength(header: string | null, body: Uint8Array): number {
   throw badRequest(`Inference-Header-Content-Length is ${quote(header)}, but the body has ${body.length} bytes.`);
 }
 
-async function openMessage(
-  body: Uint8Array,
-  lengthHeader: string | null,
-  ports: ReadonlyMap<string, Port>,
-): Promise<Message> {
+async function openMessage(body: Uint8Array, lengthHeader: string | null, hasLongIntegers: boolean): Promise<Message> {
   const jsonLength = readJsonLength(lengthHeader, body);
-  const hasLongIntegers = [...ports.values()].some(({ type }) => isBigInteger(type));
   const { json, lists } = await openEnvelope(body.subarray(0, jsonLength), hasLongIntegers);
   if (!isObject(json)) throw badRequest(`The JSON must be an object, but is ${describeJson(json)}.`);
   return { json, lists, binary: body.subarray(jsonLength) };
@@ -154,8 +149,9 @@ export async function readRequest(
   lengthHeader: string | null,
   signature: Signature,
 ): Promise<InferenceRequest> {
-  if (lengthHeader === "0") return { feeds: readRawFeed(body, signature), outputs: allOutputs(signature, true) };
-  const message = await openMessage(body, lengthHeader, signature.inputs);
+  if (lengthHeader === "0") return { feeds: await readRawFeed(body, signature), outputs: allOutputs(signature, true) };
+  const hasLongIntegers = [...signature.inputs.values()].some(({ type }) => isBigInteger(type));
+  const message = await openMessage(body, lengthHeader, hasLongIntegers);
   const id = message.json.id ?? undefined;
   if (id !== undefined && typeof id !== "string")
     throw badRequest(`"id" must be a string, but is ${describeJson(id)}.`);
@@ -163,10 +159,8 @@ export async function readRequest(
   return { id, feeds: await readTensors(message, "input", signature.inputs), outputs };
 }
 
-export async function readOutputs(
-  body: Uint8Array,
-  lengthHeader: string | null,
-  ports: Signature["outputs"],
-): Promise<Map<string, Tensor>> {
-  return readTensors(await openMessage(body, lengthHeader, ports), "output", ports);
+/** An answer is taken at its own word, since a server's metadata need not list its outputs. */
+export async function readOutputs(body: Uint8Array, lengthHeader: string | null): Promise<Map<string, Tensor>> {
+  const message = await openMessage(body, lengthHeader, true);
+  return readTensors(message, "output", readPorts(message.json.outputs, "output"));
 }

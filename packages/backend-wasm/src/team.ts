@@ -1,3 +1,6 @@
+// Threads on wasm are workers that instantiate the same module on a shared memory, and sleep on a word in it. No
+// message passes after their start.
+
 import { SardonyxError } from "@sardonyx/core";
 import { MOST_THREADS } from "@sardonyx/simd";
 import { startWorker } from "./workers.ts";

@@ -1,3 +1,5 @@
+// All that wasm and native differ in. The rest of this package writes the same commands for both.
+
 import type { EnumOf } from "./commands/constants.ts";
 
 /** The compiled kernels and the memory that they work in: a WebAssembly instance, or a native addon. */

@@ -1,3 +1,6 @@
+// Packing has two phases. While segments are prepared, lowerings only ask for the forms that they want. `load` then
+// finds room for all of them, or refuses, and streams each constant from its source into place.
+
 import type { DataType, Tensor } from "@sardonyx/core";
 import {
   asBytes,

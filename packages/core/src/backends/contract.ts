@@ -1,3 +1,6 @@
+// What core asks of a backend. Work is split by how often it happens: `start` once for a session, `prepare` once for a
+// segment, `plan` once for a set of shapes, and `run` at every call. Every optional member has a default in core.
+
 import type { Operand, Operator } from "../graph/operator.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
 import type { DataType } from "../tensor/data-types.ts";

@@ -1,3 +1,5 @@
+// Placement gives each node to a backend: the first that supports it, unless the copies would cost more than the work.
+
 import type { Candidate, StartedBackend } from "../backends/contract.ts";
 import { isFoldable } from "../graph/infer.ts";
 import { runsInCore } from "../graph/operator.ts";

@@ -1,3 +1,6 @@
+// A value in a run stays where it was computed, and is copied only when another backend or the caller reads it.
+// Counting its holders tells when a backend's memory can be freed, which a garbage collector would do too late.
+
 import type { Device, DeviceBuffer, StartedBackend } from "../backends/contract.ts";
 import type { RunValue, TensorHandle } from "../graph/control-flow.ts";
 import type { DataType } from "../tensor/data-types.ts";

@@ -1,3 +1,6 @@
+// ONNX has two encodings of tree ensembles, both as parallel lists. Each is checked and read into the same linked
+// trees.
+
 import { check, quote } from "../errors.ts";
 import { cast } from "../tensor/cast.ts";
 import { numbersOf } from "../tensor/elements.ts";

@@ -1,3 +1,6 @@
+// Analysis turns a loader's plain graph, whose values are names, into a typed graph, whose values are linked objects.
+// Whatever breaks ONNX's rules is found here, so that later passes can trust the graph.
+
 import { check, OperandError, quote, SardonyxError } from "../errors.ts";
 import { MAX_RANK, UNKNOWN } from "../tensor/dims.ts";
 import { parseAttributes } from "./attributes.ts";

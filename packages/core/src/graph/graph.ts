@@ -1,3 +1,5 @@
+// A model as plain data, with values named by strings. It is all that a loader must produce.
+
 import type { ValueType } from "../tensor/data-types.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 

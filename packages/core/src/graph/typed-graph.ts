@@ -1,3 +1,6 @@
+// The graph that rewrites, placement and backends work on. Each value links to its producer and its readers, and
+// carries what is known of it in every run.
+
 import type { ValueType } from "../tensor/data-types.ts";
 import type { Dims } from "../tensor/dims.ts";
 import type { Tensor } from "../tensor/tensor.ts";

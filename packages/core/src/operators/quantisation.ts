@@ -10,6 +10,8 @@ import { type Dims, sizeOf } from "../tensor/dims.ts";
 import { checkCount, checkShape, checkSupported } from "./operands.ts";
 import { windowAttributes } from "./window-attributes.ts";
 
+/** Its position among the inputs of QLinearMatMul and QLinearConv. */
+const Y_ZERO_POINT = 7;
 const REAL: readonly DataType[] = ["float32", "float16", "bfloat16"];
 const BYTE: readonly DataType[] = ["int8", "uint8"];
 const EIGHT_BITS: readonly DataType[] = [...BYTE, "float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz"];
@@ -109,7 +111,7 @@ export const QLinearMatMul = defineOperator("QLinearMatMul", {
     input("y_scale", like("a_scale")),
     input("y_zero_point", EIGHT_BITS),
   ],
-  types: (inputs) => [inputs[7].type],
+  types: (inputs) => [inputs[Y_ZERO_POINT].type],
   shapes([a, aScale, aZero, b, bScale, bZero, yScale, yZero]) {
     const { batch, rows, columns } = matMulGeometry(a.dims, b.dims);
     for (const { dims } of [yScale, yZero]) matrixScaleDims([...batch, rows, columns], dims, "rows");
@@ -154,7 +156,7 @@ export const QLinearConv = defineOperator("QLinearConv", {
     input("y_zero_point", BYTE),
     optional("B", ["int32"]),
   ],
-  types: (inputs) => [inputs[7].type],
+  types: (inputs) => [inputs[Y_ZERO_POINT].type],
   shapes([x, xScale, xZero, w, wScale, wZero, yScale, yZero, bias], attributes) {
     checkConvScales([xScale, xZero, yScale, yZero], [w, wScale, wZero]);
     checkShape(bias, [w.dims[0]], "the bias");

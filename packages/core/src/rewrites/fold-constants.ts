@@ -1,3 +1,6 @@
+// Constant folding in two sizes: core evaluates small results, such as shapes, and a backend computes large ones. A
+// result that is much larger than its inputs is left to the run.
+
 import { OperandError } from "../errors.ts";
 import { resolvePermutation, transposeView } from "../geometry/views.ts";
 import { blameNode } from "../graph/describe.ts";

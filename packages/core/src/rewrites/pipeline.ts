@@ -1,3 +1,6 @@
+// The order of the rewrites. Folding precedes fusion, since patterns need their constants, and each rewrite is repeated
+// until it finds nothing more.
+
 import type { PlanRunOptions, Supporter } from "../backends/contract.ts";
 import { applyRewrite, dropDeadNodes, type Rewrite } from "../graph/edit.ts";
 import { capturesOf, graphsIn, type Node, type TypedGraph } from "../graph/typed-graph.ts";

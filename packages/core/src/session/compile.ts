@@ -1,3 +1,6 @@
+// From a model to a program: analyse, rewrite, place, and pack the weights. If a node would go to a backend that has
+// not started, that one starts and the first three steps are repeated, since its device may decline the node.
+
 import type { Candidate } from "../backends/contract.ts";
 import { Lineup } from "../backends/lineup.ts";
 import { asSardonyxError, throwIfAborted } from "../errors.ts";

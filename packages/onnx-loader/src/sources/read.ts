@@ -1,3 +1,5 @@
+// Tells the kinds of source apart (bytes, a Blob, a Response, a path or a URL), so that each reader handles them alike.
+
 import { SardonyxError } from "@sardonyx/core";
 import { messageOf, printable, quote, throwIfAborted } from "@sardonyx/core/plugin";
 import { readFile, urlOfPath } from "#files";

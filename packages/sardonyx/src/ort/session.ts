@@ -1,3 +1,5 @@
+// onnxruntime's InferenceSession over ours. It only translates arguments and results.
+
 import {
   InferenceSession as CoreSession,
   type DataType,

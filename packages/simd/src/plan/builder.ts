@@ -1,3 +1,6 @@
+// Lowerings emit commands here, with blocks in place of addresses. Once every block's lifetime is known, those that
+// never overlap in time share room, and the list is cut into slices by its cost.
+
 import { type DataType, SardonyxError, Tensor } from "@sardonyx/core";
 import { denseIn, isDense, type Order, restride, WeightCache } from "@sardonyx/core/internal";
 import {

@@ -1,3 +1,6 @@
+// A plan is a finished command list for one set of shapes. It owns no buffers: a run finds room for its outputs, writes
+// their addresses into the frame's slots, and hands the list to the host a slice at a time.
+
 import type { Turns, TurnsResult } from "@sardonyx/core/internal";
 import {
   byteLengthOf,

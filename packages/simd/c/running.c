@@ -29,32 +29,49 @@ INLINE FloatPair narrow_pair(DoublePair pair) {
 #define EACH_STEP \
   ROLLED for (ptrdiff_t at = line, end = line + lines.steps * lines.stride; at != end; at += lines.stride)
 
+// Converting takes most of the time, so one instruction converts as many lines as the registers allow.
+#if LANES == 4
+#define RUN_FOUR_LINES(Element, Total, Pair, Totals, narrow, op)                    \
+  Totals *place = (Totals *)(totals + line), low = place[0], high = place[1];       \
+  EACH_STEP {                                                                       \
+    low = low op __builtin_convertvector(*(const Pair *)(from + at), Totals);       \
+    high = high op __builtin_convertvector(*(const Pair *)(from + at + 2), Totals); \
+    *(Pair *)(to + at) = narrow(low), *(Pair *)(to + at + 2) = narrow(high);        \
+  }                                                                                 \
+  place[0] = low, place[1] = high;
+#else
+#define RUN_FOUR_LINES(Element, Total, Pair, Totals, narrow, op)                                   \
+  typedef Element Four __attribute__((vector_size(4 * sizeof(Element)), aligned(1), may_alias));   \
+  typedef Total FourTotals __attribute__((vector_size(4 * sizeof(Total)), aligned(1), may_alias)); \
+  FourTotals four = *(FourTotals *)(totals + line);                                                \
+  EACH_STEP {                                                                                      \
+    Four x = *(const Four *)(from + at);                                                           \
+    four = four op(FourTotals){x[0], x[1], x[2], x[3]};                                            \
+    *(Four *)(to + at) = __builtin_convertvector(four, Four);                                      \
+  }                                                                                                \
+  *(FourTotals *)(totals + line) = four;
+#endif
+
 // Each total waits for the one before it, so it takes four lines together. A single line runs as a pair
 // too, since a scalar conversion also waits for its register.
-#define DEFINE_RUNNING(name, Element, Total, Pair, Totals, narrow, op)                  \
-  OUTLINE void name(const Lines *given) {                                               \
-    Lines lines = *given;                                                               \
-    Element *to = lines.to;                                                             \
-    const Element *from = lines.from;                                                   \
-    Total *totals = lines.totals;                                                       \
-    int line = 0;                                                                       \
-    for (; line + 4 <= lines.count; line += 4) {                                        \
-      Totals *place = (Totals *)(totals + line), low = place[0], high = place[1];       \
-      EACH_STEP {                                                                       \
-        low = low op __builtin_convertvector(*(const Pair *)(from + at), Totals);       \
-        high = high op __builtin_convertvector(*(const Pair *)(from + at + 2), Totals); \
-        *(Pair *)(to + at) = narrow(low), *(Pair *)(to + at + 2) = narrow(high);        \
-      }                                                                                 \
-      place[0] = low, place[1] = high;                                                  \
-    }                                                                                   \
-    for (; line < lines.count; line++) {                                                \
-      Totals total = {totals[line]};                                                    \
-      EACH_STEP {                                                                       \
-        total = total op __builtin_convertvector(*(const Pair *)(from + at), Totals);   \
-        to[at] = narrow(total)[0];                                                      \
-      }                                                                                 \
-      totals[line] = total[0];                                                          \
-    }                                                                                   \
+#define DEFINE_RUNNING(name, Element, Total, Pair, Totals, narrow, op)                \
+  OUTLINE void name(const Lines *given) {                                             \
+    Lines lines = *given;                                                             \
+    Element *to = lines.to;                                                           \
+    const Element *from = lines.from;                                                 \
+    Total *totals = lines.totals;                                                     \
+    int line = 0;                                                                     \
+    for (; line + 4 <= lines.count; line += 4) {                                      \
+      RUN_FOUR_LINES(Element, Total, Pair, Totals, narrow, op)                        \
+    }                                                                                 \
+    for (; line < lines.count; line++) {                                              \
+      Totals total = {totals[line]};                                                  \
+      EACH_STEP {                                                                     \
+        total = total op __builtin_convertvector(*(const Pair *)(from + at), Totals); \
+        to[at] = narrow(total)[0];                                                    \
+      }                                                                               \
+      totals[line] = total[0];                                                        \
+    }                                                                                 \
   }
 
 DEFINE_RUNNING(sum_floats, float, double, FloatPair, DoublePair, narrow_pair, +)
@@ -78,7 +95,8 @@ void running_kernel(const Running *command, int tile, const Context *context) {
   for (; line < end; line += lines.count) {
     lines.count = smaller(BLOCK / 4, smaller(end - line, around->inner - line % around->inner));
     lines.totals = carried ? carried + line : totals;
-    ROLLED for (int i = 0; command->first_step == 0 && i < lines.count; i++)((int64_t *)lines.totals)[i] = *identity;
+    int64_t *starts = lines.totals;
+    ROLLED for (int i = 0; command->first_step == 0 && i < lines.count; i++) starts[i] = *identity;
     ptrdiff_t start =
         line_start(around, around->size, line) - (command->is_reversed ? (around->size - 1) * lines.stride : 0);
     uint8_t *output = (uint8_t *)resolve(context, command->output) + start * width;

@@ -13,9 +13,12 @@ const SWEEPS = 4;
 
 /** Runs an encoder twice at each sequence length. What the first run takes longer is the cost of a new shape. */
 export async function planning(job: Job) {
-  const [contender] = await openChecked(job);
   const sweeps: number[] = [];
+  let nodes = 0;
   for (let sweep = 0; sweep < SWEEPS; sweep++) {
+    // A session of its own, since the last one still has the plans for all these lengths.
+    const [contender] = await openChecked(job);
+    nodes = (contender.session as InferenceSession).explain().length;
     const costs: number[] = [];
     for (let length = LONGEST; length > 0; length--) {
       const ones = int64Row(Array(length).fill(1));
@@ -25,6 +28,5 @@ export async function planning(job: Job) {
     }
     sweeps.push(median(costs));
   }
-  const nodes = (contender.session as InferenceSession).explain().length;
   return { nodes, first: sweeps[0], later: median(sweeps.slice(1)) };
 }

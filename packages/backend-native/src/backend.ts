@@ -10,7 +10,7 @@ export interface NativeOptions {
   readonly instructionSet?: InstructionSetName;
 }
 
-const LOSS_IF_ABSENT = "wasm takes its place, at a half to a third of the speed.";
+const LOSS_IF_ABSENT = "wasm takes its place, at about a third of the speed.";
 
 function chooseInstructionSet(addon: Addon, wanted: InstructionSetName | undefined): InstructionSet {
   const chosen = addon.instructionSets().find(({ name }) => name.startsWith(wanted ?? ""));

@@ -142,7 +142,7 @@ A session [warns](errors.md#warnings) if such a node is heavy.
 
 - **Random operators, and Dropout in training mode.** A \`seed\` makes the draws repeatable, but they are not those of
   NumPy or onnxruntime.
-- **float16 and bfloat16.** It computes in float32, and rounds only at Casts and outputs.
+- **float16 and bfloat16.** Sardonyx computes in float32, and rounds only at Casts and outputs.
 - **Cast of NaN to float4e2m1.** It gives 6, as ONNX's note on float4 says. Its tests expect -0.
 - **Resize with \`align_corners\` and \`scales\`.** The last output lies on the last input, as the text says. ONNX's tests
   of shrinking use the unrounded length.
@@ -152,7 +152,7 @@ A session [warns](errors.md#warnings) if such a node is heavy.
 - **DynamicQuantizeLSTM on a batch.** Each sequence's state is quantised alone, by RoundingLSTM. onnxruntime shares a
   range among those on one thread.
 - **MoE and QMoE, where experts tie.** The first is chosen, as by TopK. onnxruntime's CPU takes the last.
-- **MoE and QMoE with \`use_sparse_mixer\`.** It refuses the model. onnxruntime's CPU ignores the attribute.
+- **MoE and QMoE with \`use_sparse_mixer\`.** The model is refused. onnxruntime's CPU ignores the attribute.
 - **QMoE without \`router_weights\`.** The shares of the chosen experts add up to 1 whatever \`normalize_routing_weights\`
   says, as on onnxruntime's CPU.
 - **atan2 of an STFT, as PyTorch exports it.** On the negative axis the phase is +π, as in PyTorch. The exported test

@@ -1,3 +1,6 @@
+// Shape inference for one set of input shapes. The typed graph holds what is true of every run, and stays as it is. A
+// planner lays over it the dims, and the contents of shape arithmetic, that hold for these inputs.
+
 import { SardonyxError } from "../errors.ts";
 import { blameNode, describeType } from "../graph/describe.ts";
 import { canEvaluate, evaluate, inferDims } from "../graph/infer.ts";

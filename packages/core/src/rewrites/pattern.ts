@@ -1,3 +1,6 @@
+// Patterns are written as the algebra that they match, such as `op(Mul, named("x"), op(Sigmoid, named("x")))`. Each is
+// a function that walks from a value towards its producers and gives every match, in either order of Add and Mul.
+
 import type { Operator } from "../graph/operator.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
 import { Add, Div, Mul, Pow } from "../operators/arithmetic.ts";
@@ -91,7 +94,7 @@ function keepsRank(x: Value, { nodes }: Match): boolean {
   return constants.every((constant) => (constant?.dims?.length ?? 0) <= (x.dims?.length ?? 0));
 }
 
-/** Matches a float computation of the value named "x" that ends in `root`, an Add, Mul or Div, if it can be replaced as a whole. */
+/** Matches a float computation of "x" that ends in `root`, an Add, Mul or Div, if it can be replaced as a whole. */
 export function matchFloatPattern(pattern: Pattern, root: Node): Match | undefined {
   const isArithmetic = root.operator === Add || root.operator === Mul || root.operator === Div;
   if (!isArithmetic || !isFloat(root.outputs[0].type as DataType)) return undefined;

@@ -1,5 +1,5 @@
-// The order of the rewrites. Folding precedes fusion, since patterns need their constants, and each rewrite is repeated
-// until it finds nothing more.
+// The order of the rewrites. Folding precedes fusion, since patterns need their constants. Fusion is one pass, while
+// folding and expansion take turns until neither finds more.
 
 import type { PlanRunOptions, Supporter } from "../backends/contract.ts";
 import { applyRewrite, dropDeadNodes, type Rewrite } from "../graph/edit.ts";

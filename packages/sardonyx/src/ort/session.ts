@@ -1,4 +1,5 @@
-// onnxruntime's InferenceSession over ours. It only translates arguments and results.
+// onnxruntime's InferenceSession over ours. It translates arguments and results, and chooses the outputs that stay in
+// a backend: see `kept.ts` and `webgpu.ts`.
 
 import {
   InferenceSession as CoreSession,

@@ -24,6 +24,9 @@ test("a model's files may come one at a time, with others between them", async (
   await expectText(view, ".hint", "To open sum.onnx, add a.bin and b.bin.");
   await drop(page, file("a.bin", Float32Array.of(10)));
   await expectText(view, ".hint", "add b.bin.");
+  await drop(page, file("wrong.bin", Float32Array.of(100)));
+  await expectAlert(view, "wrong.bin was not opened");
+  expect(await view.locator(".hint").textContent()).toBe("To open sum.onnx, add b.bin.");
   await drop(page, file("b.bin", Float32Array.of(100)));
   await expectText(view, ".cells", "111");
 
@@ -69,6 +72,8 @@ test("a refused file leaves the open model as it is, and another model can be ch
   await expectFocus(view.getByLabel("Choose a picture"));
   await view.getByRole("button", { name: "Use root.onnx" }).click();
   await expectText(view, "figcaption", "y float32[1]");
+  await view.getByRole("button", { name: "Remove root.onnx" }).click();
+  await expectText(view, ".hint", "Press Use beside a model");
   await view.getByRole("button", { name: "Remove all" }).press("Enter");
   await view.locator(".intro").waitFor();
   await expectFocus(view.getByLabel("Choose files"));

@@ -87,6 +87,11 @@ export class FileSet {
     return missing.length > 0 ? { main, missing } : { main, weights, named };
   }
 
+  /** Whether it is in the set, and cannot be opened until more files come. */
+  lacksFiles(file: GivenFile): boolean {
+    return this.#files.includes(file) && "missing" in this.gather(file);
+  }
+
   #newest(kind: GivenFile["kind"], suits: (file: GivenFile) => boolean = () => true): GivenFile | undefined {
     return this.#files.findLast((file) => file.kind === kind && suits(file));
   }

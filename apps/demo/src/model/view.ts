@@ -90,13 +90,19 @@ export class ModelView {
   }
 
   #showFiles(): void {
+    const isInUse = (file: GivenFile) => this.#set.isOpen(file) || file === this.#picture || file === this.#labels;
+    this.#list.show(this.#set.files, isInUse);
+    find(this.#view, ".hint").textContent = this.#hint();
+  }
+
+  /** What the visitor must do before there is a model to run, if anything. */
+  #hint(): string {
     const { files, open } = this.#set;
-    this.#list.show(files, (file) => this.#set.isOpen(file) || file === this.#picture || file === this.#labels);
     const next = this.#next && this.#set.gather(this.#next);
-    const lacksModel = !open && !next && files.length > 0;
-    let hint = lacksModel ? "Now give a model." : "";
-    if (next && "missing" in next) hint = `To open ${next.main.path}, add ${formatList(next.missing)}.`;
-    find(this.#view, ".hint").textContent = hint;
+    if (next && "missing" in next) return `To open ${next.main.path}, add ${formatList(next.missing)}.`;
+    if (open || next || files.length === 0) return "";
+    const listsModel = files.some(({ kind }) => kind === "onnx" || kind === "cfg");
+    return listsModel ? "Press Use beside a model, or give another." : "Now give a model.";
   }
 
   async #use(file: GivenFile): Promise<void> {
@@ -162,12 +168,19 @@ export class ModelView {
   }
 
   #open(file: GivenFile): Promise<void> {
+    const earlier = this.#next;
     return this.#stoppable(async (signal) => {
       this.#next = file;
       this.#showFiles();
-      // Only a first try shows which other files a model names.
-      for (let files = this.#set.gather(file); !("missing" in files); files = this.#set.gather(file)) {
-        if (await this.#tryToOpen(files, signal)) return;
+      try {
+        // Only a first try shows which other files a model names.
+        for (let files = this.#set.gather(file); !("missing" in files); files = this.#set.gather(file)) {
+          if (await this.#tryToOpen(files, signal)) return;
+        }
+      } catch (error) {
+        // A model that waited for files goes on asking for them.
+        if (!signal.aborted) this.#next = earlier && this.#set.lacksFiles(earlier) ? earlier : undefined;
+        throw error;
       }
     });
   }
@@ -178,7 +191,6 @@ export class ModelView {
     signal.onabort = () => model.stop();
     const opened = await model.open().catch((cause) => {
       signal.throwIfAborted();
-      this.#next = undefined;
       const kept = files.main.kind === "unknown" ? "\nIt stays in the list, in case a model keeps its data in it." : "";
       throw new Error(`${files.main.path} was not opened.\n${explain(cause)}${kept}`, { cause });
     });

@@ -39,14 +39,6 @@ function isHeavy({ inputs, outputs }: Node, factOf: FactOf): boolean {
   return elements >= LEAST_HEAVY_ELEMENTS;
 }
 
-/** Undefined if the session has nothing better than `owner`. */
-function whyNotFaster(node: Node, owner: Backend, { ranked, failed }: Lineup): string | undefined {
-  const [refusal] = placeNode(node, ranked).declined;
-  if (refusal) return refusal.reason;
-  const absent = failed.find(({ backend }) => backend.priority > owner.priority);
-  return absent && `${absent.backend.name} is left out, since ${absent.reason}`;
-}
-
 /** Tells the user of one session, and says nothing twice. */
 export class Warner {
   readonly #onWarning: (warning: Warning) => void;
@@ -77,8 +69,14 @@ export class Warner {
   /** Called with the sizes that the model declares, and again with those of each plan. */
   checkNodes(nodes: readonly Node[], owner: Backend, lineup: Lineup, factOf: FactOf): void {
     if (owner.name !== "cpu") return;
+    const { ranked, failed } = lineup;
+    const absent = failed.find(({ backend }) => backend.priority > owner.priority);
+    // Whoever puts cpu first wants it.
+    if (!absent && ranked[0].backend === owner) return;
+    const absence = absent && `${absent.backend.name} is left out, since ${absent.reason}`;
     for (const node of nodes) {
-      const reason = isHeavy(node, factOf) && whyNotFaster(node, owner, lineup);
+      if (this.#topics.has(node.operator.name) || !isHeavy(node, factOf)) continue;
+      const reason = placeNode(node, ranked).declined[0]?.reason ?? absence;
       if (!reason) continue;
       this.#warn("SLOW_NODE", node.operator.name, `${describeNode(node)} runs on cpu, which is far slower: ${reason}.`);
     }

@@ -20,7 +20,8 @@ describe.each([...SEPARATE, STANDALONE].map((path) => [relative(inWorkspace("tar
     test("is clean under publint", async () => {
       const { messages } = await publint({ pack: { tarball: await tarball.arrayBuffer() } });
       // The standalone package has "imports" in dist/package.json. The other checks show that hosts and bundlers heed it.
-      expect(messages.filter(({ code }) => code !== "NESTED_PACKAGE_JSON_FIELD_IGNORED")).toEqual([]);
+      const expected = tarball.name === STANDALONE ? ["NESTED_PACKAGE_JSON_FIELD_IGNORED"] : [];
+      expect(messages.map(({ code }) => code)).toEqual(expected);
     });
 
     test("is clean under are-the-types-wrong", async () => {

@@ -7,11 +7,10 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { encodeModelProto, makeModel, makeNode, makeValueInfo, onnx } from "@sardonyx/onnx-loader/proto";
-import { MODEL_NAME, type Server, startSardonyx, timeHealthCheck } from "./servers.ts";
+import { MODEL_NAME, type Server, SLOWEST_HEALTH_CHECK, startSardonyx, timeHealthCheck } from "./servers.ts";
 
 const MIB = 2 ** 20;
 const ROUTE = `/v2/models/${MODEL_NAME}/infer`;
-const SLOWEST_HEALTH_CHECK = 100;
 const LARGEST_BODY = 64 * MIB;
 const ANSWER_BYTES = 16 * MIB;
 const STALLED_READERS = 30;

@@ -5,13 +5,12 @@ import { figure } from "../report/table.ts";
 import { milliseconds } from "../sections/section.ts";
 import { median } from "../statistics.ts";
 import { applyLoad } from "./load.ts";
-import { MODEL_NAME, startSardonyx, timeHealthCheck } from "./servers.ts";
+import { MODEL_NAME, SLOWEST_HEALTH_CHECK, startSardonyx, timeHealthCheck } from "./servers.ts";
 import type { Trial } from "./throughput.ts";
 
 const PLACES = 32;
 /** Under the 256 requests that Bun's `fetch` sends at a time, so that no health check waits in the client. */
 const CONNECTIONS = 128;
-const SLOWEST_HEALTH_CHECK = 100;
 const MOST_GROWTH = 1.05;
 
 /** Calls `probe` again and again, with a pause between calls. */

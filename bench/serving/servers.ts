@@ -5,6 +5,8 @@ import { CHILD_ENVIRONMENT } from "../models.ts";
 import { ROOT } from "../options.ts";
 
 export const MODEL_NAME = "model";
+/** In milliseconds. */
+export const SLOWEST_HEALTH_CHECK = 100;
 
 export interface Server {
   readonly url: string;

@@ -20,6 +20,7 @@ import { type Port, titleOf } from "./signature.ts";
 const [OPENING, CLOSING] = [Uint8Array.of(OPEN_LIST), Uint8Array.of(CLOSE_LIST)];
 /** As much of a value as a message shows. */
 const SHOWN_BYTES = 40;
+const PIECES_PER_COLLECTION = 2 ** 22 / TURN_BYTES;
 
 export function wrongCount(port: Port, shape: Dims, count: number): Refusal {
   const problem = `has shape ${formatDims(shape)}, which needs ${sizeOf(shape)} elements`;
@@ -82,9 +83,15 @@ export async function flatten(text: Uint8Array, shape: Dims, port: Port): Promis
   return sizeOf(shape) === 0 ? [new Uint8Array()] : [...pieces, text.subarray(pieceStart)];
 }
 
+/** Left alone, Bun keeps the parsed pieces of a large body to its end, at several times its size. */
+function askForCollection(): void {
+  (globalThis as { Bun?: { gc(isBlocking: boolean): void } }).Bun?.gc(false);
+}
+
 export async function* valuesOf(pieces: readonly Uint8Array[], keepsLongIntegers: boolean): AsyncGenerator<unknown[]> {
-  for (const piece of pieces) {
-    if (piece !== pieces[0]) await nextTask();
+  for (const [index, piece] of pieces.entries()) {
+    if (index > 0) await nextTask();
+    if ((index + 1) % PIECES_PER_COLLECTION === 0) askForCollection();
     yield parseJson(joinBytes([OPENING, piece, CLOSING]), keepsLongIntegers) as unknown[];
   }
 }

@@ -1,6 +1,9 @@
 import type { Options } from "tsup";
 
-/** The bundle settings that all packages share. Declarations come from `tsc`: tsup's crash with TypeScript 7. */
+/**
+ * The bundle settings that all packages share. Declarations come from `tsc`: tsup's crash with
+ * TypeScript 7.
+ */
 export function library(entry: Options["entry"], overrides: Options = {}): Options {
   return {
     entry,
@@ -11,7 +14,8 @@ export function library(entry: Options["entry"], overrides: Options = {}): Optio
     clean: true,
     silent: true,
     removeNodeProtocol: false,
-    // "#name" imports stay as they are, so that the user's host or bundler picks by export condition.
+    // "#name" imports stay as they are, so that the user's host or bundler picks by export
+    // condition.
     external: [/^node:/, /^#/],
     ...overrides,
   };

@@ -1,5 +1,5 @@
-// How fast this machine reads memory. Each thread searches its own buffer, which no cache holds, for a byte that is
-// not there: the host does that with its widest vectors.
+// How fast this machine reads memory. Each thread searches its own buffer, which no cache holds,
+// for a byte that is not there: the host does that with its widest vectors.
 
 import { once } from "node:events";
 import { isMainThread, parentPort, Worker } from "node:worker_threads";

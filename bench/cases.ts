@@ -24,15 +24,33 @@ export function readFeeds(contender: Contender, folder: string, dataSet = 0): Va
 }
 
 /** Throws unless the outputs are the reference's. */
-export function checkOutputs(contender: Contender, outputs: Values, folder: string, dataSet = 0): void {
+export function checkOutputs(
+  contender: Contender,
+  outputs: Values,
+  folder: string,
+  dataSet = 0,
+): void {
   const toTensor = ({ type, data, dims }: Value) => new Tensor(type, data, dims);
   for (const [index, expected] of readValues(folder, "output", dataSet).entries()) {
     const name = contender.outputNames[index];
-    const difference = compareValues(toTensor(outputs[name]), toTensor(expected), readFacts(folder))?.message;
+    const difference = compareValues(
+      toTensor(outputs[name]),
+      toTensor(expected),
+      readFacts(folder),
+    )?.message;
     if (difference) throw new Error(`wrong output ${name} in data set ${dataSet}: ${difference}`);
   }
 }
 
-export async function runAndCheck(contender: Contender, folder: string, dataSet = 0): Promise<void> {
-  checkOutputs(contender, await contender.run(readFeeds(contender, folder, dataSet)), folder, dataSet);
+export async function runAndCheck(
+  contender: Contender,
+  folder: string,
+  dataSet = 0,
+): Promise<void> {
+  checkOutputs(
+    contender,
+    await contender.run(readFeeds(contender, folder, dataSet)),
+    folder,
+    dataSet,
+  );
 }

@@ -1,4 +1,5 @@
-// Runs each measurement in a process of its own on the chosen host, so that none inherits another's heap or code.
+// Runs each measurement in a process of its own on the chosen host, so that none inherits another's
+// heap or code.
 
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -10,12 +11,16 @@ import { CHILD_ENVIRONMENT, hasModel } from "./models.ts";
 import { CACHE, HOSTS, type Options } from "./options.ts";
 import { RUNTIMES, type RuntimeName } from "./runtimes.ts";
 
-type Settings<Task extends keyof Tasks> = Omit<Parameters<Tasks[Task]>[0], keyof Job> & Partial<Job>;
+type Settings<Task extends keyof Tasks> = Omit<Parameters<Tasks[Task]>[0], keyof Job> &
+  Partial<Job>;
 type Result<Task extends keyof Tasks> = Awaited<ReturnType<Tasks[Task]>>;
 
 const TIME_LIMIT_MILLISECONDS = 300_000;
 
-/** Under `bun --conditions=@sardonyx/source`, the children get a bundle of the sources in place of the build. */
+/**
+ * Under `bun --conditions=@sardonyx/source`, the children get a bundle of the sources in place of
+ * the build.
+ */
 export const FROM_SOURCE = import.meta.resolve("sardonyx").endsWith(".ts");
 
 /** A measurement that fails gives undefined, and a note that says why. */
@@ -37,7 +42,9 @@ export class Children {
   /** Node 20 runs no TypeScript. */
   async compile(): Promise<void> {
     await Bun.build({
-      entrypoints: ["steady.ts", "fresh.ts"].map((file) => join(import.meta.dirname, "child", file)),
+      entrypoints: ["steady.ts", "fresh.ts"].map((file) =>
+        join(import.meta.dirname, "child", file),
+      ),
       outdir: this.#scratch,
       target: "node",
       splitting: true,
@@ -57,8 +64,16 @@ export class Children {
   }
 
   /** For a task that builds its own model. */
-  async measureWithoutFiles<Task extends keyof Tasks>(task: Task, model: string, job: Settings<Task>) {
-    return this.#record(model, ["sardonyx"], await this.#ask<Result<Task>>("steady.js", { task, job }));
+  async measureWithoutFiles<Task extends keyof Tasks>(
+    task: Task,
+    model: string,
+    job: Settings<Task>,
+  ) {
+    return this.#record(
+      model,
+      ["sardonyx"],
+      await this.#ask<Result<Task>>("steady.js", { task, job }),
+    );
   }
 
   /** Starts a process that loads one runtime and runs a model, on one thread. */
@@ -81,7 +96,12 @@ export class Children {
     return notes;
   }
 
-  async #spawn<T>(entry: string, model: string, runtimes: readonly RuntimeName[], describeJob: () => object) {
+  async #spawn<T>(
+    entry: string,
+    model: string,
+    runtimes: readonly RuntimeName[],
+    describeJob: () => object,
+  ) {
     const answer: Answer<T> = hasModel(this.#options.cache, model)
       ? await this.#ask(entry, describeJob())
       : { notes: ["the model could not be made"] };
@@ -96,17 +116,24 @@ export class Children {
   }
 
   async #ask<T>(entry: string, job: object): Promise<Answer<T>> {
-    const child = Bun.spawn([...HOSTS[this.#options.host], join(this.#scratch, entry), JSON.stringify(job)], {
-      env: CHILD_ENVIRONMENT,
-      stderr: "pipe",
-      timeout: TIME_LIMIT_MILLISECONDS,
-      killSignal: "SIGKILL",
-    });
-    const [output, errors] = await Promise.all([child.stdout, child.stderr].map((pipe) => new Response(pipe).text()));
+    const child = Bun.spawn(
+      [...HOSTS[this.#options.host], join(this.#scratch, entry), JSON.stringify(job)],
+      {
+        env: CHILD_ENVIRONMENT,
+        stderr: "pipe",
+        timeout: TIME_LIMIT_MILLISECONDS,
+        killSignal: "SIGKILL",
+      },
+    );
+    const [output, errors] = await Promise.all(
+      [child.stdout, child.stderr].map((pipe) => new Response(pipe).text()),
+    );
     await child.exited;
     const answer = output.trimEnd().split("\n").at(-1);
     if (answer?.startsWith("{")) return JSON.parse(answer);
-    const cause = child.signalCode ? `crashed or ran out of time (${child.signalCode})` : "gave no result";
+    const cause = child.signalCode
+      ? `crashed or ran out of time (${child.signalCode})`
+      : "gave no result";
     return { notes: [`the process ${cause} ${/^\w*error\b.*/im.exec(errors)?.[0] ?? ""}`.trim()] };
   }
 }

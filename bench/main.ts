@@ -1,7 +1,14 @@
 import { Children, FROM_SOURCE } from "./children.ts";
 import { describeMachine } from "./machine.ts";
 import { makeMissingModels } from "./models.ts";
-import { checkNames, type Options, readOptions, type SectionName, USAGE, UsageError } from "./options.ts";
+import {
+  checkNames,
+  type Options,
+  readOptions,
+  type SectionName,
+  USAGE,
+  UsageError,
+} from "./options.ts";
 import { writePage } from "./report/page.ts";
 import { type Report, toMarkdown, verdictLine } from "./report/report.ts";
 import { memory, start } from "./sections/fresh.ts";
@@ -30,10 +37,16 @@ const SECTIONS: Record<SectionName, Section> = {
 };
 
 function chooseWork({ sections, models: chosen }: Options) {
-  checkNames("models", chosen ?? [], [...new Set(sections.flatMap((name) => SECTIONS[name].models))]);
+  checkNames("models", chosen ?? [], [
+    ...new Set(sections.flatMap((name) => SECTIONS[name].models)),
+  ]);
   const work = sections.map((name) => {
     const section = SECTIONS[name];
-    return { name, section, models: section.models.filter((model) => chosen?.includes(model) ?? true) };
+    return {
+      name,
+      section,
+      models: section.models.filter((model) => chosen?.includes(model) ?? true),
+    };
   });
   return work.filter(({ models }) => models.length > 0);
 }

@@ -38,17 +38,26 @@ export function hasModel(cache: string, name: string): boolean {
   return existsSync(join(cache, name, "data.json"));
 }
 
-/** Makes what it can. A model that cannot be made, as without a network, fails only its own measurements. */
+/**
+ * Makes what it can. A model that cannot be made, as without a network, fails only its own
+ * measurements.
+ */
 export function makeMissingModels({ cache, python }: Options, names: readonly string[]): void {
   const missing = [...new Set(names)].filter((name) => !hasModel(cache, name));
   if (missing.length === 0) return;
   checkPython(python);
   const script = join(import.meta.dirname, "models/make.py");
   // Standard output is kept for the report.
-  spawnSync(python, [script, cache, ...missing], { env: CHILD_ENVIRONMENT, stdio: ["ignore", 2, 2] });
+  spawnSync(python, [script, cache, ...missing], {
+    env: CHILD_ENVIRONMENT,
+    stdio: ["ignore", 2, 2],
+  });
 }
 
-/** Installs a package folder that the workspace leaves out. If that fails, so do only the measurements that need it. */
+/**
+ * Installs a package folder that the workspace leaves out. If that fails, so do only the
+ * measurements that need it.
+ */
 export function installPeer(folder: string, ...flags: string[]): void {
   const args = ["install", "--frozen-lockfile", "--ignore-scripts", "--silent", ...flags];
   spawnSync(process.execPath, args, { cwd: folder, stdio: ["ignore", 2, 2] });

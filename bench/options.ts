@@ -45,14 +45,26 @@ export class UsageError extends Error {}
 
 export function checkNames(flag: string, given: readonly string[], known: readonly string[]): void {
   const unknown = given.find((name) => !known.includes(name));
-  if (unknown !== undefined) throw new UsageError(`--${flag} takes ${known.join(", ")}; not "${unknown}".`);
+  if (unknown !== undefined) {
+    throw new UsageError(`--${flag} takes ${known.join(", ")}; not "${unknown}".`);
+  }
 }
 
 function parseFlags(args: string[]) {
   const [text, flag] = [{ type: "string" }, { type: "boolean" }] as const;
-  const choices = { host: text, only: text, models: text, threads: text, tokens: text, quick: flag };
+  const choices = {
+    host: text,
+    only: text,
+    models: text,
+    threads: text,
+    tokens: text,
+    quick: flag,
+  };
   try {
-    return parseArgs({ args, options: { ...choices, json: flag, write: flag, cache: text, python: text, help: flag } });
+    return parseArgs({
+      args,
+      options: { ...choices, json: flag, write: flag, cache: text, python: text, help: flag },
+    });
   } catch (error) {
     throw new UsageError(`${(error as Error).message}\n\n${USAGE}`);
   }
@@ -76,7 +88,9 @@ export function readOptions(args: string[], environment: Record<string, string |
   const threads = readCounts("threads", choices.threads ?? "1,2");
   checkNames("host", [host], Object.keys(HOSTS));
   checkNames("only", only, SECTION_NAMES);
-  const words = Object.entries(choices).map(([name, value]) => (value === true ? `--${name}` : `--${name} ${value}`));
+  const words = Object.entries(choices).map(([name, value]) =>
+    value === true ? `--${name}` : `--${name} ${value}`,
+  );
   return {
     host: host as keyof typeof HOSTS,
     sections: SECTION_NAMES.filter((name) => only.includes(name)),

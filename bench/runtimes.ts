@@ -43,12 +43,17 @@ async function openSardonyx(model: string | Uint8Array, threads: number, backend
   } satisfies Contender;
 }
 
-async function openPeer(name: RuntimeName, model: string | Uint8Array, threads: number): Promise<Contender> {
+async function openPeer(
+  name: RuntimeName,
+  model: string | Uint8Array,
+  threads: number,
+): Promise<Contender> {
   const { InferenceSession, Tensor, env }: typeof import("onnxruntime-web") = await import(name);
   env.wasm.numThreads = threads;
   // onnxruntime-web does not look beside the model.
   const data = name === "onnxruntime-web" && typeof model === "string" && `${model}.data`;
-  const external = data && existsSync(data) ? { externalData: [{ path: "model.onnx.data", data }] } : {};
+  const external =
+    data && existsSync(data) ? { externalData: [{ path: "model.onnx.data", data }] } : {};
   const options = { intraOpNumThreads: threads, logSeverityLevel: 4, ...external } as const;
   const session = await InferenceSession.create(model as string, options);
   return {
@@ -63,17 +68,28 @@ async function openPeer(name: RuntimeName, model: string | Uint8Array, threads: 
 }
 
 /** `backend` is Sardonyx's. */
-export function open(name: RuntimeName, folder: string, threads: number, backend = "wasm"): Promise<Contender> {
+export function open(
+  name: RuntimeName,
+  folder: string,
+  threads: number,
+  backend = "wasm",
+): Promise<Contender> {
   const path = `${folder}/model.onnx`;
   return name === "sardonyx" ? openSardonyx(path, threads, backend) : openPeer(name, path, threads);
 }
 
 /** The same for a model in memory, on one thread. */
-export function openBytes(name: RuntimeName, bytes: Uint8Array, backend = "wasm"): Promise<Contender> {
+export function openBytes(
+  name: RuntimeName,
+  bytes: Uint8Array,
+  backend = "wasm",
+): Promise<Contender> {
   return name === "sardonyx" ? openSardonyx(bytes, 1, backend) : openPeer(name, bytes, 1);
 }
 
 /** Names values that are in the order of the model's inputs. */
 export function feedsOf(contender: Contender, inputs: readonly Value[]): Values {
-  return Object.fromEntries(inputs.map((value, index) => [contender.inputNames[index], contender.tensor(value)]));
+  return Object.fromEntries(
+    inputs.map((value, index) => [contender.inputNames[index], contender.tensor(value)]),
+  );
 }

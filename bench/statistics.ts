@@ -12,8 +12,14 @@ export function percentile(values: readonly number[], percent: number): number {
   return Float64Array.from(values).sort()[Math.ceil((values.length * percent) / 100) - 1];
 }
 
-/** Times of the same round met the same noise, so their ratio is steadier than the ratio of two medians. */
-export function medianRatio(numerators: readonly number[], denominators: readonly number[]): number {
+/**
+ * Times of the same round met the same noise, so their ratio is steadier than the ratio of two
+ * medians.
+ */
+export function medianRatio(
+  numerators: readonly number[],
+  denominators: readonly number[],
+): number {
   return median(numerators.map((value, round) => value / denominators[round]));
 }
 

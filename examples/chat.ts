@@ -33,7 +33,9 @@ function read<T>(name: string, parse: (text: string) => T): T {
   try {
     return parse(readFileSync(join(folder, name), "utf8"));
   } catch (error) {
-    fail(`${folder} is not a chat model from the model builder. Its ${name}: ${(error as Error).message}`);
+    fail(
+      `${folder} is not a chat model from the model builder. Its ${name}: ${(error as Error).message}`,
+    );
   }
 }
 
@@ -48,9 +50,12 @@ const template =
   settings.chat_template && !existsSync(join(folder, "chat_template.jinja"))
     ? new Template(settings.chat_template)
     : read("chat_template.jinja", (text) => new Template(text));
-const session = await InferenceSession.create(join(folder, decoder.filename)).catch(({ message }) => fail(message));
+const session = await InferenceSession.create(join(folder, decoder.filename)).catch(({ message }) =>
+  fail(message),
+);
 
-// The state is keys and values, and in some models convolutions and recurrences. Each is an input and an output.
+// The state is keys and values, and in some models convolutions and recurrences. Each is an input
+// and an output.
 const pasts = session.inputs.filter(({ name }) => name.startsWith("past"));
 const presents = pasts.map(({ name }) => name.replace(/^past(_key_values)?/, "present"));
 const positionRank = session.inputs.find(({ name }) => name === "position_ids")?.dims?.length;
@@ -88,10 +93,14 @@ async function advance(ids: number[]): Promise<number> {
     attention_mask: new Tensor("int64", new BigInt64Array(total).fill(1n), [1, total]),
   };
   if (positionRank) {
-    // A model that also reads pictures has three positions for each token. In text they are the same.
+    // A model that also reads pictures has three positions for each token. In text they are the
+    // same.
     const positions = ids.map((_, index) => seen.tokens + index);
     const rows = positionRank === 3 ? [3, 1] : [1];
-    feeds.position_ids = new Tensor("int64", new Array(rows[0]).fill(positions).flat(), [...rows, ids.length]);
+    feeds.position_ids = new Tensor("int64", new Array(rows[0]).fill(positions).flat(), [
+      ...rows,
+      ids.length,
+    ]);
   }
   const outputs = await session.run(feeds, { keep: presents });
   replaceState(presents.map((name) => outputs[name]));
@@ -124,7 +133,9 @@ async function answer(prompt: string): Promise<string | undefined> {
     next = await advance([next]);
   }
   process.stdout.write(text.slice(shown));
-  if (tokens.length === LONGEST_ANSWER) console.error(`\nThe answer was cut at ${LONGEST_ANSWER} tokens.`);
+  if (tokens.length === LONGEST_ANSWER) {
+    console.error(`\nThe answer was cut at ${LONGEST_ANSWER} tokens.`);
+  }
   seen.text = prompt + text;
   return text;
 }
@@ -139,7 +150,9 @@ for await (const content of lines) {
     const reply = await answer(prompt).catch(({ message }) => fail(message));
     process.stdout.write("\n");
     if (reply === undefined) {
-      console.error(`The model's context of ${context_length} tokens is full. A new conversation starts here.`);
+      console.error(
+        `The model's context of ${context_length} tokens is full. A new conversation starts here.`,
+      );
       messages.length = 0;
       forget();
     } else messages.push({ role: "assistant", content: reply });

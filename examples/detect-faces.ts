@@ -1,5 +1,6 @@
-// A server that takes a JPEG or PNG and answers with the boxes of the faces in it. The model is UltraFace:
-// models/onnx/version-RFB-320.onnx of https://github.com/Linzaer/Ultra-Light-Fast-Generic-Face-Detector-1MB
+// A server that takes a JPEG or PNG and answers with the boxes of the faces in it. The model is
+// UltraFace: models/onnx/version-RFB-320.onnx of
+// https://github.com/Linzaer/Ultra-Light-Fast-Generic-Face-Detector-1MB
 //
 //   bun examples/detect-faces.ts version-RFB-320.onnx
 //   curl localhost:3000 -F picture=@photo.jpg
@@ -11,7 +12,12 @@ if (!Bun.argv[2]) throw new Error("Usage: bun examples/detect-faces.ts MODEL");
 const session = await InferenceSession.create(Bun.argv[2], { cache: true });
 
 async function detectFaces(picture: Blob) {
-  const { tensor, toPicture } = await imageToTensor(picture, { width: 320, height: 240, mean: 127, std: 128 });
+  const { tensor, toPicture } = await imageToTensor(picture, {
+    width: 320,
+    height: 240,
+    mean: 127,
+    std: 128,
+  });
   const outputs = await session.run({ input: tensor });
   // Each candidate has two scores (background, face) and four corners, from 0 to 1.
   const scores = outputs.scores.data as Float32Array;
@@ -21,7 +27,10 @@ async function detectFaces(picture: Blob) {
     box: corners.subarray(4 * index, 4 * index + 4),
   }));
   const faces = nonMaxSuppression(candidates, { scoreThreshold: 0.7, iouThreshold: 0.3 });
-  return faces.map(({ score, box }) => ({ score, box: toPicture(box, { normalised: true }).map(Math.round) }));
+  return faces.map(({ score, box }) => ({
+    score,
+    box: toPicture(box, { normalised: true }).map(Math.round),
+  }));
 }
 
 const server = Bun.serve({

@@ -1,4 +1,5 @@
-// Ranks sentences by how close their meaning is to a query's, with all-MiniLM-L6-v2 from the Hugging Face Hub.
+// Ranks sentences by how close their meaning is to a query's, with all-MiniLM-L6-v2 from the
+// Hugging Face Hub.
 //
 //   bun examples/rank-sentences.ts [QUERY SENTENCE...]
 //   deno run -A examples/rank-sentences.ts [QUERY SENTENCE...]
@@ -27,7 +28,11 @@ async function downloadJson(path: string): Promise<object> {
 }
 
 /** The mean of the tokens' vectors, scaled to length 1, so that a dot product is a cosine. */
-async function embed(text: string, tokenizer: Tokenizer, session: InferenceSession): Promise<number[]> {
+async function embed(
+  text: string,
+  tokenizer: Tokenizer,
+  session: InferenceSession,
+): Promise<number[]> {
   const all: number[] = tokenizer.encode(text).ids;
   // The last token marks the end, so it stays.
   const ids = [...all.slice(0, -1).slice(0, MOST_TOKENS - 1), ...all.slice(-1)];
@@ -39,7 +44,9 @@ async function embed(text: string, tokenizer: Tokenizer, session: InferenceSessi
   });
 
   const sum = new Array<number>(tokens.dims[2]).fill(0);
-  for (const [index, value] of (tokens.data as Float32Array).entries()) sum[index % sum.length] += value;
+  for (const [index, value] of (tokens.data as Float32Array).entries()) {
+    sum[index % sum.length] += value;
+  }
   const length = Math.hypot(...sum);
   return sum.map((value) => value / length);
 }
@@ -47,14 +54,20 @@ async function embed(text: string, tokenizer: Tokenizer, session: InferenceSessi
 const [query, ...sentences] = process.argv.length > 2 ? process.argv.slice(2) : DEFAULT_TEXTS;
 if (sentences.length === 0) sentences.push(...DEFAULT_TEXTS.slice(1));
 
-const tokenizer = new Tokenizer(await downloadJson("tokenizer.json"), await downloadJson("tokenizer_config.json"));
+const tokenizer = new Tokenizer(
+  await downloadJson("tokenizer.json"),
+  await downloadJson("tokenizer_config.json"),
+);
 const session = await InferenceSession.create(`${FOLDER}/onnx/model.onnx`, { cache: true });
 
 const wanted = await embed(query, tokenizer, session);
 const ranking = [];
 for (const sentence of sentences) {
   const vector = await embed(sentence, tokenizer, session);
-  ranking.push({ sentence, similarity: vector.reduce((sum, value, index) => sum + value * wanted[index], 0) });
+  ranking.push({
+    sentence,
+    similarity: vector.reduce((sum, value, index) => sum + value * wanted[index], 0),
+  });
 }
 await session.release();
 

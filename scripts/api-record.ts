@@ -1,4 +1,5 @@
-// Writes each package's public API to its api.txt, from the built declarations. With --check, it compares instead.
+// Writes each package's public API to its api.txt, from the built declarations. With --check, it
+// compares instead.
 import { join, relative } from "node:path";
 import { $ } from "bun";
 import { type Node, SyntaxKind } from "typescript/ast";
@@ -27,11 +28,16 @@ function ownerOf({ declarations }: TypeScriptSymbol): Package | undefined {
 async function statementsOf({ declarations }: TypeScriptSymbol): Promise<Node[]> {
   const nodes = await Promise.all(declarations.map((handle) => handle.resolve()));
   return nodes
-    .flatMap((node) => (node?.kind === SyntaxKind.VariableDeclaration ? node.parent.parent : (node ?? [])))
+    .flatMap((node) =>
+      node?.kind === SyntaxKind.VariableDeclaration ? node.parent.parent : (node ?? []),
+    )
     .filter(({ parent }) => parent?.kind === SyntaxKind.SourceFile);
 }
 
-/** Comments, file paths and protected constructors are left out, so that only a change to the API changes the record. */
+/**
+ * Comments, file paths and protected constructors are left out, so that only a change to the API
+ * changes the record.
+ */
 async function linesOf(symbol: TypeScriptSymbol): Promise<string[]> {
   return (await statementsOf(symbol)).map((statement) =>
     statement
@@ -39,7 +45,8 @@ async function linesOf(symbol: TypeScriptSymbol): Promise<string[]> {
       .replace(/^(export )?(declare )?/, "")
       .replace(/^ *\/\*\*.*?\*\/\n/gms, "")
       .replace(/^ *protected constructor.*\n/gm, "")
-      .replace(/import\("[^"]+"\)\./g, ""),
+      .replace(/import\("[^"]+"\)\./g, "")
+      .replaceAll(", }", " }"),
   );
 }
 
@@ -64,7 +71,10 @@ async function exportsOf({ specifier, types }: Entry): Promise<TypeScriptSymbol[
 }
 
 /** The lines of what the exports' types name, directly or not, and the package does not export. */
-async function hiddenLines(owner: Package, exported: ReadonlySet<TypeScriptSymbol>): Promise<string[]> {
+async function hiddenLines(
+  owner: Package,
+  exported: ReadonlySet<TypeScriptSymbol>,
+): Promise<string[]> {
   const reached = new Set(exported);
   // The loop also visits what it adds to the set.
   for (const symbol of reached) {
@@ -87,8 +97,9 @@ async function recordOf(owner: Package): Promise<string> {
         lines.push(...(await linesOf(origin)));
       }
       const from = `from "${ownerOf(origin)?.name}"`;
-      if (origin.name !== symbol.name) lines.push(`export { ${origin.name} as ${symbol.name} } ${from};`);
-      else if (!isFirstSeen) lines.push(`export { ${symbol.name} } ${from};`);
+      if (origin.name !== symbol.name) {
+        lines.push(`export { ${origin.name} as ${symbol.name} } ${from};`);
+      } else if (!isFirstSeen) lines.push(`export { ${symbol.name} } ${from};`);
     }
   }
   const hidden = await hiddenLines(owner, declared);
@@ -100,8 +111,13 @@ for (const owner of packages) {
   const path = join(owner.folder, "api.txt");
   const record = await recordOf(owner);
   if (!process.argv.includes("--check")) await Bun.write(path, record);
-  else if ((await $`diff --unified --new-file ${path} - < ${new Response(record)}`.nothrow()).exitCode !== 0) {
-    console.error(`${relative(ROOT, path)} is out of date. If the change is meant, run "bun run api" and commit it.`);
+  else if (
+    (await $`diff --unified --new-file ${path} - < ${new Response(record)}`.nothrow()).exitCode !==
+    0
+  ) {
+    console.error(
+      `${relative(ROOT, path)} is out of date. If the change is meant, run "bun run api" and commit it.`,
+    );
     process.exitCode = 1;
   }
 }

@@ -19,7 +19,9 @@ type Content = keyof typeof CONTENTS;
 
 interface App {
   readonly imports: readonly string[];
-  /** All that it may hold, and must: that a check finds its content somewhere shows that it works. */
+  /**
+   * All that it may hold, and must: that a check finds its content somewhere shows that it works.
+   */
   readonly holds: readonly Content[];
   /** Minified and gzipped. */
   readonly mostBytes?: number;
@@ -40,7 +42,9 @@ async function bundle(imports: readonly string[], external: string[] = []): Prom
   const files = { [entry]: imports.map((name) => `export * from "${name}";`).join("\n") };
   const options = { target: "browser", minify: true, metafile: true } as const;
   const build = await Bun.build({ entrypoints: [entry], files, external, ...options });
-  if (build.outputs.length > 1) throw new Error(`The bundle of ${imports.join(", ")} needs a file beside it.`);
+  if (build.outputs.length > 1) {
+    throw new Error(`The bundle of ${imports.join(", ")} needs a file beside it.`);
+  }
   const [{ inputs }] = Object.values(build.metafile?.outputs ?? {});
   const modules = Object.keys(inputs).filter((path) => inputs[path].bytesInOutput > 0);
   return { code: await build.outputs[0].text(), modules };
@@ -59,9 +63,13 @@ for (const { imports, holds, mostBytes = Infinity } of APPS) {
   const { code } = await bundle(imports);
   const gzipped = gzipSync(code, { level: 9 }).length;
   const title = imports.map((name) => name.replace("@sardonyx/", "")).join(" + ");
-  console.log(`${title}: ${kilobytes(gzipped)} gzipped, ${kilobytes(Buffer.byteLength(code))} minified`);
+  console.log(
+    `${title}: ${kilobytes(gzipped)} gzipped, ${kilobytes(Buffer.byteLength(code))} minified`,
+  );
 
-  if (gzipped > mostBytes) fail(`That is ${gzipped - mostBytes} bytes over its budget of ${kilobytes(mostBytes)}.`);
+  if (gzipped > mostBytes) {
+    fail(`That is ${gzipped - mostBytes} bytes over its budget of ${kilobytes(mostBytes)}.`);
+  }
 
   // protobufjs requires `long`, which has 286 bytes of optional wasm for its 64-bit arithmetic.
   const bundled = await bundle(imports, ["long"]);

@@ -3,10 +3,14 @@ import type { Browser } from "playwright-core";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 
-export const CHROMIUM = process.env.CHROMIUM_PATH || NAMES.map((name) => Bun.which(name)).find(Boolean);
+export const CHROMIUM =
+  process.env.CHROMIUM_PATH || NAMES.map((name) => Bun.which(name)).find(Boolean);
 export const NO_CHROMIUM = "Chromium is not on the PATH, and CHROMIUM_PATH is not set.";
 
-/** Flags that give a headless browser WebGL 2: on its own software renderer, or on the system's OpenGL driver. */
+/**
+ * Flags that give a headless browser WebGL 2: on its own software renderer, or on the system's
+ * OpenGL driver.
+ */
 export const WITH_WEBGL =
   process.env.WEBGL_DRIVER === "system"
     ? ["--use-gl=angle", "--use-angle=gl-egl", "--ignore-gpu-blocklist", "--enable-gpu"]

@@ -1,5 +1,6 @@
-// Records the cases of the kernel specification that each backend declines, so that whatever a change gives up shows in
-// review. The tests require all the others. With --check, it fails if the record is stale.
+// Records the cases of the kernel specification that each backend declines, so that whatever a
+// change gives up shows in review. The tests require all the others. With --check, it fails if the
+// record is stale.
 import { readFileSync, writeFileSync } from "node:fs";
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import { wasmBackend } from "@sardonyx/backend-wasm";
@@ -17,7 +18,9 @@ const BACKENDS = { simd: wasmBackend, webgpu: webgpuBackend, webgl: webglBackend
 async function declines(backend: string, testCase: SpecCase): Promise<boolean> {
   for (const mode of ["fed", "constant"] as const) {
     try {
-      const session = await InferenceSession.create(modelOf(testCase, mode).graph, { backends: [backend] });
+      const session = await InferenceSession.create(modelOf(testCase, mode).graph, {
+        backends: [backend],
+      });
       await session.release();
     } catch (error) {
       if (isUnsupported(error)) return true;
@@ -28,21 +31,28 @@ async function declines(backend: string, testCase: SpecCase): Promise<boolean> {
 
 registerBackend(cpuBackend);
 // Only their `supports` is asked, so they can have the device that costs nothing to start.
-for (const [name, backend] of Object.entries(BACKENDS)) registerBackend({ ...backend, name, start: cpuBackend.start });
+for (const [name, backend] of Object.entries(BACKENDS)) {
+  registerBackend({ ...backend, name, start: cpuBackend.start });
+}
 
 const rows: string[] = [];
 for (const testCase of CASES) {
   const { domain, name } = testCase.operator;
   const decliners: string[] = [];
-  for (const backend of Object.keys(BACKENDS)) if (await declines(backend, testCase)) decliners.push(backend);
-  if (decliners.length > 0)
+  for (const backend of Object.keys(BACKENDS)) {
+    if (await declines(backend, testCase)) decliners.push(backend);
+  }
+  if (decliners.length > 0) {
     rows.push(`${decliners.join(" ")} | ${domain ? `${domain}.` : ""}${name} ${testCase.title}\n`);
+  }
 }
 
 const record = `# The cases that a backend declines. "bun run declined" writes this file.\n${rows.join("")}`;
 if (!process.argv.includes("--check")) {
   writeFileSync(RECORD, record);
 } else if (readFileSync(RECORD, "utf8") !== record) {
-  console.error('packages/kernel-spec/declined.txt is stale. If the change is meant, run "bun run declined".');
+  console.error(
+    'packages/kernel-spec/declined.txt is stale. If the change is meant, run "bun run declined".',
+  );
   process.exitCode = 1;
 }

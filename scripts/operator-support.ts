@@ -1,4 +1,5 @@
-// Finds out which types of an operator a backend runs, by creating sessions for its spec cases in every allowed type.
+// Finds out which types of an operator a backend runs, by creating sessions for its spec cases in
+// every allowed type.
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import {
   type Backend,
@@ -35,7 +36,10 @@ export function mainInputOf({ inputs }: Operator): InputSpec | undefined {
   return inputs.find((spec) => listedTypes(spec).length > 1 && !spec.isParameter) ?? inputs[0];
 }
 
-/** The case with its main input in another type, and with it the inputs that share its type. None if it is omitted. */
+/**
+ * The case with its main input in another type, and with it the inputs that share its type. None if
+ * it is omitted.
+ */
 function retyped(testCase: SpecCase, main: InputSpec, type: DataType): SpecCase[] {
   const specs = testCase.operator.inputs;
   const oldType = testCase.inputs[specs.indexOf(main)]?.type;
@@ -43,12 +47,19 @@ function retyped(testCase: SpecCase, main: InputSpec, type: DataType): SpecCase[
   const follows = (spec: InputSpec | undefined): boolean => {
     if (!spec || spec === main) return spec === main;
     const { accepts } = spec;
-    return typeof accepts === "object" && "like" in accepts && follows(specs.find(({ name }) => name === accepts.like));
+    return (
+      typeof accepts === "object" &&
+      "like" in accepts &&
+      follows(specs.find(({ name }) => name === accepts.like))
+    );
   };
   const inputs = testCase.inputs.map((given, index) => {
     if (!(given instanceof Tensor) || !follows(specs[index] ?? specs.at(-1))) return given;
     // Words are not numbers, and no value matters here.
-    return cast(given.type === "string" ? new Tensor("uint8", new Uint8Array(given.size), given.dims) : given, type);
+    return cast(
+      given.type === "string" ? new Tensor("uint8", new Uint8Array(given.size), given.dims) : given,
+      type,
+    );
   });
   return [{ ...testCase, inputs }];
 }
@@ -80,14 +91,22 @@ async function outcomeOf(testCase: SpecCase, backend: string, graph: Graph): Pro
 function casesByType(operator: Operator, cases: readonly SpecCase[]): [string, SpecCase[]][] {
   const main = mainInputOf(operator);
   if (main && listedTypes(main).length > 1) {
-    return listedTypes(main).map((type) => [type, cases.flatMap((testCase) => retyped(testCase, main, type))]);
+    return listedTypes(main).map((type) => [
+      type,
+      cases.flatMap((testCase) => retyped(testCase, main, type)),
+    ]);
   }
   return [...Map.groupBy(cases, ({ inputs }): string => inputs[0]?.type ?? "")];
 }
 
 /** Undefined if the operator has no valid case to try it with. */
-export async function findSupport(operator: Operator, backend: Backend): Promise<Support[] | undefined> {
-  const valid = CASES.filter((testCase) => testCase.operator === operator && "expected" in testCase);
+export async function findSupport(
+  operator: Operator,
+  backend: Backend,
+): Promise<Support[] | undefined> {
+  const valid = CASES.filter(
+    (testCase) => testCase.operator === operator && "expected" in testCase,
+  );
   if (valid.length === 0) return undefined;
   // Only its `supports` is asked, so it can have the device that costs nothing to start.
   registerBackend({ ...backend, start: cpuBackend.start });
@@ -98,10 +117,13 @@ export async function findSupport(operator: Operator, backend: Backend): Promise
       const outcome = await outcomeOf(testCase, backend.name, modelOf(testCase, "constant").graph);
       outcomes.add(outcome);
       const isLookup =
-        outcome === "declined" && (await outcomeOf(testCase, backend.name, asLookup(testCase))) === "kernel";
+        outcome === "declined" &&
+        (await outcomeOf(testCase, backend.name, asLookup(testCase))) === "kernel";
       if (isLookup) outcomes.add("kernel");
     }
-    const route = (["kernel", "expansion", "removed"] as const).find((candidate) => outcomes.has(candidate));
+    const route = (["kernel", "expansion", "removed"] as const).find((candidate) =>
+      outcomes.has(candidate),
+    );
     if (route) found.push({ type, route, isPartial: outcomes.has("declined") });
   }
   // A Cast to the same type is removed, which says nothing of the backend's Cast.

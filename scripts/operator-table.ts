@@ -27,10 +27,15 @@ const GROUPS: Readonly<Record<string, readonly string[]>> = {
 
 function listTypes(types: readonly string[]): string {
   if (ALL_TYPES.every((type) => types.includes(type))) return "all";
-  const whole = Object.keys(GROUPS).filter((name) => GROUPS[name].every((type) => types.includes(type)));
+  const whole = Object.keys(GROUPS).filter((name) =>
+    GROUPS[name].every((type) => types.includes(type)),
+  );
   const rest = types.filter((type) => !whole.some((name) => GROUPS[name].includes(type)));
   const sorted = rest.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
-  return [...whole, ...sorted.map((type) => (type.includes("<") ? `\`${type}\`` : type))].join(", ") || "yes";
+  return (
+    [...whole, ...sorted.map((type) => (type.includes("<") ? `\`${type}\`` : type))].join(", ") ||
+    "yes"
+  );
 }
 
 function describeSupport(supports: readonly Support[] | undefined): string {
@@ -72,11 +77,18 @@ async function rowOf(operator: Operator): Promise<string> {
 
 async function sectionOf(domain: string, operators: readonly Operator[]): Promise<string> {
   const columns = ["Operator", "Opsets", "Input", ...BACKENDS.map(({ name }) => name)];
-  const lines = [`## ${domain || "ai.onnx"}`, "", `| ${columns.join(" | ")} |`, `|${"---|".repeat(columns.length)}`];
+  const lines = [
+    `## ${domain || "ai.onnx"}`,
+    "",
+    `| ${columns.join(" | ")} |`,
+    `|${"---|".repeat(columns.length)}`,
+  ];
   for (const operator of operators) lines.push(await rowOf(operator));
   const isDefined = (name: string) => operators.some((operator) => operator.name === name);
   const replaced = upgradesIn(domain).flatMap(([name]) => (isDefined(name) ? [] : name));
-  if (replaced.length > 0) lines.push("", `The loader rewrites these into the above: ${replaced.sort().join(", ")}.`);
+  if (replaced.length > 0) {
+    lines.push("", `The loader rewrites these into the above: ${replaced.sort().join(", ")}.`);
+  }
   return lines.join("\n");
 }
 

@@ -1,4 +1,5 @@
-// Packs the built packages, and prints the tarballs' paths: one for each package, and last the standalone one.
+// Packs the built packages, and prints the tarballs' paths: one for each package, and last the
+// standalone one.
 //
 //   pack.ts [FOLDER]
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
@@ -12,9 +13,16 @@ import { stageSeparate, stageStandalone } from "./packing/stage.ts";
 async function pack(folders: readonly string[], destination: string): Promise<void> {
   mkdirSync(destination, { recursive: true });
   // Users install the whole folder by a pattern, so none may be left of an earlier version.
-  for (const path of new Bun.Glob("sardonyx-*.tgz").scanSync({ cwd: destination, absolute: true })) rmSync(path);
+  for (const path of new Bun.Glob("sardonyx-*.tgz").scanSync({
+    cwd: destination,
+    absolute: true,
+  })) {
+    rmSync(path);
+  }
   const report = await $`npm pack ${folders} --pack-destination ${destination} --json`.json();
-  for (const { filename } of Object.values<{ filename: string }>(report)) console.log(join(destination, filename));
+  for (const { filename } of Object.values<{ filename: string }>(report)) {
+    console.log(join(destination, filename));
+  }
 }
 
 const destination = resolve(process.argv[2] ?? join(ROOT, "tarballs"));

@@ -30,5 +30,7 @@ function readPackage(manifestPath: string): Package {
 }
 
 export function listPackages(): Package[] {
-  return [...new Bun.Glob("packages/*/package.json").scanSync({ cwd: ROOT, absolute: true })].sort().map(readPackage);
+  return [...new Bun.Glob("packages/*/package.json").scanSync({ cwd: ROOT, absolute: true })]
+    .sort()
+    .map(readPackage);
 }

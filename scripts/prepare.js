@@ -1,4 +1,5 @@
-// Makes the repository installable by its git URL: it builds the packages, and gathers them in dist/.
+// Makes the repository installable by its git URL: it builds the packages, and gathers them in
+// dist/.
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -11,10 +12,17 @@ const { npm_execpath: packageManager = "", npm_command: command } = process.env;
 
 function build(bun, cwd) {
   execFileSync(bun, ["run", "build"], { cwd, env, stdio: "inherit" });
-  execFileSync(bun, ["scripts/packing/gather.ts", join(root, "dist")], { cwd, env, stdio: "inherit" });
+  execFileSync(bun, ["scripts/packing/gather.ts", join(root, "dist")], {
+    cwd,
+    env,
+    stdio: "inherit",
+  });
 }
 
-/** Bun puts the bare sources into the user's project. The tools that build them are large, so they go elsewhere. */
+/**
+ * Bun puts the bare sources into the user's project. The tools that build them are large, so they
+ * go elsewhere.
+ */
 function buildInCopy(bun) {
   const copy = mkdtempSync(join(tmpdir(), "sardonyx-build-"));
   try {

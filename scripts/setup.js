@@ -1,4 +1,5 @@
-// Installs the dependencies and builds the packages, with nothing but Node. It shows their output only if they fail.
+// Installs the dependencies and builds the packages, with nothing but Node. It shows their output
+// only if they fail.
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 
@@ -6,11 +7,22 @@ const root = new URL("..", import.meta.url);
 const { packageManager } = JSON.parse(readFileSync(new URL("package.json", root), "utf8"));
 const env = { ...process.env, TURBO_TELEMETRY_DISABLED: "1", TURBO_NO_UPDATE_NOTIFIER: "1" };
 
-if (!existsSync(new URL("node_modules", root))) console.error("Installing and building, which takes a moment once...");
+if (!existsSync(new URL("node_modules", root))) {
+  console.error("Installing and building, which takes a moment once...");
+}
 
-for (const task of ["install --frozen-lockfile", "run build:packages", "run --silent build:addon"]) {
+for (const task of [
+  "install --frozen-lockfile",
+  "run build:packages",
+  "run --silent build:addon",
+]) {
   const command = `npx --yes ${packageManager} ${task}`;
-  const { status, stdout, stderr } = spawnSync(command, { cwd: root, env, shell: true, encoding: "utf8" });
+  const { status, stdout, stderr } = spawnSync(command, {
+    cwd: root,
+    env,
+    shell: true,
+    encoding: "utf8",
+  });
   if (status !== 0) {
     console.error(`${stdout}${stderr}\n"${command}" failed.`);
     process.exit(1);

@@ -7,7 +7,10 @@ import { THREAD_PROMISES } from "./helpers/thread-promises.ts";
 
 const TIMEOUT = 120_000;
 
-const ISOLATION = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
+const ISOLATION = {
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-embedder-policy": "require-corp",
+};
 const HEADERS = {
   "?isolated": ISOLATION,
   "?no-workers": { ...ISOLATION, "content-security-policy": "worker-src 'none'" },
@@ -46,8 +49,12 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
     async () => {
       const results = await page.evaluate(() => runKernelSpec());
       expect(results.filter(({ status }) => status === "failed")).toEqual([]);
-      const passed = results.filter(({ status }) => status === "passed").map(({ operator }) => operator);
-      expect(passed).toEqual(expect.arrayContaining(["Add", "ArgMax", "Conv", "MatMul", "Softmax"]));
+      const passed = results
+        .filter(({ status }) => status === "passed")
+        .map(({ operator }) => operator);
+      expect(passed).toEqual(
+        expect.arrayContaining(["Add", "ArgMax", "Conv", "MatMul", "Softmax"]),
+      );
     },
     TIMEOUT,
   );
@@ -56,7 +63,10 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
     "a model is loaded by its %s URL, and runs on wasm",
     async (kind) => {
       const url = `${kind === "absolute" ? server.url.href : ""}models/digits.onnx`;
-      const { index, score, backends } = await page.evaluate((model) => classify(model, "/seven.png"), url);
+      const { index, score, backends } = await page.evaluate(
+        (model) => classify(model, "/seven.png"),
+        url,
+      );
       expect({ index, backends }).toEqual({ index: 7, backends: ["wasm"] });
       expect(score).toBeGreaterThan(0.9);
     },

@@ -33,7 +33,10 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
     await page.goto(`${server.url}index.html`);
     await page.evaluate(async () => {
       globalThis.ort = await import("/ort.js");
-      const grey = await ort.Tensor.fromImage("/seven.png", { resizedWidth: 28, resizedHeight: 28 });
+      const grey = await ort.Tensor.fromImage("/seven.png", {
+        resizedWidth: 28,
+        resizedHeight: 28,
+      });
       globalThis.seven = grey.data.slice(0, 28 * 28);
       globalThis.bestOf = ({ data }) => data.indexOf(Math.max(...data));
     });
@@ -57,20 +60,35 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
     },
   );
 
-  test.each(["webgl", "webgpu", "cpu"])("sardonyx/ort runs a model with the provider %s", async (provider) => {
-    const digit = await page.evaluate(async (name) => {
-      const session = await ort.InferenceSession.create("digits.onnx", { executionProviders: [name] });
-      return bestOf((await session.run({ pixels: new ort.Tensor(seven, [1, 1, 28, 28]) })).probabilities);
-    }, provider);
-    expect(digit).toBe(7);
-  });
+  test.each(["webgl", "webgpu", "cpu"])(
+    "sardonyx/ort runs a model with the provider %s",
+    async (provider) => {
+      const digit = await page.evaluate(async (name) => {
+        const session = await ort.InferenceSession.create("digits.onnx", {
+          executionProviders: [name],
+        });
+        return bestOf(
+          (await session.run({ pixels: new ort.Tensor(seven, [1, 1, 28, 28]) })).probabilities,
+        );
+      }, provider);
+      expect(digit).toBe(7);
+    },
+  );
 
   test("fromImage reads the same pixels from every kind of source, and toDataURL keeps them", async () => {
     const [fromUrl, ...others] = await page.evaluate(async () => {
       const [element] = document.images;
       const first = await ort.Tensor.fromImage(element.src);
-      const sources = [element.src, element, await createImageBitmap(element), first.toImageData(), first.toDataURL()];
-      const tensors = await Promise.all(sources.map((source) => ort.Tensor.fromImage(source, { tensorFormat: "RGB" })));
+      const sources = [
+        element.src,
+        element,
+        await createImageBitmap(element),
+        first.toImageData(),
+        first.toDataURL(),
+      ];
+      const tensors = await Promise.all(
+        sources.map((source) => ort.Tensor.fromImage(source, { tensorFormat: "RGB" })),
+      );
       return tensors.map(({ dims, data }) => `${dims}: ${data}`);
     });
     expect(fromUrl).toMatch(/^1,3,\d+,\d+: .*,1,/);
@@ -78,7 +96,11 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
   });
 
   test("fromImage keeps an element's alpha, and says why a URL fails", async () => {
-    expect(await page.evaluate(async () => (await ort.Tensor.fromImage(document.images[0])).dims[1])).toBe(4);
-    await expect(page.evaluate(() => ort.Tensor.fromImage("/missing.png"))).rejects.toThrow("answered 404");
+    expect(
+      await page.evaluate(async () => (await ort.Tensor.fromImage(document.images[0])).dims[1]),
+    ).toBe(4);
+    await expect(page.evaluate(() => ort.Tensor.fromImage("/missing.png"))).rejects.toThrow(
+      "answered 404",
+    );
   });
 });

@@ -1,10 +1,18 @@
-// Hosts differ in how `fetch` redirects and breaks, and in their caches. onnx-loader's own tests have every case on Bun.
+// Hosts differ in how `fetch` redirects and breaks, and in their caches. onnx-loader's own tests
+// have every case on Bun.
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Browser, Page } from "playwright-core";
-import { file, hangUp, redirect, sample, startServer, status } from "../packages/onnx-loader/test/loopback.ts";
+import {
+  file,
+  hangUp,
+  redirect,
+  sample,
+  startServer,
+  status,
+} from "../packages/onnx-loader/test/loopback.ts";
 import { bundle, CHROMIUM, launchChromium, serveFiles } from "./helpers/browser.ts";
 import { CONDITIONS, DENO, inWorkspace, NODE, runScript } from "./helpers/hosts.ts";
 
@@ -49,7 +57,14 @@ function testDownloads(host, download) {
     const url = `${hub.route(`/${host}/kept`, ...visits, hangUp)}?token=secret`;
     const outcomes = await download(new Array(6).fill(url), { cache: join(folder, host) });
     const failure = expect.stringContaining("Cannot read");
-    expect(outcomes).toEqual([sha256(older), sha256(older), failure, sha256(older), sha256(newer), sha256(newer)]);
+    expect(outcomes).toEqual([
+      sha256(older),
+      sha256(older),
+      failure,
+      sha256(older),
+      sha256(newer),
+      sha256(newer),
+    ]);
   });
 
   test("a failure shows no token", async () => {

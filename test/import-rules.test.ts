@@ -21,9 +21,11 @@ const ALLOWED = {
 
 const PACKAGES = readdirSync(inWorkspace("packages"));
 const LIBRARIES = PACKAGES.filter((name) => name !== "sardonyx");
-const IMPORT = /^(?:import|export)\b[^;=]*?\bfrom "([^"]+)"|^import "([^"]+)"|\bimport\("([^"]+)"\)/gm;
+const IMPORT =
+  /^(?:import|export)\b[^;=]*?\bfrom "([^"]+)"|^import "([^"]+)"|\bimport\("([^"]+)"\)/gm;
 
-const manifestOf = (name) => JSON.parse(readFileSync(inWorkspace(`packages/${name}/package.json`), "utf8"));
+const manifestOf = (name) =>
+  JSON.parse(readFileSync(inWorkspace(`packages/${name}/package.json`), "utf8"));
 const packageOf = (specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0];
 
 /** Every import in a package's sources, those of types too. */
@@ -31,7 +33,10 @@ function importsOf(name) {
   const folder = inWorkspace(`packages/${name}`);
   return [...new Bun.Glob("src/**/*.{ts,js}").scanSync(folder)].flatMap((file) => {
     const matches = [...readFileSync(join(folder, file), "utf8").matchAll(IMPORT)];
-    return matches.map(([, ...groups]) => ({ file: file.replaceAll(sep, "/"), specifier: groups.find(Boolean) }));
+    return matches.map(([, ...groups]) => ({
+      file: file.replaceAll(sep, "/"),
+      specifier: groups.find(Boolean),
+    }));
   });
 }
 
@@ -45,7 +50,8 @@ test.each(PACKAGES)("%s reaches into no other package's files", (name) => {
   const folder = inWorkspace(`packages/${name}/`);
   const relative = importsOf(name).filter(({ specifier }) => specifier.startsWith("."));
   expect(relative).not.toBeEmpty();
-  const leaves = ({ file, specifier }) => !resolve(folder, file, "..", specifier).startsWith(folder);
+  const leaves = ({ file, specifier }) =>
+    !resolve(folder, file, "..", specifier).startsWith(folder);
   expect(relative.filter(leaves)).toEqual([]);
 });
 

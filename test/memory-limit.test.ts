@@ -4,15 +4,25 @@ import { branches, failureOf, floats, graph, ints, runOnce, scalar } from "./hel
 
 const MEBIBYTE = 2 ** 20;
 const count = (value) => scalar(value, "int64");
-const constants = { one: floats([1]), zero: count(0), step: count(1), first: ints([0]), second: ints([1]) };
-const modelOf = (inputs, nodes, more = {}) => graph({ inputs, nodes, constants: { ...constants, ...more } });
+const constants = {
+  one: floats([1]),
+  zero: count(0),
+  step: count(1),
+  first: ints([0]),
+  second: ints([1]),
+};
+const modelOf = (inputs, nodes, more = {}) =>
+  graph({ inputs, nodes, constants: { ...constants, ...more } });
 
 describe.each(["wasm", "cpu"])("on %s", (backend) => {
   const backends = [backend];
   const create = (model, memoryLimit?) => InferenceSession.create(model, { backends, memoryLimit });
 
   test("a tensor beyond the limit is named, and the session stays usable", async () => {
-    await using session = await create(modelOf(["n: int64[1]"], ["y = Expand(one, n)"]), 16 * MEBIBYTE);
+    await using session = await create(
+      modelOf(["n: int64[1]"], ["y = Expand(one, n)"]),
+      16 * MEBIBYTE,
+    );
     expect(await failureOf(session.run({ n: ints([8 * MEBIBYTE]) }))).toMatch(
       /^OUT_OF_MEMORY: Expand at node "y": .*float32\[8388608\].* 32 MiB.* 16 MiB.*memoryLimit/,
     );
@@ -24,8 +34,12 @@ describe.each(["wasm", "cpu"])("on %s", (backend) => {
 
     test("is refused, whether its size is constant or fed", async () => {
       const refusal = /^OUT_OF_MEMORY: .*node "y".*10000000000/;
-      expect(await failureOf(runOnce(modelOf([], [`y = ${call}`], { n }), {}, { backends }))).toMatch(refusal);
-      expect(await failureOf(runOnce(modelOf(["n: int64[1]"], [`y = ${call}`]), { n }, { backends }))).toMatch(refusal);
+      expect(
+        await failureOf(runOnce(modelOf([], [`y = ${call}`], { n }), {}, { backends })),
+      ).toMatch(refusal);
+      expect(
+        await failureOf(runOnce(modelOf(["n: int64[1]"], [`y = ${call}`]), { n }, { backends })),
+      ).toMatch(refusal);
     });
 
     test("is never made if only its shape is read", async () => {
@@ -36,7 +50,9 @@ describe.each(["wasm", "cpu"])("on %s", (backend) => {
 
   test("a Resize of one axis to 2^29 is refused, though its output would fit", async () => {
     await using session = await create(modelOf(["n: int64[1]"], ["y = Resize(one, , , n)"]));
-    expect(await failureOf(session.run({ n: ints([2 ** 29]) }))).toMatch(/^OUT_OF_MEMORY: .*536870912.*2\^26/);
+    expect(await failureOf(session.run({ n: ints([2 ** 29]) }))).toMatch(
+      /^OUT_OF_MEMORY: .*536870912.*2\^26/,
+    );
     expect(await session.run({ n: ints([2]) })).toEqual({ y: floats([1, 1]) });
   });
 
@@ -48,21 +64,33 @@ describe.each(["wasm", "cpu"])("on %s", (backend) => {
       "target = Slice(all, first, second)",
       "y = ConstantOfShape(target)",
     ];
-    await using session = await create(modelOf(["x: float32[0, n]"], nodes), Number.POSITIVE_INFINITY);
-    expect(await failureOf(session.run({ x: floats([], [0, 1e9]) }))).toMatch(/^OUT_OF_MEMORY: Range at node "all"/);
+    await using session = await create(
+      modelOf(["x: float32[0, n]"], nodes),
+      Number.POSITIVE_INFINITY,
+    );
+    expect(await failureOf(session.run({ x: floats([], [0, 1e9]) }))).toMatch(
+      /^OUT_OF_MEMORY: Range at node "all"/,
+    );
     expect((await session.run({ x: floats([], [0, 5]) })).y.dims).toEqual([0]);
   });
 
   test("a constant that doubles 40 times is refused", async () => {
-    const nodes = Array.from({ length: 40 }, (_, at) => [`c${at + 1} = Concat(c${at}, c${at})`, { axis: 0 }]);
+    const nodes = Array.from({ length: 40 }, (_, at) => [
+      `c${at + 1} = Concat(c${at}, c${at})`,
+      { axis: 0 },
+    ]);
     const model = modelOf([], [...nodes, "y = Neg(c40)"], { c0: floats([1]) });
-    expect(await failureOf(runOnce(model, {}, { backends }))).toMatch(/^OUT_OF_MEMORY: Concat at node "c31"/);
+    expect(await failureOf(runOnce(model, {}, { backends }))).toMatch(
+      /^OUT_OF_MEMORY: Concat at node "c31"/,
+    );
   });
 
   test("a branch that is not taken may be too large", async () => {
     const choice = ["y = If(go)", branches(["a = Expand(one, n)"], ["b = Neg(one)"])];
     await using session = await create(modelOf(["go: bool[]"], [choice], { n: ints([1e10]) }));
-    expect(await failureOf(session.run({ go: scalar(1, "bool") }))).toMatch(/^OUT_OF_MEMORY: If.*Expand at node "a"/);
+    expect(await failureOf(session.run({ go: scalar(1, "bool") }))).toMatch(
+      /^OUT_OF_MEMORY: If.*Expand at node "a"/,
+    );
     expect(await session.run({ go: scalar(0, "bool") })).toEqual({ y: floats([-1]) });
   });
 
@@ -80,11 +108,16 @@ describe.each(["wasm", "cpu"])("on %s", (backend) => {
       ["none = SequenceEmpty()", loop(", , none", ["b = SequenceInsert(a, x)"], ["b"], ["a"])],
     ],
   ])("what a Loop grows is limited: %p", async (expected, nodes) => {
-    await using session = await create(modelOf(["x: float32[n]"], nodes, { billion: count(1e9) }), 4 * MEBIBYTE);
+    await using session = await create(
+      modelOf(["x: float32[n]"], nodes, { billion: count(1e9) }),
+      4 * MEBIBYTE,
+    );
     const failure = await failureOf(session.run({ x: floats(new Float32Array(1000)) }));
     expect(failure).toStartWith("OUT_OF_MEMORY");
     // A backend may run out first, at a tensor of its own.
-    if (backend === "cpu" || !expected.source.startsWith("Concat")) expect(failure).toMatch(expected);
+    if (backend === "cpu" || !expected.source.startsWith("Concat")) {
+      expect(failure).toMatch(expected);
+    }
   });
 });
 
@@ -93,7 +126,9 @@ test("cpu counts the tensors that are alive together, and forgets them after eac
   const options = { backends: ["cpu"], memoryLimit: 10_000 };
   await using session = await InferenceSession.create(modelOf(["n: int64[1]"], nodes), options);
   for (let round = 0; round < 5; round++) {
-    expect(await failureOf(session.run({ n: ints([1000]) }))).toMatch(/^OUT_OF_MEMORY: Add at node "c".*11.72 KiB/);
+    expect(await failureOf(session.run({ n: ints([1000]) }))).toMatch(
+      /^OUT_OF_MEMORY: Add at node "c".*11.72 KiB/,
+    );
     expect(await session.run({ n: ints([800]) })).toEqual({ y: floats([0]) });
   }
 });
@@ -105,7 +140,11 @@ test.each([0, -1, Number.NaN, "1GB"])("a limit of %p is refused", async (memoryL
 
 test("CastMap fills no row beyond the limit", async () => {
   const attributes = { map_form: "SPARSE", max_map: 2 ** 30 };
-  const nodes = [{ operator: "CastMap", domain: "ai.onnx.ml", inputs: ["x"], outputs: ["y"], attributes }];
+  const nodes = [
+    { operator: "CastMap", domain: "ai.onnx.ml", inputs: ["x"], outputs: ["y"], attributes },
+  ];
   const model = { ...graph({ inputs: ["x: map<int64,float32>"] }), nodes };
-  expect(await failureOf(runOnce(model, { x: new Map() }))).toMatch(/^OUT_OF_MEMORY: .*CastMap.*1073741824 values/);
+  expect(await failureOf(runOnce(model, { x: new Map() }))).toMatch(
+    /^OUT_OF_MEMORY: .*CastMap.*1073741824 values/,
+  );
 });

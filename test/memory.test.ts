@@ -4,8 +4,8 @@ import { BUN, CONDITIONS, DENO, inWorkspace, NODE, runScript } from "./helpers/h
 
 const TIMEOUT = 120_000;
 
-// An engine's heap and compiled code grow by up to some 100 MB before they level off. Keeping the buffers of every run
-// would add 1,000 MB, and keeping the memory of every session 2,000 MB.
+// An engine's heap and compiled code grow by up to some 100 MB before they level off. Keeping the
+// buffers of every run would add 1,000 MB, and keeping the memory of every session 2,000 MB.
 const MOST_GROWTH_MEGABYTES = 150;
 
 const SCENARIOS = [
@@ -17,9 +17,13 @@ const SCENARIOS = [
 
 /** Runs a scenario, expects the resident memory to be flat, and returns the samples. */
 async function measureFlat(host, scenario, backend) {
-  const samples = JSON.parse(await runScript(host, inWorkspace("test/fixtures/measure-memory.js"), scenario, backend));
+  const samples = JSON.parse(
+    await runScript(host, inWorkspace("test/fixtures/measure-memory.js"), scenario, backend),
+  );
   const resident = samples.map(({ residentMegabytes }) => residentMegabytes);
-  expect(Math.max(...resident) - resident[0], `MB: ${resident}`).toBeLessThan(MOST_GROWTH_MEGABYTES);
+  expect(Math.max(...resident) - resident[0], `MB: ${resident}`).toBeLessThan(
+    MOST_GROWTH_MEGABYTES,
+  );
   return samples;
 }
 
@@ -33,12 +37,15 @@ for (const [name, host] of Object.entries({ Bun: BUN, Deno: DENO, Node: NODE }))
       TIMEOUT,
     );
 
-    // Each Worker would otherwise leave 14 MB, a thread and 8 GB of address space. Node frees them in any case.
+    // Each Worker would otherwise leave 14 MB, a thread and 8 GB of address space. Node frees them
+    // in any case.
     const endings = host === BUN ? ["released", "terminated"] : ["abandoned"];
     test.skipIf(missingAddon || process.platform !== "linux").each(endings)(
       "is flat over 50 Workers whose native session is %s",
       async (ending) => {
-        const samples = JSON.parse(await runScript(host, inWorkspace("test/fixtures/measure-workers.js"), ending));
+        const samples = JSON.parse(
+          await runScript(host, inWorkspace("test/fixtures/measure-workers.js"), ending),
+        );
         const growthOf = (figure) => samples.at(-1)[figure] - samples[0][figure];
         expect(growthOf("megabytes")).toBeLessThan(MOST_GROWTH_MEGABYTES);
         expect(growthOf("threads")).toBeLessThan(20);

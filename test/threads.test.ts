@@ -12,7 +12,9 @@ for (const [name, host] of Object.entries({ Bun: BUN, Deno: DENO, Node: NODE }))
   describe.skipIf(needsBuild)(`threads on ${name}`, () => {
     let lines: string[];
     beforeAll(async () => {
-      lines = (await runScript(host, inWorkspace("test/fixtures/play-threads.js"), SCENARIOS)).trim().split("\n");
+      lines = (await runScript(host, inWorkspace("test/fixtures/play-threads.js"), SCENARIOS))
+        .trim()
+        .split("\n");
     }, TIMEOUT);
 
     for (const [index, [title, , expected]] of THREAD_PROMISES.entries()) {

@@ -21,7 +21,10 @@ const { embedded } = filesOf({
 const folder = mkdtempSync(join(tmpdir(), "sardonyx-weights-"));
 const path = join(folder, "model.onnx");
 writeFileSync(path, embedded);
-const server = serveFiles({ "/model.onnx": new Blob([embedded]), "/page.js": await bundle(FIXTURE) });
+const server = serveFiles({
+  "/model.onnx": new Blob([embedded]),
+  "/page.js": await bundle(FIXTURE),
+});
 const url = `${server.url}model.onnx`;
 
 afterAll(async () => {
@@ -58,7 +61,8 @@ test.skipIf(!CHROMIUM)(
 );
 
 test("a server imports no shaders", async () => {
-  const script = 'await import("sardonyx"); console.log(JSON.stringify(Object.keys(require.cache)))';
+  const script =
+    'await import("sardonyx"); console.log(JSON.stringify(Object.keys(require.cache)))';
   const imported = JSON.parse(await runScript(BUN, "--eval", script)).join("\n");
   expect(imported).toContain("backend-wasm");
   expect(imported).not.toContain("backend-webgl");

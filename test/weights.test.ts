@@ -33,7 +33,9 @@ function save(bytes, data?) {
 }
 
 function spoil(path) {
-  for (const name of readdirSync(dirname(path))) writeFileSync(join(dirname(path), name), "something else");
+  for (const name of readdirSync(dirname(path))) {
+    writeFileSync(join(dirname(path), name), "something else");
+  }
 }
 
 /** Notes the length of each read. */
@@ -52,7 +54,9 @@ class WatchedBlob extends Blob {
   }
 }
 
-/** The same backend with all of the model in memory runs the same commands, so not a bit may differ. */
+/**
+ * The same backend with all of the model in memory runs the same commands, so not a bit may differ.
+ */
 async function answersOf(source, feeds, backends) {
   await using session = await InferenceSession.create(source, { backends });
   const answers = [];
@@ -69,14 +73,19 @@ describe.each(Object.keys(CASES))("%s", (name) => {
       const expected = await answersOf(await loadModel(embedded), parts.feeds, backends);
       for (const [index, { y }] of reference.entries()) {
         const largest = y.data.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
-        expect(compareValues(expected[index].y, y, { rtol: 0, atol: 1e-4 * largest })).toBeUndefined();
+        expect(
+          compareValues(expected[index].y, y, { rtol: 0, atol: 1e-4 * largest }),
+        ).toBeUndefined();
       }
       for (const source of [save(embedded), save(graph, data), new WatchedBlob([embedded])]) {
         await using session = await InferenceSession.create(source, { backends });
-        if (source instanceof Blob) source.onRead = () => expect.unreachable("the Blob was read after create");
-        else spoil(source);
+        if (source instanceof Blob) {
+          source.onRead = () => expect.unreachable("the Blob was read after create");
+        } else spoil(source);
         for (const [index, feeds] of parts.feeds.entries()) {
-          expect(compareValues((await session.run(feeds)).y, expected[index].y, { rtol: 0, atol: 0 })).toBeUndefined();
+          expect(
+            compareValues((await session.run(feeds)).y, expected[index].y, { rtol: 0, atol: 0 }),
+          ).toBeUndefined();
         }
       }
     }
@@ -85,8 +94,12 @@ describe.each(Object.keys(CASES))("%s", (name) => {
 
 /** 13 MB in three matrices. */
 const CHAIN = {
-  nodes: ["x", "a", "b"].map((input, index) => node("MatMul", [input, `w${index}`], [["a", "b", "y"][index]])),
-  weights: Object.fromEntries([0, 1, 2].map((index) => [`w${index}`, noise([1050, 1050], index + 1)])),
+  nodes: ["x", "a", "b"].map((input, index) =>
+    node("MatMul", [input, `w${index}`], [["a", "b", "y"][index]]),
+  ),
+  weights: Object.fromEntries(
+    [0, 1, 2].map((index) => [`w${index}`, noise([1050, 1050], index + 1)]),
+  ),
   feeds: [{ x: noise([1, 1050]) }],
 };
 const chain = filesOf(CHAIN);
@@ -102,7 +115,11 @@ describe("a source", () => {
   });
 
   test("may be a download, with or without a cache", async () => {
-    const files = { "/embedded.onnx": chain.embedded, "/model.onnx": chain.graph, "/weights.bin": chain.data };
+    const files = {
+      "/embedded.onnx": chain.embedded,
+      "/model.onnx": chain.graph,
+      "/weights.bin": chain.data,
+    };
     using server = Bun.serve({
       hostname: "127.0.0.1",
       port: 0,
@@ -142,32 +159,43 @@ describe("a source", () => {
 
   test("reports progress as its weights are read, up to its size", async () => {
     const reports = [];
-    await runOnce(save(chain.embedded), feeds, { onProgress: (progress) => reports.push(progress) });
+    await runOnce(save(chain.embedded), feeds, {
+      onProgress: (progress) => reports.push(progress),
+    });
     const amounts = reports.map(({ loaded }) => loaded);
     expect(amounts).toEqual(amounts.toSorted((a, b) => a - b));
-    expect(amounts.some((loaded) => Math.abs(loaded / chain.embedded.length - 0.5) < 0.2)).toBe(true);
+    expect(amounts.some((loaded) => Math.abs(loaded / chain.embedded.length - 0.5) < 0.2)).toBe(
+      true,
+    );
     expect(reports.at(-1)).toEqual({ loaded: chain.embedded.length, total: chain.embedded.length });
   });
 
   test("that is cut short gets the message that loadModel gives", async () => {
-    for (const path of [save(chain.embedded.subarray(0, 5e6)), save(chain.graph, chain.data.subarray(0, 5e6))]) {
+    for (const path of [
+      save(chain.embedded.subarray(0, 5e6)),
+      save(chain.graph, chain.data.subarray(0, 5e6)),
+    ]) {
       const failure = await failureOf(InferenceSession.create(path));
       expect(failure).toMatch(/^INVALID_MODEL: .*truncated/);
       expect(failure).toBe(await failureOf(loadModel(path)));
     }
   });
 
-  test.skipIf(!existsSync("/proc/self/fd"))("is closed with its session, and when create fails", async () => {
-    const path = save(chain.embedded);
-    const targetOf = (link) => (existsSync(link) ? readlinkSync(link) : undefined);
-    const isOpen = () => readdirSync("/proc/self/fd").some((fd) => targetOf(`/proc/self/fd/${fd}`) === path);
-    const session = await InferenceSession.create(path);
-    expect(isOpen()).toBe(true);
-    await session.release();
-    expect(isOpen()).toBe(false);
-    await failureOf(InferenceSession.create(path, { outputs: ["absent"] }));
-    expect(isOpen()).toBe(false);
-  });
+  test.skipIf(!existsSync("/proc/self/fd"))(
+    "is closed with its session, and when create fails",
+    async () => {
+      const path = save(chain.embedded);
+      const targetOf = (link) => (existsSync(link) ? readlinkSync(link) : undefined);
+      const isOpen = () =>
+        readdirSync("/proc/self/fd").some((fd) => targetOf(`/proc/self/fd/${fd}`) === path);
+      const session = await InferenceSession.create(path);
+      expect(isOpen()).toBe(true);
+      await session.release();
+      expect(isOpen()).toBe(false);
+      await failureOf(InferenceSession.create(path, { outputs: ["absent"] }));
+      expect(isOpen()).toBe(false);
+    },
+  );
 
   test("is not needed by a model from loadModel", async () => {
     const path = save(chain.embedded);
@@ -183,7 +211,9 @@ describe("feeding an initializer, which needs the other weights again,", () => {
   const overriding = { ...feeds, w1: CHAIN.weights.w0 };
   const expectRightAnswers = async (session) => {
     await using inMemory = await InferenceSession.create(embedded);
-    for (const given of [overriding, feeds]) expect(await session.run(given)).toEqual(await inMemory.run(given));
+    for (const given of [overriding, feeds]) {
+      expect(await session.run(given)).toEqual(await inMemory.run(given));
+    }
   };
   const replace = (path) => renameSync(save(chain.graph), path);
 
@@ -205,13 +235,18 @@ describe("feeding an initializer, which needs the other weights again,", () => {
   test.each([
     ["path", (path) => path],
     ["Blob", (path) => Bun.file(path)],
-  ])("is an error after a write into the file of a %s, and other runs go on", async (_, sourceOf) => {
-    const path = save(embedded);
-    await using session = await InferenceSession.create(sourceOf(path));
-    writeFileSync(path, new Uint8Array(embedded.length));
-    expect(await failureOf(session.run(overriding))).toMatch(/^LOAD_FAILED: Cannot read the model.*it has changed/);
-    expect(await session.run(feeds)).toEqual(expected);
-  });
+  ])(
+    "is an error after a write into the file of a %s, and other runs go on",
+    async (_, sourceOf) => {
+      const path = save(embedded);
+      await using session = await InferenceSession.create(sourceOf(path));
+      writeFileSync(path, new Uint8Array(embedded.length));
+      expect(await failureOf(session.run(overriding))).toMatch(
+        /^LOAD_FAILED: Cannot read the model.*it has changed/,
+      );
+      expect(await session.run(feeds)).toEqual(expected);
+    },
+  );
 });
 
 describe.each(FAST)("on %s", (backend) => {
@@ -221,21 +256,27 @@ describe.each(FAST)("on %s", (backend) => {
     const controller = new AbortController();
     const blob = new WatchedBlob([chain.embedded]);
     blob.onRead = () => blob.bytesRead > MEBIBYTE && controller.abort();
-    const failure = await failureOf(InferenceSession.create(blob, { backends, signal: controller.signal }));
+    const failure = await failureOf(
+      InferenceSession.create(blob, { backends, signal: controller.signal }),
+    );
     expect(failure).toStartWith("ABORTED");
     expect(blob.bytesRead).toBeLessThan(blob.size / 2);
   });
 
   test("a limit refuses the weights before they are read, and gives both sizes", async () => {
     const blob = new WatchedBlob([chain.embedded]);
-    expect(await failureOf(InferenceSession.create(blob, { backends, memoryLimit: 10 * MEBIBYTE }))).toMatch(
+    expect(
+      await failureOf(InferenceSession.create(blob, { backends, memoryLimit: 10 * MEBIBYTE })),
+    ).toMatch(
       /^OUT_OF_MEMORY: The weights need 12\.\d+ MiB\. Option "memoryLimit" allows 10 MiB\.$/,
     );
     expect(blob.bytesRead).toBeLessThan(MEBIBYTE / 4);
   });
 
   test("a limit also refuses a filter that is kept for a second form before it is read", async () => {
-    const blob = new WatchedBlob([filesOf(CASES["few filters, which wide images need as they are"]()).embedded]);
+    const blob = new WatchedBlob([
+      filesOf(CASES["few filters, which wide images need as they are"]()).embedded,
+    ]);
     const creating = InferenceSession.create(blob, { backends, memoryLimit: MEBIBYTE / 2 });
     expect(await failureOf(creating)).toStartWith("OUT_OF_MEMORY: The weights need");
     expect(blob.bytesRead).toBeLessThan(MEBIBYTE / 4);
@@ -244,8 +285,14 @@ describe.each(FAST)("on %s", (backend) => {
   test("a limit refuses external data before it is downloaded", async () => {
     const asked = [];
     const fetch = async (url) => asked.push(url) && new Response(chain.graph);
-    const creating = InferenceSession.create("http://127.0.0.1/model.onnx", { backends, fetch, memoryLimit: MEBIBYTE });
-    expect(await failureOf(creating)).toMatch(/^OUT_OF_MEMORY: The weights need 12\.\d+ MiB.* 1 MiB/);
+    const creating = InferenceSession.create("http://127.0.0.1/model.onnx", {
+      backends,
+      fetch,
+      memoryLimit: MEBIBYTE,
+    });
+    expect(await failureOf(creating)).toMatch(
+      /^OUT_OF_MEMORY: The weights need 12\.\d+ MiB.* 1 MiB/,
+    );
     expect(asked).toEqual(["http://127.0.0.1/model.onnx"]);
   });
 
@@ -258,7 +305,9 @@ describe.each(FAST)("on %s", (backend) => {
   });
 });
 
-/** A model that looks up one row in each of some tables, which are zeros but for their last element. */
+/**
+ * A model that looks up one row in each of some tables, which are zeros but for their last element.
+ */
 function saveTables(count, rows) {
   const tableBytes = 4 * rows * 1024;
   const names = Array.from({ length: count }, (_, index) => `w${index}`);
@@ -275,12 +324,17 @@ function saveTables(count, rows) {
         ),
       ],
       initializers: names.map((name, index) =>
-        external(name, "float32", [rows, 1024], { location: "weights.bin", offset: String(index * tableBytes) }),
+        external(name, "float32", [rows, 1024], {
+          location: "weights.bin",
+          offset: String(index * tableBytes),
+        }),
       ),
     }),
   );
   const file = openSync(join(dirname(path), "weights.bin"), "w");
-  for (const index of names.keys()) writeSync(file, Float32Array.of(index + 1), 0, 4, (index + 1) * tableBytes - 4);
+  for (const index of names.keys()) {
+    writeSync(file, Float32Array.of(index + 1), 0, 4, (index + 1) * tableBytes - 4);
+  }
   closeSync(file);
   return path;
 }
@@ -289,7 +343,9 @@ function saveTables(count, rows) {
 describe.skipIf(process.platform === "win32")("large weights", () => {
   test("beyond 4 GB are refused by wasm, with both sizes", async () => {
     const creating = InferenceSession.create(saveTables(5, 2 ** 18), { backends: ["wasm"] });
-    expect(await failureOf(creating)).toMatch(/^OUT_OF_MEMORY: The weights need 5 GiB\. .* ends at 4 GiB/);
+    expect(await failureOf(creating)).toMatch(
+      /^OUT_OF_MEMORY: The weights need 5 GiB\. .* ends at 4 GiB/,
+    );
   });
 
   test.skipIf(missingAddon)("lie in banks on native, which go with their session", async () => {

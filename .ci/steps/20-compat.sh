@@ -23,7 +23,8 @@ make_builder() {
 export_smollm2() {
   local builder
   builder=$(cached builder "$python" make_builder) || return 1
-  # The toolchain's onnx needs a newer C++ library than the system's, which a wheel would load first.
+  # The toolchain's onnx needs a newer C++ library than the system's, which a wheel would load
+  # first.
   LD_LIBRARY_PATH=$python/lib "$builder/bin/python" -m onnxruntime_genai.models.builder -m HuggingFaceTB/SmolLM2-135M-Instruct -o "$1" -c "$1/hub" \
     -p int4 -e cpu --extra_options hf_token=false op_types_to_quantize=MatMul/Gather accuracy_level=4 &&
     "$python/bin/hf" download HuggingFaceTB/SmolLM2-135M-Instruct config.json generation_config.json --local-dir "$1" &&

@@ -1,4 +1,5 @@
-# On Deno and Mesa, which is several times as fast as Chromium's software renderer. The judge needs Deno's own binary.
+# On Deno and Mesa, which is several times as fast as Chromium's software renderer. The judge needs
+# Deno's own binary.
 export PATH=$PWD/node_modules/deno:$PATH
 if has_shared "webgpu: trained models"; then
   judge --host deno --backends webgpu,cpu "$shared/cases" "$shared/faults" "$shared/models"

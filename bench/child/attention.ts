@@ -16,25 +16,43 @@ function noise(length: number, seed: number): Float32Array {
 }
 
 /** Checks the last head of the last token, which sees every key. */
-function checkLastRow([query, keys, values]: Float32Array[], output: Float32Array, tokens: number): void {
+function checkLastRow(
+  [query, keys, values]: Float32Array[],
+  output: Float32Array,
+  tokens: number,
+): void {
   const lastHead = (data: Float32Array, token: number) =>
     data.subarray(0, (token + 1) * KEY_HEADS * HEAD_SIZE).subarray(-HEAD_SIZE);
   const asked = query.subarray(-HEAD_SIZE);
   const weights = Array.from({ length: tokens }, (_, token) => {
-    const score = lastHead(keys, token).reduce((total, value, index) => total + value * asked[index], 0);
+    const score = lastHead(keys, token).reduce(
+      (total, value, index) => total + value * asked[index],
+      0,
+    );
     return Math.exp(score / Math.sqrt(HEAD_SIZE));
   });
   for (const [index, found] of output.subarray(-HEAD_SIZE).entries()) {
-    const expected = sum(weights.map((weight, token) => weight * lastHead(values, token)[index])) / sum(weights);
-    if (!(Math.abs(found - expected) <= TOLERANCE)) throw new Error(`wrong output: ${found}, expected ${expected}`);
+    const expected =
+      sum(weights.map((weight, token) => weight * lastHead(values, token)[index])) / sum(weights);
+    if (!(Math.abs(found - expected) <= TOLERANCE)) {
+      throw new Error(`wrong output: ${found}, expected ${expected}`);
+    }
   }
 }
 
 /** One GroupQueryAttention over a whole prompt. */
-export async function attention({ backend, threads, tokens }: Job & { backend: string; readonly tokens: number }) {
+export async function attention({
+  backend,
+  threads,
+  tokens,
+}: Job & { backend: string; readonly tokens: number }) {
   const { InferenceSession, Tensor } = await import("sardonyx");
-  const rows = [HEADS, KEY_HEADS, KEY_HEADS].map((heads, seed) => noise(tokens * heads * HEAD_SIZE, seed));
-  const [query, key, value] = rows.map((data) => new Tensor("float32", data, [1, tokens, data.length / tokens]));
+  const rows = [HEADS, KEY_HEADS, KEY_HEADS].map((heads, seed) =>
+    noise(tokens * heads * HEAD_SIZE, seed),
+  );
+  const [query, key, value] = rows.map(
+    (data) => new Tensor("float32", data, [1, tokens, data.length / tokens]),
+  );
   const [last, total] = [new Tensor("int32", [tokens - 1], [1]), new Tensor("int32", [tokens], [])];
   const feeds = { query, key, value, last, total };
   const node = {

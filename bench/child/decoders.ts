@@ -9,7 +9,8 @@ import { sum } from "../statistics.ts";
 import { openChecked } from "./lineup.ts";
 import type { Job } from "./protocol.ts";
 
-export type DecoderName = "native" | "wasm" | "onnxruntime-node" | "onnxruntime-web" | "node-llama-cpp";
+export type DecoderName =
+  "native" | "wasm" | "onnxruntime-node" | "onnxruntime-web" | "node-llama-cpp";
 
 export interface Decoder {
   readonly name: DecoderName;
@@ -28,13 +29,16 @@ export function int64Row(values: readonly number[]): Value {
 function likeliestNext({ data, dims }: Value): number {
   const scores = data.subarray(-dims[2]);
   let best = 0;
-  for (let token = 1; token < scores.length; token++) if (scores[token] > scores[best]) best = token;
+  for (let token = 1; token < scores.length; token++) {
+    if (scores[token] > scores[best]) best = token;
+  }
   return best;
 }
 
 /** Data set 0 has the tokens, the mask, and then the empty caches. */
 const emptyCaches = (folder: string) => readValues(folder, "input").slice(2);
-const cachedPerToken = (folder: string) => sum(emptyCaches(folder).map(({ dims }) => dims[1] * dims[3]));
+const cachedPerToken = (folder: string) =>
+  sum(emptyCaches(folder).map(({ dims }) => dims[1] * dims[3]));
 
 export class OnnxDecoder implements Decoder {
   readonly name: DecoderName;
@@ -46,9 +50,16 @@ export class OnnxDecoder implements Decoder {
   #next = 0;
 
   /** Undefined if a peer fails its check. */
-  static async open(name: Exclude<DecoderName, "node-llama-cpp">, job: Job): Promise<OnnxDecoder | undefined> {
+  static async open(
+    name: Exclude<DecoderName, "node-llama-cpp">,
+    job: Job,
+  ): Promise<OnnxDecoder | undefined> {
     const own = name === "native" || name === "wasm";
-    const [contender] = await openChecked({ ...job, runtimes: [own ? "sardonyx" : name], backend: name });
+    const [contender] = await openChecked({
+      ...job,
+      runtimes: [own ? "sardonyx" : name],
+      backend: name,
+    });
     return contender && new OnnxDecoder(name, contender, job.folder);
   }
 
@@ -76,10 +87,16 @@ export class OnnxDecoder implements Decoder {
     const feeds = {
       ...Object.fromEntries(this.#pasts.map((past, index) => [past, this.#caches[index]])),
       input_ids: tensor(int64Row(tokens)),
-      attention_mask: tensor({ type: "int64", data: new BigInt64Array(total).fill(1n), dims: [1, total] }),
+      attention_mask: tensor({
+        type: "int64",
+        data: new BigInt64Array(total).fill(1n),
+        dims: [1, total],
+      }),
     };
     const running =
-      name === "sardonyx" ? (session as InferenceSession).run(feeds, { keep: this.#presents }) : run(feeds);
+      name === "sardonyx"
+        ? (session as InferenceSession).run(feeds, { keep: this.#presents })
+        : run(feeds);
     const outputs = (await running) as Values;
     this.#replace(this.#presents.map((present) => outputs[present]));
     this.#next = likeliestNext(outputs.logits);
@@ -102,10 +119,19 @@ export interface Llama {
   readonly modelPath: string;
 }
 
-export async function openLlama({ entry, modelPath }: Llama, job: Job, contextSize: number): Promise<Decoder> {
+export async function openLlama(
+  { entry, modelPath }: Llama,
+  job: Job,
+  contextSize: number,
+): Promise<Decoder> {
   const { folder, threads } = job;
   const { getLlama } = await import(pathToFileURL(entry).href);
-  const llama = await getLlama({ gpu: false, build: "never", maxThreads: threads, logLevel: "error" });
+  const llama = await getLlama({
+    gpu: false,
+    build: "never",
+    maxThreads: threads,
+    logLevel: "error",
+  });
   const model = await llama.loadModel({ modelPath });
   const sequence = (await model.createContext({ contextSize, threads })).getSequence();
   let generator: AsyncGenerator<number> | undefined;

@@ -31,18 +31,26 @@ interface LanguageJob extends Job {
 
 function piecesOf(tokens: readonly number[]): number[][] {
   const count = Math.ceil(tokens.length / PIECE);
-  return Array.from({ length: count }, (_, index) => tokens.slice(index * PIECE, (index + 1) * PIECE));
+  return Array.from({ length: count }, (_, index) =>
+    tokens.slice(index * PIECE, (index + 1) * PIECE),
+  );
 }
 
 /** Decodes until the tokens or the time run out, and gives the mean time of a token. */
 async function decode(decoder: Decoder, { tokens, milliseconds }: typeof TURN): Promise<number> {
   let [total, count] = [0, 0];
-  for (; count < tokens && total < milliseconds; count++) total += await millisecondsOf(() => decoder.step());
+  for (; count < tokens && total < milliseconds; count++) {
+    total += await millisecondsOf(() => decoder.step());
+  }
   return total / count;
 }
 
 /** The decoders take turns at each piece. Gives the mean time of a token for each. */
-async function readPrompt(decoders: readonly Decoder[], tokens: readonly number[], threads: number) {
+async function readPrompt(
+  decoders: readonly Decoder[],
+  tokens: readonly number[],
+  threads: number,
+) {
   for (const decoder of decoders) await decoder.forget();
   const pieces = piecesOf(tokens);
   const readers = decoders.map((decoder) => ({ decoder, unread: [...pieces] }));
@@ -52,10 +60,16 @@ async function readPrompt(decoders: readonly Decoder[], tokens: readonly number[
   return times.map((rounds) => sum(rounds) / tokens.length);
 }
 
-async function decodeInTurns(decoders: readonly Decoder[], rounds: number, threads: number): Promise<number[][]> {
+async function decodeInTurns(
+  decoders: readonly Decoder[],
+  rounds: number,
+  threads: number,
+): Promise<number[][]> {
   const runners = decoders.map((decoder) => ({ decoder, spent: 0, times: [] as number[] }));
   const turn = async (runner: (typeof runners)[number]) => {
-    runner.spent += await millisecondsOf(async () => runner.times.push(await decode(runner.decoder, TURN)));
+    runner.spent += await millisecondsOf(async () =>
+      runner.times.push(await decode(runner.decoder, TURN)),
+    );
     return runner.spent;
   };
   for (let round = 0; round < rounds; round++) {
@@ -65,7 +79,11 @@ async function decodeInTurns(decoders: readonly Decoder[], rounds: number, threa
   return runners.map(({ times }) => times);
 }
 
-async function race(decoders: readonly Decoder[], prompt: readonly number[], { rounds, threads }: LanguageJob) {
+async function race(
+  decoders: readonly Decoder[],
+  prompt: readonly number[],
+  { rounds, threads }: LanguageJob,
+) {
   // A short prompt is over too soon to be timed once.
   const repeats = prompt.length < PIECE ? Math.ceil(rounds / 3) : 1;
   const prompts: number[][] = [];
@@ -89,7 +107,8 @@ export async function language(job: LanguageJob): Promise<Speeds[]> {
     opened.push(await OnnxDecoder.open(name, job));
   }
   if (job.llama) {
-    const leaveOut = (error: unknown) => void note(`node-llama-cpp is left out: ${messageOf(error)}`);
+    const leaveOut = (error: unknown) =>
+      void note(`node-llama-cpp is left out: ${messageOf(error)}`);
     opened.push(await openLlama(job.llama, job, job.prose.length + SPARE_TOKENS).catch(leaveOut));
   }
   const decoders = opened.filter((decoder) => decoder !== undefined);
@@ -98,7 +117,9 @@ export async function language(job: LanguageJob): Promise<Speeds[]> {
 
   const results: Speeds[] = [];
   for (const length of job.lengths) {
-    const able = decoders.filter(({ name }) => name !== "onnxruntime-web" || length <= job.longestOnWeb);
+    const able = decoders.filter(
+      ({ name }) => name !== "onnxruntime-web" || length <= job.longestOnWeb,
+    );
     results.push(await race(able, job.prose.slice(0, length), job));
   }
   return results;
@@ -107,7 +128,11 @@ export async function language(job: LanguageJob): Promise<Speeds[]> {
 /** How unlikely the model finds `token`, in nats. */
 function surprise(scores: Float32Array, token: number): number {
   const highest = scores.reduce((most, score) => Math.max(most, score));
-  return highest + Math.log(scores.reduce((total, score) => total + Math.exp(score - highest), 0)) - scores[token];
+  return (
+    highest +
+    Math.log(scores.reduce((total, score) => total + Math.exp(score - highest), 0)) -
+    scores[token]
+  );
 }
 
 /** Of every token but the first. */

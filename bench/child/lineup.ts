@@ -9,7 +9,10 @@ function noteFallbacks(session: InferenceSession): void {
   if (operators.size > 0) note(`Sardonyx ran ${[...operators].join(", ")} on its cpu backend`);
 }
 
-/** Opens the job's runtimes and checks their results. A peer that fails is left out; if Sardonyx does, the job fails. */
+/**
+ * Opens the job's runtimes and checks their results. A peer that fails is left out; if Sardonyx
+ * does, the job fails.
+ */
 export async function openChecked(job: Job, dataSets = [0]): Promise<Contender[]> {
   const { folder, threads, runtimes, backend } = job;
   const contenders: Contender[] = [];

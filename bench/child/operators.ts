@@ -5,7 +5,13 @@ import type { InferenceSession } from "sardonyx";
 import { buildModel } from "../operators/model.ts";
 import type { Row } from "../operators/row.ts";
 import { ROWS } from "../operators/rows.ts";
-import { type Contender, openBytes, type RuntimeName, type Value, type Values } from "../runtimes.ts";
+import {
+  type Contender,
+  openBytes,
+  type RuntimeName,
+  type Value,
+  type Values,
+} from "../runtimes.ts";
 import { type Job, messageOf, note } from "./protocol.ts";
 import { alternate, timeBlock } from "./timing.ts";
 
@@ -45,7 +51,10 @@ async function timeRow(row: Row, rounds: number) {
     try {
       const contender = await openBytes(runtime, bytes, backend);
       opened.push(contender);
-      const own = Object.entries(feeds).map(([name, tensor]) => [name, contender.tensor(tensor as Value)]);
+      const own = Object.entries(feeds).map(([name, tensor]) => [
+        name,
+        contender.tensor(tensor as Value),
+      ]);
       const run = contender.run.bind(contender, Object.fromEntries(own));
       const outputs = await run();
       reference ??= outputs;
@@ -59,7 +68,9 @@ async function timeRow(row: Row, rounds: number) {
   const turn = (run: () => Promise<unknown>) => timeBlock(run, BLOCK_MILLISECONDS);
   await alternate([...runs.values()], turn, { rounds: WARM_UP_ROUNDS, threads: 1 });
   const times = await alternate([...runs.values()], turn, { rounds, threads: 1 });
-  const session = opened.find(({ name }) => name === "sardonyx")?.session as InferenceSession | undefined;
+  const session = opened.find(({ name }) => name === "sardonyx")?.session as
+    | InferenceSession
+    | undefined;
   const usesCpu = session?.explain().some(({ backend }) => backend === "cpu");
   for (const contender of opened) await contender.release();
   const milliseconds: Partial<Record<Entrant, number[]>> = {};
@@ -68,7 +79,10 @@ async function timeRow(row: Row, rounds: number) {
 }
 
 /** Times some rows of the sweep, on one thread. */
-export async function operators({ rows, rounds }: Job & { readonly rows: readonly number[]; readonly rounds: number }) {
+export async function operators({
+  rows,
+  rounds,
+}: Job & { readonly rows: readonly number[]; readonly rounds: number }) {
   const results = [];
   for (const index of rows) results.push(await timeRow(ROWS[index], rounds));
   return results;

@@ -8,10 +8,15 @@ import { millisecondsOf } from "./timing.ts";
 
 /** Below 128, the length of the checked data set, whose shape is no longer new. */
 const LONGEST = 127;
-/** A session keeps far fewer plans than one sweep makes, so every shape is new again in the next. */
+/**
+ * A session keeps far fewer plans than one sweep makes, so every shape is new again in the next.
+ */
 const SWEEPS = 4;
 
-/** Runs an encoder twice at each sequence length. What the first run takes longer is the cost of a new shape. */
+/**
+ * Runs an encoder twice at each sequence length. What the first run takes longer is the cost of a
+ * new shape.
+ */
 export async function planning(job: Job) {
   const sweeps: number[] = [];
   let nodes = 0;

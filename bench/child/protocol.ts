@@ -29,7 +29,9 @@ export function messageOf(error: unknown): string {
 }
 
 export async function serve<Given>(work: (job: Given) => Promise<unknown>): Promise<void> {
-  const result = await work(JSON.parse(process.argv[2])).catch((error) => note(`failed: ${messageOf(error)}`));
+  const result = await work(JSON.parse(process.argv[2])).catch((error) =>
+    note(`failed: ${messageOf(error)}`),
+  );
   // The peers' threads would keep the process alive.
   process.stdout.write(`\n${JSON.stringify({ result, notes })}\n`, () => process.exit(0));
 }

@@ -23,7 +23,12 @@ async function worstLateness<T>(work: () => Promise<T>): Promise<[number, T]> {
 }
 
 /** The worst lateness in a session's first run, which plans and compiles, and in the later ones. */
-export async function timer({ folder, threads, runtimes: [name], rounds }: Job & { readonly rounds: number }) {
+export async function timer({
+  folder,
+  threads,
+  runtimes: [name],
+  rounds,
+}: Job & { readonly rounds: number }) {
   const contender = await open(name, folder, threads);
   const feeds = readFeeds(contender, folder);
   const delays: number[] = [];

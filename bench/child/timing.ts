@@ -11,13 +11,19 @@ export async function millisecondsOf(work: () => Promise<unknown>): Promise<numb
 }
 
 /** Repeats a run for one block, and gives its mean time. */
-export async function timeBlock(run: () => Promise<unknown>, block = BLOCK_MILLISECONDS): Promise<number> {
+export async function timeBlock(
+  run: () => Promise<unknown>,
+  block = BLOCK_MILLISECONDS,
+): Promise<number> {
   let [total, count] = [0, 0];
   for (; total < block; count++) total += await millisecondsOf(run);
   return total / count;
 }
 
-/** Gives each item a turn in every round, so that all meet the same noise. Returns each item's times. */
+/**
+ * Gives each item a turn in every round, so that all meet the same noise. Returns each item's
+ * times.
+ */
 export async function alternate<Item>(
   items: readonly Item[],
   turn: (item: Item) => Promise<number>,

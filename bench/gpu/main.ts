@@ -30,7 +30,9 @@ async function runHeadless(url: URL, options: Options): Promise<boolean> {
   await page.goto(`${url}?rounds=${options.quick ? 1 : 5}`);
   await page.click("button");
   const body = await page.waitForSelector("body[data-state]");
-  if ((await body.getAttribute("data-state")) !== "done") throw new Error(await page.innerText("[role=status]"));
+  if ((await body.getAttribute("data-state")) !== "done") {
+    throw new Error(await page.innerText("[role=status]"));
+  }
 
   const table = await page.innerText("pre");
   const { hardware, versions } = describeMachine(options);
@@ -39,7 +41,11 @@ async function runHeadless(url: URL, options: Options): Promise<boolean> {
   console.log(`${caption}\n\n${table}`);
   if (options.write) {
     const withoutErrors = table.replace(/( failed on [^:]+): .*/g, "$1.");
-    const text = replaceMarked(readFileSync(PAGE, "utf8"), BACKEND, `${withoutErrors}\n\n<sub>${caption}</sub>`);
+    const text = replaceMarked(
+      readFileSync(PAGE, "utf8"),
+      BACKEND,
+      `${withoutErrors}\n\n<sub>${caption}</sub>`,
+    );
     if (!text) throw new UsageError(`docs/${BACKEND}.md has no place for the table.`);
     writeFileSync(PAGE, text);
   }

@@ -26,19 +26,33 @@ export interface Result {
 export function sardonyxOn(backend: Backend): Opener {
   return async (model, inputs) => {
     registerBackend(backend);
-    const session = await InferenceSession.create(await loadModel(model), { backends: [backend.name] });
-    const feeds = Object.fromEntries(session.inputs.map(({ name }, index) => [name, inputs[index]]));
-    return { run: async () => Object.values(await session.run(feeds)), release: () => session.release() };
+    const session = await InferenceSession.create(await loadModel(model), {
+      backends: [backend.name],
+    });
+    const feeds = Object.fromEntries(
+      session.inputs.map(({ name }, index) => [name, inputs[index]]),
+    );
+    return {
+      run: async () => Object.values(await session.run(feeds)),
+      release: () => session.release(),
+    };
   };
 }
 
 export function peerOn(ort: typeof Ort, provider: string, prepare?: () => void): Opener {
   return async (model, inputs) => {
     prepare?.();
-    const session = await ort.InferenceSession.create(model, { executionProviders: [provider], logSeverityLevel: 3 });
+    const session = await ort.InferenceSession.create(model, {
+      executionProviders: [provider],
+      logSeverityLevel: 3,
+    });
     // It may keep a tensor's texture, so a new one makes it upload, as a new picture would.
     const feedAt = (index: number) =>
-      new ort.Tensor(inputs[index].type as "float32", inputs[index].data as Float32Array, inputs[index].dims);
+      new ort.Tensor(
+        inputs[index].type as "float32",
+        inputs[index].data as Float32Array,
+        inputs[index].dims,
+      );
     const run = async () => {
       const outputs = await session.run(
         Object.fromEntries(session.inputNames.map((name, index) => [name, feedAt(index)])),
@@ -51,7 +65,10 @@ export function peerOn(ort: typeof Ort, provider: string, prepare?: () => void):
   };
 }
 
-/** Resolves to the milliseconds of a run, or rejects if any of the runs is wrong. The checks are not timed. */
+/**
+ * Resolves to the milliseconds of a run, or rejects if any of the runs is wrong. The checks are not
+ * timed.
+ */
 async function timeRound({ run }: Runner, check: (outputs: Tensor[]) => void): Promise<number> {
   let milliseconds = 0;
   let runs = 0;
@@ -65,10 +82,13 @@ async function timeRound({ run }: Runner, check: (outputs: Tensor[]) => void): P
 }
 
 async function loadCase(name: string) {
-  const read = async (file: string) => new Uint8Array(await (await fetch(`/${name}/${file}`)).arrayBuffer());
+  const read = async (file: string) =>
+    new Uint8Array(await (await fetch(`/${name}/${file}`)).arrayBuffer());
   const listing: CaseListing = await (await fetch(`/${name}/listing.json`)).json();
   const readAll = (kind: string, count: number) =>
-    Promise.all(allAxes(count).map(async (index) => decodeTensor(await read(`${kind}_${index}.pb`))));
+    Promise.all(
+      allAxes(count).map(async (index) => decodeTensor(await read(`${kind}_${index}.pb`))),
+    );
   const expected = await readAll("output", listing.outputs);
   const check = (outputs: Tensor[]) => {
     const mismatch = compareValues(outputs, expected, listing.tolerance);
@@ -77,7 +97,10 @@ async function loadCase(name: string) {
   return { model: await read("model.onnx"), inputs: await readAll("input", listing.inputs), check };
 }
 
-/** The results are in the order of the openers. A runtime's first run, in which it compiles, is not timed. */
+/**
+ * The results are in the order of the openers. A runtime's first run, in which it compiles, is not
+ * timed.
+ */
 export async function race(
   name: string,
   openers: Record<string, Opener>,
@@ -90,7 +113,9 @@ export async function race(
   const runners = new Map<Result, Runner>();
   const forEachRuntime = async (work: (result: Result) => Promise<unknown>) => {
     for (const result of results.filter(({ failure }) => !failure)) {
-      await work(result).catch((error) => Object.assign(result, { times: [], failure: messageOf(error) }));
+      await work(result).catch((error) =>
+        Object.assign(result, { times: [], failure: messageOf(error) }),
+      );
     }
   };
   await forEachRuntime(async (result) => {
@@ -101,7 +126,9 @@ export async function race(
   });
   for (let round = 1; round <= rounds; round++) {
     report(`round ${round} of ${rounds}`);
-    await forEachRuntime(async (result) => result.times.push(await timeRound(runners.get(result) as Runner, check)));
+    await forEachRuntime(async (result) =>
+      result.times.push(await timeRound(runners.get(result) as Runner, check)),
+    );
   }
   for (const runner of runners.values()) await runner.release();
   return results;

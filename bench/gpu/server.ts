@@ -23,7 +23,10 @@ async function filesOfCase(folder: string, backend: GpuBackend): Promise<[string
   const listing: CaseListing = { inputs: count("input"), outputs: count("output"), tolerance };
   const path = join(folder, "model.onnx");
   return [
-    ["model.onnx", backend === "webgl" ? new Blob([(await withFixedBatch(path)) as BlobPart]) : Bun.file(path)],
+    [
+      "model.onnx",
+      backend === "webgl" ? new Blob([(await withFixedBatch(path)) as BlobPart]) : Bun.file(path),
+    ],
     ["listing.json", new Blob([JSON.stringify(listing)])],
     ...names.map((name): [string, Blob] => [name, Bun.file(join(set, name))]),
   ];
@@ -39,10 +42,15 @@ export async function servePage(cache: string, backend: GpuBackend): Promise<Ser
     ["/page.js", outputs[0]],
   ]);
   for (const file of PEER_FILES) {
-    files.set(`/onnxruntime/${file}`, Bun.file(Bun.resolveSync(`onnxruntime-web/${file}`, import.meta.dirname)));
+    files.set(
+      `/onnxruntime/${file}`,
+      Bun.file(Bun.resolveSync(`onnxruntime-web/${file}`, import.meta.dirname)),
+    );
   }
   for (const model of Object.keys(MODELS[backend])) {
-    for (const [name, file] of await filesOfCase(join(cache, model), backend)) files.set(`/${model}/${name}`, file);
+    for (const [name, file] of await filesOfCase(join(cache, model), backend)) {
+      files.set(`/${model}/${name}`, file);
+    }
   }
   return Bun.serve({
     hostname: "127.0.0.1",

@@ -6,7 +6,9 @@ import { peerOn, sardonyxOn } from "./race.ts";
 
 async function describeGpu(): Promise<string[]> {
   const gl = document.createElement("canvas").getContext("webgl2");
-  const name = gl?.getParameter(gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
+  const name = gl?.getParameter(
+    gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER,
+  );
   return [`Renderer: ${name}`];
 }
 

@@ -11,10 +11,14 @@ async function describeGpu(): Promise<string[]> {
   if (!adapter) throw new Error("This browser has no WebGPU adapter.");
   const { vendor, architecture, device, description } = adapter.info;
   const name = [vendor, architecture, device, description].filter(Boolean).join(", ");
-  const features = FEATURES.filter((feature) => adapter.features.has(feature)).join(", ") || "no optional feature";
+  const features =
+    FEATURES.filter((feature) => adapter.features.has(feature)).join(", ") || "no optional feature";
   return [`Adapter: ${name}; with ${features}`, `Browser: ${navigator.userAgent}`];
 }
 
 ort.env.wasm.wasmPaths = "/onnxruntime/";
 ort.env.webgpu.powerPreference = "high-performance";
-setUpPage("webgpu", describeGpu, { Sardonyx: sardonyxOn(webgpuBackend), "onnxruntime-web": peerOn(ort, "webgpu") });
+setUpPage("webgpu", describeGpu, {
+  Sardonyx: sardonyxOn(webgpuBackend),
+  "onnxruntime-web": peerOn(ort, "webgpu"),
+});

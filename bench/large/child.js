@@ -1,4 +1,5 @@
-// Creates a session while a timer ticks, runs it once, and prints what it saw. Its input is a `LargeModel`, as JSON.
+// Creates a session while a timer ticks, runs it once, and prints what it saw. Its input is a
+// `LargeModel`, as JSON.
 import { readFileSync } from "node:fs";
 import { InferenceSession, Tensor } from "sardonyx";
 
@@ -20,8 +21,18 @@ const milliseconds = performance.now() - start;
 tick();
 clearInterval(timer);
 
-const [{ data }] = Object.values(await session.run({ x0: new Tensor("float32", input, [1, input.length]) }));
+const [{ data }] = Object.values(
+  await session.run({ x0: new Tensor("float32", input, [1, input.length]) }),
+);
 const error = Math.max(...expected.map((value, index) => Math.abs(value - data[index])));
 const peakBytes = 1024 * /VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))[1];
 await session.release();
-console.log(JSON.stringify({ milliseconds, lateness, error, peakBytes, releasedBytes: process.memoryUsage.rss() }));
+console.log(
+  JSON.stringify({
+    milliseconds,
+    lateness,
+    error,
+    peakBytes,
+    releasedBytes: process.memoryUsage.rss(),
+  }),
+);

@@ -1,5 +1,6 @@
-// Checks that native runs a 6 GB model from one data file, on Bun and Node: the answer, the peak of memory, and how late
-// a timer comes during `create`. It needs Linux, and 6.2 GB free in the temporary folder and in memory.
+// Checks that native runs a 6 GB model from one data file, on Bun and Node: the answer, the peak of
+// memory, and how late a timer comes during `create`. It needs Linux, and 6.2 GB free in the
+// temporary folder and in memory.
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -32,10 +33,15 @@ function report(hasPassed: boolean, line: string): void {
 }
 
 function checkHost(name: string, command: string, description: string): void {
-  const printed = execFileSync(command, [join(import.meta.dirname, "child.js"), description], { encoding: "utf8" });
+  const printed = execFileSync(command, [join(import.meta.dirname, "child.js"), description], {
+    encoding: "utf8",
+  });
   const { milliseconds, lateness, error, peakBytes, releasedBytes }: Outcome = JSON.parse(printed);
   report(
-    error !== null && error <= MOST_ERROR && peakBytes < MOST_PEAK_BYTES && lateness <= MOST_LATENESS,
+    error !== null &&
+      error <= MOST_ERROR &&
+      peakBytes < MOST_PEAK_BYTES &&
+      lateness <= MOST_LATENESS,
     `${name}: created in ${(milliseconds / 1000).toFixed(1)} s, timer ${lateness.toFixed(0)} ms late at most, ` +
       `peak ${gigabytes(peakBytes)}, ${gigabytes(releasedBytes)} after release, largest error ${error?.toExponential(1)}`,
   );
@@ -49,7 +55,9 @@ try {
   writeFileSync(description, JSON.stringify(model));
   checkHost("Bun", process.execPath, description);
   checkHost("Node", "node", description);
-  const refusal = await InferenceSession.create(model.path, { backends: ["wasm"] }).catch((error) => error);
+  const refusal = await InferenceSession.create(model.path, { backends: ["wasm"] }).catch(
+    (error) => error,
+  );
   report(refusal.code === "OUT_OF_MEMORY", `wasm refuses it: ${refusal.message}`);
 } finally {
   rmSync(folder, { recursive: true });

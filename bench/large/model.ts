@@ -1,9 +1,17 @@
-// Writes a chain of products whose weights fill one data file, and computes its answer in float64 on the way.
+// Writes a chain of products whose weights fill one data file, and computes its answer in float64
+// on the way.
 
 import { closeSync, openSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { Tensor } from "@sardonyx/core";
-import { encodeModelProto, makeModel, makeNode, makeTensor, makeValueInfo, onnx } from "@sardonyx/onnx-loader/proto";
+import {
+  encodeModelProto,
+  makeModel,
+  makeNode,
+  makeTensor,
+  makeValueInfo,
+  onnx,
+} from "@sardonyx/onnx-loader/proto";
 
 const WIDTH = 8192;
 const MATRIX_BYTES = 4 * WIDTH * WIDTH;
@@ -30,7 +38,11 @@ function randomNumbers(): () => number {
 }
 
 function weightOf(layer: number): onnx.TensorProto {
-  const entries = Object.entries({ location: DATA_FILE, offset: layer * MATRIX_BYTES, length: MATRIX_BYTES });
+  const entries = Object.entries({
+    location: DATA_FILE,
+    offset: layer * MATRIX_BYTES,
+    length: MATRIX_BYTES,
+  });
   // The messages have their own type for 64-bit integers.
   const [side] = makeTensor(new Tensor(new Uint8Array(WIDTH))).dims;
   return new onnx.TensorProto({
@@ -38,12 +50,19 @@ function weightOf(layer: number): onnx.TensorProto {
     dataType: onnx.TensorProto.DataType.FLOAT,
     dims: [side, side],
     dataLocation: onnx.TensorProto.DataLocation.EXTERNAL,
-    externalData: entries.map(([key, value]) => new onnx.StringStringEntryProto({ key, value: String(value) })),
+    externalData: entries.map(
+      ([key, value]) => new onnx.StringStringEntryProto({ key, value: String(value) }),
+    ),
   });
 }
 
 /** Writes one matrix, and returns its product with `x`. */
-function writeLayer(file: number, x: Float64Array, isTransposed: boolean, random: () => number): Float64Array {
+function writeLayer(
+  file: number,
+  x: Float64Array,
+  isTransposed: boolean,
+  random: () => number,
+): Float64Array {
   const y = new Float64Array(WIDTH);
   const row = new Float32Array(WIDTH);
   for (let outer = 0; outer < WIDTH; outer++) {
@@ -69,12 +88,16 @@ export function writeLargeModel(folder: string, leastBytes: number): LargeModel 
     input: [makeValueInfo("x0", "float32", [1, WIDTH])],
     output: [makeValueInfo(`x${layers.length}`, "float32", [1, WIDTH])],
     initializer: layers.map(weightOf),
-    node: layers.map((layer) => makeNode("Gemm", [`x${layer}`, `w${layer}`], [`x${layer + 1}`], { transB: layer % 2 })),
+    node: layers.map((layer) =>
+      makeNode("Gemm", [`x${layer}`, `w${layer}`], [`x${layer + 1}`], { transB: layer % 2 }),
+    ),
   });
   const path = join(folder, "model.onnx");
   writeFileSync(
     path,
-    encodeModelProto(makeModel(graph, { irVersion: 10, opsets: { "": 21 }, producer: "", props: {} })),
+    encodeModelProto(
+      makeModel(graph, { irVersion: 10, opsets: { "": 21 }, producer: "", props: {} }),
+    ),
   );
   return { path, bytes: layers.length * MATRIX_BYTES, input, expected: Array.from(vector) };
 }

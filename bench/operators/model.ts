@@ -1,14 +1,29 @@
 import type { Tensor } from "@sardonyx/core";
-import { encodeModelProto, makeModel, makeNode, makeTensor, makeValueInfo, onnx } from "@sardonyx/onnx-loader/proto";
+import {
+  encodeModelProto,
+  makeModel,
+  makeNode,
+  makeTensor,
+  makeValueInfo,
+  onnx,
+} from "@sardonyx/onnx-loader/proto";
 import type { Attribute, Row } from "./row.ts";
 
 const OTHER_OPSETS = { "ai.onnx.ml": 3, "com.microsoft": 1 };
 
 function makeAttribute([name, value]: [string, Attribute]): onnx.AttributeProto {
   const { FLOATS, STRINGS } = onnx.AttributeProto.AttributeType;
-  if (value instanceof Float32Array) return new onnx.AttributeProto({ name, type: FLOATS, floats: [...value] });
-  if (typeof value !== "object" || !("strings" in value)) return makeNode("", [], [], { [name]: value }).attribute[0];
-  return new onnx.AttributeProto({ name, type: STRINGS, strings: value.strings.map((text) => Buffer.from(text)) });
+  if (value instanceof Float32Array) {
+    return new onnx.AttributeProto({ name, type: FLOATS, floats: [...value] });
+  }
+  if (typeof value !== "object" || !("strings" in value)) {
+    return makeNode("", [], [], { [name]: value }).attribute[0];
+  }
+  return new onnx.AttributeProto({
+    name,
+    type: STRINGS,
+    strings: value.strings.map((text) => Buffer.from(text)),
+  });
 }
 
 /** A row as the bytes of a model, and its feeds. */
@@ -18,7 +33,13 @@ export function buildModel({ operator, inputs, attributes, domain, outputs = 1, 
   const node = makeNode(operator, inputNames, outputNames);
   Object.assign(node, { domain, attribute: Object.entries(attributes).map(makeAttribute) });
   const output = outputNames.map((name) => new onnx.ValueInfoProto({ name }));
-  const graph = new onnx.GraphProto({ name: operator, node: [node], output, input: [], initializer: [] });
+  const graph = new onnx.GraphProto({
+    name: operator,
+    node: [node],
+    output,
+    input: [],
+    initializer: [],
+  });
   const feeds: Record<string, Tensor> = {};
   for (const [index, input] of inputs.entries()) {
     if (!input) continue;
@@ -32,7 +53,12 @@ export function buildModel({ operator, inputs, attributes, domain, outputs = 1, 
   }
   return {
     bytes: encodeModelProto(
-      makeModel(graph, { irVersion: 11, opsets: { "": opset, ...OTHER_OPSETS }, producer: "", props: {} }),
+      makeModel(graph, {
+        irVersion: 11,
+        opsets: { "": opset, ...OTHER_OPSETS },
+        producer: "",
+        props: {},
+      }),
     ),
     feeds,
   };

@@ -33,7 +33,11 @@ export interface Row extends Settings {
 
 export type Range = readonly [least: number, most: number];
 
-const DEFAULT_RANGES: Partial<Record<DataType, Range>> = { bool: [0, 1], uint8: [0, 255], int8: [-127, 127] };
+const DEFAULT_RANGES: Partial<Record<DataType, Range>> = {
+  bool: [0, 1],
+  uint8: [0, 255],
+  int8: [-127, 127],
+};
 
 /** Numbers from 0 up to 1, the same for the same seed. */
 export function uniformSource(seed: number): () => number {
@@ -45,7 +49,11 @@ export function uniformSource(seed: number): () => number {
 }
 
 /** An input whose elements follow from their index and a random number. */
-export function computed(type: DataType, dims: Dims, element: (index: number, uniform: number) => number): Operand {
+export function computed(
+  type: DataType,
+  dims: Dims,
+  element: (index: number, uniform: number) => number,
+): Operand {
   const make = (seed: number) => {
     const uniform = uniformSource(seed);
     const values = new Float64Array(sizeOf(dims)).map((_, index) => element(index, uniform()));
@@ -58,7 +66,9 @@ export function computed(type: DataType, dims: Dims, element: (index: number, un
 export function fed(dims: Dims, type: DataType = "float32", range?: Range): Operand {
   const [least, most] = range ?? DEFAULT_RANGES[type] ?? (isFloat(type) ? [-1, 1] : [1, 1000]);
   return computed(type, dims, (_, uniform) =>
-    isFloat(type) ? least + (most - least) * uniform : least + Math.floor((most - least + 1) * uniform),
+    isFloat(type)
+      ? least + (most - least) * uniform
+      : least + Math.floor((most - least + 1) * uniform),
   );
 }
 
@@ -90,5 +100,11 @@ export function row(
 ): Row {
   const labels = inputs.flatMap((input) => input?.label ?? []);
   const details = settings.remark ?? Object.entries(attributes).map(describeAttribute).join(" ");
-  return { operator, name: [operator, ...labels, details].join(" ").trim(), inputs, attributes, ...settings };
+  return {
+    operator,
+    name: [operator, ...labels, details].join(" ").trim(),
+    inputs,
+    attributes,
+    ...settings,
+  };
 }

@@ -1,5 +1,6 @@
-// Times imageToTensor against sharp's resize of the same pixels on one thread, taking turns in one process.
-// Usage, after a build: npm install --prefix FOLDER sharp && node bench/pictures/main.mjs FOLDER [OPTIONS_AS_JSON]
+// Times imageToTensor against sharp's resize of the same pixels on one thread, taking turns in one
+// process. Usage, after a build: npm install --prefix FOLDER sharp && node bench/pictures/main.mjs
+// FOLDER [OPTIONS_AS_JSON]
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { imageToTensor } from "sardonyx/image";
@@ -17,7 +18,9 @@ const [WARM_UPS, ROUNDS] = [3, 15];
 /** Opaque, as a camera's frames are. */
 function noise(width, height, channels) {
   const data = new Uint8Array(width * height * channels);
-  for (let at = 0; at < data.length; at++) data[at] = at % channels === 3 ? 255 : Math.imul(at, 2654435761) >>> 24;
+  for (let at = 0; at < data.length; at++) {
+    data[at] = at % channels === 3 ? 255 : Math.imul(at, 2654435761) >>> 24;
+  }
   return data;
 }
 
@@ -41,7 +44,9 @@ async function main() {
   sharp.concurrency(1);
   sharp.cache(false);
 
-  console.log("Sardonyx's time over sharp's, which makes bytes and does not normalise (and both in ms)");
+  console.log(
+    "Sardonyx's time over sharp's, which makes bytes and does not normalise (and both in ms)",
+  );
   for (const [width, height, toWidth, toHeight] of RESIZES) {
     for (const channels of [4, 3]) {
       const data = noise(width, height, channels);
@@ -56,9 +61,16 @@ async function main() {
               .raw()
               .toBuffer(),
         ]);
-        cells.push(`${filter} ${(ours / theirs).toFixed(2)} (${ours.toFixed(1)}, ${theirs.toFixed(1)})`.padEnd(28));
+        cells.push(
+          `${filter} ${(ours / theirs).toFixed(2)} (${ours.toFixed(1)}, ${theirs.toFixed(1)})`.padEnd(
+            28,
+          ),
+        );
       }
-      console.log(`${width}x${height} ${"RGBA".slice(0, channels)} to ${toWidth}x${toHeight}`.padEnd(27), ...cells);
+      console.log(
+        `${width}x${height} ${"RGBA".slice(0, channels)} to ${toWidth}x${toHeight}`.padEnd(27),
+        ...cells,
+      );
     }
   }
 }

@@ -21,7 +21,10 @@ function box(x: number, y: number, width: number, series: number): string {
   return `<rect x="${x}" y="${y}" width="${width.toFixed(1)}" height="${BAR_HEIGHT - 1}" fill="${fill}"/>`;
 }
 
-/** A group of bars for each label, with one bar for each thread count, and a dashed line at the peer's speed. */
+/**
+ * A group of bars for each label, with one bar for each thread count, and a dashed line at the
+ * peer's speed.
+ */
 export function drawChart(title: string, bars: readonly Bar[]): string {
   const labels = [...new Set(bars.map(({ label }) => label))];
   const series = [...new Set(bars.map(({ threads }) => threads))];
@@ -48,7 +51,9 @@ export function drawChart(title: string, bars: readonly Bar[]): string {
       upright(tick, 'stroke="#e4e4e4"'),
       text(LEFT + lengthOf(tick), bottom + 16, `${tick}x`, 'text-anchor="middle"'),
     ]),
-    ...labels.map((label) => text(LEFT - 8, groupTop(label) + groupHeight / 2 - 1, label, 'text-anchor="end"')),
+    ...labels.map((label) =>
+      text(LEFT - 8, groupTop(label) + groupHeight / 2 - 1, label, 'text-anchor="end"'),
+    ),
     ...bars.flatMap(({ label, threads, ratio }) => {
       const y = groupTop(label) + series.indexOf(threads) * BAR_HEIGHT;
       const value = text(LEFT + lengthOf(ratio) + 4, y + 9, times(ratio), 'font-size="10"');

@@ -25,7 +25,9 @@ export function judge(
   isMet: (value: number) => boolean,
   describe: (value: number) => string,
 ): Verdict {
-  if (value === undefined || Number.isNaN(value)) return { target, found: "no result", outcome: "not measured" };
+  if (value === undefined || Number.isNaN(value)) {
+    return { target, found: "no result", outcome: "not measured" };
+  }
   return { target, found: describe(value), outcome: isMet(value) ? "met" : "missed" };
 }
 

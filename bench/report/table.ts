@@ -20,7 +20,11 @@ export function markdownTable([headings, ...rows]: Table): string {
     const width = Math.max(3, heading.length, ...cells.map((cell) => cell.length));
     const hasFigures = index > 0 && cells.every((cell) => /^([-\d]|$)/.test(cell));
     const rule = hasFigures ? `${"-".repeat(width - 1)}:` : "-".repeat(width);
-    return [heading, rule, ...cells].map((cell) => (hasFigures ? cell.padStart(width) : cell.padEnd(width)));
+    return [heading, rule, ...cells].map((cell) =>
+      hasFigures ? cell.padStart(width) : cell.padEnd(width),
+    );
   });
-  return columns[0].map((_, line) => `| ${columns.map((column) => column[line]).join(" | ")} |`).join("\n");
+  return columns[0]
+    .map((_, line) => `| ${columns.map((column) => column[line]).join(" | ")} |`)
+    .join("\n");
 }

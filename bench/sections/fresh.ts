@@ -8,10 +8,11 @@ import { figure, times } from "../report/table.ts";
 import { type ByRuntime, RUNTIMES } from "../runtimes.ts";
 import { COMPARISON_HEADINGS, comparison, milliseconds, type Section } from "./section.ts";
 
-const START_TARGETS: Partial<Record<string, { text: string; isMet: (ratio: number) => boolean }>> = {
-  lenet: { text: "in a quarter of onnxruntime-web's time", isMet: (ratio) => ratio >= 4 },
-  "resnet-50": { text: "sooner than onnxruntime-web's", isMet: (ratio) => ratio > 1 },
-};
+const START_TARGETS: Partial<Record<string, { text: string; isMet: (ratio: number) => boolean }>> =
+  {
+    lenet: { text: "in a quarter of onnxruntime-web's time", isMet: (ratio) => ratio >= 4 },
+    "resnet-50": { text: "sooner than onnxruntime-web's", isMet: (ratio) => ratio > 1 },
+  };
 const MEMORY_RUNS = 3;
 
 interface Plan {
@@ -36,10 +37,16 @@ async function compareProcesses(children: Children, models: readonly string[], p
     }
     results.push({ model, costs, ...comparison(costs, show) });
   }
-  const table = [["Model", ...COMPARISON_HEADINGS], ...results.map(({ model, cells }) => [model, ...cells])];
+  const table = [
+    ["Model", ...COMPARISON_HEADINGS],
+    ...results.map(({ model, cells }) => [model, ...cells]),
+  ];
   return {
     results,
-    report: { table, measurements: results.map(({ model, costs }) => ({ model, [quantity]: costs })) },
+    report: {
+      table,
+      measurements: results.map(({ model, costs }) => ({ model, [quantity]: costs })),
+    },
   };
 }
 
@@ -48,12 +55,22 @@ export const start: Section = {
   models: ["lenet", "squeezenet", "resnet-50"],
 
   async measure(children, models, { quick }) {
-    const plan = { quantity: "milliseconds", rounds: quick ? 1 : 5, runs: 1, show: milliseconds } as const;
+    const plan = {
+      quantity: "milliseconds",
+      rounds: quick ? 1 : 5,
+      runs: 1,
+      show: milliseconds,
+    } as const;
     const { results, report } = await compareProcesses(children, models, plan);
     const verdicts = results.flatMap(({ model, web }) => {
       if (!START_TARGETS[model]) return [];
       const { text, isMet } = START_TARGETS[model];
-      return judge(`the first result of ${model} comes ${text}`, web, isMet, (ratio) => `${times(ratio)} as fast`);
+      return judge(
+        `the first result of ${model} comes ${text}`,
+        web,
+        isMet,
+        (ratio) => `${times(ratio)} as fast`,
+      );
     });
     return { ...report, verdicts };
   },

@@ -21,7 +21,9 @@ async function measureAll(
   const results = [];
   for (const model of models) {
     const result = await children.measure("kernel", model, { rounds, runtimes });
-    const gigaflops = result ? Number(readFacts(children.folderOf(model)).operations) / result.best / 1e6 : Number.NaN;
+    const gigaflops = result
+      ? Number(readFacts(children.folderOf(model)).operations) / result.best / 1e6
+      : Number.NaN;
     results.push({ model, gigaflops, milliseconds: result?.times });
   }
   return results;

@@ -1,4 +1,5 @@
-// Language models from onnxruntime-genai's model builder: their speed, their accuracy, and the memory of attention.
+// Language models from onnxruntime-genai's model builder: their speed, their accuracy, and the
+// memory of attention.
 
 import { join } from "node:path";
 import { readBandwidth } from "../bandwidth.ts";
@@ -11,9 +12,20 @@ import { figure, times } from "../report/table.ts";
 import { median, medianRatio } from "../statistics.ts";
 import { milliseconds, onThreads, type Section } from "./section.ts";
 
-const [Q4, EXACT, FLOAT, GGUF] = ["smollm2-q4", "smollm2-q4-exact", "smollm2-float", "smollm2-gguf"];
+const [Q4, EXACT, FLOAT, GGUF] = [
+  "smollm2-q4",
+  "smollm2-q4-exact",
+  "smollm2-float",
+  "smollm2-gguf",
+];
 const LLAMA = join(ROOT, "bench/llama");
-const COLUMNS: readonly DecoderName[] = ["native", "wasm", "node-llama-cpp", "onnxruntime-node", "onnxruntime-web"];
+const COLUMNS: readonly DecoderName[] = [
+  "native",
+  "wasm",
+  "node-llama-cpp",
+  "onnxruntime-node",
+  "onnxruntime-web",
+];
 const RATIOS = {
   "native vs llama": ["native", "node-llama-cpp"],
   "native vs node": ["native", "onnxruntime-node"],
@@ -52,8 +64,12 @@ export const language: Section = {
     const table = [["Model", "Threads", "Tokens", "Speed of", ...COLUMNS, ...Object.keys(RATIOS)]];
     const [notes, measurements]: [string[], object[]] = [[], []];
     const entry = join(LLAMA, "node_modules/node-llama-cpp/dist/index.js");
-    const llama = hasModel(cache, GGUF) ? { entry, modelPath: join(cache, GGUF, "model.gguf") } : undefined;
-    if (!llama && models.includes(Q4)) notes.push(`node-llama-cpp is left out: ${GGUF} could not be made`);
+    const llama = hasModel(cache, GGUF)
+      ? { entry, modelPath: join(cache, GGUF, "model.gguf") }
+      : undefined;
+    if (!llama && models.includes(Q4)) {
+      notes.push(`node-llama-cpp is left out: ${GGUF} could not be made`);
+    }
 
     for (const threads of threadCounts) {
       const bandwidth = await readBandwidth(threads);
@@ -63,7 +79,14 @@ export const language: Section = {
         const prose = proseTokens(cache, model, Math.max(...lengths));
         // Longer prompts would add minutes.
         const longestOnWeb = model === Q4 ? 256 : 512;
-        const job = { threads, prose, lengths, rounds, longestOnWeb, llama: model === Q4 ? llama : undefined };
+        const job = {
+          threads,
+          prose,
+          lengths,
+          rounds,
+          longestOnWeb,
+          llama: model === Q4 ? llama : undefined,
+        };
         const results = await children.measure("language", model, job);
         for (const [index, length] of lengths.entries()) {
           const speeds = results?.[index] ?? {};
@@ -96,7 +119,11 @@ export const perplexity: Section = {
     ]);
     if (measurements.length === 2) {
       const [exact, rounded] = measurements.map(({ values }) => values);
-      rows.push(["difference", "", ...rounded.map((value, index) => figure(100 * (value / exact[index] - 1), "%"))]);
+      rows.push([
+        "difference",
+        "",
+        ...rounded.map((value, index) => figure(100 * (value / exact[index] - 1), "%")),
+      ]);
     }
     return { table: [["Model", "Tokens", ...columns], ...rows], measurements };
   },
@@ -114,7 +141,11 @@ export const attention: Section = {
     const threads = Math.max(...threadCounts);
     for (const tokens of lengths ?? [quick ? 1024 : 8192]) {
       for (const backend of ["native", "wasm"]) {
-        const found = await children.measureWithoutFiles("attention", model, { backend, threads, tokens });
+        const found = await children.measureWithoutFiles("attention", model, {
+          backend,
+          threads,
+          tokens,
+        });
         const memory = figure(found && found.peakBytes / 1e6, " MB");
         table.push([backend, `${threads}`, `${tokens}`, memory, milliseconds(found?.milliseconds)]);
         measurements.push({ backend, threads, tokens, ...found });

@@ -15,14 +15,19 @@ export const latency: Section = {
     for (const threads of options.threads) {
       const results: ReturnType<typeof comparison>[] = [];
       for (const model of models) {
-        const rounds = await children.measure("latency", model, { threads, rounds: options.rounds });
+        const rounds = await children.measure("latency", model, {
+          threads,
+          rounds: options.rounds,
+        });
         const result = comparison(rounds, milliseconds);
         results.push(result);
         table.push([model, `${threads}`, ...result.cells]);
         bars.push({ label: model, threads, ratio: result.web });
         measurements.push({ model, threads, milliseconds: rounds });
       }
-      const means = (["web", "node"] as const).map((peer) => geometricMean(results.map((result) => result[peer])));
+      const means = (["web", "node"] as const).map((peer) =>
+        geometricMean(results.map((result) => result[peer])),
+      );
       table.push(["geometric mean", `${threads}`, "", "", "", ...means.map(times)]);
     }
     return { table, bars, measurements };

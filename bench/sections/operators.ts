@@ -9,7 +9,15 @@ type Result = Awaited<ReturnType<typeof task>>[number];
 /** Starting the runtimes takes longer than a row, so a process has several. */
 const ROWS_IN_A_PROCESS = 40;
 const PAGE_ROWS = 10;
-const HEADINGS = ["Node", "wasm", "onnxruntime-web", "vs web", "native", "onnxruntime-node", "vs node"];
+const HEADINGS = [
+  "Node",
+  "wasm",
+  "onnxruntime-web",
+  "vs web",
+  "native",
+  "onnxruntime-node",
+  "vs node",
+];
 const PAIRS = [
   ["wasm", "web"],
   ["native", "node"],
@@ -52,7 +60,9 @@ export const operators: Section = {
     for (let first = 0; first < indices.length; first += ROWS_IN_A_PROCESS) {
       const rows = indices.slice(first, first + ROWS_IN_A_PROCESS);
       const subject = `From ${ROWS[rows[0]].operator} on`;
-      results.push(...((await children.measureWithoutFiles("operators", subject, { rows, rounds })) ?? []));
+      results.push(
+        ...((await children.measureWithoutFiles("operators", subject, { rows, rounds })) ?? []),
+      );
     }
     if (results.some(({ milliseconds: { wasm } }) => !wasm)) children.failed = true;
     const [byWeb, byNode] = PAIRS.map((pair) => worstFirst(results, pair));

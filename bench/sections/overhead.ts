@@ -16,15 +16,25 @@ export const timer: Section = {
     const measurements = [];
     for (const runtime of ["sardonyx", "onnxruntime-web"] as const) {
       for (const threads of options.threads) {
-        const late = await children.measure("timer", model, { runtimes: [runtime], threads, rounds: options.rounds });
+        const late = await children.measure("timer", model, {
+          runtimes: [runtime],
+          threads,
+          rounds: options.rounds,
+        });
         table.push([runtime, `${threads}`, milliseconds(late?.first), milliseconds(late?.later)]);
         measurements.push({ model, runtime, threads, late });
       }
     }
     const own = measurements.filter(({ runtime }) => runtime === "sardonyx");
-    const worst = Math.max(...own.flatMap(({ late }) => (late ? [late.first, late.later] : Number.NaN)));
+    const worst = Math.max(
+      ...own.flatMap(({ late }) => (late ? [late.first, late.later] : Number.NaN)),
+    );
     const target = `a timer is never over ${MOST_LATENESS} ms late during a ${model} run`;
-    return { table, measurements, verdicts: [judge(target, worst, (late) => late <= MOST_LATENESS, milliseconds)] };
+    return {
+      table,
+      measurements,
+      verdicts: [judge(target, worst, (late) => late <= MOST_LATENESS, milliseconds)],
+    };
   },
 };
 
@@ -34,7 +44,9 @@ export const planning: Section = {
 
   async measure(children, [model]) {
     const cost = await children.measure("planning", model, { runtimes: ["sardonyx"] });
-    const [first, later] = cost ? [cost.first, cost.later].map((time) => (1000 * time) / cost.nodes) : [];
+    const [first, later] = cost
+      ? [cost.first, cost.later].map((time) => (1000 * time) / cost.nodes)
+      : [];
     const show = (value: number | undefined) => figure(value, " µs");
     const target = `a new shape costs under ${MOST_MICROSECONDS_A_NODE} µs a node, once the planner is compiled`;
     return {

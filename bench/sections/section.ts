@@ -18,8 +18,14 @@ export interface Section {
 const RUNTIME_HEADINGS = ["Sardonyx", "onnxruntime-web", "onnxruntime-node"];
 export const COMPARISON_HEADINGS = [...RUNTIME_HEADINGS, "vs web", "vs node"];
 
-/** Compares costs that were measured round by round. A ratio above 1 is in Sardonyx's favour, and NaN is unknown. */
-export function comparison(costs: ByRuntime<readonly number[]> = {}, show: (cost: number) => string = figure) {
+/**
+ * Compares costs that were measured round by round. A ratio above 1 is in Sardonyx's favour, and
+ * NaN is unknown.
+ */
+export function comparison(
+  costs: ByRuntime<readonly number[]> = {},
+  show: (cost: number) => string = figure,
+) {
   const [own, ...peers] = RUNTIMES.map((name) => costs[name]);
   const [web, node] = peers.map((peer) => (own && peer ? medianRatio(peer, own) : Number.NaN));
   const medians = [own, ...peers].map((rounds) => show(median(rounds ?? [])));

@@ -1,4 +1,5 @@
-// Unmodified Transformers.js, on `sardonyx/ort` and on onnxruntime-node. The task and the processes are test/models's.
+// Unmodified Transformers.js, on `sardonyx/ort` and on onnxruntime-node. The task and the processes
+// are test/models's.
 
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
@@ -28,8 +29,17 @@ export function agreement<T>(own: readonly T[], peer: readonly T[]): string {
 
 async function race(model: string, threads: number, options: Options) {
   const { bunHost } = await import(join(ROOT, "test/models/hosts.js"));
-  const sessionOptions = { executionProviders: ["cpu"], intraOpNumThreads: threads, logSeverityLevel: 3 };
-  const job = { name: "distilgpt2", dtype: DTYPES[model], folder: folderOf(options), sessionOptions };
+  const sessionOptions = {
+    executionProviders: ["cpu"],
+    intraOpNumThreads: threads,
+    logSeverityLevel: 3,
+  };
+  const job = {
+    name: "distilgpt2",
+    dtype: DTYPES[model],
+    folder: folderOf(options),
+    sessionOptions,
+  };
   using own: Pipeline = await bunHost.open("sardonyx/ort", job);
   using peer: Pipeline = await bunHost.open("onnxruntime-node", job);
   const words = agreement((await own.run()).exact, (await peer.run()).exact);
@@ -58,7 +68,13 @@ export const transformers: Section = {
         try {
           const { words, rounds } = await race(model, threads, options);
           const medians = rounds.map((costs) => milliseconds(median(costs)));
-          table.push([model, `${threads}`, ...medians, times(medianRatio(rounds[1], rounds[0])), words]);
+          table.push([
+            model,
+            `${threads}`,
+            ...medians,
+            times(medianRatio(rounds[1], rounds[0])),
+            words,
+          ]);
           measurements.push({ model, threads, milliseconds: rounds });
         } catch (error) {
           children.failed = true;

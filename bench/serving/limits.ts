@@ -1,13 +1,25 @@
-// Checks that `sardonyx serve` stays small and answers health checks, on Bun and Node, while clients do their worst
-// within its limits.
+// Checks that `sardonyx serve` stays small and answers health checks, on Bun and Node, while
+// clients do their worst within its limits.
 
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { encodeModelProto, makeModel, makeNode, makeValueInfo, onnx } from "@sardonyx/onnx-loader/proto";
-import { MODEL_NAME, type Server, SLOWEST_HEALTH_CHECK, startSardonyx, timeHealthCheck } from "./servers.ts";
+import {
+  encodeModelProto,
+  makeModel,
+  makeNode,
+  makeValueInfo,
+  onnx,
+} from "@sardonyx/onnx-loader/proto";
+import {
+  MODEL_NAME,
+  type Server,
+  SLOWEST_HEALTH_CHECK,
+  startSardonyx,
+  timeHealthCheck,
+} from "./servers.ts";
 
 const MIB = 2 ** 20;
 const ROUTE = `/v2/models/${MODEL_NAME}/infer`;
@@ -24,19 +36,29 @@ interface Strain {
   apply(server: Server): Promise<void>;
 }
 
-function oneNode(operator: string, input: onnx.ValueInfoProto, output: onnx.ValueInfoProto): Uint8Array {
+function oneNode(
+  operator: string,
+  input: onnx.ValueInfoProto,
+  output: onnx.ValueInfoProto,
+): Uint8Array {
   const node = makeNode(operator, ["x"], ["y"]);
   const graph = new onnx.GraphProto({ input: [input], output: [output], node: [node] });
-  return encodeModelProto(makeModel(graph, { irVersion: 10, opsets: { "": 21 }, producer: "", props: {} }));
+  return encodeModelProto(
+    makeModel(graph, { irVersion: 10, opsets: { "": 21 }, producer: "", props: {} }),
+  );
 }
 
 async function stallReaders({ url }: Server): Promise<void> {
   const inputs = [{ name: "x", datatype: "INT64", shape: [1], data: [ANSWER_BYTES / 4] }];
   const body = JSON.stringify({ inputs, parameters: { binary_data_output: true } });
-  const sockets = Array.from({ length: STALLED_READERS }, () => connect(Number(new URL(url).port), "127.0.0.1"));
+  const sockets = Array.from({ length: STALLED_READERS }, () =>
+    connect(Number(new URL(url).port), "127.0.0.1"),
+  );
   await Promise.all(sockets.map((socket) => once(socket.pause(), "connect")));
   for (const socket of sockets) {
-    socket.write(`POST ${ROUTE} HTTP/1.1\r\nHost: localhost\r\nContent-Length: ${body.length}\r\n\r\n${body}`);
+    socket.write(
+      `POST ${ROUTE} HTTP/1.1\r\nHost: localhost\r\nContent-Length: ${body.length}\r\n\r\n${body}`,
+    );
     await Bun.sleep(50);
   }
   await Bun.sleep(2000);
@@ -48,7 +70,9 @@ function poster(text: string, status: number): Strain["apply"] {
   const body = new Blob([text]);
   return async ({ url }) => {
     const response = await fetch(url + ROUTE, { method: "POST", body });
-    if (response.status !== status) throw new Error(`Status ${response.status}: ${await response.text()}`);
+    if (response.status !== status) {
+      throw new Error(`Status ${response.status}: ${await response.text()}`);
+    }
     await response.arrayBuffer();
   };
 }
@@ -60,13 +84,24 @@ function nestedRows(rank: number): Strain {
   const data = `${row},`.repeat(shape[0] - 1) + row;
   return {
     title: `64 MiB of data nested ${rank} deep`,
-    model: oneNode("Shape", makeValueInfo("x", "float32", shape), makeValueInfo("y", "int64", [rank])),
+    model: oneNode(
+      "Shape",
+      makeValueInfo("x", "float32", shape),
+      makeValueInfo("y", "int64", [rank]),
+    ),
     mostGrowth: 6 * LARGEST_BODY,
-    apply: poster(`{"inputs":[{"name":"x","datatype":"FP32","shape":[${shape}],"data":[${data}]}]}`, 200),
+    apply: poster(
+      `{"inputs":[{"name":"x","datatype":"FP32","shape":[${shape}],"data":[${data}]}]}`,
+      200,
+    ),
   };
 }
 
-const ZEROS = oneNode("ConstantOfShape", makeValueInfo("x", "int64", [1]), makeValueInfo("y", "float32", ["count"]));
+const ZEROS = oneNode(
+  "ConstantOfShape",
+  makeValueInfo("x", "int64", [1]),
+  makeValueInfo("y", "float32", ["count"]),
+);
 
 const STRAINS: readonly Strain[] = [
   {
@@ -78,7 +113,12 @@ const STRAINS: readonly Strain[] = [
   },
   nestedRows(2),
   nestedRows(32),
-  { title: '64 MiB of "["', model: ZEROS, mostGrowth: 6 * LARGEST_BODY, apply: poster("[".repeat(LARGEST_BODY), 400) },
+  {
+    title: '64 MiB of "["',
+    model: ZEROS,
+    mostGrowth: 6 * LARGEST_BODY,
+    apply: poster("[".repeat(LARGEST_BODY), 400),
+  },
 ];
 
 /** The largest result of `probe`, which is called again and again until `work` is done. */
@@ -89,7 +129,11 @@ async function highestDuring(work: Promise<void>, probe: () => Promise<number>):
   return highest;
 }
 
-async function check(host: string, folder: string, { title, model, mostGrowth, apply }: Strain): Promise<string> {
+async function check(
+  host: string,
+  folder: string,
+  { title, model, mostGrowth, apply }: Strain,
+): Promise<string> {
   writeFileSync(join(folder, "model.onnx"), model);
   const server = await startSardonyx(folder, 1, ["--max-queue", `${PLACES}`], host);
   await timeHealthCheck(server);

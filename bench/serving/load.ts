@@ -10,13 +10,19 @@ export interface Tally {
   refused: number;
   /** Everything else: a wrong output, another status, or no answer. */
   readonly faults: string[];
-  /** Of the right answers, but for each connection's first, which met a queue that was still filling. */
+  /**
+   * Of the right answers, but for each connection's first, which met a queue that was still
+   * filling.
+   */
   readonly milliseconds: number[];
   seconds: number;
 }
 
 async function ask(url: string, { request, isRight }: Sample): Promise<"right" | "refused"> {
-  const response = await fetch(`${url}/v2/models/${MODEL_NAME}/infer`, { method: "POST", ...request });
+  const response = await fetch(`${url}/v2/models/${MODEL_NAME}/infer`, {
+    method: "POST",
+    ...request,
+  });
   if (response.ok) {
     if (isRight(response.headers, await response.arrayBuffer())) return "right";
     throw new Error("a wrong output");
@@ -26,8 +32,16 @@ async function ask(url: string, { request, isRight }: Sample): Promise<"right" |
   throw new Error(`status ${response.status}: ${text}`);
 }
 
-/** Each connection sends its next request when it has an answer, until `end` resolves, and at least twice. */
-export async function applyLoad(url: string, samples: readonly Sample[], connections: number, end: Promise<unknown>) {
+/**
+ * Each connection sends its next request when it has an answer, until `end` resolves, and at least
+ * twice.
+ */
+export async function applyLoad(
+  url: string,
+  samples: readonly Sample[],
+  connections: number,
+  end: Promise<unknown>,
+) {
   const tally: Tally = { right: 0, refused: 0, faults: [], milliseconds: [], seconds: 0 };
   let isOver = false;
   let sent = 0;
@@ -35,7 +49,9 @@ export async function applyLoad(url: string, samples: readonly Sample[], connect
   async function keepAsking(): Promise<void> {
     for (let turn = 0; turn < 2 || !isOver; turn++) {
       const start = performance.now();
-      const outcome = await ask(url, samples[sent++ % samples.length]).catch((error: Error) => error);
+      const outcome = await ask(url, samples[sent++ % samples.length]).catch(
+        (error: Error) => error,
+      );
       if (outcome instanceof Error) tally.faults.push(outcome.message);
       else tally[outcome]++;
       if (outcome !== "right") await Bun.sleep(BACK_OFF_MILLISECONDS);

@@ -55,7 +55,11 @@ async function benchmark(options: Options): Promise<boolean> {
   console.log(`${caption}\n\n${toMarkdown({ ...report, notes, verdicts })}`);
   if (options.write) {
     const markdown = toPageMarkdown({ ...report, notes });
-    const page = replaceMarked(readFileSync(PAGE, "utf8"), "serving", `${markdown}\n\n<sub>${caption}</sub>`);
+    const page = replaceMarked(
+      readFileSync(PAGE, "utf8"),
+      "serving",
+      `${markdown}\n\n<sub>${caption}</sub>`,
+    );
     if (!page) throw new UsageError("docs/serving.md has no place for the table.");
     writeFileSync(PAGE, page);
   }

@@ -1,4 +1,5 @@
-// The server that one would otherwise write: Bun.serve around onnxruntime-node. Usage: peer.ts FOLDER THREADS
+// The server that one would otherwise write: Bun.serve around onnxruntime-node. Usage: peer.ts
+// FOLDER THREADS
 
 import { open } from "../runtimes.ts";
 import { decode, encode } from "./wire.ts";
@@ -12,7 +13,9 @@ const server = Bun.serve({
   idleTimeout: 0,
   async fetch(request) {
     const inputs = Object.entries(decode("inputs", request.headers, await request.arrayBuffer()));
-    const outputs = await runtime.run(Object.fromEntries(inputs.map(([name, value]) => [name, runtime.tensor(value)])));
+    const outputs = await runtime.run(
+      Object.fromEntries(inputs.map(([name, value]) => [name, runtime.tensor(value)])),
+    );
     const { body, headers } = encode("outputs", outputs);
     return new Response(body, { headers });
   },

@@ -1,4 +1,5 @@
-// Requests that differ from one another, so that an answer which goes to the wrong client is seen to be wrong.
+// Requests that differ from one another, so that an answer which goes to the wrong client is seen
+// to be wrong.
 
 import { Tensor } from "@sardonyx/core";
 import { compareValues } from "@sardonyx/core/diff";
@@ -31,7 +32,8 @@ function sampleOf(request: Message, expected: Values, tolerance: { scale: number
       if (knownRight.some((known) => known.equals(bytes))) return true;
       const outputs = decode("outputs", headers, body);
       const isRight = Object.entries(expected).every(
-        ([name, value]) => name in outputs && !compareValues(toTensor(outputs[name]), toTensor(value), tolerance),
+        ([name, value]) =>
+          name in outputs && !compareValues(toTensor(outputs[name]), toTensor(value), tolerance),
       );
       if (isRight) knownRight.push(bytes);
       return isRight;
@@ -39,7 +41,10 @@ function sampleOf(request: Message, expected: Values, tolerance: { scale: number
   };
 }
 
-/** Each is the case's first data set with its first input rotated. The right answers are onnxruntime-node's. */
+/**
+ * Each is the case's first data set with its first input rotated. The right answers are
+ * onnxruntime-node's.
+ */
 export async function makeSamples(folder: string): Promise<Sample[]> {
   const reference = await open("onnxruntime-node", folder, 1);
   const [first, ...others] = readValues(folder, "input");

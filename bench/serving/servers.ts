@@ -22,7 +22,11 @@ export async function timeHealthCheck({ url }: Server): Promise<number> {
   return response.ok ? performance.now() - start : Infinity;
 }
 
-async function start(script: string, args: readonly string[], host = process.execPath): Promise<Server> {
+async function start(
+  script: string,
+  args: readonly string[],
+  host = process.execPath,
+): Promise<Server> {
   const env = { ...CHILD_ENVIRONMENT, SARDONYX_TOKEN: undefined };
   const child = Bun.spawn([host, script, ...args], { env, stderr: "inherit" });
   process.on("exit", () => child.kill("SIGKILL"));

@@ -18,10 +18,17 @@ const TARGET_CONNECTIONS = 16;
 const NAMES = ["Sardonyx", "Sardonyx, `--batch`", "onnxruntime-node"];
 const PEER = 2;
 
-async function loadFor(seconds: number, { url }: Server, { samples }: Trial, connections: number): Promise<Tally> {
+async function loadFor(
+  seconds: number,
+  { url }: Server,
+  { samples }: Trial,
+  connections: number,
+): Promise<Tally> {
   const tally = await applyLoad(url, samples, connections, Bun.sleep(seconds * 1000));
   const failures = tally.faults.length + tally.refused;
-  if (failures > 0) throw new Error(`${failures} requests to ${url} failed: ${tally.faults[0] ?? "status 503"}`);
+  if (failures > 0) {
+    throw new Error(`${failures} requests to ${url} failed: ${tally.faults[0] ?? "status 503"}`);
+  }
   return tally;
 }
 
@@ -31,8 +38,9 @@ async function measure(servers: readonly Server[], trial: Trial, connections: nu
   console.error(`Connections: ${connections}...`);
   const tallies = servers.map((): Tally[] => []);
   for (let round = 0; round < rounds; round++) {
-    for (const [index, server] of servers.entries())
+    for (const [index, server] of servers.entries()) {
       tallies[index].push(await loadFor(seconds, server, trial, connections));
+    }
   }
   const rates = tallies.map((own) => own.map(({ right, seconds }) => right / seconds));
   return tallies.map((own, index) => {
@@ -52,13 +60,24 @@ export async function measureThroughput(trial: Trial): Promise<Report> {
   ];
   for (const server of servers) await loadFor(quick ? 1 : 3, server, trial, TARGET_CONNECTIONS);
   const measurements = [];
-  for (const connections of CONNECTIONS) measurements.push(...(await measure(servers, trial, connections)));
+  for (const connections of CONNECTIONS) {
+    measurements.push(...(await measure(servers, trial, connections)));
+  }
   await Promise.all(servers.map((server) => server.stop()));
 
   const rows = measurements.map(({ connections, server, rate, p50, p99, ratio }) => {
-    return [`${connections}`, server, figure(rate), milliseconds(p50), milliseconds(p99), times(ratio)];
+    return [
+      `${connections}`,
+      server,
+      figure(rate),
+      milliseconds(p50),
+      milliseconds(p99),
+      times(ratio),
+    ];
   });
-  const [plain, batched] = measurements.filter(({ connections }) => connections === TARGET_CONNECTIONS);
+  const [plain, batched] = measurements.filter(
+    ({ connections }) => connections === TARGET_CONNECTIONS,
+  );
   const target = `ahead of onnxruntime-node at ${TARGET_CONNECTIONS} connections`;
   const describe = () => `${times(plain.ratio)}, and ${times(batched.ratio)} with batching`;
   return {

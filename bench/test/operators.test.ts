@@ -7,7 +7,9 @@ const WITHOUT_ARITHMETIC = /Sequence|^Optional|^(If|Loop|Scan|Shape|Size)$/;
 test("the sweep has a row for each of ONNX's numeric operators", () => {
   const swept = new Set(ROWS.map(({ operator }) => operator));
   const standard = Object.values(operators).filter(({ inputs, domain }) => inputs && !domain);
-  const missing = standard.map(({ name }) => name).filter((name) => !swept.has(name) && !WITHOUT_ARITHMETIC.test(name));
+  const missing = standard
+    .map(({ name }) => name)
+    .filter((name) => !swept.has(name) && !WITHOUT_ARITHMETIC.test(name));
   expect(standard.length).toBeGreaterThan(150);
   expect(missing).toEqual([]);
 });

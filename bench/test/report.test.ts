@@ -18,7 +18,8 @@ test("a table aligns names on the left and figures on the right", () => {
 });
 
 test("writing replaces only the marked part of a page", () => {
-  const page = (second) => `<!-- a -->\none\n<!-- end -->\nprose\n<!-- b -->\n${second}\n<!-- end -->\n`;
+  const page = (second) =>
+    `<!-- a -->\none\n<!-- end -->\nprose\n<!-- b -->\n${second}\n<!-- end -->\n`;
   expect(replaceMarked(page("old"), "b", "new $&")).toBe(page("new $&"));
   expect(replaceMarked(page("old"), "c", "new")).toBeUndefined();
 });
@@ -29,5 +30,10 @@ test("a mark that lost its end does not swallow the next section", () => {
 
 test("a failed measurement never meets a target", () => {
   const outcomeOf = (value) => judge("small", value, (size) => !(size > 1), String).outcome;
-  expect([0, 2, Number.NaN, undefined].map(outcomeOf)).toEqual(["met", "missed", "not measured", "not measured"]);
+  expect([0, 2, Number.NaN, undefined].map(outcomeOf)).toEqual([
+    "met",
+    "missed",
+    "not measured",
+    "not measured",
+  ]);
 });

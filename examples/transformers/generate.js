@@ -1,5 +1,6 @@
-// Asks a language model a question, on a folder from onnxruntime-genai's model builder: `bun generate.js FOLDER`.
-// The folder also needs the model's config.json and generation_config.json.
+// Asks a language model a question, on a folder from onnxruntime-genai's model builder:
+// `bun generate.js FOLDER`. The folder also needs the model's config.json and
+// generation_config.json.
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { pipeline, TextStreamer } from "@huggingface/transformers";
@@ -13,4 +14,7 @@ const generate = await pipeline("text-generation", folder, {
 generate.tokenizer.chat_template ??= readFileSync(`${folder}/chat_template.jinja`, "utf8");
 
 const streamer = new TextStreamer(generate.tokenizer, { skip_prompt: true });
-await generate([{ role: "user", content: "What is the capital of France?" }], { max_new_tokens: 32, streamer });
+await generate([{ role: "user", content: "What is the capital of France?" }], {
+  max_new_tokens: 32,
+  streamer,
+});

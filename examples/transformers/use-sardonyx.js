@@ -1,4 +1,5 @@
-// Bun loads this first (see bunfig.toml), and then gives Sardonyx to whatever asks for onnxruntime-node.
+// Bun loads this first (see bunfig.toml), and then gives Sardonyx to whatever asks for
+// onnxruntime-node.
 import * as ort from "sardonyx/ort";
 
 Bun.plugin({

@@ -1,8 +1,15 @@
 import { library } from "../../tsup.base.ts";
 
-const ENTRIES = ["index", "image", "ort", "onnxjs", "cli", "start", "webgl-on-demand", "webgpu-on-demand"].map(
-  (name) => `src/${name}.ts`,
-);
+const ENTRIES = [
+  "index",
+  "image",
+  "ort",
+  "onnxjs",
+  "cli",
+  "start",
+  "webgl-on-demand",
+  "webgpu-on-demand",
+].map((name) => `src/${name}.ts`);
 
 export default [
   // The two builds run at once, so neither may clean away the other's file.

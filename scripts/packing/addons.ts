@@ -1,4 +1,5 @@
-// The addons that go into the packages: every platform's where zig can be had, and otherwise this machine's.
+// The addons that go into the packages: every platform's where zig can be had, and otherwise this
+// machine's.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { $ } from "bun";
@@ -21,7 +22,9 @@ async function findZig(): Promise<string | null> {
   const python = Bun.which("python3") ?? Bun.which("python");
   if (search() || !python) return search();
   console.error(`Downloading zig ${ZIG_VERSION} with pip, into ${folder}...`);
-  await $`${python} -m pip install --only-binary :all: --target ${folder} ziglang==${ZIG_VERSION}`.quiet().nothrow();
+  await $`${python} -m pip install --only-binary :all: --target ${folder} ziglang==${ZIG_VERSION}`
+    .quiet()
+    .nothrow();
   return search();
 }
 
@@ -34,7 +37,9 @@ export async function buildAddons(): Promise<Addons> {
   if (!zig) {
     const addons = localAddons();
     const outcome = THIS_PLATFORM in addons ? `the addon for ${THIS_PLATFORM} alone` : "no addon";
-    console.error(`zig is not on the PATH, and pip could not get it. So the tarballs hold ${outcome}.`);
+    console.error(
+      `zig is not on the PATH, and pip could not get it. So the tarballs hold ${outcome}.`,
+    );
     console.error("Where there is no addon, sessions use wasm.");
     return addons;
   }

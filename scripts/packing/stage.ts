@@ -1,9 +1,18 @@
 // Lays packages out in folders, as their tarballs are to hold them.
 //
-// Our names are not ours on any registry yet, so no manifest may make a package manager look for one. The separate
-// packages name each other as optional peers, which are never fetched. The standalone package names nothing: all that it
-// imports lies in dist/node_modules, where every host looks first and no package manager does.
-import { cpSync, existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+// Our names are not ours on any registry yet, so no manifest may make a package manager look for
+// one. The separate packages name each other as optional peers, which are never fetched. The
+// standalone package names nothing: all that it imports lies in dist/node_modules, where every host
+// looks first and no package manager does.
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { listPackages } from "../packages.ts";
 
@@ -74,7 +83,9 @@ function dependenciesOf(root: string): Map<string, string> {
       if (name.startsWith("@types/")) continue;
       const folder = findInstalled(name, importer);
       if (found.get(name) === folder) continue;
-      if (found.has(name)) throw new Error(`Two versions of ${name} are needed, and one folder holds only one.`);
+      if (found.has(name)) {
+        throw new Error(`Two versions of ${name} are needed, and one folder holds only one.`);
+      }
       found.set(name, folder);
       visit(folder);
     }
@@ -89,14 +100,20 @@ export function gatherDist(dist: string, addons: Addons): void {
   rmSync(dist, { recursive: true, force: true });
   cpSync(join(folder, "dist"), dist, { recursive: true });
   // A "#name" is resolved from the nearest manifest, which must therefore lie beside node_modules.
-  const imports = JSON.parse(JSON.stringify(readManifest(folder).imports).replaceAll('"./dist/', '"./'));
+  const imports = JSON.parse(
+    JSON.stringify(readManifest(folder).imports).replaceAll('"./dist/', '"./'),
+  );
   writeManifest(dist, { type: "module", imports });
   for (const [name, installed] of dependenciesOf(folder)) {
     const destination = join(dist, "node_modules", name);
     mkdirSync(destination, { recursive: true });
     if (OWN_FOLDERS.has(name)) copyOwnPackage(name, destination, addons);
-    else
-      cpSync(installed, destination, { recursive: true, filter: (path) => path !== join(installed, "node_modules") });
+    else {
+      cpSync(installed, destination, {
+        recursive: true,
+        filter: (path) => path !== join(installed, "node_modules"),
+      });
+    }
   }
 }
 

@@ -15,7 +15,8 @@ import { InferenceSession, loadModel, Tensor } from "sardonyx";
 const SCALES = { "int64-to-int32": 1e-6, "float16-to-float32": 4e-3, "float32-to-float16": 2e-2 };
 const RANDOM = /^(Bernoulli|Multinomial|Random)/;
 /** Where a rounded value falls on the other side of a threshold, any output can change. */
-const DISCONTINUOUS = /^(Arg|Cast|Ceil|DynamicQuantize|Equal|Floor|Greater|Less|Mod$|NonMax|Round|TopK)/;
+const DISCONTINUOUS =
+  /^(Arg|Cast|Ceil|DynamicQuantize|Equal|Floor|Greater|Less|Mod$|NonMax|Round|TopK)/;
 
 const flag = { type: "boolean" };
 const options = { runtime: { type: "string" }, strict: flag, verbose: flag };
@@ -28,27 +29,41 @@ function mapTensors(value, change) {
   if (Array.isArray(value)) return value.map((item) => mapTensors(item, change));
   if (value?.dims) return change(value);
   if (value === null || value instanceof Map) return value;
-  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, mapTensors(item, change)]));
+  return Object.fromEntries(
+    Object.entries(value).map(([name, item]) => [name, mapTensors(item, change)]),
+  );
 }
 
 async function run(path, feeds) {
-  const settings = peer ? { intraOpNumThreads: 1, logSeverityLevel: 4 } : { backends: ["wasm", "cpu"], threads: 1 };
+  const settings = peer
+    ? { intraOpNumThreads: 1, logSeverityLevel: 4 }
+    : { backends: ["wasm", "cpu"], threads: 1 };
   const session = await (peer ?? { InferenceSession }).InferenceSession.create(path, settings);
   try {
     if (!peer) return await session.run(feeds);
-    const outputs = await session.run(mapTensors(feeds, (x) => new peer.Tensor(x.type, elementsOf(x), x.dims)));
+    const outputs = await session.run(
+      mapTensors(feeds, (x) => new peer.Tensor(x.type, elementsOf(x), x.dims)),
+    );
     return mapTensors(outputs, ({ type, data, dims }) => new Tensor(type, data, dims));
   } finally {
     await session.release();
   }
 }
 
-/** Both models get values that both types can hold, so that only the conversion can make a difference. */
+/**
+ * Both models get values that both types can hold, so that only the conversion can make a
+ * difference.
+ */
 async function runOriginal(folder, convert) {
   const model = await loadModel(join(folder, "model.onnx"));
   const feeds = {};
-  for (const [index, { name, type }] of model.inputs.filter(({ name }) => !model.constants.has(name)).entries()) {
-    const value = decodeValue(readFileSync(join(folder, `test_data_set_0/input_${index}.pb`)), type);
+  for (const [index, { name, type }] of model.inputs
+    .filter(({ name }) => !model.constants.has(name))
+    .entries()) {
+    const value = decodeValue(
+      readFileSync(join(folder, `test_data_set_0/input_${index}.pb`)),
+      type,
+    );
     feeds[name] = mapTensors(value, (x) => cast(convert(x), x.type));
   }
   return { model, feeds, expected: convert(await run(join(folder, "model.onnx"), feeds)) };
@@ -61,7 +76,9 @@ async function judge(folder, conversion) {
   if (original instanceof Error) return ["not run, as the original does not", original.message];
 
   const { model, feeds, expected } = original;
-  const actual = await run(join(folder, `${conversion}.onnx`), convert(feeds)).catch((error) => error);
+  const actual = await run(join(folder, `${conversion}.onnx`), convert(feeds)).catch(
+    (error) => error,
+  );
   if (actual instanceof Error) return ["FAULTY", actual.message];
   const tolerance = { rtol: 0, atol: 0, scale: SCALES[conversion] };
   const mismatch = Object.keys(expected)
@@ -76,7 +93,9 @@ async function judge(folder, conversion) {
 const counts = new Map();
 for (const name of readdirSync(positionals[0]).sort()) {
   const folder = join(positionals[0], name);
-  for (const conversion of CONVERSION_NAMES.filter((conversion) => existsSync(join(folder, `${conversion}.onnx`)))) {
+  for (const conversion of CONVERSION_NAMES.filter((conversion) =>
+    existsSync(join(folder, `${conversion}.onnx`)),
+  )) {
     const [verdict, detail] = await judge(folder, conversion);
     const line = `${conversion}: ${verdict}`;
     counts.set(line, (counts.get(line) ?? 0) + 1);
@@ -85,5 +104,7 @@ for (const name of readdirSync(positionals[0]).sort()) {
     if (fails || (args.verbose && detail)) console.log(`${name}, ${line}: ${detail.slice(0, 200)}`);
   }
 }
-for (const line of [...counts.keys()].sort()) console.log(line.replace(": ", `: ${counts.get(line)} `));
+for (const line of [...counts.keys()].sort()) {
+  console.log(line.replace(": ", `: ${counts.get(line)} `));
+}
 if (counts.size === 0) process.exitCode = 1;

@@ -1,7 +1,9 @@
-// Decodes and encodes the model of every case, and applies each conversion to it, for the two checks beside this file.
+// Decodes and encodes the model of every case, and applies each conversion to it, for the two
+// checks beside this file.
 //
 // usage: bun convert-all.ts OUT FOLDER...
-// Each case gets a folder in OUT with the link "source", "copy.onnx", and "CONVERSION.onnx" for those that changed it.
+// Each case gets a folder in OUT with the link "source", "copy.onnx", and "CONVERSION.onnx" for
+// those that changed it.
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { SardonyxError } from "@sardonyx/core";
@@ -26,7 +28,9 @@ for (const [number, path] of paths.entries()) {
   for (const name of CONVERSION_NAMES) {
     try {
       const bytes = encodeModelProto(convertTypes(proto, name).proto);
-      if (Buffer.compare(bytes, unchanged) !== 0) writeFileSync(join(folder, `${name}.onnx`), bytes);
+      if (Buffer.compare(bytes, unchanged) !== 0) {
+        writeFileSync(join(folder, `${name}.onnx`), bytes);
+      }
     } catch (error) {
       if (!(error instanceof SardonyxError && FAIR_REFUSALS.test(error.message))) {
         throw new Error(`${name} failed on ${path}`, { cause: error });
@@ -35,4 +39,6 @@ for (const [number, path] of paths.entries()) {
     }
   }
 }
-console.log(`${paths.length} models; ${refusals} of ${paths.length * CONVERSION_NAMES.length} conversions refused`);
+console.log(
+  `${paths.length} models; ${refusals} of ${paths.length * CONVERSION_NAMES.length} conversions refused`,
+);

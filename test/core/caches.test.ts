@@ -4,7 +4,16 @@ import { cpuBackend } from "@sardonyx/backend-cpu";
 import { createWasmBackend } from "@sardonyx/backend-wasm";
 import { Tensor } from "@sardonyx/core";
 import { cast } from "@sardonyx/core/plugin";
-import { branches, failureOf, floats, graph, ints, open, scalar, valuesOf } from "../helpers/sessions.ts";
+import {
+  branches,
+  failureOf,
+  floats,
+  graph,
+  ints,
+  open,
+  scalar,
+  valuesOf,
+} from "../helpers/sessions.ts";
 
 const HEADS = 2;
 const SIZE = 3;
@@ -16,11 +25,16 @@ const upTo = (count, first = 1) => Array.from({ length: count }, (_, index) => f
 
 /** A cache with a row for each token, whose elements tell their head apart. */
 function rowsOf(tokens) {
-  const data = upTo(HEADS, 0).flatMap((head) => tokens.flatMap((token) => Array(SIZE).fill(token + 1000 * head)));
+  const data = upTo(HEADS, 0).flatMap((head) =>
+    tokens.flatMap((token) => Array(SIZE).fill(token + 1000 * head)),
+  );
   return floats(data, [1, HEADS, tokens.length, SIZE]);
 }
 
-/** The wasm backend, and what its device has been asked for. It refuses a buffer that has been freed. */
+/**
+ * The wasm backend, and what its device has been asked for. It refuses a buffer that has been
+ * freed.
+ */
 function watchedWasm() {
   const inner = createWasmBackend({ name: "watched-wasm" });
   const log = { plans: 0, resizes: 0, buffers: new Set() };
@@ -39,7 +53,10 @@ function watchedWasm() {
       ...device,
       prepare(segment) {
         const prepared = device.prepare(segment);
-        return { ...prepared, plan: (operandOf) => ++log.plans && watchPlan(prepared.plan(operandOf)) };
+        return {
+          ...prepared,
+          plan: (operandOf) => ++log.plans && watchPlan(prepared.plan(operandOf)),
+        };
       },
       upload: (tensor) => made(device.upload(tensor)),
       resize: (...sizes) => ++log.resizes && made(device.resize(...sizes)),
@@ -67,7 +84,11 @@ const CONCAT = [
   ["newValues = Concat(values, fresh)", { axis: -2 }],
   "mean = ReduceMean(newValues, two)",
 ];
-const CONSTANTS = { mergedShape: ints([0, 0, HEADS * SIZE]), two: ints([2]), one: scalar(1, "int32") };
+const CONSTANTS = {
+  mergedShape: ints([0, 0, HEADS * SIZE]),
+  two: ints([2]),
+  one: scalar(1, "int32"),
+};
 const RESULTS = ["mean", "newKeys", "newValues"];
 const INPUTS = [
   ...[...STATE, "fresh"].map((name) => `${name}: ${ROWS}`),
@@ -84,9 +105,14 @@ function decoder(nodes) {
 
 /** As in Optimum's merged decoders. */
 function inBranch(nodes) {
-  const renamed = JSON.parse(JSON.stringify(nodes).replaceAll(/mean|newKeys|newValues/g, "$&Within"));
+  const renamed = JSON.parse(
+    JSON.stringify(nodes).replaceAll(/mean|newKeys|newValues/g, "$&Within"),
+  );
   const body = { nodes: renamed, outputs: RESULTS.map((name) => `${name}Within`) };
-  return ["isAny = GreaterOrEqual(total, one)", [`${RESULTS.join(", ")} = If(isAny)`, branches(body, body)]];
+  return [
+    "isAny = GreaterOrEqual(total, one)",
+    [`${RESULTS.join(", ")} = If(isAny)`, branches(body, body)],
+  ];
 }
 
 const EMPTY = { newKeys: rowsOf([]), newValues: rowsOf([]) };
@@ -94,11 +120,19 @@ const EMPTY = { newKeys: rowsOf([]), newValues: rowsOf([]) };
 function feedsAfter({ newKeys, newValues }, tokens, index = 0) {
   const total = newKeys.dims[2] + tokens.length;
   const lengths = { lasts: new Tensor("int32", [total - 1]), total: scalar(total, "int32") };
-  return { keys: newKeys, values: newValues, fresh: rowsOf(tokens), index: ints([index]), ...lengths };
+  return {
+    keys: newKeys,
+    values: newValues,
+    fresh: rowsOf(tokens),
+    index: ints([index]),
+    ...lengths,
+  };
 }
 
 async function expectTokens({ mean, newKeys, newValues }, tokens) {
-  for (const cache of [newKeys, newValues]) expect((await cache.download?.()) ?? cache).toEqual(rowsOf(tokens));
+  for (const cache of [newKeys, newValues]) {
+    expect((await cache.download?.()) ?? cache).toEqual(rowsOf(tokens));
+  }
   const sum = tokens.reduce((total, token) => total + token, 0);
   expect(mean.data.at(-1)).toBeCloseTo(sum / tokens.length + 1000 * (HEADS - 1), 2);
 }
@@ -147,7 +181,9 @@ describe.each([
 
   test("is whole after a failed run and a cancelled one", async () => {
     const { session, step, prompt } = await started(nodes);
-    expect(await failureOf(session.run(feedsAfter(prompt, upTo(70), 9), KEEP))).toMatch(/^INVALID_FEED/);
+    expect(await failureOf(session.run(feedsAfter(prompt, upTo(70), 9), KEEP))).toMatch(
+      /^INVALID_FEED/,
+    );
     const next = await step(prompt, 4);
     const controller = new AbortController();
     const cancelled = session.run(feedsAfter(next, [8]), { ...KEEP, signal: controller.signal });
@@ -159,7 +195,11 @@ describe.each([
 
   test("is a feed of another session, and gives plain tensors without keep", async () => {
     const { session, prompt } = await started(nodes);
-    for (const each of [await open(decoder(nodes), [cpuBackend]), (await started(nodes)).session, session]) {
+    for (const each of [
+      await open(decoder(nodes), [cpuBackend]),
+      (await started(nodes)).session,
+      session,
+    ]) {
       await expectTokens(await each.run(feedsAfter(prompt, [4])), upTo(4));
     }
   });
@@ -196,39 +236,59 @@ describe.each([
 test.each([
   ["GroupQueryAttention", GROUPED],
   ["Concat", CONCAT],
-])("a Loop grows the cache of %s in place, and leaves its first version as it was", async (_, nodes) => {
-  const { prompt } = await started(nodes);
-  const body = graph({
-    inputs: ["turn: int64[]", "goes: bool[]", `keys: ${ROWS}`, `values: ${ROWS}`, "lasts: int32[1]"],
-    nodes: ["next = Add(lasts, one)", "total = Squeeze(next)", ...nodes, "goesOn = Identity(goes)"],
-    outputs: ["goesOn", "newKeys", "newValues", "next", "mean"],
-  });
-  const { log, backend } = watchedWasm();
-  const looping = {
-    inputs: [...["k", "v", "fresh"].map((name) => `${name}: ${ROWS}`), "first: int32[1]", "turns: int64[]"],
-    constants: { ...CONSTANTS, yes: scalar(1, "bool") },
-    nodes: [["lastKeys, lastValues, end, means = Loop(turns, yes, k, v, first)", { body }]],
-    outputs: ["lastKeys", "lastValues", "means"],
-  };
-  const session = await open(looping, [backend]);
-  const run = async ({ newKeys: k, newValues: v }, token, turns) => {
-    const feeds = {
-      k,
-      v,
-      fresh: rowsOf([token]),
-      first: new Tensor("int32", [k.dims[2]]),
-      turns: scalar(turns, "int64"),
+])(
+  "a Loop grows the cache of %s in place, and leaves its first version as it was",
+  async (_, nodes) => {
+    const { prompt } = await started(nodes);
+    const body = graph({
+      inputs: [
+        "turn: int64[]",
+        "goes: bool[]",
+        `keys: ${ROWS}`,
+        `values: ${ROWS}`,
+        "lasts: int32[1]",
+      ],
+      nodes: [
+        "next = Add(lasts, one)",
+        "total = Squeeze(next)",
+        ...nodes,
+        "goesOn = Identity(goes)",
+      ],
+      outputs: ["goesOn", "newKeys", "newValues", "next", "mean"],
+    });
+    const { log, backend } = watchedWasm();
+    const looping = {
+      inputs: [
+        ...["k", "v", "fresh"].map((name) => `${name}: ${ROWS}`),
+        "first: int32[1]",
+        "turns: int64[]",
+      ],
+      constants: { ...CONSTANTS, yes: scalar(1, "bool") },
+      nodes: [["lastKeys, lastValues, end, means = Loop(turns, yes, k, v, first)", { body }]],
+      outputs: ["lastKeys", "lastValues", "means"],
     };
-    const { lastKeys, lastValues, means } = await session.run(feeds, { keep: ["lastKeys", "lastValues"] });
-    return { mean: means, newKeys: lastKeys, newValues: lastValues };
-  };
-  const first = await run(prompt, 7, 70);
-  expect(log.resizes).toBeLessThanOrEqual(2 * STATE.length);
-  const tokens = [1, 2, 3, ...Array(70).fill(7)];
-  await expectTokens(await run(first, 8, 2), [...tokens, 8, 8]);
-  await expectTokens(await run(first, 9, 2), [...tokens, 9, 9]);
-  await expectTokens(first, tokens);
-});
+    const session = await open(looping, [backend]);
+    const run = async ({ newKeys: k, newValues: v }, token, turns) => {
+      const feeds = {
+        k,
+        v,
+        fresh: rowsOf([token]),
+        first: new Tensor("int32", [k.dims[2]]),
+        turns: scalar(turns, "int64"),
+      };
+      const { lastKeys, lastValues, means } = await session.run(feeds, {
+        keep: ["lastKeys", "lastValues"],
+      });
+      return { mean: means, newKeys: lastKeys, newValues: lastValues };
+    };
+    const first = await run(prompt, 7, 70);
+    expect(log.resizes).toBeLessThanOrEqual(2 * STATE.length);
+    const tokens = [1, 2, 3, ...Array(70).fill(7)];
+    await expectTokens(await run(first, 8, 2), [...tokens, 8, 8]);
+    await expectTokens(await run(first, 9, 2), [...tokens, 9, 9]);
+    await expectTokens(first, tokens);
+  },
+);
 
 test("with GroupQueryAttention, one plan serves every token of a capacity", async () => {
   const { log, step, prompt } = await started(GROUPED);
@@ -247,8 +307,9 @@ test.each([
   const session = await open({ ...decoder(nodes), inputs }, [backend]);
   const halves = (tokens) => cast(rowsOf(tokens), "float16");
   let state = { newKeys: halves([]), newValues: halves([]) };
-  for (const token of upTo(20))
+  for (const token of upTo(20)) {
     state = await session.run({ ...feedsAfter(state, [token]), fresh: halves([token]) }, KEEP);
+  }
   expect(log.resizes).toBe(STATE.length);
   expect(await state.newValues.download()).toEqual(halves(upTo(20)));
 });
@@ -256,7 +317,11 @@ test.each([
 test("a cache that one node leaves as it is survives another that outgrows its buffer", async () => {
   const parts = {
     inputs: ["a", "b", "few", "many"].map((name) => `${name}: ${ROWS}`),
-    nodes: [["short = Concat(a, few)", { axis: 2 }], ["long = Concat(b, many)", { axis: 2 }], "negated = Neg(short)"],
+    nodes: [
+      ["short = Concat(a, few)", { axis: 2 }],
+      ["long = Concat(b, many)", { axis: 2 }],
+      "negated = Neg(short)",
+    ],
     outputs: ["short", "long", "negated"],
   };
   const session = await open(parts, [watchedWasm().backend]);
@@ -271,7 +336,11 @@ test("a cache that one node leaves as it is survives another that outgrows its b
 test("the lengths may come from a sequence", async () => {
   const nodes = ["all = SequenceConstruct(given)", "lasts = SequenceAt(all, zero)", ...GROUPED];
   const inputs = INPUTS.map((input) => input.replace("lasts", "given"));
-  const parts = { ...decoder(nodes), inputs, constants: { ...CONSTANTS, zero: scalar(0, "int64") } };
+  const parts = {
+    ...decoder(nodes),
+    inputs,
+    constants: { ...CONSTANTS, zero: scalar(0, "int64") },
+  };
   const session = await open(parts, [watchedWasm().backend, cpuBackend]);
   const { lasts: given, ...feeds } = feedsAfter(EMPTY, [1, 2]);
   await expectTokens(await session.run({ ...feeds, given }), [1, 2]);
@@ -280,8 +349,14 @@ test("the lengths may come from a sequence", async () => {
 test("float32 attention does not round fresh rows because the model cast its past from float16", async () => {
   const casts = STATE.map((name) => [`${name} = Cast(${name}16)`, { to: "float32" }]);
   const inputs = INPUTS.map((input) => input.replace(/^(keys|values): float32/, "$116: float16"));
-  const session = await open({ ...decoder([...casts, ...GROUPED]), inputs }, [watchedWasm().backend]);
+  const session = await open({ ...decoder([...casts, ...GROUPED]), inputs }, [
+    watchedWasm().backend,
+  ]);
   const { keys, values, ...feeds } = feedsAfter(EMPTY, [1.0001]);
-  const outputs = await session.run({ ...feeds, keys16: cast(keys, "float16"), values16: cast(values, "float16") });
+  const outputs = await session.run({
+    ...feeds,
+    keys16: cast(keys, "float16"),
+    values16: cast(values, "float16"),
+  });
   await expectTokens(outputs, [1.0001]);
 });

@@ -32,7 +32,12 @@ function onWasmAlone(node) {
 }
 
 test("an operator that expands needs no cpu backend", async () => {
-  const node = { operator: "FusedMatMul", domain: "com.microsoft", inputs: ["x", "x"], attributes: { transB: 1 } };
+  const node = {
+    operator: "FusedMatMul",
+    domain: "com.microsoft",
+    inputs: ["x", "x"],
+    attributes: { transB: 1 },
+  };
   expect((await onWasmAlone(node)).trim()).toBe("5");
 });
 
@@ -47,6 +52,11 @@ test.each([
   ["com.microsoft", "BeamSearch", "optimum-cli export onnx"],
 ])("the refusal of %s.%s says how to export the model again", async (domain, operator, advice) => {
   const nodes = [{ operator, domain, inputs: ["x"], outputs: ["y"] }];
-  const model = { inputs: [{ name: "x", type: "float32" }], outputs: [{ name: "y" }], constants: new Map(), nodes };
+  const model = {
+    inputs: [{ name: "x", type: "float32" }],
+    outputs: [{ name: "y" }],
+    constants: new Map(),
+    nodes,
+  };
   expect(await failureOf(InferenceSession.create(model))).toContain(advice);
 });

@@ -9,11 +9,13 @@ function wrongBackend(isWrong, lacks = []) {
   return {
     name: "wrong",
     priority: -1,
-    supports: (node) => (lacks.includes(node.operator.name) ? "it has no kernel" : cpuBackend.supports(node)),
+    supports: (node) =>
+      lacks.includes(node.operator.name) ? "it has no kernel" : cpuBackend.supports(node),
     start(options) {
       const device = cpuBackend.start(options);
       function prepare(segment) {
-        const spoil = (node) => (isWrong(node, segment) ? { ...node, operator: operators.Abs } : node);
+        const spoil = (node) =>
+          isWrong(node, segment) ? { ...node, operator: operators.Abs } : node;
         return device.prepare({ ...segment, nodes: segment.nodes.map(spoil) });
       }
       return { ...device, prepare };
@@ -22,15 +24,25 @@ function wrongBackend(isWrong, lacks = []) {
 }
 
 const is = (name) => (node) => node.operator.name === name;
-const isFusedRelu = (node, segment) => is("Relu")(node) && segment.soleReader(node.inputs[0]) === node;
+const isFusedRelu = (node, segment) =>
+  is("Relu")(node) && segment.soleReader(node.inputs[0]) === node;
 
 const x = floats([1, -2, 3, -4, 5, 6], [2, 3]);
-const CHAIN = ["a = Add(x, x)", "b = Neg(a)", "c = Relu(b)", "d = Sub(c, x)", "e = Floor(d)", "y = Mul(e, a)"];
+const CHAIN = [
+  "a = Add(x, x)",
+  "b = Neg(a)",
+  "c = Relu(b)",
+  "d = Sub(c, x)",
+  "e = Floor(d)",
+  "y = Mul(e, a)",
+];
 
 function diff(nodes, backend, options = {}) {
   const model = graph({ inputs: ["x: float32[2, 3]", "go: bool[]"], nodes });
   const feeds = { x, go: scalar(1, "bool") };
-  return withBackends([backend], () => diffBackends(model, feeds, { backends: ["wrong"], ...options }));
+  return withBackends([backend], () =>
+    diffBackends(model, feeds, { backends: ["wrong"], ...options }),
+  );
 }
 
 test("backends that agree have no difference, and the reference runs what the other lacks", async () => {
@@ -56,7 +68,9 @@ test("it finds a fault that never reaches an output", async () => {
 });
 
 test("it passes over a node that nothing needs", async () => {
-  expect((await diff(["a = Neg(x)", "y = Mul(x, x)"], wrongBackend(is("Neg")))).difference).toBeUndefined();
+  expect(
+    (await diff(["a = Neg(x)", "y = Mul(x, x)"], wrongBackend(is("Neg")))).difference,
+  ).toBeUndefined();
 });
 
 test.each([
@@ -74,11 +88,15 @@ test("a fault in a branch is that of its If, and one in what a branch reads is i
 });
 
 test("the tolerance can be set", async () => {
-  expect((await diff(["y = Relu(x)"], wrongBackend(is("Relu")), { atol: 4 })).difference).toBeUndefined();
+  expect(
+    (await diff(["y = Relu(x)"], wrongBackend(is("Relu")), { atol: 4 })).difference,
+  ).toBeUndefined();
 });
 
 test("a bad model or reference is refused", async () => {
   const backend = wrongBackend(() => false);
   expect(await failureOf(diff(["y = Neg(ghost)"], backend))).toStartWith("INVALID_MODEL");
-  expect(await failureOf(diff(CHAIN, backend, { reference: "cpu" }))).toMatch(/^INVALID_ARGUMENT: .*"reference"/);
+  expect(await failureOf(diff(CHAIN, backend, { reference: "cpu" }))).toMatch(
+    /^INVALID_ARGUMENT: .*"reference"/,
+  );
 });

@@ -29,11 +29,19 @@ test.each([
   ["a mistyped feed", { a, b: ints([1, 2], [1, 2]) }, mustBe("int64[1, 2]")],
   ["a feed of another rank", { a, b: floats([1, 2]) }, mustBe("float32[2]")],
   ["a feed of another size", { a, b: noise([1, 3]) }, mustBe("float32[1, 3]")],
-  ["a typed array as a feed", { a, b: b.data }, `${mustBe("a Float32Array")} Pass new Tensor("float32", data, dims).`],
+  [
+    "a typed array as a feed",
+    { a, b: b.data },
+    `${mustBe("a Float32Array")} Pass new Tensor("float32", data, dims).`,
+  ],
   ["an array as a feed", { a, b: [1, 2] }, mustBe("an Array")],
   ["null as a feed", { a, b: null }, mustBe("null")],
   ["a promise as a feed", { a, b: Promise.resolve(b) }, mustBe("a Promise")],
-  ["a feed with too little data", { a, b: { ...b, dims: [4, 2] } }, 'Input "b" is not a valid tensor'],
+  [
+    "a feed with too little data",
+    { a, b: { ...b, dims: [4, 2] } },
+    'Input "b" is not a valid tensor',
+  ],
   [
     "a feed whose data has another type",
     { a, b: { ...b, data: new Int32Array(2) } },
@@ -62,7 +70,9 @@ test.each([
 
 test("a feed is read by type, data and dims, whichever library made it", async () => {
   const data = Float32Array.of(0, 10, 20, 0).subarray(1, 3);
-  expect(await (await open(ADD)).run({ a, b: { type: "float32", data, dims: [1, 2] } })).toEqual(SUM);
+  expect(await (await open(ADD)).run({ a, b: { type: "float32", data, dims: [1, 2] } })).toEqual(
+    SUM,
+  );
 });
 
 test("inputs and outputs may have the names of properties", async () => {
@@ -75,7 +85,11 @@ test("inputs and outputs may have the names of properties", async () => {
 });
 
 test("a sequence is an array, a map is a Map, and an empty optional is null", async () => {
-  const inputs = ["list: sequence<float32>", "table: map<int64,float32>", "maybe: optional<float32>"];
+  const inputs = [
+    "list: sequence<float32>",
+    "table: map<int64,float32>",
+    "maybe: optional<float32>",
+  ];
   const session = await open({ inputs, outputs: ["list", "table", "maybe"] });
   const feeds = { list: [a, b], table: new Map([[1, 0.5]]) };
   const outputs = await session.run(feeds);
@@ -84,11 +98,17 @@ test("a sequence is an array, a map is a Map, and an empty optional is null", as
   expect((await session.run({ ...feeds, maybe: a })).maybe).toEqual(a);
 
   const refusalOf = (changes) => failureOf(session.run({ ...feeds, ...changes }));
-  expect(await refusalOf({ list: a })).toContain('"list" is a sequence<float32>, so it must be an array');
-  expect(await refusalOf({ list: [ints([1])] })).toContain('"list" must be sequence<float32>, but is int64[1]');
+  expect(await refusalOf({ list: a })).toContain(
+    '"list" is a sequence<float32>, so it must be an array',
+  );
+  expect(await refusalOf({ list: [ints([1])] })).toContain(
+    '"list" must be sequence<float32>, but is int64[1]',
+  );
   expect(await refusalOf({ table: { 1: 2 } })).toContain("so it must be a Map");
   expect(await refusalOf({ table: new Map([["one", 1]]) })).toContain("but holds a string");
-  expect(await refusalOf({ maybe: new Tensor(["text"]) })).toContain('"maybe" must be optional<float32>');
+  expect(await refusalOf({ maybe: new Tensor(["text"]) })).toContain(
+    '"maybe" must be optional<float32>',
+  );
 });
 
 describe("an initializer that is listed as an input", () => {
@@ -111,8 +131,12 @@ describe("an initializer that is listed as an input", () => {
       expect(session.inputs.map(({ name }) => name)).toEqual(["x"]);
       expect(operatorsOf(session)).not.toContain("Abs");
       expect((await session.run({ x })).y).toEqual(floats([102, 104]));
-      expect(await failureOf(session.run({ x, hidden: x }))).toContain('There is no input "hidden"');
-      expect(await failureOf(session.run({ x, shift: x }))).toContain('Input "shift" must be float32[1]');
+      expect(await failureOf(session.run({ x, hidden: x }))).toContain(
+        'There is no input "hidden"',
+      );
+      expect(await failureOf(session.run({ x, shift: x }))).toContain(
+        'Input "shift" must be float32[1]',
+      );
     }));
 
   test("can be fed, which prepares the session again, once, and keeps the default", () =>

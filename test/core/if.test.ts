@@ -22,16 +22,21 @@ test.each([
   [false, "Add", [2, -4]],
 ])("a constant condition of %p leaves only its branch", async (value, operator, expected) => {
   const constants = { flag: scalar(value, "bool") };
-  const session = await open({ inputs: ["x: float32"], constants, nodes: [["y = If(flag)", NEGATE_OR_DOUBLE]] });
+  const session = await open({
+    inputs: ["x: float32"],
+    constants,
+    nodes: [["y = If(flag)", NEGATE_OR_DOUBLE]],
+  });
   expect(operatorsOf(session)).toEqual([operator]);
   expect((await session.run({ x })).y).toEqual(floats(expected));
 });
 
 test("a fed condition is run by core, and a branch is prepared when it is first taken", async () => {
   const remote = createRemoteBackend();
-  const session = await open({ inputs: ["x: float32", "flag: bool"], nodes: [["y = If(flag)", NEGATE_OR_DOUBLE]] }, [
-    remote,
-  ]);
+  const session = await open(
+    { inputs: ["x: float32", "flag: bool"], nodes: [["y = If(flag)", NEGATE_OR_DOUBLE]] },
+    [remote],
+  );
   expect(placementOf(session)).toEqual(["If core", "Neg remote", "Add remote"]);
   expect((await session.run({ x, flag: yes })).y).toEqual(floats([-1, 2]));
   expect(remote.log.segments).toEqual([["Neg"]]);
@@ -39,9 +44,9 @@ test("a fed condition is run by core, and a branch is prepared when it is first 
   expect((await session.run({ x, flag: yes })).y).toEqual(floats([-1, 2]));
   expect(remote.log).toMatchObject({ segments: [["Neg"], ["Add"]], planned: 2 });
   expect(await failureOf(session.run({ x, flag: ints([1]) }))).toStartWith("INVALID_FEED");
-  expect(await failureOf(session.run({ x, flag: { type: "bool", data: [1, 1], dims: [2] } }))).toStartWith(
-    'INVALID_FEED: If at node "y": the condition must have one element',
-  );
+  expect(
+    await failureOf(session.run({ x, flag: { type: "bool", data: [1, 1], dims: [2] } })),
+  ).toStartWith('INVALID_FEED: If at node "y": the condition must have one element');
 });
 
 test("a condition that shapes decide is inlined, so that the branch joins the segment around it", async () => {
@@ -50,7 +55,10 @@ test("a condition that shapes decide is inlined, so that the branch joins the se
     ...["x = Abs(given)", "size = Size(x)", "flag = Equal(size, two)"],
     ...[["chosen = If(flag)", NEGATE_OR_DOUBLE], "y = Floor(chosen)"],
   ];
-  const session = await open({ inputs: ["given: float32[n]"], constants: { two: ints([2], []) }, nodes }, [remote]);
+  const session = await open(
+    { inputs: ["given: float32[n]"], constants: { two: ints([2], []) }, nodes },
+    [remote],
+  );
   for (const [given, expected] of [
     [
       [1, -2],
@@ -94,7 +102,9 @@ test("branches may give different ranks, and each may be invalid for the shapes 
   ]) {
     const session = await open({ inputs: [`x: float32${declared}`], constants, nodes });
     for (const dims of shapes) {
-      expect((await session.run({ x: noise(dims) })).y).toEqual(ints(dims.filter((size) => size !== 1)));
+      expect((await session.run({ x: noise(dims) })).y).toEqual(
+        ints(dims.filter((size) => size !== 1)),
+      );
     }
   }
 });
@@ -106,7 +116,9 @@ test.each([
   const constants = { triple: floats([1, 2, 3]), outside: ints([3]) };
   const nodes = [["y = If(flag)", branches([node], ["b = Neg(x)"])]];
   const session = await open({ inputs: ["x: float32[2]", "flag: bool[]"], constants, nodes });
-  expect(await failureOf(session.run({ x, flag: yes }))).toStartWith(`INVALID_FEED: ${operator} at node "a"`);
+  expect(await failureOf(session.run({ x, flag: yes }))).toStartWith(
+    `INVALID_FEED: ${operator} at node "a"`,
+  );
   expect((await session.run({ x, flag: no })).y).toEqual(floats([-1, 2]));
 });
 
@@ -125,7 +137,10 @@ test.each(KINDS.flatMap((outer) => KINDS.map((inner) => [inner, outer])))(
   "a %s If within a %s If reads values from every scope around it",
   async (innerKind, outerKind) => {
     const innermost = branches(["a = Add(local, x)"], ["b = Mul(local, ten)"]);
-    const body = branches(["local = Add(negated, ten)", ["c = If(inner)", innermost]], ["d = Abs(negated)"]);
+    const body = branches(
+      ["local = Add(negated, ten)", ["c = If(inner)", innermost]],
+      ["d = Abs(negated)"],
+    );
     for (const [outer, inner, expected] of [
       [true, true, [10, 10]],
       [true, false, [90, 120]],
@@ -140,7 +155,9 @@ test.each(KINDS.flatMap((outer) => KINDS.map((inner) => [inner, outer])))(
       };
       const remote = createRemoteBackend({ lacks: ["Mul"] });
       const session = await open(parts, [remote, cpuBackend]);
-      expect((await session.run(Object.assign({ x }, ...all("feeds")))).y).toEqual(floats(expected));
+      expect((await session.run(Object.assign({ x }, ...all("feeds")))).y).toEqual(
+        floats(expected),
+      );
       expect(remote.log.buffers.size).toBe(0);
     }
   },
@@ -160,7 +177,11 @@ test("a branch may return outer values and constants, and its own names hide out
   const taken = await session.run({ x, flag: yes });
   expect(taken).toEqual({ p: x, q: x, r: floats([5]) });
   expect(new Set([x, taken.p, taken.q].map(({ data }) => data.buffer)).size).toBe(3);
-  expect(await session.run({ x, flag: no })).toEqual({ p: floats([7]), q: floats([-7]), r: floats([-7]) });
+  expect(await session.run({ x, flag: no })).toEqual({
+    p: floats([7]),
+    q: floats([-7]),
+    r: floats([-7]),
+  });
 });
 
 test("a value that a branch reads is not fused away", async () => {

@@ -18,7 +18,11 @@ const COUNTER = {
   outputs: ["next", "picked"],
 };
 const KEEP = { keep: ["next"] };
-const feeds = (state, step = 1, index = 0) => ({ state, step: floats([step]), index: ints([index]) });
+const feeds = (state, step = 1, index = 0) => ({
+  state,
+  step: floats([step]),
+  index: ints([index]),
+});
 
 describe.each(Object.entries(LINEUPS))("on %s", (_, backends) => {
   async function started() {
@@ -39,7 +43,10 @@ describe.each(Object.entries(LINEUPS))("on %s", (_, backends) => {
   test("feeding it never changes it, so a program may branch", async () => {
     const { session, kept } = await started();
     const branches = await Promise.all([5, 7].map((step) => session.run(feeds(kept, step), KEEP)));
-    expect(await Promise.all(branches.map(({ next }) => next.download()))).toEqual([floats([6, 16]), floats([8, 18])]);
+    expect(await Promise.all(branches.map(({ next }) => next.download()))).toEqual([
+      floats([6, 16]),
+      floats([8, 18]),
+    ]);
     expect(await kept.download()).toEqual(floats([1, 11]));
   });
 
@@ -63,18 +70,25 @@ describe.each(Object.entries(LINEUPS))("on %s", (_, backends) => {
     const running = [session.run(feeds(kept)), session.run(feeds(kept))];
     kept.dispose();
     kept.dispose();
-    expect((await Promise.all(running)).map(({ picked }) => picked)).toEqual([floats([2]), floats([2])]);
+    expect((await Promise.all(running)).map(({ picked }) => picked)).toEqual([
+      floats([2]),
+      floats([2]),
+    ]);
     expect(await failureOf(session.run(feeds(kept)))).toBe(
       'INVALID_ARGUMENT: Input "state" is a DeviceTensor that was disposed.',
     );
-    expect(await failureOf(kept.download())).toBe("INVALID_ARGUMENT: The DeviceTensor was disposed.");
+    expect(await failureOf(kept.download())).toBe(
+      "INVALID_ARGUMENT: The DeviceTensor was disposed.",
+    );
   });
 
   test("it ends with its session", async () => {
     const [{ session, kept }, other] = [await started(), await started()];
     await session.release();
     expect(await failureOf(kept.download())).toMatch(/^SESSION_RELEASED/);
-    expect(await failureOf(other.session.run(feeds(kept)))).toMatch(/^SESSION_RELEASED: Input "state"/);
+    expect(await failureOf(other.session.run(feeds(kept)))).toMatch(
+      /^SESSION_RELEASED: Input "state"/,
+    );
     kept.dispose();
   });
 

@@ -21,7 +21,9 @@ test("a session may end at an inner value, and then needs only the inputs of tha
   const session = await open(MODEL, undefined, { outputs: ["hidden"] });
   expect(session.inputs.map(({ name }) => name)).toEqual(["x"]);
   expect(session.outputs).toEqual([{ name: "hidden", type: "float32", dims: ["?"] }]);
-  for (const feeds of [FEEDS, { x: FEEDS.x }]) expect(await session.run(feeds)).toEqual({ hidden: floats([-2]) });
+  for (const feeds of [FEEDS, { x: FEEDS.x }]) {
+    expect(await session.run(feeds)).toEqual({ hidden: floats([-2]) });
+  }
 });
 
 test("a value inside a pattern that would be fused can be asked for", async () => {

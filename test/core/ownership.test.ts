@@ -1,4 +1,5 @@
-// Who owns which memory, on every kind of backend and for every way that a value can take through a run.
+// Who owns which memory, on every kind of backend and for every way that a value can take through a
+// run.
 import { describe, expect, test } from "bun:test";
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import { createWasmBackend } from "@sardonyx/backend-wasm";
@@ -13,7 +14,11 @@ const LINEUPS = {
 
 const constants = { zero: floats([0, 0]), flat: ints([-1]) };
 const inputs = ["x: float32[n]", "flag: bool[]", "target: int64[1]"];
-const feedsOf = (...values) => ({ x: floats(values), flag: scalar(true, "bool"), target: ints([-1]) });
+const feedsOf = (...values) => ({
+  x: floats(values),
+  flag: scalar(true, "bool"),
+  target: ints([-1]),
+});
 
 /** Each computes y = x, for positive x. */
 const ROUTES = {
@@ -26,22 +31,32 @@ const ROUTES = {
 };
 
 describe.each(Object.entries(LINEUPS))("on %s", (_, backends) => {
-  test.each(Object.entries(ROUTES))("feeds can be refilled as soon as run is called, with %s", async (_, nodes) => {
-    const session = await open({ inputs, constants, nodes }, backends());
-    const feeds = feedsOf(0, 0);
-    const runs = [1, 2, 3].map((value) => {
-      feeds.x.data.fill(value);
-      return session.run(feeds);
-    });
-    feeds.x.data.fill(-9);
-    feeds.flag.data.fill(0);
-    feeds.target.data.fill(7n);
-    expect(await Promise.all(runs)).toEqual([1, 2, 3].map((value) => ({ y: floats([value, value]) })));
-  });
+  test.each(Object.entries(ROUTES))(
+    "feeds can be refilled as soon as run is called, with %s",
+    async (_, nodes) => {
+      const session = await open({ inputs, constants, nodes }, backends());
+      const feeds = feedsOf(0, 0);
+      const runs = [1, 2, 3].map((value) => {
+        feeds.x.data.fill(value);
+        return session.run(feeds);
+      });
+      feeds.x.data.fill(-9);
+      feeds.flag.data.fill(0);
+      feeds.target.data.fill(7n);
+      expect(await Promise.all(runs)).toEqual(
+        [1, 2, 3].map((value) => ({ y: floats([value, value]) })),
+      );
+    },
+  );
 
   test("outputs share no memory with feeds, constants, plans or each other, and never change", async () => {
     const nodes = [
-      ...["a = Neg(x)", "same = Identity(a)", "view = Reshape(a, flat)", "fedView = Reshape(x, flat)"],
+      ...[
+        "a = Neg(x)",
+        "same = Identity(a)",
+        "view = Reshape(a, flat)",
+        "fedView = Reshape(x, flat)",
+      ],
       ...["folded = Reshape(zero, flat)", "shape = Shape(x)", "sum = Add(x, zero)"],
     ];
     const outputs = ["x", "zero", "a", "same", "view", "fedView", "folded", "shape", "sum"];

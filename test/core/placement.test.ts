@@ -48,7 +48,8 @@ test("each node goes to the first backend that supports it, and explain says why
 });
 
 describe("the choice of backends", () => {
-  const ranked = () => [1001, 1003, 1002].map((priority) => createRemoteBackend({ name: `p${priority}`, priority }));
+  const ranked = () =>
+    [1001, 1003, 1002].map((priority) => createRemoteBackend({ name: `p${priority}`, priority }));
 
   test("follows priority when none are named", async () => {
     expect(placementOf(await create(ranked(), NEGATE))).toEqual(["Neg p1003"]);
@@ -63,9 +64,9 @@ describe("the choice of backends", () => {
 
   test("follows the order of the names, and starts no other", async () => {
     const backends = ranked();
-    expect(placementOf(await create(backends, NEGATE, { backends: ["p1001", "p1003", "p1001"] }))).toEqual([
-      "Neg p1001",
-    ]);
+    expect(
+      placementOf(await create(backends, NEGATE, { backends: ["p1001", "p1003", "p1001"] })),
+    ).toEqual(["Neg p1001"]);
     expect(backends.map(({ log }) => log.devices)).toEqual([1, 1, 0]);
   });
 
@@ -83,7 +84,9 @@ describe("the choice of backends", () => {
   test("skips an unnamed backend that cannot start, and explain says why", async () => {
     const [{ backend, declined }] = (await create([broken(2000), ...ranked()], NEGATE)).explain();
     expect(backend).toBe("p1003");
-    expect(declined).toEqual([{ backend: "broken", reason: "it cannot start: there is no adapter" }]);
+    expect(declined).toEqual([
+      { backend: "broken", reason: "it cannot start: there is no adapter" },
+    ]);
   });
 
   test("fails on a named backend that cannot start, and releases the others", async () => {
@@ -98,14 +101,18 @@ describe("the choice of backends", () => {
     const options = { backends: ["cuda", "broken", "cpu"], optionalBackends: ["cuda", "broken"] };
     const [{ backend, declined }] = (await create([broken(2000)], NEGATE, options)).explain();
     expect(backend).toBe("cpu");
-    expect(declined).toEqual([{ backend: "broken", reason: "it cannot start: there is no adapter" }]);
+    expect(declined).toEqual([
+      { backend: "broken", reason: "it cannot start: there is no adapter" },
+    ]);
     const failure = await failureOf(create([], NEGATE, { ...options, optionalBackends: ["cuda"] }));
     expect(failure).toStartWith('BACKEND_UNAVAILABLE: Backend "broken" cannot start');
   });
 
   test("fails on a name that is not registered", async () => {
     const failure = await failureOf(create([], NEGATE, { backends: ["cuda"] }));
-    expect(failure).toMatch(/^BACKEND_UNAVAILABLE: Backend "cuda" is not registered.*choose from: .*"cpu"/);
+    expect(failure).toMatch(
+      /^BACKEND_UNAVAILABLE: Backend "cuda" is not registered.*choose from: .*"cpu"/,
+    );
   });
 
   test("fails with advice when none is registered", async () => {
@@ -120,14 +127,22 @@ describe("the choice of backends", () => {
 });
 
 describe("an unsupported model", () => {
-  function refusalOf(nodes, outputs = ["y"], others = [createRemoteBackend({ name: "wide", priority: 1000 })]) {
-    const narrow = createRemoteBackend({ name: "narrow", types: ["float32", "int32"], lacks: ["Sqrt"] });
-    return failureOf(create([narrow, ...others], { inputs, nodes, outputs }, { backends: ["narrow"] })).then(
-      (failure) => {
-        expect(narrow.log.devices).toBe(0);
-        return failure.split("\n");
-      },
-    );
+  function refusalOf(
+    nodes,
+    outputs = ["y"],
+    others = [createRemoteBackend({ name: "wide", priority: 1000 })],
+  ) {
+    const narrow = createRemoteBackend({
+      name: "narrow",
+      types: ["float32", "int32"],
+      lacks: ["Sqrt"],
+    });
+    return failureOf(
+      create([narrow, ...others], { inputs, nodes, outputs }, { backends: ["narrow"] }),
+    ).then((failure) => {
+      expect(narrow.log.devices).toBe(0);
+      return failure.split("\n");
+    });
   }
 
   test("lists all its nodes at once, with the types that are supported and the backends that have them", async () => {
@@ -136,7 +151,9 @@ describe("an unsupported model", () => {
       'UNSUPPORTED_MODEL: Model needs 2 operators that backend "narrow" lacks:',
       '  Sqrt at node "a" and 1 more: narrow has no kernel for it.',
       '  ArgMax at node "top": input "data" is int64[?, 77]; narrow has float32, int32.',
-      expect.stringMatching(/^Backends "wide" and .*"cpu".* support them: pass backends: \["narrow", "wide"\]\.$/),
+      expect.stringMatching(
+        /^Backends "wide" and .*"cpu".* support them: pass backends: \["narrow", "wide"\]\.$/,
+      ),
     ]);
   });
 
@@ -145,7 +162,9 @@ describe("an unsupported model", () => {
     expect((await refusalOf(nodes, ["y", "root"])).slice(1)).toEqual([
       '  acme.Warp at node "a": no registered backend knows this operator.',
       '  Melt at node "y": no registered backend knows this operator.',
-      expect.stringMatching(/^ {2}Sqrt at node "root": narrow has no kernel for it\. Backends "wide" .* support it\.$/),
+      expect.stringMatching(
+        /^ {2}Sqrt at node "root": narrow has no kernel for it\. Backends "wide" .* support it\.$/,
+      ),
       "An operator of your own can be added with registerOperator.",
     ]);
   });
@@ -157,7 +176,11 @@ describe("an unsupported model", () => {
 
   test("names a backend that has an operator only through its expansion", async () => {
     const wide = createRemoteBackend({ name: "wide", priority: 1000, lacks: ["Swish"] });
-    const lines = await refusalOf([["a = Cast(x)", { to: "float64" }], "y = Swish(a)"], ["y"], [wide]);
+    const lines = await refusalOf(
+      [["a = Cast(x)", { to: "float64" }], "y = Swish(a)"],
+      ["y"],
+      [wide],
+    );
     expect(lines.at(-1)).toEndWith('pass backends: ["narrow", "wide"].');
   });
 
@@ -171,25 +194,44 @@ describe("an unsupported model", () => {
 
 describe("segments", () => {
   test("two independent chains on two backends are two segments", async () => {
-    const [first, second] = [createRemoteBackend({ name: "first", lacks: ["Abs"] }), createRemoteBackend()];
-    const nodes = [0, 1, 2, 3].flatMap((link) => [`a${link + 1} = Neg(a${link})`, `b${link + 1} = Abs(b${link})`]);
-    await open({ inputs: ["a0: float32", "b0: float32"], nodes, outputs: ["a4", "b4"] }, [first, second]);
-    expect([...first.log.segments, ...second.log.segments].map(({ length }) => length)).toEqual([4, 4]);
+    const [first, second] = [
+      createRemoteBackend({ name: "first", lacks: ["Abs"] }),
+      createRemoteBackend(),
+    ];
+    const nodes = [0, 1, 2, 3].flatMap((link) => [
+      `a${link + 1} = Neg(a${link})`,
+      `b${link + 1} = Abs(b${link})`,
+    ]);
+    await open({ inputs: ["a0: float32", "b0: float32"], nodes, outputs: ["a4", "b4"] }, [
+      first,
+      second,
+    ]);
+    expect([...first.log.segments, ...second.log.segments].map(({ length }) => length)).toEqual([
+      4, 4,
+    ]);
   });
 
   test.each([
     [4, "cpu"],
     [4000, "remote"],
   ])("an island of %d elements runs on %s", async (size, backend) => {
-    const island = { inputs: [`x: float32[${size}]`], nodes: ["a = Abs(x)", "b = Neg(a)", "y = Abs(b)"] };
+    const island = {
+      inputs: [`x: float32[${size}]`],
+      nodes: ["a = Abs(x)", "b = Neg(a)", "y = Abs(b)"],
+    };
     const session = await open(island, [createRemoteBackend({ lacks: ["Abs"] }), cpuBackend]);
     expect(placementOf(session)).toEqual(["Abs cpu", `Neg ${backend}`, "Abs cpu"]);
   });
 
   test("a device may decline what its backend supports", async () => {
     const remote = createRemoteBackend();
-    const start = async () => ({ ...(await remote.start()), supports: () => "this adapter cannot" });
-    const [{ backend, declined }] = (await open(NEGATE, [{ ...remote, start }, cpuBackend])).explain();
+    const start = async () => ({
+      ...(await remote.start()),
+      supports: () => "this adapter cannot",
+    });
+    const [{ backend, declined }] = (
+      await open(NEGATE, [{ ...remote, start }, cpuBackend])
+    ).explain();
     expect({ backend, declined }).toEqual({
       backend: "cpu",
       declined: [{ backend: "remote", reason: "this adapter cannot" }],

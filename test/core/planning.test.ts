@@ -14,7 +14,8 @@ import {
 } from "../helpers/sessions.ts";
 
 describe("the plan cache", () => {
-  // Two segments for the remote backend, around one for cpu. The Reshape target is computed from the batch size.
+  // Two segments for the remote backend, around one for cpu. The Reshape target is computed from
+  // the batch size.
   const parts = {
     inputs: ["x: float32[batch, 2, 3]"],
     constants: { rest: ints([-1]) },
@@ -67,7 +68,9 @@ describe("shapes that depend on values", () => {
 
   test("a fed Reshape target has a plan for each of its values, and is never uploaded", async () => {
     const remote = createRemoteBackend();
-    const session = await open({ inputs, nodes: ["a = Reshape(x, target)", "y = Shape(a)"] }, [remote]);
+    const session = await open({ inputs, nodes: ["a = Reshape(x, target)", "y = Shape(a)"] }, [
+      remote,
+    ]);
     const target = ints([0, 0]);
     for (const dims of [
       [2n, 3n],
@@ -118,13 +121,20 @@ describe("shapes that depend on values", () => {
       [[-1, -2, -3], []],
       [[-1, 5, -3], [-5]],
     ]) {
-      expect(await session.run({ x: floats(given) })).toEqual({ y: floats(kept), count: ints([kept.length], []) });
+      expect(await session.run({ x: floats(given) })).toEqual({
+        y: floats(kept),
+        count: ints([kept.length], []),
+      });
     }
   });
 
   test("shape arithmetic can be read as data, and a large result of it is left to a backend", async () => {
     const constants = { zero: ints([0], []), one: ints([1], []) };
-    const nodes = ["size = Size(x)", "positions = Range(zero, size, one)", "y = Add(positions, size)"];
+    const nodes = [
+      "size = Size(x)",
+      "positions = Range(zero, size, one)",
+      "y = Add(positions, size)",
+    ];
     const session = await open({ inputs: ["x: bool"], constants, nodes });
     expect(operatorsOf(session)).toEqual(["Range", "Add"]);
     expect((await session.run({ x: new Tensor([true, true, true]) })).y).toEqual(ints([3, 4, 5]));
@@ -141,7 +151,9 @@ test.each([
     const measured = ({ plan }) => ({ plan: (operandOf) => ({ ...plan(operandOf), footprint }) });
     return { ...device, prepare: (segment) => measured(device.prepare(segment)) };
   }
-  const session = await open({ inputs: ["x: float32[n]"], nodes: ["y = Neg(x)"] }, [{ ...remote, start }]);
+  const session = await open({ inputs: ["x: float32[n]"], nodes: ["y = Neg(x)"] }, [
+    { ...remote, start },
+  ]);
   for (let size = 1; size <= 100; size++) await session.run({ x: floats(new Float32Array(size)) });
   expect(remote.log.livePlans).toBe(kept);
 });

@@ -1,7 +1,15 @@
 import { describe, expect, test } from "bun:test";
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import { Tensor } from "@sardonyx/core";
-import { createRemoteBackend, floats, noise, open, operatorsOf, placementOf, scalar } from "../helpers/sessions.ts";
+import {
+  createRemoteBackend,
+  floats,
+  noise,
+  open,
+  operatorsOf,
+  placementOf,
+  scalar,
+} from "../helpers/sessions.ts";
 
 const levels = (type, dims, most = 60) =>
   new Tensor(
@@ -20,10 +28,14 @@ const SHARED = {
   yScale: scalar(0.037),
   yZero: scalar(130, "uint8"),
 };
-const FIRST = { levels: "q = QuantizeLinear(x, xScale, xZero)", input: "a = DequantizeLinear(q, xScale, xZero)" };
+const FIRST = {
+  levels: "q = QuantizeLinear(x, xScale, xZero)",
+  input: "a = DequantizeLinear(q, xScale, xZero)",
+};
 const RESULT = "y = QuantizeLinear(p, yScale, yZero)";
 
-// The weights have 3 entries on every axis, so that scales along the wrong one still make a valid model.
+// The weights have 3 entries on every axis, so that scales along the wrong one still make a valid
+// model.
 const CONV = {
   constants: {
     ...SHARED,
@@ -41,7 +53,12 @@ const CONV = {
 };
 const MAT_MUL = {
   constants: { ...SHARED, w: levels("int8", [3, 3]) },
-  steps: { ...FIRST, weights: "f = DequantizeLinear(w, wScale, wZero)", product: "p = MatMul(a, f)", result: RESULT },
+  steps: {
+    ...FIRST,
+    weights: "f = DequantizeLinear(w, wScale, wZero)",
+    product: "p = MatMul(a, f)",
+    result: RESULT,
+  },
 };
 
 const changed = (model, constants, steps = {}) => ({
@@ -55,9 +72,15 @@ const partsOf = ({ constants, steps }, outputs = ["y"]) => ({
   outputs,
 });
 
-/** The operators that a model runs as. Its levels must be those of the product in floats, but for a rare tie. */
+/**
+ * The operators that a model runs as. Its levels must be those of the product in floats, but for a
+ * rare tie.
+ */
 async function rewritten(model, outputs?) {
-  const [session, literal] = [await open(partsOf(model, outputs)), await open(partsOf(model, ["y", "p"]))];
+  const [session, literal] = [
+    await open(partsOf(model, outputs)),
+    await open(partsOf(model, ["y", "p"])),
+  ];
   const feeds = { x: noise([2, 3, 4, 3]) };
   const [{ y: actual }, { y: expected }] = [await session.run(feeds), await literal.run(feeds)];
   expect([actual.type, actual.dims]).toEqual([expected.type, expected.dims]);
@@ -66,7 +89,11 @@ async function rewritten(model, outputs?) {
   return operatorsOf(session);
 }
 
-const PER_TENSOR = { wScale: scalar(0.01), wZero: scalar(2, "int8"), bScale: floats([0.01 * X_SCALE]) };
+const PER_TENSOR = {
+  wScale: scalar(0.01),
+  wZero: scalar(2, "int8"),
+  bScale: floats([0.01 * X_SCALE]),
+};
 const NO_ZERO_POINTS = {
   levels: "q = QuantizeLinear(x, xScale)",
   input: "a = DequantizeLinear(q, xScale)",
@@ -88,16 +115,24 @@ describe.each([
   test("takes weights that the model itself quantises", async () => {
     const { w, ...constants } = changed(model, PER_TENSOR).constants;
     const steps = { rounded: "w = QuantizeLinear(real, wScale, wZero)", ...model.steps };
-    expect(await rewritten({ constants: { ...constants, real: noise(w.dims) }, steps })).toEqual(fused);
+    expect(await rewritten({ constants: { ...constants, real: noise(w.dims) }, steps })).toEqual(
+      fused,
+    );
   });
 
   test("stays if its floats are an output, or are read elsewhere", async () => {
     expect(await rewritten(model, ["y", "p"])).toContain(name);
-    expect(await rewritten(changed(model, {}, { other: "z = Abs(p)" }), ["y", "z"])).toContain(name);
+    expect(await rewritten(changed(model, {}, { other: "z = Abs(p)" }), ["y", "z"])).toContain(
+      name,
+    );
   });
 
   test("leaves its input in floats for another reader", async () => {
-    expect(await rewritten(model, ["y", "a"])).toEqual(["QuantizeLinear", "DequantizeLinear", `QLinear${name}`]);
+    expect(await rewritten(model, ["y", "a"])).toEqual([
+      "QuantizeLinear",
+      "DequantizeLinear",
+      `QLinear${name}`,
+    ]);
   });
 
   test("stays on a better backend that has it only in floats", async () => {
@@ -117,16 +152,34 @@ const weightsAlong = (axis) => ({ weights: ["f = DequantizeLinear(w, wScale, wZe
 const THREE = { scales: floats([0.02, 0.03, 0.04]), zeros: new Tensor("int32", [0, 900, 0]) };
 
 test.each([
-  ["a bias in other units", changed(CONV, { bScale: floats(W_SCALES.map((scale) => scale * X_SCALE * 1.001)) })],
-  ["a bias with a zero point", changed(CONV, THREE, { bias: ["c = DequantizeLinear(b, bScale, zeros)", { axis: 0 }] })],
+  [
+    "a bias in other units",
+    changed(CONV, { bScale: floats(W_SCALES.map((scale) => scale * X_SCALE * 1.001)) }),
+  ],
+  [
+    "a bias with a zero point",
+    changed(CONV, THREE, { bias: ["c = DequantizeLinear(b, bScale, zeros)", { axis: 0 }] }),
+  ],
   ["a bias of floats", changed(CONV, { real: noise([3]) }, { product: "p = Conv(a, f, real)" })],
-  ["a bias that could overflow the sums", changed(CONV, { b: new Tensor("int32", [2 ** 31 - 9, 0, 0]) })],
+  [
+    "a bias that could overflow the sums",
+    changed(CONV, { b: new Tensor("int32", [2 ** 31 - 9, 0, 0]) }),
+  ],
   ["scales for each input channel", changed(CONV, {}, weightsAlong(1))],
   ["scales for each row of a matrix", changed(MAT_MUL, {}, weightsAlong(0))],
-  ["an input with several scales", changed(MAT_MUL, THREE, { input: "a = DequantizeLinear(q, scales)" })],
-  ["a result with several scales", changed(CONV, THREE, { result: "y = QuantizeLinear(p, scales)" })],
+  [
+    "an input with several scales",
+    changed(MAT_MUL, THREE, { input: "a = DequantizeLinear(q, scales)" }),
+  ],
+  [
+    "a result with several scales",
+    changed(CONV, THREE, { result: "y = QuantizeLinear(p, scales)" }),
+  ],
   ["a result of 16 bits", changed(CONV, { yZero: scalar(0, "int16") })],
-  ["weights of 16 bits", changed(MAT_MUL, { ...PER_TENSOR, w: levels("int16", [3, 3]), wZero: scalar(0, "int16") })],
+  [
+    "weights of 16 bits",
+    changed(MAT_MUL, { ...PER_TENSOR, w: levels("int16", [3, 3]), wZero: scalar(0, "int16") }),
+  ],
   ["a negative scale", changed(MAT_MUL, { yScale: scalar(-0.037) })],
 ])("a product with %s stays in floats", async (_, model) => {
   expect((await rewritten(model)).filter((operator) => operator.startsWith("QLinear"))).toEqual([]);

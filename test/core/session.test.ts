@@ -38,7 +38,9 @@ test("a caller cannot reorder the lists of inputs and outputs", async () => {
 test("option outputs picks among the model's", async () => {
   const session = await open(TWO_OUTPUTS);
   expect(await session.run({ x }, { outputs: ["b"] })).toEqual({ b: OUTPUTS.b });
-  expect(Object.entries(await session.run({ x }, { outputs: ["b", "a"] }))).toEqual(Object.entries(OUTPUTS).reverse());
+  expect(Object.entries(await session.run({ x }, { outputs: ["b", "a"] }))).toEqual(
+    Object.entries(OUTPUTS).reverse(),
+  );
 });
 
 test.each([
@@ -49,7 +51,9 @@ test.each([
   ["Options must be an object, such as { outputs: [name] }.", ["a"]],
   ["Options must be an object", null],
 ])("a bad option of run is explained: %s", async (message, options) => {
-  expect(await failureOf((await open(TWO_OUTPUTS)).run({ x }, options))).toStartWith(`INVALID_ARGUMENT: ${message}`);
+  expect(await failureOf((await open(TWO_OUTPUTS)).run({ x }, options))).toStartWith(
+    `INVALID_ARGUMENT: ${message}`,
+  );
 });
 
 test("overlapping runs queue, and one that fails or is cancelled does not disturb the others", async () => {
@@ -77,10 +81,12 @@ describe("signal", () => {
   test("that is aborted already stops a run before it starts, with its reason as the cause", async () => {
     const remote = createRemoteBackend();
     const session = await open(TWO_OUTPUTS, [remote]);
-    await expect(session.run({ x }, { signal: AbortSignal.abort("enough") })).rejects.toMatchObject({
-      code: "ABORTED",
-      cause: "enough",
-    });
+    await expect(session.run({ x }, { signal: AbortSignal.abort("enough") })).rejects.toMatchObject(
+      {
+        code: "ABORTED",
+        cause: "enough",
+      },
+    );
     expect(remote.log.uploads).toBe(0);
   });
 
@@ -88,7 +94,9 @@ describe("signal", () => {
     const remote = createRemoteBackend();
     const controller = new AbortController();
     remote.hooks.prepare = () => controller.abort();
-    expect(await failureOf(open(TWO_OUTPUTS, [remote], { signal: controller.signal }))).toStartWith("ABORTED");
+    expect(await failureOf(open(TWO_OUTPUTS, [remote], { signal: controller.signal }))).toStartWith(
+      "ABORTED",
+    );
     expect(remote.log.devices).toBe(0);
   });
 
@@ -96,7 +104,9 @@ describe("signal", () => {
     const Slow = testOperator("Slow", { evaluate: (inputs) => Bun.sleepSync(5) ?? inputs });
     const device = cpuBackend.start({});
     const withoutPauses = (plan) => ({ run: (inputs) => plan.run(inputs, { pause() {} }) });
-    const prepare = (segment) => ({ plan: (operandOf) => withoutPauses(device.prepare(segment).plan(operandOf)) });
+    const prepare = (segment) => ({
+      plan: (operandOf) => withoutPauses(device.prepare(segment).plan(operandOf)),
+    });
     const backends = [["Neg"], []].map((lacks, index) => ({
       ...createRemoteBackend({ name: `blocking${index}`, lacks, operators: [Slow] }),
       start: () => ({ ...device, prepare }),
@@ -108,7 +118,9 @@ describe("signal", () => {
     const session = await open({ inputs: ["v0: float32"], nodes, outputs: ["v100"] }, backends);
     const controller = new AbortController();
     setTimeout(() => controller.abort());
-    expect(await failureOf(session.run({ v0: x }, { signal: controller.signal }))).toStartWith("ABORTED");
+    expect(await failureOf(session.run({ v0: x }, { signal: controller.signal }))).toStartWith(
+      "ABORTED",
+    );
   });
 });
 
@@ -154,9 +166,13 @@ describe("profile", () => {
   test("of an ordinary run goes to onProfile, and the run has its outputs", async () => {
     const session = await open(TWO_OUTPUTS, [cpuBackend]);
     const profiles = [];
-    expect(await session.run({ x }, { onProfile: (times) => profiles.push(times) })).toEqual(OUTPUTS);
+    expect(await session.run({ x }, { onProfile: (times) => profiles.push(times) })).toEqual(
+      OUTPUTS,
+    );
     expect(profiles).toMatchObject([[{ operator: "Neg" }, { operator: "Abs" }]]);
-    expect(await failureOf(session.run({ x }, { onProfile: true }))).toStartWith("INVALID_ARGUMENT");
+    expect(await failureOf(session.run({ x }, { onProfile: true }))).toStartWith(
+      "INVALID_ARGUMENT",
+    );
   });
 
   test("reports fused nodes as one, and sums their times", async () => {
@@ -166,7 +182,9 @@ describe("profile", () => {
       return [input, input];
     };
     const prepare = ({ nodes }) => ({ plan: () => ({ run: (...args) => run(nodes, ...args) }) });
-    const session = await open(TWO_OUTPUTS, [{ ...createRemoteBackend(), start: () => ({ ...device, prepare }) }]);
+    const session = await open(TWO_OUTPUTS, [
+      { ...createRemoteBackend(), start: () => ({ ...device, prepare }) },
+    ]);
     expect(await session.profile({ x })).toEqual([
       { node: "a", operator: "Neg", backend: "remote", fused: ["Abs"], milliseconds: 3 },
     ]);

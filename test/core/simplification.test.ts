@@ -42,19 +42,29 @@ describe("nodes that do nothing", () => {
     ["Dropout that is training", ["y = Dropout(x, ratio, yes)"]],
     ["Dropout that may be training", ["y = Dropout(x, ratio, flag)"]],
   ])("%s stays", async (_, node) => {
-    expect(operatorsOf(await open({ inputs: [...inputs, "flag: bool[]"], constants, nodes: [node] }))).toHaveLength(1);
+    expect(
+      operatorsOf(await open({ inputs: [...inputs, "flag: bool[]"], constants, nodes: [node] })),
+    ).toHaveLength(1);
   });
 
   test("the mask of a dropped Dropout is all true", async () => {
     const session = await open({ inputs, nodes: ["y, mask = Dropout(x)"], outputs: ["y", "mask"] });
-    expect(await session.run({ x })).toEqual({ y: x, mask: new Tensor("bool", [1, 1, 1, 1], [2, 2]) });
+    expect(await session.run({ x })).toEqual({
+      y: x,
+      mask: new Tensor("bool", [1, 1, 1, 1], [2, 2]),
+    });
   });
 });
 
 describe("constant folding", () => {
   test("core folds small arithmetic and known shapes, and the backend never sees them", async () => {
     const remote = createRemoteBackend();
-    const nodes = ["shape = Shape(x)", ["a = Cast(shape)", { to: "float32" }], "b = Mul(a, a)", "y = Add(x, b)"];
+    const nodes = [
+      "shape = Shape(x)",
+      ["a = Cast(shape)", { to: "float32" }],
+      "b = Mul(a, a)",
+      "y = Add(x, b)",
+    ];
     const session = await open({ inputs: ["x: float32[2, 2]"], nodes }, [remote]);
     expect(remote.log.segments).toEqual([["Add"]]);
     expect(valuesOf((await session.run({ x })).y)).toEqual([5, 2, 7, 0]);
@@ -63,10 +73,15 @@ describe("constant folding", () => {
   test("other constants are computed once, each on the first backend that can", async () => {
     const remote = createRemoteBackend({ lacks: ["Softmax"] });
     const nodes = ["a = MatMul(w, w)", "b = Softmax(a)", "y = Add(x, b)"];
-    const session = await open({ inputs, constants: { w: floats([1, 1, 2, 2], [2, 2]) }, nodes }, [remote, cpuBackend]);
+    const session = await open({ inputs, constants: { w: floats([1, 1, 2, 2], [2, 2]) }, nodes }, [
+      remote,
+      cpuBackend,
+    ]);
     expect(operatorsOf(session)).toEqual(["Add"]);
     expect(remote.log.buffers.size).toBe(0);
-    for (const _ of [1, 2]) expect(valuesOf((await session.run({ x })).y)).toEqual([1.5, -1.5, 3.5, -3.5]);
+    for (const _ of [1, 2]) {
+      expect(valuesOf((await session.run({ x })).y)).toEqual([1.5, -1.5, 3.5, -3.5]);
+    }
     expect(remote.log.ran).toEqual(["MatMul", "Add", "Add"]);
   });
 
@@ -95,8 +110,14 @@ describe("constant folding", () => {
     let count = 0;
     const Count = testOperator("Count", { isRandom: true, evaluate: () => [scalar(++count)] });
     const remote = createRemoteBackend({ operators: [Count] });
-    const session = await open({ constants: { zero: scalar(0) }, nodes: ["y = test.Count(zero)"] }, [remote]);
-    expect([await session.run({}), await session.run({})]).toEqual([{ y: scalar(1) }, { y: scalar(2) }]);
+    const session = await open(
+      { constants: { zero: scalar(0) }, nodes: ["y = test.Count(zero)"] },
+      [remote],
+    );
+    expect([await session.run({}), await session.run({})]).toEqual([
+      { y: scalar(1) },
+      { y: scalar(2) },
+    ]);
   });
 
   test.each([1, 5000])("an invalid constant of %d elements is the model's fault", async (size) => {
@@ -116,7 +137,10 @@ describe("expansion", () => {
   });
 
   test("is left out where that backend lacks a part", async () => {
-    const session = await open(parts, [createRemoteBackend({ lacks: ["Swish", "Sigmoid"] }), cpuBackend]);
+    const session = await open(parts, [
+      createRemoteBackend({ lacks: ["Swish", "Sigmoid"] }),
+      cpuBackend,
+    ]);
     expect(placementOf(session)).toEqual(["Swish cpu"]);
   });
 });
@@ -141,24 +165,35 @@ describe.each([
   });
 
   test("is rounded where the model casts", async () => {
-    expect(await compute(["a = Add(x, one)", ["b = Cast(a)", { to: type }], "y = Add(b, one)"])).toEqual([0]);
+    expect(
+      await compute(["a = Add(x, one)", ["b = Cast(a)", { to: type }], "y = Add(b, one)"]),
+    ).toEqual([0]);
   });
 
   test("is computed in float32 within a branch", async () => {
-    expect(await compute([["y = If(yes)", branches(["a = Add(x, one)", "b = Add(a, one)"], ["c = Neg(x)"])]])).toEqual([
-      2,
-    ]);
+    expect(
+      await compute([
+        ["y = If(yes)", branches(["a = Add(x, one)", "b = Add(a, one)"], ["c = Neg(x)"])],
+      ]),
+    ).toEqual([2]);
   });
 
   test("leaves only the casts to a backend that has the type", async () => {
     const backends = [createRemoteBackend({ types: ["float32"] }), cpuBackend];
-    const session = await open({ inputs: [`x: ${type}`], constants, nodes: ["y = Add(x, one)"] }, backends);
+    const session = await open(
+      { inputs: [`x: ${type}`], constants, nodes: ["y = Add(x, one)"] },
+      backends,
+    );
     expect(placementOf(session)).toEqual(["Cast cpu", "Add remote", "Cast remote"]);
   });
 });
 
 test("nodes may come in any order, and a chain may be long", async () => {
   const chain = Array.from({ length: 20_000 }, (_, index) => `v${index + 1} = Neg(v${index})`);
-  const session = await open({ inputs: ["v0: float32"], nodes: chain.reverse(), outputs: ["v20000"] });
+  const session = await open({
+    inputs: ["v0: float32"],
+    nodes: chain.reverse(),
+    outputs: ["v20000"],
+  });
   expect(await session.run({ v0: x })).toEqual({ v20000: x });
 });

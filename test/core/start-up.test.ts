@@ -24,7 +24,9 @@ describe("a backend that starts on demand", () => {
     ...more,
   });
   const create = (call, backends) =>
-    withBackends(backends, () => InferenceSession.create(graph({ inputs, nodes: [`y = ${call}`] })));
+    withBackends(backends, () =>
+      InferenceSession.create(graph({ inputs, nodes: [`y = ${call}`] })),
+    );
 
   test.each([
     ["Neg(x)", "Neg best", 0],
@@ -48,7 +50,9 @@ describe("a backend that starts on demand", () => {
   test("starts at once if it is named, since it must", async () => {
     const broken = second({ start: () => Promise.reject(new Error("there is no adapter")) });
     const opening = open({ inputs, nodes: ["y = Neg(x)"] }, [best(), broken]);
-    expect(await failureOf(opening)).toStartWith('BACKEND_UNAVAILABLE: Backend "second" cannot start');
+    expect(await failureOf(opening)).toStartWith(
+      'BACKEND_UNAVAILABLE: Backend "second" cannot start',
+    );
   });
 });
 
@@ -91,7 +95,10 @@ test("create lets the event loop turn while a device loads its weights, and is c
     setTimeout(() => controller.abort());
     for (;;) await pause();
   };
-  const backend = { ...createRemoteBackend(), start: () => ({ ...cpuBackend.start({}), loadWeights }) };
+  const backend = {
+    ...createRemoteBackend(),
+    start: () => ({ ...cpuBackend.start({}), loadWeights }),
+  };
   const opening = open({ inputs, nodes: ["y = Neg(x)"] }, [backend], { signal: controller.signal });
   expect(await failureOf(opening)).toStartWith("ABORTED");
 });

@@ -2,7 +2,12 @@ import { expect, test } from "bun:test";
 import { InferenceSession, Tensor } from "sardonyx";
 
 const PI = Math.fround(Math.PI);
-const node = (operator, inputs, output, attributes) => ({ operator, inputs, outputs: [output], attributes });
+const node = (operator, inputs, output, attributes) => ({
+  operator,
+  inputs,
+  outputs: [output],
+  attributes,
+});
 const constants = new Map([
   ["one", new Tensor("int64", [1], [])],
   ["first", new Tensor("int64", [0], [])],
@@ -26,19 +31,30 @@ const PHASE = [
 
 async function run(source, x) {
   const outputs = [{ name: "spectrum" }, { name: "phase" }];
-  const graph = { inputs: [{ name: "x", type: "float32" }], outputs, constants, nodes: [source, ...PHASE] };
+  const graph = {
+    inputs: [{ name: "x", type: "float32" }],
+    outputs,
+    constants,
+    nodes: [source, ...PHASE],
+  };
   await using session = await InferenceSession.create(graph);
   return await session.run({ x });
 }
 
-test.each([4, 5, 20])("a negative sum of %d samples is real, and its phase is +pi", async (length) => {
-  const frame = new Tensor(new Float32Array(length).fill(-1), [1, length, 1]);
-  const { spectrum, phase } = await run(node("STFT", ["x", "one"], "spectrum"), frame);
-  expect([...spectrum.data.subarray(0, 2)]).toEqual([-length, 0]);
-  expect(phase.data[0]).toBe(PI);
-});
+test.each([4, 5, 20])(
+  "a negative sum of %d samples is real, and its phase is +pi",
+  async (length) => {
+    const frame = new Tensor(new Float32Array(length).fill(-1), [1, length, 1]);
+    const { spectrum, phase } = await run(node("STFT", ["x", "one"], "spectrum"), frame);
+    expect([...spectrum.data.subarray(0, 2)]).toEqual([-length, 0]);
+    expect(phase.data[0]).toBe(PI);
+  },
+);
 
 test("any other atan2 is computed as it is written", async () => {
-  const { phase } = await run(node("Identity", ["x"], "spectrum"), new Tensor("float32", [-1, 0], [1, 2]));
+  const { phase } = await run(
+    node("Identity", ["x"], "spectrum"),
+    new Tensor("float32", [-1, 0], [1, 2]),
+  );
   expect(phase.data[0]).toBe(-PI);
 });

@@ -6,7 +6,10 @@ import { floats, graph, noise, open, valuesOf, withBackends } from "../helpers/s
 
 const RELU = { inputs: ["x: float32[n]"], nodes: ["y = Relu(x)"] };
 /** Only cpu has Det. */
-const det = (dims) => ({ inputs: [`x: float32[${dims}]`], nodes: ["a = Det(x)", "b = Det(x)", "y = Add(a, b)"] });
+const det = (dims) => ({
+  inputs: [`x: float32[${dims}]`],
+  nodes: ["a = Det(x)", "b = Det(x)", "y = Add(a, b)"],
+});
 
 const absent = (name, more = {}) => ({
   name,
@@ -42,7 +45,9 @@ describe("an unknown option", () => {
 
   test("that is like none is reported with them all", async () => {
     const { heard } = await openHeard(RELU, undefined, { graphOptimizationLevel: "all" });
-    expect(heard).toEqual([expect.stringContaining("The options are backends, optionalBackends, threads")]);
+    expect(heard).toEqual([
+      expect.stringContaining("The options are backends, optionalBackends, threads"),
+    ]);
   });
 
   test("of run is reported once", async () => {
@@ -52,8 +57,17 @@ describe("an unknown option", () => {
   });
 
   test("is not a loader's, an undefined one, or one of diffBackends", async () => {
-    const { heard } = await openHeard(RELU, undefined, { cache: true, onProgress() {}, backend: undefined });
-    const options = { backends: ["wasm"], reference: ["cpu"], rtol: 0.1, onWarning: (warning) => heard.push(warning) };
+    const { heard } = await openHeard(RELU, undefined, {
+      cache: true,
+      onProgress() {},
+      backend: undefined,
+    });
+    const options = {
+      backends: ["wasm"],
+      reference: ["cpu"],
+      rtol: 0.1,
+      onWarning: (warning) => heard.push(warning),
+    };
     await withBackends([wasmBackend], () => diffBackends(graph(RELU), { x: floats([1]) }, options));
     expect(heard).toEqual([]);
   });
@@ -61,7 +75,9 @@ describe("an unknown option", () => {
   test("is printed once by default, as plain text", async () => {
     using warn = spyOn(console, "warn").mockImplementation(() => {});
     for (let turn = 0; turn < 2; turn++) await open(RELU, undefined, { "\u001b[2Jonce": 1 });
-    expect(warn.mock.calls).toEqual([[expect.stringContaining('sardonyx: Option "\\u001b[2Jonce" of create')]]);
+    expect(warn.mock.calls).toEqual([
+      [expect.stringContaining('sardonyx: Option "\\u001b[2Jonce" of create')],
+    ]);
   });
 });
 
@@ -75,13 +91,17 @@ describe("a backend that cannot start", () => {
   });
 
   test("is passed over in silence if it names no loss", async () => {
-    const { heard } = await openHeard(RELU, [absent("rare"), wasmBackend], { optionalBackends: ["rare"] });
+    const { heard } = await openHeard(RELU, [absent("rare"), wasmBackend], {
+      optionalBackends: ["rare"],
+    });
     expect(heard).toEqual([]);
   });
 });
 
 describe("a node on cpu", () => {
-  const SLOW_DET = expect.stringMatching(/^SLOW_NODE: Det.* at node "a" runs on cpu, which is far slower: wasm has no/);
+  const SLOW_DET = expect.stringMatching(
+    /^SLOW_NODE: Det.* at node "a" runs on cpu, which is far slower: wasm has no/,
+  );
 
   test("is reported by create, once for its operator, where the model declares it heavy", async () => {
     const { heard, session } = await openHeard(det("n, 256, 256"), [wasmBackend, cpuBackend]);
@@ -99,8 +119,12 @@ describe("a node on cpu", () => {
   });
 
   test("is reported where nothing better could start", async () => {
-    const { heard } = await openHeard(det("256, 256"), [absent("rare"), cpuBackend], { optionalBackends: ["rare"] });
-    expect(heard).toEqual([expect.stringContaining("rare is left out, since it cannot start: it is unplugged")]);
+    const { heard } = await openHeard(det("256, 256"), [absent("rare"), cpuBackend], {
+      optionalBackends: ["rare"],
+    });
+    expect(heard).toEqual([
+      expect.stringContaining("rare is left out, since it cannot start: it is unplugged"),
+    ]);
   });
 
   test("is not reported where cpu was the first choice", async () => {

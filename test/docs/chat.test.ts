@@ -1,4 +1,5 @@
-// Runs examples/chat.ts on a model that answers by rote: the length of its cache decides the next token.
+// Runs examples/chat.ts on a model that answers by rote: the length of its cache decides the next
+// token.
 import { afterAll, expect, test } from "bun:test";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -21,7 +22,10 @@ const FILES = {
       info("position_ids", "int64", ["batch_size", "sequence_length"]),
       info("past_key_values.0.key", "int64", ["batch_size", "past_sequence_length"]),
     ],
-    initializers: [tensor("scores", floats(scores, [SCRIPT.length, VOCABULARY.length])), tensor("axes", ints([0]))],
+    initializers: [
+      tensor("scores", floats(scores, [SCRIPT.length, VOCABULARY.length])),
+      tensor("axes", ints([0])),
+    ],
     nodes: [
       node("Concat", ["past_key_values.0.key", "input_ids"], ["present.0.key"], { axis: 1 }),
       node("Shape", ["present.0.key"], ["length"], { start: 1 }),
@@ -39,10 +43,15 @@ const FILES = {
     pre_tokenizer: { type: "ByteLevel" },
     post_processor: null,
     decoder: { type: "ByteLevel" },
-    model: { type: "BPE", vocab: Object.fromEntries(VOCABULARY.map((token, id) => [token, id])), merges: [] },
+    model: {
+      type: "BPE",
+      vocab: Object.fromEntries(VOCABULARY.map((token, id) => [token, id])),
+      merges: [],
+    },
   }),
   "tokenizer_config.json": "{}",
-  "chat_template.jinja": "{% for m in messages %}{{ m.content + (':' if m.role == 'user' else '$') }}{% endfor %}",
+  "chat_template.jinja":
+    "{% for m in messages %}{{ m.content + (':' if m.role == 'user' else '$') }}{% endfor %}",
 };
 
 const folder = mkdtempSync(join(tmpdir(), "sardonyx-chat-"));

@@ -8,13 +8,17 @@ const withoutCode = (path) => readFileSync(path, "utf8").replace(/^```[\s\S]*?^`
 
 /** As GitHub makes them. */
 function anchorsOf(path) {
-  const headings = [...withoutCode(path).matchAll(/^#+ (.+)$/gm)].map(([, text]) => text.toLowerCase());
+  const headings = [...withoutCode(path).matchAll(/^#+ (.+)$/gm)].map(([, text]) =>
+    text.toLowerCase(),
+  );
   return headings.map((text) => text.replace(/[^\w\- ]/g, "").replaceAll(" ", "-"));
 }
 
 test.each(PAGES)("the links of %s lead somewhere", (page) => {
   const path = inWorkspace(page);
-  const links = [...withoutCode(path).matchAll(/\]\((?!https?:)([^)\s]+)\)/g)].map(([, link]) => link);
+  const links = [...withoutCode(path).matchAll(/\]\((?!https?:)([^)\s]+)\)/g)].map(
+    ([, link]) => link,
+  );
   const isBroken = (link) => {
     const [file, anchor] = link.split("#");
     const target = file ? join(dirname(path), file) : path;
@@ -32,5 +36,7 @@ test.each(PAGES.filter((page) => page.startsWith("packages")))(
 
 test("the README lists every page of docs/", () => {
   const readme = readFileSync(inWorkspace("README.md"), "utf8");
-  expect(PAGES.filter((page) => page.startsWith("docs") && !readme.includes(`(${page})`))).toEqual([]);
+  expect(PAGES.filter((page) => page.startsWith("docs") && !readme.includes(`(${page})`))).toEqual(
+    [],
+  );
 });

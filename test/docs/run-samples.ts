@@ -1,15 +1,28 @@
 // Checks every code sample of the README, docs/ and the packages' READMEs. See samples.ts.
 //
-// usage: bun test/docs/run-samples.ts FOLDER [PAGE...]
-// Each page gets a scratch folder that looks like the checkout, and also has the models and pictures of FOLDER.
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+// usage: bun test/docs/run-samples.ts FOLDER [PAGE...] Each page gets a scratch folder that looks
+// like the checkout, and also has the models and pictures of FOLDER.
+import {
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { inWorkspace } from "../helpers/hosts.ts";
 import { findSamples, PAGES } from "./samples.ts";
 
 const TIME_LIMIT = 120_000;
-const INTERPRETERS = { ts: ["bun"], js: ["bun"], sh: ["bash", "-euo", "pipefail"], python: ["python"] };
+const INTERPRETERS = {
+  ts: ["bun"],
+  js: ["bun"],
+  sh: ["bash", "-euo", "pipefail"],
+  python: ["python"],
+};
 
 function makeScratchFolder(files) {
   const scratch = mkdtempSync(join(tmpdir(), "sardonyx-samples-"));

@@ -13,7 +13,12 @@ if (!CHROMIUM) {
 
 export async function bundle(path) {
   const entrypoints = [inWorkspace(path)];
-  const { outputs } = await Bun.build({ entrypoints, target: "browser", conditions: CONDITIONS, minify: true });
+  const { outputs } = await Bun.build({
+    entrypoints,
+    target: "browser",
+    conditions: CONDITIONS,
+    minify: true,
+  });
   return outputs[0];
 }
 

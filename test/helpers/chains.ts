@@ -1,4 +1,5 @@
-// Files of one long chain of nodes, from "v0" to "y". Each pair of nodes leaves a small positive whole number as it is.
+// Files of one long chain of nodes, from "v0" to "y". Each pair of nodes leaves a small positive
+// whole number as it is.
 import { floats, info, model, node, tensor } from "./files.ts";
 
 export const CHAINS = {

@@ -1,6 +1,18 @@
-// Models whose weights are large enough to stay in their file, with one for each way that a backend takes them.
+// Models whose weights are large enough to stay in their file, with one for each way that a backend
+// takes them.
 import { Tensor } from "sardonyx";
-import { external, floats, info, ints, model, node, noise, scalar, subgraph, tensor } from "./files.ts";
+import {
+  external,
+  floats,
+  info,
+  ints,
+  model,
+  node,
+  noise,
+  scalar,
+  subgraph,
+  tensor,
+} from "./files.ts";
 
 const halves = (dims, seed?) => new Tensor(Float16Array.from(noise(dims, seed).data), dims);
 const bytes = (dims, most = 255, seed = 1) =>
@@ -61,21 +73,34 @@ export const CASES = {
   }),
   "4-bit blocks with zero points": () => ({
     nodes: [node("com.microsoft::MatMulNBits", ["x", "w", "scales", "zeros"], ["y"], nBits)],
-    weights: { w: bytes([8300, 32, 16]), scales: noise([8300, 32]), zeros: bytes([8300, 16], 255, 2) },
+    weights: {
+      w: bytes([8300, 32, 16]),
+      scales: noise([8300, 32]),
+      zeros: bytes([8300, 16], 255, 2),
+    },
     feeds: [{ x: noise([1, 1024]) }],
   }),
   "7-bit integers": () => ({
-    nodes: [node("MatMulInteger", ["x", "w"], ["sums"]), node("Cast", ["sums"], ["y"], { to: FLOAT })],
+    nodes: [
+      node("MatMulInteger", ["x", "w"], ["sums"]),
+      node("Cast", ["sums"], ["y"], { to: FLOAT }),
+    ],
     weights: { w: bytes([DEPTH, COLUMNS], 127) },
     feeds: [{ x: bytes([2, DEPTH]) }],
   }),
   "8-bit integers with a zero point for each of many columns": () => ({
-    nodes: [node("MatMulInteger", ["x", "w", "", "zeros"], ["sums"]), node("Cast", ["sums"], ["y"], { to: FLOAT })],
+    nodes: [
+      node("MatMulInteger", ["x", "w", "", "zeros"], ["sums"]),
+      node("Cast", ["sums"], ["y"], { to: FLOAT }),
+    ],
     weights: { w: bytes([64, 17000]), zeros: bytes([17000], 255, 2) },
     feeds: [{ x: bytes([2, 64]) }],
   }),
   "a convolution and its batch normalisation": () => ({
-    nodes: [node("Conv", ["x", "w"], ["c"]), node("BatchNormalization", ["c", "a", "b", "b", "variance"], ["y"])],
+    nodes: [
+      node("Conv", ["x", "w"], ["c"]),
+      node("BatchNormalization", ["c", "a", "b", "b", "variance"], ["y"]),
+    ],
     weights: {
       w: noise([192, 160, 3, 3]),
       a: noise([192], 2),
@@ -95,7 +120,11 @@ export const CASES = {
     feeds: [{ x: noise([1, 15000, 3, 3]) }, { x: noise([1, 15000, 3, 40]) }],
   }),
   "weights that are folded": () => ({
-    nodes: [node("Neg", ["w"], ["a"]), node("Concat", ["a", "w"], ["b"], { axis: 1 }), product("b")],
+    nodes: [
+      node("Neg", ["w"], ["a"]),
+      node("Concat", ["a", "w"], ["b"], { axis: 1 }),
+      product("b"),
+    ],
     weights: { w: noise([600, 600]) },
     feeds: [{ x: noise([1, 600]) }],
   }),
@@ -116,7 +145,10 @@ export const CASES = {
   }),
 };
 
-/** The files of a case: with its weights embedded, and with them in "weights.bin". Only the inputs' ranks are declared. */
+/**
+ * The files of a case: with its weights embedded, and with them in "weights.bin". Only the inputs'
+ * ranks are declared.
+ */
 export function filesOf({ nodes, weights, feeds: [feeds], outputs = ["y"], feedable = [] }) {
   const given = [...Object.entries(feeds), ...feedable.map((name) => [name, weights[name]])];
   const inputs = given.map(([name, { type, dims }]) =>

@@ -1,7 +1,11 @@
-// What each backend must run with no fallback: everything, but for what is named here. "simd" is wasm and native.
+// What each backend must run with no fallback: everything, but for what is named here. "simd" is
+// wasm and native.
 import { readFileSync } from "node:fs";
 
-/** The cases of the kernel specification that a backend declines. `bun run declined` writes it from their `supports`. */
+/**
+ * The cases of the kernel specification that a backend declines. `bun run declined` writes it from
+ * their `supports`.
+ */
 const RECORD = new URL("../../packages/kernel-spec/declined.txt", import.meta.url);
 
 /** The families of random models whose operators a backend has no kernels for. */
@@ -51,13 +55,16 @@ const OF_MANY_TYPES = [
   "views",
 ];
 
-const nameOfCase = ({ domain, operator, title }) => `${domain ? `${domain}.` : ""}${operator} ${title}`;
+const nameOfCase = ({ domain, operator, title }) =>
+  `${domain ? `${domain}.` : ""}${operator} ${title}`;
 
 function recordedFor(backend) {
   const rows = readFileSync(RECORD, "utf8")
     .split("\n")
     .map((line) => line.split(" | "));
-  return new Set(rows.filter(([backends]) => backends.split(" ").includes(backend)).map(([, name]) => name));
+  return new Set(
+    rows.filter(([backends]) => backends.split(" ").includes(backend)).map(([, name]) => name),
+  );
 }
 
 /** Those results of `runSpec` that failed, or were declined and are not on record. */
@@ -73,6 +80,8 @@ export function wronglyDeclined(backend, family, models) {
   if (backend !== "simd") return models.filter(({ message }) => !message.includes("float64"));
   // A cast may end in any type.
   if (family === "casts") return [];
-  const isOwn = OF_MANY_TYPES.includes(family) ? (type) => type === "float32" : (type) => type !== "uint64";
+  const isOwn = OF_MANY_TYPES.includes(family)
+    ? (type) => type === "float32"
+    : (type) => type !== "uint64";
   return models.filter(({ types }) => types.every(isOwn));
 }

@@ -4,13 +4,32 @@ import { describeInput } from "@sardonyx/core/plugin";
 const nextTask = () => new Promise((resolve) => setImmediate(resolve));
 
 /**
- * A backend in the manner of a GPU's: it has no linear memory, its buffers are opaque handles, and it answers late.
- * It computes with cpu's kernels, throws if core breaks the contract, and keeps a `log` of what core asked of it.
+ * A backend in the manner of a GPU's: it has no linear memory, its buffers are opaque handles, and
+ * it answers late. It computes with cpu's kernels, throws if core breaks the contract, and keeps a
+ * `log` of what core asked of it.
  */
-export function createRemoteBackend({ name = "remote", priority = -1, lacks = [], types, operators } = {}) {
+export function createRemoteBackend({
+  name = "remote",
+  priority = -1,
+  lacks = [],
+  types,
+  operators,
+} = {}) {
   const buffers = new Map();
-  const log = { buffers, segments: [], ran: [], devices: 0, planned: 0, livePlans: 0, uploads: 0, downloads: 0 };
-  /** A test may set `prepare`, `plan`, `upload`, `run` or `download`, to be called before that operation. */
+  const log = {
+    buffers,
+    segments: [],
+    ran: [],
+    devices: 0,
+    planned: 0,
+    livePlans: 0,
+    uploads: 0,
+    downloads: 0,
+  };
+  /**
+   * A test may set `prepare`, `plan`, `upload`, `run` or `download`, to be called before that
+   * operation.
+   */
   const hooks = {};
 
   function store(tensor) {
@@ -28,7 +47,9 @@ export function createRemoteBackend({ name = "remote", priority = -1, lacks = []
     const cpu = cpuBackend.start({ threads: 1 });
     let state = "idle";
     const begin = (operation) => {
-      if (state !== "idle") throw new Error(`core called ${operation} on a device that is ${state}`);
+      if (state !== "idle") {
+        throw new Error(`core called ${operation} on a device that is ${state}`);
+      }
       hooks[operation]?.();
     };
     const later = async (operation, work) => {
@@ -95,8 +116,9 @@ export function createRemoteBackend({ name = "remote", priority = -1, lacks = []
 
   function supports(node) {
     if (lacks.includes(node.operator.name)) return `${name} has no kernel for it`;
-    if (types && !types.includes(node.inputs[0].type))
+    if (types && !types.includes(node.inputs[0].type)) {
       return `${describeInput(node, 0)}; ${name} has ${types.join(", ")}`;
+    }
     return cpuBackend.supports(node);
   }
 

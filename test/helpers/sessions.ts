@@ -5,7 +5,10 @@ import { graph } from "../../packages/core/test/graphs.ts";
 export * from "../../packages/core/test/graphs.ts";
 export { createRemoteBackend } from "./remote-backend.ts";
 
-/** All test files share one registry, which cannot forget a backend. One that never starts takes its place. */
+/**
+ * All test files share one registry, which cannot forget a backend. One that never starts takes its
+ * place.
+ */
 function retire({ name }) {
   const start = () => Promise.reject(new Error("its test is over"));
   registerBackend({ name, priority: -Infinity, supports: () => "its test is over", start });
@@ -25,11 +28,14 @@ export async function withBackends(backends, work) {
 /** A session of what `graph` takes, on these backends. */
 export function open(parts, backends = [cpuBackend], options = {}) {
   const names = backends.map(({ name }) => name);
-  return withBackends(backends, () => InferenceSession.create(graph(parts), { backends: names, ...options }));
+  return withBackends(backends, () =>
+    InferenceSession.create(graph(parts), { backends: names, ...options }),
+  );
 }
 
 export const operatorsOf = (session) => session.explain().map(({ operator }) => operator);
-export const placementOf = (session) => session.explain().map(({ operator, backend }) => `${operator} ${backend}`);
+export const placementOf = (session) =>
+  session.explain().map(({ operator, backend }) => `${operator} ${backend}`);
 
 /** The definition of an operator "test.NAME" of one float32 input. */
 export function testOperator(name, rules) {

@@ -11,4 +11,7 @@ const { probabilities } = await withSardonyx(model, batch, { backends: ["cpu"] }
 export const RIGHT_ANSWER = probabilities.map((probability) => expect.closeTo(probability, 5));
 
 /** What `classify` gives when all is well. */
-export const rightOn = (backend) => ({ backends: [backend], answers: [RIGHT_ANSWER, RIGHT_ANSWER, RIGHT_ANSWER] });
+export const rightOn = (backend) => ({
+  backends: [backend],
+  answers: [RIGHT_ANSWER, RIGHT_ANSWER, RIGHT_ANSWER],
+});

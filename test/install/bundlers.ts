@@ -17,10 +17,18 @@ export function testBundlers(project, webpackOptions = []) {
 
   test("webpack, with no configuration and no warning", async () => {
     const site = join(project, "webpack-site");
-    const options = ["--mode=production", "--no-performance", "--fail-on-warnings", ...webpackOptions];
+    const options = [
+      "--mode=production",
+      "--no-performance",
+      "--fail-on-warnings",
+      ...webpackOptions,
+    ];
     await run(project, tool("webpack"), "--output-path", site, ...options);
     cpSync(join(project, "public"), site, { recursive: true });
-    writeFileSync(join(site, "index.html"), '<!doctype html><meta charset="utf-8"><script src="/main.js"></script>');
+    writeFileSync(
+      join(site, "index.html"),
+      '<!doctype html><meta charset="utf-8"><script src="/main.js"></script>',
+    );
     const visited = await visit(browser, site, { headers: ISOLATED, workers: 1 });
     expect(visited).toEqual({ outcome: rightOn("wasm"), errors: [] });
   });
@@ -40,21 +48,36 @@ export function testBundlers(project, webpackOptions = []) {
       ["in a page", {}],
       ["in an isolated page, on two threads", { headers: ISOLATED, workers: 1 }],
       ["in a Web Worker", { query: "?worker", workers: 1 }],
-      ["in an isolated Web Worker, on two threads", { query: "?worker", headers: ISOLATED, workers: 2 }],
+      [
+        "in an isolated Web Worker, on two threads",
+        { query: "?worker", headers: ISOLATED, workers: 2 },
+      ],
       ["under a strict policy", { headers: STRICT_POLICY }],
-      ["in a Web Worker under a strict policy", { query: "?worker", headers: STRICT_POLICY, workers: 1 }],
+      [
+        "in a Web Worker under a strict policy",
+        { query: "?worker", headers: STRICT_POLICY, workers: 1 },
+      ],
     ])("runs %s", async (_, options) => {
-      expect(await visit(browser, join(project, "dist"), options)).toEqual({ outcome: rightOn("wasm"), errors: [] });
+      expect(await visit(browser, join(project, "dist"), options)).toEqual({
+        outcome: rightOn("wasm"),
+        errors: [],
+      });
     });
 
     test("runs on WebGL, in a Web Worker under a strict policy", async () => {
       const options = { query: "?worker&backend=webgl", headers: STRICT_POLICY };
-      expect(await visit(browser, join(project, "dist"), options)).toEqual({ outcome: rightOn("webgl"), errors: [] });
+      expect(await visit(browser, join(project, "dist"), options)).toEqual({
+        outcome: rightOn("webgl"),
+        errors: [],
+      });
     });
 
     test("runs with threads in an isolated page whose policy allows blob: workers", async () => {
       const options = { headers: { ...ISOLATED, ...POLICY_WITH_THREADS }, workers: 1 };
-      expect(await visit(browser, join(project, "dist"), options)).toEqual({ outcome: rightOn("wasm"), errors: [] });
+      expect(await visit(browser, join(project, "dist"), options)).toEqual({
+        outcome: rightOn("wasm"),
+        errors: [],
+      });
     });
 
     test("runs on one thread in an isolated page whose policy refuses the helpers", async () => {

@@ -11,7 +11,9 @@ const CHECKOUT_VARIABLES = /^(npm_(?!config_(registry|cache)$)|NODE_ENV$|TURBO_C
 
 /** A user's shell has none of the checkout's programs or variables. */
 const USER_ENVIRONMENT = {
-  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !CHECKOUT_VARIABLES.test(name))),
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !CHECKOUT_VARIABLES.test(name)),
+  ),
   PATH: process.env.PATH.split(delimiter)
     .filter((folder) => !folder.includes("node_modules"))
     .join(delimiter),
@@ -27,7 +29,13 @@ export function start(place, ...command) {
 /** What a command prints. It throws if the command fails. */
 export async function run(place, ...command) {
   const child = start(place, ...command);
-  const [code, stdout, stderr] = await Promise.all([child.exited, child.stdout.text(), child.stderr.text()]);
-  if (code !== 0) throw new Error(`"${command.join(" ")}" ended with code ${code}:\n${stdout}${stderr}`);
+  const [code, stdout, stderr] = await Promise.all([
+    child.exited,
+    child.stdout.text(),
+    child.stderr.text(),
+  ]);
+  if (code !== 0) {
+    throw new Error(`"${command.join(" ")}" ended with code ${code}:\n${stdout}${stderr}`);
+  }
   return { stdout, stderr };
 }

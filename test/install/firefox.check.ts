@@ -1,4 +1,5 @@
-// The wasm backend's kernel specification on a third engine, which has its own compiler and its own relaxed SIMD.
+// The wasm backend's kernel specification on a third engine, which has its own compiler and its own
+// relaxed SIMD.
 import { expect, test } from "bun:test";
 import { launch } from "puppeteer-core";
 import { bundle, serveFiles } from "../helpers/browser.ts";
@@ -13,8 +14,15 @@ if (!FIREFOX) {
 }
 
 test.skipIf(!FIREFOX)("wasm passes the kernel specification in Firefox", async () => {
-  using server = serveFiles({ "/page.js": await bundle("test/fixtures/spec-page.js") }, { "": ISOLATED });
-  await using browser = await launch({ browser: "firefox", executablePath: FIREFOX, protocolTimeout: 280_000 });
+  using server = serveFiles(
+    { "/page.js": await bundle("test/fixtures/spec-page.js") },
+    { "": ISOLATED },
+  );
+  await using browser = await launch({
+    browser: "firefox",
+    executablePath: FIREFOX,
+    protocolTimeout: 280_000,
+  });
   const page = await browser.newPage();
   await page.goto(server.url.href);
   const builds = await page.evaluate(() => globalThis.outcome);

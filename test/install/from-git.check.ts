@@ -9,8 +9,16 @@ import { install, temporaryFolder } from "./project.ts";
 
 /** Makes a repository of the working tree, so that changes are tested before they are committed. */
 async function snapshot(repository) {
-  const author = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgSign=false"];
-  const git = (...args) => run(inWorkspace(""), "git", "--git-dir", repository, "--work-tree", ".", ...author, ...args);
+  const author = [
+    "-c",
+    "user.name=Test",
+    "-c",
+    "user.email=test@example.com",
+    "-c",
+    "commit.gpgSign=false",
+  ];
+  const git = (...args) =>
+    run(inWorkspace(""), "git", "--git-dir", repository, "--work-tree", ".", ...author, ...args);
   await run(inWorkspace(""), "git", "init", "--bare", repository);
   await git("add", "--all");
   await git("commit", "--message", "Snapshot");
@@ -38,7 +46,15 @@ describe("installed by the git URL", () => {
     const project = join(folder, "bun");
     await install(project, [BUN, "add", "--trust", specifier], { env: { CC: "absent-compiler" } });
     await expectWasmAndOneWarning(/no C compiler/, project, BUN, "src/script.js");
-    const { stdout } = await run(project, BUN, "run", "sardonyx", "run", "public/digits.onnx", "--json");
+    const { stdout } = await run(
+      project,
+      BUN,
+      "run",
+      "sardonyx",
+      "run",
+      "public/digits.onnx",
+      "--json",
+    );
     expect(JSON.parse(stdout).backends).toEqual(["wasm"]);
   });
 });

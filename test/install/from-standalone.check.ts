@@ -19,13 +19,19 @@ describe("installed from the standalone tarball", () => {
     // No compiler is among these.
     mkdirSync(env.PATH);
     for (const name of ["node", "npm", "sh"]) symlinkSync(Bun.which(name), join(env.PATH, name));
-    await install(project, ["npm", "install", "--ignore-scripts", STANDALONE], { env, isOffline: true });
+    await install(project, ["npm", "install", "--ignore-scripts", STANDALONE], {
+      env,
+      isOffline: true,
+    });
   });
 
   test.each(["darwin-arm64", "darwin-x64", "linux-arm64", "linux-x64", "win32-x64"])(
     "it has the addon for %s",
     async (platform) => {
-      const native = join(project, "node_modules/sardonyx/dist/node_modules/@sardonyx/backend-native");
+      const native = join(
+        project,
+        "node_modules/sardonyx/dist/node_modules/@sardonyx/backend-native",
+      );
       const addon = await Bun.file(join(native, "platforms", platform, "sardonyx.node")).bytes();
       expect(addon.subarray(0, 4).toHex()).toStartWith(MAGIC[platform.split("-")[0]]);
     },
@@ -35,15 +41,24 @@ describe("installed from the standalone tarball", () => {
     ["npm", "npm"],
     ["Bun", BUN],
     ["pnpm", PNPM],
-  ])("%s needs no registry and no compiler, and every host then runs native", async (name, packageManager) => {
-    const place = { cwd: join(folder, name), env };
-    await install(place.cwd, [packageManager, "add", STANDALONE], { env, isOffline: true });
-    for (const host of [[BUN], ["node"], [DENO, "run", "--allow-read", "--allow-ffi"]]) {
-      expect(await printedIn(place, ...host, "src/script.js")).toEqual(rightOn("native"));
-    }
-    const { backends } = await printedIn(place, "node_modules/.bin/sardonyx", "run", "public/digits.onnx", "--json");
-    expect(backends).toEqual(["native"]);
-  });
+  ])(
+    "%s needs no registry and no compiler, and every host then runs native",
+    async (name, packageManager) => {
+      const place = { cwd: join(folder, name), env };
+      await install(place.cwd, [packageManager, "add", STANDALONE], { env, isOffline: true });
+      for (const host of [[BUN], ["node"], [DENO, "run", "--allow-read", "--allow-ffi"]]) {
+        expect(await printedIn(place, ...host, "src/script.js")).toEqual(rightOn("native"));
+      }
+      const { backends } = await printedIn(
+        place,
+        "node_modules/.bin/sardonyx",
+        "run",
+        "public/digits.onnx",
+        "--json",
+      );
+      expect(backends).toEqual(["native"]);
+    },
+  );
 
   testEntries(
     project,

@@ -39,7 +39,13 @@ describe("installed from the separate tarballs", () => {
   ])("add.js installs a chosen set with %s, and no more", async (name, packageManager) => {
     const other = join(folder, `chosen-${name}`);
     const chosen = ["backend-wasm", "@sardonyx/onnx-loader"];
-    await install(other, ["node", inWorkspace("scripts/add.js"), ...chosen, "--with", packageManager]);
+    await install(other, [
+      "node",
+      inWorkspace("scripts/add.js"),
+      ...chosen,
+      "--with",
+      packageManager,
+    ]);
     expect(readdirSync(join(other, "node_modules/@sardonyx")).sort()).toEqual([
       "backend-wasm",
       "core",
@@ -63,9 +69,18 @@ describe("installed from the separate tarballs", () => {
 
   test("the backend of docs/backends.md type-checks, and passes the kernel specification", async () => {
     const page = readFileSync(inWorkspace("docs/backends.md"), "utf8");
-    for (const [, code, name] of page.matchAll(NAMED_BLOCK)) writeFileSync(join(project, name), code);
+    for (const [, code, name] of page.matchAll(NAMED_BLOCK)) {
+      writeFileSync(join(project, name), code);
+    }
 
-    await run(project, TSC, "--noEmit", "--strict", "--allowImportingTsExtensions", "check-tiny-backend.ts");
+    await run(
+      project,
+      TSC,
+      "--noEmit",
+      "--strict",
+      "--allowImportingTsExtensions",
+      "check-tiny-backend.ts",
+    );
     const { stdout } = await run(project, BUN, "check-tiny-backend.ts");
     expect(stdout).toMatch(/^passed Add /m);
     expect(stdout).toMatch(/^passed LeakyRelu /m);

@@ -28,15 +28,35 @@ export function testEntries(project, packages) {
 
   test("every entry resolves to a file", async () => {
     const names = JSON.stringify(entries.map(({ specifier }) => specifier));
-    await run(project, NODE, "--input-type=commonjs", "--eval", `for (const name of ${names}) require.resolve(name)`);
+    await run(
+      project,
+      NODE,
+      "--input-type=commonjs",
+      "--eval",
+      `for (const name of ${names}) require.resolve(name)`,
+    );
   });
 
-  test.each(["nodenext", "preserve"])("the types hold with --module %s and no skipLibCheck", async (module) => {
-    const imports = entries.filter(({ types }) => types).map(({ specifier }) => `import "${specifier}";\n`);
-    writeFileSync(join(project, "src/entries.ts"), imports.join(""));
-    const options = ["--noEmit", "--strict", "--target", "es2022", "--lib", "es2022,dom", "--module", module];
-    await run(project, TSC, ...options, "src/typed.ts", "src/entries.ts");
-  });
+  test.each(["nodenext", "preserve"])(
+    "the types hold with --module %s and no skipLibCheck",
+    async (module) => {
+      const imports = entries
+        .filter(({ types }) => types)
+        .map(({ specifier }) => `import "${specifier}";\n`);
+      writeFileSync(join(project, "src/entries.ts"), imports.join(""));
+      const options = [
+        "--noEmit",
+        "--strict",
+        "--target",
+        "es2022",
+        "--lib",
+        "es2022,dom",
+        "--module",
+        module,
+      ];
+      await run(project, TSC, ...options, "src/typed.ts", "src/entries.ts");
+    },
+  );
 }
 
 export function testHosts(project) {
@@ -59,7 +79,15 @@ export function testHosts(project) {
   test("bun build --compile, run away from node_modules", async () => {
     const elsewhere = join(project, "../elsewhere");
     cpSync(join(project, "public"), join(elsewhere, "public"), { recursive: true });
-    await run(project, BUN, "build", "--compile", "src/script.js", "--outfile", join(elsewhere, "classify"));
+    await run(
+      project,
+      BUN,
+      "build",
+      "--compile",
+      "src/script.js",
+      "--outfile",
+      join(elsewhere, "classify"),
+    );
     expect(await printedIn(elsewhere, "./classify")).toEqual(rightOn("native"));
     expect(await printedIn(elsewhere, "./classify", "wasm")).toEqual(rightOn("wasm"));
   });
@@ -86,6 +114,9 @@ export function testWorkerd(project, entry) {
     form.set("model", new File([model], "digits.onnx"));
     form.set("picture", new File([picture], "seven.png"));
     expect(await worker.post(form)).toEqual(rightOn("wasm"));
-    expect(await Promise.all([worker.post(form), worker.post(form)])).toEqual([rightOn("wasm"), rightOn("wasm")]);
+    expect(await Promise.all([worker.post(form), worker.post(form)])).toEqual([
+      rightOn("wasm"),
+      rightOn("wasm"),
+    ]);
   });
 }

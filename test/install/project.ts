@@ -6,7 +6,9 @@ import { inWorkspace } from "../helpers/hosts.ts";
 import { batch } from "./answers.ts";
 import { run } from "./commands.ts";
 
-const packed = (pattern) => [...new Bun.Glob(pattern).scanSync({ cwd: inWorkspace("tarballs"), absolute: true })];
+const packed = (pattern) => [
+  ...new Bun.Glob(pattern).scanSync({ cwd: inWorkspace("tarballs"), absolute: true }),
+];
 
 /** What `npm run pack` wrote. */
 export const SEPARATE = packed("*.tgz");
@@ -32,14 +34,18 @@ function serveEmptyRegistry(asked) {
 }
 
 /**
- * Runs a command that installs packages in an empty project, and then adds what is the user's: code, a model and inputs.
- * It fails if a registry is asked for a name in our scope. With `isOffline`, there is no other registry either.
+ * Runs a command that installs packages in an empty project, and then adds what is the user's:
+ * code, a model and inputs. It fails if a registry is asked for a name in our scope. With
+ * `isOffline`, there is no other registry either.
  */
 export async function install(project, command, { env = {}, isOffline = false } = {}) {
   const asked = [];
   using registry = serveEmptyRegistry(asked);
   const settings = Object.fromEntries(
-    ["@sardonyx:registry", ...(isOffline ? ["registry"] : [])].map((key) => [key, registry.url.href]),
+    ["@sardonyx:registry", ...(isOffline ? ["registry"] : [])].map((key) => [
+      key,
+      registry.url.href,
+    ]),
   );
   mkdirSync(project);
   writeFileSync(join(project, "package.json"), '{ "private": true, "type": "module" }');
@@ -50,12 +56,17 @@ export async function install(project, command, { env = {}, isOffline = false } 
       .map(([key, url]) => `${key}=${url}\n`)
       .join(""),
   );
-  const variables = Object.fromEntries(Object.entries(settings).map(([key, url]) => [`npm_config_${key}`, url]));
+  const variables = Object.fromEntries(
+    Object.entries(settings).map(([key, url]) => [`npm_config_${key}`, url]),
+  );
   await run({ cwd: project, env: { ...variables, ...env } }, ...command);
   expect(asked.filter((path) => path.includes("sardonyx"))).toEqual([]);
   rmSync(join(project, ".npmrc"));
 
   cpSync(inWorkspace("test/install/app"), project, { recursive: true });
   cpSync(inWorkspace("packages/sardonyx/assets"), join(project, "public"), { recursive: true });
-  writeFileSync(join(project, "public/batch.json"), JSON.stringify({ ...batch, data: [...batch.data] }));
+  writeFileSync(
+    join(project, "public/batch.json"),
+    JSON.stringify({ ...batch, data: [...batch.data] }),
+  );
 }

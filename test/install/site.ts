@@ -1,10 +1,15 @@
 import { join } from "node:path";
 
-export const ISOLATED = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
+export const ISOLATED = {
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-embedder-policy": "require-corp",
+};
 
 const POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'";
 export const STRICT_POLICY = { "content-security-policy": POLICY };
-export const POLICY_WITH_THREADS = { "content-security-policy": `${POLICY}; worker-src 'self' blob:` };
+export const POLICY_WITH_THREADS = {
+  "content-security-policy": `${POLICY}; worker-src 'self' blob:`,
+};
 
 function serve(folder, headers) {
   return Bun.serve({
@@ -14,7 +19,9 @@ function serve(folder, headers) {
       const { pathname } = new URL(url);
       if (pathname === "/favicon.ico") return new Response(null, { status: 204 });
       const file = Bun.file(join(folder, pathname === "/" ? "index.html" : pathname));
-      return (await file.exists()) ? new Response(file, { headers }) : new Response(null, { status: 404 });
+      return (await file.exists())
+        ? new Response(file, { headers })
+        : new Response(null, { status: 404 });
     },
   });
 }

@@ -3,11 +3,20 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import { start, tool } from "./commands.ts";
 
-/** Bundles as wrangler does: with its conditions, and with a `.wasm` import as a module of its own. */
+/**
+ * Bundles as wrangler does: with its conditions, and with a `.wasm` import as a module of its own.
+ */
 async function bundle(entry, folder) {
   const conditions = ["workerd", "worker", "browser"];
   const outfile = join(folder, "worker.js");
-  await build({ entryPoints: [entry], outfile, bundle: true, format: "esm", conditions, loader: { ".wasm": "copy" } });
+  await build({
+    entryPoints: [entry],
+    outfile,
+    bundle: true,
+    format: "esm",
+    conditions,
+    loader: { ".wasm": "copy" },
+  });
 }
 
 function configurationFor(folder) {
@@ -28,7 +37,14 @@ export async function serveWorker(entry) {
   const folder = `${entry}.build`;
   await bundle(entry, folder);
   writeFileSync(join(folder, "config.capnp"), configurationFor(folder));
-  const child = start(folder, tool("workerd"), "serve", "config.capnp", "--control-fd=1", "--verbose");
+  const child = start(
+    folder,
+    tool("workerd"),
+    "serve",
+    "config.capnp",
+    "--control-fd=1",
+    "--verbose",
+  );
   const { value: announcement } = await child.stdout.getReader().read();
   if (!announcement) throw new Error(`workerd did not start: ${await child.stderr.text()}`);
   const { port } = JSON.parse(new TextDecoder().decode(announcement));

@@ -1,4 +1,5 @@
-// One runtime on one task in a Bun process of its own, since Transformers.js chooses its runtime once.
+// One runtime on one task in a Bun process of its own, since Transformers.js chooses its runtime
+// once.
 import { dirname } from "node:path";
 import { openTask } from "./tasks.js";
 
@@ -8,7 +9,10 @@ const ort = await import(entry);
 
 if (runtime === "onnxruntime-web") {
   // Unless it is told where the files are, Transformers.js sends it to a CDN.
-  Object.assign(ort.env.wasm, { wasmPaths: `${dirname(entry)}/`, numThreads: job.sessionOptions.intraOpNumThreads });
+  Object.assign(ort.env.wasm, {
+    wasmPaths: `${dirname(entry)}/`,
+    numThreads: job.sessionOptions.intraOpNumThreads,
+  });
 }
 if (runtime !== "onnxruntime-node") {
   Bun.plugin({
@@ -17,9 +21,15 @@ if (runtime !== "onnxruntime-node") {
   });
 }
 const transformers = await import(Bun.resolveSync("@huggingface/transformers", example));
-if (transformers.env.backends.onnx.versions !== ort.env.versions)
+if (transformers.env.backends.onnx.versions !== ort.env.versions) {
   throw new Error(`Transformers.js is not on ${runtime}.`);
+}
 
-const run = await openTask({ ...job, transformers, ort, readJson: (path) => Bun.file(path).json() });
+const run = await openTask({
+  ...job,
+  transformers,
+  ort,
+  readJson: (path) => Bun.file(path).json(),
+});
 process.on("message", async () => process.send(await run()));
 process.send("ready");

@@ -1,4 +1,5 @@
-// Runs real models on Sardonyx, checks the answers against onnxruntime-node's, and times them beside onnxruntime-web.
+// Runs real models on Sardonyx, checks the answers against onnxruntime-node's, and times them
+// beside onnxruntime-web.
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { findPython } from "../../bench/options.ts";
@@ -33,19 +34,32 @@ const { values: flags, positionals } = parseArgs({
   },
 });
 const chosen = positionals.length > 0 ? positionals : Object.keys(CASES);
-const [rounds, threads, folder] = [Number(flags.rounds), Number(flags.threads), resolve(flags.cache)];
-if (flags.help || !chosen.every((name) => Object.hasOwn(CASES, name)) || !(rounds >= 0 && threads >= 1)) {
+const [rounds, threads, folder] = [
+  Number(flags.rounds),
+  Number(flags.threads),
+  resolve(flags.cache),
+];
+if (
+  flags.help ||
+  !chosen.every((name) => Object.hasOwn(CASES, name)) ||
+  !(rounds >= 0 && threads >= 1)
+) {
   console.error(USAGE);
   process.exit(flags.help ? 0 : 2);
 }
 
 function prepare(command, cwd) {
-  if (!Bun.spawnSync(command, { cwd, stdio: ["ignore", 2, 2] }).success)
+  if (!Bun.spawnSync(command, { cwd, stdio: ["ignore", 2, 2] }).success) {
     throw new Error(`${command.join(" ")} failed.`);
+  }
 }
 
 function jobOf({ name, dtype }, provider) {
-  const sessionOptions = { executionProviders: [provider], intraOpNumThreads: threads, logSeverityLevel: 3 };
+  const sessionOptions = {
+    executionProviders: [provider],
+    intraOpNumThreads: threads,
+    logSeverityLevel: 3,
+  };
   return { name, dtype, folder, sessionOptions };
 }
 
@@ -63,7 +77,14 @@ async function compare(host, testCase) {
     ownTimes.push((await own.run()).milliseconds);
     peerTimes.push((await peer.run()).milliseconds);
   }
-  return { verdict, timing: [peerVerdict.summary, figure(median(ownTimes)), times(medianRatio(peerTimes, ownTimes))] };
+  return {
+    verdict,
+    timing: [
+      peerVerdict.summary,
+      figure(median(ownTimes)),
+      times(medianRatio(peerTimes, ownTimes)),
+    ],
+  };
 }
 
 prepare([process.execPath, "install", "--frozen-lockfile", "--silent"], EXAMPLE);
@@ -71,7 +92,8 @@ const models = new Set(chosen.map((label) => CASES[label].name));
 prepare([findPython(flags.python), join(import.meta.dir, "make.py"), folder, ...models]);
 
 await using host = flags.browser ? await startChromiumHost(folder) : bunHost;
-const timingHeadings = rounds > 0 ? ["onnxruntime-web's difference", "Time (ms)", "Speed to onnxruntime-web"] : [];
+const timingHeadings =
+  rounds > 0 ? ["onnxruntime-web's difference", "Time (ms)", "Speed to onnxruntime-web"] : [];
 const rows = [["Case", "Difference from onnxruntime-node", ...timingHeadings]];
 for (const label of chosen) {
   const { verdict, timing = [] } = await compare(host, CASES[label]);

@@ -5,7 +5,10 @@ import * as ort from "onnxruntime-web/webgpu";
 import { openTask } from "./tasks.js";
 
 globalThis.openJob = async (job) => {
-  Object.assign(ort.env.wasm, { wasmPaths: "/onnxruntime/", numThreads: job.sessionOptions.intraOpNumThreads });
+  Object.assign(ort.env.wasm, {
+    wasmPaths: "/onnxruntime/",
+    numThreads: job.sessionOptions.intraOpNumThreads,
+  });
   const readJson = async (url) => (await fetch(url)).json();
   globalThis.runJob = await openTask({ ...job, folder: "/models", transformers, ort, readJson });
   const wantsGpu = job.sessionOptions.executionProviders.includes("webgpu");

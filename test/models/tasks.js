@@ -1,4 +1,5 @@
-// What each model is asked to do. This file runs in Bun and in a page, on whichever runtime it is given.
+// What each model is asked to do. This file runs in Bun and in a page, on whichever runtime it is
+// given.
 
 const SENTENCES = [
   "A warm, funny book that I enjoyed from the first page.",
@@ -7,11 +8,18 @@ const SENTENCES = [
 ];
 const GREEDY = { do_sample: false, max_new_tokens: 32 };
 
-/** A task resolves to a function that runs it. Runtimes must give its `exact` alike, and its `close` nearly so. */
+/**
+ * A task resolves to a function that runs it. Runtimes must give its `exact` alike, and its `close`
+ * nearly so.
+ */
 function piped(kind, ask) {
   return async ({ transformers, name, dtype, sessionOptions, ...files }) => {
     const device = sessionOptions.executionProviders.includes("webgpu") ? "webgpu" : undefined;
-    const pipe = await transformers.pipeline(kind, name, { dtype, device, session_options: { ...sessionOptions } });
+    const pipe = await transformers.pipeline(kind, name, {
+      dtype,
+      device,
+      session_options: { ...sessionOptions },
+    });
     return ask(pipe, { transformers, ...files });
   };
 }
@@ -31,7 +39,10 @@ function direct(makeFeeds, summarise = (samples) => samples) {
 
 function loudnessOverTime(samples, parts = 20) {
   return Array.from({ length: parts }, (_, part) => {
-    const piece = samples.subarray((part * samples.length) / parts, ((part + 1) * samples.length) / parts);
+    const piece = samples.subarray(
+      (part * samples.length) / parts,
+      ((part + 1) * samples.length) / parts,
+    );
     return Math.sqrt(piece.reduce((sum, sample) => sum + sample * sample, 0) / piece.length);
   });
 }
@@ -78,7 +89,8 @@ export const TASKS = {
     scales: new Tensor("float32", [0, 1, 0]),
   })),
 
-  // It takes the phase of frequencies that are nearly absent, so any rounding changes the samples, if not the sound.
+  // It takes the phase of frequencies that are nearly absent, so any rounding changes the samples,
+  // if not the sound.
   kokoro: direct(
     async ({ Tensor }, ids, readJson) => ({
       input_ids: ids,
@@ -89,7 +101,10 @@ export const TASKS = {
   ),
 };
 
-/** Opens a task on the models in `folder`, a path or a URL. Its function resolves to plain data, with the time taken. */
+/**
+ * Opens a task on the models in `folder`, a path or a URL. Its function resolves to plain data,
+ * with the time taken.
+ */
 export async function openTask({ folder, readJson, ...context }) {
   const { transformers, name } = context;
   Object.assign(transformers.env, {

@@ -1,5 +1,5 @@
-// Puts two replicas behind nginx, as deploy/nginx.conf has them, and stops one under load. No request may be lost.
-// Usage: bun test/serving/replicas.ts CASE_FOLDER
+// Puts two replicas behind nginx, as deploy/nginx.conf has them, and stops one under load. No
+// request may be lost. Usage: bun test/serving/replicas.ts CASE_FOLDER
 
 import assert from "node:assert/strict";
 import { chmodSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -28,10 +28,14 @@ async function startNginx(replicas) {
   const folder = mkdtempSync(join(tmpdir(), "sardonyx-nginx-"));
   // Started by root, its workers run as another user.
   chmodSync(folder, 0o755);
-  const paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${kind};`);
+  const paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
+    (kind) => `${kind}_temp_path ${kind};`,
+  );
   const config = `daemon off; pid nginx.pid; events {} http { access_log off; ${paths.join(" ")}\n${site} }`;
   writeFileSync(join(folder, "nginx.conf"), config);
-  const nginx = Bun.spawn(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "error.log"], { stderr: "inherit" });
+  const nginx = Bun.spawn(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "error.log"], {
+    stderr: "inherit",
+  });
   process.on("exit", () => {
     nginx.kill();
     rmSync(folder, { recursive: true });
@@ -48,7 +52,9 @@ async function answersOf({ url }) {
 }
 
 async function stopOne([leaving, staying]) {
-  await until(async () => Math.min(await answersOf(leaving), await answersOf(staying)) >= ANSWERS_PER_PHASE);
+  await until(
+    async () => Math.min(await answersOf(leaving), await answersOf(staying)) >= ANSWERS_PER_PHASE,
+  );
   assert.equal(await leaving.stop(), 0);
   const before = await answersOf(staying);
   await until(async () => (await answersOf(staying)) >= before + ANSWERS_PER_PHASE);
@@ -58,7 +64,12 @@ process.on("SIGTERM", () => process.exit(1));
 const [folder] = process.argv.slice(2);
 const samples = await makeSamples(folder);
 const replicas = await Promise.all([startSardonyx(folder, 1), startSardonyx(folder, 1)]);
-const { right, refused, faults } = await applyLoad(await startNginx(replicas), samples, CONNECTIONS, stopOne(replicas));
+const { right, refused, faults } = await applyLoad(
+  await startNginx(replicas),
+  samples,
+  CONNECTIONS,
+  stopOne(replicas),
+);
 assert.deepEqual({ refused, faults }, { refused: 0, faults: [] });
 assert.equal(await replicas[1].stop(), 0);
 console.log(`All ${right} requests got the right answer.`);

@@ -14,7 +14,10 @@ interface ServeOptions {
 }
 
 const SOURCE = join(import.meta.dirname, "../src");
-const ISOLATION = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
+const ISOLATION = {
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-embedder-policy": "require-corp",
+};
 const BUILD: Partial<BuildConfig> = {
   target: "browser",
   conditions: ["@sardonyx/source"],
@@ -23,8 +26,14 @@ const BUILD: Partial<BuildConfig> = {
 };
 
 export async function bundleSite(): Promise<Site> {
-  const worker = await Bun.build({ ...BUILD, entrypoints: [join(SOURCE, "worker.ts")], naming: "[name]-[hash].[ext]" });
-  const entry = worker.outputs.find(({ kind, path }) => kind === "entry-point" && basename(path).startsWith("worker"));
+  const worker = await Bun.build({
+    ...BUILD,
+    entrypoints: [join(SOURCE, "worker.ts")],
+    naming: "[name]-[hash].[ext]",
+  });
+  const entry = worker.outputs.find(
+    ({ kind, path }) => kind === "entry-point" && basename(path).startsWith("worker"),
+  );
   const page = await Bun.build({
     ...BUILD,
     entrypoints: [join(SOURCE, "index.html")],
@@ -34,15 +43,21 @@ export async function bundleSite(): Promise<Site> {
   return new Map(outputs.map((output) => [basename(output.path), output]));
 }
 
-export function serveSite(site: Site, { port = 0, base = "/", isolated = true }: ServeOptions = {}): Server<undefined> {
+export function serveSite(
+  site: Site,
+  { port = 0, base = "/", isolated = true }: ServeOptions = {},
+): Server<undefined> {
   return Bun.serve({
     hostname: "127.0.0.1",
     port,
     fetch({ url }) {
       const { pathname } = new URL(url);
-      const file = pathname.startsWith(base) && site.get(pathname.slice(base.length) || "index.html");
+      const file =
+        pathname.startsWith(base) && site.get(pathname.slice(base.length) || "index.html");
       if (!file) return new Response("Not found", { status: 404 });
-      return new Response(file, { headers: { "content-type": file.type, ...(isolated && ISOLATION) } });
+      return new Response(file, {
+        headers: { "content-type": file.type, ...(isolated && ISOLATION) },
+      });
     },
   });
 }

@@ -8,7 +8,9 @@ const ENGINES = {
   search: () => import("./search/engine.ts"),
 };
 
-export type Engines = { [Name in keyof typeof ENGINES]: Awaited<ReturnType<(typeof ENGINES)[Name]>> };
+export type Engines = {
+  [Name in keyof typeof ENGINES]: Awaited<ReturnType<(typeof ENGINES)[Name]>>;
+};
 
 self.onmessage = ({ data: name, ports: [port] }: MessageEvent<keyof Engines>) => {
   ENGINES[name]().then((engine) => expose(engine, port), reportError);

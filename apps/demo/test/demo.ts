@@ -6,7 +6,10 @@ import { bundleSite, type Site, serveSite } from "../scripts/site.ts";
 
 let bundling: Promise<Site> | undefined;
 
-/** The result opens a view in a new page. By default the demo is on a sub-path and not isolated, as on most hosts. */
+/**
+ * The result opens a view in a new page. By default the demo is on a sub-path and not isolated, as
+ * on most hosts.
+ */
 export function useDemo() {
   let browser: Browser;
   const servers = [];
@@ -27,7 +30,10 @@ export function useDemo() {
     const base = "/some/folder/";
     const server = serveSite(await bundling, { base, isolated });
     servers.push(server);
-    const context = await browser.newContext({ viewport: { width: 1000, height: 640 }, ...options });
+    const context = await browser.newContext({
+      viewport: { width: 1000, height: 640 },
+      ...options,
+    });
     context.setDefaultTimeout(60_000);
     await context.route(
       (url) => url.origin !== server.url.origin,

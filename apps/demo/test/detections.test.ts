@@ -12,7 +12,10 @@ function output(name, dims, entries) {
 }
 
 function read(...outputs) {
-  return readCandidates(outputs, INPUT)?.found.map(({ box, ...rest }) => ({ box: Array.from(box), ...rest }));
+  return readCandidates(outputs, INPUT)?.found.map(({ box, ...rest }) => ({
+    box: Array.from(box),
+    ...rest,
+  }));
 }
 
 const FOUND = [{ box: [16, 8, 32, 24], score: 0.75, label: 1 }];
@@ -51,7 +54,9 @@ test("the classes are counted, unless the model gives only each box's best", () 
   expect(classesOf(output("boxes", [1, 2, 4], []), output("scores", [1, 2, 3], []))).toBe(3);
   expect(classesOf(output("output0", [1, 6, CELLS], []))).toBe(2);
   expect(classesOf(output("output0", [1, 3 * CELLS, 7], []))).toBe(2);
-  expect(classesOf(output("boxes", [1, 4], []), output("scores", [1], []), output("labels", [1], []))).toBeUndefined();
+  expect(
+    classesOf(output("boxes", [1, 4], []), output("scores", [1], []), output("labels", [1], [])),
+  ).toBeUndefined();
 });
 
 test("other outputs are not taken for boxes", () => {

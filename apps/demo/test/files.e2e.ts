@@ -31,7 +31,9 @@ test("a model's files may come one at a time, with others between them", async (
   await expectText(view, ".cells", "111");
 
   const cfg = "[net]\nwidth=1\nheight=1\nchannels=1\n[connected]\noutput=1\nactivation=linear\n";
-  const weights = [Int32Array.of(0, 1, 0, 0), Float32Array.of(2.5, 0)].map(({ buffer }) => Buffer.from(buffer));
+  const weights = [Int32Array.of(0, 1, 0, 0), Float32Array.of(2.5, 0)].map(({ buffer }) =>
+    Buffer.from(buffer),
+  );
   await drop(page, file("line.cfg", cfg));
   await drop(page, SEVEN);
   await expectText(view, ".files .in-use", "seven.png");
@@ -48,7 +50,10 @@ test("a model's files may come one at a time, with others between them", async (
 });
 
 test("a refused file leaves the open model as it is, and another model can be chosen", async () => {
-  const root = model({ inputs: [info("mask", "float32", [1])], nodes: [node("Sqrt", ["mask"], ["y"])] });
+  const root = model({
+    inputs: [info("mask", "float32", [1])],
+    nodes: [node("Sqrt", ["mask"], ["y"])],
+  });
   const { page, view } = await open("model");
   await drop(page, DIGITS, file("root.onnx", root));
   await expectText(view, "figcaption", "probabilities");

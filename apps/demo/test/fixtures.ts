@@ -7,7 +7,18 @@ import { inWorkspace } from "../../../test/helpers/hosts.ts";
 
 export const DIGITS = inWorkspace("packages/sardonyx/assets/digits.onnx");
 export const SEVEN = inWorkspace("packages/sardonyx/assets/seven.png");
-export const NUMERALS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"];
+export const NUMERALS = [
+  "zero",
+  "one",
+  "two",
+  "three",
+  "four",
+  "five",
+  "six",
+  "seven",
+  "eight",
+  "nine",
+];
 
 /** The result writes a file that lasts for the tests of one file, and gives its path. */
 export function useFiles() {

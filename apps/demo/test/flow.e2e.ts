@@ -35,15 +35,20 @@ test("the slider changes the number of particles on a live session, on wasm and 
 });
 
 test("paused particles stay where they are through any change", async () => {
-  const { page, view } = await open("flow", { reducedMotion: "reduce", viewport: { width: 700, height: 360 } });
+  const { page, view } = await open("flow", {
+    reducedMotion: "reduce",
+    viewport: { width: 700, height: 360 },
+  });
   const { x, y, width, height } = await view.locator("canvas").boundingBox();
-  const look = () => page.screenshot({ clip: { x: x + width / 3, y: y + height / 3, width: 80, height: 80 } });
+  const look = () =>
+    page.screenshot({ clip: { x: x + width / 3, y: y + height / 3, width: 80, height: 80 } });
   async function slide(key, count) {
     await view.getByRole("slider").press(key);
     await expectText(view, ".signature", `positions[${count}, 3]`);
   }
 
-  // The canvas may lag behind the caption, which spoils a round. Moving particles would spoil them all.
+  // The canvas may lag behind the caption, which spoils a round. Moving particles would spoil them
+  // all.
   async function isStillAfterChanges() {
     const before = await look();
     await slide("ArrowRight", 11_000);
@@ -61,7 +66,8 @@ test("a backend is downloaded only when it is chosen", async () => {
   const scripts = [];
   const prepare = (context) => context.on("response", (response) => scripts.push(response.text()));
   const { view } = await open("flow", { prepare });
-  const hasShaders = async () => (await Promise.all(scripts)).some((text) => text.includes("#version 300 es"));
+  const hasShaders = async () =>
+    (await Promise.all(scripts)).some((text) => text.includes("#version 300 es"));
 
   await switchTo(view, "WebAssembly");
   expect(await hasShaders()).toBe(false);

@@ -30,6 +30,9 @@ export function routeHub(context, requested = []) {
       .url()
       .slice((HUB + FOLDER).length);
     requested.push(name);
-    return route.fulfill({ path: join(CACHE, name), headers: { "access-control-allow-origin": "*" } });
+    return route.fulfill({
+      path: join(CACHE, name),
+      headers: { "access-control-allow-origin": "*" },
+    });
   });
 }

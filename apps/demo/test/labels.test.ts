@@ -12,7 +12,11 @@ test.each([
   ["too many", "cat\ndog\nfox", 2, false, []],
   ["too few", "cat\ndog", 3, false, []],
 ])("labels: %s", async (_, text, classes, hasBackground, names) => {
-  const naming = fitLabels(await readLabels(givenFile("pets.txt", new Blob([text]))), classes, hasBackground);
+  const naming = fitLabels(
+    await readLabels(givenFile("pets.txt", new Blob([text]))),
+    classes,
+    hasBackground,
+  );
   expect(naming.names).toEqual(names);
   expect(naming.note).toContain("pets.txt");
   expect(naming.isWarning ?? false).toBe(names.length === 0);

@@ -14,7 +14,10 @@ test("messages are in the page's words, and advise only what the page offers", a
   await expectAlert(view, "Check your connection");
 
   const inputs = [info("x", "float32", ["side"])];
-  const unknown = file("unknown.onnx", model({ inputs, nodes: [node("NoSuchOperator", ["x"], ["y"])] }));
+  const unknown = file(
+    "unknown.onnx",
+    model({ inputs, nodes: [node("NoSuchOperator", ["x"], ["y"])] }),
+  );
   await drop(page, unknown);
   expect(await expectAlert(view, "NoSuchOperator")).not.toContain("register");
 

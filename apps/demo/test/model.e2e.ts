@@ -2,7 +2,14 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Tensor } from "@sardonyx/core";
-import { external, info, message, model, node, tensor } from "../../../packages/onnx-loader/test/onnx-writer.ts";
+import {
+  external,
+  info,
+  message,
+  model,
+  node,
+  tensor,
+} from "../../../packages/onnx-loader/test/onnx-writer.ts";
 import { inWorkspace } from "../../../test/helpers/hosts.ts";
 import { drop, expectAlert, expectFocus, expectText, switchTo, useDemo } from "./demo.ts";
 import { DIGITS, NUMERALS, SEVEN, useFiles } from "./fixtures.ts";
@@ -26,10 +33,14 @@ test("a dropped model classifies a picture, and the backends agree", async () =>
   await expectText(view, ".trials li:last-child", /Differs|Identical/);
   const [reference, ...others] = await view.locator(".trials small").allTextContents();
   expect(reference).toBe("The reference");
-  for (const text of others) expect(text).toMatch(/^(Identical outputs|Differs by at most [\d.]+e-([5-9]|\d\d))$/);
+  for (const text of others) {
+    expect(text).toMatch(/^(Identical outputs|Differs by at most [\d.]+e-([5-9]|\d\d))$/);
+  }
 
   await switchTo(view, "WebGL");
-  expect(new Set(await view.locator(".placement td:last-child").allTextContents())).toEqual(new Set(["WebGL"]));
+  expect(new Set(await view.locator(".placement td:last-child").allTextContents())).toEqual(
+    new Set(["WebGL"]),
+  );
 });
 
 test("external data is read, and a symbolic size can be set", async () => {
@@ -56,13 +67,17 @@ test("an output picture is drawn", async () => {
   const { page, view } = await open("model");
   await drop(page, file("negative.onnx", negative), SEVEN);
   const corner = (canvas) => [...canvas.getContext("2d").getImageData(0, 0, 1, 1).data];
-  expect(await view.locator("[data-kind=image] canvas").evaluate(corner)).toEqual([255, 255, 255, 255]);
+  expect(await view.locator("[data-kind=image] canvas").evaluate(corner)).toEqual([
+    255, 255, 255, 255,
+  ]);
 });
 
 test("a file that is not a model gives a readable error, and the next file works", async () => {
   const { page, view } = await open("model");
   await drop(page, file("page.onnx", "<!doctype html><title>Not found</title>"));
-  expect(await view.getByRole("alert").textContent()).toMatch(/page\.onnx was not opened.+not an ONNX model.+HTML/s);
+  expect(await view.getByRole("alert").textContent()).toMatch(
+    /page\.onnx was not opened.+not an ONNX model.+HTML/s,
+  );
 
   await view.getByRole("button", { name: "flow.onnx" }).click();
   await expectText(view, "figcaption", "moved float32[1, 3]");
@@ -74,12 +89,21 @@ test("names from a model are shown as text", async () => {
     model({
       inputs: [info(`${name} in`, "float32", [name])],
       outputs: [`${name} out`],
-      nodes: [Buffer.concat([node(operator, [`${name} in`], [`${name} out`]), message([3, "string", name])])],
+      nodes: [
+        Buffer.concat([
+          node(operator, [`${name} in`], [`${name} out`]),
+          message([3, "string", name]),
+        ]),
+      ],
     });
   const { page, view } = await open("model");
   await drop(page, file("named.onnx", named("Sqrt")));
   await expectText(view, "figcaption", `${name} out`);
-  expect(await view.locator(".placement td").allTextContents()).toEqual([name, "Sqrt", "WebAssembly"]);
+  expect(await view.locator(".placement td").allTextContents()).toEqual([
+    name,
+    "Sqrt",
+    "WebAssembly",
+  ]);
   expect(await view.locator(".sizes label").textContent()).toBe(name);
   expect(await page.locator("[onerror]").count()).toBe(0);
 
@@ -90,7 +114,10 @@ test("names from a model are shown as text", async () => {
 });
 
 test("Stop ends a long run, takes away the result of the old settings, and hands the focus to Run", async () => {
-  const slow = model({ inputs: [info("x", "float64", ["side", "side"])], nodes: [node("Det", ["x"], ["y"])] });
+  const slow = model({
+    inputs: [info("x", "float64", ["side", "side"])],
+    nodes: [node("Det", ["x"], ["y"])],
+  });
   const { page, view } = await open("model");
   await drop(page, file("slow.onnx", slow));
   await expectText(view, ".time", /\d m?s per run/);
@@ -105,7 +132,10 @@ test("Stop ends a long run, takes away the result of the old settings, and hands
 
 test("a switch of backend does not wait for the run under way", async () => {
   const side = 4096;
-  const slow = model({ inputs: [info("x", "float64", ["side", "side"])], nodes: [node("Det", ["x"], ["y"])] });
+  const slow = model({
+    inputs: [info("x", "float64", ["side", "side"])],
+    nodes: [node("Det", ["x"], ["y"])],
+  });
   const { page, view } = await open("model");
   await drop(page, file("slow.onnx", slow));
   await expectText(view, ".time", /\d m?s per run/);
@@ -145,7 +175,10 @@ test("small inputs can be set, and a sample rate begins at 16 kHz", async () => 
 });
 
 test("a click on Compare counts, though the edit before it would move the button", async () => {
-  const root = model({ inputs: [info("mask", "float32", ["rows", 1])], nodes: [node("Sqrt", ["mask"], ["y"])] });
+  const root = model({
+    inputs: [info("mask", "float32", ["rows", 1])],
+    nodes: [node("Sqrt", ["mask"], ["y"])],
+  });
   const { page, view } = await open("model", { viewport: { width: 390, height: 844 } });
   await drop(page, file("root.onnx", root));
   await expectText(view, "figcaption", "float32[1, 1]");
@@ -176,12 +209,19 @@ test("on a narrow phone, tags stay within the picture, and the strongest lies on
     nodes: [node("Relu", ["corners"], ["boxes"]), node("Relu", ["chances"], ["scores"])],
   });
   const { page, view } = await open("model", { viewport: { width: 320, height: 640 } });
-  await drop(page, file("detector.onnx", detector), SEVEN, file("signs.names", `strong\n${"very ".repeat(12)}weak`));
+  await drop(
+    page,
+    file("detector.onnx", detector),
+    SEVEN,
+    file("signs.names", `strong\n${"very ".repeat(12)}weak`),
+  );
   await expectText(view, ".frame span", "strong");
   const frame = await view.locator("[data-kind=boxes] .frame").boundingBox();
   for (const tag of await view.locator(".frame span").all()) {
     const { x, y, width } = await tag.boundingBox();
-    expect(Math.min(x - frame.x, y - frame.y, frame.x + frame.width - x - width)).toBeGreaterThan(-1);
+    expect(Math.min(x - frame.x, y - frame.y, frame.x + frame.width - x - width)).toBeGreaterThan(
+      -1,
+    );
   }
   const isOnTop = (tag) => {
     tag.scrollIntoView({ block: "center" });
@@ -202,7 +242,10 @@ test.skipIf(!existsSync(YOLO))("a dropped Darknet folder has its person boxed", 
     `person · ${(100 * detections[0].score).toFixed(1)}%`,
   ]);
 
-  const [frame, box] = [await view.locator(".frame").boundingBox(), await view.locator(".frame li").boundingBox()];
+  const [frame, box] = [
+    await view.locator(".frame").boundingBox(),
+    await view.locator(".frame li").boundingBox(),
+  ];
   const across = (x) => ((x - frame.x) * width) / frame.width;
   const down = (y) => ((y - frame.y) * height) / frame.height;
   const corners = [across(box.x), down(box.y), across(box.x + box.width), down(box.y + box.height)];

@@ -6,22 +6,32 @@ const open = useDemo();
 const BEST = ".matches .bars li:first-child";
 
 const problem = await downloadFromHub();
-if (problem) console.warn(`The test of searching is skipped, since the Hub cannot be reached: ${problem}`);
+if (problem) {
+  console.warn(`The test of searching is skipped, since the Hub cannot be reached: ${problem}`);
+}
 
 test.skipIf(problem !== undefined)(
   "sentences are ranked by meaning, and a second visit works without the Hub",
   async () => {
     const requested = [];
-    const { page, view } = await open("search", { isolated: true, prepare: (context) => routeHub(context, requested) });
+    const { page, view } = await open("search", {
+      isolated: true,
+      prepare: (context) => routeHub(context, requested),
+    });
     await view.getByRole("searchbox").fill("my kitten is napping on the laptop");
     expect(requested).toEqual([]);
 
     // A network's login page must not be kept as the tokenizer.
-    const login = { body: "<html>Log in</html>", headers: { "access-control-allow-origin": "*", etag: '"1"' } };
+    const login = {
+      body: "<html>Log in</html>",
+      headers: { "access-control-allow-origin": "*", etag: '"1"' },
+    };
     await page.route("**/tokenizer.json", (route) => route.fulfill(login), { times: 1 });
     await view.getByRole("button", { name: "Download" }).click();
     await expectAlert(view, "What arrived is not the model");
-    expect(await page.evaluate(async () => (await (await caches.open("sardonyx-demo")).keys()).length)).toBe(0);
+    expect(
+      await page.evaluate(async () => (await (await caches.open("sardonyx-demo")).keys()).length),
+    ).toBe(0);
 
     await view.getByRole("button", { name: "Try again" }).click();
     await expectText(view, BEST, "Our cat has fallen asleep");
@@ -58,7 +68,10 @@ test("a stalled download says so, and can be tried again or cancelled", async ()
     await context.route("https://huggingface.co/**", () => {});
   }
   const { page, view } = await open("search", { prepare });
-  await Promise.all([page.waitForRequest("**/tokenizer.json"), view.getByRole("button", { name: "Download" }).click()]);
+  await Promise.all([
+    page.waitForRequest("**/tokenizer.json"),
+    view.getByRole("button", { name: "Download" }).click(),
+  ]);
   await skipTimeUntil(view.getByText("The download has stalled"));
   await Promise.all([
     page.waitForRequest("**/tokenizer.json"),
@@ -75,7 +88,10 @@ test("the visitor's sentences outlast a reload, and are not shown as ranked befo
   await view.getByRole("textbox").fill("Bake it well.\nAsk a baker.");
   await page.reload();
   await expectText(view, "[role=status]", "Not ranked yet");
-  expect(await view.locator(".unranked li").allTextContents()).toEqual(["Ask a baker.", "Bake it well."]);
+  expect(await view.locator(".unranked li").allTextContents()).toEqual([
+    "Ask a baker.",
+    "Bake it well.",
+  ]);
   await view.getByRole("button", { name: "Restore the samples" }).click();
   await expectText(view, ".unranked", "A good soup");
 });

@@ -11,15 +11,25 @@ function floats(length: number, seed = 0): Float32Array {
   return new Float32Array(length).map(() => 2 * uniform() - 1);
 }
 
-function model(operator: string, inputs: Operand[], attributes: Row["attributes"], remark = ""): Row {
+function model(
+  operator: string,
+  inputs: Operand[],
+  attributes: Row["attributes"],
+  remark = "",
+): Row {
   const outputs = operator.endsWith("Classifier") ? 2 : 1;
   return row(operator, inputs, attributes, { domain: "ai.onnx.ml", outputs, remark });
 }
 
-/** Whole trees, whose leaves vote for the targets in turn. `prefix` begins the names of the votes' attributes. */
+/**
+ * Whole trees, whose leaves vote for the targets in turn. `prefix` begins the names of the votes'
+ * attributes.
+ */
 function forest(trees: number, depth: number, targets: number, prefix: string): Row["attributes"] {
   const branches = 2 ** depth - 1;
-  const nodes = allAxes(trees).flatMap((tree) => allAxes(2 * branches + 1).map((id) => ({ tree, id })));
+  const nodes = allAxes(trees).flatMap((tree) =>
+    allAxes(2 * branches + 1).map((id) => ({ tree, id })),
+  );
   const leaves = nodes.filter(({ id }) => id >= branches);
   const child = (side: number) => nodes.map(({ id }) => (id < branches ? 2 * id + side : 0));
   return {
@@ -39,10 +49,24 @@ function forest(trees: number, depth: number, targets: number, prefix: string): 
 
 const forests = [1, 1000].flatMap((rows) => {
   const x = [fed([rows, FEATURES])];
-  const classes = { ...forest(90, 5, 3, "class"), classlabels_int64s: [0, 1, 2], post_transform: "SOFTMAX" };
+  const classes = {
+    ...forest(90, 5, 3, "class"),
+    classlabels_int64s: [0, 1, 2],
+    post_transform: "SOFTMAX",
+  };
   return [
-    model("TreeEnsembleRegressor", x, { ...forest(100, 6, 1, "target"), n_targets: 1 }, "100 trees of depth 6"),
-    model("TreeEnsembleRegressor", x, { ...forest(200, 1, 1, "target"), n_targets: 1 }, "200 stumps"),
+    model(
+      "TreeEnsembleRegressor",
+      x,
+      { ...forest(100, 6, 1, "target"), n_targets: 1 },
+      "100 trees of depth 6",
+    ),
+    model(
+      "TreeEnsembleRegressor",
+      x,
+      { ...forest(200, 1, 1, "target"), n_targets: 1 },
+      "200 stumps",
+    ),
     model("TreeEnsembleClassifier", x, classes, "90 trees of depth 5"),
   ];
 });
@@ -77,7 +101,10 @@ const features = [
   model("Scaler", [TABLE], { offset: floats(FEATURES), scale: floats(FEATURES, 1) }),
   model("Normalizer", [TABLE], { norm: "L2" }),
   model("Binarizer", [TABLE], {}),
-  model("Imputer", [TABLE], { imputed_value_floats: floats(FEATURES), replaced_value_float: { float: Number.NaN } }),
+  model("Imputer", [TABLE], {
+    imputed_value_floats: floats(FEATURES),
+    replaced_value_float: { float: Number.NaN },
+  }),
   model("ArrayFeatureExtractor", [TABLE, list([1, 4, 9, 16, 25])], {}),
   model("FeatureVectorizer", [TABLE, TABLE], { inputdimensions: [FEATURES, FEATURES] }),
   model("OneHotEncoder", [categories], { cats_int64s: allAxes(16) }),

@@ -10,7 +10,18 @@ const POSITIVE: Range = [0.5, 2];
 const UNARY = [
   ...["Abs", "Neg", "Floor", "Ceil", "Round", "Sign", "Reciprocal", "Exp", "Erf", "IsNaN", "IsInf"],
   ...["Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Tanh", "Asinh", "Atanh"],
-  ...["Relu", "LeakyRelu", "ThresholdedRelu", "Elu", "Celu", "Selu", "Gelu", "Mish", "Swish", "Shrink"],
+  ...[
+    "Relu",
+    "LeakyRelu",
+    "ThresholdedRelu",
+    "Elu",
+    "Celu",
+    "Selu",
+    "Gelu",
+    "Mish",
+    "Swish",
+    "Shrink",
+  ],
   ...["Sigmoid", "HardSigmoid", "HardSwish", "Softplus", "Softsign"],
 ];
 const ARITHMETIC = ["Add", "Sub", "Mul", "Div", "Max", "Min"];
@@ -82,8 +93,12 @@ const binary = [
   ...["BitwiseAnd", "BitwiseOr", "BitwiseXor"].map((operator) => onPair(operator, "int32")),
   ...BROADCASTS.flatMap(([a, b]) => [row("Mul", [fed(a), fed(b)]), row("Less", [fed(a), fed(b)])]),
   ...BROADCASTS.slice(3).map(([a, b]) => row("Add", [fed(a, "int64"), fed(b, "int64")])),
-  ...["Div", "Mod", "Equal"].map((operator) => row(operator, [fed(IMAGE, "int64"), scalar(7, "int64")])),
-  ...[2, 3, 0.5, -1, 2.2].map((exponent) => row("Pow", [fed(IMAGE, "float32", POSITIVE), scalar(exponent)])),
+  ...["Div", "Mod", "Equal"].map((operator) =>
+    row(operator, [fed(IMAGE, "int64"), scalar(7, "int64")]),
+  ),
+  ...[2, 3, 0.5, -1, 2.2].map((exponent) =>
+    row("Pow", [fed(IMAGE, "float32", POSITIVE), scalar(exponent)]),
+  ),
   row("Pow", [fed(IMAGE, "float32", POSITIVE), fed(IMAGE)]),
   row("Pow", [fed(IMAGE, "int64"), scalar(2, "int64")]),
   row("Mod", [fed(IMAGE, "float32", [0, 99]), scalar(1)], { fmod: 1 }),
@@ -108,7 +123,11 @@ const conversions = [
   }),
   row("CastLike", [fed(IMAGE, "int32"), scalar(0)]),
   row("QuantizeLinear", [fed(IMAGE), scalar(2 ** -7), scalar(128, "uint8")]),
-  row("QuantizeLinear", [fed(IMAGE), weights([32], "float32", [2 ** -6, 2 ** -6]), weights([32], "int8", [0, 0])]),
+  row("QuantizeLinear", [
+    fed(IMAGE),
+    weights([32], "float32", [2 ** -6, 2 ** -6]),
+    weights([32], "int8", [0, 0]),
+  ]),
   row("DequantizeLinear", [fed(IMAGE, "uint8"), scalar(0.01), scalar(128, "uint8")]),
   row("DequantizeLinear", [fed(IMAGE, "int8"), weights([32])]),
   row("DequantizeLinear", [fed([384, 768], "int8"), weights([384, 24])], { block_size: 32 }),

@@ -1,5 +1,15 @@
 import type { Dims } from "@sardonyx/core/plugin";
-import { computed, constant, fed, list, type Operand, type Row, row, scalar, weights } from "../row.ts";
+import {
+  computed,
+  constant,
+  fed,
+  list,
+  type Operand,
+  type Row,
+  row,
+  scalar,
+  weights,
+} from "../row.ts";
 
 const VOLUME = [64, 64, 64];
 
@@ -7,8 +17,12 @@ function indices(dims: Dims, size: number): Operand {
   return fed(dims, "int64", [0, size - 1]);
 }
 
-/** The coordinates of each element of the first two columns, as PyTorch exports `y[:, 0:2] = ...`. */
-const firstColumns = computed("int64", [25200, 2, 2], (index) => (index % 2 ? (index >> 1) % 2 : index >> 2));
+/**
+ * The coordinates of each element of the first two columns, as PyTorch exports `y[:, 0:2] = ...`.
+ */
+const firstColumns = computed("int64", [25200, 2, 2], (index) =>
+  index % 2 ? (index >> 1) % 2 : index >> 2,
+);
 const rareMarks = computed("bool", [512, 512], (_, uniform) => Number(uniform < 0.01));
 
 const gathers = [
@@ -32,15 +46,25 @@ const gathers = [
 ];
 
 const scatters = [
-  ...[0, 1, 2].map((axis) => row("ScatterElements", [fed(VOLUME), indices(VOLUME, 64), fed(VOLUME)], { axis })),
-  ...["add", "max"].map((reduction) =>
-    row("ScatterElements", [fed([2000, 32]), indices([8000, 32], 2000), fed([8000, 32])], { reduction }),
+  ...[0, 1, 2].map((axis) =>
+    row("ScatterElements", [fed(VOLUME), indices(VOLUME, 64), fed(VOLUME)], { axis }),
   ),
-  row("ScatterElements", [fed([256], "int64"), indices([100000], 256), fed([100000], "int64")], { reduction: "add" }),
+  ...["add", "max"].map((reduction) =>
+    row("ScatterElements", [fed([2000, 32]), indices([8000, 32], 2000), fed([8000, 32])], {
+      reduction,
+    }),
+  ),
+  row("ScatterElements", [fed([256], "int64"), indices([100000], 256), fed([100000], "int64")], {
+    reduction: "add",
+  }),
   row("ScatterND", [fed([25200, 6]), constant(firstColumns), fed([25200, 2])]),
   row("ScatterND", [fed([256, 256]), indices([60000, 2], 256), fed([60000])], { reduction: "add" }),
-  row("ScatterND", [fed([2000, 64]), indices([4000, 1], 2000), fed([4000, 64])], { reduction: "add" }),
-  row("ScatterND", [fed([999], "int64"), indices([60000, 1], 999), fed([60000], "int64")], { reduction: "add" }),
+  row("ScatterND", [fed([2000, 64]), indices([4000, 1], 2000), fed([4000, 64])], {
+    reduction: "add",
+  }),
+  row("ScatterND", [fed([999], "int64"), indices([60000, 1], 999), fed([60000], "int64")], {
+    reduction: "add",
+  }),
   row("TensorScatter", [fed([1, 8, 512, 64]), fed([1, 8, 1, 64]), indices([1], 512)]),
 ];
 

@@ -17,7 +17,9 @@ const transpositions = [
   row("Transpose", [fed([1, 257, 400, 2])], { perm: [0, 2, 1, 3] }),
   row("Transpose", [fed([30000, 3, 3])], { perm: [0, 2, 1] }),
   row("Transpose", [fed([1, 3, 14, 16, 14, 16])], { perm: [0, 2, 4, 3, 5, 1] }),
-  ...["DCR", "CRD"].map((mode) => row("DepthToSpace", [fed([1, 12, 180, 160])], { blocksize: 2, mode })),
+  ...["DCR", "CRD"].map((mode) =>
+    row("DepthToSpace", [fed([1, 12, 180, 160])], { blocksize: 2, mode }),
+  ),
   row("DepthToSpace", [fed([1, 256, 32, 32])], { blocksize: 4 }),
   row("SpaceToDepth", [fed(PLANES)], { blocksize: 2 }),
 ];
@@ -25,7 +27,9 @@ const transpositions = [
 const parts = [
   ...[0, 1, 2, 3].map((axis) => row("Concat", [fed(IMAGE), fed(IMAGE)], { axis })),
   ...[1, 2].map((last) => row("Concat", [fed([90000, last]), fed([90000, last])], { axis: 1 })),
-  row("Concat", [fed([90000, 1], "int64"), fed([90000, 1], "int64"), fed([90000, 1], "int64")], { axis: 1 }),
+  row("Concat", [fed([90000, 1], "int64"), fed([90000, 1], "int64"), fed([90000, 1], "int64")], {
+    axis: 1,
+  }),
   row("Concat", [fed(PICTURE, "uint8"), fed([1, 360, 320, 1], "uint8")], { axis: 3 }),
   ...[1, 2, 3].map((axis) => row("Split", [fed(IMAGE)], { axis, num_outputs: 2 }, { outputs: 2 })),
   row("Split", [fed(PICTURE)], { axis: 3, num_outputs: 3 }, { outputs: 3 }),

@@ -15,7 +15,15 @@ const LINES: readonly (readonly [number[], number])[] = [
   [[1, 260000], 1],
 ];
 const SOME_LINES = [LINES[1], LINES[2], LINES[3]];
-const RARER = ["ReduceMin", "ReduceProd", "ReduceL1", "ReduceL2", "ReduceSumSquare", "ReduceLogSum", "ReduceLogSumExp"];
+const RARER = [
+  "ReduceMin",
+  "ReduceProd",
+  "ReduceL1",
+  "ReduceL2",
+  "ReduceSumSquare",
+  "ReduceLogSum",
+  "ReduceLogSumExp",
+];
 
 const sums = [
   ...["ReduceSum", "ReduceMean", "ReduceMax"].flatMap((operator) =>
@@ -51,7 +59,9 @@ const selections = [
   row("Hardmax", [fed([512, 512])]),
   ...LINES.map(([dims, axis]) => row("TopK", [fed(dims), list([2])], { axis }, { outputs: 2 })),
   ...[1, 50, 1000, 50000].map((k) => row("TopK", [fed([1, 50000]), list([k])], {}, { outputs: 2 })),
-  ...[1, 20, 256].map((k) => row("TopK", [fed([256, 256]), list([k])], { largest: 0 }, { outputs: 2 })),
+  ...[1, 20, 256].map((k) =>
+    row("TopK", [fed([256, 256]), list([k])], { largest: 0 }, { outputs: 2 }),
+  ),
   row("TopK", [fed([9, 30000]), list([5])], { axis: 0 }, { outputs: 2 }),
   row("TopK", [fed([16, 4000], "int64"), list([100])], {}, { outputs: 2 }),
 ];
@@ -68,9 +78,16 @@ const normalisations = [
   ]),
   row("SimplifiedLayerNormalization", [fed(TOKENS), weights([768])]),
   ...[IMAGE, [8192, 32], [64, 32, 4, 4]].map((dims) =>
-    row("BatchNormalization", [fed(dims), ...channelVectors, weights([32]), weights([32], "float32", NEAR_ONE)]),
+    row("BatchNormalization", [
+      fed(dims),
+      ...channelVectors,
+      weights([32]),
+      weights([32], "float32", NEAR_ONE),
+    ]),
   ),
-  ...[IMAGE, [1, 32, 8000], [64, 32, 4, 4]].map((dims) => row("InstanceNormalization", [fed(dims), ...channelVectors])),
+  ...[IMAGE, [1, 32, 8000], [64, 32, 4, 4]].map((dims) =>
+    row("InstanceNormalization", [fed(dims), ...channelVectors]),
+  ),
   row("GroupNormalization", [fed(IMAGE), ...channelVectors], { num_groups: 8 }),
   row("MeanVarianceNormalization", [fed(IMAGE)]),
   row("LRN", [fed([1, 96, 55, 55])], { size: 5 }),

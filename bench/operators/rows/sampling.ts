@@ -7,11 +7,15 @@ const MODES = ["nearest", "linear", "cubic"];
 
 function resize(input: Operand, sizes: Dims, attributes: Row["attributes"]): Row {
   // onnxruntime cuts off what lies between two integers, and Sardonyx rounds it.
-  const tolerance = input.label.startsWith("uint8") && attributes.mode !== "nearest" ? 0.005 : undefined;
+  const tolerance =
+    input.label.startsWith("uint8") && attributes.mode !== "nearest" ? 0.005 : undefined;
   return row("Resize", [input, undefined, undefined, list(sizes)], attributes, { tolerance });
 }
 
-/** Rows that end in two corners, the first near the origin and the second up to `size`. What comes before is 0. */
+/**
+ * Rows that end in two corners, the first near the origin and the second up to `size`. What comes
+ * before is 0.
+ */
 function boxes(dims: Dims, size: number): Operand {
   const width = dims[dims.length - 1];
   return computed("float32", dims, (index, uniform) => {
@@ -42,7 +46,9 @@ const grids = [
     row("GridSample", [fed(PLANES), fed([1, 180, 160, 2])], { mode }),
   ]),
   ...["border", "reflection"].map((padding_mode) =>
-    row("GridSample", [fed([1, 1, 256, 256]), fed([1, 256, 256, 2], "float32", [-1.2, 1.2])], { padding_mode }),
+    row("GridSample", [fed([1, 1, 256, 256]), fed([1, 256, 256, 2], "float32", [-1.2, 1.2])], {
+      padding_mode,
+    }),
   ),
   row("GridSample", [fed([1, 64, 64, 64]), fed([1, 256, 1, 2])]),
   row("GridSample", [fed([1, 4, 16, 32, 32]), fed([1, 16, 32, 32, 3])]),
@@ -60,7 +66,12 @@ const OLDER = { opset: 21 };
 const pooled = { output_height: 7, output_width: 7 };
 const regions = [
   ...["avg", "max"].map((mode) =>
-    row("RoiAlign", [fed(FEATURES), boxes([50, 4], 47), fed([50], "int64", [0, 0])], { ...pooled, mode }, OLDER),
+    row(
+      "RoiAlign",
+      [fed(FEATURES), boxes([50, 4], 47), fed([50], "int64", [0, 0])],
+      { ...pooled, mode },
+      OLDER,
+    ),
   ),
   row(
     "RoiAlign",
@@ -76,7 +87,12 @@ const regions = [
     const limits = [list([100]), list([0.5], "float32"), list([least], "float32")];
     return row("NonMaxSuppression", [boxes([1, 4000, 4], 640), fed([1, classes, 4000]), ...limits]);
   }),
-  row("NonMaxSuppression", [boxes([1, 1000, 4], 640), fed([1, 1, 1000]), scalar(1000, "int64"), scalar(0.9)]),
+  row("NonMaxSuppression", [
+    boxes([1, 1000, 4], 640),
+    fed([1, 1, 1000]),
+    scalar(1000, "int64"),
+    scalar(0.9),
+  ]),
 ];
 
 export const sampling: readonly Row[] = [...resizes, ...grids, ...regions];

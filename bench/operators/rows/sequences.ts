@@ -10,7 +10,9 @@ function recurrent(
   attributes: Row["attributes"] = {},
 ): Row {
   const [directions, width] = [attributes.direction ? 2 : 1, GATES[operator] * size];
-  const matrices = [dims[2], size].map((depth) => weights([directions, width, depth], "float32", SMALL));
+  const matrices = [dims[2], size].map((depth) =>
+    weights([directions, width, depth], "float32", SMALL),
+  );
   const remark = Object.keys(attributes).join(" ");
   return row(operator, [fed(dims), ...matrices], { hidden_size: size, ...attributes }, { remark });
 }
@@ -27,12 +29,21 @@ const recurrences = [
 ];
 
 const attention = [
-  row("Attention", [fed([1, 8, 128, 64]), fed([1, 8, 128, 64]), fed([1, 8, 128, 64])], { is_causal: 1 }),
+  row("Attention", [fed([1, 8, 128, 64]), fed([1, 8, 128, 64]), fed([1, 8, 128, 64])], {
+    is_causal: 1,
+  }),
   row("Attention", [fed([1, 8, 1, 64]), fed([1, 2, 1024, 64]), fed([1, 2, 1024, 64])]),
-  row("Attention", [fed([64, 3, 49, 32]), fed([64, 3, 49, 32]), fed([64, 3, 49, 32]), fed([1, 3, 49, 49])]),
+  row("Attention", [
+    fed([64, 3, 49, 32]),
+    fed([64, 3, 49, 32]),
+    fed([64, 3, 49, 32]),
+    fed([1, 3, 49, 49]),
+  ]),
   row("Attention", [fed([256, 4, 8, 8]), fed([256, 4, 8, 8]), fed([256, 4, 8, 8])]),
   ...[0, 1].map((interleaved) =>
-    row("RotaryEmbedding", [fed([1, 8, 256, 64]), fed([1, 256, 32]), fed([1, 256, 32])], { interleaved }),
+    row("RotaryEmbedding", [fed([1, 8, 256, 64]), fed([1, 256, 32]), fed([1, 256, 32])], {
+      interleaved,
+    }),
   ),
 ];
 
@@ -43,7 +54,9 @@ const signals = [
   row("DFT", [fed([1, 10007, 2])], {}, { tolerance: 0.01 }),
   row("DFT", [fed([32, 512, 2])], { inverse: 1 }),
   row("DFT", [fed([4, 64, 64, 2]), undefined, scalar(1, "int64")]),
-  ...[512, 400].map((length) => row("STFT", [fed([1, 16000, 1]), scalar(160, "int64"), weights([length])])),
+  ...[512, 400].map((length) =>
+    row("STFT", [fed([1, 16000, 1]), scalar(160, "int64"), weights([length])]),
+  ),
   row("STFT", [fed([1, 16000, 1]), scalar(5, "int64"), weights([20])]),
   ...["HannWindow", "HammingWindow", "BlackmanWindow"].map((operator) =>
     row(operator, [fed([], "int64", [2048, 2048])]),

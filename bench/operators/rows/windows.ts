@@ -9,9 +9,14 @@ interface Shape {
 
 type Layer = readonly [input: Dims, filters: Dims, shape?: Shape];
 
-/** The attributes of a window that is padded by half its reach, and a remark with what is not the default. */
+/**
+ * The attributes of a window that is padded by half its reach, and a remark with what is not the
+ * default.
+ */
 function sliding(kernel: Dims, { stride = 1, dilation = 1, group }: Shape = {}) {
-  const half = kernel.map((size) => (size === stride ? 0 : Math.floor(((size - 1) * dilation) / 2)));
+  const half = kernel.map((size) =>
+    size === stride ? 0 : Math.floor(((size - 1) * dilation) / 2),
+  );
   const attributes = {
     kernel_shape: kernel,
     pads: [...half, ...half],
@@ -23,7 +28,12 @@ function sliding(kernel: Dims, { stride = 1, dilation = 1, group }: Shape = {}) 
   return { attributes, remark: unusual.map(([name, value]) => `${name}=${value}`).join(" ") };
 }
 
-function layer(operator: string, inputs: Row["inputs"], [, filters, shape]: Layer, tolerance?: number): Row {
+function layer(
+  operator: string,
+  inputs: Row["inputs"],
+  [, filters, shape]: Layer,
+  tolerance?: number,
+): Row {
   const { attributes, remark } = sliding(filters.slice(2), shape);
   return row(operator, inputs, attributes, { remark, tolerance });
 }
@@ -120,9 +130,16 @@ const POOLS: readonly (readonly [input: Dims, kernel: Dims, shape?: Shape])[] = 
   [[1, 8, 16, 48, 48], [2, 2, 2], { stride: 2 }],
 ];
 
-function pool(operator: string, [dims, kernel, shape]: (typeof POOLS)[number], input = fed(dims), outputs = 1): Row {
+function pool(
+  operator: string,
+  [dims, kernel, shape]: (typeof POOLS)[number],
+  input = fed(dims),
+  outputs = 1,
+): Row {
   const { attributes, remark } = sliding(kernel, shape);
-  const details = [kernel.join("x"), remark, outputs > 1 && "with indices"].filter(Boolean).join(" ");
+  const details = [kernel.join("x"), remark, outputs > 1 && "with indices"]
+    .filter(Boolean)
+    .join(" ");
   return row(operator, [input], attributes, { remark: details, outputs });
 }
 
@@ -130,15 +147,33 @@ function quantisedLayers(shapes: Layer): Row[] {
   const [x, zero] = [fed(shapes[0], "uint8"), scalar(128, "uint8")];
   // Within 7 bits, onnxruntime's sums are exact on every processor.
   const [signed, unsigned] = [weights(shapes[1], "int8", [-63, 63]), weights(shapes[1], "uint8")];
-  const scaled = [x, scalar(0.01), zero, signed, scalar(0.01), scalar(0, "int8"), scalar(0.5), zero];
-  return [layer("ConvInteger", [x, unsigned, zero, zero], shapes), layer("QLinearConv", scaled, shapes, 0.005)];
+  const scaled = [
+    x,
+    scalar(0.01),
+    zero,
+    signed,
+    scalar(0.01),
+    scalar(0, "int8"),
+    scalar(0.5),
+    zero,
+  ];
+  return [
+    layer("ConvInteger", [x, unsigned, zero, zero], shapes),
+    layer("QLinearConv", scaled, shapes, 0.005),
+  ];
 }
 
-const cornersOfWindows = computed("int64", [1, 32, 48, 48], (index) => 2 * (index + 48 * Math.floor(index / 48)));
+const cornersOfWindows = computed(
+  "int64",
+  [1, 32, 48, 48],
+  (index) => 2 * (index + 48 * Math.floor(index / 48)),
+);
 
 export const windows: readonly Row[] = [
   ...CONVOLUTIONS.map((shapes) => layer("Conv", [fed(shapes[0]), weights(shapes[1])], shapes)),
-  ...TRANSPOSED.map((shapes) => layer("ConvTranspose", [fed(shapes[0]), weights(shapes[1])], shapes)),
+  ...TRANSPOSED.map((shapes) =>
+    layer("ConvTranspose", [fed(shapes[0]), weights(shapes[1])], shapes),
+  ),
   ...QUANTISED.flatMap(quantisedLayers),
   ...POOLS.flatMap((shapes) => [pool("MaxPool", shapes), pool("AveragePool", shapes)]),
   ...[POOLS[0], POOLS[4]].flatMap((shapes) => [
@@ -146,7 +181,10 @@ export const windows: readonly Row[] = [
     pool("MaxPool", shapes, fed(shapes[0], "uint8")),
     pool("MaxPool", shapes, fed(shapes[0]), 2),
   ]),
-  row("MaxUnpool", [fed([1, 32, 48, 48]), cornersOfWindows], { kernel_shape: [2, 2], strides: [2, 2] }),
+  row("MaxUnpool", [fed([1, 32, 48, 48]), cornersOfWindows], {
+    kernel_shape: [2, 2],
+    strides: [2, 2],
+  }),
   row("Col2Im", [fed([1, 144, 2304]), list([48, 48]), list([3, 3])], { pads: [1, 1, 1, 1] }),
   row("Col2Im", [fed([1, 512, 200]), list([1, 25984]), list([1, 512])], { strides: [1, 128] }),
 ];

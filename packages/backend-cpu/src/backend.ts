@@ -12,14 +12,21 @@ import {
 import { findKernel } from "./kernels.ts";
 import { type Memory, planSegment } from "./plan.ts";
 
-/** A buffer is a tensor that nothing changes. The garbage collector frees it, so the device only counts its bytes. */
+/**
+ * A buffer is a tensor that nothing changes. The garbage collector frees it, so the device only
+ * counts its bytes.
+ */
 function start({ memoryLimit }: StartOptions): Device<Tensor> {
   const memory: Memory = { limit: memoryLimit, inUse: 0 };
   return {
     prepare: (segment) => ({ plan: (operandOf) => planSegment(segment, operandOf, memory) }),
     upload(tensor) {
       const bytes = memory.inUse + footprintOf(tensor);
-      checkRoom(bytes, memoryLimit, () => `A copy of ${describeType(tensor)}, with the other tensors in use,`);
+      checkRoom(
+        bytes,
+        memoryLimit,
+        () => `A copy of ${describeType(tensor)}, with the other tensors in use,`,
+      );
       const copy = copyOf(tensor);
       memory.inUse = bytes;
       return copy;

@@ -25,7 +25,9 @@ function demandsOf({ nodes, expiring }: Segment, operandOf: OperandOf): number[]
   let bytes = 0;
   return nodes.map((node, index) => {
     // A graph's output is copied for the caller.
-    for (const output of node.outputs) bytes += footprintOf(operandOf(output)) * (output.isOutput ? 2 : 1);
+    for (const output of node.outputs) {
+      bytes += footprintOf(operandOf(output)) * (output.isOutput ? 2 : 1);
+    }
     const demand = bytes;
     for (const value of expiring[index]) bytes -= footprintOf(operandOf(value));
     return demand;

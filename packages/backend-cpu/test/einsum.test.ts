@@ -16,7 +16,9 @@ async function einsum(equation, operands, areRanksKnown) {
     nodes: [{ operator: "Einsum", inputs: names, outputs: ["y"], attributes: { equation } }],
   };
   const session = await InferenceSession.create(graph, { backends: ["cpu"] });
-  return (await session.run(Object.fromEntries(names.map((name, index) => [name, operands[index]])))).y;
+  return (
+    await session.run(Object.fromEntries(names.map((name, index) => [name, operands[index]])))
+  ).y;
 }
 
 /** The dims are digits. */
@@ -38,9 +40,14 @@ test.each([
   ["ab,bc,cd,a->d", "23 14 42 2"],
   ["...a->a", "232"],
   ["ij,jk", "20 03"],
-])("Einsum's kernel for unknown ranks agrees with its expansion on %s", async (equation, shapes) => {
-  for (const type of ["float32", "int64", "int8"]) {
-    const operands = shapes.split(" ").map((digits) => counting(type, digits));
-    expect(await einsum(equation, operands, false)).toEqual(await einsum(equation, operands, true));
-  }
-});
+])(
+  "Einsum's kernel for unknown ranks agrees with its expansion on %s",
+  async (equation, shapes) => {
+    for (const type of ["float32", "int64", "int8"]) {
+      const operands = shapes.split(" ").map((digits) => counting(type, digits));
+      expect(await einsum(equation, operands, false)).toEqual(
+        await einsum(equation, operands, true),
+      );
+    }
+  },
+);

@@ -6,7 +6,8 @@ import { compareBackends } from "@sardonyx/kernel-spec/random";
 setDefaultTimeout(60_000);
 
 // These share a definition with the reductions that expand, and are what expansions are made of.
-const isComposite = ({ operator }) => operator.expand && !["ReduceSum", "ReduceMean"].includes(operator.name);
+const isComposite = ({ operator }) =>
+  operator.expand && !["ReduceSum", "ReduceMean"].includes(operator.name);
 
 /** cpu without its kernels for composite operators, so that core expands them. */
 const expanding = {
@@ -21,7 +22,10 @@ describe("core's expansions", () => {
     expect(results.filter(({ status }) => status === "failed")).toEqual([]);
   });
 
-  test.each(["unaryMaths", "unaryChain", "layerNorm"])("agree with the kernels on random %s", async (family) => {
-    expect(await compareBackends(expanding, cpuBackend, family)).toEqual([]);
-  });
+  test.each(["unaryMaths", "unaryChain", "layerNorm"])(
+    "agree with the kernels on random %s",
+    async (family) => {
+      expect(await compareBackends(expanding, cpuBackend, family)).toEqual([]);
+    },
+  );
 });

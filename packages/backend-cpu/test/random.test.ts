@@ -51,18 +51,25 @@ test("a new input shape does not start the draws again", async () => {
 });
 
 test("RandomUniform fills its range evenly", async () => {
-  const values = await (await drawer("RandomUniform", { shape: [COUNT], low: -1, high: 3, seed: 1 }))();
-  for (const unit of [-1, 0, 1, 2])
+  const values = await (
+    await drawer("RandomUniform", { shape: [COUNT], low: -1, high: 3, seed: 1 })
+  )();
+  for (const unit of [-1, 0, 1, 2]) {
     expect(meanOf(values.map((value) => Math.floor(value) === unit))).toBeCloseTo(0.25, 1);
+  }
 });
 
 test("RandomUniform never rounds up to 1", async () => {
-  const bits = await (await drawer("RandomUniform", { shape: [COUNT], dtype: "bfloat16", seed: 1 }))();
+  const bits = await (
+    await drawer("RandomUniform", { shape: [COUNT], dtype: "bfloat16", seed: 1 })
+  )();
   expect(Math.max(...bits)).toBe(0x3f7f);
 });
 
 test("RandomNormal has its mean, its spread and its tails", async () => {
-  const values = await (await drawer("RandomNormal", { shape: [COUNT], mean: 5, scale: 2, seed: 1 }))();
+  const values = await (
+    await drawer("RandomNormal", { shape: [COUNT], mean: 5, scale: 2, seed: 1 })
+  )();
   const standard = values.map((value) => (value - 5) / 2);
   expect(meanOf(standard)).toBeCloseTo(0, 1);
   expect(meanOf(standard.map((value) => value * value))).toBeCloseTo(1, 1);
@@ -70,7 +77,10 @@ test("RandomNormal has its mean, its spread and its tails", async () => {
 });
 
 test("Bernoulli gives 1 with the input's probability", async () => {
-  expect(meanOf(await (await drawer("Bernoulli", { seed: 1 }, filled(0.2, COUNT)))())).toBeCloseTo(0.2, 1);
+  expect(meanOf(await (await drawer("Bernoulli", { seed: 1 }, filled(0.2, COUNT)))())).toBeCloseTo(
+    0.2,
+    1,
+  );
 });
 
 test("Multinomial follows the softmax of its input", async () => {
@@ -81,8 +91,9 @@ test("Multinomial follows the softmax of its input", async () => {
     [1, 4],
   );
   const picks = await (await drawer("Multinomial", { sample_size: COUNT, seed: 1 }, logits))();
-  for (const [index, share] of shares.entries())
+  for (const [index, share] of shares.entries()) {
     expect(meanOf(picks.map((pick) => pick === index))).toBeCloseTo(share, 1);
+  }
 });
 
 test.each([

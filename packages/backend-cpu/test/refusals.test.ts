@@ -44,12 +44,28 @@ const REFUSED = [
   }),
   spec(QMoE, 'quant_type "fp4"', {
     attributes: { quant_type: "fp4", activation_type: "swiglu", swiglu_fusion: 1 },
-    inputs: [mixed(2, 4), mixed(2, 3), bytes(3, 8, 2), ramp(3, 8), mixed(3, 8), bytes(3, 4, 2), ramp(3, 4)],
+    inputs: [
+      mixed(2, 4),
+      mixed(2, 3),
+      bytes(3, 8, 2),
+      ramp(3, 8),
+      mixed(3, 8),
+      bytes(3, 4, 2),
+      ramp(3, 4),
+    ],
     error,
   }),
   spec(QMoE, "weights_prepacked", {
     attributes: { weights_prepacked: 1, activation_type: "swiglu", swiglu_fusion: 1 },
-    inputs: [mixed(2, 4), mixed(2, 3), bytes(3, 8, 2), ramp(3, 8), mixed(3, 8), bytes(3, 4, 2), ramp(3, 4)],
+    inputs: [
+      mixed(2, 4),
+      mixed(2, 3),
+      bytes(3, 8, 2),
+      ramp(3, 8),
+      mixed(3, 8),
+      bytes(3, 4, 2),
+      ramp(3, 4),
+    ],
     error,
   }),
 ];
@@ -65,6 +81,9 @@ for (const testCase of REFUSED) {
 }
 
 test("a model cannot name ExpertMatMul", async () => {
-  const named = spec(ExpertMatMul, "", { inputs: [mixed(1, 1, 2), int64([0], [1, 1]), mixed(1, 2, 2)], error });
+  const named = spec(ExpertMatMul, "", {
+    inputs: [mixed(1, 1, 2), int64([0], [1, 1]), mixed(1, 2, 2)],
+    error,
+  });
   await expect(create(named)).rejects.toMatchObject({ code: "UNSUPPORTED_MODEL" });
 });

@@ -1,4 +1,5 @@
-// `bun build --compile` embeds what a literal `require` names. Inside a `try`, it lets the file be absent.
+// `bun build --compile` embeds what a literal `require` names. Inside a `try`, it lets the file be
+// absent.
 
 function loadLocal() {
   try {
@@ -19,7 +20,9 @@ function loadPacked() {
       if (process.arch === "x64") return require("../platforms/darwin-x64/sardonyx.node");
       if (process.arch === "arm64") return require("../platforms/darwin-arm64/sardonyx.node");
     }
-    if (process.platform === "win32" && process.arch === "x64") return require("../platforms/win32-x64/sardonyx.node");
+    if (process.platform === "win32" && process.arch === "x64") {
+      return require("../platforms/win32-x64/sardonyx.node");
+    }
   } catch (cause) {
     throw new Error(cause.message, { cause });
   }

@@ -44,7 +44,8 @@ static void finalise(napi_env env, void *data, void *machine) {
   drop_machine(machine);
 }
 
-// Bun and Deno run no finalisers when a Worker ends, so each machine has a hook that ends it with its host.
+// Bun and Deno run no finalisers when a Worker ends, so each machine has a hook that ends it with
+// its host.
 typedef struct {
   Machine *machine;
   bool is_pending;
@@ -85,7 +86,8 @@ static napi_value create(napi_env env, napi_callback_info info) {
   read_arguments(env, info, arguments);
   const InstructionSet *sets[MOST_INSTRUCTION_SETS];
   uint32_t index = uint32_of(env, arguments[0]), threads = uint32_of(env, arguments[1]);
-  if (index >= (uint32_t)list_instruction_sets(sets) || (int)threads < 1) return fail(env, "There is no such machine.");
+  if (index >= (uint32_t)list_instruction_sets(sets) || (int)threads < 1)
+    return fail(env, "There is no such machine.");
   Machine *machine = create_machine(sets[index], threads);
   if (!machine) return fail(env, "the system refuses to reserve 8 GB of address space");
   Hook *hook = calloc(1, sizeof(Hook));
@@ -105,7 +107,8 @@ static napi_value grow(napi_env env, napi_callback_info info) {
   Machine *machine = machine_of(env, arguments[0]);
   size_t bytes = uint32_of(env, arguments[1]);
   uint8_t *memory = machine ? grow_memory(machine, bytes) : NULL;
-  if (!memory || napi_create_external_arraybuffer(env, memory, bytes, finalise, machine, &buffer) != napi_ok)
+  if (!memory ||
+      napi_create_external_arraybuffer(env, memory, bytes, finalise, machine, &buffer) != napi_ok)
     return NULL;
   hold_machine(machine);
   return buffer;
@@ -133,7 +136,8 @@ static Machine *read_list(napi_env env, napi_callback_info info, List *list) {
   napi_value arguments[MOST_ARGUMENTS];
   read_arguments(env, info, arguments);
   Machine *machine = machine_of(env, arguments[0]);
-  *list = (List){uint32_of(env, arguments[1]), uint32_of(env, arguments[2]), uint32_of(env, arguments[3])};
+  *list = (List){uint32_of(env, arguments[1]), uint32_of(env, arguments[2]),
+                 uint32_of(env, arguments[3])};
   if (!machine || is_in_memory(machine, *list)) return machine;
   fail(env, "The commands lie outside the memory.");
   return NULL;

@@ -3,5 +3,11 @@
 #include "vector.h"
 
 const InstructionSet instruction_set SYMBOL(instruction_set) = {
-    VALUE_OF(INSTRUCTION_SET), LANES, LARGEST_QUAD_LEVEL, run_commands, team_begin, team_lead, team_help,
+    VALUE_OF(INSTRUCTION_SET),
+    LANES,
+    LARGEST_QUAD_LEVEL,
+    run_commands,
+    team_begin,
+    team_lead,
+    team_help,
 };

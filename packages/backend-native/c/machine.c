@@ -5,7 +5,8 @@
 #include "system.h"
 
 #define MOST_THREADS 64
-// An address has 32 bits. Whatever is not in use of that range, and a margin on each side, faults when it is touched.
+// An address has 32 bits. Whatever is not in use of that range, and a margin on each side, faults
+// when it is touched.
 #define ADDRESS_RANGE ((size_t)1 << 32)
 #define MARGIN ((size_t)1 << 31)
 #define HUGE_PAGE ((size_t)1 << 21)
@@ -33,7 +34,8 @@ struct Machine {
   Bank banks[MOST_BANKS];
   int bank_count;
 
-  // Thread 0 is whichever one leads, and has no entry. The others start with the first list that they could share.
+  // Thread 0 is whichever one leads, and has no entry. The others start with the first list that
+  // they could share.
   Helper helpers[MOST_THREADS];
   int threads, started;
   Monitor monitor;
@@ -93,7 +95,8 @@ bool is_in_memory(const Machine *machine, List list) {
 }
 
 int add_bank(Machine *machine, size_t bytes) {
-  if (machine->bank_count == MOST_BANKS || machine->bytes < MOST_BANKS * sizeof(uint8_t *)) return -1;
+  if (machine->bank_count == MOST_BANKS || machine->bytes < MOST_BANKS * sizeof(uint8_t *))
+    return -1;
   // Room to align it, and a margin on each side that faults.
   Bank bank = {.bytes = bytes + 3 * HUGE_PAGE};
   if (!(bank.reserved = reserve_pages(bank.bytes))) return -1;

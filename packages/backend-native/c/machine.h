@@ -1,4 +1,5 @@
-// A memory for the kernels to work in, and the threads that run them. It runs one command list at a time.
+// A memory for the kernels to work in, and the threads that run them. It runs one command list at a
+// time.
 #pragma once
 #include <stddef.h>
 
@@ -21,8 +22,8 @@ void drop_machine(Machine *machine);
 uint8_t *grow_memory(Machine *machine, size_t bytes);
 bool is_in_memory(const Machine *machine, List list);
 
-// A bank is a further memory, for weights. Its address goes into a table at the start of the main one, and this returns
-// its index there, or -1 if there is no room.
+// A bank is a further memory, for weights. Its address goes into a table at the start of the main
+// one, and this returns its index there, or -1 if there is no room.
 int add_bank(Machine *machine, size_t bytes);
 void drop_banks(Machine *machine);
 
@@ -30,8 +31,8 @@ void run_alone(Machine *machine, List list);
 // The calling thread leads.
 void run_together(Machine *machine, List list);
 
-// Ends its threads and gives its pages back, once a list that another thread leads is done. Nothing may touch the
-// memory afterwards.
+// Ends its threads and gives its pages back, once a list that another thread leads is done. Nothing
+// may touch the memory afterwards.
 void close_machine(Machine *machine);
 // Closes it, and also gives its address space back, though it still has holders.
 void end_machine(Machine *machine);

@@ -6,13 +6,19 @@
 #ifdef _WIN32
 #include <windows.h>
 
-static inline void *reserve_pages(size_t bytes) { return VirtualAlloc(NULL, bytes, MEM_RESERVE, PAGE_NOACCESS); }
+static inline void *reserve_pages(size_t bytes) {
+  return VirtualAlloc(NULL, bytes, MEM_RESERVE, PAGE_NOACCESS);
+}
 static inline bool commit_pages(void *start, size_t bytes) {
   return VirtualAlloc(start, bytes, MEM_COMMIT, PAGE_READWRITE);
 }
 // Pages that are only discarded would still count against the system's commit limit.
-static inline void decommit_pages(void *start, size_t bytes) { VirtualFree(start, bytes, MEM_DECOMMIT); }
-static inline void free_pages(void *start, size_t bytes) { (void)bytes, VirtualFree(start, 0, MEM_RELEASE); }
+static inline void decommit_pages(void *start, size_t bytes) {
+  VirtualFree(start, bytes, MEM_DECOMMIT);
+}
+static inline void free_pages(void *start, size_t bytes) {
+  (void)bytes, VirtualFree(start, 0, MEM_RELEASE);
+}
 
 typedef HANDLE Thread;
 typedef DWORD ThreadResult;
@@ -24,17 +30,23 @@ typedef struct {
 static inline bool start_thread(Thread *thread, ThreadResult (*work)(void *), void *argument) {
   return (*thread = CreateThread(NULL, 0, work, argument, 0, NULL));
 }
-static inline void join_thread(Thread thread) { WaitForSingleObject(thread, INFINITE), CloseHandle(thread); }
+static inline void join_thread(Thread thread) {
+  WaitForSingleObject(thread, INFINITE), CloseHandle(thread);
+}
 static inline void yield_thread(void) { SwitchToThread(); }
 
-static inline void create_monitor(Monitor *monitor) { *monitor = (Monitor){SRWLOCK_INIT, CONDITION_VARIABLE_INIT}; }
+static inline void create_monitor(Monitor *monitor) {
+  *monitor = (Monitor){SRWLOCK_INIT, CONDITION_VARIABLE_INIT};
+}
 static inline void destroy_monitor(Monitor *monitor) { (void)monitor; }
 static inline void enter_monitor(Monitor *monitor) { AcquireSRWLockExclusive(&monitor->mutex); }
 static inline void leave_monitor(Monitor *monitor) { ReleaseSRWLockExclusive(&monitor->mutex); }
 static inline void await_change(Monitor *monitor) {
   SleepConditionVariableSRW(&monitor->changed, &monitor->mutex, INFINITE, 0);
 }
-static inline void announce_change(Monitor *monitor) { WakeAllConditionVariable(&monitor->changed); }
+static inline void announce_change(Monitor *monitor) {
+  WakeAllConditionVariable(&monitor->changed);
+}
 
 #else
 #include <pthread.h>
@@ -53,7 +65,8 @@ static inline void *reserve_pages(size_t bytes) {
 static inline bool commit_pages(void *start, size_t bytes) {
   return mprotect(start, bytes, PROT_READ | PROT_WRITE) == 0;
 }
-// A fresh mapping, since macOS takes MADV_DONTNEED as a hint. It reads as zeros, and counts against no limit.
+// A fresh mapping, since macOS takes MADV_DONTNEED as a hint. It reads as zeros, and counts against
+// no limit.
 static inline void decommit_pages(void *start, size_t bytes) {
   (void)mmap(start, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
@@ -82,6 +95,8 @@ static inline void destroy_monitor(Monitor *monitor) {
 }
 static inline void enter_monitor(Monitor *monitor) { pthread_mutex_lock(&monitor->mutex); }
 static inline void leave_monitor(Monitor *monitor) { pthread_mutex_unlock(&monitor->mutex); }
-static inline void await_change(Monitor *monitor) { pthread_cond_wait(&monitor->changed, &monitor->mutex); }
+static inline void await_change(Monitor *monitor) {
+  pthread_cond_wait(&monitor->changed, &monitor->mutex);
+}
 static inline void announce_change(Monitor *monitor) { pthread_cond_broadcast(&monitor->changed); }
 #endif

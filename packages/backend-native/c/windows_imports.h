@@ -1,5 +1,6 @@
-// A Windows library names the file that it imports from, which differs between Bun, Deno and Node. So the addon looks
-// the functions up in whichever program has loaded it, and calls them through pointers.
+// A Windows library names the file that it imports from, which differs between Bun, Deno and Node.
+// So the addon looks the functions up in whichever program has loaded it, and calls them through
+// pointers.
 #pragma once
 #include <windows.h>
 

@@ -1,7 +1,13 @@
 // Builds what tests the kernels beyond this processor: build-checks.ts FOLDER SIMDE_INCLUDE_FOLDER
 // It needs GCC, its cross-compiler for arm64, and the headers of SIMDe.
 import { join } from "node:path";
-import { ADDON_SOURCES, compile, INSTRUCTION_SETS, LINK_FLAGS, MACHINE_SOURCES } from "./compile.ts";
+import {
+  ADDON_SOURCES,
+  compile,
+  INSTRUCTION_SETS,
+  LINK_FLAGS,
+  MACHINE_SOURCES,
+} from "./compile.ts";
 
 const [folder, simde] = process.argv.slice(2);
 const { x64, arm64 } = INSTRUCTION_SETS;
@@ -18,7 +24,11 @@ await Promise.all([
   }),
   compile({
     ...addon,
-    instructionSets: { avx2: x64.avx2, avx512bw: emulating, avx512: [...emulating, "-DEMULATES_VNNI"] },
+    instructionSets: {
+      avx2: x64.avx2,
+      avx512bw: emulating,
+      avx512: [...emulating, "-DEMULATES_VNNI"],
+    },
     compileFlags: ["-O0", "-DHAS_EMULATED_AVX512", "-Wno-psabi", "-isystem", simde],
     output: join(folder, "emulated.node"),
   }),

@@ -8,7 +8,10 @@ import { promisify } from "node:util";
 
 const own = join(import.meta.dirname, "../c");
 const kernels = join(import.meta.dirname, "../../simd/c");
-const headers = join(dirname(fileURLToPath(import.meta.resolve("node-api-headers/package.json"))), "include");
+const headers = join(
+  dirname(fileURLToPath(import.meta.resolve("node-api-headers/package.json"))),
+  "include",
+);
 
 /** For each architecture, the flags of each instruction set. */
 export type InstructionSets = Readonly<Record<string, readonly string[]>>;
@@ -29,7 +32,15 @@ export const LINK_FLAGS: Readonly<Record<string, readonly string[]>> = {
 };
 
 const COMPILE_FLAGS = [
-  ...["-O2", "-std=gnu11", "-Wall", "-fvisibility=hidden", `-I${kernels}`, `-I${own}`, `-I${headers}`],
+  ...[
+    "-O2",
+    "-std=gnu11",
+    "-Wall",
+    "-fvisibility=hidden",
+    `-I${kernels}`,
+    `-I${own}`,
+    `-I${headers}`,
+  ],
   // Only `mul_add` may fuse. Integers wrap, and the memory holds any type.
   ...["-ffp-contract=off", "-fno-math-errno", "-fwrapv", "-fno-strict-aliasing"],
 ];
@@ -78,7 +89,10 @@ async function runCompiler(compiler: Command, args: readonly string[]): Promise<
   process.stderr.write(stderr);
 }
 
-/** One file that includes them all. Parsing the intrinsics again for each would take most of the time. */
+/**
+ * One file that includes them all. Parsing the intrinsics again for each would take most of the
+ * time.
+ */
 function joinKernels(folder: string): string {
   const names = readdirSync(kernels).filter((name) => name.endsWith(".c"));
   const path = join(folder, "kernels.c");
@@ -88,7 +102,8 @@ function joinKernels(folder: string): string {
 
 /** Clang 18 to 21 have a switch of their own for 512-bit registers, which zig leaves off. */
 function widthFlags(compiler: Command, flags: readonly string[]): string[] {
-  const hasSwitch = flags.includes("-mavx512f") && /^clang version (18|19|20|21)\./.test(versionOf(compiler) ?? "");
+  const hasSwitch =
+    flags.includes("-mavx512f") && /^clang version (18|19|20|21)\./.test(versionOf(compiler) ?? "");
   return hasSwitch ? ["-mevex512"] : [];
 }
 
@@ -96,7 +111,12 @@ export async function compile(recipe: Recipe): Promise<void> {
   const { compiler, sources, instructionSets, compileFlags = [], linkFlags, output } = recipe;
   const targetFlags = recipe.target ? ["-target", recipe.target] : [];
   // Clang refuses it for Windows, where all code can be moved.
-  const commonFlags = [...targetFlags, ...COMPILE_FLAGS, ...(recipe.isForWindows ? [] : ["-fPIC"]), ...compileFlags];
+  const commonFlags = [
+    ...targetFlags,
+    ...COMPILE_FLAGS,
+    ...(recipe.isForWindows ? [] : ["-fPIC"]),
+    ...compileFlags,
+  ];
   const folder = mkdtempSync(join(tmpdir(), "sardonyx-native-"));
   const joined = joinKernels(folder);
   const compileOne = async (source: string, name: string, flags: readonly string[]) => {
@@ -107,7 +127,11 @@ export async function compile(recipe: Recipe): Promise<void> {
   try {
     const objects = await Promise.all([
       ...Object.entries(instructionSets).map(([set, flags]) =>
-        compileOne(joined, set, [...flags, ...widthFlags(compiler, flags), `-DINSTRUCTION_SET=${set}`]),
+        compileOne(joined, set, [
+          ...flags,
+          ...widthFlags(compiler, flags),
+          `-DINSTRUCTION_SET=${set}`,
+        ]),
       ),
       ...sources.map((source) => compileOne(source, basename(source), [])),
     ]);

@@ -26,13 +26,22 @@ export const LOCAL_COMPILER = process.env.CC ?? (process.platform === "win32" ? 
 export const LOCAL_ADDON = join(import.meta.dirname, "../build/sardonyx.node");
 
 /** Throws the reason if it cannot. */
-export async function buildAddon(platform: string, compiler: Command, output: string, target?: string): Promise<void> {
+export async function buildAddon(
+  platform: string,
+  compiler: Command,
+  output: string,
+  target?: string,
+): Promise<void> {
   const [os, cpu] = platform.split("-");
   const version = versionOf(compiler);
   if (!(platform in ZIG_TARGETS)) throw new Error(`It has no build for ${platform}.`);
-  if (version === undefined) throw new Error(`The C compiler "${compiler}" does not run. Set CC to GCC or Clang.`);
+  if (version === undefined) {
+    throw new Error(`The C compiler "${compiler}" does not run. Set CC to GCC or Clang.`);
+  }
   if (os === "win32" && !version.includes("clang")) {
-    throw new Error("Windows needs Clang, since MinGW's GCC misaligns the AVX registers that it spills. Set CC to it.");
+    throw new Error(
+      "Windows needs Clang, since MinGW's GCC misaligns the AVX registers that it spills. Set CC to it.",
+    );
   }
   const recipe = {
     compiler,
@@ -48,7 +57,9 @@ export async function buildAddon(platform: string, compiler: Command, output: st
   const stamp = createHash("sha256")
     .update(JSON.stringify([platform, compiler, target, version, readSources()]))
     .digest("hex");
-  if (existsSync(output) && existsSync(stampPath) && readFileSync(stampPath, "utf8") === stamp) return;
+  if (existsSync(output) && existsSync(stampPath) && readFileSync(stampPath, "utf8") === stamp) {
+    return;
+  }
   rmSync(stampPath, { force: true });
   await compile(recipe);
   writeFileSync(stampPath, stamp);

@@ -11,14 +11,20 @@ export interface InstructionSet {
   readonly largestQuadLevel: number;
 }
 
-/** What `c/addon.c` exports. A machine is a memory and its threads; garbage collection frees it, or the end of its Worker. */
+/**
+ * What `c/addon.c` exports. A machine is a memory and its threads; garbage collection frees it, or
+ * the end of its Worker.
+ */
 export interface Addon<Machine = unknown> {
   /** Those that this processor has, fastest first. */
   instructionSets(): InstructionSet[];
   create(instructionSet: number, threads: number): Machine;
   /** A view of all the memory, or undefined if it cannot grow so far. Earlier views stay valid. */
   grow(machine: Machine, byteLength: number): ArrayBufferLike | undefined;
-  /** Adds a memory for weights, which JavaScript never sees. Returns its index, or -1 if there is no room. */
+  /**
+   * Adds a memory for weights, which JavaScript never sees. Returns its index, or -1 if there is no
+   * room.
+   */
   addBank?(machine: Machine, byteLength: number): number;
   /** Gives the pages of all its banks back. */
   dropBanks?(machine: Machine): void;
@@ -26,7 +32,10 @@ export interface Addon<Machine = unknown> {
   run(machine: Machine, frame: number, first: number, end: number): void;
   /** On the calling thread and the machine's helpers. */
   runShared(machine: Machine, frame: number, first: number, end: number): void;
-  /** With one of the host's pooled threads in place of the calling one. It resolves to whether the list ran. */
+  /**
+   * With one of the host's pooled threads in place of the calling one. It resolves to whether the
+   * list ran.
+   */
   runInBackground(machine: Machine, frame: number, first: number, end: number): Promise<boolean>;
   /** Ends the threads and gives the pages back. No view may be touched afterwards. */
   close(machine: Machine): void;

@@ -1,6 +1,12 @@
 import type { Backend } from "@sardonyx/core";
 import { chooseThreads, HostPool, SIMD_OPERATORS, supportsNode } from "@sardonyx/simd";
-import { type Addon, HOST_LOADS_ADDONS, type InstructionSet, type InstructionSetName, loadAddon } from "./addon.ts";
+import {
+  type Addon,
+  HOST_LOADS_ADDONS,
+  type InstructionSet,
+  type InstructionSetName,
+  loadAddon,
+} from "./addon.ts";
 import { NativeHost } from "./host.ts";
 
 export interface NativeOptions {
@@ -12,14 +18,20 @@ export interface NativeOptions {
 
 const LOSS_IF_ABSENT = "wasm takes its place, at about a third of the speed.";
 
-function chooseInstructionSet(addon: Addon, wanted: InstructionSetName | undefined): InstructionSet {
+function chooseInstructionSet(
+  addon: Addon,
+  wanted: InstructionSetName | undefined,
+): InstructionSet {
   const chosen = addon.instructionSets().find(({ name }) => name.startsWith(wanted ?? ""));
   if (!chosen) throw new Error(`this processor lacks ${wanted ?? "AVX2"}`);
   return chosen;
 }
 
 /** `load` is called when a session needs the addon. */
-export function backendOver(load: () => Addon, { name = "native", instructionSet }: NativeOptions): Backend {
+export function backendOver(
+  load: () => Addon,
+  { name = "native", instructionSet }: NativeOptions,
+): Backend {
   let addon: Addon | undefined;
   const pool = new HostPool((threads) => {
     addon ??= load();

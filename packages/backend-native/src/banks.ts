@@ -1,5 +1,6 @@
-// An address is a slot and a 32-bit offset, so one memory ends at 4 GB. A large model's weights get memories of their
-// own, each under a slot. That lifts the limit, and leaves all of the heap to the runs.
+// An address is a slot and a 32-bit offset, so one memory ends at 4 GB. A large model's weights get
+// memories of their own, each under a slot. That lifts the limit, and leaves all of the heap to the
+// runs.
 
 import { SardonyxError } from "@sardonyx/core";
 import { formatBytes } from "@sardonyx/core/internal";
@@ -37,14 +38,19 @@ function divide(weights: readonly Weight[]): Weight[][] {
 }
 
 /** `addBank` returns the index of a new bank, or -1. */
-export function placeInBanks(weights: readonly Weight[], addBank: (byteLength: number) => number): boolean {
+export function placeInBanks(
+  weights: readonly Weight[],
+  addBank: (byteLength: number) => number,
+): boolean {
   const total = bytesIn(weights);
   if (total < LEAST_BANKED_BYTES) return false;
   const refusal = (obstacle: string) =>
     new SardonyxError("OUT_OF_MEMORY", `The weights need ${formatBytes(total)}, and ${obstacle}.`);
   for (const bank of divide(weights)) {
     const bytes = bytesIn(bank) + SPARE_BYTES;
-    if (bytes >= ADDRESS_RANGE) throw refusal(`one of them ${formatBytes(bytes)}, but a tensor ends at 4 GiB`);
+    if (bytes >= ADDRESS_RANGE) {
+      throw refusal(`one of them ${formatBytes(bytes)}, but a tensor ends at 4 GiB`);
+    }
     const index = addBank(bytes);
     if (index < 0) throw refusal("the system has no room for them");
     let base = 0;

@@ -7,7 +7,10 @@ const PAGE_BYTES = 65536;
 const MOST_BYTES = 2 ** 32 - PAGE_BYTES;
 /** Less work than this is done before a sleeping thread could help with it. */
 const LEAST_SHARED_COST = 5e6;
-/** A few milliseconds. For less, waking another core and filling its cache would be much of the time. */
+/**
+ * A few milliseconds. For less, waking another core and filling its cache would be much of the
+ * time.
+ */
 const LEAST_BACKGROUND_COST = 600e6;
 
 /** The addon's kernels for one instruction set, with a memory and threads of their own. */
@@ -16,7 +19,10 @@ export class NativeHost implements Host {
   readonly largestQuadLevel: number;
   readonly threads: number;
   readonly tile = "tall";
-  /** The event loop is free anyway, so this only bounds how long cancelling takes: some tens of milliseconds. */
+  /**
+   * The event loop is free anyway, so this only bounds how long cancelling takes: some tens of
+   * milliseconds.
+   */
   readonly sliceCost = 8e9;
   /** The addresses of the banks come first: see `MOST_BANKS` in `c/machine.c`. */
   readonly heapStart = 4096;
@@ -36,7 +42,8 @@ export class NativeHost implements Host {
 
   grow(byteLength: number): boolean {
     const needed = Math.ceil(byteLength / PAGE_BYTES) * PAGE_BYTES;
-    // Each size costs a new view, and untouched pages cost nothing, so it first asks for more than is needed.
+    // Each size costs a new view, and untouched pages cost nothing, so it first asks for more than
+    // is needed.
     const generous = Math.min(Math.max(needed, 2 * this.buffer.byteLength), MOST_BYTES);
     return needed <= MOST_BYTES && (this.#tryGrow(generous) || this.#tryGrow(needed));
   }

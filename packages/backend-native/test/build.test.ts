@@ -38,7 +38,9 @@ describe("building the addon", () => {
 
   test("refuses GCC for Windows", async () => {
     const gcc = fakeCompiler("mingw", "x86_64-w64-mingw32-gcc (GCC) 12", "");
-    await expect(buildAddon("win32-x64", gcc, join(folder, "windows.node"))).rejects.toThrow("Windows needs Clang");
+    await expect(buildAddon("win32-x64", gcc, join(folder, "windows.node"))).rejects.toThrow(
+      "Windows needs Clang",
+    );
   });
 
   test("names a compiler that does not run", async () => {

@@ -7,7 +7,10 @@ import { emulatedAddon } from "./emulated-addon.ts";
 
 export const ADDON_PATH = LOCAL_ADDON;
 
-/** On Linux with a compiler, an addon that is not there is a fault, and its tests run so that they fail. */
+/**
+ * On Linux with a compiler, an addon that is not there is a fault, and its tests run so that they
+ * fail.
+ */
 export const missingAddon =
   !existsSync(ADDON_PATH) &&
   (process.platform !== "linux" || !versionOf(LOCAL_COMPILER)) &&
@@ -26,7 +29,9 @@ function everyInstructionSet(prefix, path) {
 function checkBuilds(folder) {
   return [
     ...everyInstructionSet("sanitised", join(folder, "sanitised.node")),
-    ...["avx512", "avx512bw"].map((set) => build(`emulated-${set}`, require(join(folder, "emulated.node")), set)),
+    ...["avx512", "avx512bw"].map((set) =>
+      build(`emulated-${set}`, require(join(folder, "emulated.node")), set),
+    ),
     build("qemu-neon", emulatedAddon(["qemu-aarch64", join(folder, "neon-runner")]), "neon"),
   ];
 }

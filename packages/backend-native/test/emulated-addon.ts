@@ -1,6 +1,15 @@
-// The addon's interface over `runner.c` in another process. So only the kernels are emulated, and not JavaScript too.
+// The addon's interface over `runner.c` in another process. So only the kernels are emulated, and
+// not JavaScript too.
 import { execFileSync, spawn } from "node:child_process";
-import { mkdtempSync, openSync, readSync, rmSync, truncateSync, writeFileSync, writeSync } from "node:fs";
+import {
+  mkdtempSync,
+  openSync,
+  readSync,
+  rmSync,
+  truncateSync,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -10,12 +19,18 @@ const env = { PATH: process.env.PATH };
 
 function startRunner([command, ...args], threads) {
   const folder = mkdtempSync(join(tmpdir(), "sardonyx-runner-"));
-  const [memory, requests, replies] = ["memory", "requests", "replies"].map((name) => join(folder, name));
+  const [memory, requests, replies] = ["memory", "requests", "replies"].map((name) =>
+    join(folder, name),
+  );
   writeFileSync(memory, "");
   truncateSync(memory, MEMORY_BYTES);
   execFileSync("mkfifo", [requests, replies], { env });
   spawn(command, [...args, memory, requests, replies, threads], { stdio: "inherit", env }).unref();
-  const runner = { requests: openSync(requests, "w"), replies: openSync(replies, "r"), memory: Bun.mmap(memory) };
+  const runner = {
+    requests: openSync(requests, "w"),
+    replies: openSync(replies, "r"),
+    memory: Bun.mmap(memory),
+  };
   rmSync(folder, { recursive: true });
   return runner;
 }

@@ -1,4 +1,5 @@
-// A module that is valid only where relaxed SIMD is, and tells whether the engine fuses its multiply-add.
+// A module that is valid only where relaxed SIMD is, and tells whether the engine fuses its
+// multiply-add.
 #include "vector.h"
 
 __attribute__((export_name("multiply_add"))) float multiply_add(float a, float b, float c) {

@@ -1,4 +1,5 @@
-// Compiles the kernels with the Emscripten on the PATH, and writes the binaries and their embedded forms.
+// Compiles the kernels with the Emscripten on the PATH, and writes the binaries and their embedded
+// forms.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -14,10 +15,21 @@ const kernelFolder = join(here, "../simd/c");
 const generated = join(here, "src/generated");
 
 const COMPILE = [
-  ...["-O2", "-msimd128", "-matomics", "-std=gnu11", "-Wall", "-Wextra", "-Werror", `-I${kernelFolder}`],
-  // The source says what is unrolled and what is a vector. Doing more of either costs an eighth in size.
+  ...[
+    "-O2",
+    "-msimd128",
+    "-matomics",
+    "-std=gnu11",
+    "-Wall",
+    "-Wextra",
+    "-Werror",
+    `-I${kernelFolder}`,
+  ],
+  // The source says what is unrolled and what is a vector. Doing more of either costs an eighth in
+  // size.
   ...["-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize"],
-  // Only `mul_add` may fuse, and a loop must not turn into a call of memset or memcpy, which engines make slowly.
+  // Only `mul_add` may fuse, and a loop must not turn into a call of memset or memcpy, which
+  // engines make slowly.
   ...["-ffp-contract=off", "-fno-builtin", "-fno-math-errno"],
   // Strength reduction hides constant offsets from the load instructions that could hold them.
   ...["-mllvm", "-disable-lsr"],
@@ -38,19 +50,35 @@ const OPTIMISE = [
   // Names are for profilers.
   process.argv.includes("--names") ? "--debuginfo" : "--strip-debug",
 ];
-const FEATURES = ["simd", "relaxed-simd", "threads", "bulk-memory", "sign-ext", "nontrapping-float-to-int"];
+const FEATURES = [
+  "simd",
+  "relaxed-simd",
+  "threads",
+  "bulk-memory",
+  "sign-ext",
+  "nontrapping-float-to-int",
+];
 
 function emcc(args: readonly string[], cwd?: string): string {
-  return execFileSync("emcc", args, { cwd, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
+  return execFileSync("emcc", args, {
+    cwd,
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "inherit"],
+  });
 }
 
 function build(sources: readonly string[], flags: readonly string[]): Buffer {
   const folder = mkdtempSync(join(tmpdir(), "sardonyx-wasm-"));
   try {
     emcc([...COMPILE, ...flags, "-c", ...sources], folder);
-    emcc([...LINK, ...sources.map((source) => `${basename(source, ".c")}.o`), "-o", "module.wasm"], folder);
+    emcc(
+      [...LINK, ...sources.map((source) => `${basename(source, ".c")}.o`), "-o", "module.wasm"],
+      folder,
+    );
     const features = FEATURES.map((feature) => `--enable-${feature}`);
-    execFileSync("wasm-opt", [...OPTIMISE, ...features, "module.wasm", "-o", "module.wasm"], { cwd: folder });
+    execFileSync("wasm-opt", [...OPTIMISE, ...features, "module.wasm", "-o", "module.wasm"], {
+      cwd: folder,
+    });
     return readFileSync(join(folder, "module.wasm"));
   } finally {
     rmSync(folder, { recursive: true });
@@ -74,13 +102,18 @@ function embed(builds: readonly Buffer[]): string {
 }
 
 if (!emcc(["--version"]).includes(` ${EMSCRIPTEN_VERSION}`)) {
-  console.warn(`The committed binaries come from Emscripten ${EMSCRIPTEN_VERSION}. This one will give other bytes.`);
+  console.warn(
+    `The committed binaries come from Emscripten ${EMSCRIPTEN_VERSION}. This one will give other bytes.`,
+  );
 }
 execFileSync("embuilder", ["build", "libc_optz"], { stdio: "ignore" });
 writeHeader();
 writeWriters();
 const kernels = readdirSync(kernelFolder).filter((name) => name.endsWith(".c"));
-const sources = [join(here, "c/entry.c"), ...kernels.sort().map((name) => join(kernelFolder, name))];
+const sources = [
+  join(here, "c/entry.c"),
+  ...kernels.sort().map((name) => join(kernelFolder, name)),
+];
 const [plain, relaxed] = [build(sources, []), build(sources, ["-mrelaxed-simd"])];
 const probe = build([join(here, "c/probe.c")], ["-mrelaxed-simd"]);
 writeFileSync(join(generated, "plain.wasm"), plain);

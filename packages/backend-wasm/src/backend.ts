@@ -11,8 +11,8 @@ export interface WasmOptions {
   /** Which build of the kernels runs. Left out: the one that is faster on this engine. */
   readonly simd?: SimdKind;
   /**
-   * One of the exported `.wasm` files, compiled, for hosts that forbid compiling at run time. `simd` says which.
-   * It runs on one thread.
+   * One of the exported `.wasm` files, compiled, for hosts that forbid compiling at run time.
+   * `simd` says which. It runs on one thread.
    */
   readonly module?: WebAssembly.Module;
 }
@@ -35,7 +35,8 @@ export function createWasmBackend(options: WasmOptions = {}): Backend {
     operators: SIMD_OPERATORS,
     supports: (node) => supportsNode(node, name),
     startsOnDemand: true,
-    start: (given) => pool.startDevice(!module && canShareMemory() ? chooseThreads(given.threads) : 1, given),
+    start: (given) =>
+      pool.startDevice(!module && canShareMemory() ? chooseThreads(given.threads) : 1, given),
   };
 }
 

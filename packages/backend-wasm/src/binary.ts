@@ -5,7 +5,9 @@ import * as embedded from "./generated/binaries.ts";
 /** Which of the two builds of the kernels: for plain WebAssembly SIMD, or for relaxed SIMD. */
 export type SimdKind = "plain" | "relaxed";
 
-/** Relaxed SIMD pays only where its multiply-add is one instruction, which the rounding gives away. */
+/**
+ * Relaxed SIMD pays only where its multiply-add is one instruction, which the rounding gives away.
+ */
 async function hasFusedMultiplyAdd(): Promise<boolean> {
   const bytes = fromBase64(embedded.probe);
   if (!WebAssembly.validate(bytes)) return false;
@@ -20,7 +22,10 @@ async function hasFusedMultiplyAdd(): Promise<boolean> {
 const MEMORY_IMPORT = "\x03env\x06memory\x02\x01";
 const SHARED_FLAG = 2;
 
-/** Whether a memory is shared is part of its type, and is all that a build for threads would differ in. */
+/**
+ * Whether a memory is shared is part of its type, and is all that a build for threads would differ
+ * in.
+ */
 function importSharedMemory(bytes: Uint8Array): void {
   const head = String.fromCharCode(...bytes.subarray(0, 1024));
   bytes[head.indexOf(MEMORY_IMPORT) + MEMORY_IMPORT.length - 1] |= SHARED_FLAG;
@@ -35,7 +40,10 @@ export interface Kernels {
 }
 
 /** Compiles the given build, or else the one that is faster on this engine. */
-export async function compileKernels(kind: SimdKind | undefined, isShared: boolean): Promise<Kernels> {
+export async function compileKernels(
+  kind: SimdKind | undefined,
+  isShared: boolean,
+): Promise<Kernels> {
   if (typeof WebAssembly !== "object") throw new Error("this host has no WebAssembly");
   const isFused = kind !== "plain" && (await hasFusedMultiplyAdd());
   const chosen = kind ?? (isFused ? "relaxed" : "plain");
@@ -44,6 +52,8 @@ export async function compileKernels(kind: SimdKind | undefined, isShared: boole
   try {
     return { module: await WebAssembly.compile(bytes), kind: chosen, isFused, isShared };
   } catch (cause) {
-    throw new Error(`this engine cannot compile ${chosen} WebAssembly SIMD: ${messageOf(cause)}`, { cause });
+    throw new Error(`this engine cannot compile ${chosen} WebAssembly SIMD: ${messageOf(cause)}`, {
+      cause,
+    });
   }
 }

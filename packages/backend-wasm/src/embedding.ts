@@ -1,5 +1,5 @@
-// How the two builds of the kernels are embedded. They are nearly the same, so their pieces take turns in one deflated
-// stream, where the second build costs a sixth of the first.
+// How the two builds of the kernels are embedded. They are nearly the same, so their pieces take
+// turns in one deflated stream, where the second build costs a sixth of the first.
 
 export const PIECE_BYTES = 8192;
 

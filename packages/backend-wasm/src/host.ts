@@ -27,7 +27,10 @@ function reserveMemory(shared: boolean): WebAssembly.Memory {
   }
 }
 
-/** Bun spends several instructions on a splat load, and an engine without a fused multiply-add needs a spare register. */
+/**
+ * Bun spends several instructions on a splat load, and an engine without a fused multiply-add needs
+ * a spare register.
+ */
 function tileFor({ isFused }: Kernels): Host["tile"] {
   if (isFused) return "tall";
   return "Bun" in globalThis ? "spread" : "compact";
@@ -47,7 +50,12 @@ export class WasmHost implements Host {
   readonly #memory: WebAssembly.Memory;
   readonly #team: Team | undefined;
 
-  private constructor(kernels: Kernels, memory: WebAssembly.Memory, exports: Exports, threads: number) {
+  private constructor(
+    kernels: Kernels,
+    memory: WebAssembly.Memory,
+    exports: Exports,
+    threads: number,
+  ) {
     this.#memory = memory;
     this.threads = threads;
     this.tile = tileFor(kernels);
@@ -55,8 +63,11 @@ export class WasmHost implements Host {
     this.execute = exports.run;
     const teamAddress = Math.ceil(exports.heap_start() / 64) * 64;
     this.heapStart = teamAddress + Team.bytesFor(threads);
-    if (this.heapStart > this.buffer.byteLength && !this.grow(this.heapStart)) throw new Error("there is no memory");
-    this.#team = threads > 1 ? new Team(kernels.module, memory, exports, teamAddress, threads) : undefined;
+    if (this.heapStart > this.buffer.byteLength && !this.grow(this.heapStart)) {
+      throw new Error("there is no memory");
+    }
+    this.#team =
+      threads > 1 ? new Team(kernels.module, memory, exports, teamAddress, threads) : undefined;
   }
 
   /** More than one thread needs kernels that take a shared memory. */
@@ -71,7 +82,9 @@ export class WasmHost implements Host {
   }
 
   executeSlice(frame: number, first: number, end: number, cost: number): Promise<void> | undefined {
-    if (this.#team?.isFree && cost >= LEAST_SHARED_COST) return this.#team.execute(frame, first, end);
+    if (this.#team?.isFree && cost >= LEAST_SHARED_COST) {
+      return this.#team.execute(frame, first, end);
+    }
     this.execute(frame, first, end);
     return undefined;
   }
@@ -84,7 +97,9 @@ export class WasmHost implements Host {
     const pages = this.buffer.byteLength / PAGE_BYTES;
     const needed = Math.ceil(byteLength / PAGE_BYTES) - pages;
     // Growing is slow and untouched pages cost nothing, so it first asks for more than is needed.
-    return this.#tryGrow(Math.max(needed, Math.ceil(pages / 2), LEAST_GROWTH)) || this.#tryGrow(needed);
+    return (
+      this.#tryGrow(Math.max(needed, Math.ceil(pages / 2), LEAST_GROWTH)) || this.#tryGrow(needed)
+    );
   }
 
   #tryGrow(pages: number): boolean {

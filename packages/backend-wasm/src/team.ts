@@ -1,5 +1,5 @@
-// Threads on wasm are workers that instantiate the same module on a shared memory, and sleep on a word in it. No
-// message passes after their start.
+// Threads on wasm are workers that instantiate the same module on a shared memory, and sleep on a
+// word in it. No message passes after their start.
 
 import { SardonyxError } from "@sardonyx/core";
 import { MOST_THREADS } from "@sardonyx/simd";
@@ -24,10 +24,14 @@ const BROKEN = 2;
 const PRESENT = 3;
 const SIGNAL_BYTES = 4 * (PRESENT + MOST_THREADS + 13);
 
-/** A helper that has had no work for this long ends. So a released memory is let go without any timer. */
+/**
+ * A helper that has had no work for this long ends. So a released memory is let go without any
+ * timer.
+ */
 const IDLE_MILLISECONDS = 5000;
 
-// Each wait for a helper's tile lasts some tens of milliseconds. A page is not told of a worker that is killed.
+// Each wait for a helper's tile lasts some tens of milliseconds. A page is not told of a worker
+// that is killed.
 const WAITS_AFTER_A_LOSS = 20;
 const MOST_WAITS = 2000;
 
@@ -50,7 +54,10 @@ const HELPER = `({ module, memory, team, thread, stackTop }) => {
   Atomics.store(signals, ${PRESENT} + thread, 0);
 }`;
 
-/** The calling thread and the workers that help it. They start with the first long run, and join in when they can. */
+/**
+ * The calling thread and the workers that help it. They start with the first long run, and join in
+ * when they can.
+ */
 export class Team {
   readonly #module: WebAssembly.Module;
   readonly #memory: WebAssembly.Memory;
@@ -122,7 +129,9 @@ export class Team {
     });
   }
 
-  /** A helper is slow with its tile, or dead. The event loop must run for a death to be reported. */
+  /**
+   * A helper is slow with its tile, or dead. The event loop must run for a death to be reported.
+   */
   async #awaitHelpers(): Promise<void> {
     let waits = 0;
     this.#isWaiting = true;
@@ -133,7 +142,10 @@ export class Team {
         this.#isBroken = true;
         // An empty list sends the other helpers to sleep.
         this.#exports.begin(this.#address, 0, 0, 0, 0);
-        throw new SardonyxError("BACKEND_FAILED", "A worker thread died during the run. Later runs use one thread.");
+        throw new SardonyxError(
+          "BACKEND_FAILED",
+          "A worker thread died during the run. Later runs use one thread.",
+        );
       }
     } while (!this.#exports.lead(this.#address));
     this.#isWaiting = false;

@@ -11,15 +11,22 @@ function nodeWorkers(): NodeWorkers | undefined {
   return globalThis.process?.getBuiltinModule?.("node:worker_threads") as NodeWorkers | undefined;
 }
 
-/** Whether this host can start workers and share memory with them. A page must be cross-origin isolated. */
+/**
+ * Whether this host can start workers and share memory with them. A page must be cross-origin
+ * isolated.
+ */
 export function canShareMemory(): boolean {
   if (typeof SharedArrayBuffer !== "function") return false;
-  return nodeWorkers() !== undefined || (globalThis.crossOriginIsolated === true && typeof Worker === "function");
+  return (
+    nodeWorkers() !== undefined ||
+    (globalThis.crossOriginIsolated === true && typeof Worker === "function")
+  );
 }
 
 /**
- * Starts a worker that calls the function in `source` with `message`, and ends when that returns. It needs no file and
- * does not keep the process alive. `onFailure` is called if it cannot start, or dies.
+ * Starts a worker that calls the function in `source` with `message`, and ends when that returns.
+ * It needs no file and does not keep the process alive. `onFailure` is called if it cannot start,
+ * or dies.
  */
 export function startWorker(source: string, message: unknown, onFailure: () => void): void {
   try {

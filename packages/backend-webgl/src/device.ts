@@ -9,10 +9,15 @@ import { SegmentPlanner } from "./plan/segment-planner.ts";
 import type { Storage } from "./plan/view.ts";
 import { Weights } from "./plan/weights.ts";
 
-/** Shaders on a processor beat neither wasm nor, once compiling and reading back are counted, cpu. */
+/**
+ * Shaders on a processor beat neither wasm nor, once compiling and reading back are counted, cpu.
+ */
 const SOFTWARE_PRIORITY = -1;
 
-/** A session's share of the GPU. Its plans and weights hold nothing of WebGL's, so they outlive a lost context. */
+/**
+ * A session's share of the GPU. Its plans and weights hold nothing of WebGL's, so they outlive a
+ * lost context.
+ */
 export class WebglDevice implements Device<WebglBuffer> {
   readonly priority: number | undefined;
   readonly #memoryLimit: number;
@@ -32,13 +37,19 @@ export class WebglDevice implements Device<WebglBuffer> {
   /** Moves to a new context if the old one has failed. */
   recover(): Memory {
     try {
-      if (this.#memory.context.hasFailed) this.#memory = new Memory(sharedContext(), this.#memoryLimit);
+      if (this.#memory.context.hasFailed) {
+        this.#memory = new Memory(sharedContext(), this.#memoryLimit);
+      }
       return this.#memory;
     } catch (cause) {
       const problem = "The WebGL context was lost, and the browser gives no new one.";
-      throw new SardonyxError("BACKEND_FAILED", `${problem} Try again, or create a session without "webgl".`, {
-        cause,
-      });
+      throw new SardonyxError(
+        "BACKEND_FAILED",
+        `${problem} Try again, or create a session without "webgl".`,
+        {
+          cause,
+        },
+      );
     }
   }
 

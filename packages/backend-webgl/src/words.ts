@@ -1,5 +1,5 @@
-// On the GPU an element is one 32-bit word, or two if it has 64 bits, and a texel is four words. Narrow integers are
-// extended, and narrow floats are their bit patterns.
+// On the GPU an element is one 32-bit word, or two if it has 64 bits, and a texel is four words.
+// Narrow integers are extended, and narrow floats are their bit patterns.
 
 import type { DataType, Tensor } from "@sardonyx/core";
 import { isWide } from "@sardonyx/core/internal";
@@ -23,7 +23,9 @@ export function texelsOf(type: DataType, elements: number): number {
 
 /** It shares the tensor's memory where it can. */
 export function wordsOf(tensor: Tensor): Uint32Array {
-  if (DATA_TYPES[tensor.type].bits < 32) return new Uint32Array(elementsOf<number>(tensor) as ArrayLike<number>);
+  if (DATA_TYPES[tensor.type].bits < 32) {
+    return new Uint32Array(elementsOf<number>(tensor) as ArrayLike<number>);
+  }
   const { buffer, byteOffset, byteLength } = bytesOf(tensor);
   return new Uint32Array(buffer, byteOffset, byteLength / 4);
 }
@@ -34,7 +36,11 @@ export function fromWords(type: DataType, words: Uint32Array, dims: Dims): Tenso
   const size = sizeOf(dims);
   if (bits >= 32) {
     const length = (size * bits) / 32;
-    return fromBytes(type, new Uint8Array((length === words.length ? words : words.slice(0, length)).buffer), dims);
+    return fromBytes(
+      type,
+      new Uint8Array((length === words.length ? words : words.slice(0, length)).buffer),
+      dims,
+    );
   }
   const elements = newElements(type, size) as Uint8Array;
   elements.set(words.subarray(0, size));

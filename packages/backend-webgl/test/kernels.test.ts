@@ -8,7 +8,10 @@ import { lacksChromium, TIMEOUT, usePage } from "./page.ts";
 // For a longer hunt: RANDOM_SEED=7 RANDOM_SCALE=20 bun test packages/backend-webgl/test/kernels
 const SEED = Number(process.env.RANDOM_SEED ?? 1);
 const SCALE = Number(process.env.RANDOM_SCALE ?? 1);
-/** Nearly every model compiles shaders of its own, which takes a software renderer a tenth of a second each. */
+/**
+ * Nearly every model compiles shaders of its own, which takes a software renderer a tenth of a
+ * second each.
+ */
 const MODELS = 4;
 
 setDefaultTimeout(TIMEOUT * SCALE);
@@ -33,7 +36,10 @@ describe.skipIf(lacksChromium)("webgl at WebGL 2's least limits", () => {
     expect(await play("edge", name)).toBe("same");
   });
 
-  test.each(ACCURACIES)("%s is accurate over its whole range", async (operator, arity, least, greatest, allowed) => {
-    expect(await play("accuracy", operator, arity, least, greatest)).toBeLessThanOrEqual(allowed);
-  });
+  test.each(ACCURACIES)(
+    "%s is accurate over its whole range",
+    async (operator, arity, least, greatest, allowed) => {
+      expect(await play("accuracy", operator, arity, least, greatest)).toBeLessThanOrEqual(allowed);
+    },
+  );
 });

@@ -50,12 +50,19 @@ describe.skipIf(lacksChromium)("a webgl session", () => {
 
   test("refuses an index out of range, and goes on", async () => {
     const { failure, ...after } = await play("badIndex");
-    expect(failure).toMatch(/^INVALID_FEED: Gather .* index 4294967297 is out of range for an axis of size 5/);
+    expect(failure).toMatch(
+      /^INVALID_FEED: Gather .* index 4294967297 is out of range for an axis of size 5/,
+    );
     expect(after).toEqual({ textures: 0, next: "same" });
   });
 
   test.each([
-    ["the GPU's textures", 9000, undefined, /^OUT_OF_MEMORY: Add .* 309 MiB, and a texture on this GPU holds 256 MiB/],
+    [
+      "the GPU's textures",
+      9000,
+      undefined,
+      /^OUT_OF_MEMORY: Add .* 309 MiB, and a texture on this GPU holds 256 MiB/,
+    ],
     ["its memory limit", 512, 2 ** 20, /^OUT_OF_MEMORY: Add .* the session's limit is 1 MiB/],
   ])("refuses a tensor too large for %s, and goes on", async (_, length, memoryLimit, message) => {
     expect(await play("tooLarge", length, memoryLimit)).toEqual({
@@ -65,7 +72,10 @@ describe.skipIf(lacksChromium)("a webgl session", () => {
   });
 
   test("can be cancelled, and goes on", async () => {
-    expect(await play("cancelled")).toEqual({ failure: expect.stringMatching(/^ABORTED/), next: "same" });
+    expect(await play("cancelled")).toEqual({
+      failure: expect.stringMatching(/^ABORTED/),
+      next: "same",
+    });
   });
 
   test("shares the context with runs that overlap its own", async () => {
@@ -87,13 +97,18 @@ describe.skipIf(lacksChromium)("a webgl session", () => {
   });
 
   test("runs in a worker", async () => {
-    expect(await play("inWorker", "edge", "a product whose rows have NaN beside them")).toBe("same");
+    expect(await play("inWorker", "edge", "a product whose rows have NaN beside them")).toBe(
+      "same",
+    );
   });
 
   test.each([
     ["between runs", undefined],
     ["in a run", "BACKEND_FAILED: The WebGL context was lost. The next run will start a new one."],
-    ["after an error", "BACKEND_FAILED: The WebGL context reported error 0x500. The next run will start a new one."],
+    [
+      "after an error",
+      "BACKEND_FAILED: The WebGL context reported error 0x500. The next run will start a new one.",
+    ],
   ])("rebuilds on a new context when it loses its own %s", async (moment, failure) => {
     expect(await play("lostContext", moment)).toEqual({ failure, next: "same" });
   });
@@ -122,13 +137,16 @@ describe.skipIf(lacksChromium)("a webgl session", () => {
       "wasm",
       /^BACKEND_UNAVAILABLE: .* gets infinite masks wrong/,
     ],
-  ])("ranks below wasm, and starts only where it computes rightly: on %s", async (_, traits, preferred, named) => {
-    expect(await playAlone("choice", traits)).toEqual({
-      backend: "wasm",
-      preferred,
-      named: expect.stringMatching(named),
-    });
-  });
+  ])(
+    "ranks below wasm, and starts only where it computes rightly: on %s",
+    async (_, traits, preferred, named) => {
+      expect(await playAlone("choice", traits)).toEqual({
+        backend: "wasm",
+        preferred,
+        named: expect.stringMatching(named),
+      });
+    },
+  );
 
   test("has no struct in a shader, and calls isnan in each", async () => {
     const sources = await playAlone("sources");
@@ -142,6 +160,8 @@ describe.skipIf(lacksChromium)("a webgl session", () => {
   test("refuses loops that llvmpipe would end early", async () => {
     const failures = await playAlone("longLoops", "llvmpipe (LLVM 15.0.6, 256 bits)", 550);
     expect(failures).toHaveLength(3);
-    for (const failure of failures) expect(failure).toMatch(/^BACKEND_FAILED.*llvmpipe, can be trusted with 50000/s);
+    for (const failure of failures) {
+      expect(failure).toMatch(/^BACKEND_FAILED.*llvmpipe, can be trusted with 50000/s);
+    }
   });
 });

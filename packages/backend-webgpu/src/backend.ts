@@ -6,10 +6,15 @@ import { Context } from "./gpu/context.ts";
 import { OPERATORS, supports } from "./kernels.ts";
 
 /** GPUDevice, for programs whose TypeScript library has it. */
-type GpuDeviceIfKnown = typeof globalThis extends { GPUDevice: { prototype: infer Device } } ? Device : unknown;
+type GpuDeviceIfKnown = typeof globalThis extends { GPUDevice: { prototype: infer Device } }
+  ? Device
+  : unknown;
 
 export interface WebgpuOptions {
-  /** The app's own device, or Dawn's on Bun and Node. Left out: one from `navigator.gpu`, which all sessions share. */
+  /**
+   * The app's own device, or Dawn's on Bun and Node. Left out: one from `navigator.gpu`, which all
+   * sessions share.
+   */
   readonly device?: GpuDeviceIfKnown;
 }
 
@@ -24,7 +29,10 @@ function unavailable(problem: string): SardonyxError {
 async function openAndTest(device: GPUDevice): Promise<Context> {
   const context = await Context.open(device);
   const options = { threads: undefined, memoryLimit: Number.POSITIVE_INFINITY };
-  const miscalculation = await findMiscalculation(webgpuBackend, new WebgpuDevice(context, options));
+  const miscalculation = await findMiscalculation(
+    webgpuBackend,
+    new WebgpuDevice(context, options),
+  );
   if (miscalculation) throw unavailable(`this GPU ${miscalculation}.`);
   return context;
 }
@@ -52,16 +60,23 @@ async function sharedContext(): Promise<Context> {
 
 async function givenContext(device: GPUDevice): Promise<Context> {
   const context = await contextOf(device);
-  if (await context.isLost()) throw unavailable("its device was lost. Pass a new one to createWebgpuBackend.");
+  if (await context.isLost()) {
+    throw unavailable("its device was lost. Pass a new one to createWebgpuBackend.");
+  }
   return context;
 }
 
-/** The backend "webgpu". Pass it to `registerBackend`, where it takes the place of the default one. */
+/**
+ * The backend "webgpu". Pass it to `registerBackend`, where it takes the place of the default one.
+ */
 export function createWebgpuBackend(options: WebgpuOptions = {}): Backend {
   const { device } = options;
   if (device !== undefined && typeof device?.createComputePipelineAsync !== "function") {
     const example = "await adapter.requestDevice()";
-    throw new SardonyxError("INVALID_ARGUMENT", `Option "device" must be a GPUDevice, such as ${example}.`);
+    throw new SardonyxError(
+      "INVALID_ARGUMENT",
+      `Option "device" must be a GPUDevice, such as ${example}.`,
+    );
   }
   return {
     name: "webgpu",
@@ -70,7 +85,8 @@ export function createWebgpuBackend(options: WebgpuOptions = {}): Backend {
     operators: OPERATORS,
     supports,
     startsOnDemand: true,
-    start: async (limits) => new WebgpuDevice(await (device ? givenContext(device) : sharedContext()), limits),
+    start: async (limits) =>
+      new WebgpuDevice(await (device ? givenContext(device) : sharedContext()), limits),
   };
 }
 

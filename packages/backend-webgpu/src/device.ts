@@ -1,6 +1,13 @@
 import type { Tensor } from "@sardonyx/core";
 import { type GpuAccess, prepareWalk } from "@sardonyx/core/internal";
-import type { Device, Node, PlanRunOptions, PreparedSegment, Segment, StartOptions } from "@sardonyx/core/plugin";
+import type {
+  Device,
+  Node,
+  PlanRunOptions,
+  PreparedSegment,
+  Segment,
+  StartOptions,
+} from "@sardonyx/core/plugin";
 import { Constants } from "./gpu/constants.ts";
 import type { Context } from "./gpu/context.ts";
 import { Faults } from "./gpu/faults.ts";
@@ -13,10 +20,15 @@ import { SegmentPlanner } from "./plan/segment-planner.ts";
 import type { Storage } from "./plan/view.ts";
 import { Weights } from "./plan/weights.ts";
 
-/** Shaders on a processor beat neither wasm nor, once compiling and reading back are counted, cpu. */
+/**
+ * Shaders on a processor beat neither wasm nor, once compiling and reading back are counted, cpu.
+ */
 const SOFTWARE_PRIORITY = -1;
 
-/** A session's share of a GPUDevice. It submits all work at once, so the queue's order is that of its calls. */
+/**
+ * A session's share of a GPUDevice. It submits all work at once, so the queue's order is that of
+ * its calls.
+ */
 export class WebgpuDevice implements Device<WebgpuBuffer> {
   readonly priority: number | undefined;
   readonly gpu: GpuAccess<WebgpuBuffer>;
@@ -36,7 +48,8 @@ export class WebgpuDevice implements Device<WebgpuBuffer> {
     this.gpu = {
       device: context.device,
       bufferOf: ({ allocation }) => allocation.buffer,
-      copyFrom: (source, tensor) => memory.apart(() => tensors.copyFrom(source as GPUBuffer, tensor)),
+      copyFrom: (source, tensor) =>
+        memory.apart(() => tensors.copyFrom(source as GPUBuffer, tensor)),
     };
   }
 

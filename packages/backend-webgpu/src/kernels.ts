@@ -32,7 +32,9 @@ import { reduceKernels } from "./kernels/reduce.ts";
 import { resamplingKernels } from "./kernels/resampling.ts";
 import { sortingKernels } from "./kernels/sorting.ts";
 
-/** The definitions that core does not hold, and that the shaders run: whole, or as their expansions. */
+/**
+ * The definitions that core does not hold, and that the shaders run: whole, or as their expansions.
+ */
 export const OPERATORS: readonly Operator[] = [
   AffineGrid,
   BitCast,

@@ -37,7 +37,9 @@ async function startProcess([program, ...flags], ...more) {
   const folder = mkdtempSync(join(tmpdir(), "sardonyx-webgpu-"));
   const page = join(folder, "page.mjs");
   await Bun.write(page, await bundle(PAGE));
-  const child = spawn(program, [...flags, LAUNCHER, pathToFileURL(page).href, ...more], { cwd: inWorkspace("") });
+  const child = spawn(program, [...flags, LAUNCHER, pathToFileURL(page).href, ...more], {
+    cwd: inWorkspace(""),
+  });
   let complaints = "";
   child.stderr.on("data", (text) => {
     complaints += text;
@@ -47,7 +49,9 @@ async function startProcess([program, ...flags], ...more) {
     async play(name, args) {
       child.stdin.write(`${JSON.stringify([name, args])}\n`);
       const { value, done } = await lines.next();
-      const { result, error } = done ? { error: `The host ended: ${complaints}` } : JSON.parse(value);
+      const { result, error } = done
+        ? { error: `The host ended: ${complaints}` }
+        : JSON.parse(value);
       if (error) throw new Error(error);
       return result;
     },

@@ -42,7 +42,9 @@ export async function testKernelsOn(host, title, settings, seedOffset) {
     test.each(ACCURACIES)(
       "has a %s that is accurate over its whole range",
       async (operator, arity, least, greatest, allowed) => {
-        expect(await play("accuracy", operator, arity, least, greatest)).toBeLessThanOrEqual(allowed);
+        expect(await play("accuracy", operator, arity, least, greatest)).toBeLessThanOrEqual(
+          allowed,
+        );
       },
     );
   });

@@ -1,4 +1,5 @@
-// Gives a bundled page a host other than a browser. It plays a scenario for each line that it reads, and prints the outcome.
+// Gives a bundled page a host other than a browser. It plays a scenario for each line that it
+// reads, and prints the outcome.
 import { stdin } from "node:process";
 import { createInterface } from "node:readline";
 

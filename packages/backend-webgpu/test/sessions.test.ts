@@ -29,7 +29,12 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
   });
 
   test("makes nothing in a steady run of a decoder that keeps no cache", async () => {
-    expect(await play("steadyPrompt")).toMatchObject({ pipelines: 0, buffers: 0, bindGroups: 0, maps: 1 });
+    expect(await play("steadyPrompt")).toMatchObject({
+      pipelines: 0,
+      buffers: 0,
+      bindGroups: 0,
+      maps: 1,
+    });
   });
 
   test("holds few buffers while its shapes keep changing, and none after release", async () => {
@@ -42,7 +47,9 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
   test("reads back only the logits in a decoding step, whose cache grows in place", async () => {
     const steps = await play("decoding", 70);
     // Beside the 50 logits, there is the record of faults.
-    for (const counts of steps) expect(counts).toMatchObject({ maps: 1, mappedBytes: 4 * 50 + 24, pipelines: 0 });
+    for (const counts of steps) {
+      expect(counts).toMatchObject({ maps: 1, mappedBytes: 4 * 50 + 24, pipelines: 0 });
+    }
     // The first step has a plan of its own, and so has the one that outgrows the cache.
     expect(steps.filter(({ buffers }) => buffers > 0).length).toBeLessThanOrEqual(2);
   });
@@ -58,21 +65,37 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
   test.each([
     ["with timestamps", ["timestamp-query"], 1],
     ["without", [], 0],
-  ])("reports one time for a product and what is fused with it, %s", async (_, features, querySets) => {
-    const times = [{ operator: "Conv", backend: "webgpu", fused: ["Add", "Relu"], milliseconds: expect.any(Number) }];
-    expect(await play("profile", features)).toMatchObject({ times, querySets });
-  });
+  ])(
+    "reports one time for a product and what is fused with it, %s",
+    async (_, features, querySets) => {
+      const times = [
+        {
+          operator: "Conv",
+          backend: "webgpu",
+          fused: ["Add", "Relu"],
+          milliseconds: expect.any(Number),
+        },
+      ];
+      expect(await play("profile", features)).toMatchObject({ times, querySets });
+    },
+  );
 
   test.each([[{}], [{ keep: ["y"] }]])(
     "refuses an index out of range with the options %j, and goes on",
     async (options) => {
-      const failure = /^INVALID_FEED: Gather .* index 4294967297 is out of range for an axis of size 5/;
+      const failure =
+        /^INVALID_FEED: Gather .* index 4294967297 is out of range for an axis of size 5/;
       expect(await play("badIndex", options)).toEqual(goesOnAfter(failure));
     },
   );
 
   test.each([
-    ["a binding", 9000, undefined, /^OUT_OF_MEMORY: Add .* 309 MiB, and a buffer on this GPU holds 128 MiB/],
+    [
+      "a binding",
+      9000,
+      undefined,
+      /^OUT_OF_MEMORY: Add .* 309 MiB, and a buffer on this GPU holds 128 MiB/,
+    ],
     ["its memory limit", 512, 2 ** 20, /^OUT_OF_MEMORY: .* the session's limit is 1 MiB/],
   ])("refuses a tensor too large for %s, and goes on", async (_, length, memoryLimit, message) => {
     expect(await play("tooLarge", length, memoryLimit)).toEqual(goesOnAfter(message));
@@ -98,19 +121,39 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
     ["keeps a cache that a failed run has copied", 1, [1, 2, 3, 4]],
     ["gives no stale numbers for a cache whose copy failed", 0, "BACKEND_FAILED"],
   ])("%s", async (_, spared, retry) => {
-    expect(await play("failingCache", spared)).toEqual({ failure: expect.stringMatching(/^BACKEND_FAILED/), retry });
+    expect(await play("failingCache", spared)).toEqual({
+      failure: expect.stringMatching(/^BACKEND_FAILED/),
+      retry,
+    });
   });
 
   test("reports a lost device, and a new session then works", async () => {
-    expect(await play("lostDevice")).toEqual(goesOnAfter(/^BACKEND_FAILED: The WebGPU device was lost .* new session/));
+    expect(await play("lostDevice")).toEqual(
+      goesOnAfter(/^BACKEND_FAILED: The WebGPU device was lost .* new session/),
+    );
   });
 
   test.each([
     ["a sound GPU", "none", true, /did not fail/],
-    ["a GPU that loses infinities", "infinities", true, /^BACKEND_UNAVAILABLE: .* gets infinite masks wrong/],
-    ["a software adapter that loses them", "infinities", false, /^BACKEND_UNAVAILABLE: .* infinite masks/],
+    [
+      "a GPU that loses infinities",
+      "infinities",
+      true,
+      /^BACKEND_UNAVAILABLE: .* gets infinite masks wrong/,
+    ],
+    [
+      "a software adapter that loses them",
+      "infinities",
+      false,
+      /^BACKEND_UNAVAILABLE: .* infinite masks/,
+    ],
     ["a GPU that computes nothing", "dispatches", true, /^BACKEND_UNAVAILABLE: .* gets addresses/],
-    ["a software adapter that computes nothing", "dispatches", false, /^BACKEND_UNAVAILABLE: .* gets addresses/],
+    [
+      "a software adapter that computes nothing",
+      "dispatches",
+      false,
+      /^BACKEND_UNAVAILABLE: .* gets addresses/,
+    ],
   ])("takes the self-test on %s", async (_, fault, isHardware, outcome) => {
     expect(await play("start", fault, isHardware)).toMatch(outcome);
   });
@@ -119,9 +162,17 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
     expect(await play("ranks")).toBe("wasm");
   });
 
-  test.each(["COPY_SRC", "STORAGE"])("takes an app's %s buffer and gives one back, without the CPU", async (usage) => {
-    expect(await play("appBuffers", usage)).toEqual({ maps: 0, buffers: 0, values: [-1, -2, -3], isSame: true });
-  });
+  test.each(["COPY_SRC", "STORAGE"])(
+    "takes an app's %s buffer and gives one back, without the CPU",
+    async (usage) => {
+      expect(await play("appBuffers", usage)).toEqual({
+        maps: 0,
+        buffers: 0,
+        values: [-1, -2, -3],
+        isSame: true,
+      });
+    },
+  );
 
   test.each([
     ["that another output shares", false],
@@ -130,10 +181,15 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
     expect(await play("heldBuffer", isTakenDuringMove)).toEqual([-1, -2, -3]);
   });
 
-  test.each(["destroyed", "foreign"])("fails the run that is fed a %s buffer, and no other", async (fault) => {
-    const failure = expect.stringMatching(/^BACKEND_FAILED: Input "x" is a GPUBuffer that could not be copied/);
-    expect(await play("refusedBuffer", fault)).toEqual([-1, failure, -3]);
-  });
+  test.each(["destroyed", "foreign"])(
+    "fails the run that is fed a %s buffer, and no other",
+    async (fault) => {
+      const failure = expect.stringMatching(
+        /^BACKEND_FAILED: Input "x" is a GPUBuffer that could not be copied/,
+      );
+      expect(await play("refusedBuffer", fault)).toEqual([-1, failure, -3]);
+    },
+  );
 
   test.each([
     ["on its device without the CPU", true, 0],
@@ -165,9 +221,15 @@ describe.skipIf(await lacksWebgpu("Chromium"))("a webgpu session", () => {
   test("has onnxruntime's tensors on the GPU under sardonyx/ort", async () => {
     expect(await play("ort", negation)).toEqual({
       maps: 0,
-      before: { location: "gpu-buffer", buffer: [-1, -2], data: expect.stringContaining("getData") },
+      before: {
+        location: "gpu-buffer",
+        buffer: [-1, -2],
+        data: expect.stringContaining("getData"),
+      },
       again: [1, 2],
-      failure: expect.stringMatching(/^INVALID_ARGUMENT: The GPUBuffer for output "y" could not be filled/),
+      failure: expect.stringMatching(
+        /^INVALID_ARGUMENT: The GPUBuffer for output "y" could not be filled/,
+      ),
       after: { data: [-1, -2], location: "cpu" },
       target: [1, 2],
     });

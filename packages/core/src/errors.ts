@@ -10,7 +10,10 @@ export type ErrorCode =
   | "SESSION_RELEASED"
   | "ABORTED";
 
-/** Every failure that Sardonyx reports. Programs test `code`, which is stable; `message` is for people. */
+/**
+ * Every failure that Sardonyx reports. Programs test `code`, which is stable; `message` is for
+ * people.
+ */
 export class SardonyxError extends Error {
   override readonly name = "SardonyxError";
   readonly code: ErrorCode;
@@ -22,8 +25,9 @@ export class SardonyxError extends Error {
 }
 
 /**
- * Says that a node's operands or attributes are wrong. Rules and kernels do not know whose fault that is, so core
- * catches it, names the node, and blames the model (while loading) or the feeds (while running).
+ * Says that a node's operands or attributes are wrong. Rules and kernels do not know whose fault
+ * that is, so core catches it, names the node, and blames the model (while loading) or the feeds
+ * (while running).
  */
 export class OperandError extends Error {}
 
@@ -32,17 +36,24 @@ export function check(condition: unknown, problem: string | (() => string)): ass
 }
 
 export function throwIfAborted(signal: AbortSignal | undefined): void {
-  if (signal?.aborted) throw new SardonyxError("ABORTED", "The operation was cancelled.", { cause: signal.reason });
+  if (signal?.aborted) {
+    throw new SardonyxError("ABORTED", "The operation was cancelled.", { cause: signal.reason });
+  }
 }
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Gives an error from outside, such as a backend's own, a code. A `SardonyxError` is returned as it is. */
+/**
+ * Gives an error from outside, such as a backend's own, a code. A `SardonyxError` is returned as it
+ * is.
+ */
 export function asSardonyxError(error: unknown, activity: string): SardonyxError {
   if (error instanceof SardonyxError) return error;
-  return new SardonyxError("BACKEND_FAILED", `${activity} failed: ${messageOf(error)}`, { cause: error });
+  return new SardonyxError("BACKEND_FAILED", `${activity} failed: ${messageOf(error)}`, {
+    cause: error,
+  });
 }
 
 /** Makes text from a model safe to print: control characters cannot reach a terminal. */
@@ -56,6 +67,7 @@ const LONGEST_QUOTED_NAME = 200;
 
 /** A name from a model, for a message. */
 export function quote(name: string): string {
-  const shortened = name.length > LONGEST_QUOTED_NAME ? `${name.slice(0, LONGEST_QUOTED_NAME)}...` : name;
+  const shortened =
+    name.length > LONGEST_QUOTED_NAME ? `${name.slice(0, LONGEST_QUOTED_NAME)}...` : name;
   return `"${printable(shortened)}"`;
 }

@@ -25,4 +25,7 @@ export * from "./operators/strings.ts";
 export * from "./operators/structure.ts";
 export * from "./operators/windows.ts";
 
-export const EXTRA_OPERATORS: readonly Operator[] = /* @__PURE__ */ Object.values({ ...composite, ...onDemand });
+export const EXTRA_OPERATORS: readonly Operator[] = /* @__PURE__ */ Object.values({
+  ...composite,
+  ...onDemand,
+});

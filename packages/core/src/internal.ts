@@ -1,4 +1,5 @@
-// What the monorepo's own packages share. It is no public API, so they depend on core's exact version.
+// What the monorepo's own packages share. It is no public API, so they depend on core's exact
+// version.
 
 export type { GpuAccess, Turns, TurnsResult } from "./backends/contract.ts";
 export { RunControl } from "./execution/run-control.ts";
@@ -21,8 +22,20 @@ export {
 } from "./geometry/views.ts";
 export { AttentionLayout } from "./lowering/attention.ts";
 export { needsExactZeros } from "./lowering/exact-zeros.ts";
-export { type FusionPolicy, type Group, groupNodes, lastNodeOf, nodesOf } from "./lowering/groups.ts";
-export { declinesTypes, type KernelSignature, KernelTable, type TypeSet, typeSet } from "./lowering/kernel-table.ts";
+export {
+  type FusionPolicy,
+  type Group,
+  groupNodes,
+  lastNodeOf,
+  nodesOf,
+} from "./lowering/groups.ts";
+export {
+  declinesTypes,
+  type KernelSignature,
+  KernelTable,
+  type TypeSet,
+  typeSet,
+} from "./lowering/kernel-table.ts";
 export { series } from "./lowering/series.ts";
 export {
   CASTABLE,

@@ -19,7 +19,12 @@ export { type ConvGeometry, convGeometry, convTransposeGeometry } from "./geomet
 export { einsumGeometry, isNeededAfter } from "./geometry/einsum.ts";
 export { matMulGeometry } from "./geometry/matmul.ts";
 export { padGeometry, padSource } from "./geometry/pad.ts";
-export { matrixScaleDims, packedProductGeometry, type ScaleGeometry, scaleGeometry } from "./geometry/quantisation.ts";
+export {
+  matrixScaleDims,
+  packedProductGeometry,
+  type ScaleGeometry,
+  scaleGeometry,
+} from "./geometry/quantisation.ts";
 export {
   GRU_ACTIVATIONS,
   LSTM_ACTIVATIONS,
@@ -30,16 +35,42 @@ export {
   recurrentGeometry,
 } from "./geometry/recurrent.ts";
 export { reducedAxes } from "./geometry/reduce.ts";
-export { type ResizeTable, type ResizeTap, resizeGeometry, resizeTable, resizeTaps } from "./geometry/resize.ts";
-export { denseView, narrowView, resolvePermutation, sliceView, tileView, transposeView } from "./geometry/views.ts";
+export {
+  type ResizeTable,
+  type ResizeTap,
+  resizeGeometry,
+  resizeTable,
+  resizeTaps,
+} from "./geometry/resize.ts";
+export {
+  denseView,
+  narrowView,
+  resolvePermutation,
+  sliceView,
+  tileView,
+  transposeView,
+} from "./geometry/views.ts";
 export { type WindowAxis, windowGeometry } from "./geometry/window.ts";
 export { blameNode, describeInput, describeType } from "./graph/describe.ts";
 export type { InputSpec, InputsOf } from "./graph/inputs.ts";
-export { isA, type NodeOf, type Operand, type Operator, type TypedOperator } from "./graph/operator.ts";
+export {
+  isA,
+  type NodeOf,
+  type Operand,
+  type Operator,
+  type TypedOperator,
+} from "./graph/operator.ts";
 export { MAX_NESTING } from "./graph/order.ts";
 export { isParameter, isUsed, type Node, type Value } from "./graph/typed-graph.ts";
 export { cast } from "./tensor/cast.ts";
-export { byteLengthOf, DATA_TYPES, dataTypeOfCode, isBigInteger, isDataType, isFloat } from "./tensor/data-types.ts";
+export {
+  byteLengthOf,
+  DATA_TYPES,
+  dataTypeOfCode,
+  isBigInteger,
+  isDataType,
+  isFloat,
+} from "./tensor/data-types.ts";
 export {
   allAxes,
   type Dims,

@@ -1,4 +1,5 @@
-// Every entry of the build for servers imports this, which puts all of core into one file. See `tsup.config.ts`.
+// Every entry of the build for servers imports this, which puts all of core into one file. See
+// `tsup.config.ts`.
 
 import "./diff.ts";
 import "./extra-operators.ts";

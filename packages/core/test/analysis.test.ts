@@ -5,7 +5,8 @@ import { branches, failureOf, floats, graph, ints } from "./graphs.ts";
 
 const inputs = ["x: float32[batch, 3]", "flag: bool[]"];
 const constants = { pair: floats([1, 2]), index: ints([1]) };
-const create = (parts) => failureOf(InferenceSession.create(graph({ inputs, constants, ...parts })));
+const create = (parts) =>
+  failureOf(InferenceSession.create(graph({ inputs, constants, ...parts })));
 
 test.each([
   ['Neg at node "y" reads "z", which no input, initializer or node defines', ["y = Neg(z)"]],
@@ -27,7 +28,10 @@ test.each([
   ['attribute "axis" is "last", not an integer', [["y = Softmax(x)", { axis: "last" }]]],
   ['attribute "to" is missing', ["y = Cast(x)"]],
   ['If at node "y" reads "z"', [["y = If(flag)", branches(["a = Neg(z)"], ["b = Neg(x)"])]]],
-  ["one branch gives (float32), the other (int64)", [["y = If(flag)", branches(["a = Neg(x)"], ["b = Shape(x)"])]]],
+  [
+    "one branch gives (float32), the other (int64)",
+    [["y = If(flag)", branches(["a = Neg(x)"], ["b = Shape(x)"])]],
+  ],
   ["a cycle", [["y = If(flag)", branches(["a = Neg(y)"], ["b = Neg(x)"])]]],
 ])("an invalid model is explained: %s", async (message, nodes) => {
   const failure = await create({ nodes });
@@ -46,13 +50,19 @@ test("an input needs a type, and an output must have the one that it declares", 
 test("a message has the node's name and opset, with control characters as text", async () => {
   const model = graph({ inputs, nodes: ["y = Add(x)"] });
   Object.assign(model.nodes[0], { name: "a\u001b[2Jb", opset: 12 });
-  expect(await failureOf(InferenceSession.create(model))).toContain('Add (opset 12) at node "a\\u001b[2Jb"');
+  expect(await failureOf(InferenceSession.create(model))).toContain(
+    'Add (opset 12) at node "a\\u001b[2Jb"',
+  );
 });
 
 test("subgraphs cannot nest without limit", async () => {
   let nodes = ["y = Neg(x)"];
-  for (let depth = 0; depth < 100; depth++) nodes = [["y = If(flag)", branches(nodes, ["y = Abs(x)"])]];
-  expect(await create({ nodes })).toStartWith("UNSUPPORTED_MODEL: Subgraphs are nested more than 64 deep");
+  for (let depth = 0; depth < 100; depth++) {
+    nodes = [["y = If(flag)", branches(nodes, ["y = Abs(x)"])]];
+  }
+  expect(await create({ nodes })).toStartWith(
+    "UNSUPPORTED_MODEL: Subgraphs are nested more than 64 deep",
+  );
 });
 
 test.each([["model.onnx"], [new Uint8Array(4)], [undefined], [Promise.resolve()]])(
@@ -70,7 +80,9 @@ test.each([
   ["Options must be an object", null],
   ["Options must be an object", ["wasm"]],
 ])("a bad option is explained: %s", async (message, options) => {
-  const failure = await failureOf(InferenceSession.create(graph({ inputs, outputs: ["x"] }), options));
+  const failure = await failureOf(
+    InferenceSession.create(graph({ inputs, outputs: ["x"] }), options),
+  );
   expect(failure).toStartWith("INVALID_ARGUMENT");
   expect(failure).toContain(message);
 });

@@ -4,7 +4,9 @@ import { cast, DATA_TYPES, elementsOf, generate } from "@sardonyx/core/plugin";
 import * as fc from "fast-check";
 import { floats, valuesOf } from "./graphs.ts";
 
-const bitsOf = (values, type, rounding?) => [...elementsOf(cast(new Tensor("float64", values), type, rounding))];
+const bitsOf = (values, type, rounding?) => [
+  ...elementsOf(cast(new Tensor("float64", values), type, rounding)),
+];
 const everyPattern = (type) => generate(type, [2 ** DATA_TYPES[type].bits], (bits) => bits);
 
 test.each([
@@ -34,7 +36,9 @@ test.each(["", "twelve", "1,5"])("the string %p is not a number", (text) => {
 test("every type casts to every other", () => {
   const ones = floats([1, 1, 1], [3, 1]);
   for (const from of Object.keys(DATA_TYPES)) {
-    for (const to of Object.keys(DATA_TYPES)) expect(cast(cast(cast(ones, from), to), "float32")).toEqual(ones);
+    for (const to of Object.keys(DATA_TYPES)) {
+      expect(cast(cast(cast(ones, from), to), "float32")).toEqual(ones);
+    }
   }
 });
 
@@ -51,7 +55,9 @@ test("float16 agrees with the host's Float16Array", () => {
 
 test("bfloat16 is the top half of a float32", () => {
   const words = Uint32Array.from({ length: 2 ** 16 }, (_, bits) => bits << 16);
-  expect(valuesOf(cast(everyPattern("bfloat16"), "float32"))).toEqual([...new Float32Array(words.buffer)]);
+  expect(valuesOf(cast(everyPattern("bfloat16"), "float32"))).toEqual([
+    ...new Float32Array(words.buffer),
+  ]);
 });
 
 // The last column is what an overflow becomes without saturation.
@@ -78,7 +84,8 @@ describe.each([
   });
 
   test("rounds to the nearest, and a tie to even", () => {
-    const between = (share) => finite.slice(1).map((above, bits) => finite[bits] + (above - finite[bits]) * share);
+    const between = (share) =>
+      finite.slice(1).map((above, bits) => finite[bits] + (above - finite[bits]) * share);
     const lower = finite.slice(1).map((_, bits) => bits);
     expect(bitsOf(between(0.499), type)).toEqual(lower);
     expect(bitsOf(between(0.5), type)).toEqual(lower.map((bits) => bits + (bits % 2)));

@@ -1,4 +1,5 @@
-// Shorthand for models as plain data. The tests that need a backend, in the workspace's test/core, use it too.
+// Shorthand for models as plain data. The tests that need a backend, in the workspace's test/core,
+// use it too.
 import { Tensor } from "@sardonyx/core";
 
 export const floats = (values, dims?) => new Tensor("float32", values, dims);
@@ -9,11 +10,17 @@ export const valuesOf = (tensor) => [...tensor.data];
 /** Values between -2 and 2 with no pattern, which are the same in every run. */
 export function noise(dims, seed = 1) {
   const size = dims.reduce((product, length) => product * length, 1);
-  const data = Float32Array.from({ length: size }, (_, index) => 2 * Math.sin(seed + index * index));
+  const data = Float32Array.from(
+    { length: size },
+    (_, index) => 2 * Math.sin(seed + index * index),
+  );
   return floats(data, dims);
 }
 
-/** Reads "y = Add(a, b)", and names the node after its first output. Attributes may follow in a list: [text, {...}]. */
+/**
+ * Reads "y = Add(a, b)", and names the node after its first output. Attributes may follow in a
+ * list: [text, {...}].
+ */
 function nodeOf(line) {
   const [text, attributes] = [line].flat();
   const [, outputs, domain, operator, inputs] = /^(.*) = (?:([\w.]+)\.)?(\w+)\((.*)\)$/.exec(text);
@@ -37,7 +44,10 @@ export function graph({ inputs = [], constants = {}, nodes = [], outputs = ["y"]
   };
 }
 
-/** The attributes of an If. Each branch is a list of nodes whose last gives its output, or else what `graph` takes. */
+/**
+ * The attributes of an If. Each branch is a list of nodes whose last gives its output, or else what
+ * `graph` takes.
+ */
 export function branches(...bodies) {
   const [then_branch, else_branch] = bodies.map((body) =>
     graph(Array.isArray(body) ? { nodes: body, outputs: nodeOf(body.at(-1)).outputs } : body),

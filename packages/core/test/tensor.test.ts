@@ -1,7 +1,15 @@
 import { describe, expect, test } from "bun:test";
 import { runInNewContext } from "node:vm";
 import { SardonyxError, Tensor } from "@sardonyx/core";
-import { bytesOf, copyOf, DATA_TYPES, elementsOf, fromBytes, generate, newElements } from "@sardonyx/core/plugin";
+import {
+  bytesOf,
+  copyOf,
+  DATA_TYPES,
+  elementsOf,
+  fromBytes,
+  generate,
+  newElements,
+} from "@sardonyx/core/plugin";
 
 /** For each type, its array and the length of one that holds six elements. */
 const STORAGE = {
@@ -49,13 +57,20 @@ describe.each(Object.entries(STORAGE))("%s", (type, [Storage, length]) => {
   });
 
   test("refuses an array of another length or kind", () => {
-    expect(() => new Tensor(type, new Storage(length + 1), [2, 3])).toThrow(`need data of length ${length}`);
+    expect(() => new Tensor(type, new Storage(length + 1), [2, 3])).toThrow(
+      `need data of length ${length}`,
+    );
     const Other = Storage === Int32Array ? Uint32Array : Int32Array;
-    expect(() => new Tensor(type, new Other(length), [2, 3])).toThrow(`for type ${type}, not ${Other.name}`);
+    expect(() => new Tensor(type, new Other(length), [2, 3])).toThrow(
+      `for type ${type}, not ${Other.name}`,
+    );
   });
 
   test("is read from bytes at any alignment, and copied", () => {
-    const bytes = Uint8Array.from({ length: 1 + length * Storage.BYTES_PER_ELEMENT }, (_, index) => index).subarray(1);
+    const bytes = Uint8Array.from(
+      { length: 1 + length * Storage.BYTES_PER_ELEMENT },
+      (_, index) => index,
+    ).subarray(1);
     const tensor = fromBytes(type, bytes, [2, 3]);
     const copy = copyOf(tensor);
     expect(bytesOf(copy)).toEqual(bytes);
@@ -71,7 +86,12 @@ test.each([
   ["bfloat16", [1, -2], Uint16Array.of(0x3f80, 0xc000)],
   ["string", ["a", ""], ["a", ""]],
 ])("%s takes plain values, and is a vector without dims", (type, values, data) => {
-  expect({ ...new Tensor(type, values) }).toEqual({ type, data, dims: [values.length], size: values.length });
+  expect({ ...new Tensor(type, values) }).toEqual({
+    type,
+    data,
+    dims: [values.length],
+    size: values.length,
+  });
 });
 
 test.each([
@@ -85,7 +105,9 @@ test.each([
 });
 
 test("float16 takes bit patterns", () => {
-  expect(new Tensor("float16", Uint16Array.of(0x3c00, 0xc000)).data).toEqual(Float16Array.of(1, -2));
+  expect(new Tensor("float16", Uint16Array.of(0x3c00, 0xc000)).data).toEqual(
+    Float16Array.of(1, -2),
+  );
 });
 
 test("packed types hold their first element in the lowest bits", () => {
@@ -93,12 +115,18 @@ test("packed types hold their first element in the lowest bits", () => {
   const tensor = generate("int4", [3], (index) => values[index]);
   expect(tensor.data).toEqual(Uint8Array.of(0x78, 0x0f));
   expect([...elementsOf(tensor)]).toEqual(values);
-  expect([...elementsOf(new Tensor("uint2", Uint8Array.of(0b11100100, 1), [5]))]).toEqual([0, 1, 2, 3, 1]);
-  expect([...elementsOf(new Tensor("int2", Uint8Array.of(0b11100100), [4]))]).toEqual([0, 1, -2, -1]);
+  expect([...elementsOf(new Tensor("uint2", Uint8Array.of(0b11100100, 1), [5]))]).toEqual([
+    0, 1, 2, 3, 1,
+  ]);
+  expect([...elementsOf(new Tensor("int2", Uint8Array.of(0b11100100), [4]))]).toEqual([
+    0, 1, -2, -1,
+  ]);
 });
 
 test("an array of another realm is taken", () => {
-  expect(new Tensor("float32", runInNewContext("Float32Array.of(1, 2)")).data).toEqual(Float32Array.of(1, 2));
+  expect(new Tensor("float32", runInNewContext("Float32Array.of(1, 2)")).data).toEqual(
+    Float32Array.of(1, 2),
+  );
 });
 
 test("dims are copied", () => {
@@ -128,5 +156,7 @@ test.each([
 });
 
 test.each(["float32", "string"])("a %s tensor that cannot be allocated names its size", (type) => {
-  expect(() => newElements(type, 2 ** 50)).toThrow(`no room for a ${type} tensor of ${2 ** 50} elements`);
+  expect(() => newElements(type, 2 ** 50)).toThrow(
+    `no room for a ${type} tensor of ${2 ** 50} elements`,
+  );
 });

@@ -9,24 +9,36 @@ const viewOf = (dims, strides, offset = 0) => ({ type: "float32", storage, dims,
 function addressesOf({ dims, strides, offset }) {
   let addresses = [offset];
   for (const [axis, size] of dims.entries()) {
-    addresses = addresses.flatMap((start) => Array.from({ length: size }, (_, index) => start + index * strides[axis]));
+    addresses = addresses.flatMap((start) =>
+      Array.from({ length: size }, (_, index) => start + index * strides[axis]),
+    );
   }
   return addresses;
 }
 
-/** The only strides that could do are the distances from the first element to its neighbour on each axis. */
+/**
+ * The only strides that could do are the distances from the first element to its neighbour on each
+ * axis.
+ */
 function canReshape(addresses, dims) {
   const strides = dims.map((size, axis) => {
     const step = dims.slice(axis + 1).reduce((product, inner) => product * inner, 1);
     return size === 1 ? 0 : addresses[step] - addresses[0];
   });
-  return addressesOf({ dims, strides, offset: addresses[0] }).every((address, at) => address === addresses[at]);
+  return addressesOf({ dims, strides, offset: addresses[0] }).every(
+    (address, at) => address === addresses[at],
+  );
 }
 
 test.each([
   ["regroups dense axes", viewOf([2, 6], [6, 1]), [3, 4], [4, 1]],
   ["splits an axis of a transpose", viewOf([6, 2], [1, 6]), [2, 3, 2], [3, 1, 6]],
-  ["joins the rows and columns of a channels-last image", viewOf([3, 2, 4], [1, 12, 3]), [3, 8], [1, 3]],
+  [
+    "joins the rows and columns of a channels-last image",
+    viewOf([3, 2, 4], [1, 12, 3]),
+    [3, 8],
+    [1, 3],
+  ],
   ["joins reversed axes", viewOf([2, 3], [-3, -1], 5), [6], [-1]],
   ["joins broadcast axes", viewOf([2, 3, 4], [0, 0, 1]), [6, 4], [0, 1]],
   ["ignores the stride of an axis of 1", viewOf([2, 1, 3], [3, 99, 1], 7), [6], [1]],
@@ -48,29 +60,36 @@ test("an empty view takes any empty dims", () => {
 });
 
 test("it keeps every element in its place, and gives up only where no strides would do", () => {
-  const axis = fc.record({ size: fc.constantFrom(1, 2, 3, 4, 6), step: fc.constantFrom(1, 1, 1, 1, 2, -1, 0) });
-  const outcomes = new Set();
-  const holds = fc.property(fc.array(axis, { maxLength: 4 }), fc.array(fc.nat(6), { maxLength: 4 }), (axes, wishes) => {
-    const view = viewOf([], [], 1000);
-    let rest = 1;
-    for (const { size, step } of axes) {
-      view.dims.unshift(size);
-      view.strides.unshift(rest * step);
-      rest *= size;
-    }
-    const dims = [];
-    for (const wish of wishes) {
-      if (rest % wish !== 0) continue;
-      dims.push(wish);
-      rest /= wish;
-    }
-    dims.push(rest);
-
-    const reshaped = tryReshape(view, dims);
-    outcomes.add(reshaped !== undefined);
-    if (reshaped) expect(addressesOf(reshaped)).toEqual(addressesOf(view));
-    else expect(canReshape(addressesOf(view), dims)).toBe(false);
+  const axis = fc.record({
+    size: fc.constantFrom(1, 2, 3, 4, 6),
+    step: fc.constantFrom(1, 1, 1, 1, 2, -1, 0),
   });
+  const outcomes = new Set();
+  const holds = fc.property(
+    fc.array(axis, { maxLength: 4 }),
+    fc.array(fc.nat(6), { maxLength: 4 }),
+    (axes, wishes) => {
+      const view = viewOf([], [], 1000);
+      let rest = 1;
+      for (const { size, step } of axes) {
+        view.dims.unshift(size);
+        view.strides.unshift(rest * step);
+        rest *= size;
+      }
+      const dims = [];
+      for (const wish of wishes) {
+        if (rest % wish !== 0) continue;
+        dims.push(wish);
+        rest /= wish;
+      }
+      dims.push(rest);
+
+      const reshaped = tryReshape(view, dims);
+      outcomes.add(reshaped !== undefined);
+      if (reshaped) expect(addressesOf(reshaped)).toEqual(addressesOf(view));
+      else expect(canReshape(addressesOf(view), dims)).toBe(false);
+    },
+  );
   fc.assert(holds, { seed: 1, numRuns: 1000 });
   expect(outcomes.size).toBe(2);
 });

@@ -12,14 +12,22 @@ function leaky(slope: number): Activation {
 }
 
 /** `x` between the bounds, and a line of the given slope beyond them. */
-function softClip(graph: GraphBuilder, x: string, low: number, high: number, slope: number): string {
+function softClip(
+  graph: GraphBuilder,
+  x: string,
+  low: number,
+  high: number,
+  slope: number,
+): string {
   const clipped = graph.op("Clip", [x, low, high]);
   return graph.op("Add", [clipped, graph.scale(graph.op("Sub", [x, clipped]), slope)]);
 }
 
 function gelu(graph: GraphBuilder, x: string): string {
   const cube = graph.op("Mul", [graph.op("Mul", [x, x]), x]);
-  const gate = graph.op("Tanh", [graph.op("Add", [graph.scale(x, 0.797885), graph.scale(cube, 0.035677)])]);
+  const gate = graph.op("Tanh", [
+    graph.op("Add", [graph.scale(x, 0.797885), graph.scale(cube, 0.035677)]),
+  ]);
   return graph.op("Mul", [graph.scale(x, 0.5), graph.op("Add", [gate, 1])]);
 }
 
@@ -31,7 +39,10 @@ function stair(graph: GraphBuilder, x: string): string {
 }
 
 function shareOfChannels(graph: GraphBuilder, x: string): string {
-  return graph.op("Div", [x, graph.op("Add", [graph.op("ReduceSum", [x, [1]]), NORMALISING_EPSILON])]);
+  return graph.op("Div", [
+    x,
+    graph.op("Add", [graph.op("ReduceSum", [x, [1]]), NORMALISING_EPSILON]),
+  ]);
 }
 
 const ACTIVATIONS: Readonly<Record<string, Activation>> = {
@@ -50,12 +61,16 @@ const ACTIVATIONS: Readonly<Record<string, Activation>> = {
   swish: (graph, x) => graph.op("Mul", [x, graph.op("Sigmoid", [x])]),
   mish: (graph, x) => graph.op("Mul", [x, graph.op("Tanh", [graph.op("Softplus", [x])])]),
   hard_mish: (graph, x) => {
-    return graph.op("Mul", [x, graph.op("HardSigmoid", [x], { alpha: { float: 0.5 }, beta: { float: 1 } })]);
+    return graph.op("Mul", [
+      x,
+      graph.op("HardSigmoid", [x], { alpha: { float: 0.5 }, beta: { float: 1 } }),
+    ]);
   },
   loggy: (graph, x) => graph.op("Tanh", [graph.scale(x, 0.5)]),
   hardtan: (graph, x) => graph.op("Clip", [x, -1, 1]),
   lhtan: (graph, x) => softClip(graph, x, 0, 1, 0.001),
-  plse: (graph, x) => softClip(graph, graph.op("Add", [graph.scale(x, 0.125), 0.5]), 0, 1, 0.01 / 0.125),
+  plse: (graph, x) =>
+    softClip(graph, graph.op("Add", [graph.scale(x, 0.125), 0.5]), 0, 1, 0.01 / 0.125),
   stair,
   normalize_channels: (graph, x) => shareOfChannels(graph, graph.op("Relu", [x])),
   normalize_channels_softmax: (graph, x) => shareOfChannels(graph, graph.op("Exp", [x])),
@@ -68,6 +83,9 @@ const ACTIVATIONS: Readonly<Record<string, Activation>> = {
 export function readActivation(section: Section, fallback: "linear" | "logistic"): Activation {
   const name = section.text("activation") ?? fallback;
   if (Object.hasOwn(ACTIVATIONS, name)) return ACTIVATIONS[name];
-  section.warn(`the activation ${quote(name)} is unknown, so it is relu, as in Darknet`, "activation");
+  section.warn(
+    `the activation ${quote(name)} is unknown, so it is relu, as in Darknet`,
+    "activation",
+  );
   return ACTIVATIONS.relu;
 }

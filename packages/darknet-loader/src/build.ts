@@ -25,16 +25,26 @@ function batchOf(name: string, value: string, dims: readonly number[]): Output {
 }
 
 /** Builds the `wanted` layers and those that they read, and returns the outputs by layer. */
-function buildLayers(graph: GraphBuilder, layers: readonly Layer[], wanted: readonly number[], files: Files): string[] {
+function buildLayers(
+  graph: GraphBuilder,
+  layers: readonly Layer[],
+  wanted: readonly number[],
+  files: Files,
+): string[] {
   const needed = new Set(wanted);
   for (const index of needed) for (const source of layers[index]?.sources ?? []) needed.add(source);
 
   const { byLayer, header } = files.weights;
   const values: string[] = [];
-  for (const { section, sources, kernel, build } of layers.filter((_, index) => needed.has(index))) {
+  for (const { section, sources, kernel, build } of layers.filter((_, index) =>
+    needed.has(index),
+  )) {
     const owner = layers[kernel?.owner ?? section.index];
     if (owner.isUntrained) {
-      throw owner.section.unsupported("dontload=1 leaves it untrained, and the result depends on it", "dontload");
+      throw owner.section.unsupported(
+        "dontload=1 leaves it untrained, and the result depends on it",
+        "dontload",
+      );
     }
     graph.begin(`${section.index}_${kindOf(section)}`);
     const inputs = sources.map((source) => values[source] ?? INPUT);
@@ -45,7 +55,12 @@ function buildLayers(graph: GraphBuilder, layers: readonly Layer[], wanted: read
 }
 
 /** A classifier's scores are one row for each image, unless they are asked for raw. */
-function lastOutput(graph: GraphBuilder, { layers }: Network, files: Files, isRaw: boolean): Output {
+function lastOutput(
+  graph: GraphBuilder,
+  { layers }: Network,
+  files: Files,
+  isRaw: boolean,
+): Output {
   const last = layers.findLast(({ section }) => kindOf(section) !== "cost") ?? layers[0];
   const [value] = buildLayers(graph, layers, [last.section.index], files);
   const isFlat = last.shape.isVector || (kindOf(last.section) === "softmax" && !isRaw);
@@ -53,7 +68,12 @@ function lastOutput(graph: GraphBuilder, { layers }: Network, files: Files, isRa
   return batchOf("output", value, dimsOfShape(last.shape));
 }
 
-function decodeHeads(graph: GraphBuilder, heads: readonly HeadLayer[], raw: string[], image: Shape): Candidates {
+function decodeHeads(
+  graph: GraphBuilder,
+  heads: readonly HeadLayer[],
+  raw: string[],
+  image: Shape,
+): Candidates {
   const { classes } = heads[0].head;
   const decoded = heads.map(({ head, section, shape }, at) => {
     if (head.classes !== classes) {
@@ -83,11 +103,15 @@ function headOutputs(
 ): Output[] {
   const feeders = heads.flatMap(({ sources }) => sources);
   const raw = buildLayers(graph, network.layers, feeders, files);
-  if (settings.rawHeads) return heads.map(({ shape }, at) => batchOf(`head_${at}`, raw[at], dimsOfShape(shape)));
+  if (settings.rawHeads) {
+    return heads.map(({ shape }, at) => batchOf(`head_${at}`, raw[at], dimsOfShape(shape)));
+  }
 
   const candidates = decodeHeads(graph, heads, raw, network.input);
   const { boxes, scores, count, classes } = candidates;
-  if (!settings.nms) return [batchOf("boxes", boxes, [count, 4]), batchOf("scores", scores, [count, classes])];
+  if (!settings.nms) {
+    return [batchOf("boxes", boxes, [count, 4]), batchOf("scores", scores, [count, classes])];
+  }
 
   graph.begin("nms");
   // As in Darknet, the last head says how all are suppressed.

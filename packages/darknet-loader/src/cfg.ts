@@ -39,13 +39,17 @@ export function parseCfg(bytes: Uint8Array, onWarning: (message: string) => void
     const [, type] = /^\[(.*)\]$/.exec(text) ?? [];
     const [, key, value] = /^([^=[]+)=(.*)$/.exec(text) ?? [];
     if (!entries && type !== "net" && type !== "network") {
-      throw invalid(`This is not a Darknet cfg: it must begin with [net], but line ${line} is ${quote(written)}.`);
+      throw invalid(
+        `This is not a Darknet cfg: it must begin with [net], but line ${line} is ${quote(written)}.`,
+      );
     }
     if (type !== undefined) {
       entries = new Map();
       sections.push(new Section(type, line, sections.length - 1, entries, onWarning));
     } else if (key === undefined) {
-      throw invalid(`Line ${line} of the cfg is neither a [section] nor a key=value: ${quote(written)}.`);
+      throw invalid(
+        `Line ${line} of the cfg is neither a [section] nor a key=value: ${quote(written)}.`,
+      );
     } else if (!entries?.has(key)) entries?.set(key, { value, line });
   }
   const [net, ...layers] = sections;

@@ -1,7 +1,15 @@
 import { type DataType, Tensor } from "@sardonyx/core";
-import { type AttributeInput, makeNode, makeTensor, makeValueInfo, onnx } from "@sardonyx/onnx-loader/proto";
+import {
+  type AttributeInput,
+  makeNode,
+  makeTensor,
+  makeValueInfo,
+  onnx,
+} from "@sardonyx/onnx-loader/proto";
 
-/** The name of a value, or a constant. A number is a float32 scalar, and a list is an int64 vector. */
+/**
+ * The name of a value, or a constant. A number is a float32 scalar, and a list is an int64 vector.
+ */
 export type Operand = string | Tensor | number | readonly number[];
 
 export interface Declaration {
@@ -12,7 +20,10 @@ export interface Declaration {
 
 type Attributes = Readonly<Record<string, AttributeInput>>;
 
-/** Collects the nodes of an ONNX graph. Values are named after the part of the network that they belong to. */
+/**
+ * Collects the nodes of an ONNX graph. Values are named after the part of the network that they
+ * belong to.
+ */
 export class GraphBuilder {
   readonly #nodes: onnx.NodeProto[] = [];
   readonly #initializers: onnx.TensorProto[] = [];
@@ -32,8 +43,15 @@ export class GraphBuilder {
     return this.ops(operator, operands, attributes, 1)[0];
   }
 
-  ops(operator: string, operands: readonly Operand[], attributes: Attributes, outputCount: number): string[] {
-    const inputs = operands.map((operand) => (typeof operand === "string" ? operand : this.constant(operand)));
+  ops(
+    operator: string,
+    operands: readonly Operand[],
+    attributes: Attributes,
+    outputCount: number,
+  ): string[] {
+    const inputs = operands.map((operand) =>
+      typeof operand === "string" ? operand : this.constant(operand),
+    );
     const outputs = Array.from({ length: outputCount }, () => this.#freshName(operator));
     this.#nodes.push(makeNode(operator, inputs, outputs, attributes));
     return outputs;
@@ -63,7 +81,10 @@ export class GraphBuilder {
   }
 
   /** Each output takes the name of its declaration. */
-  finish(inputs: readonly Declaration[], outputs: readonly (Declaration & { value: string })[]): onnx.GraphProto {
+  finish(
+    inputs: readonly Declaration[],
+    outputs: readonly (Declaration & { value: string })[],
+  ): onnx.GraphProto {
     const copies = outputs.map(({ name, value }) => makeNode("Identity", [value], [name]));
     const declare = ({ name, type, dims }: Declaration) => makeValueInfo(name, type, dims);
     return new onnx.GraphProto({
@@ -85,5 +106,7 @@ export class GraphBuilder {
 
 function asTensor(value: Exclude<Operand, string>): Tensor {
   if (value instanceof Tensor) return value;
-  return typeof value === "number" ? new Tensor("float32", [value], []) : new Tensor("int64", value);
+  return typeof value === "number"
+    ? new Tensor("float32", [value], [])
+    : new Tensor("int64", value);
 }

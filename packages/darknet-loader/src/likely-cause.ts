@@ -6,7 +6,10 @@ import { kindOf } from "./layers/table.ts";
 import { type Network, planNetwork } from "./network.ts";
 import type { Section } from "./section.ts";
 
-/** Each guess plans the whole network again, so only networks up to this length get guesses about single layers. */
+/**
+ * Each guess plans the whole network again, so only networks up to this length get guesses about
+ * single layers.
+ */
 const MOST_LAYERS = 500;
 const MOST_GUESSES = 3;
 
@@ -15,7 +18,9 @@ type Change = (value: number) => Section[];
 
 /** NaN if the changed cfg is invalid. */
 function weightCountAfter({ input, layers }: Network, changed: readonly Section[]): number {
-  const sections = layers.map(({ section }) => changed.find(({ index }) => index === section.index) ?? section);
+  const sections = layers.map(
+    ({ section }) => changed.find(({ index }) => index === section.index) ?? section,
+  );
   try {
     return planNetwork(input, sections).weightCount;
   } catch (error) {
@@ -24,8 +29,16 @@ function weightCountAfter({ input, layers }: Network, changed: readonly Section[
   }
 }
 
-/** The value that gives `wanted` weights. Their count is linear in it, so one probe at twice the `current` finds it. */
-function solve(network: Network, wanted: number, current: number, change: Change): number | undefined {
+/**
+ * The value that gives `wanted` weights. Their count is linear in it, so one probe at twice the
+ * `current` finds it.
+ */
+function solve(
+  network: Network,
+  wanted: number,
+  current: number,
+  change: Change,
+): number | undefined {
   const growth = weightCountAfter(network, change(2 * current)) - network.weightCount;
   const value = current + ((wanted - network.weightCount) * current) / growth;
   return Number.isInteger(value) && value > 0 && weightCountAfter(network, change(value)) === wanted
@@ -35,7 +48,9 @@ function solve(network: Network, wanted: number, current: number, change: Change
 
 function guessClasses(network: Network, wanted: number): string | undefined {
   const { layers } = network;
-  const heads = layers.flatMap(({ head, section }) => (head && section.index > 0 ? [{ ...head, section }] : []));
+  const heads = layers.flatMap(({ head, section }) =>
+    head && section.index > 0 ? [{ ...head, section }] : [],
+  );
   if (heads.length === 0) return undefined;
   const filtersFor = (classes: number, anchorCount: number) => (classes + BOX_FIELDS) * anchorCount;
   const classes = solve(network, wanted, heads[0].classes, (value) =>
@@ -45,13 +60,20 @@ function guessClasses(network: Network, wanted: number): string | undefined {
     ]),
   );
   if (classes === undefined) return undefined;
-  const filters = [...new Set(heads.map(({ anchorCount }) => filtersFor(classes, anchorCount)))].join(" or ");
+  const filters = [
+    ...new Set(heads.map(({ anchorCount }) => filtersFor(classes, anchorCount))),
+  ].join(" or ");
   return `classes=${classes} (not ${heads[0].classes}) in each head, and filters=${filters} in the layer before it`;
 }
 
-function guessInLayer(network: Network, wanted: number, { section, kernel, shape, weightCount }: Layer): string[] {
+function guessInLayer(
+  network: Network,
+  wanted: number,
+  { section, kernel, shape, weightCount }: Layer,
+): string[] {
   const guess = (key: string, value: number) => `${key}=${value} in ${section.describe(key)}`;
-  const fits = (key: string, value: number) => weightCountAfter(network, [section.with(key, value)]) === wanted;
+  const fits = (key: string, value: number) =>
+    weightCountAfter(network, [section.with(key, value)]) === wanted;
   const guesses: string[] = [];
   if (kernel) {
     // Groups change no shape, so only a count that is right for this layer alone is worth a plan.
@@ -88,6 +110,9 @@ export function likelyCause(network: Network, wanted: number): string {
       : []),
   ];
   const shown = guesses.slice(0, MOST_GUESSES).join(", or with ");
-  const more = guesses.length > MOST_GUESSES ? `, or with one of ${guesses.length - MOST_GUESSES} other changes` : "";
+  const more =
+    guesses.length > MOST_GUESSES
+      ? `, or with one of ${guesses.length - MOST_GUESSES} other changes`
+      : "";
   return `${causes.join(", or ")}.${shown && ` The sizes would agree with ${shown}${more}.`}`;
 }

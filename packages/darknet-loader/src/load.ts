@@ -10,8 +10,9 @@ const OPSET = 17;
 const IR_VERSION = 8;
 
 /**
- * Converts a Darknet network to ONNX, for `encodeModelProto` to save. Each file is what `loadModel` takes: bytes, a
- * Blob, a Response, a path or a URL. A string of several lines is the cfg's own text.
+ * Converts a Darknet network to ONNX, for `encodeModelProto` to save. Each file is what `loadModel`
+ * takes: bytes, a Blob, a Response, a path or a URL. A string of several lines is the cfg's own
+ * text.
  */
 export async function darknetToOnnx(
   cfg: ModelSource,
@@ -30,7 +31,10 @@ export async function darknetToOnnx(
   const network = planNetwork(inputOf(net, settings.size), layers);
   // This comes first, since a misspelt key often explains why the weights do not fit.
   warnOfUnknownKeys(network);
-  const files = { weights: splitWeights(network, weightBytes), treeLines: treeBytes && linesOf(treeBytes) };
+  const files = {
+    weights: splitWeights(network, weightBytes),
+    treeLines: treeBytes && linesOf(treeBytes),
+  };
   return makeModel(buildGraph(network, files, settings), {
     irVersion: IR_VERSION,
     opsets: { "": OPSET },
@@ -43,6 +47,10 @@ export async function darknetToOnnx(
  * Loads a Darknet network for `InferenceSession.create`. It takes what `darknetToOnnx` takes.
  * Weights may be views of the bytes that are given, so leave those unchanged afterwards.
  */
-export async function loadDarknet(cfg: ModelSource, weights: ModelSource, options?: DarknetOptions): Promise<Model> {
+export async function loadDarknet(
+  cfg: ModelSource,
+  weights: ModelSource,
+  options?: DarknetOptions,
+): Promise<Model> {
   return loadModelProto(await darknetToOnnx(cfg, weights, options));
 }

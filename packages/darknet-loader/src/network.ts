@@ -20,17 +20,29 @@ export function inputOf(net: Section, size?: Settings["size"]): Shape {
     width: size?.width ?? net.count("width"),
   };
   if (sizeOfShape(input) <= LARGEST_INTEGER) return input;
-  throw net.invalid(`an input of ${describeShape(input)} is too large; it may have ${LARGEST_INTEGER} values`);
+  throw net.invalid(
+    `an input of ${describeShape(input)} is too large; it may have ${LARGEST_INTEGER} values`,
+  );
 }
 
 export function planNetwork(input: Shape, sections: readonly Section[]): Network {
   const layers: Layer[] = [];
   for (const section of sections) {
     section.refuseUnless({ numload: 0 });
-    const plan = plannerOf(section)({ section, input: layers.at(-1)?.shape ?? input, earlier: layers });
+    const plan = plannerOf(section)({
+      section,
+      input: layers.at(-1)?.shape ?? input,
+      earlier: layers,
+    });
     const { sources = [section.index - 1], weightCount = 0 } = plan;
     const isUntrained = section.flag("dontload") && weightCount > 0;
-    layers.push({ ...plan, section, sources, isUntrained, weightCount: isUntrained ? 0 : weightCount });
+    layers.push({
+      ...plan,
+      section,
+      sources,
+      isUntrained,
+      weightCount: isUntrained ? 0 : weightCount,
+    });
   }
   return { input, layers, weightCount: layers.reduce((sum, layer) => sum + layer.weightCount, 0) };
 }
@@ -38,6 +50,8 @@ export function planNetwork(input: Shape, sections: readonly Section[]): Network
 export function warnOfUnknownKeys({ layers }: Network): void {
   for (const { section } of layers) {
     const unknown = section.unaskedKeys().filter((key) => !TRAINING_KEYS.has(key));
-    for (const key of unknown) section.warn(`the key ${quote(key)} has no effect, here or in Darknet`, key);
+    for (const key of unknown) {
+      section.warn(`the key ${quote(key)} has no effect, here or in Darknet`, key);
+    }
   }
 }

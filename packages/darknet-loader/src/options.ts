@@ -10,7 +10,9 @@ export interface NmsOptions {
 }
 
 export interface DarknetOptions extends Omit<LoadOptions, "externalData"> {
-  /** The input's size in place of the cfg's: one number for a square, or the width and the height. */
+  /**
+   * The input's size in place of the cfg's: one number for a square, or the width and the height.
+   */
   readonly size?: number | readonly [width: number, height: number];
   /** Output the layers that feed the heads, in cfg order, and decode nothing. */
   readonly rawHeads?: boolean;
@@ -18,7 +20,10 @@ export interface DarknetOptions extends Omit<LoadOptions, "externalData"> {
   readonly nms?: boolean | NmsOptions;
   /** The file that a `[softmax]` names in `tree=`. */
   readonly tree?: ModelSource;
-  /** Hears of what Darknet accepts but is probably a mistake, such as an unknown key. Left out: `console.warn`. */
+  /**
+   * Hears of what Darknet accepts but is probably a mistake, such as an unknown key. Left out:
+   * `console.warn`.
+   */
   readonly onWarning?: (message: string) => void;
 }
 
@@ -36,7 +41,9 @@ export function badArgument(message: string): SardonyxError {
 function readSize(size: NonNullable<DarknetOptions["size"]>): Settings["size"] {
   const sides = (Array.isArray(size) ? size : [size, size]) as readonly number[];
   if (sides.length !== 2 || !sides.every((side) => Number.isSafeInteger(side) && side > 0)) {
-    throw badArgument(`Option "size" must be a whole number from 1 up, or two of them, not ${printable(`${size}`)}.`);
+    throw badArgument(
+      `Option "size" must be a whole number from 1 up, or two of them, not ${printable(`${size}`)}.`,
+    );
   }
   return { width: sides[0], height: sides[1] };
 }
@@ -51,9 +58,13 @@ function readNms({ scoreThreshold = 0.25, iouThreshold = 0.45 }: NmsOptions): Re
 }
 
 export function readOptions(options: DarknetOptions): Settings {
-  if (typeof options !== "object" || options === null) throw badArgument("The options must be an object.");
+  if (typeof options !== "object" || options === null) {
+    throw badArgument("The options must be an object.");
+  }
   const { size, rawHeads = false, nms, onWarning = console.warn } = options;
-  if (rawHeads && nms) throw badArgument('Options "rawHeads" and "nms" exclude each other: raw heads have no boxes.');
+  if (rawHeads && nms) {
+    throw badArgument('Options "rawHeads" and "nms" exclude each other: raw heads have no boxes.');
+  }
   if (typeof onWarning !== "function") throw badArgument('Option "onWarning" must be a function.');
   return {
     size: size === undefined ? undefined : readSize(size),

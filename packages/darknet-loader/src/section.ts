@@ -9,7 +9,10 @@ export interface Entry {
 /** Darknet holds every integer, and every count of values, in an `int`. */
 export const LARGEST_INTEGER = 2 ** 31 - 1;
 
-/** One `[section]` of a cfg. It remembers which keys were asked for, so that no other goes unnoticed. */
+/**
+ * One `[section]` of a cfg. It remembers which keys were asked for, so that no other goes
+ * unnoticed.
+ */
 export class Section {
   readonly type: string;
   readonly line: number;
@@ -69,9 +72,13 @@ export class Section {
   /** Without a `fallback` the key is required. */
   integer(key: string, fallback?: number, least = -LARGEST_INTEGER): number {
     const text = this.text(key);
-    const value = text === undefined ? (fallback ?? this.#lacks(key)) : this.#parse(key, text, parseInteger);
+    const value =
+      text === undefined ? (fallback ?? this.#lacks(key)) : this.#parse(key, text, parseInteger);
     if (value >= least && value <= LARGEST_INTEGER) return value;
-    throw this.invalid(`${key}=${value} is out of range; it must be from ${least} to ${LARGEST_INTEGER}`, key);
+    throw this.invalid(
+      `${key}=${value} is out of range; it must be from ${least} to ${LARGEST_INTEGER}`,
+      key,
+    );
   }
 
   /** An integer from 1 up. */
@@ -109,15 +116,23 @@ export class Section {
     return (this.integers(key) ?? this.#lacks(key)).map((reference) => {
       const index = reference < 0 ? this.index + reference : reference;
       if (index >= 0 && index < this.index) return index;
-      throw this.invalid(`${key}=${reference} refers to layer ${index}, which is not an earlier layer`, key);
+      throw this.invalid(
+        `${key}=${reference} refers to layer ${index}, which is not an earlier layer`,
+        key,
+      );
     });
   }
 
-  /** Refuses keys that change the result in a way that is not built, unless they have these harmless values. */
+  /**
+   * Refuses keys that change the result in a way that is not built, unless they have these harmless
+   * values.
+   */
   refuseUnless(harmless: Readonly<Record<string, number>>): void {
     for (const [key, usual] of Object.entries(harmless)) {
       const value = this.number(key, usual);
-      if (value !== usual) throw this.unsupported(`${key}=${value} changes the result, and is not supported`, key);
+      if (value !== usual) {
+        throw this.unsupported(`${key}=${value} changes the result, and is not supported`, key);
+      }
     }
   }
 

@@ -12,5 +12,7 @@ const OF_OTHERS = `
 
 /** The keys that Darknet reads only for training, tracking or logging. */
 export const TRAINING_KEYS: ReadonlySet<string> = /* @__PURE__ */ new Set(
-  [OF_EVERY_LAYER, OF_CONVOLUTIONS, OF_HEADS, OF_OTHERS].flatMap((keys) => keys.trim().split(/\s+/)),
+  [OF_EVERY_LAYER, OF_CONVOLUTIONS, OF_HEADS, OF_OTHERS].flatMap((keys) =>
+    keys.trim().split(/\s+/),
+  ),
 );

@@ -48,7 +48,8 @@ export function splitWeights(network: Network, bytes: Uint8Array): Weights {
   if (bytes.length !== header.length + network.weightCount * FLOAT_BYTES) {
     throw new SardonyxError("INVALID_MODEL", mismatch(network, bytes, header.length));
   }
-  const floats = fromBytes("float32", bytes.subarray(header.length), [network.weightCount]).data as Float32Array;
+  const floats = fromBytes("float32", bytes.subarray(header.length), [network.weightCount])
+    .data as Float32Array;
   let end = 0;
   const byLayer = network.layers.map(({ weightCount }) => {
     end += weightCount;

@@ -19,7 +19,9 @@ const text = (value) => new TextEncoder().encode(value);
 
 async function convert(cfg, weights = WEIGHTS) {
   const warnings = [];
-  const proto = await darknetToOnnx(cfg, weights, { onWarning: (message) => warnings.push(message) });
+  const proto = await darknetToOnnx(cfg, weights, {
+    onWarning: (message) => warnings.push(message),
+  });
   return { bytes: encodeModelProto(proto), warnings };
 }
 
@@ -56,7 +58,10 @@ test("the saved model is the loaded one", async () => {
 test("an unknown activation is relu, and an unknown key has no effect: both warn", async () => {
   const { bytes, warnings } = await convert(CFG.replace("=mish", "=silu\nstrde=2"));
   expect(bytes).toEqual((await convert(CFG.replace("=mish", "=relu"))).bytes);
-  expect(warnings).toEqual([expect.stringMatching(/line 14: .*"silu"/), expect.stringMatching(/line 15: .*"strde"/)]);
+  expect(warnings).toEqual([
+    expect.stringMatching(/line 14: .*"silu"/),
+    expect.stringMatching(/line 15: .*"strde"/),
+  ]);
 });
 
 describe("weights that do not fit", () => {
@@ -65,19 +70,27 @@ describe("weights that do not fit", () => {
     const cfg = detector({ groups: 1 }).replace("=leaky", "=silu\ngrops=1");
     const loading = loadDarknet(cfg, WEIGHTS, { onWarning: (message) => warnings.push(message) });
     await expectError(loading, "INVALID_MODEL", "groups=4");
-    expect(warnings).toEqual([expect.stringContaining('"silu"'), expect.stringContaining('"grops"')]);
+    expect(warnings).toEqual([
+      expect.stringContaining('"silu"'),
+      expect.stringContaining('"grops"'),
+    ]);
   });
 
   test.each([
     [{ classes: 80 }, "the cfg needs 6,956 bytes, but the weights file has 1,340 bytes"],
-    [{ classes: 80 }, "run out in layer 2 [convolutional] at cfg line 15, which needs 6,120 bytes and gets 504 bytes"],
+    [
+      { classes: 80 },
+      "run out in layer 2 [convolutional] at cfg line 15, which needs 6,120 bytes and gets 504 bytes",
+    ],
     [{ classes: 80 }, "classes=2 (not 80) in each head, and filters=14"],
     [{ classes: 1 }, "72 bytes are left over after layer 2"],
     [{ classes: 1 }, "classes=2 (not 1)"],
     [{ groups: 1 }, "groups=4 in layer 1 [convolutional] at cfg line 13"],
     [{ filters: 12 }, "filters=8 in layer 1"],
     [{ normalised: 0 }, "batch_normalize=1 in layer 0"],
-  ])("a cfg with %j: %s", (change, message) => expectError(convert(detector(change)), "INVALID_MODEL", message));
+  ])("a cfg with %j: %s", (change, message) =>
+    expectError(convert(detector(change)), "INVALID_MODEL", message),
+  );
 
   test.each([
     [WEIGHTS.subarray(0, 601), "run out in layer 1"],
@@ -104,7 +117,9 @@ describe("a cfg is refused", () => {
     ["[maxpool] size=2 padding=4", "no pixel"],
     ["[region] classes=1 tree=9k.tree", "tree"],
     ["[yolo] classes=1 [yolo] classes=1", "a later layer reads"],
-  ])("as unsupported: %s", (layers, message) => expectError(load(layers), "UNSUPPORTED_MODEL", message));
+  ])("as unsupported: %s", (layers, message) =>
+    expectError(load(layers), "UNSUPPORTED_MODEL", message),
+  );
 
   test.each([
     ["", "no layers"],
@@ -137,7 +152,10 @@ describe("a cfg is refused", () => {
   test.each([
     [WEIGHTS, "give the cfg before the weights"],
     [text("\n<html>"), "HTML"],
-    [text("[net]\nchannels=3\nwidth=100000\nheight=100000\n[conv]"), "100000 x 100000 x 3 is too large"],
+    [
+      text("[net]\nchannels=3\nwidth=100000\nheight=100000\n[conv]"),
+      "100000 x 100000 x 3 is too large",
+    ],
     [text("classes=80\n"), "must begin with [net]"],
     [text("[net]\nchannels=3\n[conv]"), '"height" is missing'],
   ])("as no cfg: file %#", (cfg, message) => expectError(convert(cfg), "INVALID_MODEL", message));
@@ -148,5 +166,7 @@ describe("a cfg is refused", () => {
     [{ nms: { iouThreshold: 2 } }, '"iouThreshold"'],
     [{ nms: true, rawHeads: true }, "exclude each other"],
     [{ nms: true }, "no [yolo]"],
-  ])("with the options %j", (options, message) => expectError(load("[empty]", options), "INVALID_ARGUMENT", message));
+  ])("with the options %j", (options, message) =>
+    expectError(load("[empty]", options), "INVALID_ARGUMENT", message),
+  );
 });

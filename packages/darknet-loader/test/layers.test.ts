@@ -1,25 +1,49 @@
-// Each expected value comes from index arithmetic on single pixels, which shares nothing with the loader's graphs.
+// Each expected value comes from index arithmetic on single pixels, which shares nothing with the
+// loader's graphs.
 import { describe, expect, test } from "bun:test";
-import { BATCH, expectValues, images, noise, noisyImages, range, run, sigmoid, sum } from "./support.ts";
+import {
+  BATCH,
+  expectValues,
+  images,
+  noise,
+  noisyImages,
+  range,
+  run,
+  sigmoid,
+  sum,
+} from "./support.ts";
 
 const x = noisyImages([4, 6, 8]);
 const leaky = (value) => (value > 0 ? value : 0.1 * value);
 const taps = (size) => range(size).flatMap((row) => range(size).map((column) => [row, column]));
-const mapped = (input, change) => images(input.dims.slice(1), (...place) => change(input.at(...place), ...place));
+const mapped = (input, change) =>
+  images(input.dims.slice(1), (...place) => change(input.at(...place), ...place));
 
 async function expectLayers(layers, expected, weights = [], options = {}) {
   expectValues((await run(x, layers, weights, options)).output, expected);
 }
 
-function convolve(input, weights, { filters, size, padding = 0, strides = [1, 1], groups = 1, dilation = 1 }) {
+function convolve(
+  input,
+  weights,
+  { filters, size, padding = 0, strides = [1, 1], groups = 1, dilation = 1 },
+) {
   const depth = input.dims[1] / groups;
-  const area = input.dims.slice(2).map((side, axis) => Math.floor((side + 2 * padding - size) / strides[axis]) + 1);
+  const area = input.dims
+    .slice(2)
+    .map((side, axis) => Math.floor((side + 2 * padding - size) / strides[axis]) + 1);
   return images([filters, ...area], (n, filter, row, column) => {
     const terms = range(depth).flatMap((c) =>
       taps(size).map(([i, j]) => {
         const channel = Math.floor(filter / (filters / groups)) * depth + c;
-        const place = [row * strides[0] + (i - padding) * dilation, column * strides[1] + (j - padding) * dilation];
-        return (input.at(n, channel, ...place) ?? 0) * weights[((filter * depth + c) * size + i) * size + j];
+        const place = [
+          row * strides[0] + (i - padding) * dilation,
+          column * strides[1] + (j - padding) * dilation,
+        ];
+        return (
+          (input.at(n, channel, ...place) ?? 0) *
+          weights[((filter * depth + c) * size + i) * size + j]
+        );
       }),
     );
     return sum(terms);
@@ -28,7 +52,13 @@ function convolve(input, weights, { filters, size, padding = 0, strides = [1, 1]
 
 function blur(input, kernel, padding) {
   const filters = input.dims[1];
-  const geometry = { filters, size: Math.sqrt(kernel.length), padding, strides: [2, 2], groups: filters };
+  const geometry = {
+    filters,
+    size: Math.sqrt(kernel.length),
+    padding,
+    strides: [2, 2],
+    groups: filters,
+  };
   return convolve(
     input,
     range(filters).flatMap(() => kernel),
@@ -39,7 +69,8 @@ function blur(input, kernel, padding) {
 const BLUR = [1, 2, 1, 2, 4, 2, 1, 2, 1].map((tap) => tap / 16);
 const [biases, scales, means] = [1, 2, 3].map((seed) => noise(4, seed));
 const variances = [0.5, 1e-3, 2, 0.1];
-const normalise = (value, c) => (scales[c] * (value - means[c])) / Math.sqrt(variances[c] + 1e-5) + biases[c];
+const normalise = (value, c) =>
+  (scales[c] * (value - means[c])) / Math.sqrt(variances[c] + 1e-5) + biases[c];
 
 describe("convolutional", () => {
   test.each([
@@ -61,8 +92,14 @@ describe("convolutional", () => {
   ])("%s", async (keys, geometry) => {
     const weights = noise((8 * 4 * geometry.size ** 2) / (geometry.groups ?? 1));
     const shifts = noise(8, 1);
-    const expected = mapped(convolve(x, weights, { filters: 8, ...geometry }), (value, _, c) => value + shifts[c]);
-    await expectLayers(`[convolutional] filters=8 activation=linear ${keys}`, expected, [...shifts, ...weights]);
+    const expected = mapped(
+      convolve(x, weights, { filters: 8, ...geometry }),
+      (value, _, c) => value + shifts[c],
+    );
+    await expectLayers(`[convolutional] filters=8 activation=linear ${keys}`, expected, [
+      ...shifts,
+      ...weights,
+    ]);
   });
 
   const weights = noise(16);
@@ -72,7 +109,9 @@ describe("convolutional", () => {
   const CONV = "[conv] filters=4 activation=leaky";
 
   test("has one filter of size 1 and a logistic by default", async () => {
-    const expected = mapped(convolve(x, weights, { filters: 1, size: 1 }), (value) => sigmoid(value + 0.5));
+    const expected = mapped(convolve(x, weights, { filters: 1, size: 1 }), (value) =>
+      sigmoid(value + 0.5),
+    );
     await expectLayers("[conv]", expected, [0.5, ...weights.slice(0, 4)]);
   });
 
@@ -88,7 +127,12 @@ describe("convolutional", () => {
     const warnings = [];
     const small = weights.map((weight) => weight * Math.sqrt(1e-5));
     const options = { onWarning: (message) => warnings.push(message) };
-    await expectLayers(`${CONV} batch_normalize=1 dontloadscales=1`, plain, [...biases, ...small], options);
+    await expectLayers(
+      `${CONV} batch_normalize=1 dontloadscales=1`,
+      plain,
+      [...biases, ...small],
+      options,
+    );
     expect(warnings).toEqual([expect.stringContaining("dontloadscales")]);
   });
 
@@ -96,7 +140,11 @@ describe("convolutional", () => {
     const kernel = noise(2 * 36);
     const flipped = range(36).flatMap((tap) => [kernel[tap], kernel[36 + tap]]);
     const expected = convolve(x, kernel, { filters: 2, size: 3 });
-    await expectLayers("[conv] filters=2 size=3 flipped=1 activation=linear", expected, [0, 0, ...flipped]);
+    await expectLayers("[conv] filters=2 size=3 flipped=1 activation=linear", expected, [
+      0,
+      0,
+      ...flipped,
+    ]);
   });
 
   test.each([-1, 0])("share_index=%d takes no bytes", async (index) => {
@@ -107,38 +155,58 @@ describe("convolutional", () => {
   });
 
   test("dontload takes no bytes", async () => {
-    await expectLayers(`${CONV} ${CONV} dontload=1 [route] layers=0`, plain, [...biases, ...weights]);
+    await expectLayers(`${CONV} ${CONV} dontload=1 [route] layers=0`, plain, [
+      ...biases,
+      ...weights,
+    ]);
   });
 
   test("antialiasing blurs after the activation", async () => {
     const values = [...biases, ...weights];
     await expectLayers(`${CONV} stride=2 antialiasing=1`, blur(plain, BLUR, 1), values);
-    await expectLayers(`${CONV} stride=2 antialiasing=2`, blur(plain, [0.25, 0.25, 0.25, 0.25], 0), values);
+    await expectLayers(
+      `${CONV} stride=2 antialiasing=2`,
+      blur(plain, [0.25, 0.25, 0.25, 0.25], 0),
+      values,
+    );
   });
 
-  test.each([[[0, 1, 0, 0]], [[0, 2, 0, 0, 0]], [[1, 0, 0, 0, 0]]])("after the header %p", async (header) => {
-    await expectLayers(CONV, plain, [...biases, ...weights], { header });
-  });
+  test.each([[[0, 1, 0, 0]], [[0, 2, 0, 0, 0]], [[1, 0, 0, 0, 0]]])(
+    "after the header %p",
+    async (header) => {
+      await expectLayers(CONV, plain, [...biases, ...weights], { header });
+    },
+  );
 });
 
 describe("connected", () => {
   const weights = noise(4 * 192).map((weight) => weight / 8);
   const outputs = (finish) => {
     const dot = (n, c) => sum(range(192).map((at) => weights[c * 192 + at] * x.data[n * 192 + at]));
-    return { dims: [BATCH, 4], data: range(BATCH).flatMap((n) => range(4).map((c) => finish(dot(n, c), c))) };
+    return {
+      dims: [BATCH, 4],
+      data: range(BATCH).flatMap((n) => range(4).map((c) => finish(dot(n, c), c))),
+    };
   };
   const plain = outputs((value, c) => sigmoid(value + biases[c]));
 
-  test("has a logistic by default", () => expectLayers("[connected] output=4", plain, [...biases, ...weights]));
+  test("has a logistic by default", () =>
+    expectLayers("[connected] output=4", plain, [...biases, ...weights]));
 
   test("has its statistics after its weights", async () => {
     const stored = [...biases, ...weights, ...scales, ...means, ...variances];
-    await expectLayers("[conn] output=4 batch_normalize=1 activation=linear", outputs(normalise), stored);
+    await expectLayers(
+      "[conn] output=4 batch_normalize=1 activation=linear",
+      outputs(normalise),
+      stored,
+    );
   });
 
   test("is transposed in files with a version above 1000", async () => {
     const transposed = range(192).flatMap((at) => range(4).map((c) => weights[c * 192 + at]));
-    await expectLayers("[conn] output=4", plain, [...biases, ...transposed], { header: [0, 1001, 0, 0, 0] });
+    await expectLayers("[conn] output=4", plain, [...biases, ...transposed], {
+      header: [0, 1001, 0, 0, 0],
+    });
   });
 });
 
@@ -146,7 +214,9 @@ describe("pools", () => {
   const largest = (values) => Math.max(...values);
   const mean = (values) => sum(values) / values.length;
   function pool(reduce, size, padding, strides) {
-    const area = [6, 8].map((side, axis) => Math.floor((side + padding - size) / strides[axis]) + 1);
+    const area = [6, 8].map(
+      (side, axis) => Math.floor((side + padding - size) / strides[axis]) + 1,
+    );
     return images([4, ...area], (n, c, row, column) => {
       const [top, left] = [row * strides[0] - (padding >> 1), column * strides[1] - (padding >> 1)];
       return reduce(taps(size).flatMap(([i, j]) => x.at(n, c, top + i, left + j) ?? []));
@@ -166,7 +236,8 @@ describe("pools", () => {
     await expectLayers(`[local_avgpool] ${keys}`, pool(mean, ...geometry));
   });
 
-  test("antialiasing", () => expectLayers("[max] stride=2 antialiasing=1", blur(pool(largest, 2, 1, [1, 1]), BLUR, 1)));
+  test("antialiasing", () =>
+    expectLayers("[max] stride=2 antialiasing=1", blur(pool(largest, 2, 1, [1, 1]), BLUR, 1)));
 
   test.each([1, 2, 3])("maxpool_depth to %d channels", async (count) => {
     const expected = images([count, 6, 8], (n, c, ...place) =>
@@ -198,7 +269,9 @@ describe("joins", () => {
   });
 
   test("shortcut adds the leading channels of every source", async () => {
-    const wide = mapped(tanh, (value, ...place) => leaky(value + x.at(...place) + (half.at(...place) ?? 0)));
+    const wide = mapped(tanh, (value, ...place) =>
+      leaky(value + x.at(...place) + (half.at(...place) ?? 0)),
+    );
     await expectLayers(`${START} [shortcut] from=0,-3 activation=leaky`, wide);
     const narrow = mapped(half, (value, ...place) => value + tanh.at(...place));
     await expectLayers(`${START} [route] layers=1 [shortcut] from=3`, narrow);
@@ -213,17 +286,29 @@ describe("joins", () => {
       const wide = images([4, 3, 4], (n, c, ...place) => {
         return leaky(Math.tanh(corner(n, c, ...place)) + (corner(n, c + 2, ...place) ?? 0));
       });
-      await expectLayers(`${START} [route] layers=0 ${HALVED} [shortcut] from=1 activation=leaky`, wide, [], ORIGINAL);
+      await expectLayers(
+        `${START} [route] layers=0 ${HALVED} [shortcut] from=1 activation=leaky`,
+        wide,
+        [],
+        ORIGINAL,
+      );
       const narrow = images(
         [2, 3, 4],
         (n, c, ...place) => Math.tanh(corner(n, c + 2, ...place)) + corner(n, c, ...place),
       );
-      await expectLayers(`${START} [route] layers=1 ${HALVED} [shortcut] from=0`, narrow, [], ORIGINAL);
+      await expectLayers(
+        `${START} [route] layers=1 ${HALVED} [shortcut] from=0`,
+        narrow,
+        [],
+        ORIGINAL,
+      );
     });
 
     test("warns if AlexeyAB's Darknet saved the weights", async () => {
       const warnings = [];
-      await run(x, `[empty] ${HALVED} [shortcut] from=0`, [], { onWarning: (message) => warnings.push(message) });
+      await run(x, `[empty] ${HALVED} [shortcut] from=0`, [], {
+        onWarning: (message) => warnings.push(message),
+      });
       expect(warnings).toEqual([expect.stringMatching(/layer 3 \[shortcut\].*original Darknet/)]);
     });
   });
@@ -232,7 +317,10 @@ describe("joins", () => {
   describe.each([
     ["none", (weights) => weights],
     ["relu", (weights) => shares(weights.map((weight) => Math.max(weight, 0)))],
-    ["softmax", (weights) => shares(weights.map((weight) => Math.exp(weight - Math.max(...weights))))],
+    [
+      "softmax",
+      (weights) => shares(weights.map((weight) => Math.exp(weight - Math.max(...weights)))),
+    ],
   ])("with weights_normalization=%s", (name, normalised) => {
     test.each([
       ["per_feature", 1],
@@ -240,7 +328,9 @@ describe("joins", () => {
     ])("%s", async (type, count) => {
       const weights = noise(3 * count, 4);
       const expected = mapped(tanh, (value, ...place) => {
-        const [a, b, c] = normalised(range(3).map((source) => weights[source * count + (place[1] % count)]));
+        const [a, b, c] = normalised(
+          range(3).map((source) => weights[source * count + (place[1] % count)]),
+        );
         return a * value + b * (half.at(...place) ?? 0) + c * x.at(...place);
       });
       await expectLayers(
@@ -260,9 +350,15 @@ describe("joins", () => {
 
   test("scale_channels", async () => {
     const byChannel = mapped(x, (value, n, c) => leaky(value * x.at(n, c, 0, 0)));
-    await expectLayers("[empty] [maxpool] size=1 stride=9 [scale_channels] from=0 activation=leaky", byChannel);
+    await expectLayers(
+      "[empty] [maxpool] size=1 stride=9 [scale_channels] from=0 activation=leaky",
+      byChannel,
+    );
     const byPixel = mapped(x, (value, n, _, ...place) => value * x.at(n, 0, ...place));
-    await expectLayers("[silence] [route] layers=0 groups=4 [scale_channels] from=-2 scale_wh=1", byPixel);
+    await expectLayers(
+      "[silence] [route] layers=0 groups=4 [scale_channels] from=-2 scale_wh=1",
+      byPixel,
+    );
   });
 });
 
@@ -272,11 +368,15 @@ describe("resampling", () => {
       "[upsample]",
       images([4, 12, 16], (n, c, row, column) => x.at(n, c, row >> 1, column >> 1)),
     );
-    const tripled = images([4, 18, 24], (n, c, ...place) => 0.5 * x.at(n, c, ...place.map((at) => Math.floor(at / 3))));
+    const tripled = images(
+      [4, 18, 24],
+      (n, c, ...place) => 0.5 * x.at(n, c, ...place.map((at) => Math.floor(at / 3))),
+    );
     await expectLayers("[upsample] stride=3 scale=.5", tripled);
     const summed = images(
       [4, 3, 4],
-      (n, c, row, column) => 3 * sum(taps(2).map(([i, j]) => x.at(n, c, 2 * row + i, 2 * column + j))),
+      (n, c, row, column) =>
+        3 * sum(taps(2).map(([i, j]) => x.at(n, c, 2 * row + i, 2 * column + j))),
     );
     await expectLayers("[upsample] stride=-2 scale=3", summed);
   });
@@ -320,7 +420,9 @@ describe("normalisation", () => {
   test.each([3, 4])("lrn of size %d is a running sum", async (size) => {
     const expected = mapped(x, (value, n, channel, ...place) => {
       const square = (c) => (x.at(n, c, ...place) ?? 0) ** 2;
-      const steps = range(channel).map((c) => square(c + 1 + (size >> 1)) - square(c - ((size - 1) >> 1)));
+      const steps = range(channel).map(
+        (c) => square(c + 1 + (size >> 1)) - square(c - ((size - 1) >> 1)),
+      );
       return value * (2 + 0.3 * sum([...range(size >> 1).map(square), ...steps])) ** -0.6;
     });
     await expectLayers(`[lrn] size=${size} alpha=.3 beta=.6 kappa=2`, expected);
@@ -341,13 +443,20 @@ describe("normalisation", () => {
     const input = noisyImages([7, 1, 1]);
     const tree = new TextEncoder().encode("a -1\r\nb -1\r\nc 0\r\nd 0\r\ne 0\r\nf 1\r\ng 1\r\n");
     const bounds = [0, 2, 5, 7, 9, 12, 14];
-    const data = range(6).flatMap((family) => softmax(input.data.slice(bounds[family], bounds[family + 1])));
-    expectValues((await run(input, "[soft] tree=data/a.tree", [], { tree })).output, { dims: [BATCH, 7], data });
+    const data = range(6).flatMap((family) =>
+      softmax(input.data.slice(bounds[family], bounds[family + 1])),
+    );
+    expectValues((await run(input, "[soft] tree=data/a.tree", [], { tree })).output, {
+      dims: [BATCH, 7],
+      data,
+    });
   });
 });
 
 describe("activations", () => {
-  const values = [-100, -21, -4.5, -4, -3.3, -2, -1.5, -0.7, 0, 0.4, 1, 1.6, 2.5, 3.2, 4.5, 7, 21, 100];
+  const values = [
+    -100, -21, -4.5, -4, -3.3, -2, -1.5, -0.7, 0, 0.4, 1, 1.6, 2.5, 3.2, 4.5, 7, 21, 100,
+  ];
   const input = { dims: [1, 1, 1, values.length], data: values };
 
   test.each(

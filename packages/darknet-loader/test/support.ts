@@ -18,7 +18,10 @@ export const noise = (count, seed = 0) =>
 
 /** A space stands for a line break. */
 export function cfgOf([channels, height, width], layers) {
-  return `[net] channels=${channels} height=${height} width=${width} ${layers}`.trim().split(/\s+/).join("\n");
+  return `[net] channels=${channels} height=${height} width=${width} ${layers}`
+    .trim()
+    .split(/\s+/)
+    .join("\n");
 }
 
 /** The default header is that of current files: version 0.2.5, and 64 bits of images seen. */
@@ -29,10 +32,15 @@ export function weightsOf(values, header = [0, 2, 5, 0, 0]) {
   ]);
 }
 
-/** A batch of images from `pixel(image, channel, row, column)`. `at` reads one, and is undefined outside. */
+/**
+ * A batch of images from `pixel(image, channel, row, column)`. `at` reads one, and is undefined
+ * outside.
+ */
 export function images([channels, height, width], pixel) {
   const data = range(BATCH).flatMap((n) =>
-    range(channels).flatMap((c) => range(height).flatMap((y) => range(width).map((x) => pixel(n, c, y, x)))),
+    range(channels).flatMap((c) =>
+      range(height).flatMap((y) => range(width).map((x) => pixel(n, c, y, x))),
+    ),
   );
   const at = (n, c, y, x) => {
     const isInside = c >= 0 && c < channels && y >= 0 && y < height && x >= 0 && x < width;

@@ -1,4 +1,5 @@
-// Runs the kernel specification on cpu and wasm, on any host: deno run packages/kernel-spec/scripts/run-spec.ts
+// Runs the kernel specification on cpu and wasm, on any host: deno run
+// packages/kernel-spec/scripts/run-spec.ts
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import { wasmBackend } from "@sardonyx/backend-wasm";
 import { runSpec } from "@sardonyx/kernel-spec";
@@ -13,6 +14,8 @@ for (const backend of [cpuBackend, wasmBackend]) {
     faults++;
     console.error(`${backend.name}: ${operator} ${title}: ${message}`);
   }
-  console.log(`${backend.name}: ${counts.passed} passed, ${counts.declined} declined, ${counts.failed} failed`);
+  console.log(
+    `${backend.name}: ${counts.passed} passed, ${counts.declined} declined, ${counts.failed} failed`,
+  );
 }
 if (faults > 0) throw new Error(`${faults} cases of the kernel specification did not pass.`);

@@ -8,13 +8,20 @@ export function node(
   inputs: string,
   attributes?: GraphNode["attributes"],
 ): GraphNode {
-  return { operator: operator.name, inputs: inputs ? inputs.split(" ") : [], outputs: [output], attributes };
+  return {
+    operator: operator.name,
+    inputs: inputs ? inputs.split(" ") : [],
+    outputs: [output],
+    attributes,
+  };
 }
 
 type Values = string | readonly ValueInfo[];
 
 function infosOf(values: Values): readonly ValueInfo[] {
-  return typeof values === "string" ? values.split(" ").flatMap((name) => (name ? { name } : [])) : values;
+  return typeof values === "string"
+    ? values.split(" ").flatMap((name) => (name ? { name } : []))
+    : values;
 }
 
 /** A subgraph. Its inputs and outputs are bare names, unless their declarations matter. */
@@ -24,5 +31,10 @@ export function body(
   nodes: readonly GraphNode[] = [],
   constants: Readonly<Record<string, Tensor>> = {},
 ): Graph {
-  return { inputs: infosOf(inputs), outputs: infosOf(outputs), nodes, constants: new Map(Object.entries(constants)) };
+  return {
+    inputs: infosOf(inputs),
+    outputs: infosOf(outputs),
+    nodes,
+    constants: new Map(Object.entries(constants)),
+  };
 }

@@ -48,19 +48,28 @@ function outline(value: Contents): string {
 }
 
 /**
- * Describes the first way in which a value is not the expected one. NaN equals NaN, and -0 equals 0. The numbers in a
- * map have the tolerance of float32.
+ * Describes the first way in which a value is not the expected one. NaN equals NaN, and -0 equals
+ * 0. The numbers in a map have the tolerance of float32.
  */
-export function findDifference(actual: Contents, expected: Contents, tolerance?: Tolerance): string | undefined {
-  if (actual instanceof Tensor && expected instanceof Tensor) return findInTensor(actual, expected, tolerance);
+export function findDifference(
+  actual: Contents,
+  expected: Contents,
+  tolerance?: Tolerance,
+): string | undefined {
+  if (actual instanceof Tensor && expected instanceof Tensor) {
+    return findInTensor(actual, expected, tolerance);
+  }
   const areNumbers = typeof actual === "number" && typeof expected === "number";
   if (areNumbers && isClose(actual, expected, tolerance ?? FLOAT32_TOLERANCE)) return undefined;
-  if (outline(actual) !== outline(expected)) return `it is ${outline(actual)}, not ${outline(expected)}`;
+  if (outline(actual) !== outline(expected)) {
+    return `it is ${outline(actual)}, not ${outline(expected)}`;
+  }
   if (!Array.isArray(expected) && !(expected instanceof Map)) return undefined;
   const items = new Map<unknown, Contents>((actual as typeof expected).entries());
   for (const [key, wanted] of expected.entries()) {
     const item = items.get(key);
-    const difference = item === undefined ? "it is missing" : findDifference(item, wanted, tolerance);
+    const difference =
+      item === undefined ? "it is missing" : findDifference(item, wanted, tolerance);
     if (difference) return `at ${key}, ${difference}`;
   }
   return undefined;

@@ -14,7 +14,10 @@ import { EXACT, findDifference, isUnsupported } from "./compare.ts";
 import { hostValueOf, type SpecCase } from "./spec.ts";
 
 export interface SpecOptions {
-  /** Cases that the backend declines are run again with this one behind it, and then they must be right too. */
+  /**
+   * Cases that the backend declines are run again with this one behind it, and then they must be
+   * right too.
+   */
   readonly fallback?: Backend;
   /** Which operators to test, by name. Left out: all. */
   readonly operators?: readonly string[];
@@ -27,7 +30,10 @@ export interface SpecResult {
   readonly title: string;
   /** The types of the case's inputs and then of its outputs, each once. */
   readonly types: readonly string[];
-  /** "declined" means that the backend refused the model as unsupported, which is never a wrong answer. */
+  /**
+   * "declined" means that the backend refused the model as unsupported, which is never a wrong
+   * answer.
+   */
   readonly status: "passed" | "declined" | "failed";
   /** Why it was declined, or how it failed. */
   readonly message?: string;
@@ -35,7 +41,10 @@ export interface SpecResult {
 
 type Verdict = Pick<SpecResult, "status" | "message">;
 
-/** "fed" declares only the inputs' ranks. "constant" declares the first input's sizes, and makes weights of the other tensors. */
+/**
+ * "fed" declares only the inputs' ranks. "constant" declares the first input's sizes, and makes
+ * weights of the other tensors.
+ */
 type Mode = "fed" | "constant";
 
 function copyOfValue(value: HostValue): HostValue {
@@ -43,7 +52,10 @@ function copyOfValue(value: HostValue): HostValue {
   return Array.isArray(value) ? value.map(copyOfValue) : value && new Map(value);
 }
 
-export function modelOf(testCase: SpecCase, mode: Mode): { graph: Graph; feeds: Record<string, HostValue> } {
+export function modelOf(
+  testCase: SpecCase,
+  mode: Mode,
+): { graph: Graph; feeds: Record<string, HostValue> } {
   const { operator, attributes } = testCase;
   const names = testCase.inputs.map((given, index) => (given ? `input${index}` : ""));
   const inputs: ValueInfo[] = [];
@@ -61,23 +73,36 @@ export function modelOf(testCase: SpecCase, mode: Mode): { graph: Graph; feeds: 
     feeds[name] = copyOfValue(hostValueOf(given));
   }
   const types = "expected" in testCase ? testCase.expected.map(({ type }) => type) : [];
-  const outputs = allAxes("error" in testCase ? (testCase.outputs ?? 1) : types.length).map((index) => ({
-    name: `output${index}`,
-    // An empty container does not show its type, so the session is left to check it.
-    type: types[index]?.includes("<") ? types[index] : undefined,
-  }));
+  const outputs = allAxes("error" in testCase ? (testCase.outputs ?? 1) : types.length).map(
+    (index) => ({
+      name: `output${index}`,
+      // An empty container does not show its type, so the session is left to check it.
+      type: types[index]?.includes("<") ? types[index] : undefined,
+    }),
+  );
   const { name, domain } = operator;
-  const node = { operator: name, domain, inputs: names, outputs: outputs.map((output) => output.name), attributes };
+  const node = {
+    operator: name,
+    domain,
+    inputs: names,
+    outputs: outputs.map((output) => output.name),
+    attributes,
+  };
   return { graph: { inputs, outputs, constants, nodes: [node] }, feeds };
 }
 
 function isExpectedError(error: unknown, testCase: SpecCase): boolean {
-  const blamesInput = error instanceof SardonyxError && ["INVALID_MODEL", "INVALID_FEED"].includes(error.code);
+  const blamesInput =
+    error instanceof SardonyxError && ["INVALID_MODEL", "INVALID_FEED"].includes(error.code);
   return blamesInput && "error" in testCase && testCase.error.test(error.message);
 }
 
 /** What is wrong with one run, if anything. */
-async function findFault(session: InferenceSession, feeds: Record<string, HostValue>, testCase: SpecCase) {
+async function findFault(
+  session: InferenceSession,
+  feeds: Record<string, HostValue>,
+  testCase: SpecCase,
+) {
   const before = Object.values(feeds).map(copyOfValue);
   let outputs: HostValue[];
   try {
@@ -90,19 +115,30 @@ async function findFault(session: InferenceSession, feeds: Record<string, HostVa
     const difference = findDifference(outputs[index], hostValueOf(expected), testCase.tolerance);
     if (difference) return `output ${index}: ${difference}`;
   }
-  const hasChanged = Object.values(feeds).some((feed, index) => findDifference(feed, before[index], EXACT));
+  const hasChanged = Object.values(feeds).some((feed, index) =>
+    findDifference(feed, before[index], EXACT),
+  );
   return hasChanged ? "it changed a feed" : undefined;
 }
 
-async function runInMode(testCase: SpecCase, mode: Mode, backends: readonly string[]): Promise<Verdict> {
+async function runInMode(
+  testCase: SpecCase,
+  mode: Mode,
+  backends: readonly string[],
+): Promise<Verdict> {
   const { graph, feeds } = modelOf(testCase, mode);
-  const failed = (fault: string): Verdict => ({ status: "failed", message: `With ${mode} inputs, ${fault}` });
+  const failed = (fault: string): Verdict => ({
+    status: "failed",
+    message: `With ${mode} inputs, ${fault}`,
+  });
   let session: InferenceSession;
   try {
     session = await InferenceSession.create(graph, { backends, onWarning: () => {} });
   } catch (error) {
     if (isExpectedError(error, testCase)) return { status: "passed" };
-    return isUnsupported(error) ? { status: "declined", message: error.message } : failed(messageOf(error));
+    return isUnsupported(error)
+      ? { status: "declined", message: error.message }
+      : failed(messageOf(error));
   }
   try {
     // The second run replays a cached plan, in memory that the first has used.
@@ -116,7 +152,11 @@ async function runInMode(testCase: SpecCase, mode: Mode, backends: readonly stri
   }
 }
 
-async function runCase(testCase: SpecCase, backend: Backend, fallback: Backend | undefined): Promise<Verdict> {
+async function runCase(
+  testCase: SpecCase,
+  backend: Backend,
+  fallback: Backend | undefined,
+): Promise<Verdict> {
   let verdict: Verdict = { status: "passed" };
   for (const mode of ["fed", "constant"] as const) {
     const alone = await runInMode(testCase, mode, [backend.name]);
@@ -130,7 +170,10 @@ async function runCase(testCase: SpecCase, backend: Backend, fallback: Backend |
 }
 
 /** Registers a backend, and runs every case on it through `InferenceSession`. */
-export async function runSpec(backend: Backend, { fallback, operators }: SpecOptions = {}): Promise<SpecResult[]> {
+export async function runSpec(
+  backend: Backend,
+  { fallback, operators }: SpecOptions = {},
+): Promise<SpecResult[]> {
   if (fallback) registerBackend(fallback);
   registerBackend(backend);
   const results: SpecResult[] = [];

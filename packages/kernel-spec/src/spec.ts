@@ -33,9 +33,17 @@ interface Fails {
   readonly outputs?: number;
 }
 
-export type SpecCase = { readonly operator: Operator; readonly title: string } & Given & (Succeeds | Fails);
+export type SpecCase = { readonly operator: Operator; readonly title: string } & Given &
+  (Succeeds | Fails);
 
-/** One node, and what it must compute. The values come from the standard or from onnxruntime, never from our kernels. */
-export function spec(operator: Operator, title: string, details: Given & (Succeeds | Fails)): SpecCase {
+/**
+ * One node, and what it must compute. The values come from the standard or from onnxruntime, never
+ * from our kernels.
+ */
+export function spec(
+  operator: Operator,
+  title: string,
+  details: Given & (Succeeds | Fails),
+): SpecCase {
   return { operator, title, ...details };
 }

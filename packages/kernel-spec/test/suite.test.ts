@@ -28,17 +28,24 @@ const statusesOf = (results) => [...new Set(results.map(({ status }) => status))
 describe("runSpec", () => {
   test("has cases for every built-in operator, each with its own title", () => {
     const covered = new Set(CASES.map(({ operator }) => `${operator.domain} ${operator.name}`));
-    const defined = [...Object.values(operators), ...Object.values(composite), ...cpuBackend.operators].map(
-      ({ domain, name }) => `${domain} ${name}`,
-    );
+    const defined = [
+      ...Object.values(operators),
+      ...Object.values(composite),
+      ...cpuBackend.operators,
+    ].map(({ domain, name }) => `${domain} ${name}`);
     expect(defined.filter((name) => !covered.has(name))).toEqual([]);
-    const titles = CASES.map(({ operator, title }) => `${operator.domain} ${operator.name} ${title}`);
+    const titles = CASES.map(
+      ({ operator, title }) => `${operator.domain} ${operator.name} ${title}`,
+    );
     expect(new Set(titles).size).toBe(CASES.length);
   });
 
   test("fails a wrong value", async () => {
     const [result] = await runSpec(slightlyOff, { operators: ["Sqrt"] });
-    expect(result).toMatchObject({ status: "failed", message: expect.stringMatching(/element 0 .* not 1\.5/) });
+    expect(result).toMatchObject({
+      status: "failed",
+      message: expect.stringMatching(/element 0 .* not 1\.5/),
+    });
   });
 
   test("fails a wrong shape", async () => {
@@ -56,8 +63,12 @@ describe("runSpec", () => {
   test("tells declined from passed, and checks the answers of a fallback", async () => {
     const only = { operators: ["Tanh"] };
     expect(statusesOf(await runSpec(refusing, only))).toEqual(["declined"]);
-    expect(statusesOf(await runSpec(refusing, { ...only, fallback: cpuBackend }))).toEqual(["declined"]);
-    expect(statusesOf(await runSpec(refusing, { ...only, fallback: slightlyOff }))).toEqual(["failed"]);
+    expect(statusesOf(await runSpec(refusing, { ...only, fallback: cpuBackend }))).toEqual([
+      "declined",
+    ]);
+    expect(statusesOf(await runSpec(refusing, { ...only, fallback: slightlyOff }))).toEqual([
+      "failed",
+    ]);
   });
 });
 
@@ -68,7 +79,9 @@ describe("compareBackends", () => {
   });
 
   test("shrinks a failure to the smallest model", async () => {
-    await expect(compareBackends(slightlyOff, cpuBackend, "softmax")).rejects.toThrow("element 0 of float32[1] is");
+    await expect(compareBackends(slightlyOff, cpuBackend, "softmax")).rejects.toThrow(
+      "element 0 of float32[1] is",
+    );
   });
 
   test("lists the models that a backend declines", async () => {

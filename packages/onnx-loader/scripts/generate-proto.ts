@@ -1,4 +1,5 @@
-// Regenerates the messages in src/generated from the `onnx` Python package's schema: PYTHON=python3 bun run generate
+// Regenerates the messages in src/generated from the `onnx` Python package's schema: PYTHON=python3
+// bun run generate
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -25,7 +26,16 @@ const scratch = mkdtempSync(join(tmpdir(), "onnx-proto-"));
 
 function generate(module: string, schema: string, omitted: readonly string[]): void {
   execFileSync("pbjs", [
-    ...["--target", "static-module", "--wrap", "esm", "--dts", "--force-long", "--force-message", "--null-semantics"],
+    ...[
+      "--target",
+      "static-module",
+      "--wrap",
+      "esm",
+      "--dts",
+      "--force-long",
+      "--force-message",
+      "--null-semantics",
+    ],
     ...[...OMITTED, ...omitted].map((part) => `--no-${part}`),
     ...["--path", join(onnxFolder, ".."), "--out", join(scratch, module), join(onnxFolder, schema)],
   ]);
@@ -48,7 +58,10 @@ try {
   // The encoder is a module of its own, so that an app which only loads models does not bundle it.
   generate("onnx.js", "onnx-data.proto", ["encode"]);
   generate("encoder.js", "onnx-ml.proto", ["decode"]);
-  save("onnx.js", tidied("onnx.js").replace("protobufjs/minimal.js", "../proto/protobuf-reader.js"));
+  save(
+    "onnx.js",
+    tidied("onnx.js").replace("protobufjs/minimal.js", "../proto/protobuf-reader.js"),
+  );
   for (const name of ["onnx.d.ts", "encoder.js"]) save(name, tidied(name));
   save("encoder.d.ts", ENCODER_TYPES);
 } finally {

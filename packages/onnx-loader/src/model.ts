@@ -4,7 +4,9 @@ import type { Graph } from "@sardonyx/core";
 export interface Model extends Graph {
   readonly metadata: {
     readonly irVersion: number;
-    /** The version that the model imports of each domain. The key of ai.onnx is the empty string. */
+    /**
+     * The version that the model imports of each domain. The key of ai.onnx is the empty string.
+     */
     readonly opsets: Readonly<Record<string, number>>;
     /** The exporter's name and version, or empty. */
     readonly producer: string;

@@ -2,7 +2,18 @@ import { expect, test } from "bun:test";
 import { SardonyxError } from "@sardonyx/core";
 import { loadModel } from "@sardonyx/onnx-loader";
 import * as fc from "fast-check";
-import { float, floats, info, localFunction, model, node, reference, sparse, subgraph, tensor } from "./onnx-writer.ts";
+import {
+  float,
+  floats,
+  info,
+  localFunction,
+  model,
+  node,
+  reference,
+  sparse,
+  subgraph,
+  tensor,
+} from "./onnx-writer.ts";
 import { expectError, f32, i64 } from "./support.ts";
 
 test.each([
@@ -25,7 +36,10 @@ test.each([
   return expectError(loadModel(Buffer.from(content, "latin1")), "INVALID_MODEL", text);
 });
 
-const body = subgraph({ inputs: ["s", "e"], nodes: [node("Add", ["s", "e"], ["y"], { broadcast: 1, axis: 0 })] });
+const body = subgraph({
+  inputs: ["s", "e"],
+  nodes: [node("Add", ["s", "e"], ["y"], { broadcast: 1, axis: 0 })],
+});
 const parts = {
   opset: 6,
   inputs: [info("x", "float32", ["n", 2]), info("m", "sequence<map<string,float32>>")],
@@ -50,7 +64,14 @@ test("a model that is cut anywhere is called truncated", async () => {
 });
 
 test("a damaged model either loads or gets an error about the model", async () => {
-  const functions = [localFunction("local::F", ["a"], ["b"], [node("Softmax", "a", "b", { axis: reference("axis") })])];
+  const functions = [
+    localFunction(
+      "local::F",
+      ["a"],
+      ["b"],
+      [node("Softmax", "a", "b", { axis: reference("axis") })],
+    ),
+  ];
   const original = model({ ...parts, functions });
   const edit = fc.tuple(fc.nat(original.length - 1), fc.oneof(fc.nat(24), fc.nat(255)));
   const outcomes = new Set();

@@ -27,16 +27,20 @@ afterAll(() => rmSync(root, { recursive: true }));
 
 const sha256 = (data) => createHash("sha256").update(data).digest("hex");
 const newFolder = () => mkdtempSync(join(root, "cache-"));
-const pathsIn = (folder) => [...new Bun.Glob("**").scanSync(folder)].map((path) => path.replaceAll("\\", "/")).sort();
+const pathsIn = (folder) =>
+  [...new Bun.Glob("**").scanSync(folder)].map((path) => path.replaceAll("\\", "/")).sort();
 const entryPaths = (url, data) =>
   [sha256(data), "entry.json"].map((name) => `downloads-v1/${sha256(url)}/${name}`).sort();
-const statusesOf = (server, path) => server.requestsFor(path).map(({ response }) => response.statusCode);
+const statusesOf = (server, path) =>
+  server.requestsFor(path).map(({ response }) => response.statusCode);
 
 /** Loads a URL in another process. */
 function spawnLoad(url, cache, env = {}) {
   const script = `const { loadFile } = await import("@sardonyx/onnx-loader");
     await loadFile(${JSON.stringify(url)}, { cache: ${JSON.stringify(cache)}, onProgress: (p) => p.loaded && console.log() });`;
-  const conditions = import.meta.resolve("@sardonyx/core").endsWith(".ts") ? ["--conditions=@sardonyx/source"] : [];
+  const conditions = import.meta.resolve("@sardonyx/core").endsWith(".ts")
+    ? ["--conditions=@sardonyx/source"]
+    : [];
   const options = { cwd: import.meta.dirname, env: { ...process.env, ...env }, stdout: "pipe" };
   return Bun.spawn([process.execPath, ...conditions, "-e", script], options);
 }
@@ -56,16 +60,21 @@ test("the folder is as the docs say, and holds no secret", async () => {
 test.each([
   ["/tagged", { etag: '"1"' }],
   ["/dated", { "last-modified": new Date(0).toUTCString() }],
-])("a current copy is not downloaded again, and counts once in the progress: %s", async (path, headers) => {
-  const cache = newFolder();
-  const url = hub.route(path, redirect(cdn.route(path, file(bytes, { headers }))));
-  for (let visit = 0; visit < 2; visit++) {
-    let last: unknown;
-    expect(await loadFile(url, { cache, onProgress: (report) => (last = report) })).toEqual(bytes);
-    expect(last).toEqual({ loaded: bytes.length, total: bytes.length });
-  }
-  expect(statusesOf(cdn, path)).toEqual([200, 304]);
-});
+])(
+  "a current copy is not downloaded again, and counts once in the progress: %s",
+  async (path, headers) => {
+    const cache = newFolder();
+    const url = hub.route(path, redirect(cdn.route(path, file(bytes, { headers }))));
+    for (let visit = 0; visit < 2; visit++) {
+      let last: unknown;
+      expect(await loadFile(url, { cache, onProgress: (report) => (last = report) })).toEqual(
+        bytes,
+      );
+      expect(last).toEqual({ loaded: bytes.length, total: bytes.length });
+    }
+    expect(statusesOf(cdn, path)).toEqual([200, 304]);
+  },
+);
 
 test.each([
   ["/changed", file(bytes), newerFile()],
@@ -80,7 +89,10 @@ test.each([
 test("queries tell files apart", async () => {
   const cache = newFolder();
   const url = hub.route("/revisions", file(bytes), file(newer));
-  expect([await loadFile(`${url}?a`, { cache }), await loadFile(`${url}?b`, { cache })]).toEqual([bytes, newer]);
+  expect([await loadFile(`${url}?a`, { cache }), await loadFile(`${url}?b`, { cache })]).toEqual([
+    bytes,
+    newer,
+  ]);
 });
 
 test.each([
@@ -101,7 +113,11 @@ test("a copy stands in for a server that never answers", async () => {
   const cache = newFolder();
   const url = hub.route("/silent", file(bytes), () => {});
   await loadFile(url, { cache });
-  await expectError(loadFile(url, { cache, signal: AbortSignal.timeout(50) }), "ABORTED", "cancelled");
+  await expectError(
+    loadFile(url, { cache, signal: AbortSignal.timeout(50) }),
+    "ABORTED",
+    "cancelled",
+  );
   expect(await loadFile(url, { cache })).toEqual(bytes);
 });
 
@@ -118,7 +134,11 @@ test("a download that is cancelled leaves the older copy", async () => {
   await loadFile(url, { cache });
   const controller = new AbortController();
   const onProgress = ({ loaded }) => loaded > 0 && setTimeout(() => controller.abort());
-  await expectError(loadFile(url, { cache, signal: controller.signal, onProgress }), "ABORTED", "cancelled");
+  await expectError(
+    loadFile(url, { cache, signal: controller.signal, onProgress }),
+    "ABORTED",
+    "cancelled",
+  );
   expect(pathsIn(cache)).toEqual(entryPaths(url, bytes));
 });
 
@@ -148,7 +168,12 @@ test.each([
     if (endings.length === 2) for (const end of endings) end();
   };
   const halting = (data, headers) => file(data, { headers, cutAfter: 1000, cut });
-  const url = hub.route(`/${name.replace(" ", "-")}`, halting(bytes), halting(other, { etag }), hangUp);
+  const url = hub.route(
+    `/${name.replace(" ", "-")}`,
+    halting(bytes),
+    halting(other, { etag }),
+    hangUp,
+  );
   const results = await Promise.all([loadFile(url, { cache }), loadFile(url, { cache })]);
   expect(results.map(sha256).sort()).toEqual([bytes, other].map(sha256).sort());
   expect([bytes, other].map(sha256)).toContain(sha256(await loadFile(url, { cache })));
@@ -173,7 +198,10 @@ test("a download replaces a copy that has its name and size, but other bytes", a
   const cache = newFolder();
   const url = hub.route("/spoilt", file(bytes, { headers: {} }));
   await loadFile(url, { cache });
-  writeFileSync(join(cache, "downloads-v1", sha256(url), sha256(bytes)), new Uint8Array(bytes.length));
+  writeFileSync(
+    join(cache, "downloads-v1", sha256(url), sha256(bytes)),
+    new Uint8Array(bytes.length),
+  );
   expect(await loadFile(url, { cache })).toEqual(bytes);
 });
 
@@ -190,6 +218,10 @@ test("a folder that cannot be written is an error if it was named, and is skippe
   const blocked = join(newFolder(), "file");
   writeFileSync(blocked, "");
   const url = hub.route("/unwritable", file(bytes));
-  await expectError(loadFile(url, { cache: blocked }), "LOAD_FAILED", "the cache cannot be written");
+  await expectError(
+    loadFile(url, { cache: blocked }),
+    "LOAD_FAILED",
+    "the cache cannot be written",
+  );
   expect(await spawnLoad(url, true, { SARDONYX_CACHE: blocked }).exited).toBe(0);
 });

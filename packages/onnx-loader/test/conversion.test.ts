@@ -4,7 +4,17 @@ import { cast } from "@sardonyx/core/plugin";
 import { loadModel } from "@sardonyx/onnx-loader";
 import { convertTypes } from "@sardonyx/onnx-loader/convert";
 import { decodeModelProto, encodeModelProto, tensorOf } from "@sardonyx/onnx-loader/proto";
-import { floats, info, localFunction, model, node, reference, sparse, subgraph, tensor } from "./onnx-writer.ts";
+import {
+  floats,
+  info,
+  localFunction,
+  model,
+  node,
+  reference,
+  sparse,
+  subgraph,
+  tensor,
+} from "./onnx-writer.ts";
 import { expectError, f32, i64, runGraph } from "./support.ts";
 
 const [LEAST, LARGEST] = [-(2n ** 63n), 2n ** 63n - 1n];
@@ -20,7 +30,9 @@ function convert(name, parts, options?) {
     proto,
     report,
     operators: proto.graph.node.map(({ opType }) => opType),
-    stored: Object.fromEntries(proto.graph.initializer.map((proto) => [proto.name, tensorOf(proto)])),
+    stored: Object.fromEntries(
+      proto.graph.initializer.map((proto) => [proto.name, tensorOf(proto)]),
+    ),
     run: async (feeds = {}) => runGraph(await loadModel(encodeModelProto(proto)), feeds),
   };
 }
@@ -46,7 +58,13 @@ describe("int64 to int32", () => {
     expect(operators).toEqual(["Cast", "Reshape", "Reshape", "Shape", "Expand", "ArgMax", "Cast"]);
     expect(stored).toEqual({ shape: i32([2, 2]) });
     const kept = { Reshape: 2, Shape: 1, Expand: 1, ArgMax: 1 };
-    expect(report).toMatchObject({ inputs: ["x"], outputs: ["y"], constants: 1, insertedCasts: 2, kept });
+    expect(report).toMatchObject({
+      inputs: ["x"],
+      outputs: ["y"],
+      constants: 1,
+      insertedCasts: 2,
+      kept,
+    });
   });
 
   test("converts every kind of constant, and the attributes that name the type", async () => {
@@ -71,7 +89,12 @@ describe("int64 to int32", () => {
   test("clamps Slice bounds, also on their way through other nodes", async () => {
     const { report, run } = narrow({
       ...ends,
-      initializers: constants({ start: i64([LARGEST]), end: i64([LEAST], []), axes: i64([0]), step: i64([-1]) }),
+      initializers: constants({
+        start: i64([LARGEST]),
+        end: i64([LEAST], []),
+        axes: i64([0]),
+        step: i64([-1]),
+      }),
       nodes: [
         node("Unsqueeze", ["end", "axes"], ["ends"]),
         node("Slice", ["x", "start", "ends", "axes", "step"], ["y"]),
@@ -84,12 +107,19 @@ describe("int64 to int32", () => {
   test.each(
     Object.entries({
       arithmetic: [node("Add", ["x", "big"], ["y"])],
-      "a bound that is also added": [node("Slice", ["x", "big", "big"], ["a"]), node("Add", ["a", "big"], ["y"])],
-      "a bound that is also an output": [node("Identity", ["big"], ["y"]), node("Slice", ["x", "y", "y"], ["a"])],
+      "a bound that is also added": [
+        node("Slice", ["x", "big", "big"], ["a"]),
+        node("Add", ["a", "big"], ["y"]),
+      ],
+      "a bound that is also an output": [
+        node("Identity", ["big"], ["y"]),
+        node("Slice", ["x", "y", "y"], ["a"]),
+      ],
       "a filler": [node("ConstantOfShape", ["x"], ["y"], { value: i64([2 ** 31]) })],
     }),
   )("refuses a value that does not fit, in %s", async (_, nodes) => {
-    const attempt = () => narrow({ ...ends, initializers: constants({ big: i64([2 ** 31]) }), nodes });
+    const attempt = () =>
+      narrow({ ...ends, initializers: constants({ big: i64([2 ** 31]) }), nodes });
     await expectError(attempt, "UNSUPPORTED_MODEL", "holds 2147483648, which does not fit int32");
   });
 
@@ -106,7 +136,11 @@ describe("int64 to int32", () => {
     const { stored, run } = narrow({
       ...ends,
       outputs: [info("y", "int64"), info("turns", "int64")],
-      initializers: constants({ trips: i64([LARGEST], []), one: i64([1], []), yes: new Tensor("bool", [1], []) }),
+      initializers: constants({
+        trips: i64([LARGEST], []),
+        one: i64([1], []),
+        yes: new Tensor("bool", [1], []),
+      }),
       nodes: [node("Loop", ["trips", "yes", "x"], ["y", "turns"], { body })],
     });
     expect(await run({ x })).toEqual({ y: i32([15, 27, 21, 24]), turns: i32([0, 1]) });
@@ -119,23 +153,34 @@ describe("int64 to int32", () => {
       outputs: ends.outputs,
       nodes: [
         node("If", ["which"], ["y"], {
-          then_branch: subgraph({ nodes: [node("Shape", ["x"], ["a"])], outputs: [info("a", "int64")] }),
+          then_branch: subgraph({
+            nodes: [node("Shape", ["x"], ["a"])],
+            outputs: [info("a", "int64")],
+          }),
           else_branch: subgraph({ nodes: [node("Neg", ["x"], ["a"])], outputs: ["a"] }),
         }),
       ],
     });
     expect(await run({ x, which: new Tensor("bool", [1], []) })).toEqual({ y: i32([4]) });
-    expect(await run({ x, which: new Tensor("bool", [0], []) })).toEqual({ y: i32([-5, -9, -7, -8]) });
+    expect(await run({ x, which: new Tensor("bool", [0], []) })).toEqual({
+      y: i32([-5, -9, -7, -8]),
+    });
   });
 
   test("inlines functions, whose calls may differ in type", async () => {
-    const body = [node("Cast", ["in"], ["cast"], { to: reference("type") }), node("Add", ["cast", "cast"], ["out"])];
+    const body = [
+      node("Cast", ["in"], ["cast"], { to: reference("type") }),
+      node("Add", ["cast", "cast"], ["out"]),
+    ];
     const { proto, run } = narrow({
       inputs: ends.inputs,
       outputs: [info("y", "int64"), info("z", "float32")],
       opsets: { "": 21, local: 1 },
       functions: [localFunction("local::Twice", ["in"], ["out"], body)],
-      nodes: [node("local::Twice", ["x"], ["y"], { type: INT64 }), node("local::Twice", ["y"], ["z"], { type: FLOAT })],
+      nodes: [
+        node("local::Twice", ["x"], ["y"], { type: INT64 }),
+        node("local::Twice", ["y"], ["z"], { type: FLOAT }),
+      ],
     });
     expect(await run({ x })).toEqual({ y: i32([10, 18, 14, 16]), z: f32([20, 36, 28, 32]) });
     expect(proto.functions).toEqual([]);
@@ -145,7 +190,10 @@ describe("int64 to int32", () => {
     const nodes = [node("mine::Hash", ["x"], ["hash"]), node("Add", ["hash", "x"], ["y"])];
     const { proto, operators } = narrow({ ...ends, opsets: { "": 21, mine: 1 }, nodes });
     expect(operators).toEqual(["Cast", "Hash", "Cast", "Add"]);
-    expect([0, 2].map((at) => proto.graph.node[at].attribute[0].i.toNumber())).toEqual([INT64, INT32]);
+    expect([0, 2].map((at) => proto.graph.node[at].attribute[0].i.toNumber())).toEqual([
+      INT64,
+      INT32,
+    ]);
   });
 
   test("refuses a sequence that would need a Cast, and nodes out of order", async () => {
@@ -156,12 +204,20 @@ describe("int64 to int32", () => {
     };
     await expectError(() => narrow(sequence), "UNSUPPORTED_MODEL", "Cast takes only tensors");
     const nodes = [node("Neg", ["a"], ["y"]), node("Neg", ["x"], ["a"])];
-    await expectError(() => narrow({ ...ends, nodes }), "INVALID_MODEL", '"a" is read before it is defined');
+    await expectError(
+      () => narrow({ ...ends, nodes }),
+      "INVALID_MODEL",
+      '"a" is read before it is defined',
+    );
   });
 
   test("does not change the model that it is given", () => {
     const proto = decodeModelProto(
-      model({ ...ends, initializers: constants({ w: i64([1]) }), nodes: [node("Add", ["x", "w"], ["y"])] }),
+      model({
+        ...ends,
+        initializers: constants({ w: i64([1]) }),
+        nodes: [node("Add", ["x", "w"], ["y"])],
+      }),
     );
     const before = encodeModelProto(proto);
     convertTypes(proto, "int64-to-int32");
@@ -182,7 +238,10 @@ test("float16 to float32 widens weights and Casts, also for onnxruntime's operat
     ],
   });
   expect(await run({ x: f32([4]) })).toEqual({ y: f32([240000]) });
-  expect({ operators, stored }).toEqual({ operators: ["Mul", "Cast", "Gelu"], stored: { w: f32([60000]) } });
+  expect({ operators, stored }).toEqual({
+    operators: ["Mul", "Cast", "Gelu"],
+    stored: { w: f32([60000]) },
+  });
 });
 
 describe("float32 to float16", () => {

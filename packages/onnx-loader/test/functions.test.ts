@@ -8,19 +8,36 @@ const x = f32([-2, 4]);
 const yes = new Tensor("bool", [true], []);
 
 test("each call has its own values and attributes, with defaults through nested calls", async () => {
-  const body = [node("Constant", [], ["k"], { value_float: reference("by") }), node("Mul", ["x", "k"], ["y"])];
+  const body = [
+    node("Constant", [], ["k"], { value_float: reference("by") }),
+    node("Mul", ["x", "k"], ["y"]),
+  ];
   const functions = [
-    localFunction("local::Outer", ["a"], ["b"], [node("local::Times", ["a"], ["b"], { by: reference("factor") })]),
+    localFunction(
+      "local::Outer",
+      ["a"],
+      ["b"],
+      [node("local::Times", ["a"], ["b"], { by: reference("factor") })],
+    ),
     localFunction("local::Times", ["x"], ["y"], body, { defaults: { by: float(10) } }),
   ];
-  const nodes = [node("local::Outer", ["x"], ["k"], { factor: float(3) }), node("local::Outer", ["k"], ["y"])];
-  expect(await run({ functions, nodes, outputs: ["k", "y"] }, { x })).toEqual({ k: f32([-6, 12]), y: f32([-60, 120]) });
+  const nodes = [
+    node("local::Outer", ["x"], ["k"], { factor: float(3) }),
+    node("local::Outer", ["k"], ["y"]),
+  ];
+  expect(await run({ functions, nodes, outputs: ["k", "y"] }, { x })).toEqual({
+    k: f32([-6, 12]),
+    y: f32([-60, 120]),
+  });
 });
 
 test("an attribute that nobody gives takes the operator's default", async () => {
   const body = [node("LeakyRelu", ["a"], ["b"], { alpha: reference("slope") })];
   const functions = [localFunction("local::F", ["a"], ["b"], body)];
-  expectClose((await run({ functions, nodes: [node("local::F", ["x"], ["y"])] }, { x })).y, f32([-0.02, 4]));
+  expectClose(
+    (await run({ functions, nodes: [node("local::F", ["x"], ["y"])] }, { x })).y,
+    f32([-0.02, 4]),
+  );
 });
 
 test("overloads are different functions, and each has its own opsets", async () => {
@@ -37,34 +54,47 @@ test("overloads are different functions, and each has its own opsets", async () 
 test("inputs and outputs may be omitted, and an output may be an input", async () => {
   const body = [node("Clip", ["a", "low", "high"], ["clipped"]), node("Neg", ["clipped"], ["b"])];
   const functions = [localFunction("local::F", ["a", "low", "high"], ["clipped", "b", "a"], body)];
-  const nodes = [node("local::F", ["x", "", "limit"], ["", "y", "same"]), node("local::F", ["x"], ["whole"])];
-  const results = await run({ functions, nodes, outputs: ["y", "same", "whole"] }, { x, limit: f32([1], []) });
+  const nodes = [
+    node("local::F", ["x", "", "limit"], ["", "y", "same"]),
+    node("local::F", ["x"], ["whole"]),
+  ];
+  const results = await run(
+    { functions, nodes, outputs: ["y", "same", "whole"] },
+    { x, limit: f32([1], []) },
+  );
   expect(results).toEqual({ y: f32([2, -1]), same: x, whole: x });
 });
 
 test("a subgraph's own names do not hide the arguments of the call", async () => {
-  const branch = subgraph({ initializers: [tensor("x", f32([100]))], nodes: [node("Add", ["a", "x"], ["y"])] });
+  const branch = subgraph({
+    initializers: [tensor("x", f32([100]))],
+    nodes: [node("Add", ["a", "x"], ["y"])],
+  });
   const body = [node("If", ["c"], ["b"], { then_branch: branch, else_branch: branch })];
   const functions = [localFunction("local::F", ["c", "a"], ["b"], body)];
-  expect((await run({ functions, nodes: [node("local::F", ["yes", "x"], ["y"])] }, { x, yes })).y).toEqual(
-    f32([98, 104]),
-  );
+  expect(
+    (await run({ functions, nodes: [node("local::F", ["yes", "x"], ["y"])] }, { x, yes })).y,
+  ).toEqual(f32([98, 104]));
 });
 
 test("a graph that is passed to a function reads its caller's names, and may call that function", async () => {
-  const body = [node("If", ["x"], ["b"], { then_branch: reference("g"), else_branch: reference("g") })];
+  const body = [
+    node("If", ["x"], ["b"], { then_branch: reference("g"), else_branch: reference("g") }),
+  ];
   const functions = [localFunction("local::F", ["x"], ["b"], body)];
   const inner = subgraph({ nodes: [node("Neg", ["x"], ["n"])], outputs: ["n"] });
   const g = subgraph({ nodes: [node("local::F", ["yes"], ["m"], { g: inner })], outputs: ["m"] });
-  expect((await run({ functions, nodes: [node("local::F", ["yes"], ["y"], { g })] }, { x, yes })).y).toEqual(
-    f32([2, -4]),
-  );
+  expect(
+    (await run({ functions, nodes: [node("local::F", ["yes"], ["y"], { g })] }, { x, yes })).y,
+  ).toEqual(f32([2, -4]));
 });
 
 /** Functions F0 to F(length - 1), each of which calls the next `calls` times. */
 function chain(length, calls) {
   return Array.from({ length }, (_, level) => {
-    const body = Array.from({ length: calls }, (_, n) => node(`local::F${level + 1}`, ["a"], [`t${n}`]));
+    const body = Array.from({ length: calls }, (_, n) =>
+      node(`local::F${level + 1}`, ["a"], [`t${n}`]),
+    );
     return localFunction(`local::F${level}`, ["a"], ["t0"], body);
   });
 }
@@ -82,7 +112,11 @@ test.each([
 ])(
   "bad functions are refused: %s",
   (text, code, functions) => {
-    return expectError(loadModel(model({ functions, nodes: [node("local::F0", ["x"], ["y"])] })), code, text);
+    return expectError(
+      loadModel(model({ functions, nodes: [node("local::F0", ["x"], ["y"])] })),
+      code,
+      text,
+    );
   },
   60_000,
 );

@@ -38,13 +38,22 @@ test("metadata, domains and opsets", async () => {
 });
 
 test("a model from before opsets is at opset 1", async () => {
-  expect((await load({ irVersion: 2, opsets: {}, nodes: [node("Relu", ["x"], ["y"])] })).nodes[0].opset).toBe(1);
+  expect(
+    (await load({ irVersion: 2, opsets: {}, nodes: [node("Relu", ["x"], ["y"])] })).nodes[0].opset,
+  ).toBe(1);
 });
 
 test("types and dims", async () => {
   const types = ["sequence<float32>", "optional<sequence<int64>>", "sequence<map<string,float32>>"];
-  const tensors = [info("a", "uint8", ["batch", 3, -1, undefined, "", 0]), info("b", "bool", []), info("c", "int4")];
-  const { inputs, outputs } = await load({ inputs: tensors, outputs: [...types.map((type) => info("o", type)), "y"] });
+  const tensors = [
+    info("a", "uint8", ["batch", 3, -1, undefined, "", 0]),
+    info("b", "bool", []),
+    info("c", "int4"),
+  ];
+  const { inputs, outputs } = await load({
+    inputs: tensors,
+    outputs: [...types.map((type) => info("o", type)), "y"],
+  });
   expect(inputs).toEqual([
     { name: "a", type: "uint8", dims: ["batch", 3, "?", "?", "?", 0] },
     { name: "b", type: "bool", dims: [] },
@@ -54,15 +63,38 @@ test("types and dims", async () => {
 });
 
 test("attributes of every kind", async () => {
-  const plain = { i: -3, big: 2n ** 53n + 1n, s: "é", ints: [1, -(2n ** 63n)], strings: ["a", "ü"], t: i64([4]) };
+  const plain = {
+    i: -3,
+    big: 2n ** 53n + 1n,
+    s: "é",
+    ints: [1, -(2n ** 63n)],
+    strings: ["a", "ü"],
+    t: i64([4]),
+  };
   const type = { fields: [[14, "bytes", typeProto("sequence<int64>")]] };
-  const given = { ...plain, f: float(0.5), list: floats([1, 2]), run: { fields: [packed(7, "float", [3, 4])] }, type };
-  expect(await attributesOf(given)).toEqual({ ...plain, f: 0.5, list: [1, 2], run: [3, 4], type: "sequence<int64>" });
+  const given = {
+    ...plain,
+    f: float(0.5),
+    list: floats([1, 2]),
+    run: { fields: [packed(7, "float", [3, 4])] },
+    type,
+  };
+  expect(await attributesOf(given)).toEqual({
+    ...plain,
+    f: 0.5,
+    list: [1, 2],
+    run: [3, 4],
+    type: "sequence<int64>",
+  });
 });
 
 test("an attribute may lack its type, or a value that is zero", async () => {
   const only = (field) => ({ fields: [field] });
-  const given = { i: only([3, "int64", 0]), ints: only([8, "int64", [1]]), zero: only([20, "int64", 1]) };
+  const given = {
+    i: only([3, "int64", 0]),
+    ints: only([8, "int64", [1]]),
+    zero: only([20, "int64", 1]),
+  };
   expect(await attributesOf(given)).toEqual({ i: 0, ints: [1], zero: 0 });
 });
 
@@ -88,16 +120,27 @@ test("sparse initializers become dense", async () => {
     sparse("none", f32([]), i64([]), [2]),
   ];
   const dense = f32([1, 0, 0, 0, 0, 2], [2, 3]);
-  expect([...(await load({ sparseInitializers })).constants.values()]).toEqual([dense, dense, f32([0, 0])]);
+  expect([...(await load({ sparseInitializers })).constants.values()]).toEqual([
+    dense,
+    dense,
+    f32([0, 0]),
+  ]);
 });
 
 test("an initializer stays an input of the model, but not of a subgraph", async () => {
   const parts = { inputs: ["w", "x"], initializers: [tensor("w", f32([1]))] };
   const body = subgraph({ ...parts, nodes: [node("Constant", [], ["y"], { value_int: 1 })] });
-  const { inputs, constants, nodes } = await load({ ...parts, nodes: [node("Loop", [], ["y"], { body })] });
+  const { inputs, constants, nodes } = await load({
+    ...parts,
+    nodes: [node("Loop", [], ["y"], { body })],
+  });
   expect([inputs.length, [...constants.keys()]]).toEqual([2, ["w"]]);
   const inner = nodes[0].attributes.body;
-  expect([inner.inputs, [...inner.constants.keys()], inner.nodes]).toEqual([[{ name: "x" }], ["w", "y"], []]);
+  expect([inner.inputs, [...inner.constants.keys()], inner.nodes]).toEqual([
+    [{ name: "x" }],
+    ["w", "y"],
+    [],
+  ]);
 });
 
 test("names that objects inherit are names like any other", async () => {
@@ -117,19 +160,26 @@ test("fresh names avoid the model's, in subgraphs too", async () => {
   const squeeze = node("Squeeze", ["x"], ["y"], { axes: [0] });
   const [firstChoice] = (await load({ opset: 11, nodes: [squeeze] })).constants.keys();
   const body = subgraph({ nodes: [node("Relu", ["x"], [firstChoice])] });
-  const { constants } = await load({ opset: 11, nodes: [squeeze, node("Loop", [], ["z"], { body })] });
+  const { constants } = await load({
+    opset: 11,
+    nodes: [squeeze, node("Loop", [], ["z"], { body })],
+  });
   expect([constants.size, constants.has(firstChoice)]).toEqual([1, false]);
 });
 
 test("a chain of 50,000 nodes loads", async () => {
-  const nodes = Array.from({ length: 50_000 }, (_, n) => node("Unsqueeze", [`v${n}`], [`v${n + 1}`], { axes: [0] }));
+  const nodes = Array.from({ length: 50_000 }, (_, n) =>
+    node("Unsqueeze", [`v${n}`], [`v${n + 1}`], { axes: [0] }),
+  );
   const loaded = await load({ opset: 11, nodes });
   expect([loaded.nodes.length, loaded.constants.size]).toEqual([50_000, 50_000]);
 }, 60_000);
 
 function nested(depth) {
   let nodes = [];
-  for (let level = 0; level < depth; level++) nodes = [node("Loop", [], ["y"], { body: subgraph({ nodes }) })];
+  for (let level = 0; level < depth; level++) {
+    nodes = [node("Loop", [], ["y"], { body: subgraph({ nodes }) })];
+  }
   return { nodes };
 }
 
@@ -138,7 +188,9 @@ test("subgraphs nest 64 deep", async () => {
 });
 
 const constant = (attributes) => node("Constant", [], ["y"], attributes);
-const sparseOnly = (indices, dims) => ({ sparseInitializers: [sparse("w", f32([1]), indices, dims)] });
+const sparseOnly = (indices, dims) => ({
+  sparseInitializers: [sparse("w", f32([1]), indices, dims)],
+});
 
 test.each([
   ["nested more than 64 deep", "UNSUPPORTED_MODEL", nested(65)],

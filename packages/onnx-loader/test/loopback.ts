@@ -1,4 +1,5 @@
-// Servers on the loopback that behave as a model hub does, and fail in the ways that a test asks for.
+// Servers on the loopback that behave as a model hub does, and fail in the ways that a test asks
+// for.
 import { afterAll } from "bun:test";
 import { createServer } from "node:http";
 import { bytesOf } from "@sardonyx/core/plugin";
@@ -29,11 +30,17 @@ export const redirect = (location) => status(302, { location: String(location) }
 export const hangUp = (request) => request.socket.destroy();
 
 /**
- * Serves bytes, with ranges and 304. After `cutAfter` bytes of the body it calls `cut`, which breaks the connection
- * unless it is given. `mostBytes` shortens a range.
+ * Serves bytes, with ranges and 304. After `cutAfter` bytes of the body it calls `cut`, which
+ * breaks the connection unless it is given. `mostBytes` shortens a range.
  */
 export function file(bytes, options = {}) {
-  const { headers = { etag: '"1"' }, hasRanges = true, mostBytes = Infinity, cutAfter, cut = hangUp } = options;
+  const {
+    headers = { etag: '"1"' },
+    hasRanges = true,
+    mostBytes = Infinity,
+    cutAfter,
+    cut = hangUp,
+  } = options;
   return (request, response) => {
     const { range, "if-none-match": tag, "if-modified-since": date } = request.headers;
     if ((tag && tag === headers.etag) || (date && date === headers["last-modified"])) {
@@ -42,11 +49,16 @@ export function file(bytes, options = {}) {
     const isPart = hasRanges && range !== undefined;
     const start = isPart ? Number(/\d+/.exec(range)[0]) : 0;
     const body = bytes.subarray(start, start + mostBytes);
-    const part = isPart && { "content-range": `bytes ${start}-${start + body.length - 1}/${bytes.length}` };
+    const part = isPart && {
+      "content-range": `bytes ${start}-${start + body.length - 1}/${bytes.length}`,
+    };
     response.writeHead(isPart ? 206 : 200, { ...headers, ...part, "content-length": body.length });
     if (cutAfter === undefined) return response.end(body);
-    // A client may drop what it has not yet read when the connection breaks, so it gets a moment to read.
-    response.write(body.subarray(0, cutAfter), () => setTimeout(() => cut(request, response, body), 50));
+    // A client may drop what it has not yet read when the connection breaks, so it gets a moment to
+    // read.
+    response.write(body.subarray(0, cutAfter), () =>
+      setTimeout(() => cut(request, response, body), 50),
+    );
   };
 }
 
@@ -58,7 +70,13 @@ export async function startServer(commonHeaders = {}) {
     const { pathname, search } = new URL(request.url, "http://loopback");
     for (const [name, value] of Object.entries(commonHeaders)) response.setHeader(name, value);
     if (request.method === "OPTIONS") return response.writeHead(204).end();
-    requests.push({ pathname, search, headers: request.headers, response, time: performance.now() });
+    requests.push({
+      pathname,
+      search,
+      headers: request.headers,
+      response,
+      time: performance.now(),
+    });
     const handlers = routes.get(pathname) ?? [status(404)];
     (handlers.length > 1 ? handlers.shift() : handlers[0])(request, response);
   });
@@ -70,7 +88,10 @@ export async function startServer(commonHeaders = {}) {
   const origin = `http://127.0.0.1:${server.address().port}`;
   return {
     origin,
-    /** Gives the URL of a path whose requests go to the handlers in turn. The last one takes all that follow. */
+    /**
+     * Gives the URL of a path whose requests go to the handlers in turn. The last one takes all
+     * that follow.
+     */
     route(path, ...handlers) {
       routes.set(path, handlers);
       return origin + path;

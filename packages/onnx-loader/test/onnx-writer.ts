@@ -10,7 +10,9 @@ const wire = (kind, value) => (kind === "int64" ? String(value) : value);
 export function message(...fields) {
   const writer = new protobuf.Writer();
   for (const [number, kind, given] of fields) {
-    for (const value of [given ?? []].flat()) writer.uint32((number << 3) | WIRE_TYPES[kind])[kind](wire(kind, value));
+    for (const value of [given ?? []].flat()) {
+      writer.uint32((number << 3) | WIRE_TYPES[kind])[kind](wire(kind, value));
+    }
   }
   return new Uint8Array(writer.finish());
 }
@@ -22,7 +24,8 @@ export function packed(number, kind, values) {
 }
 
 const codeOf = (type) => DATA_TYPES[type]?.code ?? type;
-const entries = (pairs) => Object.entries(pairs).map(([key, text]) => message([1, "string", key], [2, "string", text]));
+const entries = (pairs) =>
+  Object.entries(pairs).map(([key, text]) => message([1, "string", key], [2, "string", text]));
 
 export function tensorWith(name, type, dims, ...fields) {
   return message([1, "int64", dims], [2, "int64", codeOf(type)], [8, "string", name], ...fields);
@@ -38,7 +41,11 @@ export function external(name, type, dims, where) {
 }
 
 export function sparse(name, values, indices, dims) {
-  return message([1, "bytes", tensor(name, values)], [2, "bytes", tensor("", indices)], [3, "int64", dims]);
+  return message(
+    [1, "bytes", tensor(name, values)],
+    [2, "bytes", tensor("", indices)],
+    [3, "int64", dims],
+  );
 }
 
 export function typeProto(type, dims) {
@@ -47,9 +54,17 @@ export function typeProto(type, dims) {
     const [, key, item] = /^(\w+),(.*)$/.exec(inner);
     return message([5, "bytes", message([1, "int64", codeOf(key)], [2, "bytes", typeProto(item)])]);
   }
-  if (kind) return message([kind === "sequence" ? 4 : 9, "bytes", message([1, "bytes", typeProto(inner)])]);
-  const axes = dims?.map((size) => message(typeof size === "string" ? [2, "string", size] : [1, "int64", size]));
-  return message([1, "bytes", message([1, "int64", codeOf(type)], [2, "bytes", axes && message([1, "bytes", axes])])]);
+  if (kind) {
+    return message([kind === "sequence" ? 4 : 9, "bytes", message([1, "bytes", typeProto(inner)])]);
+  }
+  const axes = dims?.map((size) =>
+    message(typeof size === "string" ? [2, "string", size] : [1, "int64", size]),
+  );
+  return message([
+    1,
+    "bytes",
+    message([1, "int64", codeOf(type)], [2, "bytes", axes && message([1, "bytes", axes])]),
+  ]);
 }
 
 export function info(name, type, dims) {
@@ -70,7 +85,8 @@ function attribute([name, value]) {
   else if (value instanceof Tensor) kind = typed(4, [5, "bytes", tensor("", value)]);
   else if (typeof value === "string") kind = typed(3, [4, "string", value]);
   else if (Array.isArray(value)) {
-    kind = typeof value[0] === "string" ? typed(8, [9, "string", value]) : typed(7, [8, "int64", value]);
+    kind =
+      typeof value[0] === "string" ? typed(8, [9, "string", value]) : typed(7, [8, "int64", value]);
   }
   return message([1, "string", name], ...kind.fields);
 }
@@ -95,7 +111,8 @@ export function node(operator, inputs, outputs, attributes = {}) {
 
 /** An input or output that is only a name has no type. */
 function graph({ nodes, inputs = [], outputs = ["y"], initializers, sparseInitializers }) {
-  const infos = (values) => values.map((value) => (typeof value === "string" ? info(value) : value));
+  const infos = (values) =>
+    values.map((value) => (typeof value === "string" ? info(value) : value));
   return message(
     [1, "bytes", nodes],
     [5, "bytes", initializers],
@@ -106,10 +123,18 @@ function graph({ nodes, inputs = [], outputs = ["y"], initializers, sparseInitia
 }
 
 function imports(opsets) {
-  return Object.entries(opsets).map(([domain, version]) => message([1, "string", domain], [2, "int64", version]));
+  return Object.entries(opsets).map(([domain, version]) =>
+    message([1, "string", domain], [2, "int64", version]),
+  );
 }
 
-export function localFunction(fullName, inputs, outputs, nodes, { defaults = {}, opsets = {} } = {}) {
+export function localFunction(
+  fullName,
+  inputs,
+  outputs,
+  nodes,
+  { defaults = {}, opsets = {} } = {},
+) {
   const { domain, name, overload } = identify(fullName);
   return message(
     [1, "string", name],
@@ -123,7 +148,14 @@ export function localFunction(fullName, inputs, outputs, nodes, { defaults = {},
   );
 }
 
-export function model({ irVersion = 10, opset = 21, opsets = { "": opset }, functions, props = {}, ...parts }) {
+export function model({
+  irVersion = 10,
+  opset = 21,
+  opsets = { "": opset },
+  functions,
+  props = {},
+  ...parts
+}) {
   return message(
     [1, "int64", irVersion],
     [2, "string", "tests"],

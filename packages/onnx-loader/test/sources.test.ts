@@ -5,7 +5,16 @@ import { dirname, join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { bytesOf } from "@sardonyx/core/plugin";
 import { loadModel } from "@sardonyx/onnx-loader";
-import { external, localFunction, model, node, packed, subgraph, tensor, tensorWith } from "./onnx-writer.ts";
+import {
+  external,
+  localFunction,
+  model,
+  node,
+  packed,
+  subgraph,
+  tensor,
+  tensorWith,
+} from "./onnx-writer.ts";
 import { expectError, f32 } from "./support.ts";
 
 const weights = f32(Array.from({ length: 5000 }, (_, index) => index + 0.5));
@@ -40,7 +49,9 @@ const server = Bun.serve({
     const name = decodeURIComponent(new URL(request.url).pathname);
     requests.push(name);
     if (name === "/stalled") return new Response(chunked(true));
-    if (name === "/zipped") return new Response(Bun.gzipSync(bytes), { headers: { "content-encoding": "gzip" } });
+    if (name === "/zipped") {
+      return new Response(Bun.gzipSync(bytes), { headers: { "content-encoding": "gzip" } });
+    }
     if (name === "/moved/model.onnx") return Response.redirect("/split/model.onnx");
     const file = Bun.file(join(root, name.replace("/moved/", "/split/")));
     return (await file.exists()) ? new Response(file) : new Response("Not found", { status: 404 });
@@ -56,7 +67,8 @@ afterAll(() => {
 
 describe("sources", () => {
   const padded = Uint8Array.of(9, ...bytes, 9);
-  const withLength = (length) => new Response(chunked(), { headers: { "content-length": String(length) } });
+  const withLength = (length) =>
+    new Response(chunked(), { headers: { "content-length": String(length) } });
   test.each([
     ["a Uint8Array", () => bytes],
     ["a Buffer", () => Buffer.from(bytes)],
@@ -72,7 +84,10 @@ describe("sources", () => {
     ["an http URL", () => url],
     ["a URL in a string", () => url.href],
     ["a compressed download", () => served("zipped")],
-    ["a data URL", () => `data:application/octet-stream;base64,${Buffer.from(bytes).toString("base64")}`],
+    [
+      "a data URL",
+      () => `data:application/octet-stream;base64,${Buffer.from(bytes).toString("base64")}`,
+    ],
     ["a blob URL", () => URL.createObjectURL(new Blob([bytes]))],
   ])("%s", async (_, source) => {
     expect((await loadModel(source())).constants.get("w")).toEqual(weights);
@@ -83,7 +98,11 @@ describe("sources", () => {
     ["it is a directory", "LOAD_FAILED", root],
     ["HTTP 404", "LOAD_FAILED", served("missing.onnx")],
     ["HTTP 500", "LOAD_FAILED", new Response(null, { status: 500 })],
-    ["cut off", "LOAD_FAILED", new Response(new ReadableStream({ pull: (body) => body.error(new Error("cut off")) }))],
+    [
+      "cut off",
+      "LOAD_FAILED",
+      new Response(new ReadableStream({ pull: (body) => body.error(new Error("cut off")) })),
+    ],
     ['not "s3"', "INVALID_ARGUMENT", "s3://bucket/model.onnx"],
     ["not a valid URL", "INVALID_ARGUMENT", "http://"],
     ["is empty", "INVALID_ARGUMENT", ""],
@@ -104,14 +123,20 @@ describe("sources", () => {
 describe("memory", () => {
   const names = ["a", "bb", "ccc", "dddd"];
   const raw = (name) => tensor(name, weights);
-  const listed = (name) => tensorWith(name, "float32", weights.dims, packed(4, "float", weights.data));
+  const listed = (name) =>
+    tensorWith(name, "float32", weights.dims, packed(4, "float", weights.data));
 
-  test.each([raw, listed])("the large weights of a file are views of it, whatever their alignment", async (write) => {
-    const content = model({ initializers: [...names, ...names.map((name) => `${name}x`)].map(write) });
-    const loaded = [...(await loadModel(save("views.onnx", content))).constants.values()];
-    expect(loaded).toEqual(new Array(8).fill(weights));
-    expect(new Set(loaded.map(({ data }) => data.buffer)).size).toBe(1);
-  });
+  test.each([raw, listed])(
+    "the large weights of a file are views of it, whatever their alignment",
+    async (write) => {
+      const content = model({
+        initializers: [...names, ...names.map((name) => `${name}x`)].map(write),
+      });
+      const loaded = [...(await loadModel(save("views.onnx", content))).constants.values()];
+      expect(loaded).toEqual(new Array(8).fill(weights));
+      expect(new Set(loaded.map(({ data }) => data.buffer)).size).toBe(1);
+    },
+  );
 
   test("the caller's bytes never change, and are shared where they are aligned", async () => {
     let shared = 0;
@@ -126,13 +151,19 @@ describe("memory", () => {
 });
 
 describe("progress and cancelling", () => {
-  test.each([path, url, served("zipped")])("progress rises to the size of the model (%#)", async (source) => {
-    const reports = [];
-    await loadModel(source, { onProgress: (report) => reports.push(report) });
-    const counts = reports.map(({ loaded }) => loaded);
-    expect(counts).toEqual(counts.toSorted((a, b) => a - b));
-    expect([counts[0], reports.at(-1)]).toEqual([0, { loaded: bytes.length, total: bytes.length }]);
-  });
+  test.each([path, url, served("zipped")])(
+    "progress rises to the size of the model (%#)",
+    async (source) => {
+      const reports = [];
+      await loadModel(source, { onProgress: (report) => reports.push(report) });
+      const counts = reports.map(({ loaded }) => loaded);
+      expect(counts).toEqual(counts.toSorted((a, b) => a - b));
+      expect([counts[0], reports.at(-1)]).toEqual([
+        0,
+        { loaded: bytes.length, total: bytes.length },
+      ]);
+    },
+  );
 
   test("a signal that has fired stops the load", () => {
     return expectError(loadModel(bytes, { signal: AbortSignal.abort() }), "ABORTED", "cancelled");
@@ -143,7 +174,11 @@ describe("progress and cancelling", () => {
     (source) => {
       const controller = new AbortController();
       const onProgress = ({ loaded }) => loaded > 0 && setTimeout(() => controller.abort());
-      return expectError(loadModel(source(), { signal: controller.signal, onProgress }), "ABORTED", "cancelled");
+      return expectError(
+        loadModel(source(), { signal: controller.signal, onProgress }),
+        "ABORTED",
+        "cancelled",
+      );
     },
   );
 });
@@ -151,7 +186,9 @@ describe("progress and cancelling", () => {
 describe("external data", () => {
   const data = Uint8Array.of(0, ...bytesOf(f32([1, 2, 3])));
   const pointingAt = (location, more = {}) => {
-    return model({ initializers: [external("w", "float32", [2], { location, offset: "1", ...more })] });
+    return model({
+      initializers: [external("w", "float32", [2], { location, offset: "1", ...more })],
+    });
   };
   const location = "data/w #1%.bin";
   const split = model({
@@ -173,14 +210,21 @@ describe("external data", () => {
   test("is fetched once, beside the URL that was given, and counts in the progress", async () => {
     let last: unknown;
     requests.length = 0;
-    await expectSplit(loadModel(served("moved/model.onnx"), { onProgress: (report) => (last = report) }));
+    await expectSplit(
+      loadModel(served("moved/model.onnx"), { onProgress: (report) => (last = report) }),
+    );
     expect(requests.slice(2)).toEqual([`/moved/${location}`]);
     expect(last).toEqual({ loaded: split.length + data.length, total: split.length + data.length });
   });
 
-  test.each([data, new Blob([data]), dataPath, pathToFileURL(dataPath)])("can be given (%#)", (given) => {
-    return expectSplit(loadModel(split, { externalData: [{ path: `./${location}`, data: given }] }));
-  });
+  test.each([data, new Blob([data]), dataPath, pathToFileURL(dataPath)])(
+    "can be given (%#)",
+    (given) => {
+      return expectSplit(
+        loadModel(split, { externalData: [{ path: `./${location}`, data: given }] }),
+      );
+    },
+  );
 
   test("is found in attributes, subgraphs and functions", async () => {
     const value = { fields: [[5, "bytes", external("", "uint8", [1], { location, offset: "4" })]] };
@@ -205,7 +249,11 @@ describe("external data", () => {
     served("outside.bin").href,
     `//${server.url.host}/outside.bin`,
   ])("may not leave the model's folder (%#)", async (route) => {
-    await expectError(loadModel(save("split/escape.onnx", pointingAt(route))), "INVALID_MODEL", "leaves");
+    await expectError(
+      loadModel(save("split/escape.onnx", pointingAt(route))),
+      "INVALID_MODEL",
+      "leaves",
+    );
     requests.length = 0;
     await expectError(loadModel(served("split/escape.onnx")), "INVALID_MODEL", "leaves");
     expect(requests).toEqual(["/split/escape.onnx"]);
@@ -215,23 +263,39 @@ describe("external data", () => {
     mkdirSync(join(root, "snapshot"));
     symlinkSync(save("blobs/a1/1", pointingAt("w.bin")), join(root, "snapshot/model.onnx"));
     symlinkSync(save("blobs/b2/2", data), join(root, "snapshot/w.bin"));
-    expect((await loadModel(join(root, "snapshot/model.onnx"))).constants.get("w")).toEqual(f32([1, 2]));
+    expect((await loadModel(join(root, "snapshot/model.onnx"))).constants.get("w")).toEqual(
+      f32([1, 2]),
+    );
   });
 
-  // KServe's modelcar link leads through /proc, where the real path of a file names nothing that can be opened.
-  test.skipIf(process.platform !== "linux")("is found behind a link to the model's folder", async () => {
-    save("car/model.onnx", pointingAt("w.bin"));
-    save("car/w.bin", data);
-    symlinkSync(join(`/proc/${process.pid}/root`, root, "car"), join(root, "models"));
-    expect((await loadModel(join(root, "models/model.onnx"))).constants.get("w")).toEqual(f32([1, 2]));
-  });
+  // KServe's modelcar link leads through /proc, where the real path of a file names nothing that
+  // can be opened.
+  test.skipIf(process.platform !== "linux")(
+    "is found behind a link to the model's folder",
+    async () => {
+      save("car/model.onnx", pointingAt("w.bin"));
+      save("car/w.bin", data);
+      symlinkSync(join(`/proc/${process.pid}/root`, root, "car"), join(root, "models"));
+      expect((await loadModel(join(root, "models/model.onnx"))).constants.get("w")).toEqual(
+        f32([1, 2]),
+      );
+    },
+  );
 
   test("is named when it is missing or does not fit", async () => {
     const loadWith = (more, given = data) =>
       loadModel(pointingAt("w.bin", more), { externalData: [{ path: "w.bin", data: given }] });
     const pointer = Buffer.from("version https://git-lfs.github.com/spec/v1");
-    await expectError(loadModel(pointingAt("w.bin")), "LOAD_FAILED", 'externalData: [{ path: "w.bin"');
-    await expectError(loadModel(save("alone.onnx", pointingAt("w.bin"))), "LOAD_FAILED", 'data file "w.bin"');
+    await expectError(
+      loadModel(pointingAt("w.bin")),
+      "LOAD_FAILED",
+      'externalData: [{ path: "w.bin"',
+    );
+    await expectError(
+      loadModel(save("alone.onnx", pointingAt("w.bin"))),
+      "LOAD_FAILED",
+      'data file "w.bin"',
+    );
     await expectError(loadModel(served("alone.onnx")), "LOAD_FAILED", 'data file "w.bin"');
     await expectError(loadWith({ offset: "9" }), "INVALID_MODEL", "needs bytes 9 to 17");
     await expectError(loadWith({ offset: "-1" }), "INVALID_MODEL", "not a count of bytes");

@@ -26,7 +26,9 @@ export async function runGraph(graph, feeds) {
 
 export function expectClose(actual, expected) {
   expect([actual.type, actual.dims]).toEqual([expected.type, expected.dims]);
-  expect(Array.from(actual.data, Number)).toEqual(Array.from(expected.data, (x) => expect.closeTo(Number(x), 5)));
+  expect(Array.from(actual.data, Number)).toEqual(
+    Array.from(expected.data, (x) => expect.closeTo(Number(x), 5)),
+  );
 }
 
 /** `attempt` is a promise, or a function that throws. */

@@ -22,7 +22,13 @@ const BY_VALUE = [
   [6, "Add", { broadcast: 1 }, [square, f32([10, 20])], f32([11, 22, 13, 24], [2, 2])],
   [6, "Add", { broadcast: 1, axis: 0 }, [square, f32([10, 20])], f32([11, 12, 23, 24], [2, 2])],
   [6, "Mul", { broadcast: 1, axis: 1 }, [cube, f32([2], [1, 1, 1])], f32([2, 4, 6, 8], [1, 2, 2])],
-  [6, "Less", { broadcast: 1, axis: 1 }, [cube, f32([3, 0])], new Tensor("bool", [1, 1, 0, 0], [1, 2, 2])],
+  [
+    6,
+    "Less",
+    { broadcast: 1, axis: 1 },
+    [cube, f32([3, 0])],
+    new Tensor("bool", [1, 1, 0, 0], [1, 2, 2]),
+  ],
   [6, "PRelu", {}, [f32([-1, -1, -1, 1], [1, 2, 2]), f32([2, 3])], f32([-2, -2, -3, 1], [1, 2, 2])],
   [6, "Gemm", { broadcast: 1 }, [square, square, ones], f32([8, 11, 16, 23], [2, 2])],
   [11, "ReduceSum", { axes: [0], keepdims: 0 }, [square], f32([4, 6])],
@@ -41,7 +47,13 @@ const BY_VALUE = [
   [11, "Unsqueeze", { axes: [0, 1] }, [square], image],
   [1, "Tile", {}, [square, f32([2], []), f32([1], [])], f32([1, 2, 1, 2, 3, 4, 3, 4], [2, 4])],
   [12, "Softmax", {}, [f32([0, 0, 0, 0], [1, 2, 2])], f32([0.25, 0.25, 0.25, 0.25], [1, 2, 2])],
-  [12, "Softmax", { axis: -1 }, [f32([0, 0, 0, 0], [1, 2, 2])], f32([0.5, 0.5, 0.5, 0.5], [1, 2, 2])],
+  [
+    12,
+    "Softmax",
+    { axis: -1 },
+    [f32([0, 0, 0, 0], [1, 2, 2])],
+    f32([0.5, 0.5, 0.5, 0.5], [1, 2, 2]),
+  ],
   [12, "LogSoftmax", { axis: 1 }, [f32([], [2, 3, 0])], f32([], [2, 3, 0])],
   [6, "Dropout", { is_test: 1, ratio: float(0.9) }, [ones], ones, ones],
   [10, "Dropout", { ratio: float(0.9) }, [ones], ones, new Tensor("bool", [1, 1])],
@@ -55,12 +67,34 @@ const BY_VALUE = [
   [7, "BatchNormalization", { ...exact, spatial: 0 }, [cube, square, square, square, square], cube],
   [7, "BatchNormalization", { ...exact, spatial: 0 }, [cube, ones, zeros, zeros, ones], cube],
   [
-    ...[9, "BatchNormalization", { ...exact, momentum: float(0.5) }, [cube, ones, zeros, zeros, ones]],
-    ...[f32([-1, 1, -1, 1], [1, 2, 2]), f32([0.75, 1.75]), f32([0.625, 0.625]), f32([1.5, 3.5]), f32([0.25, 0.25])],
+    ...[
+      9,
+      "BatchNormalization",
+      { ...exact, momentum: float(0.5) },
+      [cube, ones, zeros, zeros, ones],
+    ],
+    ...[
+      f32([-1, 1, -1, 1], [1, 2, 2]),
+      f32([0.75, 1.75]),
+      f32([0.625, 0.625]),
+      f32([1.5, 3.5]),
+      f32([0.25, 0.25]),
+    ],
   ],
-  [8, "MeanVarianceNormalization", { normalize_variance: 0 }, [image], f32([-1.5, -0.5, 0.5, 1.5], [1, 1, 2, 2])],
   [
-    ...[1, "Upsample", { height_scale: float(1), width_scale: float(2), mode: "bilinear" }, [image]],
+    8,
+    "MeanVarianceNormalization",
+    { normalize_variance: 0 },
+    [image],
+    f32([-1.5, -0.5, 0.5, 1.5], [1, 1, 2, 2]),
+  ],
+  [
+    ...[
+      1,
+      "Upsample",
+      { height_scale: float(1), width_scale: float(2), mode: "bilinear" },
+      [image],
+    ],
     f32([1, 1.5, 2, 2, 3, 3.5, 4, 4], [1, 1, 2, 4]),
   ],
   [7, "Upsample", { scales: floats([1.5]) }, [row], f32([1, 1, 2, 3, 3, 4])],
@@ -72,7 +106,13 @@ const BY_VALUE = [
   [8, "Affine", { alpha: float(2), beta: float(1) }, [f64([1, 2])], f64([3, 5])],
   [8, "Scale", { scale: float(3) }, [ones], f32([3, 3])],
   [8, "ScaledTanh", { alpha: float(2), beta: float(3) }, [f32([0.5])], f32([2 * Math.tanh(1.5)])],
-  [8, "ParametricSoftplus", { alpha: float(2), beta: float(3) }, [f32([1])], f32([2 * Math.log(1 + Math.exp(3))])],
+  [
+    8,
+    "ParametricSoftplus",
+    { alpha: float(2), beta: float(3) },
+    [f32([1])],
+    f32([2 * Math.log(1 + Math.exp(3))]),
+  ],
   [
     8,
     "ImageScaler",
@@ -99,7 +139,12 @@ for (const [index, [opset, operator, attributes, inputs, ...expected]] of BY_VAL
     const outputs = expected.map((_, position) => `y${position}`);
     const nodes = [node(operator, Object.keys(Object.fromEntries(feeds)), outputs, attributes)];
     const fed = await run({ opset, nodes, outputs }, Object.fromEntries(feeds));
-    const fixed = await run({ opset, nodes, outputs, initializers: feeds.map(([name, value]) => tensor(name, value)) });
+    const fixed = await run({
+      opset,
+      nodes,
+      outputs,
+      initializers: feeds.map(([name, value]) => tensor(name, value)),
+    });
     for (const [position, name] of outputs.entries()) {
       expectClose(fed[name], expected[position]);
       expectClose(fixed[name], expected[position]);
@@ -128,12 +173,19 @@ test.each([
   [1, "GRU", { output_sequence: 1, direction: "foward" }, { direction: "forward" }, ["x"]],
   [8, "MeanVarianceNormalization", { across_channels: 1 }, { axes: [0, 1, 2, 3] }, ["x"]],
   [13, "Softmax", {}, {}, ["x"]],
-])("at opset %i, %s with %j takes its newest form", async (opset, operator, old, attributes, inputs) => {
-  expect(await upgraded(opset, operator, old)).toEqual([operator, attributes, inputs]);
-});
+])(
+  "at opset %i, %s with %j takes its newest form",
+  async (opset, operator, old, attributes, inputs) => {
+    expect(await upgraded(opset, operator, old)).toEqual([operator, attributes, inputs]);
+  },
+);
 
 test("Scatter is ScatterElements", async () => {
-  expect(await upgraded(9, "Scatter", { axis: 1 })).toEqual(["ScatterElements", { axis: 1 }, ["x"]]);
+  expect(await upgraded(9, "Scatter", { axis: 1 })).toEqual([
+    "ScatterElements",
+    { axis: 1 },
+    ["x"],
+  ]);
 });
 
 test("GroupNormalization at opset 18 gives each channel its group's scale and bias", async () => {
@@ -147,7 +199,10 @@ test("GroupNormalization at opset 18 gives each channel its group's scale and bi
   );
   const outputs = loaded.nodes.at(-1).inputs.map((name) => ({ name }));
   const [, scale, bias] = Object.values(
-    await runGraph({ ...loaded, nodes: loaded.nodes.slice(0, -1), outputs }, { x: wide.reshape([1, 6]) }),
+    await runGraph(
+      { ...loaded, nodes: loaded.nodes.slice(0, -1), outputs },
+      { x: wide.reshape([1, 6]) },
+    ),
   );
   expect([scale, bias]).toEqual([f32([1, 1, 1, 2, 2, 2]), f32([3, 3, 3, 4, 4, 4])]);
 });
@@ -159,7 +214,10 @@ test("Scan at opset 8 scans the batch, and in it each sequence up to its length"
   expect([operator, outer.num_scan_inputs, inputs]).toEqual(["Scan", 3, ["start", "x", "lengths"]]);
   const producerOf = (name) => outer.body.nodes.find(({ outputs }) => outputs.includes(name));
   const [inner, pad] = outer.body.outputs.map(({ name }) => producerOf(name));
-  expect(inner).toMatchObject({ operator: "Scan", attributes: { num_scan_inputs: 1, scan_input_directions: [1] } });
+  expect(inner).toMatchObject({
+    operator: "Scan",
+    attributes: { num_scan_inputs: 1, scan_input_directions: [1] },
+  });
   expect([producerOf(inner.inputs[1]).operator, pad.operator, pad.inputs[0]]).toEqual([
     "Slice",
     "Pad",
@@ -170,20 +228,33 @@ test("Scan at opset 8 scans the batch, and in it each sequence up to its length"
 test("the first LabelEncoder maps in the direction that its types or its default tell", async () => {
   const encoder = async (defaults, parts?) => {
     return (
-      await upgraded(1, "ai.onnx.ml::LabelEncoder", { classes_strings: ["a", "b"], ...defaults }, ["x"], parts)
+      await upgraded(
+        1,
+        "ai.onnx.ml::LabelEncoder",
+        { classes_strings: ["a", "b"], ...defaults },
+        ["x"],
+        parts,
+      )
     )[1];
   };
   const toIndex = { keys_strings: ["a", "b"], values_int64s: [0, 1], default_int64: 9 };
   const toLabel = { keys_int64s: [0, 1], values_strings: ["a", "b"], default_string: "?" };
   expect(await encoder({ default_int64: 9 })).toEqual(toIndex);
   expect(await encoder({ default_string: "?" })).toEqual(toLabel);
-  expect(await encoder({ default_int64: 9, default_string: "?" }, { inputs: [info("x", "int64")] })).toEqual(toLabel);
+  expect(
+    await encoder({ default_int64: 9, default_string: "?" }, { inputs: [info("x", "int64")] }),
+  ).toEqual(toLabel);
 });
 
 test("upgrades reach into subgraphs", async () => {
-  const branch = subgraph({ nodes: [node("Clip", ["x"], ["z"], { max: float(2) })], outputs: ["z"] });
+  const branch = subgraph({
+    nodes: [node("Clip", ["x"], ["z"], { max: float(2) })],
+    outputs: ["z"],
+  });
   const nodes = [node("If", ["c"], ["y"], { then_branch: branch, else_branch: branch })];
-  expect((await run({ opset: 6, nodes }, { x: row, c: new Tensor("bool", [true]) })).y).toEqual(f32([1, 2, 2, 2]));
+  expect((await run({ opset: 6, nodes }, { x: row, c: new Tensor("bool", [true]) })).y).toEqual(
+    f32([1, 2, 2, 2]),
+  );
 });
 
 test.each([
@@ -191,9 +262,15 @@ test.each([
   ['attribute "axes" is not of the type integers', [11, "Squeeze", { axes: "0" }]],
   ["too many for its opset", [11, "Squeeze", { axes: [0] }, ["x", "axes"]]],
   ["input 1 is missing", [9, "Upsample", {}]],
-])("an old node that is wrong is refused: %s", (text, old) => expectError(upgraded(...old), "INVALID_MODEL", text));
+])("an old node that is wrong is refused: %s", (text, old) =>
+  expectError(upgraded(...old), "INVALID_MODEL", text),
+);
 
 test("an unknown attribute survives an upgrade, for core to refuse", () => {
   const nodes = [node("Softmax", ["x"], ["y"], { temperature: 2 })];
-  return expectError(run({ opset: 11, nodes }, { x: square }), "INVALID_MODEL", '"temperature" is unknown');
+  return expectError(
+    run({ opset: 11, nodes }, { x: square }),
+    "INVALID_MODEL",
+    '"temperature" is unknown',
+  );
 });

@@ -5,13 +5,19 @@ import { decodeTensor, decodeValue } from "@sardonyx/onnx-loader";
 import { external, message, packed, tensor, tensorWith } from "./onnx-writer.ts";
 import { expectError, f32, i64 } from "./support.ts";
 
-test.each(Object.keys(DATA_TYPES).filter((type) => type !== "string"))("raw %s keeps its bytes", (type) => {
-  const bytes = Uint8Array.from({ length: byteLengthOf(type, 15) }, (_, index) => (type === "bool" ? 1 : index) & 63);
-  for (const name of ["", "a", "ab", "abc"]) {
-    const decoded = decodeTensor(tensorWith(name, type, [3, 5], [9, "bytes", bytes]));
-    expect([decoded.type, decoded.dims, bytesOf(decoded)]).toEqual([type, [3, 5], bytes]);
-  }
-});
+test.each(Object.keys(DATA_TYPES).filter((type) => type !== "string"))(
+  "raw %s keeps its bytes",
+  (type) => {
+    const bytes = Uint8Array.from(
+      { length: byteLengthOf(type, 15) },
+      (_, index) => (type === "bool" ? 1 : index) & 63,
+    );
+    for (const name of ["", "a", "ab", "abc"]) {
+      const decoded = decodeTensor(tensorWith(name, type, [3, 5], [9, "bytes", bytes]));
+      expect([decoded.type, decoded.dims, bytesOf(decoded)]).toEqual([type, [3, 5], bytes]);
+    }
+  },
+);
 
 test.each([
   ["float32", 4, "float", [1.5, -0, Number.POSITIVE_INFINITY]],
@@ -34,7 +40,9 @@ test.each([
     [packed(field, kind, head), packed(field, kind, tail)],
   ];
   for (const fields of forms) {
-    expect(decodeTensor(tensorWith("t", type, [values.length], ...fields))).toEqual(new Tensor(type, values));
+    expect(decodeTensor(tensorWith("t", type, [values.length], ...fields))).toEqual(
+      new Tensor(type, values),
+    );
   }
 });
 
@@ -45,7 +53,9 @@ test.each([
   ["int4", 3, [0xf1, 0x07], [0xf1, 0x07]],
   ["uint2", 5, [0xe4, 0x01], [0xe4, 0x01]],
 ])("int32_data holds the bits of %s", (type, size, entries, bytes) => {
-  expect([...bytesOf(decodeTensor(tensorWith("t", type, [size], packed(5, "int64", entries))))]).toEqual(bytes);
+  expect([
+    ...bytesOf(decodeTensor(tensorWith("t", type, [size], packed(5, "int64", entries)))),
+  ]).toEqual(bytes);
 });
 
 test("strings are UTF-8, and keep a byte-order mark", () => {
@@ -56,12 +66,22 @@ test("strings are UTF-8, and keep a byte-order mark", () => {
 test("scalars, empty tensors and odd booleans are ordinary", () => {
   expect(decodeTensor(tensor("t", f32([2], [])))).toEqual(f32([2], []));
   expect(decodeTensor(tensorWith("t", "int64", [0, 3]))).toEqual(i64([], [0, 3]));
-  expect([...decodeTensor(tensorWith("t", "bool", [2], [9, "bytes", Uint8Array.of(0, 255)])).data]).toEqual([0, 1]);
+  expect([
+    ...decodeTensor(tensorWith("t", "bool", [2], [9, "bytes", Uint8Array.of(0, 255)])).data,
+  ]).toEqual([0, 1]);
 });
 
 test.each([
-  [tensorWith("w", "float32", [3], [9, "bytes", new Uint8Array(8)]), "INVALID_MODEL", "takes 12 bytes, but it has 8"],
-  [tensorWith("w", "float32", [2 ** 24, 2 ** 24], [4, "float", 1]), "INVALID_MODEL", "but it has 4"],
+  [
+    tensorWith("w", "float32", [3], [9, "bytes", new Uint8Array(8)]),
+    "INVALID_MODEL",
+    "takes 12 bytes, but it has 8",
+  ],
+  [
+    tensorWith("w", "float32", [2 ** 24, 2 ** 24], [4, "float", 1]),
+    "INVALID_MODEL",
+    "but it has 4",
+  ],
   [tensorWith("w", "string", [2 ** 40]), "INVALID_MODEL", "strings, but it has 0"],
   [tensorWith("w", "float32", [-1]), "INVALID_MODEL", "impossible dims"],
   [tensorWith("w", "float32", [2 ** 40, 2 ** 40]), "INVALID_MODEL", "impossible dims"],
@@ -71,7 +91,9 @@ test.each([
   [tensor("w", f32([1, 2])).subarray(0, -1), "INVALID_MODEL", "truncated"],
   [new Uint8Array(0), "INVALID_MODEL", "empty"],
   ["input_0.pb", "INVALID_ARGUMENT", "Uint8Array"],
-])("a bad tensor is refused (%#)", (bytes, code, text) => expectError(() => decodeTensor(bytes), code, text));
+])("a bad tensor is refused (%#)", (bytes, code, text) =>
+  expectError(() => decodeTensor(bytes), code, text),
+);
 
 const sequence = (...items) => message([3, "bytes", items.map((item) => tensor("", item))]);
 
@@ -81,8 +103,12 @@ test("sequences and optionals", () => {
   expect(decodeValue(sequence(...items), "sequence<float32>")).toEqual(items);
   expect(decodeValue(sequence(), "sequence<float32>")).toEqual([]);
   expect(decodeValue(message([1, "string", "none"]), "optional<float32>")).toBeNull();
-  expect(decodeValue(message([3, "bytes", tensor("", items[0])]), "optional<float32>")).toEqual(items[0]);
-  expect(decodeValue(message([5, "bytes", sequence(...items)]), "optional<sequence<float32>>")).toEqual(items);
+  expect(decodeValue(message([3, "bytes", tensor("", items[0])]), "optional<float32>")).toEqual(
+    items[0],
+  );
+  expect(
+    decodeValue(message([5, "bytes", sequence(...items)]), "optional<sequence<float32>>"),
+  ).toEqual(items);
 });
 
 test("maps hold plain scalars", async () => {
@@ -90,7 +116,9 @@ test("maps hold plain scalars", async () => {
   const byName = message([2, "int64", 8], [4, "string", "cat"], values);
   const byNumber = message([2, "int64", 7], [3, "int64", 3], values);
   expect(decodeValue(byName, "map<string,float32>")).toEqual(new Map([["cat", 0.5]]));
-  expect(decodeValue(message([6, "bytes", byNumber]), "sequence<map<int64,float32>>")).toEqual([new Map([[3n, 0.5]])]);
+  expect(decodeValue(message([6, "bytes", byNumber]), "sequence<map<int64,float32>>")).toEqual([
+    new Map([[3n, 0.5]]),
+  ]);
   await expectError(
     () => decodeValue(message([2, "int64", 7], values), "map<int64,float32>"),
     "INVALID_MODEL",

@@ -6,7 +6,17 @@ import {
   encodeWithExternalData,
   readModelProto,
 } from "@sardonyx/onnx-loader/proto";
-import { external, info, message, model, node, packed, subgraph, tensor, tensorWith } from "./onnx-writer.ts";
+import {
+  external,
+  info,
+  message,
+  model,
+  node,
+  packed,
+  subgraph,
+  tensor,
+  tensorWith,
+} from "./onnx-writer.ts";
 import { expectError, f32 } from "./support.ts";
 
 const copyOf = (bytes) => encodeModelProto(decodeModelProto(bytes));
@@ -23,13 +33,31 @@ describe("decoding and encoding keeps", () => {
   test.each(
     Object.entries({
       "the bits of a NaN": message(...header, [4, "bytes", SIGNALLING_NAN]),
-      "a field of a newer ONNX": message(...header, [9, "bytes", SIGNALLING_NAN], [999, "string", "new"]),
-      "text that is not UTF-8": message(...header, [12, "bytes", new Uint8Array([0x43, 0xe9, 0xff, 0xc3, 0xa9])]),
+      "a field of a newer ONNX": message(
+        ...header,
+        [9, "bytes", SIGNALLING_NAN],
+        [999, "string", "new"],
+      ),
+      "text that is not UTF-8": message(...header, [
+        12,
+        "bytes",
+        new Uint8Array([0x43, 0xe9, 0xff, 0xc3, 0xa9]),
+      ]),
       "a byte-order mark and an emoji": message(...header, [12, "string", "\ufeff\u{1f480}"]),
-      "fields that are set to their defaults": message(...header, [8, "string", ""], [14, "int64", 0]),
-      "all 64 bits of an integer": message(...header, packed(7, "int64", [-(2n ** 63n), 2n ** 63n - 1n])),
+      "fields that are set to their defaults": message(
+        ...header,
+        [8, "string", ""],
+        [14, "int64", 0],
+      ),
+      "all 64 bits of an integer": message(
+        ...header,
+        packed(7, "int64", [-(2n ** 63n), 2n ** 63n - 1n]),
+      ),
       "packed doubles": message(...header, packed(10, "double", [0.1, -0])),
-      "a reference to external data": external("w", "float32", [1], { location: "w.bin", checksum: "ab" }),
+      "a reference to external data": external("w", "float32", [1], {
+        location: "w.bin",
+        checksum: "ab",
+      }),
     }),
   )("%s", (_, initializer) => {
     const bytes = withInitializer(initializer);
@@ -44,7 +72,9 @@ describe("decoding and encoding keeps", () => {
 
   test("subgraphs as deep as can be loaded", async () => {
     let nodes = [node("Identity", ["x"], ["y"])];
-    for (const _ of ramp(60)) nodes = [node("If", ["x"], ["y"], { then_branch: subgraph({ nodes }) })];
+    for (const _ of ramp(60)) {
+      nodes = [node("If", ["x"], ["y"], { then_branch: subgraph({ nodes }) })];
+    }
     const bytes = model({ nodes, inputs: [info("x", "bool", [])] });
     expect(await loadModel(copyOf(bytes))).toEqual(await loadModel(bytes));
   });
@@ -63,7 +93,9 @@ describe("external data", () => {
   test("holds the large tensors, aligned, and loads as the original does", async () => {
     const proto = decodeModelProto(bytes);
     const { model: file, data } = encodeWithExternalData(proto, "m.data");
-    const offsets = decodeModelProto(file).graph.initializer.map(({ externalData }) => externalData[1]?.value);
+    const offsets = decodeModelProto(file).graph.initializer.map(
+      ({ externalData }) => externalData[1]?.value,
+    );
     expect(offsets).toEqual(["0", "1088", undefined]);
     expect(file.length).toBeLessThan(400);
     const externalData = [{ path: "m.data", data: new Blob(data) }];
@@ -86,7 +118,9 @@ describe("external data", () => {
     const shared = new Uint8Array(2 ** 22);
     for (const initializer of proto.graph.initializer) initializer.rawData = shared;
     await expectError(() => encodeModelProto(proto), "UNSUPPORTED_MODEL", "external data");
-    const last = decodeModelProto(encodeWithExternalData(proto, "m.data").model).graph.initializer.at(-1);
+    const last = decodeModelProto(
+      encodeWithExternalData(proto, "m.data").model,
+    ).graph.initializer.at(-1);
     expect(last.externalData[1].value).toBe(`${2 ** 31}`);
   });
 });

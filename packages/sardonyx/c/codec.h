@@ -1,5 +1,5 @@
-// What the two decoders share. Each picture gets a new instance of the module, so nothing is ever freed, and a failure
-// is a JavaScript exception that unwinds through the libraries.
+// What the two decoders share. Each picture gets a new instance of the module, so nothing is ever
+// freed, and a failure is a JavaScript exception that unwinds through the libraries.
 #pragma once
 #include <stdint.h>
 #include <stdlib.h>

@@ -18,14 +18,16 @@ static void on_error(j_common_ptr common) {
   fail(reason);
 }
 
-// libjpeg paints the rest of a short file grey. Only a single Huffman scan shows whether just the end marker is gone.
+// libjpeg paints the rest of a short file grey. Only a single Huffman scan shows whether just the
+// end marker is gone.
 static void on_warning(j_common_ptr common, int level) {
   if (level >= 0) return;
   j_decompress_ptr jpeg = (j_decompress_ptr)common;
   int code = common->err->msg_code;
   has_run_out |= code == JWRN_JPEG_EOF;
   bool has_several_scans = jpeg->progressive_mode || jpeg->comps_in_scan < jpeg->num_components;
-  if (has_run_out && (code != JWRN_JPEG_EOF || has_several_scans || jpeg->arith_code)) fail("it ends early");
+  if (has_run_out && (code != JWRN_JPEG_EOF || has_several_scans || jpeg->arith_code))
+    fail("it ends early");
 }
 
 static void on_progress(j_common_ptr common) {
@@ -35,7 +37,8 @@ static void on_progress(j_common_ptr common) {
 // Inks are stored inverted, as Photoshop does, whether or not the file says so.
 static void cmyk_to_rgba(uint8_t *row, uint32_t width) {
   for (uint8_t *pixel = row; pixel < row + width * RGBA; pixel += RGBA) {
-    for (int channel = 0; channel < 3; channel++) pixel[channel] = (pixel[channel] * pixel[3] + 127) / 255;
+    for (int channel = 0; channel < 3; channel++)
+      pixel[channel] = (pixel[channel] * pixel[3] + 127) / 255;
     pixel[3] = 255;
   }
 }

@@ -13,7 +13,8 @@ static const uint8_t *next, *end;
 static png_infop info;
 static uint8_t *pixels;
 
-// libpng silently drops a palette's transparency if that is too long or comes first, so we apply palettes ourselves.
+// libpng silently drops a palette's transparency if that is too long or comes first, so we apply
+// palettes ourselves.
 static bool has_palette;
 static uint8_t palette[MOST_COLOURS][RGBA];
 
@@ -30,11 +31,13 @@ static void deliver(png_structp png) {
 
 static bool has_every_row(png_structp png) {
   if (!pixels) return false;
-  if (png_get_interlace_type(png, info)) return png_get_current_pass_number(png) == PNG_INTERLACE_ADAM7_PASSES;
+  if (png_get_interlace_type(png, info))
+    return png_get_current_pass_number(png) == PNG_INTERLACE_ADAM7_PASSES;
   return png_get_current_row_number(png) == png_get_image_height(png, info);
 }
 
-// The checksums of the pixels' chunks are ignored, so that of their zlib stream must hold if it is there.
+// The checksums of the pixels' chunks are ignored, so that of their zlib stream must hold if it is
+// there.
 static void on_warning(png_structp png, png_const_charp reason) {
   if (strstr(reason, "incorrect data check")) fail(reason);
 }
@@ -57,10 +60,12 @@ static void read_bytes(png_structp png, png_bytep bytes, size_t count) {
 
 static int on_other_chunk(png_structp png, png_unknown_chunkp chunk) {
   if (memcmp(chunk->name, "PLTE", 4) == 0) {
-    for (size_t at = 0; at < chunk->size / 3 && at < MOST_COLOURS; at++) memcpy(palette[at], chunk->data + 3 * at, 3);
+    for (size_t at = 0; at < chunk->size / 3 && at < MOST_COLOURS; at++)
+      memcpy(palette[at], chunk->data + 3 * at, 3);
   }
   if (memcmp(chunk->name, "tRNS", 4) == 0) {
-    for (size_t at = 0; at < chunk->size && at < MOST_COLOURS; at++) palette[at][3] = chunk->data[at];
+    for (size_t at = 0; at < chunk->size && at < MOST_COLOURS; at++)
+      palette[at][3] = chunk->data[at];
   }
   if (memcmp(chunk->name, "eXIf", 4) == 0) deliver_exif(chunk->data, chunk->size);
   return 1;
@@ -76,7 +81,8 @@ EMSCRIPTEN_KEEPALIVE void decode_png(const uint8_t *file, uint32_t length) {
   // A count of -1 means every chunk but the header, the palette, transparency and the pixels.
   png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
   has_palette = length > COLOUR_TYPE_OFFSET && file[COLOUR_TYPE_OFFSET] == PNG_COLOR_TYPE_PALETTE;
-  if (has_palette) png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, (png_const_bytep) "PLTE\0tRNS", 2);
+  if (has_palette)
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, (png_const_bytep) "PLTE\0tRNS", 2);
   for (int index = 0; index < MOST_COLOURS; index++) palette[index][3] = 255;
   png_set_read_user_chunk_fn(png, NULL, on_other_chunk);
   png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_QUIET_USE);

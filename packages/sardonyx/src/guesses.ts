@@ -1,4 +1,5 @@
-// What a model leaves unsaid about its inputs, guessed from their names and dims. The command line and the demo share it.
+// What a model leaves unsaid about its inputs, guessed from their names and dims. The command line
+// and the demo share it.
 import type { DataType, Graph, Tensor } from "@sardonyx/core";
 import { cast, type Dims, generate, isFloat } from "@sardonyx/core/plugin";
 
@@ -42,8 +43,11 @@ export function pictureAxes(dims: DeclaredDims): PictureAxes | undefined {
   const width = height + 1;
   // With three dims, a 1 is more likely a batch or a lone feature than a grey channel.
   if (dims.length === 3 && dims[channels] === 1) return undefined;
-  const isSide = (size: number | string) => (typeof size === "string" ? !BATCH.test(size) : size >= SMALLEST_SIDE);
-  return isSide(dims[height]) && isSide(dims[width]) ? { layout, channels, height, width } : undefined;
+  const isSide = (size: number | string) =>
+    typeof size === "string" ? !BATCH.test(size) : size >= SMALLEST_SIDE;
+  return isSide(dims[height]) && isSide(dims[width])
+    ? { layout, channels, height, width }
+    : undefined;
 }
 
 /** A size that is likely to work for a symbolic dim. */
@@ -59,11 +63,18 @@ export function likelySize(dims: DeclaredDims, axis: number): number {
 function countRows({ nodes, constants }: Graph, name: string): number | undefined {
   const counts = nodes
     .filter(({ operator, inputs }) => operator === "Gather" && inputs[1] === name)
-    .flatMap(({ inputs, attributes }) => constants.get(inputs[0])?.dims.at(Number(attributes?.axis ?? 0)) ?? []);
+    .flatMap(
+      ({ inputs, attributes }) =>
+        constants.get(inputs[0])?.dims.at(Number(attributes?.axis ?? 0)) ?? [],
+    );
   return counts.length > 0 ? Math.min(...counts) : undefined;
 }
 
-function elementsFor(model: Graph, { name, type, dims }: SizedInput, random: () => number): (index: number) => number {
+function elementsFor(
+  model: Graph,
+  { name, type, dims }: SizedInput,
+  random: () => number,
+): (index: number) => number {
   const below = (limit: number) => () => Math.floor(random() * limit);
   if (/mask/i.test(name)) return () => 1;
   if (isFloat(type) || type === "string") return random;
@@ -76,7 +87,10 @@ function elementsFor(model: Graph, { name, type, dims }: SizedInput, random: () 
   return below(type === "uint8" ? 256 : 2);
 }
 
-/** Random where the model allows it: masks hide nothing, and indices stay in range. `random` gives 0 up to 1. */
+/**
+ * Random where the model allows it: masks hide nothing, and indices stay in range. `random` gives 0
+ * up to 1.
+ */
 export function randomInput(model: Graph, input: SizedInput, random: () => number): Tensor {
   return cast(generate("float32", input.dims, elementsFor(model, input, random)), input.type);
 }

@@ -44,6 +44,12 @@ export {
   type Warning,
 } from "@sardonyx/core";
 export { type DiffOptions, type DiffReport, diffBackends } from "@sardonyx/core/diff";
-export { type LoadOptions, loadFile, loadModel, type Model, type ModelSource } from "@sardonyx/onnx-loader";
+export {
+  type LoadOptions,
+  loadFile,
+  loadModel,
+  type Model,
+  type ModelSource,
+} from "@sardonyx/onnx-loader";
 export { InferenceSession, type SessionOptions } from "./session.ts";
 export type { WebgpuOptions };

@@ -4,8 +4,8 @@ import type { LoadOptions, Model, ModelSource } from "@sardonyx/onnx-loader";
 import { openModel, type StreamedModel } from "@sardonyx/onnx-loader/internal";
 
 /**
- * Creates a session that loads its model for itself, so that the weights go from their source straight into a backend.
- * `adapt` sees the model first, and may change its inputs and outputs.
+ * Creates a session that loads its model for itself, so that the weights go from their source
+ * straight into a backend. `adapt` sees the model first, and may change its inputs and outputs.
  */
 export async function openSession(
   Session: typeof InferenceSession,

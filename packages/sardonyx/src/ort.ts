@@ -1,4 +1,5 @@
-// onnxruntime's JavaScript API, for programs that were written for onnxruntime-web or onnxruntime-node.
+// onnxruntime's JavaScript API, for programs that were written for onnxruntime-web or
+// onnxruntime-node.
 
 import "./index.ts";
 import { env } from "./ort/env.ts";

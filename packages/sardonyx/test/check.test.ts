@@ -4,14 +4,25 @@ import { join } from "node:path";
 import { bytesOf } from "@sardonyx/core/plugin";
 import { Tensor } from "sardonyx";
 import { workspace } from "./helpers/cli.ts";
-import { echoModel, modelProto, optionalProto, sequenceProto, tensorProto } from "./helpers/onnx.ts";
+import {
+  echoModel,
+  modelProto,
+  optionalProto,
+  sequenceProto,
+  tensorProto,
+} from "./helpers/onnx.ts";
 
 const { folder, sardonyx, json, write } = workspace();
 const floats = (...values) => new Tensor("float32", values);
 const longs = (...values) => new Tensor("int64", values);
 
 /** A case whose model returns `actual`. */
-function writeCase(name, actual, expected, { type = actual.type, encode = tensorProto, tolerance } = {}) {
+function writeCase(
+  name,
+  actual,
+  expected,
+  { type = actual.type, encode = tensorProto, tolerance } = {},
+) {
   write({
     [`${name}/model.onnx`]: echoModel(["x", type]),
     [`${name}/test_data_set_0/input_0.pb`]: encode(actual),
@@ -95,11 +106,16 @@ test("walks a tree once, and goes on after a broken case", async () => {
   symlinkSync(join(folder, "tree"), join(folder, "tree/deep/loop"), "junction");
   const { code, stdout } = await sardonyx("check", "tree", "--quiet");
   expect(code).toBe(1);
-  expect(stdout).toMatch(/"rtol" must be a number.*no test_data_set_N.*output_0\.pb.*1 of 4 passed, 3 failed\n$/s);
+  expect(stdout).toMatch(
+    /"rtol" must be a number.*no test_data_set_N.*output_0\.pb.*1 of 4 passed, 3 failed\n$/s,
+  );
   expect(stdout).not.toContain("good");
 });
 
 test("a folder with no case is a failure", async () => {
   write({ "bare/notes.txt": "" });
-  expect(await sardonyx("check", "bare")).toMatchObject({ code: 1, stderr: expect.stringContaining("no model.onnx") });
+  expect(await sardonyx("check", "bare")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("no model.onnx"),
+  });
 });

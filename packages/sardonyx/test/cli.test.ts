@@ -24,12 +24,15 @@ write({
 });
 
 describe("every command", () => {
-  test.each(["run", "inspect", "bench", "check", "serve"])("%s has help, and needs an operand", async (command) => {
-    const { code, stdout } = await sardonyx(command, "--help");
-    expect(code).toBe(0);
-    for (const flag of ["--json", "--backends", "--threads"]) expect(stdout).toContain(flag);
-    expect((await sardonyx(command)).code).toBe(2);
-  });
+  test.each(["run", "inspect", "bench", "check", "serve"])(
+    "%s has help, and needs an operand",
+    async (command) => {
+      const { code, stdout } = await sardonyx(command, "--help");
+      expect(code).toBe(0);
+      for (const flag of ["--json", "--backends", "--threads"]) expect(stdout).toContain(flag);
+      expect((await sardonyx(command)).code).toBe(2);
+    },
+  );
 
   test("--version", async () => expect((await sardonyx("--version")).stdout).toBe(`${version}\n`));
 
@@ -73,13 +76,21 @@ describe("every command", () => {
 
 describe("run", () => {
   test("summarises an output", async () => {
-    const { stdout } = await sardonyx("run", "echo.onnx", '[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, "NaN"]');
+    const { stdout } = await sardonyx(
+      "run",
+      "echo.onnx",
+      '[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, "NaN"]',
+    );
     expect(stdout).toContain("x_out: float32[12]\n    [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, ...]");
     expect(stdout).toContain("min 1, max 11, mean 6, 1 NaN");
   });
 
   test("downloads a model, with no progress bar in a pipe", async () => {
-    using server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response(Bun.file(DIGITS)) });
+    using server = Bun.serve({
+      hostname: "127.0.0.1",
+      port: 0,
+      fetch: () => new Response(Bun.file(DIGITS)),
+    });
     const result = await sardonyx("run", `${server.url}digits.onnx`, SEVEN, "--top", "1");
     expect(result).toEqual({ code: 0, stdout: expect.stringMatching(/^ +7 +0\.9/m), stderr: "" });
   });
@@ -96,11 +107,20 @@ describe("run", () => {
 
   test("refuses labels that are one too many", async () => {
     write({ "shifted.txt": ["background", ...WORDS].join("\n") });
-    expect((await sardonyx("run", DIGITS, SEVEN, "--labels", "shifted.txt")).stderr).toContain("has 11 labels");
+    expect((await sardonyx("run", DIGITS, SEVEN, "--labels", "shifted.txt")).stderr).toContain(
+      "has 11 labels",
+    );
   });
 
   test("ranks each row of a batch", async () => {
-    const { outputs } = await json("run", "echo.onnx", "[[[0], [0]], [[-99], [5]]]", "--top", "1", "--softmax");
+    const { outputs } = await json(
+      "run",
+      "echo.onnx",
+      "[[[0], [0]], [[-99], [5]]]",
+      "--top",
+      "1",
+      "--softmax",
+    );
     expect(outputs.x_out.top).toEqual([[{ index: 0, score: 0.5 }], [{ index: 1, score: 1 }]]);
   });
 
@@ -116,8 +136,12 @@ describe("run", () => {
     await json("run", "many.onnx", "[[1, 2]]", "--save", "out/new");
     const files = ["A_b-2.npy", "_con.npy", "a_b.npy", "output.npy", "proto__.npy", "up.npy"];
     expect(readdirSync(join(folder, "out/new")).sort()).toEqual(files);
-    expect(decodeNpy(readFileSync(join(folder, "out/new/up.npy")))).toEqual(new Tensor("float32", [-1, -2], [1, 2]));
-    expect(Object.keys((await json("run", "many.onnx", "1", "--output", "con")).outputs)).toEqual(["con"]);
+    expect(decodeNpy(readFileSync(join(folder, "out/new/up.npy")))).toEqual(
+      new Tensor("float32", [-1, -2], [1, 2]),
+    );
+    expect(Object.keys((await json("run", "many.onnx", "1", "--output", "con")).outputs)).toEqual([
+      "con",
+    ]);
   });
 
   test("--output names any inner value", async () => {
@@ -129,9 +153,13 @@ describe("run", () => {
 describe("inspect", () => {
   test("describes a model", async () => {
     const report = await json("inspect", DIGITS, "--backends", "cpu");
-    expect(report.inputs).toEqual([{ name: "pixels", type: "float32", dims: ["batch", 1, 28, 28] }]);
+    expect(report.inputs).toEqual([
+      { name: "pixels", type: "float32", dims: ["batch", 1, 28, 28] },
+    ]);
     expect(report.operators[0]).toEqual({ operator: "Conv", nodes: 9 });
-    expect(report.weights).toEqual([{ type: "float32", tensors: 20, elements: 17386, bytes: 4 * 17386 }]);
+    expect(report.weights).toEqual([
+      { type: "float32", tensors: 20, elements: 17386, bytes: 4 * 17386 },
+    ]);
     expect(new Set(report.placement.map(({ backend }) => backend))).toEqual(new Set(["cpu"]));
   });
 
@@ -143,9 +171,21 @@ describe("inspect", () => {
 });
 
 test("bench times runs and operators", async () => {
-  const { runs, milliseconds, operators } = await json("bench", DIGITS, "--runs", "3", "--backends", "cpu");
+  const { runs, milliseconds, operators } = await json(
+    "bench",
+    DIGITS,
+    "--runs",
+    "3",
+    "--backends",
+    "cpu",
+  );
   expect(runs).toBe(3);
   expect(Object.keys(milliseconds)).toEqual(["load", "create", "first", "min", "median", "p90"]);
-  expect(operators.find(({ operator }) => operator === "Conv")).toMatchObject({ backend: "cpu", nodes: 9 });
-  expect((await sardonyx("bench", DIGITS, "--seconds", "0")).stdout).toMatch(/steady run.*1 run;.*% +Conv/s);
+  expect(operators.find(({ operator }) => operator === "Conv")).toMatchObject({
+    backend: "cpu",
+    nodes: 9,
+  });
+  expect((await sardonyx("bench", DIGITS, "--seconds", "0")).stdout).toMatch(
+    /steady run.*1 run;.*% +Conv/s,
+  );
 });

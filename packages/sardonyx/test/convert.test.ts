@@ -18,7 +18,8 @@ function adder(values) {
 }
 
 write({
-  "net.cfg": "[net]\nwidth=4\nheight=4\nchannels=1\n[conv]\nfilters=6\nactivation=linear\ntypo=1\n[yolo]\nclasses=1\n",
+  "net.cfg":
+    "[net]\nwidth=4\nheight=4\nchannels=1\n[conv]\nfilters=6\nactivation=linear\ntypo=1\n[yolo]\nclasses=1\n",
   "net.weights": new Uint8Array(16 + 12 * 4),
   "add.onnx": adder(new Array(300).fill(1)),
   "big.onnx": adder([2 ** 40]),
@@ -43,7 +44,13 @@ test.concurrent("a Darknet network becomes a model, with warnings on standard er
 
 test.concurrent("external data stays external, and is replaced only with its own model", async () => {
   await json("convert", "add.onnx", "--external-data", "-o", "data/m.onnx");
-  const { written, conversions } = await json("convert", "data/m.onnx", "--int64-to-int32", "-o", "data/m.onnx");
+  const { written, conversions } = await json(
+    "convert",
+    "data/m.onnx",
+    "--int64-to-int32",
+    "-o",
+    "data/m.onnx",
+  );
   expect(written[0]).toEqual({ path: "data/m.onnx.data", bytes: 1200 });
   expect(conversions).toMatchObject([{ inputs: ["x"], outputs: ["y"], constants: 1 }]);
   expect((await loadModel(join(folder, "data/m.onnx"))).constants.get("w").type).toBe("int32");

@@ -22,7 +22,9 @@ function modelOf(operator, attributes = {}, { type, dims } = x) {
 }
 
 async function run(operator, attributes, feed = x, backends = options.backends) {
-  await using session = await InferenceSession.create(modelOf(operator, attributes, feed), { backends });
+  await using session = await InferenceSession.create(modelOf(operator, attributes, feed), {
+    backends,
+  });
   return (await session.run({ x: feed })).y;
 }
 
@@ -38,7 +40,11 @@ registerOperator({
     ),
   ],
 });
-registerOperator({ ...scaling, name: "Expanded", expand: (op, [input], { factor }) => [op("Mul", [input, factor])] });
+registerOperator({
+  ...scaling,
+  name: "Expanded",
+  expand: (op, [input], { factor }) => [op("Mul", [input, factor])],
+});
 
 describe.each(["Computed", "Expanded"])("a custom operator that is %s", (name) => {
   test.each(["wasm", "cpu"])("runs with only %s", async (backend) => {
@@ -47,11 +53,15 @@ describe.each(["Computed", "Expanded"])("a custom operator that is %s", (name) =
   });
 
   test("keeps bfloat16", async () => {
-    expect(await run(name, {}, new Tensor("bfloat16", [1.5]))).toEqual(new Tensor("bfloat16", [-3]));
+    expect(await run(name, {}, new Tensor("bfloat16", [1.5]))).toEqual(
+      new Tensor("bfloat16", [-3]),
+    );
   });
 
   test("has its attributes checked", async () => {
-    await expect(run(name, { factor: "two" })).rejects.toThrow(/attribute "factor" is "two", not a number/);
+    await expect(run(name, { factor: "two" })).rejects.toThrow(
+      /attribute "factor" is "two", not a number/,
+    );
     await expect(run(name, { size: 1 })).rejects.toMatchObject({ code: "INVALID_MODEL" });
   });
 });
@@ -70,7 +80,9 @@ test("serves an ONNX file, with an omitted input, two outputs and an asynchronou
     ],
     nodes: [["KeepAbove", ["x"], ["kept", "count"]]],
   });
-  await expect(InferenceSession.create(file, options)).rejects.toMatchObject({ code: "UNSUPPORTED_MODEL" });
+  await expect(InferenceSession.create(file, options)).rejects.toMatchObject({
+    code: "UNSUPPORTED_MODEL",
+  });
   registerOperator({
     name: "KeepAbove",
     domain: "ai.onnx",
@@ -98,7 +110,12 @@ test("a function may change its inputs and reuse its outputs", async () => {
     return [scratch];
   };
   registerOperator({ ...signature, name: "Careless", compute });
-  const nodes = ["a", "b"].map((name) => ({ operator: "Careless", domain, inputs: ["one"], outputs: [name] }));
+  const nodes = ["a", "b"].map((name) => ({
+    operator: "Careless",
+    domain,
+    inputs: ["one"],
+    outputs: [name],
+  }));
   const constants = new Map([["one", new Tensor("float32", [1])]]);
   await using session = await InferenceSession.create(
     {
@@ -118,8 +135,16 @@ test("a shape rule tells later nodes their dims, and refuses inputs", async () =
     if (dims.length !== 1) throw new Error("x must be a vector");
     return [[1, ...dims]];
   };
-  registerOperator({ ...signature, name: "Row", shapes, compute: ([input]) => [input.reshape([1, input.size])] });
-  await using session = await InferenceSession.create(modelOf("Row", {}, { type: "float32", dims: ["n"] }), options);
+  registerOperator({
+    ...signature,
+    name: "Row",
+    shapes,
+    compute: ([input]) => [input.reshape([1, input.size])],
+  });
+  await using session = await InferenceSession.create(
+    modelOf("Row", {}, { type: "float32", dims: ["n"] }),
+    options,
+  );
   expect(session.outputs[0].dims).toEqual([1, "?"]);
   expect((await session.run({ x })).y.dims).toEqual([1, 3]);
   await expect(run("Row", {}, x.reshape([3, 1]))).rejects.toMatchObject({
@@ -133,12 +158,18 @@ const compute = (inputs) => inputs;
 test.each([
   [{ compute: ([input]) => input }, /"compute" must return a list of 1/],
   [{ compute: ([input]) => [input.data] }, /must return a Tensor as output 0/],
-  [{ compute: () => [new Tensor("int32", [1])] }, /returned int32\[1\] as output 0, which must be float32/],
+  [
+    { compute: () => [new Tensor("int32", [1])] },
+    /returned int32\[1\] as output 0, which must be float32/,
+  ],
   [{ compute, shapes: () => [[2]] }, /returned float32\[3\] as output 0, but "shapes" says \[2\]/],
   [{ compute, shapes: ([dims]) => dims }, /"shapes" must give output 0 a list of whole numbers/],
   [{ compute: () => Promise.reject(new Error("no licence")) }, /"compute" threw: no licence/],
   [{ expand: () => [x] }, /must return a placeholder/],
-  [{ expand: (op, inputs) => [op("Shape", inputs)] }, /made int64 of output 0, which must be float32/],
+  [
+    { expand: (op, inputs) => [op("Shape", inputs)] },
+    /made int64 of output 0, which must be float32/,
+  ],
   [{ expand: (op, inputs) => [op("Nope", inputs)] }, /"Nope" is no operator of ai.onnx/],
   [{ expand: (op, [input]) => [op("Add", [input, "1"])] }, /no placeholder or Tensor/],
 ])("names the node whose function goes wrong: %#", async (rules, message) => {
@@ -159,7 +190,10 @@ test.each([
   [{ shapes: [[1]] }, /"shapes" must be a function/],
   [{ attributes: { alpha: 1 } }, /attribute "alpha" must be an object/],
   [{ attributes: { alpha: { type: "number" } } }, /must be one of int, ints, float/],
-  [{ attributes: { axis: { type: "int", default: 0.5 } } }, /default of attribute "axis" must be an integer/],
+  [
+    { attributes: { axis: { type: "int", default: 0.5 } } },
+    /default of attribute "axis" must be an integer/,
+  ],
   [{ inputs: ["x"] }, /input 0 must be an object/],
   [{ inputs: [{ name: "x", type: "float" }] }, /type of input "x"/],
   [{ inputs: [{ name: "x" }, { name: "x" }] }, /input 1 needs a name of its own/],

@@ -16,7 +16,10 @@ describe("PNG", () => {
     ["rgba", 4, [8, 16], (samples) => samples],
   ];
   const noise = (count, depth) => (x, y) =>
-    Array.from({ length: count }, (_, channel) => (x * 7919 + y * y * 104729 + channel * 4409 + x * y) % 2 ** depth);
+    Array.from(
+      { length: count },
+      (_, channel) => (x * 7919 + y * y * 104729 + channel * 4409 + x * y) % 2 ** depth,
+    );
 
   async function expectPixels(options, rgba) {
     for (const interlaced of [false, true]) {
@@ -25,8 +28,14 @@ describe("PNG", () => {
         [3, 2],
       ]) {
         const picture = await decodeImage(writePng({ ...options, width, height, interlaced }));
-        const expected = Array.from({ length: width * height }, (_, at) => rgba(at % width, Math.floor(at / width)));
-        expect({ ...picture, data: [...picture.data] }).toEqual({ width, height, data: expected.flat() });
+        const expected = Array.from({ length: width * height }, (_, at) =>
+          rgba(at % width, Math.floor(at / width)),
+        );
+        expect({ ...picture, data: [...picture.data] }).toEqual({
+          width,
+          height,
+          data: expected.flat(),
+        });
       }
     }
   }
@@ -40,7 +49,11 @@ describe("PNG", () => {
   }
 
   test.each([1, 2, 4, 8])("a palette of %d bits with transparency", async (depth) => {
-    const palette = Array.from({ length: 2 ** depth }, (_, index) => [index, 255 - index, (index * 7) % 256]);
+    const palette = Array.from({ length: 2 ** depth }, (_, index) => [
+      index,
+      255 - index,
+      (index * 7) % 256,
+    ]);
     const pixel = noise(1, depth);
     const chunks = { PLTE: palette.flat(), tRNS: [100] };
     const rgba = ([index]) => [...palette[index], index === 0 ? 100 : 255];
@@ -71,7 +84,9 @@ describe("JPEG", () => {
     expect([width, height]).toEqual([64, 32]);
     for (const [index, colour] of quarters.entries()) {
       const at = 4 * ((8 + 16 * (index >> 1)) * width + 16 + 32 * (index & 1));
-      for (const [channel, level] of colour.entries()) expect(Math.abs(data[at + channel] - level)).toBeLessThan(4);
+      for (const [channel, level] of colour.entries()) {
+        expect(Math.abs(data[at + channel] - level)).toBeLessThan(4);
+      }
     }
   });
 });
@@ -79,7 +94,14 @@ describe("JPEG", () => {
 describe("an irregular file gives the pixels of a clean one:", () => {
   const png = (chunks) => writePng({ width: 9, height: 9, pixel: (x, y) => [x, y, x * y], chunks });
   const indexed = (chunks, options = {}) =>
-    writePng({ width: 9, height: 9, colour: "palette", pixel: (x, y) => [(x + y) % 2], chunks, ...options });
+    writePng({
+      width: 9,
+      height: 9,
+      colour: "palette",
+      pixel: (x, y) => [(x + y) % 2],
+      chunks,
+      ...options,
+    });
   const [PLTE, tRNS] = [
     [1, 2, 3, 4, 5, 6],
     [7, 8],
@@ -90,7 +112,10 @@ describe("an irregular file gives the pixels of a clean one:", () => {
   /** A JPEG without its first segment of one kind. */
   const without = (file, marker) => {
     const start = file.indexOf(Buffer.from([0xff, marker]));
-    return Buffer.concat([file.subarray(0, start), file.subarray(start + 2 + file.readUInt16BE(start + 2))]);
+    return Buffer.concat([
+      file.subarray(0, start),
+      file.subarray(start + 2 + file.readUInt16BE(start + 2)),
+    ]);
   };
   const [ADOBE, HUFFMAN_TABLE] = [0xee, 0xc4];
   const [rgb, cmyk, grey] = ["rgb.jpg", "cmyk.jpg", "grey.jpg"].map(fixture);
@@ -100,24 +125,45 @@ describe("an irregular file gives the pixels of a clean one:", () => {
     ["a PNG with a damaged profile", png({ iCCP: [1, 2, 3] }), png()],
     ["a PNG with an unknown critical chunk", png({ ABCD: [1] }), png()],
     ["a PNG with bytes after its end", Buffer.concat([png(), Buffer.from("more")]), png()],
-    ["a PNG with more transparency than colours", indexed({ PLTE, tRNS: [...tRNS, 9] }), translucent],
+    [
+      "a PNG with more transparency than colours",
+      indexed({ PLTE, tRNS: [...tRNS, 9] }),
+      translucent,
+    ],
     ["a PNG with transparency before its palette", indexed({ tRNS, PLTE }), translucent],
     ["a PNG with a spare byte in its palette", indexed({ PLTE: [...PLTE, 0], tRNS }), translucent],
     ["a PNG whose zlib stream is not finished", indexed({ PLTE, tRNS }, { zlib }), translucent],
-    ["an interlaced PNG likewise", indexed({ PLTE, tRNS }, { zlib, interlaced: true }), translucent],
-    ["a PNG whose EXIF data is named", png({ eXIf: [...Buffer.from("Exif\0\0"), ...turned] }), png({ eXIf: turned })],
+    [
+      "an interlaced PNG likewise",
+      indexed({ PLTE, tRNS }, { zlib, interlaced: true }),
+      translucent,
+    ],
+    [
+      "a PNG whose EXIF data is named",
+      png({ eXIf: [...Buffer.from("Exif\0\0"), ...turned] }),
+      png({ eXIf: turned }),
+    ],
     ["an RGB JPEG that only its component ids mark", without(rgb, ADOBE), rgb],
     ["a CMYK JPEG without Adobe's marker", without(cmyk, ADOBE), cmyk],
-    ["a frame of Motion JPEG, without Huffman tables", without(without(grey, HUFFMAN_TABLE), HUFFMAN_TABLE), grey],
+    [
+      "a frame of Motion JPEG, without Huffman tables",
+      without(without(grey, HUFFMAN_TABLE), HUFFMAN_TABLE),
+      grey,
+    ],
     ["a JPEG without its end marker", grey.subarray(0, -2), grey],
-    ["a progressive JPEG with restart intervals", fixture("restarts.jpg"), fixture("progressive.jpg")],
+    [
+      "a progressive JPEG with restart intervals",
+      fixture("restarts.jpg"),
+      fixture("progressive.jpg"),
+    ],
   ])("%s", async (_, irregular, clean) => {
     expect(await decodeImage(irregular)).toEqual(await decodeImage(clean));
   });
 });
 
 describe("EXIF orientation", () => {
-  const tiff = (orientation) => Buffer.from(`4d4d002a0000000800010112000300000001000${orientation}000000000000`, "hex");
+  const tiff = (orientation) =>
+    Buffer.from(`4d4d002a0000000800010112000300000001000${orientation}000000000000`, "hex");
 
   // What each makes of the stored rows 1 2 3 and 4 5 6.
   test.each([
@@ -131,18 +177,27 @@ describe("EXIF orientation", () => {
     [8, "36 25 14"],
   ])("%d", async (orientation, rows) => {
     const read = ({ width, data }, level) =>
-      Array.from({ length: 6 }, (_, at) => (at && at % width === 0 ? " " : "") + Math.round(data[at * 4] / level)).join(
-        "",
-      );
+      Array.from(
+        { length: 6 },
+        (_, at) => (at && at % width === 0 ? " " : "") + Math.round(data[at * 4] / level),
+      ).join("");
     const chunks = { eXIf: tiff(orientation) };
-    const png = writePng({ width: 3, height: 2, colour: "grey", pixel: (x, y) => [1 + x + 3 * y], chunks });
+    const png = writePng({
+      width: 3,
+      height: 2,
+      colour: "grey",
+      pixel: (x, y) => [1 + x + 3 * y],
+      chunks,
+    });
     expect(read(await decodeImage(png), 1)).toBe(rows);
 
     const data = Uint8Array.from({ length: 24 }, (_, at) => 40 * (1 + (at >> 2)));
     const exifBuffer = Buffer.concat([Buffer.from("Exif\0\0"), tiff(orientation)]);
     const file = jpeg.encode({ width: 3, height: 2, data, exifBuffer }, 100).data;
     // A view into a larger buffer, as Node's small Buffers are.
-    expect(read(await decodeImage(Buffer.concat([Buffer.alloc(3), file]).subarray(3)), 40)).toBe(rows);
+    expect(read(await decodeImage(Buffer.concat([Buffer.alloc(3), file]).subarray(3)), 40)).toBe(
+      rows,
+    );
   });
 });
 

@@ -11,7 +11,8 @@ const { folder, sardonyx, write } = workspace();
 
 /** Serves the digits model only with the login. */
 function guarded(request, response) {
-  const handler = request.headers.authorization === "Bearer a:b" ? file(readFileSync(DIGITS)) : status(401);
+  const handler =
+    request.headers.authorization === "Bearer a:b" ? file(readFileSync(DIGITS)) : status(401);
   handler(request, response);
 }
 
@@ -30,13 +31,23 @@ test("the command line keeps a download unless it is told not to", async () => {
   expect([await inspect("--no-cache"), existsSync(join(folder, "cache"))]).toEqual([0, false]);
   expect(await inspect()).toBe(0);
   hub.route("/kept.onnx", hangUp);
-  expect([await inspect(), await inspect("--no-cache"), await inspect("--cache", "other")]).toEqual([0, 1, 1]);
+  expect([await inspect(), await inspect("--no-cache"), await inspect("--cache", "other")]).toEqual(
+    [0, 1, 1],
+  );
 });
 
 test("convert takes headers from a file, and a folder for its cache", async () => {
   write({ "login.txt": "Accept: */*\r\nAuthorization: Bearer a:b\r\n" });
   const url = hub.route("/converted.onnx", guarded);
-  const flags = ["--header", "@login.txt", "--cache", "named", "--float32-to-float16", "-o", "out.onnx"];
+  const flags = [
+    "--header",
+    "@login.txt",
+    "--cache",
+    "named",
+    "--float32-to-float16",
+    "-o",
+    "out.onnx",
+  ];
   expect(await sardonyx("convert", url, ...flags)).toMatchObject({ code: 0 });
   expect(existsSync(join(folder, "named/downloads-v1"))).toBe(true);
 });
@@ -51,7 +62,14 @@ test.each([[["-H", "Bearer secret"]], [["--cache", "x", "--no-cache"]], [["--cac
 
 test("serve refuses headers for models at two origins", async () => {
   const urls = [hub.route("/ours.onnx", guarded), `${stranger.origin}/theirs.onnx`];
-  const { code, stderr } = await sardonyx("serve", ...urls, "-H", "Authorization: Bearer a:b", "--port", "0");
+  const { code, stderr } = await sardonyx(
+    "serve",
+    ...urls,
+    "-H",
+    "Authorization: Bearer a:b",
+    "--port",
+    "0",
+  );
   expect([code, stranger.requestsFor("/theirs.onnx").length]).toEqual([2, 0]);
   expect(stderr).toContain("--header is for one origin");
 });

@@ -29,20 +29,28 @@ test.each([
 
 test("passes the load options on", async () => {
   const amounts = [];
-  await using _ = await InferenceSession.create(DIGITS, { onProgress: ({ loaded }) => amounts.push(loaded) });
+  await using _ = await InferenceSession.create(DIGITS, {
+    onProgress: ({ loaded }) => amounts.push(loaded),
+  });
   expect(amounts.at(-1)).toBe(readFileSync(DIGITS).length);
-  await expect(InferenceSession.create(DIGITS, { signal: AbortSignal.abort() })).rejects.toMatchObject({
+  await expect(
+    InferenceSession.create(DIGITS, { signal: AbortSignal.abort() }),
+  ).rejects.toMatchObject({
     code: "ABORTED",
   });
 });
 
 test.each(["wasm", "cpu"])("the digit classifier takes a batch on %s", async (backend) => {
-  const stroke = Array.from({ length: 784 }, (_, at) => Number(at > 112 && at < 672 && [13, 14].includes(at % 28)));
+  const stroke = Array.from({ length: 784 }, (_, at) =>
+    Number(at > 112 && at < 672 && [13, 14].includes(at % 28)),
+  );
   await using session = await InferenceSession.create(DIGITS, { backends: [backend] });
   const { probabilities } = await session.run({
     pixels: new Tensor("float32", [...stroke, ...seven.data], [2, 1, 28, 28]),
   });
-  expect([0, 10].map((start) => topK(probabilities.data.subarray(start, start + 10))[0].index)).toEqual([1, 7]);
+  expect(
+    [0, 10].map((start) => topK(probabilities.data.subarray(start, start + 10))[0].index),
+  ).toEqual([1, 7]);
 });
 
 test("both entries bundle for browsers, and only sardonyx/image has the codecs", async () => {
@@ -56,7 +64,8 @@ test("both entries bundle for browsers, and only sardonyx/image has the codecs",
   for (const codec of ["decode_jpeg", "decode_png"]) {
     expect([main.includes(codec), image.includes(codec)]).toEqual([false, true]);
   }
-  // Asking the host for a module at run time is harmless, but a bundler would have to resolve an import.
+  // Asking the host for a module at run time is harmless, but a bundler would have to resolve an
+  // import.
   expect(main + image).not.toMatch(/(from|import|require)\s*\(?\s*["']node:/);
 });
 

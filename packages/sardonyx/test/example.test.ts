@@ -11,7 +11,9 @@ const isOnline = await fetch(`${HUB}/Xenova/all-MiniLM-L6-v2/resolve/main/tokeni
   ({ ok }) => ok,
   () => false,
 );
-if (!isOnline) console.warn("The sentence ranking example is skipped: the Hugging Face Hub cannot be reached.");
+if (!isOnline) {
+  console.warn("The sentence ranking example is skipped: the Hugging Face Hub cannot be reached.");
+}
 
 for (const [name, host] of Object.entries({ Bun: BUN, Deno: DENO })) {
   test.skipIf(!isOnline || (FROM_SOURCE && name === "Deno"))(

@@ -9,5 +9,7 @@ test.each([
   { what: "a signal", dims: [1, "channels", "samples"], sizes: [1, 16, 16] },
   { what: "a cache", dims: ["batch", 3, "past_length", 64], sizes: [1, 3, 0, 64] },
 ])("the likely sizes of $what", ({ dims, sizes }) => {
-  expect(dims.map((size, axis) => (typeof size === "number" ? size : likelySize(dims, axis)))).toEqual(sizes);
+  expect(
+    dims.map((size, axis) => (typeof size === "number" ? size : likelySize(dims, axis))),
+  ).toEqual(sizes);
 });

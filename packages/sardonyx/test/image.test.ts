@@ -5,17 +5,22 @@ import { imageToTensor, nonMaxSuppression, topK } from "sardonyx/image";
 import resizedByPillow from "./fixtures/resized.json";
 
 function picture(width, height, rgba) {
-  const pixels = Array.from({ length: width * height }, (_, at) => rgba(at % width, Math.floor(at / width)));
+  const pixels = Array.from({ length: width * height }, (_, at) =>
+    rgba(at % width, Math.floor(at / width)),
+  );
   return { width, height, data: Uint8ClampedArray.from(pixels.flat()) };
 }
 
-const grey = (width, height, level) => picture(width, height, (x, y) => [...Array(3).fill(level(x, y)), 255]);
+const grey = (width, height, level) =>
+  picture(width, height, (x, y) => [...Array(3).fill(level(x, y)), 255]);
 const twoPixels = picture(2, 1, (x) => (x ? [0, 102, 204, 255] : [255, 51, 0, 255]));
 
 async function expectTensor(source, options, dims, values, digits = 3) {
   const { tensor } = await imageToTensor(source, options);
   expect([tensor.type, tensor.dims]).toEqual([options.type ?? "float32", dims]);
-  expect([...cast(tensor, "float64").data]).toEqual(values.map((value) => expect.closeTo(value, digits)));
+  expect([...cast(tensor, "float64").data]).toEqual(
+    values.map((value) => expect.closeTo(value, digits)),
+  );
 }
 
 describe("imageToTensor", () => {
@@ -29,11 +34,14 @@ describe("imageToTensor", () => {
     [{ range: 255 }, [1, 3, 1, 2], [255, 0, 51, 102, 0, 204]],
   ])("with %j", (options, dims, values) => expectTensor(twoPixels, options, dims, values));
 
-  test.each(resizedByPillow)("resizes as Pillow does: $filter to $width by $height", ({ values, ...options }) => {
-    const source = grey(11, 7, (x, y) => ((37 * x * x + 91 * y + 13 * x * y) % 128) + 64);
-    const dims = [1, 1, options.height, options.width];
-    return expectTensor(source, { ...options, channels: "grey", range: 255 }, dims, values, 2);
-  });
+  test.each(resizedByPillow)(
+    "resizes as Pillow does: $filter to $width by $height",
+    ({ values, ...options }) => {
+      const source = grey(11, 7, (x, y) => ((37 * x * x + 91 * y + 13 * x * y) % 128) + 64);
+      const dims = [1, 1, options.height, options.width];
+      return expectTensor(source, { ...options, channels: "grey", range: 255 }, dims, values, 2);
+    },
+  );
 
   test("shrinks fine stripes to grey", async () => {
     const { tensor } = await imageToTensor(
@@ -63,10 +71,20 @@ describe("imageToTensor", () => {
   test("crops to the centre, and pads a letterbox", async () => {
     const source = grey(4, 2, (x, y) => 1 + x + 10 * y);
     const options = { channels: "grey", type: "uint8" };
-    await expectTensor(source, { ...options, width: 2, height: 2, fit: "crop" }, [1, 1, 2, 2], [2, 3, 12, 13]);
+    await expectTensor(
+      source,
+      { ...options, width: 2, height: 2, fit: "crop" },
+      [1, 1, 2, 2],
+      [2, 3, 12, 13],
+    );
     const bar = Array(4).fill(114);
     const boxed = [...bar, 1, 2, 3, 4, 11, 12, 13, 14, ...bar];
-    await expectTensor(source, { ...options, width: 4, height: 4, fit: "letterbox" }, [1, 1, 4, 4], boxed);
+    await expectTensor(
+      source,
+      { ...options, width: 4, height: 4, fit: "letterbox" },
+      [1, 1, 4, 4],
+      boxed,
+    );
   });
 
   test.each([
@@ -89,20 +107,28 @@ describe("imageToTensor", () => {
     [{ channels: "grey", std: [1, 1, 1] }, '"std" must be one number,'],
     [{ std: 0 }, "must not be 0"],
     [{ width: 1e7, height: 1e7 }, "no room"],
-  ])("refuses %j", (options, message) => expect(imageToTensor(twoPixels, options)).rejects.toThrow(message));
+  ])("refuses %j", (options, message) =>
+    expect(imageToTensor(twoPixels, options)).rejects.toThrow(message),
+  );
 
   test("refuses pixels that are neither RGB nor RGBA", () =>
-    expect(imageToTensor({ width: 2, height: 2, data: new Uint8Array(8) })).rejects.toThrow("4 bytes"));
+    expect(imageToTensor({ width: 2, height: 2, data: new Uint8Array(8) })).rejects.toThrow(
+      "4 bytes",
+    ));
 });
 
 describe("topK", () => {
   test("keeps ties in order, and puts NaN last", () => {
-    const order = topK([Number.NaN, 1, -Infinity, Infinity, 1, Infinity], 9).map(({ index }) => index);
+    const order = topK([Number.NaN, 1, -Infinity, Infinity, 1, Infinity], 9).map(
+      ({ index }) => index,
+    );
     expect(order).toEqual([3, 5, 1, 4, 2, 0]);
   });
 
   test("takes the softmax of large logits over all classes", () => {
-    expect(topK([1000, 1000 + Math.log(3)], 1, { softmax: true })).toEqual([{ index: 1, score: expect.closeTo(0.75) }]);
+    expect(topK([1000, 1000 + Math.log(3)], 1, { softmax: true })).toEqual([
+      { index: 1, score: expect.closeTo(0.75) },
+    ]);
   });
 
   test("reads float16 bits by value", () => {

@@ -20,7 +20,9 @@ test("a timer fires during an endless Loop, and its signal stops it", async () =
   );
   const controller = new AbortController();
   setTimeout(() => controller.abort());
-  await expect(session.run({ steps: count(0) }, { signal: controller.signal })).rejects.toMatchObject({
+  await expect(
+    session.run({ steps: count(0) }, { signal: controller.signal }),
+  ).rejects.toMatchObject({
     code: "ABORTED",
   });
 });
@@ -34,9 +36,15 @@ test("a Loop gathers 200,000 scan outputs", async () => {
 }, 60_000);
 
 test("deeply nested Loops load, and know the rank of a value that grows", async () => {
-  let nodes = [{ operator: "Concat", inputs: ["x40", "x40"], outputs: ["y40"], attributes: { axis: 0 } }];
+  let nodes = [
+    { operator: "Concat", inputs: ["x40", "x40"], outputs: ["y40"], attributes: { axis: 0 } },
+  ];
   for (let depth = 40; depth > 0; depth--) {
-    const body = graphOf([`i${depth}`, `go${depth}`, `x${depth}`], [`go${depth}`, `y${depth}`], nodes);
+    const body = graphOf(
+      [`i${depth}`, `go${depth}`, `x${depth}`],
+      [`go${depth}`, `y${depth}`],
+      nodes,
+    );
     nodes = [loopOf(["steps", "", `x${depth - 1}`], [`y${depth - 1}`], body)];
   }
   const inputs = [steps, { name: "x0", type: "float32", dims: [1, 2] }];

@@ -11,7 +11,11 @@ const counted = [...Array(24).keys()];
 function npy(descr, shape, hex, version = 1) {
   const header = `{'descr': ${descr}, 'fortran_order': False, 'shape': ${shape}, }\n`;
   const length = version === 1 ? [header.length, 0] : [header.length, 0, 0, 0];
-  const parts = [Buffer.from("\x93NUMPY", "latin1"), Buffer.from([version, 0, ...length]), Buffer.from(header)];
+  const parts = [
+    Buffer.from("\x93NUMPY", "latin1"),
+    Buffer.from([version, 0, ...length]),
+    Buffer.from(header),
+  ];
   return new Uint8Array(Buffer.concat([...parts, Buffer.from(hex, "hex")]));
 }
 
@@ -42,7 +46,9 @@ test.each([
   [">U2", "0001f64200000000", "string", "🙂"],
 ])("reads and writes %s, in every format version", (dtype, hex, type, value) => {
   const expected = new Tensor(type, [value], []);
-  for (const version of [1, 2, 3]) expect(decodeNpy(npy(`'${dtype}'`, "()", hex, version))).toEqual(expected);
+  for (const version of [1, 2, 3]) {
+    expect(decodeNpy(npy(`'${dtype}'`, "()", hex, version))).toEqual(expected);
+  }
   expect(decodeNpy(encodeNpy(expected))).toEqual(expected);
 });
 

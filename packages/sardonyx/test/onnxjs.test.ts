@@ -44,7 +44,10 @@ describe("loadModel", () => {
     await expect(session.run([a])).rejects.toThrow("loadModel first");
     await expect(session.loadModel(42)).rejects.toBeInstanceOf(TypeError);
     await expect(session.loadModel("missing.onnx")).rejects.toMatchObject({ code: "LOAD_FAILED" });
-    const [first, second] = await Promise.allSettled([session.loadModel(DIGITS), session.loadModel(DIGITS)]);
+    const [first, second] = await Promise.allSettled([
+      session.loadModel(DIGITS),
+      session.loadModel(DIGITS),
+    ]);
     expect([first.status, second.status]).toEqual(["fulfilled", "rejected"]);
     await expect(session.loadModel(DIGITS)).rejects.toThrow("already has a model");
   });
@@ -69,7 +72,13 @@ describe("run", () => {
 
   test("checks the count, types and shapes", async () => {
     const session = await load(SUBTRACT);
-    for (const inputs of [a, [a], { a }, [a, new Tensor([1, 2], "int32")], [a, new Tensor([1], "float32", [1, 1])]]) {
+    for (const inputs of [
+      a,
+      [a],
+      { a },
+      [a, new Tensor([1, 2], "int32")],
+      [a, new Tensor([1], "float32", [1, 1])],
+    ]) {
       await expect(session.run(inputs)).rejects.toMatchObject({ code: "INVALID_FEED" });
     }
     expect(await session.run([a, b])).toEqual(DIFFERENCE);
@@ -94,8 +103,12 @@ describe("run", () => {
   test("refuses to wrap an integer", async () => {
     const large = new Tensor([2 ** 20], "int32");
     const product = await load(modelOf("Mul", "int64", ["a", "b"]));
-    await expect(product.run([large, large])).rejects.toThrow(`Output "y" holds ${2 ** 40}, which is no int32`);
-    await expect((await load(echoModel(["x", "uint8"]))).run(large)).rejects.toBeInstanceOf(RangeError);
+    await expect(product.run([large, large])).rejects.toThrow(
+      `Output "y" holds ${2 ** 40}, which is no int32`,
+    );
+    await expect((await load(echoModel(["x", "uint8"]))).run(large)).rejects.toBeInstanceOf(
+      RangeError,
+    );
   });
 
   test("returns an empty output", async () => {
@@ -140,7 +153,9 @@ describe("backendHint", () => {
     backend.hint = undefined;
     backend.wasm.cpuFallback = false;
     const strings = modelOf("Equal", "string", ["a", "b"], "bool");
-    await expect(load(strings, { backendHint: "wasm" })).rejects.toMatchObject({ code: "UNSUPPORTED_MODEL" });
+    await expect(load(strings, { backendHint: "wasm" })).rejects.toMatchObject({
+      code: "UNSUPPORTED_MODEL",
+    });
     backend.wasm.disabled = true;
     expect(await backendFor()).toMatch(/native|cpu/);
     expect(await backendFor(["wasm", "cpu"])).toBe("cpu");

@@ -23,7 +23,12 @@ describe.each(["present", "state"])("the output %s", (name) => {
 
   test("is not copied out until it is read, and looks like any tensor", async () => {
     const { state } = await started();
-    expect([state.location, state.type, state.dims, state.size]).toEqual(["cpu", "float32", [1, 4], 4]);
+    expect([state.location, state.type, state.dims, state.size]).toEqual([
+      "cpu",
+      "float32",
+      [1, 4],
+      4,
+    ]);
     expect(state).toBeInstanceOf(Tensor);
     expect(Object.keys(state)).toEqual(Object.keys(row()));
     expect(Object.getOwnPropertyDescriptor(state, "cpuData").get).toBeFunction();

@@ -18,11 +18,16 @@ const SIGNS = modelProto({
   ],
 });
 const x = new Tensor("float32", [1, -2], [1, 2]);
-const valuesOf = (outputs) => Object.fromEntries(Object.entries(outputs).map(([name, { data }]) => [name, [...data]]));
+const valuesOf = (outputs) =>
+  Object.fromEntries(Object.entries(outputs).map(([name, { data }]) => [name, [...data]]));
 const BOTH = { negated: [-1, 2], size: [1, 2] };
 
 function padded(before, after) {
-  return Uint8Array.from([...new Uint8Array(before).fill(255), ...SIGNS, ...new Uint8Array(after).fill(255)]).buffer;
+  return Uint8Array.from([
+    ...new Uint8Array(before).fill(255),
+    ...SIGNS,
+    ...new Uint8Array(after).fill(255),
+  ]).buffer;
 }
 
 async function profileOf(options) {
@@ -80,7 +85,10 @@ describe("create", () => {
     });
     sardonyx.registerBackend({ ...cpuBackend, name: "plain", priority: -1 });
     const externalData = [{ path: "w.bin", data: new Uint8Array(weights.buffer) }];
-    const session = await InferenceSession.create(model, { externalData, executionProviders: ["plain"] });
+    const session = await InferenceSession.create(model, {
+      externalData,
+      executionProviders: ["plain"],
+    });
     weights.fill(0);
     expect(valuesOf(await session.run({ x }))).toEqual({ y: [11, 18] });
   });
@@ -90,7 +98,9 @@ describe("create", () => {
     const runtimes = [ort, await import("onnxruntime-node")];
     const model = echoModel(["a", "int64", [2, 3]], ["b", "bool", []], ["c", "sequence<float32>"]);
     for (const bytes of [model, SIGNS, readFileSync(DIGITS)]) {
-      const [own, peer] = await Promise.all(runtimes.map((runtime) => runtime.InferenceSession.create(bytes)));
+      const [own, peer] = await Promise.all(
+        runtimes.map((runtime) => runtime.InferenceSession.create(bytes)),
+      );
       for (const key of ["inputNames", "outputNames", "inputMetadata", "outputMetadata"]) {
         expect(own[key]).toEqual(peer[key]);
       }
@@ -116,7 +126,12 @@ describe("execution providers", () => {
       offered.push(threads);
       throw new Error("there is no adapter");
     };
-    sardonyx.registerBackend({ name: "absent", priority: -1, supports: () => "it has no kernels", start });
+    sardonyx.registerBackend({
+      name: "absent",
+      priority: -1,
+      supports: () => "it has no kernels",
+      start,
+    });
     const executionProviders = ["absent", "wasm"];
     for (const [numThreads, intraOpNumThreads] of [[0], [1], [1, 2], [2.5], [0.5], [Number.NaN]]) {
       env.wasm.numThreads = numThreads;
@@ -128,7 +143,9 @@ describe("execution providers", () => {
   test("those that are listed as supported run", async () => {
     const listed = listSupportedBackends();
     expect(listed).toContainEqual({ name: "cpu", bundled: true });
-    for (const { name } of listed) expect(await profileOf({ executionProviders: [name] })).toContain("Neg on");
+    for (const { name } of listed) {
+      expect(await profileOf({ executionProviders: [name] })).toContain("Neg on");
+    }
   });
 });
 
@@ -154,7 +171,9 @@ describe("run", async () => {
     const size = new Tensor("float32", [0, 0], [1, 2]);
     expect((await session.run({ x }, { size })).size).toBe(size);
     expect([...size.data]).toEqual(BOTH.size);
-    await expect(session.run({ x }, { size: size.reshape([2]) })).rejects.toThrow('Output "size" is float32[1, 2]');
+    await expect(session.run({ x }, { size: size.reshape([2]) })).rejects.toThrow(
+      'Output "size" is float32[1, 2]',
+    );
   });
 
   test.each([
@@ -203,11 +222,11 @@ test("env refuses an unknown log level", () => {
 
 describe("Tensor", () => {
   test("infers its type, and converts plain numbers", () => {
-    expect([new Tensor(["a"]).type, new Tensor([true]).type, new Tensor(new Int8Array(1)).type]).toEqual([
-      "string",
-      "bool",
-      "int8",
-    ]);
+    expect([
+      new Tensor(["a"]).type,
+      new Tensor([true]).type,
+      new Tensor(new Int8Array(1)).type,
+    ]).toEqual(["string", "bool", "int8"]);
     expect(new Tensor("int64", [1], []).data).toEqual(BigInt64Array.of(1n));
     expect(() => new Tensor([1])).toThrow(TypeError);
     expect(() => new Tensor("float32", new Int32Array(1))).toThrow(TypeError);
@@ -223,15 +242,27 @@ describe("Tensor", () => {
     expect(() => tensor.data).toThrow("disposed");
   });
 
-  const picture = { width: 2, height: 1, data: Uint8ClampedArray.of(10, 20, 30, 40, 50, 60, 70, 80) };
+  const picture = {
+    width: 2,
+    height: 1,
+    data: Uint8ClampedArray.of(10, 20, 30, 40, 50, 60, 70, 80),
+  };
   const norm = { mean: 1 };
 
   test.each([
     [{ norm }, [1, 3, 1, 2], [10, 50, 20, 60, 30, 70]],
     [{ norm, tensorFormat: "BGR" }, [1, 3, 1, 2], [30, 70, 20, 60, 10, 50]],
-    [{ dataType: "uint8", tensorFormat: "RGBA", tensorLayout: "NHWC" }, [1, 1, 2, 4], [...picture.data]],
+    [
+      { dataType: "uint8", tensorFormat: "RGBA", tensorLayout: "NHWC" },
+      [1, 1, 2, 4],
+      [...picture.data],
+    ],
     [{ norm: { mean: [10, 20, 10], bias: [-10, 0, 10] } }, [1, 3, 1, 2], [0, 4, 1, 3, 4, 8]],
-    [{ norm, tensorFormat: "RGBA", resizedWidth: 1, resizedHeight: 1 }, [1, 4, 1, 1], [30, 40, 50, 60]],
+    [
+      { norm, tensorFormat: "RGBA", resizedWidth: 1, resizedHeight: 1 },
+      [1, 4, 1, 1],
+      [30, 40, 50, 60],
+    ],
   ])("fromImage with %j", async (options, dims, values) => {
     const tensor = await Tensor.fromImage(picture, options);
     expect([tensor.dims, [...tensor.data]]).toEqual([dims, values]);
@@ -239,13 +270,18 @@ describe("Tensor", () => {
 
   test.each(["NCHW", "NHWC"])("toImageData undoes fromImage in %s", async (tensorLayout) => {
     const convert = async (format) =>
-      (await Tensor.fromImage(picture, { tensorLayout, tensorFormat: format })).toImageData({ tensorLayout, format });
+      (await Tensor.fromImage(picture, { tensorLayout, tensorFormat: format })).toImageData({
+        tensorLayout,
+        format,
+      });
     expect(await convert("RGBA")).toMatchObject(picture);
     expect([...(await convert("BGR")).data]).toEqual([10, 20, 30, 255, 50, 60, 70, 255]);
   });
 
   test("says what is wrong with an image", async () => {
-    await expect(Tensor.fromImage({ ...picture, width: 3 })).rejects.toThrow("A 3x1 picture needs 4 bytes");
+    await expect(Tensor.fromImage({ ...picture, width: 3 })).rejects.toThrow(
+      "A 3x1 picture needs 4 bytes",
+    );
     await expect(Tensor.fromImage(picture, { tensorFormat: "CMYK" })).rejects.toThrow("RGB, RGBA");
     await expect(Tensor.fromImage("cat.png")).rejects.toThrow("sardonyx/image");
     expect(() => x.toImageData()).toThrow("float32[1, 2] is no RGB image");

@@ -22,13 +22,17 @@ write({
 });
 
 describe("files and JSON", () => {
-  test.each(["x.npy", "x=x.pb", "x.json", "[1].JSON", "[1.5, -2]", 'x={"dims": [1, 2], "data": [1.5, -2]}'])(
-    "%s",
-    async (input) => {
-      const { outputs } = await json("run", "floats.onnx", input);
-      expect(outputs.x_out).toEqual({ type: "float32", dims: [1, 2], data: [1.5, -2] });
-    },
-  );
+  test.each([
+    "x.npy",
+    "x=x.pb",
+    "x.json",
+    "[1].JSON",
+    "[1.5, -2]",
+    'x={"dims": [1, 2], "data": [1.5, -2]}',
+  ])("%s", async (input) => {
+    const { outputs } = await json("run", "floats.onnx", input);
+    expect(outputs.x_out).toEqual({ type: "float32", dims: [1, 2], data: [1.5, -2] });
+  });
 
   test("int64 is exact, in and out", async () => {
     const { stdout } = await sardonyx(
@@ -41,7 +45,10 @@ describe("files and JSON", () => {
   });
 
   test("NaN and the infinities are read bare or quoted, and written quoted", async () => {
-    expect((await json("run", "floats.onnx", '["NaN", -Infinity]')).outputs.x_out.data).toEqual(["NaN", "-Infinity"]);
+    expect((await json("run", "floats.onnx", '["NaN", -Infinity]')).outputs.x_out.data).toEqual([
+      "NaN",
+      "-Infinity",
+    ]);
   });
 
   test("inputs go by name, even one with an equals sign", async () => {
@@ -75,7 +82,11 @@ describe("files and JSON", () => {
     [["pair.onnx", "a=[1, 2]"], 2, '"b=c" (string[]) is missing'],
     [["longs.onnx"], 2, "Give them with --shape"],
   ])("refuses %j", async (args, code, message) => {
-    expect(await sardonyx("run", ...args)).toEqual({ code, stdout: "", stderr: expect.stringContaining(message) });
+    expect(await sardonyx("run", ...args)).toEqual({
+      code,
+      stdout: "",
+      stderr: expect.stringContaining(message),
+    });
   });
 });
 
@@ -84,18 +95,29 @@ describe("pictures", () => {
     ["float32", [1, 3, 1, 2], [], [1, 3, 1, 2], [1, 1, 0.2, 0.2, 0, 0]],
     ["uint8", ["n", 1, 2, 3], [], [1, 1, 2, 3], [255, 51, 0, 255, 51, 0]],
     ["float16", [1, "h", "w", 1], ["--resize", "2x1"], [1, 1, 2, 1], [0.4164, 0.4164]],
-    ["float32", [3, 1, 1], ["--channels", "bgr", "--mean", "1,2,5", "--std", "2"], [3, 1, 1], [-0.5, 24.5, 125]],
+    [
+      "float32",
+      [3, 1, 1],
+      ["--channels", "bgr", "--mean", "1,2,5", "--std", "2"],
+      [3, 1, 1],
+      [-0.5, 24.5, 125],
+    ],
     ["float32", ["h", "w"], [], [2, 4], Array(8).fill(0.4164)],
   ])("fit an input of %s %j with %j", async (type, declared, flags, dims, data) => {
     write({ "picture.onnx": echoModel(["x", type, declared]) });
     const { outputs } = await json("run", "picture.onnx", "picture.png", ...flags);
-    expect(outputs.x_out).toEqual({ type, dims, data: data.map((value) => expect.closeTo(value, 3)) });
+    expect(outputs.x_out).toEqual({
+      type,
+      dims,
+      data: data.map((value) => expect.closeTo(value, 3)),
+    });
   });
 });
 
 describe("random inputs", () => {
   test("follow the seed and --dim", async () => {
-    const draw = async (seed) => (await json("run", "floats.onnx", "--dim", "batch=3", "--seed", seed)).outputs.x_out;
+    const draw = async (seed) =>
+      (await json("run", "floats.onnx", "--dim", "batch=3", "--seed", seed)).outputs.x_out;
     const [first, again, other] = await Promise.all(["1", "1", "2"].map(draw));
     expect(new Set(first.data).size).toBe(6);
     expect(again).toEqual(first);
@@ -120,7 +142,10 @@ describe("random inputs", () => {
       "text.onnx": modelProto({
         inputs: ["ids", ...names].map((name) => [name, "int64", ["batch", "length"]]),
         outputs: [["rows", "float32"], ...names.map((name) => [`${name}_out`, "int64"])],
-        nodes: [["Gather", ["table", "ids"], ["rows"]], ...names.map((name) => ["Identity", [name], [`${name}_out`]])],
+        nodes: [
+          ["Gather", ["table", "ids"], ["rows"]],
+          ...names.map((name) => ["Identity", [name], [`${name}_out`]]),
+        ],
         initializers: [tensorProto(new Tensor("float32", [10, 11, 12]), "table")],
       }),
     });

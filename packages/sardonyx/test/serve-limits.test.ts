@@ -1,4 +1,5 @@
-// Clients that misbehave, on real sockets: what each host buffers cannot be seen from a fetch handler.
+// Clients that misbehave, on real sockets: what each host buffers cannot be seen from a fetch
+// handler.
 
 import { describe, expect, setDefaultTimeout, test } from "bun:test";
 import { execFileSync } from "node:child_process";
@@ -34,7 +35,11 @@ write({
     outputs: [[`m${STEPS}`, "float32"]],
     nodes: [
       ["ConstantOfShape", ["x"], ["m0"]],
-      ...Array.from({ length: STEPS }, (_, step) => ["MatMul", [`m${step}`, "m0"], [`m${step + 1}`]]),
+      ...Array.from({ length: STEPS }, (_, step) => [
+        "MatMul",
+        [`m${step}`, "m0"],
+        [`m${step + 1}`],
+      ]),
     ],
   }),
   "classifier/1/model.onnx/model.onnx": modelProto({
@@ -45,17 +50,32 @@ write({
 });
 
 const askFor = (zeros) =>
-  JSON.stringify({ inputs: [input([zeros], [1], "INT64")], parameters: { binary_data_output: true } });
+  JSON.stringify({
+    inputs: [input([zeros], [1], "INT64")],
+    parameters: { binary_data_output: true },
+  });
 
 describe.each([["Bun", BUN], ...(FROM_SOURCE ? [] : [["Node", ["node"]]])])("on %s", (_, host) => {
   async function serve(...flags) {
-    const { child, url } = await start([...host, CLI, "serve", "zeros.onnx", "shape.onnx", "--port", "0", ...flags]);
+    const { child, url } = await start([
+      ...host,
+      CLI,
+      "serve",
+      "zeros.onnx",
+      "shape.onnx",
+      "--port",
+      "0",
+      ...flags,
+    ]);
     const metrics = async () => (await fetch(`${url}/metrics`)).text();
     return {
       child,
       metrics,
       post: (model, body) => fetch(`${url}/v2/models/${model}/infer`, { method: "POST", body }),
-      holds: (count) => until(async () => (await metrics()).includes(`in_flight{model="zeros",version="1"} ${count}`)),
+      holds: (count) =>
+        until(async () =>
+          (await metrics()).includes(`in_flight{model="zeros",version="1"} ${count}`),
+        ),
       resident: () => 1024 * Number(execFileSync("ps", ["-o", "rss=", "-p", `${child.pid}`])),
       /** Sends the text, and reads nothing. */
       async stall(text) {
@@ -77,7 +97,9 @@ describe.each([["Bun", BUN], ...(FROM_SOURCE ? [] : [["Node", ["node"]]])])("on 
     for (let count = 1; count <= 30; count++) {
       sockets.push(await stall(LARGE));
       const status = count <= 2 ? `200"} ${count}` : `503"} ${count - 2}`;
-      await until(async () => (await metrics()).includes(`model="zeros",version="1",status="${status}`));
+      await until(async () =>
+        (await metrics()).includes(`model="zeros",version="1",status="${status}`),
+      );
     }
     expect(resident() - before).toBeLessThan(160 * MB);
     for (const socket of sockets) socket.destroy();
@@ -92,7 +114,8 @@ describe.each([["Bun", BUN], ...(FROM_SOURCE ? [] : [["Node", ["node"]]])])("on 
     expect((await (await post("zeros", body)).arrayBuffer()).byteLength).toBeGreaterThan(16 * MB);
     await new Promise((resolve) => socket.resume().on("close", resolve));
     child.kill("SIGKILL");
-    const line = 'sardonyx: An answer of model "zeros" broke off: its client read nothing for 1000 ms.\n';
+    const line =
+      'sardonyx: An answer of model "zeros" broke off: its client read nothing for 1000 ms.\n';
     expect(await child.stderr.text()).toBe(line);
   });
 
@@ -107,7 +130,10 @@ describe.each([["Bun", BUN], ...(FROM_SOURCE ? [] : [["Node", ["node"]]])])("on 
   });
 
   test.each([
-    ["NaN", `{"inputs":[{"name":"x","datatype":"FP32","shape":[1],"data":[${"NaN".repeat(5 * MB)}]}]}`],
+    [
+      "NaN",
+      `{"inputs":[{"name":"x","datatype":"FP32","shape":[1],"data":[${"NaN".repeat(5 * MB)}]}]}`,
+    ],
     ["escapes", `{"id":"${"\\n".repeat(8 * MB)}",}`],
   ])("invalid JSON that is full of %s is refused in little memory", async (_, text) => {
     const { post, resident } = await serve();
@@ -117,7 +143,13 @@ describe.each([["Bun", BUN], ...(FROM_SOURCE ? [] : [["Node", ["node"]]])])("on 
   });
 
   test("a slow upload gets 408, and a long run 504", async () => {
-    const { stall, post } = await serve("endless.onnx", "--upload-timeout", "1000", "--run-timeout", "50");
+    const { stall, post } = await serve(
+      "endless.onnx",
+      "--upload-timeout",
+      "1000",
+      "--run-timeout",
+      "50",
+    );
     const socket = await stall(LARGE.slice(0, -1));
     const reply = once(socket.resume(), "data");
     const long = JSON.stringify({ inputs: [input([1024, 1024], [2], "INT64")] });
@@ -129,13 +161,18 @@ describe.each([["Bun", BUN], ...(FROM_SOURCE ? [] : [["Node", ["node"]]])])("on 
   test("an answer too large for JSON is refused, and a classifier in Triton's folder gives its scores", async () => {
     const { post } = await serve("classifier");
     const outcome = (model, tensor) => outcomeOf(post(model, JSON.stringify({ inputs: [tensor] })));
-    expect(await outcome("zeros", input([16 * MB + 1], [1], "INT64"))).toMatch(/^400 .* Ask for binary/);
+    expect(await outcome("zeros", input([16 * MB + 1], [1], "INT64"))).toMatch(
+      /^400 .* Ask for binary/,
+    );
     expect(await outcome("classifier", input([0.25, 0.75]))).toEqual([0.25, 0.75]);
   });
 
   test("an error is plain application/json", async () => {
     const response = await (await serve()).post("shape", "[".repeat(MB));
-    expect([response.status, response.headers.get("content-type")]).toEqual([400, "application/json"]);
+    expect([response.status, response.headers.get("content-type")]).toEqual([
+      400,
+      "application/json",
+    ]);
   });
 
   test("on SIGTERM it ends at the deadline, whatever its clients do", async () => {
@@ -143,7 +180,10 @@ describe.each([["Bun", BUN], ...(FROM_SOURCE ? [] : [["Node", ["node"]]])])("on 
     const sockets = await Promise.all(["", "GET /v2", LARGE.slice(0, -1), LARGE].map(stall));
     await holds(2);
     child.kill("SIGTERM");
-    expect([await child.exited, await child.stderr.text()]).toEqual([0, expect.stringContaining("are cut off")]);
+    expect([await child.exited, await child.stderr.text()]).toEqual([
+      0,
+      expect.stringContaining("are cut off"),
+    ]);
     for (const socket of sockets) socket.destroy();
   });
 });

@@ -13,7 +13,11 @@ setDefaultTimeout(60_000);
 
 const CLI = inPackage(FROM_SOURCE ? "src/cli.ts" : "bin/sardonyx.js");
 // The launcher in node_modules/.bin passes no signal on.
-const DENO_ITSELF = [inPackage("../../node_modules/deno/deno"), ...DENO.slice(1), "--unstable-no-legacy-abort"];
+const DENO_ITSELF = [
+  inPackage("../../node_modules/deno/deno"),
+  ...DENO.slice(1),
+  "--unstable-no-legacy-abort",
+];
 const BODY = JSON.stringify({ inputs: [input([1, 2], [2, 1])] });
 /** BODY fills a batch and runs at once. A request of one row waits in the queue. */
 const BATCHING = ["--batch", "negate=2", "--batch-delay", "3600000"];
@@ -22,7 +26,11 @@ const MAX_BODY = 8_000_000;
 const { folder, write, sardonyx } = workspace();
 const start = serverStarter(folder);
 const vector = (name) => [name, "float32", ["batch", "width"]];
-const negate = modelProto({ inputs: [vector("x")], outputs: [vector("y")], nodes: [["Neg", ["x"], ["y"]]] });
+const negate = modelProto({
+  inputs: [vector("x")],
+  outputs: [vector("y")],
+  nodes: [["Neg", ["x"], ["y"]]],
+});
 write({
   "negate.onnx": negate,
   "models/plain.onnx": negate,
@@ -45,21 +53,37 @@ describe.each([
         ["Node", ["node"]],
       ]),
 ])("on %s", (_, host) => {
-  const command = [...host, CLI, "serve", "negate.onnx", "--max-queue", "1", "--max-body", `${MAX_BODY}`, ...BATCHING];
+  const command = [
+    ...host,
+    CLI,
+    "serve",
+    "negate.onnx",
+    "--max-queue",
+    "1",
+    "--max-body",
+    `${MAX_BODY}`,
+    ...BATCHING,
+  ];
   let child: Bun.Subprocess;
   let url: string;
   beforeAll(async () => {
     ({ child, url } = await start([...command, "--port", "0"]));
   });
-  const post = (body, headers?) => fetch(`${url}/v2/models/negate/infer`, { method: "POST", body, headers });
+  const post = (body, headers?) =>
+    fetch(`${url}/v2/models/negate/infer`, { method: "POST", body, headers });
   const holds = (count) =>
     until(async () =>
-      (await (await fetch(`${url}/metrics`)).text()).includes(`in_flight{model="negate",version="1"} ${count}`),
+      (await (await fetch(`${url}/metrics`)).text()).includes(
+        `in_flight{model="negate",version="1"} ${count}`,
+      ),
     );
 
   /** A request that the server has accepted, and whose body has not all arrived. */
   async function startUpload() {
-    const upload = request(`${url}/v2/models/negate/infer`, { method: "POST", agent: false }).on("error", () => {});
+    const upload = request(`${url}/v2/models/negate/infer`, { method: "POST", agent: false }).on(
+      "error",
+      () => {},
+    );
     upload.write(" ");
     await holds(1);
     return upload;
@@ -74,7 +98,11 @@ describe.each([
   test("a body over the limit gets 413: declared, chunked or compressed", async () => {
     const large = BODY.padEnd(MAX_BODY + 100_000);
     const chunked = new Response(large).body.pipeThrough(new TransformStream());
-    for (const [body, headers] of [[large], [chunked], [gzipSync(large), { "content-encoding": "gzip" }]]) {
+    for (const [body, headers] of [
+      [large],
+      [chunked],
+      [gzipSync(large), { "content-encoding": "gzip" }],
+    ]) {
       expect(await outcomeOf(post(body, headers))).toStartWith("413 ");
       expect(await outcomeOf(post(BODY))).toEqual([-1, -2]);
     }
@@ -82,7 +110,9 @@ describe.each([
 
   test("a full queue answers 503, until the client that fills it goes away", async () => {
     const upload = await startUpload();
-    for (const body of [BODY, BODY.padEnd(MAX_BODY), BODY]) expect(await outcomeOf(post(body))).toStartWith("503 ");
+    for (const body of [BODY, BODY.padEnd(MAX_BODY), BODY]) {
+      expect(await outcomeOf(post(body))).toStartWith("503 ");
+    }
     upload.destroy();
     await holds(0);
     expect(await outcomeOf(post(BODY))).toEqual([-1, -2]);
@@ -92,7 +122,9 @@ describe.each([
     // In one write: Deno does not notice the leaving of a client whose body came in parts.
     const body = JSON.stringify({ inputs: [input([1])] });
     const client = connect(Number(new URL(url).port), "127.0.0.1");
-    client.write(`POST /v2/models/negate/infer HTTP/1.1\r\nHost: x\r\nContent-Length: ${body.length}\r\n\r\n${body}`);
+    client.write(
+      `POST /v2/models/negate/infer HTTP/1.1\r\nHost: x\r\nContent-Length: ${body.length}\r\n\r\n${body}`,
+    );
     await holds(1);
     client.destroy();
     await holds(0);
@@ -119,7 +151,9 @@ describe.each([
 
 test("a folder holds plain files, cases and Triton's layout, and the token comes from the environment", async () => {
   const flags = ["--port", "0", "--json", "--batch", "triton=4"];
-  const { url, printed } = await start([...BUN, CLI, "serve", "models", ...flags], { SARDONYX_TOKEN: "secret" });
+  const { url, printed } = await start([...BUN, CLI, "serve", "models", ...flags], {
+    SARDONYX_TOKEN: "secret",
+  });
   const served = JSON.parse(printed).models.map(({ name, version }) => `${name} ${version}`);
   expect(served).toEqual(["plain 1", "case 1", "triton 2", "triton 10"]);
   const init = { method: "POST", body: BODY, headers: { authorization: "Bearer secret" } };
@@ -158,6 +192,15 @@ test.each([
 });
 
 test("it names the backends of each model", async () => {
-  const { printed } = await start([...BUN, CLI, "serve", "negate.onnx", "--backends", "wasm", "--port", "0"]);
+  const { printed } = await start([
+    ...BUN,
+    CLI,
+    "serve",
+    "negate.onnx",
+    "--backends",
+    "wasm",
+    "--port",
+    "0",
+  ]);
   expect(printed).toMatch(/negate\.onnx +on wasm/);
 });

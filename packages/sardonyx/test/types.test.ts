@@ -50,20 +50,38 @@ test("inspect --types keeps names as text", async () => {
   expect(new Bun.Transpiler({ loader: "ts" }).transformSync(types).trim()).toBe("");
 });
 
-test.skipIf(FROM_SOURCE)("create takes the printed types, and mistakes do not compile", async () => {
-  // In the workspace, from where "sardonyx" resolves.
-  mkdirSync(inPackage(".cache"), { recursive: true });
-  const folder = mkdtempSync(inPackage(".cache/types-"));
-  afterAll(() => rmSync(folder, { recursive: true }));
-  writeFileSync(join(folder, "digits.ts"), await typesOf(DIGITS));
-  writeFileSync(join(folder, "mixed.ts"), await typesOf("mixed.onnx"));
-  const program = readFileSync(inPackage("test/fixtures/typed-program.txt"), "utf8");
-  writeFileSync(join(folder, "program.ts"), program.replaceAll("ODD_NAME", JSON.stringify(ODD_NAME)));
+test.skipIf(FROM_SOURCE)(
+  "create takes the printed types, and mistakes do not compile",
+  async () => {
+    // In the workspace, from where "sardonyx" resolves.
+    mkdirSync(inPackage(".cache"), { recursive: true });
+    const folder = mkdtempSync(inPackage(".cache/types-"));
+    afterAll(() => rmSync(folder, { recursive: true }));
+    writeFileSync(join(folder, "digits.ts"), await typesOf(DIGITS));
+    writeFileSync(join(folder, "mixed.ts"), await typesOf("mixed.onnx"));
+    const program = readFileSync(inPackage("test/fixtures/typed-program.txt"), "utf8");
+    writeFileSync(
+      join(folder, "program.ts"),
+      program.replaceAll("ODD_NAME", JSON.stringify(ODD_NAME)),
+    );
 
-  const options = ["--ignoreConfig", "--noEmit", "--strict", "--module", "preserve", "--target", "esnext"];
-  const check = () => spawn([inPackage("../../node_modules/.bin/tsc"), ...options, "program.ts"], folder);
-  expect(await check()).toEqual({ code: 0, stdout: "", stderr: "" });
+    const options = [
+      "--ignoreConfig",
+      "--noEmit",
+      "--strict",
+      "--module",
+      "preserve",
+      "--target",
+      "esnext",
+    ];
+    const check = () =>
+      spawn([inPackage("../../node_modules/.bin/tsc"), ...options, "program.ts"], folder);
+    expect(await check()).toEqual({ code: 0, stdout: "", stderr: "" });
 
-  writeFileSync(join(folder, "program.ts"), program.replace("// @ts-expect-error: an input too many", ""));
-  expect((await check()).stdout).toContain("The model has no input other");
-});
+    writeFileSync(
+      join(folder, "program.ts"),
+      program.replace("// @ts-expect-error: an input too many", ""),
+    );
+    expect((await check()).stdout).toContain("The model has no input other");
+  },
+);

@@ -8,7 +8,9 @@ import { abandoned, badRequest, Refusal } from "./refusal.ts";
 /** A host may inflate a whole chunk at once, to a thousand times its size. */
 const COMPRESSED_CHUNK_BYTES = 2 ** 13;
 
-/** Copying so much into fresh pages takes some milliseconds, after which other requests get a turn. */
+/**
+ * Copying so much into fresh pages takes some milliseconds, after which other requests get a turn.
+ */
 const MOST_BYTES_AT_ONCE = 2 ** 22;
 
 function tooLarge(limit: number): Refusal {
@@ -40,7 +42,9 @@ async function collect(reader: ReadableStreamDefaultReader<Bytes>, limit: number
 }
 
 async function receive(request: Request, limit: number): Promise<Bytes> {
-  const length = request.headers.has("transfer-encoding") ? null : request.headers.get("content-length");
+  const length = request.headers.has("transfer-encoding")
+    ? null
+    : request.headers.get("content-length");
   if (Number(length) > limit) throw tooLarge(limit);
   try {
     // The host holds a body to its declared length, and reads it faster than a stream does.
@@ -49,13 +53,16 @@ async function receive(request: Request, limit: number): Promise<Bytes> {
     return await collect(request.body.getReader(), limit);
   } catch (error) {
     if (error instanceof Refusal) throw error;
-    throw request.signal.aborted ? abandoned() : badRequest(`The body broke off: ${messageOf(error)}`);
+    throw request.signal.aborted
+      ? abandoned()
+      : badRequest(`The body broke off: ${messageOf(error)}`);
   }
 }
 
 function inTime(arrival: Promise<Bytes>, timeout: number): Promise<Bytes> {
   return new Promise((resolve, reject) => {
-    const giveUp = () => reject(new Refusal(408, `The body took over ${timeout} ms.`, { connection: "close" }));
+    const giveUp = () =>
+      reject(new Refusal(408, `The body took over ${timeout} ms.`, { connection: "close" }));
     const timer = setTimeout(giveUp, timeout);
     arrival.then(resolve, reject).finally(() => clearTimeout(timer));
   });
@@ -79,7 +86,10 @@ async function decompress(bytes: Bytes, format: "gzip" | "deflate", limit: numbe
   }
 }
 
-export async function readBody(request: Request, { maxBodyBytes, uploadTimeout }: Settings): Promise<Bytes> {
+export async function readBody(
+  request: Request,
+  { maxBodyBytes, uploadTimeout }: Settings,
+): Promise<Bytes> {
   const encoding = request.headers.get("content-encoding")?.toLowerCase() || "identity";
   if (encoding !== "identity" && encoding !== "gzip" && encoding !== "deflate") {
     throw new Refusal(415, `Content-Encoding may be gzip or deflate, not ${quote(encoding)}.`);

@@ -31,7 +31,10 @@ export class Catalogue {
     const found = versions.find((endpoint) => endpoint.version === version);
     if (found) return found;
     const known = this.#versionsOf(name).map(quote).join(", ");
-    throw new Refusal(404, `Model ${quote(name)} has no version ${quote(version)}. It has ${known}.`);
+    throw new Refusal(
+      404,
+      `Model ${quote(name)} has no version ${quote(version)}. It has ${known}.`,
+    );
   }
 
   /** The protocol's model metadata. */

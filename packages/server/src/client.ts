@@ -1,6 +1,13 @@
-// A model on any server of the Open Inference Protocol that has the binary tensor extension, used as a session is.
+// A model on any server of the Open Inference Protocol that has the binary tensor extension, used
+// as a session is.
 
-import { type DataType, SardonyxError, Tensor, type TensorLike, type ValueInfo } from "@sardonyx/core";
+import {
+  type DataType,
+  SardonyxError,
+  Tensor,
+  type TensorLike,
+  type ValueInfo,
+} from "@sardonyx/core";
 import { messageOf, printable, quote } from "@sardonyx/core/plugin";
 import { joinBytes } from "./bytes.ts";
 import { JSON_LENGTH_HEADER, writeBinaryData } from "./protocol/binary-data.ts";
@@ -48,7 +55,10 @@ async function refusalOf(response: Response, code: FailureCode): Promise<Sardony
   const { status } = response;
   const cause = causeIn(await response.text()).slice(0, SHOWN_CHARACTERS);
   const isBadFeed = code === "BACKEND_FAILED" && (status === 400 || status === 413);
-  return new SardonyxError(isBadFeed ? "INVALID_FEED" : code, `The server answered ${status}: ${printable(cause)}`);
+  return new SardonyxError(
+    isBadFeed ? "INVALID_FEED" : code,
+    `The server answered ${status}: ${printable(cause)}`,
+  );
 }
 
 /** Whatever goes wrong becomes a `SardonyxError`. */
@@ -63,9 +73,13 @@ async function exchange<T>(
     if (!response.ok) throw await refusalOf(response, code);
     return await read(response);
   } catch (error) {
-    if (init.signal?.aborted) throw new SardonyxError("ABORTED", "The request was cancelled.", { cause: error });
+    if (init.signal?.aborted) {
+      throw new SardonyxError("ABORTED", "The request was cancelled.", { cause: error });
+    }
     if (error instanceof SardonyxError) throw error;
-    throw new SardonyxError(code, `No valid answer came from ${quote(url)}: ${messageOf(error)}`, { cause: error });
+    throw new SardonyxError(code, `No valid answer came from ${quote(url)}: ${messageOf(error)}`, {
+      cause: error,
+    });
   }
 }
 
@@ -80,10 +94,16 @@ function describe(ports: ReadonlyMap<string, Port>): ValueInfo[] {
 function writeInput(name: string, feed: TensorLike): { heading: object; bytes: Uint8Array } {
   const datatype = DATATYPES[feed?.type];
   if (!datatype) {
-    throw new SardonyxError("INVALID_FEED", `Input ${quote(name)} must be a tensor of a type that the protocol has.`);
+    throw new SardonyxError(
+      "INVALID_FEED",
+      `Input ${quote(name)} must be a tensor of a type that the protocol has.`,
+    );
   }
   const bytes = writeBinaryData(new Tensor(feed.type as DataType, feed.data as never, feed.dims));
-  return { heading: { name, datatype, shape: feed.dims, parameters: { binary_data_size: bytes.length } }, bytes };
+  return {
+    heading: { name, datatype, shape: feed.dims, parameters: { binary_data_size: bytes.length } },
+    bytes,
+  };
 }
 
 /** With no names, as where the metadata has none, a server answers with all. */
@@ -93,8 +113,13 @@ function askFor(outputs: readonly string[]): object {
 }
 
 /** `url` is the server's root, such as "http://localhost:8000". */
-export async function connect(url: string | URL, model: string, options: ConnectOptions = {}): Promise<RemoteSession> {
-  const version = options.version === undefined ? "" : `/versions/${encodeURIComponent(options.version)}`;
+export async function connect(
+  url: string | URL,
+  model: string,
+  options: ConnectOptions = {},
+): Promise<RemoteSession> {
+  const version =
+    options.version === undefined ? "" : `/versions/${encodeURIComponent(options.version)}`;
   const route = `${String(url).replace(/\/+$/, "")}/v2/models/${encodeURIComponent(model)}${version}`;
   const ports = await exchange(
     route,

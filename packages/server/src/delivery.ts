@@ -1,5 +1,6 @@
-// A host buffers whatever it is handed, for as long as a client cares not to read. So a long answer is handed over a
-// piece at a time, and its request keeps its place in the queue until the last is taken.
+// A host buffers whatever it is handed, for as long as a client cares not to read. So a long answer
+// is handed over a piece at a time, and its request keeps its place in the queue until the last is
+// taken.
 
 import { messageOf, nextTask } from "@sardonyx/core/plugin";
 import { type Bytes, joinBytes } from "./bytes.ts";
@@ -23,7 +24,10 @@ export interface Delivery {
   onBreak(cause: string): void;
 }
 
-/** Copies, so that a piece which lingers in the host does not keep a whole tensor alive. All but the last are full. */
+/**
+ * Copies, so that a piece which lingers in the host does not keep a whole tensor alive. All but the
+ * last are full.
+ */
 function* inPieces(parts: Iterable<Uint8Array>): Generator<Bytes, undefined> {
   let pending: Uint8Array[] = [];
   let room = PIECE_BYTES;
@@ -40,7 +44,11 @@ function* inPieces(parts: Iterable<Uint8Array>): Generator<Bytes, undefined> {
   yield joinBytes(pending);
 }
 
-function streamOf(first: Bytes, rest: Generator<Bytes, undefined>, delivery: Delivery): ReadableStream<Bytes> {
+function streamOf(
+  first: Bytes,
+  rest: Generator<Bytes, undefined>,
+  delivery: Delivery,
+): ReadableStream<Bytes> {
   const { signal, timeout, onEnd, onBreak } = delivery;
   let remaining: typeof rest | undefined = rest;
   let controller: ReadableStreamDefaultController<Bytes>;
@@ -93,7 +101,9 @@ function streamOf(first: Bytes, rest: Generator<Bytes, undefined>, delivery: Del
 export function deliver({ headers, parts }: Answer, delivery: Delivery): Response {
   const pieces = inPieces(parts);
   const first = pieces.next().value as Bytes;
-  if (first.length === PIECE_BYTES) return new Response(streamOf(first, pieces, delivery), { headers });
+  if (first.length === PIECE_BYTES) {
+    return new Response(streamOf(first, pieces, delivery), { headers });
+  }
   delivery.onEnd();
   return new Response(first, { headers });
 }

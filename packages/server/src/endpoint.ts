@@ -20,7 +20,9 @@ function policyOf(
   if (!batching) return undefined;
   const obstacle = findObstacle(session);
   if (obstacle) throw invalid(`Model ${quote(name)} cannot be batched: ${obstacle}.`);
-  const batcher = new Batcher(runner, (reason) => log(`Model ${quote(name)} is no longer batched: ${reason}.`));
+  const batcher = new Batcher(runner, (reason) =>
+    log(`Model ${quote(name)} is no longer batched: ${reason}.`),
+  );
   return { ...settleBatching(batching), batcher };
 }
 
@@ -56,7 +58,9 @@ export class Endpoint {
     } catch (error) {
       const refusal = asRefusal(error);
       this.metrics.countAnswer(refusal.status);
-      if (refusal.status === 500) this.#settings.log(`Model ${quote(this.name)} failed: ${refusal.message}`);
+      if (refusal.status === 500) {
+        this.#settings.log(`Model ${quote(this.name)} failed: ${refusal.message}`);
+      }
       throw refusal;
     }
   }
@@ -80,7 +84,8 @@ export class Endpoint {
     this.metrics.heldRequests++;
     this.#unanswered++;
     const onEnd = () => void this.metrics.heldRequests--;
-    const onBreak = (cause: string) => this.#settings.log(`An answer of model ${quote(this.name)} broke off: ${cause}`);
+    const onBreak = (cause: string) =>
+      this.#settings.log(`An answer of model ${quote(this.name)} broke off: ${cause}`);
     try {
       const { signal } = request;
       const answer = await this.#answer(request);
@@ -99,6 +104,10 @@ export class Endpoint {
     const body = await readBody(request, this.#settings);
     const inference = await readRequest(body, headers.get(JSON_LENGTH_HEADER), this.signature);
     const outputs = inference.outputs.map(({ port }) => port.name);
-    return writeAnswer(this, inference, await this.#queue.submit({ feeds: inference.feeds, outputs, signal }));
+    return writeAnswer(
+      this,
+      inference,
+      await this.#queue.submit({ feeds: inference.feeds, outputs, signal }),
+    );
   }
 }

@@ -1,4 +1,5 @@
-// Figures for Prometheus, in its text format. Labels come only from the served models, never from a request.
+// Figures for Prometheus, in its text format. Labels come only from the served models, never from a
+// request.
 
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
 const REQUESTS = [1, 2, 4, 8, 16, 32, 64];
@@ -71,7 +72,8 @@ const FAMILIES: readonly Family[] = [
     name: "sardonyx_requests_total",
     type: "counter",
     help: "Inference requests, by the status of the answer.",
-    samples: ({ answersByStatus }) => [...answersByStatus].map(([status, count]) => ["", `,status="${status}"`, count]),
+    samples: ({ answersByStatus }) =>
+      [...answersByStatus].map(([status, count]) => ["", `,status="${status}"`, count]),
   },
   {
     name: "sardonyx_requests_in_flight",
@@ -110,8 +112,9 @@ export function reportMetrics(models: readonly Metrics[]): Response {
   for (const { name, type, help, samples } of FAMILIES) {
     lines.push(`# HELP ${name} ${help}`, `# TYPE ${name} ${type}`);
     for (const model of models) {
-      for (const [suffix, label, value] of samples(model))
+      for (const [suffix, label, value] of samples(model)) {
         lines.push(`${name}${suffix}{${model.labels}${label}} ${value}`);
+      }
     }
   }
   const headers = { "content-type": "text/plain; version=0.0.4; charset=utf-8" };

@@ -4,7 +4,10 @@ import { quote } from "@sardonyx/core/plugin";
 export interface Batching {
   /** The most rows, along the first axis, that requests are joined into. Left out: 8. */
   readonly maxSize?: number;
-  /** How many milliseconds a request may wait for others. Left out: 0, which joins those that wait anyway. */
+  /**
+   * How many milliseconds a request may wait for others. Left out: 0, which joins those that wait
+   * anyway.
+   */
   readonly delay?: number;
 }
 
@@ -14,14 +17,19 @@ export interface ServedModel {
   readonly version?: string;
   /** It stays the caller's to release. */
   readonly session: InferenceSession;
-  /** Joins requests into one run. It is for models that treat each row of the first axis on its own. */
+  /**
+   * Joins requests into one run. It is for models that treat each row of the first axis on its own.
+   */
   readonly batching?: Batching;
 }
 
 export interface ServerOptions {
   /** The bearer token that every route asks for, but for /v2/health/live and /v2/health/ready. */
   readonly token?: string;
-  /** The most requests that one version of a model holds: arriving, waiting, running or being sent. Left out: 256. */
+  /**
+   * The most requests that one version of a model holds: arriving, waiting, running or being sent.
+   * Left out: 256.
+   */
   readonly maxQueue?: number;
   /** The most bytes of a request's body, as sent and once decompressed. Left out: 64 MiB. */
   readonly maxBodyBytes?: number;
@@ -31,7 +39,10 @@ export interface ServerOptions {
   readonly runTimeout?: number;
   /** How many milliseconds a client may stop reading its answer for. Left out: 30 seconds. */
   readonly sendTimeout?: number;
-  /** Is told of what an operator should know, such as the cause of a status 500. Left out: `console.error`. */
+  /**
+   * Is told of what an operator should know, such as the cause of a status 500. Left out:
+   * `console.error`.
+   */
   readonly log?: (message: string) => void;
 }
 
@@ -79,7 +90,9 @@ export function settleBatching({ maxSize = 8, delay = 0 }: Batching): Required<B
 
 export function checkModels(models: readonly ServedModel[]): void {
   if (!Array.isArray(models) || models.length === 0) {
-    throw invalid('createServer takes a list of one or more models, such as [{ name: "digits", session }].');
+    throw invalid(
+      'createServer takes a list of one or more models, such as [{ name: "digits", session }].',
+    );
   }
   for (const { name, version = "1", session } of models) {
     if (typeof name !== "string" || name === "") throw invalid("Each model needs a name.");
@@ -87,7 +100,9 @@ export function checkModels(models: readonly ServedModel[]): void {
       throw invalid(`The version of model ${quote(name)} must be a string, such as "1".`);
     }
     if (typeof session?.run !== "function") {
-      throw invalid(`Model ${quote(name)} needs a session: what \`await InferenceSession.create(...)\` returns.`);
+      throw invalid(
+        `Model ${quote(name)} needs a session: what \`await InferenceSession.create(...)\` returns.`,
+      );
     }
   }
 }

@@ -1,9 +1,18 @@
 import { SardonyxError } from "@sardonyx/core";
 import { messageOf } from "@sardonyx/core/plugin";
 
-/** Bun would add a charset to the type, and KServe's client then takes the body for something else. */
-export function jsonResponse(json: object, status = 200, headers: Readonly<Record<string, string>> = {}): Response {
-  return Response.json(json, { status, headers: { ...headers, "content-type": "application/json" } });
+/**
+ * Bun would add a charset to the type, and KServe's client then takes the body for something else.
+ */
+export function jsonResponse(
+  json: object,
+  status = 200,
+  headers: Readonly<Record<string, string>> = {},
+): Response {
+  return Response.json(json, {
+    status,
+    headers: { ...headers, "content-type": "application/json" },
+  });
 }
 
 /** An answer other than 200. */
@@ -40,5 +49,8 @@ export function asRefusal(error: unknown): Refusal {
   const code = error instanceof SardonyxError ? error.code : undefined;
   if (code === "ABORTED") return abandoned();
   // Inputs that need too much memory would on any replica, so they are not to be sent again.
-  return new Refusal(code === "INVALID_FEED" || code === "OUT_OF_MEMORY" ? 400 : 500, messageOf(error));
+  return new Refusal(
+    code === "INVALID_FEED" || code === "OUT_OF_MEMORY" ? 400 : 500,
+    messageOf(error),
+  );
 }

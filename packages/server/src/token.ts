@@ -12,6 +12,7 @@ function matches(given: string, token: string): boolean {
 export function checkToken(request: Request, token: string): void {
   const given = /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
   if (given !== undefined && matches(given, token)) return;
-  const problem = given === undefined ? 'Send the header "Authorization: Bearer TOKEN".' : "The token is wrong.";
+  const problem =
+    given === undefined ? 'Send the header "Authorization: Bearer TOKEN".' : "The token is wrong.";
   throw new Refusal(401, problem, { "www-authenticate": "Bearer" });
 }

@@ -6,7 +6,10 @@ function burst({ infer }, inputs) {
   return Promise.all(inputs.map((one) => outcomeOf(infer([one].flat()))));
 }
 
-/** A server whose batches fill up or wait briefly, and which has passed its trials on the pair of inputs. */
+/**
+ * A server whose batches fill up or wait briefly, and which has passed its trials on the pair of
+ * inputs.
+ */
 async function proven(parts, pair, maxSize = 4) {
   const served = await serve(parts, { batching: { maxSize, delay: 100 } });
   const full = Array.from({ length: maxSize }, (_, index) => pair[index % 2]);
@@ -25,8 +28,17 @@ test("without the option, requests run one by one", async () => {
 
 test("requests join up to the size, if their other dims agree", async () => {
   const served = await proven(NEGATE, [input([1]), input([2])]);
-  const inputs = [input([1]), input([2, 3]), input([4, 5], [2, 1]), input([6, 7]), input([8]), input([9])];
-  expect(await burst(served, inputs)).toEqual(inputs.map(({ data }) => data.map((value) => -value)));
+  const inputs = [
+    input([1]),
+    input([2, 3]),
+    input([4, 5], [2, 1]),
+    input([6, 7]),
+    input([8]),
+    input([9]),
+  ];
+  expect(await burst(served, inputs)).toEqual(
+    inputs.map(({ data }) => data.map((value) => -value)),
+  );
   expect(served.runs).toEqual(["4x1", "2x2", "1x1"]);
 });
 
@@ -57,11 +69,18 @@ test.each([
 ])("%s rows join and split", async (type, datatype, values) => {
   const pair = values.map((value) => input([value], [1, 1], datatype));
   const served = await proven(echo(type), pair, 2);
-  expect([await burst(served, pair), served.runs]).toEqual([values.map((value) => [value]), ["2x1"]]);
+  expect([await burst(served, pair), served.runs]).toEqual([
+    values.map((value) => [value]),
+    ["2x1"],
+  ]);
 });
 
 test("a request that fails in the model fails no other", async () => {
-  const parts = { inputs: ["x: int64[batch]"], constants: { table: floats([5, 6]) }, nodes: ["y = Gather(table, x)"] };
+  const parts = {
+    inputs: ["x: int64[batch]"],
+    constants: { table: floats([5, 6]) },
+    nodes: ["y = Gather(table, x)"],
+  };
   const index = (value) => input([value], [1], "INT64");
   const served = await proven(parts, [index(0), index(1)], 3);
   const outcomes = await burst(served, [index(0), index(99), index(1)]);
@@ -74,12 +93,20 @@ test.each([
   [["y = Softmax(x)", { axis: 0 }], [[1], [1]], "depends on the other rows"],
   ["y = ReduceMax(x)", [[1], [2]], "has shape [1, 1] for 2 rows"],
   ["y = Transpose(x)", [[1], [2]], "has shape [1, 2] for 2 rows"],
-])("a model that mixes rows, %j, answers rightly and is no longer batched", async (node, answers, reason) => {
-  const served = await serve({ ...NEGATE, nodes: [node] }, { batching: { maxSize: 2, delay: 3_600_000 } });
-  for (let round = 0; round < 5; round++) expect(await burst(served, [input([1]), input([2])])).toEqual(answers);
-  expect(served.runs.filter((shape) => shape !== "1x1")).toEqual(["2x1"]);
-  expect(served.logged).toEqual([expect.stringContaining(reason)]);
-});
+])(
+  "a model that mixes rows, %j, answers rightly and is no longer batched",
+  async (node, answers, reason) => {
+    const served = await serve(
+      { ...NEGATE, nodes: [node] },
+      { batching: { maxSize: 2, delay: 3_600_000 } },
+    );
+    for (let round = 0; round < 5; round++) {
+      expect(await burst(served, [input([1]), input([2])])).toEqual(answers);
+    }
+    expect(served.runs.filter((shape) => shape !== "1x1")).toEqual(["2x1"]);
+    expect(served.logged).toEqual([expect.stringContaining(reason)]);
+  },
+);
 
 test("equal requests prove nothing", async () => {
   const nodes = ["top = ReduceMax(x)", "y = Div(x, top)"];
@@ -88,9 +115,14 @@ test("equal requests prove nothing", async () => {
 });
 
 test("each output has trials of its own", async () => {
-  const parts = { ...NEGATE, nodes: ["y = Neg(x)", ["z = Softmax(x)", { axis: 0 }]], outputs: ["y", "z"] };
+  const parts = {
+    ...NEGATE,
+    nodes: ["y = Neg(x)", ["z = Softmax(x)", { axis: 0 }]],
+    outputs: ["y", "z"],
+  };
   const { infer } = await serve(parts, { batching: { maxSize: 2, delay: 3_600_000 } });
-  const ask = (name) => Promise.all([1, 2].map((value) => outcomeOf(infer([input([value])], { outputs: [{ name }] }))));
+  const ask = (name) =>
+    Promise.all([1, 2].map((value) => outcomeOf(infer([input([value])], { outputs: [{ name }] }))));
   for (let round = 0; round < 4; round++) expect(await ask("y")).toEqual([[-1], [-2]]);
   expect(await ask("z")).toEqual([[1], [1]]);
 });
@@ -98,7 +130,10 @@ test("each output has trials of its own", async () => {
 test.each([
   [{ ...NEGATE, inputs: ["x: float32[1, 3]"] }, "no first axis that may vary"],
   [{ ...NEGATE, inputs: ["x: float32[]"] }, "no first axis that may vary"],
-  [{ ...NEGATE, nodes: ["y, scale, zero = DynamicQuantizeLinear(x)"] }, "takes one scale from all rows"],
+  [
+    { ...NEGATE, nodes: ["y, scale, zero = DynamicQuantizeLinear(x)"] },
+    "takes one scale from all rows",
+  ],
 ])("batching is refused at the start for %j", async (parts, reason) => {
   await expect(serve(parts, { batching: {} })).rejects.toThrow(reason);
 });

@@ -60,31 +60,48 @@ test("a refusal has the server's cause, and the next run works", async () => {
   const { url } = await remote(NEGATE);
   await expect(connect(url, "other")).rejects.toThrow('404: There is no model "other"');
   const session = await connect(url, "m");
-  const refusal = { code: "INVALID_FEED", message: expect.stringContaining("must be float32[batch, width]") };
+  const refusal = {
+    code: "INVALID_FEED",
+    message: expect.stringContaining("must be float32[batch, width]"),
+  };
   await expect(session.run({ x: floats([1]) })).rejects.toMatchObject(refusal);
   await expect(session.run({ x: [1] })).rejects.toMatchObject({ code: "INVALID_FEED" });
-  await expect(session.run({}, { signal: AbortSignal.abort() })).rejects.toMatchObject({ code: "ABORTED" });
+  await expect(session.run({}, { signal: AbortSignal.abort() })).rejects.toMatchObject({
+    code: "ABORTED",
+  });
   expect(await session.run({ x: floats([1], [1, 1]) })).toEqual({ y: floats([-1], [1, 1]) });
 });
 
 test("an answer in JSON keeps every digit", async () => {
-  const text = '{"outputs":[{"name":"y","datatype":"INT64","shape":[1],"data":[9007199254740993]}]}';
+  const text =
+    '{"outputs":[{"name":"y","datatype":"INT64","shape":[1],"data":[9007199254740993]}]}';
   const session = await stranger(() => new Response(text));
   expect(await session.run({})).toEqual({ y: new Tensor("int64", [9007199254740993n]) });
 });
 
-test.each([{}, { inputs: [], outputs: [] }])("it runs a model whose metadata is %j", async (metadata) => {
-  const { server } = await serve(NEGATE);
-  const url = listen((request) => (request.method === "GET" ? Response.json(metadata) : server.fetch(request)));
-  const session = await connect(url, "m");
-  expect([session.inputs, session.outputs]).toEqual([[], []]);
-  expect(await session.run({ x: floats([1], [1, 1]) })).toEqual({ y: floats([-1], [1, 1]) });
-});
+test.each([{}, { inputs: [], outputs: [] }])(
+  "it runs a model whose metadata is %j",
+  async (metadata) => {
+    const { server } = await serve(NEGATE);
+    const url = listen((request) =>
+      request.method === "GET" ? Response.json(metadata) : server.fetch(request),
+    );
+    const session = await connect(url, "m");
+    expect([session.inputs, session.outputs]).toEqual([[], []]);
+    expect(await session.run({ x: floats([1], [1, 1]) })).toEqual({ y: floats([-1], [1, 1]) });
+  },
+);
 
 test.each([
   [() => new Response("Bad gateway", { status: 502 }), "502: Bad gateway"],
-  [() => Response.json({ detail: "Not allowed" }, { status: 403 }), '403: {"detail":"Not allowed"}'],
-  [() => new Response("", { status: 503, headers: { "content-type": "application/json" } }), "answered 503"],
+  [
+    () => Response.json({ detail: "Not allowed" }, { status: 403 }),
+    '403: {"detail":"Not allowed"}',
+  ],
+  [
+    () => new Response("", { status: 503, headers: { "content-type": "application/json" } }),
+    "answered 503",
+  ],
   [() => new Response("<html>"), "not valid JSON"],
   [() => Response.json({ outputs: [] }), 'lacks the output "y"'],
 ])("a broken answer is an error, case %#", async (answer, cause) => {

@@ -21,14 +21,17 @@ describe("JSON of many pieces", () => {
     const { infer } = await serve(echo(type));
     const flat = range(90_000, (index) => make(index + 1));
     const nested = range(30_000, (row) => flat.slice(3 * row, 3 * row + 3));
-    for (const data of [flat, nested])
+    for (const data of [flat, nested]) {
       expect(await outcomeOf(infer([input(data, [30_000, 3], datatype)]))).toEqual(flat);
+    }
   });
 
   test("names a bad element by its place in the whole", async () => {
     const { infer } = await serve(NEGATE);
     const data = range(90_000, (index) => (index === 80_000 ? null : 1));
-    expect(await outcomeOf(infer([input(data)]))).toStartWith('400 Element 80000 of input "x" is null');
+    expect(await outcomeOf(infer([input(data)]))).toStartWith(
+      '400 Element 80000 of input "x" is null',
+    );
   });
 
   test("lets the event loop turn while it is read", async () => {
@@ -46,7 +49,11 @@ describe("JSON of many pieces", () => {
   });
 
   test("may come before binary data", async () => {
-    const { infer } = await serve({ ...NEGATE, nodes: ["a = Neg(x)", "b = Abs(x)"], outputs: ["a", "b"] });
+    const { infer } = await serve({
+      ...NEGATE,
+      nodes: ["a = Neg(x)", "b = Abs(x)"],
+      outputs: ["a", "b"],
+    });
     const data = range(200_000, (index) => index + 1);
     const outputs = [{ name: "a" }, { name: "b", parameters: { binary_data: true } }];
     const { json, bytes } = await splitBinary(await infer([input(data)], { outputs }));
@@ -58,7 +65,12 @@ describe("JSON of many pieces", () => {
 test("many strings in binary let the event loop turn while they are read", async () => {
   const { postBinary, runs } = await serve(echo("string"));
   const strings = Buffer.from("\x03\0\0\0€".repeat(100_000));
-  const heading = { name: "x", datatype: "BYTES", shape: [100_000], parameters: { binary_data_size: strings.length } };
+  const heading = {
+    name: "x",
+    datatype: "BYTES",
+    shape: [100_000],
+    parameters: { binary_data_size: strings.length },
+  };
   const pending = postBinary({ inputs: [heading], ...BINARY }, strings);
   let turns = 0;
   for (; runs.length === 0; turns++) await new Promise(setImmediate);
@@ -102,7 +114,9 @@ describe("JSON is refused", () => {
 
   test("for an answer of too many values, which binary carries", async () => {
     const { infer } = await serve(ZEROS);
-    expect(await outcomeOf(infer(count(2 ** 24 + 1)))).toMatch(/^400 The answer has 16777217 values.* Ask for binary/);
+    expect(await outcomeOf(infer(count(2 ** 24 + 1)))).toMatch(
+      /^400 The answer has 16777217 values.* Ask for binary/,
+    );
     const { bytes } = await splitBinary(await infer(count(2 ** 24 + 1), BINARY));
     expect(bytes).toHaveLength(4 * (2 ** 24 + 1));
   });

@@ -15,7 +15,9 @@ describe("the body", () => {
 
   test("is not read to its end if it has none", async () => {
     const { post } = await serve(NEGATE, { maxBodyBytes: 1000 });
-    const endless = new ReadableStream({ pull: (controller) => controller.enqueue(new Uint8Array(100)) });
+    const endless = new ReadableStream({
+      pull: (controller) => controller.enqueue(new Uint8Array(100)),
+    });
     expect(await outcomeOf(post(endless))).toStartWith("413 ");
   });
 
@@ -28,7 +30,9 @@ describe("the body", () => {
     expect(await outcomeOf(post(compress(BODY), init))).toEqual([-1]);
     expect(await outcomeOf(post(compress(BODY.padEnd(20_000_000)), init))).toStartWith("413 ");
     expect(await outcomeOf(post(BODY, init))).toBe(`400 The body is not valid ${encoding} data.`);
-    expect(await outcomeOf(post(BODY, { headers: { "content-encoding": "br" } }))).toStartWith("415 ");
+    expect(await outcomeOf(post(BODY, { headers: { "content-encoding": "br" } }))).toStartWith(
+      "415 ",
+    );
   });
 
   test("gives up its place if it stalls", async () => {
@@ -84,7 +88,10 @@ describe("the queue", () => {
     });
     const refused = await post(BODY);
     expect([refused.status, refused.headers.get("connection")]).toEqual([503, "close"]);
-    expect([(await send("/v2/health/ready")).status, (await send("/v2/health/live")).status]).toEqual([503, 200]);
+    expect([
+      (await send("/v2/health/ready")).status,
+      (await send("/v2/health/live")).status,
+    ]).toEqual([503, 200]);
     expect(isClosed).toBe(false);
     release();
     await closed;

@@ -1,5 +1,14 @@
 import { describe, expect, test } from "bun:test";
-import { echo, floats, input, LENGTH_HEADER, NEGATE, outcomeOf, serve, splitBinary } from "./support.ts";
+import {
+  echo,
+  floats,
+  input,
+  LENGTH_HEADER,
+  NEGATE,
+  outcomeOf,
+  serve,
+  splitBinary,
+} from "./support.ts";
 
 const hex = (text) => Buffer.from(text.replaceAll(" ", ""), "hex");
 const inJson = (datatype, shape, data) =>
@@ -14,11 +23,21 @@ describe("datatypes", () => {
     ["UINT8", "uint8", "[0,255]", "00 ff"],
     ["UINT16", "uint16", "[1,65535]", "0100 ffff"],
     ["UINT32", "uint32", "[1,4294967295]", "01000000 ffffffff"],
-    ["UINT64", "uint64", "[9007199254740993,18446744073709551615]", "0100000000002000 ffffffffffffffff"],
+    [
+      "UINT64",
+      "uint64",
+      "[9007199254740993,18446744073709551615]",
+      "0100000000002000 ffffffffffffffff",
+    ],
     ["INT8", "int8", "[-128,127]", "80 7f"],
     ["INT16", "int16", "[-32768,32767]", "0080 ff7f"],
     ["INT32", "int32", "[-2147483648,2147483647]", "00000080 ffffff7f"],
-    ["INT64", "int64", "[-9223372036854775808,9223372036854775807]", "0000000000000080 ffffffffffffff7f"],
+    [
+      "INT64",
+      "int64",
+      "[-9223372036854775808,9223372036854775807]",
+      "0000000000000080 ffffffffffffff7f",
+    ],
     ["FP16", "float16", "[1.5,-65504]", "003e fffb"],
     ["FP16", "float16", '["Infinity",-0.0]', "007c 0080"],
     ["BF16", "bfloat16", "[1.5,-2]", "c03f 00c0"],
@@ -29,12 +48,19 @@ describe("datatypes", () => {
   ])("%s (%s) %s passes between the encodings", async (datatype, type, json, bytes) => {
     const { post, postBinary } = await serve(echo(type));
     const asJson = await postBinary(inBinary(datatype, [2], hex(bytes).length), hex(bytes));
-    expect(await asJson.text()).toContain(`{"name":"y","datatype":"${datatype}","shape":[2],"data":${json}}`);
+    expect(await asJson.text()).toContain(
+      `{"name":"y","datatype":"${datatype}","shape":[2],"data":${json}}`,
+    );
 
-    const request = inJson(datatype, [2], json).replace("{", '{"parameters":{"binary_data_output":true},');
+    const request = inJson(datatype, [2], json).replace(
+      "{",
+      '{"parameters":{"binary_data_output":true},',
+    );
     const asBinary = await splitBinary(await post(request));
     expect(asBinary.bytes).toEqual(hex(bytes));
-    expect(asBinary.json.outputs).toEqual([{ ...inBinary(datatype, [2], hex(bytes).length).inputs[0], name: "y" }]);
+    expect(asBinary.json.outputs).toEqual([
+      { ...inBinary(datatype, [2], hex(bytes).length).inputs[0], name: "y" },
+    ]);
   });
 
   test("NaN and the infinities may be bare, and integers may be in quotes", async () => {
@@ -98,7 +124,11 @@ describe("requests", () => {
     const nodes = ["a = Neg(x)", "b = Abs(x)", "c = Add(x, x)"];
     const { infer } = await serve({ ...NEGATE, nodes, outputs: ["a", "b", "c"] });
     const outputs = [{ name: "c" }, { name: "a", parameters: { binary_data: false } }];
-    const response = await infer([input([1])], { id: "42", outputs, parameters: { binary_data_output: true } });
+    const response = await infer([input([1])], {
+      id: "42",
+      outputs,
+      parameters: { binary_data_output: true },
+    });
     expect(response.headers.get(LENGTH_HEADER) % 8).toBe(0);
     const { json, bytes } = await splitBinary(response);
     expect(json).toMatchObject({
@@ -114,8 +144,12 @@ describe("requests", () => {
     const inputs = ["a: float32", "b: float32", "c: bool"];
     const { postBinary } = await serve({ inputs, nodes: ["y = Where(c, a, b)"] });
     const binary = (name, datatype, size) => ({ ...inBinary(datatype, [3], size).inputs[0], name });
-    const request = { inputs: [binary("c", "BOOL", 3), input([7, 8, 9], [3], "FP32", "b"), binary("a", "FP32", 12)] };
-    expect(await outcomeOf(postBinary(request, hex("010001 0000803f 00000040 00004040")))).toEqual([1, 8, 3]);
+    const request = {
+      inputs: [binary("c", "BOOL", 3), input([7, 8, 9], [3], "FP32", "b"), binary("a", "FP32", 12)],
+    };
+    expect(await outcomeOf(postBinary(request, hex("010001 0000803f 00000040 00004040")))).toEqual([
+      1, 8, 3,
+    ]);
   });
 
   test("a body with no JSON is the only input", async () => {
@@ -123,7 +157,9 @@ describe("requests", () => {
     const raw = { headers: { [LENGTH_HEADER]: "0" } };
     const { json, bytes } = await splitBinary(await post(hex("0000803f 00000040"), raw));
     expect([json.outputs[0].shape, bytes]).toEqual([[2, 1], hex("000080bf 000000c0")]);
-    expect(await outcomeOf(post(hex("0000"), raw))).toBe("400 2 bytes do not fill the shape [-1, 1].");
+    expect(await outcomeOf(post(hex("0000"), raw))).toBe(
+      "400 2 bytes do not fill the shape [-1, 1].",
+    );
   });
 
   test("tensors may have the names of an object's own workings", async () => {
@@ -143,14 +179,26 @@ describe("requests", () => {
   });
 
   test("an optional input may be left out", async () => {
-    const { infer } = await serve({ inputs: ["x: optional<float32>"], nodes: ["y = OptionalHasElement(x)"] });
-    expect([await outcomeOf(infer([])), await outcomeOf(infer([input([1])]))]).toEqual([[false], [true]]);
+    const { infer } = await serve({
+      inputs: ["x: optional<float32>"],
+      nodes: ["y = OptionalHasElement(x)"],
+    });
+    expect([await outcomeOf(infer([])), await outcomeOf(infer([input([1])]))]).toEqual([
+      [false],
+      [true],
+    ]);
   });
 
   test("a client cannot replace a model's weights", async () => {
-    const parts = { inputs: ["x: float32", "w: float32"], constants: { w: floats([2]) }, nodes: ["y = Mul(x, w)"] };
+    const parts = {
+      inputs: ["x: float32", "w: float32"],
+      constants: { w: floats([2]) },
+      nodes: ["y = Mul(x, w)"],
+    };
     const { infer } = await serve(parts);
-    expect(await outcomeOf(infer([input([1]), input([5], [1], "FP32", "w")]))).toStartWith('400 There is no input "w"');
+    expect(await outcomeOf(infer([input([1]), input([5], [1], "FP32", "w")]))).toStartWith(
+      '400 There is no input "w"',
+    );
   });
 });
 
@@ -167,7 +215,10 @@ describe("a bad request gets 400 and the cause", () => {
     [{ inputs: [good, good] }, "listed twice"],
     [{ inputs: [good], id: 5 }, '"id" must be a string'],
     [{ inputs: [good], outputs: [{ name: "z" }] }, 'There is no output "z". The model has "y".'],
-    [{ inputs: [good], outputs: [{ name: "y", parameters: { classification: 3 } }] }, "this server lacks"],
+    [
+      { inputs: [good], outputs: [{ name: "y", parameters: { classification: 3 } }] },
+      "this server lacks",
+    ],
     [{ inputs: [good], parameters: { binary_data_output: "no" } }, "must be true or false"],
     [{ inputs: [{ ...good, datatype: "FP64" }] }, 'must be "FP32", but is "FP64"'],
     [{ inputs: [{ ...good, data: undefined }] }, 'needs either "data"'],
@@ -179,7 +230,9 @@ describe("a bad request gets 400 and the cause", () => {
     [inBinary("FP32", [1, 1], 4), "but 0 bytes are left"],
   ])("%j", async (request, cause) => {
     const { post, infer } = await serve(NEGATE);
-    const outcome = await outcomeOf(post(typeof request === "string" ? request : JSON.stringify(request)));
+    const outcome = await outcomeOf(
+      post(typeof request === "string" ? request : JSON.stringify(request)),
+    );
     expect(outcome).toStartWith("400 ");
     expect(outcome).toContain(cause);
     expect(await outcomeOf(infer([good]))).toEqual([-1]);
@@ -201,6 +254,8 @@ describe("a bad request gets 400 and the cause", () => {
 
   test.each(["3", "-1", "x"])("a JSON length of %s", async (length) => {
     const { post } = await serve(NEGATE);
-    expect(await outcomeOf(post("{}", { headers: { [LENGTH_HEADER]: length } }))).toStartWith("400 Inference-Header");
+    expect(await outcomeOf(post("{}", { headers: { [LENGTH_HEADER]: length } }))).toStartWith(
+      "400 Inference-Header",
+    );
   });
 });

@@ -10,7 +10,11 @@ test("health and metadata", async () => {
   const get = async (path) => (await send(path)).json();
   expect(await get("/v2/health/live")).toEqual({ live: true });
   expect(await get("/v2/health/ready?probe=1")).toEqual({ ready: true });
-  expect(await get("/v2/")).toEqual({ name: "sardonyx", version, extensions: ["binary_tensor_data"] });
+  expect(await get("/v2/")).toEqual({
+    name: "sardonyx",
+    version,
+    extensions: ["binary_tensor_data"],
+  });
   expect(await get("/v2/models/m/versions/1/ready")).toEqual({ name: "m", ready: true });
   expect(await get("/v2/models/m")).toEqual({
     name: "m",
@@ -50,13 +54,22 @@ test.each([
   ['a/b "é"\\\n$&', 'a/b \\"é\\"\\\\\\n$&'],
 ])("a model may be named %j", async (name, label) => {
   const { send, metrics } = clientOf(createServer([{ name, session: await open(NEGATE) }]));
-  expect((await (await send(`/v2/models/${encodeURIComponent(name)}/infer`, POST)).json()).model_name).toBe(name);
-  expect(await metrics()).toContain(`\nsardonyx_requests_total{model="${label}",version="1",status="200"} 1\n`);
+  expect(
+    (await (await send(`/v2/models/${encodeURIComponent(name)}/infer`, POST)).json()).model_name,
+  ).toBe(name);
+  expect(await metrics()).toContain(
+    `\nsardonyx_requests_total{model="${label}",version="1",status="200"} 1\n`,
+  );
 });
 
 test("metrics count answers and runs, and take no label from a request", async () => {
   const { infer, send, metrics } = await serve(NEGATE);
-  await Promise.all([infer([input([1])]), infer([input([1])]), infer([]), send("/v2/models/other/infer", POST)]);
+  await Promise.all([
+    infer([input([1])]),
+    infer([input([1])]),
+    infer([]),
+    send("/v2/models/other/infer", POST),
+  ]);
   const text = (await metrics()).replaceAll('model="m",version="1"', "M");
   expect(text.split("\n")).toEqual(
     expect.arrayContaining([
@@ -76,11 +89,27 @@ test("the token guards every route but the two probes", async () => {
   const { send } = await serve(NEGATE, { token: "secret" });
   const statusOf = async (path, authorization?) =>
     (await send(path, { headers: authorization && { authorization } })).status;
-  for (const path of ["/v2/health/live", "/v2/health/ready"]) expect(await statusOf(path)).toBe(200);
-  for (const path of ["/v2", "/metrics", "/v2/models/m", "/v2/models/m/ready", "/v2/models/m/infer", "/v2/models/z"]) {
+  for (const path of ["/v2/health/live", "/v2/health/ready"]) {
+    expect(await statusOf(path)).toBe(200);
+  }
+  for (const path of [
+    "/v2",
+    "/metrics",
+    "/v2/models/m",
+    "/v2/models/m/ready",
+    "/v2/models/m/infer",
+    "/v2/models/z",
+  ]) {
     expect(await statusOf(path)).toBe(401);
   }
-  for (const wrong of ["secret", "Bearer", "Bearer secre", "Bearer secreT", "Bearer secretsecret", "Basic secret"]) {
+  for (const wrong of [
+    "secret",
+    "Bearer",
+    "Bearer secre",
+    "Bearer secreT",
+    "Bearer secretsecret",
+    "Basic secret",
+  ]) {
     expect(await statusOf("/v2", wrong)).toBe(401);
   }
   expect(await statusOf("/v2", "bearer secret")).toBe(200);
@@ -107,7 +136,9 @@ test("what cannot be served is refused at the start", async () => {
   const model = { name: "m", session: await open(NEGATE) };
   expect(() => createServer({ m: model.session })).toThrow("takes a list");
   expect(() => createServer([model, model])).toThrow('two models named "m"');
-  expect(() => createServer([{ name: "m", session: Promise.resolve(model.session) }])).toThrow("needs a session");
+  expect(() => createServer([{ name: "m", session: Promise.resolve(model.session) }])).toThrow(
+    "needs a session",
+  );
   expect(() => createServer([model], { token: "" })).toThrow("The token must be");
   expect(() => createServer([model], { maxQueue: 0 })).toThrow('"maxQueue"');
   await expect(serve(echo("sequence<float32>"))).rejects.toThrow('input "x" is sequence<float32>');

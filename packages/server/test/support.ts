@@ -24,13 +24,18 @@ export function clientOf(server) {
     infer: (inputs, fields?, init?) => post(JSON.stringify({ inputs, ...fields }), init),
     postBinary(json, bytes) {
       const head = Buffer.from(JSON.stringify(json));
-      return post(Buffer.concat([head, Buffer.from(bytes)]), { headers: { [LENGTH_HEADER]: `${head.length}` } });
+      return post(Buffer.concat([head, Buffer.from(bytes)]), {
+        headers: { [LENGTH_HEADER]: `${head.length}` },
+      });
     },
     metrics: async () => (await send("/metrics")).text(),
   };
 }
 
-/** Serves what `graph` takes as the model "m". It notes the shape of each run, and can hold runs back. */
+/**
+ * Serves what `graph` takes as the model "m". It notes the shape of each run, and can hold runs
+ * back.
+ */
 export async function serve(parts, { batching, ...options } = {}) {
   const session = await open(parts);
   const [runs, logged] = [[], []];
@@ -42,7 +47,10 @@ export async function serve(parts, { batching, ...options } = {}) {
     await gate.promise;
     return run(feeds, runOptions);
   };
-  const server = createServer([{ name: "m", session, batching }], { log: (line) => logged.push(line), ...options });
+  const server = createServer([{ name: "m", session, batching }], {
+    log: (line) => logged.push(line),
+    ...options,
+  });
   const hold = () => {
     gate = Promise.withResolvers();
     return gate.resolve;

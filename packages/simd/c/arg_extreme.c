@@ -1,11 +1,13 @@
-// ArgMax and ArgMin over the middle axis of `[outer, size, inner]`. A tile is some of the `outer * inner` lines.
+// ArgMax and ArgMin over the middle axis of `[outer, size, inner]`. A tile is some of the
+// `outer * inner` lines.
 #include "rows.h"
 #include "select.h"
 
 // For a consecutive line of float64 or int64.
 OUTLINE int find_extreme(const int64_t *line, const ArgExtreme *command) {
   int position = 0;
-  bool is_max = command->is_max, takes_last = command->takes_last, is_whole = command->type == TYPE_INT64;
+  bool is_max = command->is_max, takes_last = command->takes_last,
+       is_whole = command->type == TYPE_INT64;
   int64_t best = INT64_MIN, flip = is_max ? 0 : -1;
   for (int i = 0, size = command->around.size; i < size; i++) {
     ROLLED while (is_whole && i + 1 < size && (line[i] ^ flip) < best) i++;
@@ -21,7 +23,8 @@ INLINE Ints is_better(Floats x, Floats best, bool takes_last) {
 }
 
 // For each lane, the position of the extreme among `count` vectors of floats, `stride` apart.
-OUTLINE Ints find_extremes(const float *from, ptrdiff_t stride, int count, const ArgExtreme *command) {
+OUTLINE Ints find_extremes(const float *from, ptrdiff_t stride, int count,
+                           const ArgExtreme *command) {
   Floats sign = splat(command->is_max ? 1.0f : -1.0f), best = load(from) * sign;
   Ints positions = {0}, position = {0};
   bool takes_last = command->takes_last;
@@ -45,7 +48,8 @@ OUTLINE int find_float_extreme(const float *row, const ArgExtreme *command) {
     Floats x = load(row + start);
     if (any((x == best) | (x != x))) break;
   }
-  while (row[position] < best || row[position] > best || (best != best && row[position] == row[position]))
+  while (row[position] < best || row[position] > best ||
+         (best != best && row[position] == row[position]))
     position += step;
   return position;
 }
@@ -54,13 +58,17 @@ void arg_extreme_kernel(const ArgExtreme *command, int tile, const Context *cont
   const Around *around = &command->around;
   int64_t *output = resolve(context, command->output);
   const float *input = resolve(context, command->input);
-  int line = tile * command->span, end = tile_end(line, command->span, around->outer * around->inner);
+  int line = tile * command->span,
+      end = tile_end(line, command->span, around->outer * around->inner);
   while (line < end) {
-    ptrdiff_t start = around->inner == 1 ? (ptrdiff_t)line * around->size : line_start(around, around->size, line);
-    if (command->type != TYPE_FLOAT32) output[line++] = find_extreme((const int64_t *)input + start, command);
+    ptrdiff_t start = around->inner == 1 ? (ptrdiff_t)line * around->size
+                                         : line_start(around, around->size, line);
+    if (command->type != TYPE_FLOAT32)
+      output[line++] = find_extreme((const int64_t *)input + start, command);
     else if (around->inner == 1) output[line++] = find_float_extreme(input + start, command);
     else {
-      for (int stop = tile_end(line, around->inner - line % around->inner, end); line < stop; start += LANES) {
+      for (int stop = tile_end(line, around->inner - line % around->inner, end); line < stop;
+           start += LANES) {
         Ints found = find_extremes(input + start, around->inner, around->size, command);
         ROLLED for (int lane = 0; lane < LANES && line < stop; lane++) output[line++] = found[lane];
       }

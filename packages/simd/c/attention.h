@@ -1,4 +1,5 @@
-// What the two attention kernels share. Both read keys and values where they lie, and only those that a query can see.
+// What the two attention kernels share. Both read keys and values where they lie, and only those
+// that a query can see.
 #pragma once
 #include "convert.h"
 #include "nest.h"
@@ -48,14 +49,20 @@ typedef struct {
 } Reach;
 
 INLINE Reach reach_of(const Attention *command, const Head *head, int query) {
-  int position = head->has_count ? smaller(head->start + query, head->count - 1) : head->start + query;
+  int position =
+      head->has_count ? smaller(head->start + query, head->count - 1) : head->start + query;
   int first = command->before < 0 ? 0 : larger(position - command->before, 0);
-  return (Reach){first, command->after < 0 ? head->count : smaller(position + command->after + 1, head->count)};
+  return (Reach){first, command->after < 0 ? head->count
+                                           : smaller(position + command->after + 1, head->count)};
 }
 
-INLINE Floats soft_capped(Floats scores, float cap) { return hyperbolic_tangent(scores / cap) * cap; }
+INLINE Floats soft_capped(Floats scores, float cap) {
+  return hyperbolic_tangent(scores / cap) * cap;
+}
 
-INLINE Floats weight_of(Floats score, Floats largest) { return exp2_bounded((score - largest) * constant(LOG2_E)); }
+INLINE Floats weight_of(Floats score, Floats largest) {
+  return exp2_bounded((score - largest) * constant(LOG2_E));
+}
 
 // The lanes whose result is zero, given the sum of their weights.
 INLINE Ints is_cleared(const Attention *command, Floats sum) {
@@ -64,11 +71,12 @@ INLINE Ints is_cleared(const Attention *command, Floats sum) {
 }
 
 // Copies rows as floats, `stride` apart.
-INLINE void stage_rows(float *to, int stride, const uint8_t *from, ptrdiff_t from_stride, int rows, int length,
-                       int type) {
+INLINE void stage_rows(float *to, int stride, const uint8_t *from, ptrdiff_t from_stride, int rows,
+                       int length, int type) {
   for (int r = 0; r < rows; r++, to += stride, from += from_stride * width_of_floats(type)) {
     if (type == TYPE_FLOAT16) {
-      ROLLED for (int i = 0; i < length; i += LANES) store(to + i, load_halves((const uint16_t *)from + i));
+      ROLLED for (int i = 0; i < length; i += LANES)
+          store(to + i, load_halves((const uint16_t *)from + i));
     } else {
       ROLLED for (int i = 0; i < length; i += LANES) store(to + i, load((const float *)from + i));
     }

@@ -1,4 +1,5 @@
-// Arithmetic, comparisons and logic on any type. Float32 arithmetic has the elementwise kernel, which runs chains.
+// Arithmetic, comparisons and logic on any type. Float32 arithmetic has the elementwise kernel,
+// which runs chains.
 #include "binary.h"
 
 #include "block.h"
@@ -13,19 +14,20 @@
   }                                                                           \
   return
 
-#define COMPARED(expression)                                                                             \
-  if (sizeof(Element) == 1) {                                                                            \
-    IN_VECTORS(-(expression));                                                                           \
-  }                                                                                                      \
-  ROLLED for (int i = 0; sizeof(Element) >= 4 && i < count; i += sizeof(Ints)) {                         \
-    typedef Element Vector __attribute__((vector_size(sizeof(Ints))));                                   \
-    Ints masks[8];                                                                                       \
-    UNROLLED for (size_t v = 0; v < sizeof(Element); v++, left += sizeof(Ints), right += sizeof(Ints)) { \
-      Vector a = (Vector)load_ints(left), b = (Vector)load_ints(right);                                  \
-      masks[v] = (Ints)(expression);                                                                     \
-    }                                                                                                    \
-    store_ints(to + i, bools_of(masks, sizeof(Element)));                                                \
-  }                                                                                                      \
+#define COMPARED(expression)                                                     \
+  if (sizeof(Element) == 1) {                                                    \
+    IN_VECTORS(-(expression));                                                   \
+  }                                                                              \
+  ROLLED for (int i = 0; sizeof(Element) >= 4 && i < count; i += sizeof(Ints)) { \
+    typedef Element Vector __attribute__((vector_size(sizeof(Ints))));           \
+    Ints masks[8];                                                               \
+    UNROLLED for (size_t v = 0; v < sizeof(Element);                             \
+                  v++, left += sizeof(Ints), right += sizeof(Ints)) {            \
+      Vector a = (Vector)load_ints(left), b = (Vector)load_ints(right);          \
+      masks[v] = (Ints)(expression);                                             \
+    }                                                                            \
+    store_ints(to + i, bools_of(masks, sizeof(Element)));                        \
+  }                                                                              \
   return
 
 INLINE Ints bools_of(Ints *masks, const int width) {
@@ -43,11 +45,12 @@ INLINE Ints bools_of(Ints *masks, const int width) {
 
 #define B_WHERE(mask) (((Ints)(mask) & (Ints)b) | (~(Ints)(mask) & (Ints)a))
 
-#define DEFINE_COMBINE(type, Type, cases, otherwise)                                                       \
-  OUTLINE void combine_##type(uint8_t *to, const uint8_t *left, const uint8_t *right, int count, int op) { \
-    typedef Type Element;                                                                                  \
-    switch (op) { cases }                                                                                  \
-    otherwise;                                                                                             \
+#define DEFINE_COMBINE(type, Type, cases, otherwise)                                             \
+  OUTLINE void combine_##type(uint8_t *to, const uint8_t *left, const uint8_t *right, int count, \
+                              int op) {                                                          \
+    typedef Type Element;                                                                        \
+    switch (op) { cases }                                                                        \
+    otherwise;                                                                                   \
   }
 
 #define ORDER_CASES                  \
@@ -67,23 +70,25 @@ INLINE Ints multiply_bytes(Ints a, Ints b) {
 }
 
 // As in core, a division by zero gives 0.
-#define UNSIGNED_CASES                                                                                  \
-  WHOLE_ORDER_CASES                                                                                     \
-  case BINARY_ADD: IN_VECTORS(a + b);                                                                   \
-  case BINARY_SUB: IN_VECTORS(a - b);                                                                   \
-  case BINARY_MUL: IN_VECTORS(sizeof(Element) == 1 ? multiply_bytes((Ints)a, (Ints)b) : (Ints)(a * b)); \
-  case BINARY_EQUAL: COMPARED(a == b);                                                                  \
-  case BINARY_DIV: ONE_BY_ONE(b ? a / b : 0);                                                           \
-  case BINARY_MOD:                                                                                      \
-  case BINARY_FMOD: ONE_BY_ONE(b ? a % b : 0);                                                          \
-  case BINARY_SHIFT_LEFT: ONE_BY_ONE(b < 8 * sizeof b ? a << b : 0);                                    \
+#define UNSIGNED_CASES                                                                   \
+  WHOLE_ORDER_CASES                                                                      \
+  case BINARY_ADD: IN_VECTORS(a + b);                                                    \
+  case BINARY_SUB: IN_VECTORS(a - b);                                                    \
+  case BINARY_MUL:                                                                       \
+    IN_VECTORS(sizeof(Element) == 1 ? multiply_bytes((Ints)a, (Ints)b) : (Ints)(a * b)); \
+  case BINARY_EQUAL: COMPARED(a == b);                                                   \
+  case BINARY_DIV: ONE_BY_ONE(b ? a / b : 0);                                            \
+  case BINARY_MOD:                                                                       \
+  case BINARY_FMOD: ONE_BY_ONE(b ? a % b : 0);                                           \
+  case BINARY_SHIFT_LEFT: ONE_BY_ONE(b < 8 * sizeof b ? a << b : 0);                     \
   case BINARY_SHIFT_RIGHT: ONE_BY_ONE(b < 8 * sizeof b ? a >> b : 0);
 
 // It wraps. A negative exponent truncates, as a division would.
 INLINE int64_t whole_power(int64_t base, int64_t exponent) {
   if (exponent < 0 && base != 1 && base != -1) return 0;
   uint64_t result = 1, factor = base;
-  for (uint64_t rest = exponent < 0 ? exponent & 1 : exponent; rest > 0; rest >>= 1, factor *= factor)
+  for (uint64_t rest = exponent < 0 ? exponent & 1 : exponent; rest > 0;
+       rest >>= 1, factor *= factor)
     result *= rest & 1 ? factor : 1;
   return result;
 }
@@ -105,7 +110,8 @@ INLINE int64_t floored(int64_t rest, int64_t divisor) {
 
 #define DEFINE_INTEGERS(bits)                                        \
   DEFINE_COMBINE(uint##bits, uint##bits##_t, UNSIGNED_CASES, return) \
-  DEFINE_COMBINE(int##bits, int##bits##_t, SIGNED_CASES, combine_uint##bits(to, left, right, count, op))
+  DEFINE_COMBINE(int##bits, int##bits##_t, SIGNED_CASES,             \
+                 combine_uint##bits(to, left, right, count, op))
 
 DEFINE_INTEGERS(8)
 DEFINE_INTEGERS(16)
@@ -144,10 +150,12 @@ DEFINE_COMBINE(bits, uint8_t, BIT_CASES, IN_VECTORS(a ^ b))
 
 void combine(void *to, const void *left, const void *right, int count, int op, int type) {
   static __typeof__(combine_bits) *const by_type[] = {
-      [TYPE_FLOAT32] = combine_float32, [TYPE_FLOAT64] = combine_float64, [TYPE_INT64] = combine_int64,
-      [TYPE_UINT64] = combine_uint64,   [TYPE_INT32] = combine_int32,     [TYPE_UINT32] = combine_uint32,
-      [TYPE_INT16] = combine_int16,     [TYPE_UINT16] = combine_uint16,   [TYPE_INT8] = combine_int8,
-      [TYPE_UINT8] = combine_uint8,     [TYPE_BOOL] = combine_uint8,
+      [TYPE_FLOAT32] = combine_float32, [TYPE_FLOAT64] = combine_float64,
+      [TYPE_INT64] = combine_int64,     [TYPE_UINT64] = combine_uint64,
+      [TYPE_INT32] = combine_int32,     [TYPE_UINT32] = combine_uint32,
+      [TYPE_INT16] = combine_int16,     [TYPE_UINT16] = combine_uint16,
+      [TYPE_INT8] = combine_int8,       [TYPE_UINT8] = combine_uint8,
+      [TYPE_BOOL] = combine_uint8,
   };
   if (op == BINARY_AND || op == BINARY_OR || op == BINARY_XOR)
     combine_bits(to, left, right, count * width_of(type), op);
@@ -165,8 +173,8 @@ void binary_kernel(const Binary *command, int tile, const Context *context) {
     void *results = block_target(&cursor, context, output_width, &output);
     combine(results, a, b, block_size(&cursor), command->op, command->type);
     if (command->has_second) {
-      combine(results, results, read_again(&cursor, context, 3, width, &readers[2]), block_size(&cursor),
-              command->second_op, command->type);
+      combine(results, results, read_again(&cursor, context, 3, width, &readers[2]),
+              block_size(&cursor), command->second_op, command->type);
     }
     write_block(&cursor, context, output_width, results);
   }

@@ -3,7 +3,8 @@
 
 // A tile is some of the `outer * count` slices of the output.
 void blend_kernel(const Blend *command, int tile, const Context *context) {
-  const int32_t *starts = resolve(context, command->starts), *indices = resolve(context, command->indices);
+  const int32_t *starts = resolve(context, command->starts),
+                *indices = resolve(context, command->indices);
   const float *weights = resolve(context, command->weights);
   ptrdiff_t inner = command->around.inner, plane = command->around.size * inner;
   int count = command->count, first = tile * command->span,
@@ -14,7 +15,8 @@ void blend_kernel(const Blend *command, int tile, const Context *context) {
     int first_tap = starts[position], end_tap = starts[position + 1], i = 0;
     if (inner == 1) {
       float sum = 0;
-      ROLLED for (int tap = first_tap; tap < end_tap; tap++) sum += from[indices[tap]] * weights[tap];
+      ROLLED for (int tap = first_tap; tap < end_tap; tap++) sum +=
+          from[indices[tap]] * weights[tap];
       to[i++] = sum;
     }
     ROLLED for (; i + 4 * LANES <= inner; i += 4 * LANES) {

@@ -1,5 +1,6 @@
-// Elementwise kernels compute on blocks of consecutive elements. An operand that does not lie so, being strided or
-// broadcast, goes through a buffer. So each operation is one plain loop, whatever the layouts.
+// Elementwise kernels compute on blocks of consecutive elements. An operand that does not lie so,
+// being strided or broadcast, goes through a buffer. So each operation is one plain loop, whatever
+// the layouts.
 #pragma once
 #include "copy.h"
 #include "nest.h"
@@ -31,21 +32,24 @@ INLINE bool is_consecutive(const Cursor *cursor, int operand) {
 }
 
 // An input's block: where it lies, or else in the buffer.
-const void *read_block(const Cursor *cursor, const Context *context, int operand, int width, void *buffer)
-    SYMBOL(read_block);
+const void *read_block(const Cursor *cursor, const Context *context, int operand, int width,
+                       void *buffer) SYMBOL(read_block);
 
-// A buffer of one operand's own, which remembers its block. A broadcast one is often the same again.
+// A buffer of one operand's own, which remembers its block. A broadcast one is often the same
+// again.
 typedef struct {
   void *buffer;
   const void *start, *elements;
   int rows, length;
 } Reader;
 
-const void *read_again(const Cursor *cursor, const Context *context, int operand, int width, Reader *reader)
-    SYMBOL(read_again);
+const void *read_again(const Cursor *cursor, const Context *context, int operand, int width,
+                       Reader *reader) SYMBOL(read_again);
 
 // Where whole vectors of the output's block can be written: in its place, or else in the buffer.
-void *block_target(const Cursor *cursor, const Context *context, int width, Buffer *buffer) SYMBOL(block_target);
+void *block_target(const Cursor *cursor, const Context *context, int width, Buffer *buffer)
+    SYMBOL(block_target);
 
 // Moves results to the output, unless they are there.
-void write_block(const Cursor *cursor, const Context *context, int width, const void *results) SYMBOL(write_block);
+void write_block(const Cursor *cursor, const Context *context, int width, const void *results)
+    SYMBOL(write_block);

@@ -16,7 +16,8 @@ void arrange_levels_kernel(const ArrangeLevels *command, int tile, const Context
   }
 }
 
-// Writes a panel as `multiply` reads it. The last block is written whole, so it may spill into what is written next.
+// Writes a panel as `multiply` reads it. The last block is written whole, so it may spill into what
+// is written next.
 INLINE void dequantise_panel(const Blocks *matrix, Panel panel, float *to, const int bits) {
   const int levels = 32 / bits;
   Ints mask = constant_bits((1 << bits) - 1);
@@ -26,11 +27,13 @@ INLINE void dequantise_panel(const Blocks *matrix, Panel panel, float *to, const
       scales[v] = load(panel.scales + block * PANEL + v * LANES);
       zeros[v] = zero_point_of(&panel, block * PANEL + v * LANES);
     }
-    ROLLED for (int k = 0; k < matrix->block_size; k += levels, panel.words += PANEL, to += levels * PANEL) {
+    ROLLED for (int k = 0; k < matrix->block_size;
+                k += levels, panel.words += PANEL, to += levels * PANEL) {
       UNROLLED for (int v = 0; v < 2; v++) {
         Ints word = (Ints)load(panel.words + v * LANES);
         UNROLLED for (int level = 0; level < levels; level++) {
-          Floats whole = __builtin_convertvector(word >> shift_of_level(level, bits) & mask, Floats);
+          Floats whole =
+              __builtin_convertvector(word >> shift_of_level(level, bits) & mask, Floats);
           store(to + level * PANEL + v * LANES, (whole - zeros[v]) * scales[v]);
         }
       }
@@ -38,7 +41,8 @@ INLINE void dequantise_panel(const Blocks *matrix, Panel panel, float *to, const
   }
 }
 
-// Engines are slow to load one number into all lanes, so there a prepared row has a whole vector for each.
+// Engines are slow to load one number into all lanes, so there a prepared row has a whole vector
+// for each.
 #ifdef __wasm__
 #define SPREAD LANES
 INLINE void put_spread(float *to, float value) { store(to, splat(value)); }
@@ -49,8 +53,9 @@ INLINE void put_spread(float *to, float value) { *to = value; }
 INLINE Floats get_spread(const float *from) { return load_splat(from); }
 #endif
 
-// A level is masked where it stands in its half of a word, which makes it too large by a power of two. So each number
-// of the row is divided by that, exactly, and put where its level lies. The sum of each block follows its numbers.
+// A level is masked where it stands in its half of a word, which makes it too large by a power of
+// two. So each number of the row is divided by that, exactly, and put where its level lies. The sum
+// of each block follows its numbers.
 INLINE void prepare_row(const Blocks *matrix, const float *row, float *to, const int bits) {
   const int levels = 32 / bits;
   for (int k = 0; k < matrix->depth; to += SPREAD) {
@@ -70,8 +75,8 @@ INLINE void prepare_row(const Blocks *matrix, const float *row, float *to, const
 }
 
 // One prepared row by two panels: each block gives scale * (sum(a * level) - zero point * sum(a)).
-INLINE void multiply_directly(const Blocks *matrix, const float *row, const Panel *panels, float *totals,
-                              const int bits) {
+INLINE void multiply_directly(const Blocks *matrix, const float *row, const Panel *panels,
+                              float *totals, const int bits) {
   const int levels = 32 / bits, in_half = levels / 2, chains = REGISTERS >= 32 ? 2 : 1;
   const float *words[2] = {panels[0].words, panels[1].words};
   Ints masks[8];
@@ -80,7 +85,8 @@ INLINE void multiply_directly(const Blocks *matrix, const float *row, const Pane
   fill_floats(totals, splat(0.0f), 2 * PANEL);
   for (int block = 0, blocks = blocks_of(matrix); block < blocks; block++, row += SPREAD) {
     Floats sums[2][4] = {0};
-    ROLLED for (const float *end = row + matrix->block_size * SPREAD; row != end; row += levels * SPREAD) {
+    ROLLED for (const float *end = row + matrix->block_size * SPREAD; row != end;
+                row += levels * SPREAD) {
       Ints packed[4];
       UNROLLED for (int v = 0; v < 4; v++) {
         packed[v] = (Ints)load(words[v / 2] + v % 2 * LANES);
@@ -100,7 +106,8 @@ INLINE void multiply_directly(const Blocks *matrix, const float *row, const Pane
       int index = block * PANEL + v % 2 * LANES;
       Floats sum = chains > 1 ? sums[0][v] + sums[1][v] : sums[0][v];
       Floats centred = sum - zero_point_of(&panels[v / 2], index) * get_spread(row);
-      store(totals + v * LANES, mul_add(centred, load(panels[v / 2].scales + index), load(totals + v * LANES)));
+      store(totals + v * LANES,
+            mul_add(centred, load(panels[v / 2].scales + index), load(totals + v * LANES)));
     }
   }
 }
@@ -111,11 +118,16 @@ typedef struct {
   void (*multiply)(const Blocks *matrix, const float *row, const Panel *panels, float *totals);
 } FloatRoutines;
 
-#define DEFINE_FLOAT_ROUTINES(bits)                                                                                 \
-  OUTLINE void dequantise_##bits(const Blocks *m, Panel panel, float *to) { dequantise_panel(m, panel, to, bits); } \
-  OUTLINE void prepare_##bits(const Blocks *m, const float *row, float *to) { prepare_row(m, row, to, bits); }      \
-  OUTLINE void directly_##bits(const Blocks *m, const float *row, const Panel *panels, float *totals) {             \
-    multiply_directly(m, row, panels, totals, bits);                                                                \
+#define DEFINE_FLOAT_ROUTINES(bits)                                                    \
+  OUTLINE void dequantise_##bits(const Blocks *m, Panel panel, float *to) {            \
+    dequantise_panel(m, panel, to, bits);                                              \
+  }                                                                                    \
+  OUTLINE void prepare_##bits(const Blocks *m, const float *row, float *to) {          \
+    prepare_row(m, row, to, bits);                                                     \
+  }                                                                                    \
+  OUTLINE void directly_##bits(const Blocks *m, const float *row, const Panel *panels, \
+                               float *totals) {                                        \
+    multiply_directly(m, row, panels, totals, bits);                                   \
   }
 
 DEFINE_FLOAT_ROUTINES(2)
@@ -127,12 +139,14 @@ static const FloatRoutines float_routines[] = {{dequantise_2, prepare_2, directl
                                                {dequantise_4, prepare_4, directly_4},
                                                {dequantise_8, prepare_8, directly_8}};
 
-void multiply_blocks(Product *product, const Blocks *matrix, ptrdiff_t column, const Context *context) {
+void multiply_blocks(Product *product, const Blocks *matrix, ptrdiff_t column,
+                     const Context *context) {
   const FloatRoutines *routines = &float_routines[matrix->bits / 4];
   float *scratch = context->scratch;
   if (product->rows > MOST_DIRECT_ROWS) {
     for (int i = 0; i < product->columns; i += PANEL) {
-      routines->dequantise(matrix, panel_at(matrix, context, column + i), scratch + (ptrdiff_t)i * product->depth);
+      routines->dequantise(matrix, panel_at(matrix, context, column + i),
+                           scratch + (ptrdiff_t)i * product->depth);
     }
     product->b = scratch;
     return multiply(product, context->frame->tile);
@@ -141,10 +155,12 @@ void multiply_blocks(Product *product, const Blocks *matrix, ptrdiff_t column, c
     routines->prepare(matrix, product->a + r * product->a_stride, scratch);
     for (int i = 0; i < product->columns; i += 2 * PANEL) {
       int second = i + PANEL < product->columns ? i + PANEL : i;
-      Panel panels[] = {panel_at(matrix, context, column + i), panel_at(matrix, context, column + second)};
+      Panel panels[] = {panel_at(matrix, context, column + i),
+                        panel_at(matrix, context, column + second)};
       float totals[2 * PANEL];
       routines->multiply(matrix, scratch, panels, totals);
-      copy_floats(product->c + r * product->c_stride + i, totals, smaller(2 * PANEL, product->columns - i));
+      copy_floats(product->c + r * product->c_stride + i, totals,
+                  smaller(2 * PANEL, product->columns - i));
     }
     finish_row(product, r);
   }
@@ -153,8 +169,10 @@ void multiply_blocks(Product *product, const Blocks *matrix, ptrdiff_t column, c
 void block_product_kernel(const BlockProduct *command, int tile, const Context *context) {
   const Blocks *matrix = &command->matrix;
   int column_blocks = divide_up(matrix->columns, command->block_columns);
-  int column = tile % column_blocks * command->block_columns, row = tile / column_blocks * command->block_rows;
-  const float *bias = resolve(context, command->bias), *residual = resolve(context, command->residual);
+  int column = tile % column_blocks * command->block_columns,
+      row = tile / column_blocks * command->block_rows;
+  const float *bias = resolve(context, command->bias),
+              *residual = resolve(context, command->residual);
   Product product = {
       .a = (const float *)resolve(context, command->a) + (ptrdiff_t)row * command->a_stride,
       .c = (float *)resolve(context, command->c) + (ptrdiff_t)row * matrix->columns + column,
@@ -179,7 +197,8 @@ INLINE void read_levels(float *to, const Blocks *matrix, Panel panel, int column
     int block = k / matrix->block_size * PANEL + column;
     uint32_t word = ((const uint32_t *)panel.words)[k / levels * PANEL + column];
     float level = word >> shift_of_level(k % levels, bits) & ((1 << bits) - 1);
-    to[k] = (level - (panel.zero_points ? panel.zero_points[block] : panel.zero_point)) * panel.scales[block];
+    to[k] = (level - (panel.zero_points ? panel.zero_points[block] : panel.zero_point)) *
+            panel.scales[block];
   }
 }
 
@@ -188,12 +207,14 @@ INLINE void read_floats(float *to, const uint8_t *from, int count, int width) {
   if (width == sizeof(float)) return copy_strided(to, 1, from, PANEL, count, width);
   EACH_VECTOR {
     uint16_t halves[2 * LANES] = {0};
-    copy_strided(halves, 1, from + (size_t)i * PANEL * width, PANEL, smaller(LANES, count - i), width);
+    copy_strided(halves, 1, from + (size_t)i * PANEL * width, PANEL, smaller(LANES, count - i),
+                 width);
     store_first(to + i, load_halves(halves), count - i);
   }
 }
 
-// Looks up an embedding in the packed weights of the product that it is tied to. A tile is some indices.
+// Looks up an embedding in the packed weights of the product that it is tied to. A tile is some
+// indices.
 void gather_columns_kernel(const GatherColumns *command, int tile, const Context *context) {
   const Blocks *matrix = &command->matrix;
   const uint8_t *floats = resolve(context, matrix->words);
@@ -211,6 +232,8 @@ void gather_columns_kernel(const GatherColumns *command, int tile, const Context
     if (index < 0) return;
     int column = index % PANEL, start = index - column;
     if (matrix->bits <= 8) read_levels(to, matrix, panel_at(matrix, context, start), column);
-    else read_floats(to, floats + ((size_t)start * matrix->depth + column) * width, matrix->depth, width);
+    else
+      read_floats(to, floats + ((size_t)start * matrix->depth + column) * width, matrix->depth,
+                  width);
   }
 }

@@ -1,8 +1,9 @@
-// Weights that are quantised in blocks along the depth. They stay in their few bits, as panels of 32-bit words that
-// each hold neighbours along the depth. Scales and zero points are panels of floats, with a row for each block.
+// Weights that are quantised in blocks along the depth. They stay in their few bits, as panels of
+// 32-bit words that each hold neighbours along the depth. Scales and zero points are panels of
+// floats, with a row for each block.
 //
-// A word is divided into the bytes or halves that the integer dot product multiplies. Its levels are arranged so that
-// one shift and mask, a plane, gives consecutive ones.
+// A word is divided into the bytes or halves that the integer dot product multiplies. Its levels
+// are arranged so that one shift and mask, a plane, gives consecutive ones.
 #pragma once
 #include "multiply.h"
 
@@ -36,12 +37,13 @@ INLINE Floats zero_point_of(const Panel *panel, int index) {
 }
 
 // Both compute `product` with the columns of `matrix` from `column` on, whatever its `b` is.
-// The first takes float rows. Its scratch holds one row as whole vectors, or for more rows the columns as floats.
-void multiply_blocks(Product *product, const Blocks *matrix, ptrdiff_t column, const Context *context)
-    SYMBOL(multiply_blocks);
+// The first takes float rows. Its scratch holds one row as whole vectors, or for more rows the
+// columns as floats.
+void multiply_blocks(Product *product, const Blocks *matrix, ptrdiff_t column,
+                     const Context *context) SYMBOL(multiply_blocks);
 // The second takes the rows of `quantise_rows_kernel`.
-void multiply_levels(const Product *product, const Blocks *matrix, ptrdiff_t column, const Context *context)
-    SYMBOL(multiply_levels);
+void multiply_levels(const Product *product, const Blocks *matrix, ptrdiff_t column,
+                     const Context *context) SYMBOL(multiply_levels);
 
 // Weights come from memory, and one core reads that fastest if it asks far ahead.
 #define PREFETCH_BYTES 2048

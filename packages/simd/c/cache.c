@@ -3,9 +3,12 @@
 #include "nest.h"
 
 // The position of the first of `rows` rows that end at `last`. A padded prompt starts at 0.
-INLINE int64_t first_position(int32_t last, int rows) { return last < rows ? 0 : (int64_t)last + 1 - rows; }
+INLINE int64_t first_position(int32_t last, int rows) {
+  return last < rows ? 0 : (int64_t)last + 1 - rows;
+}
 
-OUTLINE void rotate_row(float *to, const float *from, const float *cosines, const float *sines, const Rotate *command) {
+OUTLINE void rotate_row(float *to, const float *from, const float *cosines, const float *sines,
+                        const Rotate *command) {
   int pairs = command->pairs;
   if (command->is_interleaved) {
     ROLLED for (int i = 0; i < pairs; i++) {
@@ -15,7 +18,8 @@ OUTLINE void rotate_row(float *to, const float *from, const float *cosines, cons
     }
   } else {
     ROLLED for (int i = 0; i < pairs; i += LANES) {
-      Floats a = load(from + i), b = load(from + pairs + i), cosine = load(cosines + i), sine = load(sines + i);
+      Floats a = load(from + i), b = load(from + pairs + i), cosine = load(cosines + i),
+             sine = load(sines + i);
       store_first(to + i, a * cosine - b * sine, pairs - i);
       store_first(to + pairs + i, a * sine + b * cosine, pairs - i);
     }
@@ -31,12 +35,14 @@ void rotate_kernel(const Rotate *command, int tile, const Context *context) {
     const int32_t *last = run_start(&cursor, context, LAST, sizeof(int32_t));
     int64_t first = last ? first_position(*last, command->length) : 0;
     if (last && first + command->length > command->positions) {
-      return report_bad_index(context, first > command->positions ? first : command->positions, command->positions);
+      return report_bad_index(context, first > command->positions ? first : command->positions,
+                              command->positions);
     }
     const float *cosines = run_start(&cursor, context, COSINES, sizeof(float)),
                 *sines = run_start(&cursor, context, SINES, sizeof(float));
-    rotate_row(run_start(&cursor, context, OUTPUT, sizeof(float)), run_start(&cursor, context, INPUT, sizeof(float)),
-               cosines + first * command->pairs, sines + first * command->pairs, command);
+    rotate_row(run_start(&cursor, context, OUTPUT, sizeof(float)),
+               run_start(&cursor, context, INPUT, sizeof(float)), cosines + first * command->pairs,
+               sines + first * command->pairs, command);
   }
 }
 
@@ -45,13 +51,16 @@ void append_kernel(const Append *command, int tile, const Context *context) {
   enum { CACHE, FRESH, LAST, OPERAND_COUNT };
   Cursor head = cursor_at(&command->nest, OPERAND_COUNT, tile, 1);
   int32_t last = *(const int32_t *)run_start(&head, context, LAST, sizeof(int32_t));
-  if (last < 0 || last >= command->total) return report_bad_index(context, last < 0 ? INT32_MIN : last, command->total);
+  if (last < 0 || last >= command->total)
+    return report_bad_index(context, last < 0 ? INT32_MIN : last, command->total);
   uint8_t *cache = run_start(&head, context, CACHE, command->width);
   const uint8_t *fresh = run_start(&head, context, FRESH, command->width);
   size_t bytes = (size_t)command->size * command->width;
-  int row = first_position(last, command->rows), end = smaller(row + command->rows, command->length);
+  int row = first_position(last, command->rows),
+      end = smaller(row + command->rows, command->length);
   for (; row < end; row++, fresh += (ptrdiff_t)command->fresh_stride * command->width)
     copy_bytes(cache + row * bytes, fresh, bytes);
   if (command->is_in_place) return;
-  ROLLED for (size_t i = row * bytes; i < command->length * bytes; i += 2) * (uint16_t *)(cache + i) = 0;
+  ROLLED for (size_t i = row * bytes; i < command->length * bytes; i += 2) *
+      (uint16_t *)(cache + i) = 0;
 }

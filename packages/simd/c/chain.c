@@ -2,7 +2,8 @@
 
 #include "rare_maths.h"
 
-// Defines a function that maps rows through an expression of `x`, the step's `alpha` and `beta`, and `other[i]`.
+// Defines a function that maps rows through an expression of `x`, the step's `alpha` and `beta`,
+// and `other[i]`.
 #define DEFINE_MAP(name, expression)                                          \
   OUTLINE void name(const Step *step, const Rows *rows, const float *other) { \
     Floats alpha = load_splat(&step->alpha), beta = load_splat(&step->beta);  \
@@ -87,14 +88,22 @@ INLINE Floats times(Floats a, Floats b) { return a * b; }
 INLINE Floats divide(Floats a, Floats b) { return a / b; }
 
 #define FOR_EACH_BINARY(X) \
-  X(ADD, add) X(SUB, subtract) X(MUL, times) X(DIV, divide) X(MAX, maximum) X(MIN, minimum) X(PRELU, leak) X(POW, power)
+  X(ADD, add)              \
+  X(SUB, subtract)         \
+  X(MUL, times)            \
+  X(DIV, divide)           \
+  X(MAX, maximum)          \
+  X(MIN, minimum)          \
+  X(PRELU, leak)           \
+  X(POW, power)
 
 #define DEFINE_BINARY(op, function)                           \
   DEFINE_MAP(row_##op, function(x, load(other + i)))          \
   DEFINE_MAP(scalar_##op, function(x, alpha))                 \
   DEFINE_MAP(reversed_row_##op, function(load(other + i), x)) \
   DEFINE_MAP(reversed_scalar_##op, function(alpha, x))
-#define LIST_BINARY(op, function) [BINARY_##op] = {{row_##op, scalar_##op}, {reversed_row_##op, reversed_scalar_##op}},
+#define LIST_BINARY(op, function) \
+  [BINARY_##op] = {{row_##op, scalar_##op}, {reversed_row_##op, reversed_scalar_##op}},
 FOR_EACH_BINARY(DEFINE_BINARY)
 static Map *const binary_maps[][2][2] = {FOR_EACH_BINARY(LIST_BINARY)};
 

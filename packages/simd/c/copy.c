@@ -1,4 +1,5 @@
-// The one strided copy behind Transpose, Slice, Concat, Expand, Tile and Pad, and behind the operands of other kernels.
+// The one strided copy behind Transpose, Slice, Concat, Expand, Tile and Pad, and behind the
+// operands of other kernels.
 #include "copy.h"
 
 #include "block.h"
@@ -7,10 +8,11 @@
 #define SHORT_ROW 6
 #define SQUARE 16
 
-INLINE void copy_each(uint8_t *to, ptrdiff_t to_step, const uint8_t *from, ptrdiff_t from_step, int count,
-                      const int width) {
+INLINE void copy_each(uint8_t *to, ptrdiff_t to_step, const uint8_t *from, ptrdiff_t from_step,
+                      int count, const int width) {
   ROLLED for (; count >= 4; count -= 4) {
-    UNROLLED for (int i = 0; i < 4; i++, to += to_step, from += from_step) copy_element(to, from, width);
+    UNROLLED for (int i = 0; i < 4; i++, to += to_step, from += from_step)
+        copy_element(to, from, width);
   }
   ROLLED for (; count > 0; count--, to += to_step, from += from_step) copy_element(to, from, width);
 }
@@ -30,7 +32,8 @@ OUTLINE void copy_rows(Grid to, Grid from, int rows, int count, int width) {
     if (to.step == width && from.step == width) copy_bytes(to.start, from.start, bytes);
     else if (to.step == width && from.step == 0 && bytes >= 16) {
       Ints pattern = repeated_element(from.start, width);
-      if (bytes >= sizeof pattern) copy_pieces(to.start, (const uint8_t *)&pattern, bytes, sizeof pattern, false);
+      if (bytes >= sizeof pattern)
+        copy_pieces(to.start, (const uint8_t *)&pattern, bytes, sizeof pattern, false);
       else copy_pieces(to.start, (const uint8_t *)&pattern, bytes, 16, false);
     } else if (width == 4) copy_each(to.start, to.step, from.start, from.step, count, 4);
     else if (width == 8) copy_each(to.start, to.step, from.start, from.step, count, 8);
@@ -39,10 +42,10 @@ OUTLINE void copy_rows(Grid to, Grid from, int rows, int count, int width) {
   }
 }
 
-// Writes up to SQUARE rows, which are columns of the source. It reads and writes a square in whole cache lines, since
-// rows that lie a power of two apart would push one another out of the cache.
-OUTLINE void transpose_words(uint8_t *to, ptrdiff_t row_step, const uint8_t *from, ptrdiff_t step, int rows,
-                             int count) {
+// Writes up to SQUARE rows, which are columns of the source. It reads and writes a square in whole
+// cache lines, since rows that lie a power of two apart would push one another out of the cache.
+OUTLINE void transpose_words(uint8_t *to, ptrdiff_t row_step, const uint8_t *from, ptrdiff_t step,
+                             int rows, int count) {
   for (int first = 0; first < count; first += SQUARE, to += SQUARE * sizeof(float)) {
     Floats square[SQUARE][SQUARE / LANES];
     int columns = smaller(SQUARE, count - first);
@@ -60,25 +63,29 @@ OUTLINE void transpose_words(uint8_t *to, ptrdiff_t row_step, const uint8_t *fro
     ROLLED for (int row = 0; row < rows; row++) {
       float *line = (float *)(to + row * row_step);
       if (columns < SQUARE) copy_floats(line, (const float *)square[row], columns);
-      else UNROLLED for (int v = 0; v < SQUARE / LANES; v++) store(line + v * LANES, square[row][v]);
+      else
+        UNROLLED for (int v = 0; v < SQUARE / LANES; v++) store(line + v * LANES, square[row][v]);
     }
   }
 }
 
 // The same for rows of at least SQUARE bytes. The last square overlaps the one before.
-OUTLINE void transpose_bytes(uint8_t *to, ptrdiff_t row_step, const uint8_t *from, ptrdiff_t step, int rows,
-                             int count) {
+OUTLINE void transpose_bytes(uint8_t *to, ptrdiff_t row_step, const uint8_t *from, ptrdiff_t step,
+                             int rows, int count) {
   typedef uint8_t Row __attribute__((vector_size(SQUARE), aligned(1), may_alias));
   for (int next = 0; next < count; next += SQUARE) {
     int column = smaller(next, count - SQUARE);
     Row squares[2][SQUARE];
-    ROLLED for (int i = 0; i < SQUARE; i++) squares[0][i] = *(const Row *)(from + (column + i) * step);
+    ROLLED for (int i = 0; i < SQUARE; i++) squares[0][i] =
+        *(const Row *)(from + (column + i) * step);
     ROLLED for (int turn = 0; turn < 4; turn++) {
       Row *before = squares[turn % 2], *after = squares[1 - turn % 2];
       UNROLLED for (int i = 0; i < SQUARE / 2; i++) {
         Row a = before[i], b = before[i + SQUARE / 2];
-        after[2 * i] = __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-        after[2 * i + 1] = __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+        after[2 * i] =
+            __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+        after[2 * i + 1] = __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13,
+                                                   29, 14, 30, 15, 31);
       }
     }
     ROLLED for (int i = 0; i < rows; i++) * (Row *)(to + i * row_step + column) = squares[0][i];
@@ -90,7 +97,8 @@ INLINE Grid turned_grid(Grid grid) { return (Grid){grid.start, grid.step, grid.r
 void copy_grid(Grid to, Grid from, int rows, int count, int width) {
   if (rows == 1) return copy_rows(to, from, 1, count, width);
   size_t bytes = (size_t)count * width, total = rows * bytes;
-  if (from.row_step == 0 && to.step == width && to.row_step == (ptrdiff_t)bytes && count < LONG_RUN) {
+  if (from.row_step == 0 && to.step == width && to.row_step == (ptrdiff_t)bytes &&
+      count < LONG_RUN) {
     // One row is repeated, by doubling what is there.
     copy_rows(to, from, 1, count, width);
     for (size_t done = bytes; done < total; done *= 2)
@@ -103,11 +111,13 @@ void copy_grid(Grid to, Grid from, int rows, int count, int width) {
   bool fills_squares = width == 4 ? rows >= LANES / 2 && count > larger(LANES / 2, 3)
                                   : width == 1 && rows >= SQUARE / 2 && count >= SQUARE;
   if (fills_squares && to.step == width && from.row_step == width && from.step != width) {
-    for (; rows > 0; rows -= SQUARE, to.start += SQUARE * to.row_step, from.start += SQUARE * width) {
+    for (; rows > 0;
+         rows -= SQUARE, to.start += SQUARE * to.row_step, from.start += SQUARE * width) {
       (width == 1 ? transpose_bytes : transpose_words)(to.start, to.row_step, from.start, from.step,
                                                        smaller(rows, SQUARE), count);
     }
-  } else if (count < SHORT_ROW && count < rows) copy_rows(turned_grid(to), turned_grid(from), count, rows, width);
+  } else if (count < SHORT_ROW && count < rows)
+    copy_rows(turned_grid(to), turned_grid(from), count, rows, width);
   else copy_rows(to, from, rows, count, width);
 }
 
@@ -116,7 +126,7 @@ void copy_kernel(const Copy *command, int tile, const Context *context) {
   int width = command->width, run = smaller(nest->dims[nest->rank - 1], INT32_MAX / SQUARE);
   Cursor cursor = cursor_for_tile(nest, 2, tile, command->span);
   while (next_block(&cursor, larger(4 * BLOCK, SQUARE * run))) {
-    copy_grid(grid_of(&cursor, context, 0, width), grid_of(&cursor, context, 1, width), cursor.rows, cursor.length,
-              width);
+    copy_grid(grid_of(&cursor, context, 0, width), grid_of(&cursor, context, 1, width), cursor.rows,
+              cursor.length, width);
   }
 }

@@ -11,8 +11,10 @@ typedef struct {
 void copy_grid(Grid to, Grid from, int rows, int count, int width) SYMBOL(copy_grid);
 
 // Copies `count` elements of `width` bytes. The strides count elements.
-INLINE void copy_strided(void *to, ptrdiff_t to_stride, const void *from, ptrdiff_t from_stride, int count, int width) {
-  copy_grid((Grid){to, 0, to_stride * width}, (Grid){(uint8_t *)from, 0, from_stride * width}, 1, count, width);
+INLINE void copy_strided(void *to, ptrdiff_t to_stride, const void *from, ptrdiff_t from_stride,
+                         int count, int width) {
+  copy_grid((Grid){to, 0, to_stride * width}, (Grid){(uint8_t *)from, 0, from_stride * width}, 1,
+            count, width);
 }
 
 INLINE void copy_element(void *to, const void *from, int width) {
@@ -25,8 +27,10 @@ INLINE void copy_element(void *to, const void *from, int width) {
   else store_ints(to, load_ints(from));
 }
 
-// For at least one piece. The last overlaps the one before. Unless it `advances`, every piece is the first.
-INLINE void copy_pieces(uint8_t *to, const uint8_t *from, size_t count, const int piece, const bool advances) {
+// For at least one piece. The last overlaps the one before. Unless it `advances`, every piece is
+// the first.
+INLINE void copy_pieces(uint8_t *to, const uint8_t *from, size_t count, const int piece,
+                        const bool advances) {
   size_t last = count - piece;
   ROLLED for (size_t i = 0; i < last; i += piece) copy_element(to + i, from + i * advances, piece);
   copy_element(to + last, from + last * advances, piece);

@@ -1,5 +1,5 @@
-// Attention for a few queries, as in decoding. It is bound by memory, so the query heads that share a key head go
-// through its keys, and then its values, together.
+// Attention for a few queries, as in decoding. It is bound by memory, so the query heads that share
+// a key head go through its keys, and then its values, together.
 #include "attention.h"
 
 // So many rows of keys or values are read for one query after another, from the nearest cache.
@@ -11,21 +11,24 @@
 INLINE Floats sum_each(Floats *vectors) {
   UNROLLED for (int count = LANES / 2; count > 0; count /= 2) {
     UNROLLED for (int i = 0; i < count; i++) {
-      vectors[i] = zip_low(vectors[i], vectors[i + count]) + zip_high(vectors[i], vectors[i + count]);
+      vectors[i] =
+          zip_low(vectors[i], vectors[i + count]) + zip_high(vectors[i], vectors[i + count]);
     }
   }
   return vectors[0];
 }
 
 // It reads all the rows of a block, in whole vectors.
-OUTLINE void score_rows(float *scores, const float *query, const float *keys, ptrdiff_t stride, int depth) {
+OUTLINE void score_rows(float *scores, const float *query, const float *keys, ptrdiff_t stride,
+                        int depth) {
   ROLLED for (int first = 0; first < ROW_BLOCK; first += LANES) {
     Floats products[LANES];
     UNROLLED for (int key = 0; key < LANES; key += KEYS_AT_ONCE, keys += KEYS_AT_ONCE * stride) {
       Floats sums[KEYS_AT_ONCE] = {0};
       ROLLED for (int i = 0; i < depth; i += LANES) {
         Floats x = load(query + i);
-        UNROLLED for (int k = 0; k < KEYS_AT_ONCE; k++) sums[k] = mul_add(x, load(keys + k * stride + i), sums[k]);
+        UNROLLED for (int k = 0; k < KEYS_AT_ONCE; k++) sums[k] =
+            mul_add(x, load(keys + k * stride + i), sums[k]);
       }
       UNROLLED for (int k = 0; k < KEYS_AT_ONCE; k++) products[key + k] = sums[k];
     }
@@ -33,19 +36,21 @@ OUTLINE void score_rows(float *scores, const float *query, const float *keys, pt
   }
 }
 
-INLINE void blend_vectors(float *result, const float *weights, const float *values, ptrdiff_t stride, int count,
-                          const int vectors) {
+INLINE void blend_vectors(float *result, const float *weights, const float *values,
+                          ptrdiff_t stride, int count, const int vectors) {
   Floats sums[MOST_COLUMN_VECTORS];
   UNROLLED for (int v = 0; v < vectors; v++) sums[v] = splat(0.0f);
   ROLLED for (int j = 0; j < count; j++, values += stride) {
     Floats weight = load_splat(weights + j);
-    UNROLLED for (int v = 0; v < vectors; v++) sums[v] = mul_add(weight, load(values + v * LANES), sums[v]);
+    UNROLLED for (int v = 0; v < vectors; v++) sums[v] =
+        mul_add(weight, load(values + v * LANES), sums[v]);
   }
-  UNROLLED for (int v = 0; v < vectors; v++) store(result + v * LANES, load(result + v * LANES) + sums[v]);
+  UNROLLED for (int v = 0; v < vectors; v++)
+      store(result + v * LANES, load(result + v * LANES) + sums[v]);
 }
 
-OUTLINE void blend_rows(float *result, const float *weights, const float *values, ptrdiff_t stride, int count,
-                        int columns) {
+OUTLINE void blend_rows(float *result, const float *weights, const float *values, ptrdiff_t stride,
+                        int count, int columns) {
   int i = 0;
   for (; i + MOST_COLUMN_VECTORS * LANES <= columns; i += MOST_COLUMN_VECTORS * LANES) {
     blend_vectors(result + i, weights, values + i, stride, count, MOST_COLUMN_VECTORS);
@@ -60,8 +65,10 @@ typedef struct {
   int length, type;
 } Cached;
 
-// A whole block of rows as floats, with zeros after each row and after the last. It copies them only if it must.
-INLINE const float *block_of(const Cached *rows, int first, int count, float *staging, ptrdiff_t *stride) {
+// A whole block of rows as floats, with zeros after each row and after the last. It copies them
+// only if it must.
+INLINE const float *block_of(const Cached *rows, int first, int count, float *staging,
+                             ptrdiff_t *stride) {
   ptrdiff_t row_bytes = rows->stride * width_of_floats(rows->type);
   const uint8_t *from = rows->start + first * row_bytes;
   for (int r = 0; r < ROW_BLOCK; r++) {
@@ -80,9 +87,12 @@ INLINE const float *block_of(const Cached *rows, int first, int count, float *st
   return staging;
 }
 
-// Turns the scores of the keys that a query sees into weights, and returns their sum. `scores` counts from key 0.
-OUTLINE float weigh_row(float *scores, Reach reach, const Attention *command, const Head *head, int query) {
-  const float *visible = head->visible ? head->visible + (ptrdiff_t)query * command->visible_stride : NULL;
+// Turns the scores of the keys that a query sees into weights, and returns their sum. `scores`
+// counts from key 0.
+OUTLINE float weigh_row(float *scores, Reach reach, const Attention *command, const Head *head,
+                        int query) {
+  const float *visible =
+      head->visible ? head->visible + (ptrdiff_t)query * command->visible_stride : NULL;
   const float *bias = head->bias ? head->bias + (ptrdiff_t)query * command->bias_stride : NULL;
   Floats largest = at_least(splat(head->sink), splat(LOWEST));
   ROLLED for (int j = reach.first; j < reach.end; j += LANES) {
@@ -111,11 +121,14 @@ void decode_attention_kernel(const DecodeAttention *decoding, int tile, const Co
   Head heads[MOST_DECODED_ROWS];
   Reach reaches[MOST_DECODED_ROWS];
   heads[0] = head_at(command, context, tile * command->span);
-  for (int i = 1; i < command->span; i++) heads[i] = head_at(command, context, tile * command->span + i);
+  for (int i = 1; i < command->span; i++)
+    heads[i] = head_at(command, context, tile * command->span + i);
   for (int r = 0; r < rows; r++) {
-    const float *query = heads[r / queries].queries + (ptrdiff_t)(r % queries) * command->query_stride;
+    const float *query =
+        heads[r / queries].queries + (ptrdiff_t)(r % queries) * command->query_stride;
     ROLLED for (int i = 0; i < depth; i += LANES) {
-      store(own_queries + r * row_stride + i, load_first(query + i, command->depth - i, 0) * command->scale);
+      store(own_queries + r * row_stride + i,
+            load_first(query + i, command->depth - i, 0) * command->scale);
     }
     fill_floats(results + r * row_stride, splat(0.0f), columns);
     reaches[r] = reach_of(command, heads, r % queries);
@@ -130,23 +143,26 @@ void decode_attention_kernel(const DecodeAttention *decoding, int tile, const Co
   }
   float sums[MOST_DECODED_ROWS];
   for (int r = 0; r < rows; r++)
-    sums[r] = weigh_row(scores + r * row_stride, reaches[r], command, &heads[r / queries], r % queries);
+    sums[r] =
+        weigh_row(scores + r * row_stride, reaches[r], command, &heads[r / queries], r % queries);
 
   Cached values = {heads->values, command->value_stride, command->columns, command->value_type};
   for (int key = first; key < end; key += ROW_BLOCK) {
     const float *block = block_of(&values, key, smaller(ROW_BLOCK, end - key), staging, &stride);
     for (int r = 0; r < rows; r++) {
-      int own = larger(key, reaches[r].first), count = smaller(key + ROW_BLOCK, reaches[r].end) - own;
+      int own = larger(key, reaches[r].first),
+          count = smaller(key + ROW_BLOCK, reaches[r].end) - own;
       if (count > 0)
-        blend_rows(results + r * row_stride, scores + r * row_stride + own, block + (own - key) * stride, stride, count,
-                   columns);
+        blend_rows(results + r * row_stride, scores + r * row_stride + own,
+                   block + (own - key) * stride, stride, count, columns);
     }
   }
   for (int r = 0; r < rows; r++) {
     float *output = heads[r / queries].output + (ptrdiff_t)(r % queries) * command->output_stride;
     Ints is_kept = ~is_cleared(command, splat(sums[r]));
     ROLLED for (int i = 0; i < columns; i += LANES) {
-      store_first(output + i, (Floats)((Ints)(load(results + r * row_stride + i) / sums[r]) & is_kept),
+      store_first(output + i,
+                  (Floats)((Ints)(load(results + r * row_stride + i) / sums[r]) & is_kept),
                   command->columns - i);
     }
   }

@@ -1,4 +1,5 @@
-// Convolutions in which each channel has a filter of its own. The weights are packed as a `[taps, channels]` matrix.
+// Convolutions in which each channel has a filter of its own. The weights are packed as a
+// `[taps, channels]` matrix.
 #include "chain.h"
 #include "maths.h"
 #include "multiply.h"
@@ -6,7 +7,8 @@
 
 #define WIDEST_SLIDE 5
 
-// Up to DEPTHWISE_SPAN neighbouring outputs. Each of `rows` rows of taps has a list of the input pixels that it covers.
+// Up to DEPTHWISE_SPAN neighbouring outputs. Each of `rows` rows of taps has a list of the input
+// pixels that it covers.
 typedef struct {
   const float *const *pixels;
   const float *weights, *bias;
@@ -25,7 +27,8 @@ INLINE void slide(const Span *span, const int taps, const int stride) {
   ROLLED for (int channel = 0; channel < span->channels; channel += LANES) {
     Floats sums[DEPTHWISE_SPAN], bias = span->bias ? load(span->bias + channel) : splat(0.0f);
     UNROLLED for (int i = 0; i < DEPTHWISE_SPAN; i++) sums[i] = bias;
-    const float *weights = span->weights + (ptrdiff_t)(channel & -PANEL) * span->rows * taps + (channel & (PANEL - 1));
+    const float *weights =
+        span->weights + (ptrdiff_t)(channel & -PANEL) * span->rows * taps + (channel & (PANEL - 1));
     const float *const *pixels = span->pixels, *const *end = pixels + span->rows * pixel_count;
     ptrdiff_t place = span->shift + channel;
     ROLLED for (; pixels != end; pixels += pixel_count, weights += taps * PANEL) {
@@ -44,7 +47,8 @@ INLINE void slide(const Span *span, const int taps, const int stride) {
     ptrdiff_t output_stride = span->output_stride;
     int count = span->count, remaining = span->channels - channel;
     if (count == DEPTHWISE_SPAN && remaining >= LANES) {
-      UNROLLED for (int i = 0; i < DEPTHWISE_SPAN; i++) store(output + i * output_stride, clamp(sums[i], low, high));
+      UNROLLED for (int i = 0; i < DEPTHWISE_SPAN; i++)
+          store(output + i * output_stride, clamp(sums[i], low, high));
       continue;
     }
     UNROLLED for (int i = 0; i < DEPTHWISE_SPAN; i++) {
@@ -60,15 +64,17 @@ OUTLINE void slide_5_by_2(const Span *span) { slide(span, 5, 2); }
 // For any other window, each tap is a row of its own.
 OUTLINE void slide_single_taps(const Span *span) { slide(span, 1, 1); }
 
-INLINE const float **list_pixels(const Window *window, const float *line, const float *zeros, int x, int step,
-                                 int count, const float **to) {
+INLINE const float **list_pixels(const Window *window, const float *line, const float *zeros, int x,
+                                 int step, int count, const float **to) {
   ROLLED for (int i = 0; i < count; i++, x += step) {
-    *to++ = line && is_inside(&window->axes[2], x) ? line + (ptrdiff_t)x * window->input_stride : zeros;
+    *to++ =
+        line && is_inside(&window->axes[2], x) ? line + (ptrdiff_t)x * window->input_stride : zeros;
   }
   return to;
 }
 
-// A tile is some output lines. Scratch: a pixel of zeros, the lines of a window, and the pixel lists of a span.
+// A tile is some output lines. Scratch: a pixel of zeros, the lines of a window, and the pixel
+// lists of a span.
 void depthwise_kernel(const Depthwise *command, int tile, const Context *context) {
   const Window *window = &command->window;
   const Axis *across = &window->axes[2];
@@ -79,7 +85,8 @@ void depthwise_kernel(const Depthwise *command, int tile, const Context *context
   if (slides && taps == 5) run = stride == 1 ? slide_5_by_1 : slide_5_by_2;
 
   float *zeros = context->scratch, *output = resolve(context, command->output);
-  const float **lines = (const float **)(zeros + whole_vectors(window->channels)), **pixels = lines + line_count;
+  const float **lines = (const float **)(zeros + whole_vectors(window->channels)),
+              **pixels = lines + line_count;
   fill_floats(zeros, splat(0.0f), whole_vectors(window->channels));
   Span span = {
       .pixels = pixels,
@@ -94,7 +101,8 @@ void depthwise_kernel(const Depthwise *command, int tile, const Context *context
 
   int first = tile * command->span;
   for (int line = first; line < tile_end(first, command->span, command->lines); line++) {
-    list_lines(window, resolve(context, command->input), pixel_at(window, line * across->output), lines);
+    list_lines(window, resolve(context, command->input), pixel_at(window, line * across->output),
+               lines);
     bool has_all_lines = true, was_within = false;
     ROLLED for (int i = 0; i < line_count; i++) has_all_lines &= lines[i] != NULL;
     for (int x = 0; x < across->output; x += DEPTHWISE_SPAN) {
@@ -102,19 +110,22 @@ void depthwise_kernel(const Depthwise *command, int tile, const Context *context
       bool is_within = has_all_lines && tap_position(across, x, 0) >= 0 &&
                        tap_position(across, x + DEPTHWISE_SPAN - 1, taps - 1) < across->input;
       bool keeps_list = is_within && was_within;
-      span.shift = keeps_list ? span.shift + (ptrdiff_t)DEPTHWISE_SPAN * stride * window->input_stride : 0;
+      span.shift =
+          keeps_list ? span.shift + (ptrdiff_t)DEPTHWISE_SPAN * stride * window->input_stride : 0;
       was_within = is_within;
       const float **next = pixels;
       for (int i = 0; !keeps_list && i < line_count; i++) {
         for (int tap = 0; tap < (slides ? 1 : taps); tap++) {
           int count = slides ? pixels_in_row(taps, stride) : DEPTHWISE_SPAN;
-          next = list_pixels(window, lines[i], zeros, tap_position(across, x, tap), slides ? 1 : stride, count, next);
+          next = list_pixels(window, lines[i], zeros, tap_position(across, x, tap),
+                             slides ? 1 : stride, count, next);
         }
       }
       span.count = smaller(DEPTHWISE_SPAN, across->output - x);
       span.output = output + ((ptrdiff_t)line * across->output + x) * span.output_stride;
       run(&span);
-      run_chain(&command->epilogue.chain, span.output, span.count, span.channels, span.output_stride);
+      run_chain(&command->epilogue.chain, span.output, span.count, span.channels,
+                span.output_stride);
     }
   }
 }

@@ -27,7 +27,8 @@ void map_doubles_kernel(const MapDoubles *command, int tile, const Context *cont
   Cursor cursor = cursor_for_tile(&command->nest, 2, tile, command->span);
   while (next_elements(&cursor)) {
     double *results = block_target(&cursor, context, sizeof(double), &output);
-    map_doubles(results, read_block(&cursor, context, 1, sizeof(double), &input), block_size(&cursor), command->op);
+    map_doubles(results, read_block(&cursor, context, 1, sizeof(double), &input),
+                block_size(&cursor), command->op);
     write_block(&cursor, context, sizeof(double), results);
   }
 }

@@ -1,16 +1,20 @@
-// The products of a mixture of experts. A tile is some columns of one expert: it finds the rows that chose that expert,
-// so the weights of the others are never read.
+// The products of a mixture of experts. A tile is some columns of one expert: it finds the rows
+// that chose that expert, so the weights of the others are never read.
 #include "blocks.h"
 
-// Scratch: what the product itself needs, then from `own_scratch` on a batch of rows and their results.
-INLINE void multiply_batch(const ExpertProduct *command, const Context *context, const int *chosen, int rows,
-                           int expert, int column) {
+// Scratch: what the product itself needs, then from `own_scratch` on a batch of rows and their
+// results.
+INLINE void multiply_batch(const ExpertProduct *command, const Context *context, const int *chosen,
+                           int rows, int expert, int column) {
   const Blocks *matrix = &command->matrix;
-  int columns = smaller(command->block_columns, matrix->columns - column), length = command->row_length;
-  float *a = (float *)context->scratch + command->own_scratch, *c = a + EXPERT_BATCH * whole_vectors(length);
+  int columns = smaller(command->block_columns, matrix->columns - column),
+      length = command->row_length;
+  float *a = (float *)context->scratch + command->own_scratch,
+        *c = a + EXPERT_BATCH * whole_vectors(length);
   const float *input = resolve(context, command->a), *bias = resolve(context, command->bias);
   for (int r = 0; r < rows; r++)
-    copy_floats(a + r * length, input + (ptrdiff_t)(chosen[r] / command->shared_by) * length, length);
+    copy_floats(a + r * length, input + (ptrdiff_t)(chosen[r] / command->shared_by) * length,
+                length);
 
   static const Epilogue nothing = {.low = -INF, .high = INF};
   Product product = {
@@ -29,7 +33,8 @@ INLINE void multiply_batch(const ExpertProduct *command, const Context *context,
   if (command->has_levels) multiply_levels(&product, matrix, stacked, context);
   else if (matrix->bits <= 8) multiply_blocks(&product, matrix, stacked, context);
   else {
-    product.b = (const uint8_t *)resolve(context, matrix->words) + (size_t)stacked * matrix->depth * (matrix->bits / 8);
+    product.b = (const uint8_t *)resolve(context, matrix->words) +
+                (size_t)stacked * matrix->depth * (matrix->bits / 8);
     multiply_packed(&product, context->frame->tile, context->scratch);
   }
   float *output = (float *)resolve(context, command->c) + column;

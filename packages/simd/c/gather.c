@@ -2,8 +2,9 @@
 #include "block.h"
 
 // Returns false after a bad index.
-INLINE bool pick_slices(uint8_t *to, const uint8_t *from, const uint8_t *indices, int first, int count,
-                        const Gather *command, const Context *context, size_t bytes, const bool is_element) {
+INLINE bool pick_slices(uint8_t *to, const uint8_t *from, const uint8_t *indices, int first,
+                        int count, const Gather *command, const Context *context, size_t bytes,
+                        const bool is_element) {
   int index_width = command->index_width, size = command->around.size;
   ROLLED for (int i = first; i < first + count; i++, to += bytes) {
     int index = read_index(indices, i, index_width, size, context);
@@ -14,7 +15,8 @@ INLINE bool pick_slices(uint8_t *to, const uint8_t *from, const uint8_t *indices
   return true;
 }
 
-// A table with a byte for each level of a byte. Its indices are checked together, after their use, which is safe.
+// A table with a byte for each level of a byte. Its indices are checked together, after their use,
+// which is safe.
 OUTLINE bool look_up_levels(uint8_t *to, const uint8_t *table, const int32_t *indices, int count) {
   uint32_t seen = 0;
   for (int i = 0; i + 4 <= count; i += 4) {
@@ -31,35 +33,42 @@ OUTLINE bool look_up_levels(uint8_t *to, const uint8_t *table, const int32_t *in
 void gather_kernel(const Gather *command, int tile, const Context *context) {
   const Around *around = &command->around;
   size_t bytes = (size_t)around->inner * command->width;
-  int slice = tile * command->span, end = tile_end(slice, command->span, around->outer * command->count);
+  int slice = tile * command->span,
+      end = tile_end(slice, command->span, around->outer * command->count);
   int position = slice % command->count;
-  const uint8_t *from =
-      (const uint8_t *)resolve(context, command->input) + (size_t)(slice / command->count) * around->size * bytes;
+  const uint8_t *from = (const uint8_t *)resolve(context, command->input) +
+                        (size_t)(slice / command->count) * around->size * bytes;
   uint8_t *to = (uint8_t *)resolve(context, command->output) + slice * bytes;
   const uint8_t *indices = resolve(context, command->indices);
-  for (int count; slice < end; slice += count, to += count * bytes, from += around->size * bytes, position = 0) {
+  for (int count; slice < end;
+       slice += count, to += count * bytes, from += around->size * bytes, position = 0) {
     count = smaller(end - slice, command->count - position);
     bool is_table = bytes == 1 && around->size == 256 && command->index_width == 4;
     if (is_table && look_up_levels(to, from, (const int32_t *)indices + position, count)) {
-      if (!pick_slices(to + (count & -4), from, indices, position + (count & -4), count & 3, command, context, 1, true))
+      if (!pick_slices(to + (count & -4), from, indices, position + (count & -4), count & 3,
+                       command, context, 1, true))
         return;
       continue;
     }
-    bool is_done = bytes == 4   ? pick_slices(to, from, indices, position, count, command, context, 4, true)
-                   : bytes == 1 ? pick_slices(to, from, indices, position, count, command, context, 1, true)
-                                : pick_slices(to, from, indices, position, count, command, context, bytes, false);
+    bool is_done =
+        bytes == 4 ? pick_slices(to, from, indices, position, count, command, context, 4, true)
+        : bytes == 1
+            ? pick_slices(to, from, indices, position, count, command, context, 1, true)
+            : pick_slices(to, from, indices, position, count, command, context, bytes, false);
     if (!is_done) return;
   }
 }
 
-#define REDUCE_INTO(Element, Wrapping)                                                                       \
-  {                                                                                                          \
-    Element held = *(Element *)to, update = *(const Element *)from;                                          \
-    if (reduction == REDUCTION_SUM) *(Wrapping *)to = (Wrapping)held + (Wrapping)update;                     \
-    else if (reduction == REDUCTION_PRODUCT) *(Wrapping *)to = (Wrapping)held * (Wrapping)update;            \
-    else                                                                                                     \
-      *(Element *)to =                                                                                       \
-          (update != update) | (reduction == REDUCTION_MAX ? update > held : update < held) ? update : held; \
+#define REDUCE_INTO(Element, Wrapping)                                                            \
+  {                                                                                               \
+    Element held = *(Element *)to, update = *(const Element *)from;                               \
+    if (reduction == REDUCTION_SUM) *(Wrapping *)to = (Wrapping)held + (Wrapping)update;          \
+    else if (reduction == REDUCTION_PRODUCT) *(Wrapping *)to = (Wrapping)held * (Wrapping)update; \
+    else                                                                                          \
+      *(Element *)to =                                                                            \
+          (update != update) | (reduction == REDUCTION_MAX ? update > held : update < held)       \
+              ? update                                                                            \
+              : held;                                                                             \
   }
 
 INLINE void reduce_into(void *to, const void *from, int reduction, int type) {
@@ -69,15 +78,18 @@ INLINE void reduce_into(void *to, const void *from, int reduction, int type) {
   else REDUCE_INTO(double, double)
 }
 
-// Moves the elements of a block from or to the places of `data` that their indices name. Returns false after a bad
-// index.
-INLINE bool move_elements(const Cursor *cursor, const Context *context, IndexedElements mode, const int width) {
+// Moves the elements of a block from or to the places of `data` that their indices name. Returns
+// false after a bad index.
+INLINE bool move_elements(const Cursor *cursor, const Context *context, IndexedElements mode,
+                          const int width) {
   enum { DATA, INDICES, ELEMENTS };
-  Grid data = grid_of(cursor, context, DATA, width), elements = grid_of(cursor, context, ELEMENTS, width);
+  Grid data = grid_of(cursor, context, DATA, width),
+       elements = grid_of(cursor, context, ELEMENTS, width);
   Grid indices = grid_of(cursor, context, INDICES, mode.index_width);
   ptrdiff_t step = (ptrdiff_t)mode.stride * width;
   for (int row = 0, rows = cursor->rows; row < rows; row++) {
-    uint8_t *line = data.start + row * data.row_step, *element = elements.start + row * elements.row_step;
+    uint8_t *line = data.start + row * data.row_step,
+            *element = elements.start + row * elements.row_step;
     const uint8_t *next = indices.start + row * indices.row_step;
     ROLLED for (int left = cursor->length; left > 0;
                 left--, line += data.step, element += elements.step, next += indices.step) {
@@ -116,20 +128,23 @@ void slices_kernel(const Slices *given, int tile, const Context *context) {
   uint8_t *data = resolve(context, command.data);
   const void *indices = resolve(context, command.indices);
   const int32_t *sizes = resolve(context, command.sizes);
-  int first = tile * command.span, end = tile_end(first, command.span, command.count), depth = command.depth,
-      width = command.width;
+  int first = tile * command.span, end = tile_end(first, command.span, command.count),
+      depth = command.depth, width = command.width;
   size_t bytes = (size_t)command.length * width;
   uint8_t *slice = (uint8_t *)resolve(context, command.slices) + first * bytes;
-  bool adds_vectors = command.reduction == REDUCTION_SUM && command.type == TYPE_FLOAT32 && command.length >= LANES;
+  bool adds_vectors =
+      command.reduction == REDUCTION_SUM && command.type == TYPE_FLOAT32 && command.length >= LANES;
   for (int i = first; i < end; i++, slice += bytes) {
     size_t start = command.per_batch < command.count ? i / command.per_batch : 0;
     ROLLED for (int axis = 0; axis < depth; axis++) {
-      int index = read_index(indices, (ptrdiff_t)i * depth + axis, command.index_width, sizes[axis], context);
+      int index = read_index(indices, (ptrdiff_t)i * depth + axis, command.index_width, sizes[axis],
+                             context);
       if (index < 0) return;
       start = start * sizes[axis] + index;
     }
     uint8_t *place = data + start * bytes;
-    if (!command.reduces) copy_bytes(command.scatters ? place : slice, command.scatters ? slice : place, bytes);
+    if (!command.reduces)
+      copy_bytes(command.scatters ? place : slice, command.scatters ? slice : place, bytes);
     else if (adds_vectors) add_floats((float *)place, (const float *)slice, command.length);
     else
       ROLLED for (size_t j = 0; j < bytes; j += width)

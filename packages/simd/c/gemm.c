@@ -12,11 +12,13 @@ INLINE void append_zeros(float *to, int count) {
   ROLLED for (int i = 0; i < count; i += LANES) store(to + i, splat(0.0f));
 }
 
-// Copies the patches of `count` output pixels into rows. `lines` has room for the lines of a window.
-OUTLINE void gather_patches(const Window *window, const float *input, int first, int count, float *to,
-                            const float **lines) {
+// Copies the patches of `count` output pixels into rows. `lines` has room for the lines of a
+// window.
+OUTLINE void gather_patches(const Window *window, const float *input, int first, int count,
+                            float *to, const float **lines) {
   const Axis across = window->axes[2];
-  int channels = window->channels, line_count = lines_of(window), line_length = across.kernel * channels;
+  int channels = window->channels, line_count = lines_of(window),
+      line_length = across.kernel * channels;
   ptrdiff_t stride = window->input_stride;
   bool taps_are_adjacent = across.kernel == 1 || (across.dilation == 1 && stride == channels);
   Pixel pixel = pixel_at(window, first);
@@ -29,7 +31,8 @@ OUTLINE void gather_patches(const Window *window, const float *input, int first,
       else if (is_one_run) append_floats(to, lines[i] + left * stride, line_length);
       else {
         for (int tap = 0, x = left; tap < across.kernel; tap++, x += across.dilation) {
-          if (is_inside(&across, x)) append_floats(to + tap * channels, lines[i] + x * stride, channels);
+          if (is_inside(&across, x))
+            append_floats(to + tap * channels, lines[i] + x * stride, channels);
           else append_zeros(to + tap * channels, channels);
         }
       }
@@ -40,7 +43,8 @@ OUTLINE void gather_patches(const Window *window, const float *input, int first,
 enum { RESULT, LEFT, RIGHT, RESIDUAL, BIAS, FACTORS, ZERO_POINTS, WHOLE_BIAS, OPERANDS };
 
 // An operand of 4-byte elements, from some element on. Null if it is left out.
-INLINE void *operand_from(const Cursor *matrix, const Context *context, int operand, ptrdiff_t element) {
+INLINE void *operand_from(const Cursor *matrix, const Context *context, int operand,
+                          ptrdiff_t element) {
   float *start = run_start(matrix, context, operand, sizeof(float));
   return start ? start + element : NULL;
 }
@@ -66,8 +70,8 @@ void gemm_kernel(const Gemm *command, int tile, const Context *context) {
   };
   const void *a_zero_point = resolve(context, command->a_zero_point);
   if (a_zero_point)
-    product.a_shift =
-        command->a_type == TYPE_UINT8 ? 128 - *(const uint8_t *)a_zero_point : -*(const int8_t *)a_zero_point;
+    product.a_shift = command->a_type == TYPE_UINT8 ? 128 - *(const uint8_t *)a_zero_point
+                                                    : -*(const int8_t *)a_zero_point;
   if (command->has_window) {
     float *patches = (float *)context->scratch + 2 * whole_vectors(lines_of(&command->window));
     gather_patches(&command->window, product.a, row, product.rows, patches, context->scratch);
@@ -76,17 +80,20 @@ void gemm_kernel(const Gemm *command, int tile, const Context *context) {
 
   // Pairs are counted in bytes.
   const uint8_t *b =
-      run_start(&matrix, context, RIGHT, command->elements == ELEMENTS_PAIRS ? 1 : packed_width(command->elements));
+      run_start(&matrix, context, RIGHT,
+                command->elements == ELEMENTS_PAIRS ? 1 : packed_width(command->elements));
   int end = tile_end(first_column, command->block_columns, command->columns);
   for (int column = first_column; column < end; column += product.columns) {
     product.columns = smaller(end - column, command->chunk_columns);
     product.b = b + (size_t)column * product.depth * packed_width(product.elements);
     product.c = operand_from(&matrix, context, RESULT, row * product.c_stride + column);
-    product.residual = operand_from(&matrix, context, RESIDUAL, row * product.residual_stride + column);
+    product.residual =
+        operand_from(&matrix, context, RESIDUAL, row * product.residual_stride + column);
     product.bias = operand_from(&matrix, context, BIAS, column);
     product.factors = operand_from(&matrix, context, FACTORS, product.has_one_factor ? 0 : column);
     product.zero_points = operand_from(&matrix, context, ZERO_POINTS, column);
-    *(a_zero_point ? &product.column_sums : &product.whole_bias) = operand_from(&matrix, context, WHOLE_BIAS, column);
+    *(a_zero_point ? &product.column_sums : &product.whole_bias) =
+        operand_from(&matrix, context, WHOLE_BIAS, column);
     multiply_packed(&product, context->frame->tile, context->scratch);
   }
 }

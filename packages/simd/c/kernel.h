@@ -1,4 +1,5 @@
-// What every kernel shares. A kernel runs one tile of a command, never allocates, and writes only what is that tile's.
+// What every kernel shares. A kernel runs one tile of a command, never allocates, and writes only
+// what is that tile's.
 #pragma once
 #include "generated/commands.h"
 #include "symbol.h"
@@ -14,8 +15,9 @@ typedef struct {
   uint32_t command;
 } Context;
 
-#define DECLARE_KERNEL(name, Parameters) \
-  void name##_kernel(const Parameters *command, int tile, const Context *context) SYMBOL(name##_kernel);
+#define DECLARE_KERNEL(name, Parameters)                                          \
+  void name##_kernel(const Parameters *command, int tile, const Context *context) \
+      SYMBOL(name##_kernel);
 FOR_EACH_KERNEL(DECLARE_KERNEL)
 
 // Null for an operand that is left out.
@@ -35,7 +37,8 @@ INLINE void report_bad_index(const Context *context, int64_t index, int size) {
   __builtin_memcpy(context->frame->faulty_index, &index, sizeof index);
 }
 
-// The same for another fault, which takes the place of the size as a negative number. It names a float of the operands.
+// The same for another fault, which takes the place of the size as a negative number. It names a
+// float of the operands.
 INLINE void report_fault(const Context *context, int fault, float value) {
   int32_t bits;
   __builtin_memcpy(&bits, &value, sizeof bits);
@@ -46,8 +49,10 @@ INLINE int64_t index_at(const void *indices, ptrdiff_t position, int width) {
   return width == 8 ? ((const int64_t *)indices)[position] : ((const int32_t *)indices)[position];
 }
 
-// Reads an index, which may count from the end. It reports one that is out of range, and returns -1.
-INLINE int read_index(const void *indices, ptrdiff_t position, int width, int size, const Context *context) {
+// Reads an index, which may count from the end. It reports one that is out of range, and returns
+// -1.
+INLINE int read_index(const void *indices, ptrdiff_t position, int width, int size,
+                      const Context *context) {
   int64_t index = index_at(indices, position, width);
   int64_t place = index + (size & index >> 63);
   if (__builtin_expect((uint64_t)place < (uint64_t)size, 1)) return place;
@@ -75,7 +80,8 @@ INLINE void fill_floats(float *to, Floats value, int count) {
 }
 
 INLINE void add_floats(float *to, const float *from, int count) {
-  ROLLED for (int i = 0; i < count; i += LANES) store_first(to + i, load(to + i) + load(from + i), count - i);
+  ROLLED for (int i = 0; i < count; i += LANES)
+      store_first(to + i, load(to + i) + load(from + i), count - i);
 }
 
 // Where one of the `outer * inner` lines starts, in a tensor whose middle axis has this size.

@@ -1,4 +1,5 @@
-// Vector maths, accurate to a few float32 roundings. The polynomials are minimax fits on the ranges given.
+// Vector maths, accurate to a few float32 roundings. The polynomials are minimax fits on the ranges
+// given.
 #pragma once
 #include "vector.h"
 
@@ -7,7 +8,8 @@
 #define ROUNDER 0x1.8p23f
 
 // The coefficients come highest first.
-#define POLYNOMIAL(x, ...) polynomial(x, (const float[]){__VA_ARGS__}, sizeof((float[]){__VA_ARGS__}) / sizeof(float))
+#define POLYNOMIAL(x, ...) \
+  polynomial(x, (const float[]){__VA_ARGS__}, sizeof((float[]){__VA_ARGS__}) / sizeof(float))
 
 INLINE Floats polynomial(Floats x, const float *coefficients, int count) {
   Floats sum = constant(coefficients[0]);
@@ -17,14 +19,17 @@ INLINE Floats polynomial(Floats x, const float *coefficients, int count) {
 
 INLINE Floats clamp(Floats x, Floats low, Floats high) { return at_most(at_least(x, low), high); }
 // A clamp in which NaN becomes `low`, as it does in a quantiser.
-INLINE Floats saturate(Floats x, Floats low, Floats high) { return at_most(at_least(low, x), high); }
+INLINE Floats saturate(Floats x, Floats low, Floats high) {
+  return at_most(at_least(low, x), high);
+}
 INLINE Floats with_sign_of(Floats magnitude, Floats x) {
   return (Floats)((Ints)magnitude | ((Ints)x & (Ints)constant(-0.0f)));
 }
 
 // 2^x on [-0.5, 0.5].
 INLINE Floats exp2_of_fraction(Floats x) {
-  return POLYNOMIAL(x, 0.00132647319f, 0.0096715233f, 0.0555073383f, 0.240222419f, 0.693146977f, 1.0f);
+  return POLYNOMIAL(x, 0.00132647319f, 0.0096715233f, 0.0555073383f, 0.240222419f, 0.693146977f,
+                    1.0f);
 }
 
 // 2^x for x up to 128. It is 0 where it would be subnormal.
@@ -46,8 +51,10 @@ INLINE Floats exponential(Floats x) {
   Floats rounder = constant(ROUNDER), rounded = mul_add(x, constant(LOG2_E), rounder);
   Floats whole = rounded - rounder;
   // ln 2 in two parts, of which the first multiplies exactly.
-  Floats rest = mul_add(whole, constant(2.12194440e-4f), mul_add(whole, constant(-0.693359375f), x));
-  return times_power_of_two(exp2_of_fraction(rest * constant(LOG2_E)), (Ints)rounded - (Ints)rounder);
+  Floats rest =
+      mul_add(whole, constant(2.12194440e-4f), mul_add(whole, constant(-0.693359375f), x));
+  return times_power_of_two(exp2_of_fraction(rest * constant(LOG2_E)),
+                            (Ints)rounded - (Ints)rounder);
 }
 
 // ln(1 + x) on [-0.5, 1], as 2 atanh(x / (2 + x)).
@@ -69,33 +76,40 @@ INLINE Floats logarithm(Floats x) {
 }
 
 // 1 + 2^x, which may be infinite.
-INLINE Floats one_plus_exp2(Floats x) { return exp2_bounded(at_most(x, constant(128.0f))) + constant(1.0f); }
+INLINE Floats one_plus_exp2(Floats x) {
+  return exp2_bounded(at_most(x, constant(128.0f))) + constant(1.0f);
+}
 
 INLINE Floats sigmoid(Floats x) { return constant(1.0f) / one_plus_exp2(x * constant(-LOG2_E)); }
 INLINE Floats swish(Floats x, Floats alpha) { return x / one_plus_exp2(x * (alpha * -LOG2_E)); }
-INLINE Floats softplus(Floats x) { return at_least(x, splat(0.0f)) + log_one_plus(exponential(-absolute(x))); }
+INLINE Floats softplus(Floats x) {
+  return at_least(x, splat(0.0f)) + log_one_plus(exponential(-absolute(x)));
+}
 
 INLINE Floats hyperbolic_tangent(Floats x) {
   Floats magnitude = absolute(x);
-  Floats near_zero = magnitude * POLYNOMIAL(x * x, -0.0477936639f, 0.132776189f, -0.333318819f, 1.0f);
+  Floats near_zero =
+      magnitude * POLYNOMIAL(x * x, -0.0477936639f, 0.132776189f, -0.333318819f, 1.0f);
   Floats far = constant(1.0f) - constant(2.0f) / one_plus_exp2(magnitude * constant(2.0f * LOG2_E));
   return with_sign_of(choose(magnitude < constant(0.4f), near_zero, far), x);
 }
 
 #define NORMAL_TAIL_END 14.0f
 
-// The chance that a standard normal variable exceeds x, within 2e-7, on [0, NORMAL_TAIL_END]. It is 0 at the end.
+// The chance that a standard normal variable exceeds x, within 2e-7, on [0, NORMAL_TAIL_END]. It is
+// 0 at the end.
 INLINE Floats normal_tail(Floats x) {
-  return exp2_bounded(POLYNOMIAL(x, 2.38634783e-5f, -6.89353766e-4f, 7.82353306e-3f, -0.0530276936f, -0.459041506f,
-                                 -1.15112185f, -1.0f));
+  return exp2_bounded(POLYNOMIAL(x, 2.38634783e-5f, -6.89353766e-4f, 7.82353306e-3f, -0.0530276936f,
+                                 -0.459041506f, -1.15112185f, -1.0f));
 }
 
 INLINE Floats error_function(Floats x) {
   Floats magnitude = absolute(x);
-  Floats near_zero =
-      magnitude * POLYNOMIAL(x * x, 0.00451231226f, -0.0266469579f, 0.112809912f, -0.376125126f, 1.12837916f);
+  Floats near_zero = magnitude * POLYNOMIAL(x * x, 0.00451231226f, -0.0266469579f, 0.112809912f,
+                                            -0.376125126f, 1.12837916f);
   Floats tail = normal_tail(at_most(magnitude * constant(1.41421356f), constant(NORMAL_TAIL_END)));
-  return with_sign_of(choose(magnitude < constant(0.6f), near_zero, constant(1.0f) - (tail + tail)), x);
+  return with_sign_of(choose(magnitude < constant(0.6f), near_zero, constant(1.0f) - (tail + tail)),
+                      x);
 }
 
 INLINE Floats gelu(Floats x) {

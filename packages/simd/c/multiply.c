@@ -46,8 +46,8 @@ INLINE Floats add_product(Floats sum, Floats x, Floats weights, const int elemen
   return mul_add_in_place(x, weights, sum);
 }
 
-INLINE void add_products(Floats sums[][MOST_VECTORS], const float **a, const uint8_t **b, const int count,
-                         const Shape shape) {
+INLINE void add_products(Floats sums[][MOST_VECTORS], const float **a, const uint8_t **b,
+                         const int count, const Shape shape) {
   const int width = packed_width(shape.elements);
   UNROLLED for (int k = 0; k < count; k++) {
     Floats weights[MOST_VECTORS];
@@ -66,10 +66,12 @@ INLINE void add_products(Floats sums[][MOST_VECTORS], const float **a, const uin
     }
   }
   UNROLLED for (int i = 0; i < shape.panels; i++) b[i] += count * PANEL * width;
-  UNROLLED for (int r = 0; r < shape.rows; r++) a[r] += shape.is_spread ? count * shape.rows * LANES : count;
+  UNROLLED for (int r = 0; r < shape.rows; r++) a[r] +=
+      shape.is_spread ? count * shape.rows * LANES : count;
 }
 
-OUTLINE void store_last_panel(float *c, ptrdiff_t stride, float panel[][PANEL], int rows, int columns) {
+OUTLINE void store_last_panel(float *c, ptrdiff_t stride, float panel[][PANEL], int rows,
+                              int columns) {
   ROLLED for (int r = 0; r < rows; r++, c += stride) {
     store_first(c, load(panel[r]), columns);
     if (columns > LANES) store_some(c + LANES, load(panel[r] + LANES), columns - LANES);
@@ -77,7 +79,8 @@ OUTLINE void store_last_panel(float *c, ptrdiff_t stride, float panel[][PANEL], 
 }
 
 // The micro-kernel: a tile of c, summed in registers.
-INLINE void multiply_tile(const Pass *p, const uint8_t *panel, int column, int columns, const Shape shape) {
+INLINE void multiply_tile(const Pass *p, const uint8_t *panel, int column, int columns,
+                          const Shape shape) {
   const int rows = shape.rows, vectors = 2 * shape.panels;
   Floats sums[MOST_ROWS][MOST_VECTORS] = {0};
   if (p->start) {
@@ -91,18 +94,21 @@ INLINE void multiply_tile(const Pass *p, const uint8_t *panel, int column, int c
   UNROLLED for (int r = 0; r < rows; r++) a[r] = p->a + r * p->a_stride;
   UNROLLED for (int i = 0; i < shape.panels; i++) b[i] = panel + i * p->panel_stride;
 
-  const uint8_t *unrolled_end = panel + (p->depth & -shape.unroll) * PANEL * packed_width(shape.elements);
+  const uint8_t *unrolled_end =
+      panel + (p->depth & -shape.unroll) * PANEL * packed_width(shape.elements);
   uintptr_t upcoming = p->upcoming + (size_t)column * p->depth;
   ROLLED for (; b[0] != unrolled_end; upcoming += shape.unroll * shape.panels * PANEL) {
     if (shape.rows >= FEWEST_PREFETCHING_ROWS) prefetch(upcoming);
     add_products(sums, a, b, shape.unroll, shape);
   }
-  ROLLED for (int rest = p->depth & (shape.unroll - 1); rest > 0; rest--) add_products(sums, a, b, 1, shape);
+  ROLLED for (int rest = p->depth & (shape.unroll - 1); rest > 0; rest--)
+      add_products(sums, a, b, 1, shape);
 
   if (!is_integer_product(shape.elements) && p->residual) {
     const float *residual = p->residual + column;
     UNROLLED for (int r = 0; r < rows; r++, residual += p->residual_stride) {
-      UNROLLED for (int v = 0; v < vectors; v++) sums[r][v] = in_order(sums[r][v] + load(residual + v * LANES));
+      UNROLLED for (int v = 0; v < vectors; v++) sums[r][v] =
+          in_order(sums[r][v] + load(residual + v * LANES));
     }
   }
   if (!is_integer_product(shape.elements) && p->clamp) {
@@ -126,8 +132,8 @@ INLINE void multiply_tile(const Pass *p, const uint8_t *panel, int column, int c
   store_last_panel(c, c_stride, last_panel, rows, columns);
 }
 
-// Where vectors are long, many layers have no more columns than one vector holds. The other half of the panel is
-// padding.
+// Where vectors are long, many layers have no more columns than one vector holds. The other half of
+// the panel is padding.
 OUTLINE void multiply_half_panel(const Pass *p, int rows, int column, int columns) {
   const float *a[MOST_ROWS], *b = (const float *)(p->b + column / PANEL * p->panel_stride);
   Floats sums[MOST_ROWS];
@@ -138,7 +144,8 @@ OUTLINE void multiply_half_panel(const Pass *p, int rows, int column, int column
   }
   ROLLED for (int k = 0; k < p->depth; k++, b += PANEL) {
     Floats weights = in_order(load(b));
-    UNROLLED for (int r = 0; r < MOST_ROWS; r++) sums[r] = mul_add(load_splat(a[r] + k), weights, sums[r]);
+    UNROLLED for (int r = 0; r < MOST_ROWS; r++) sums[r] =
+        mul_add(load_splat(a[r] + k), weights, sums[r]);
   }
   UNROLLED for (int r = 0; r < MOST_ROWS; r++) {
     if (r >= rows) continue;
@@ -153,17 +160,21 @@ typedef void Strip(const Pass *p, int column, int end);
 
 INLINE void multiply_strip(const Pass *p, int column, int end, const Shape shape) {
   const uint8_t *panel = p->b + column / PANEL * p->panel_stride;
-  ROLLED for (; column < end; column += shape.panels * PANEL, panel += shape.panels * p->panel_stride) {
+  ROLLED for (; column < end;
+              column += shape.panels * PANEL, panel += shape.panels * p->panel_stride) {
     multiply_tile(p, panel, column, end - column, shape);
   }
 }
 
-#define DEFINE_STRIP(name, ...) \
-  OUTLINE void name(const Pass *p, int column, int end) { multiply_strip(p, column, end, (Shape){__VA_ARGS__}); }
+#define DEFINE_STRIP(name, ...)                           \
+  OUTLINE void name(const Pass *p, int column, int end) { \
+    multiply_strip(p, column, end, (Shape){__VA_ARGS__}); \
+  }
 
 #define DEFINE_NARROW(kind, name, rows, unroll, is_spread) \
   DEFINE_STRIP(kind##_##name##_##rows, rows, 1, unroll, is_spread, ELEMENTS_##kind)
-#define DEFINE_WIDE(kind, rows, panels) DEFINE_STRIP(kind##_wide_##rows, rows, panels, 1, false, ELEMENTS_##kind)
+#define DEFINE_WIDE(kind, rows, panels) \
+  DEFINE_STRIP(kind##_wide_##rows, rows, panels, 1, false, ELEMENTS_##kind)
 #define DEFINE_TALL(kind, rows) DEFINE_NARROW(kind, tall, rows, 4, false)
 #define DEFINE_SPREAD(kind, rows) DEFINE_NARROW(kind, spread, rows, 4, true)
 
@@ -172,7 +183,8 @@ INLINE void multiply_strip(const Pass *p, int column, int end, const Shape shape
 #define DEFINE_WIDE_STRIPS(kind) \
   DEFINE_WIDE(kind, 1, 4)        \
   DEFINE_WIDE(kind, 2, 2) DEFINE_WIDE(kind, 3, 2) DEFINE_WIDE(kind, 4, 2) DEFINE_WIDE(kind, 5, 2)
-#define WIDE_STRIPS(kind) NULL, kind##_wide_1, kind##_wide_2, kind##_wide_3, kind##_wide_4, kind##_wide_5
+#define WIDE_STRIPS(kind) \
+  NULL, kind##_wide_1, kind##_wide_2, kind##_wide_3, kind##_wide_4, kind##_wide_5
 DEFINE_WIDE(FLOATS, 6, 2)
 #define TALLEST_WIDE_STRIP FLOATS_wide_6
 #else
@@ -233,7 +245,8 @@ static Strip *const strips[3][4][MOST_ROWS + 1] = {
 #if HAS_ENGINE_TILES
     [TILE_COMPACT][ELEMENTS_FLOATS] = {LOW_STRIPS(FLOATS), FLOATS_compact_4},
     [TILE_COMPACT][ELEMENTS_PAIRS] = {LOW_STRIPS(PAIRS), PAIRS_compact_4},
-    [TILE_SPREAD][ELEMENTS_FLOATS] = {LOW_STRIPS(FLOATS), FLOATS_spread_4, FLOATS_spread_5, FLOATS_spread_6},
+    [TILE_SPREAD][ELEMENTS_FLOATS] = {LOW_STRIPS(FLOATS), FLOATS_spread_4, FLOATS_spread_5,
+                                      FLOATS_spread_6},
     [TILE_SPREAD][ELEMENTS_PAIRS] = {LOW_STRIPS(PAIRS), PAIRS_spread_4, PAIRS_spread_5},
 #endif
 };
@@ -243,7 +256,8 @@ OUTLINE void spread_rows(float *to, const float *from, ptrdiff_t stride, int row
     float *next = to;
     ROLLED for (int k = 0; k < depth; k += LANES) {
       Floats values = load(from + k);
-      UNROLLED for (int lane = 0; lane < LANES; lane++, next += rows * LANES) store(next, splat(values[lane]));
+      UNROLLED for (int lane = 0; lane < LANES; lane++, next += rows * LANES)
+          store(next, splat(values[lane]));
     }
   }
 }
@@ -257,22 +271,31 @@ INLINE void multiply_rows(Pass *pass, int rows, int columns, int tile_shape, int
     spread_rows(spread, pass->a, pass->a_stride, rows, pass->depth);
     pass->a = spread;
   }
-  int half = LANES > 4 && elements == ELEMENTS_FLOATS && rows >= 4 && columns % PANEL <= LANES ? columns % PANEL : 0;
+  int half = LANES > 4 && elements == ELEMENTS_FLOATS && rows >= 4 && columns % PANEL <= LANES
+                 ? columns % PANEL
+                 : 0;
   if (widened < columns - half) strips[tile_shape][elements][rows](pass, widened, columns - half);
   if (half > 0) multiply_half_panel(pass, rows, columns - half, half);
 }
 
 void multiply(const Product *p, int tile_shape) {
   bool is_integer = is_integer_product(p->elements);
-  if (!HAS_ENGINE_TILES || p->elements == ELEMENTS_QUADS || p->elements == ELEMENTS_HALVES) tile_shape = TILE_TALL;
-  if (tile_shape == TILE_SPREAD && (p->columns < FEWEST_SPREAD_COLUMNS || p->rows < 4)) tile_shape = TILE_TALL;
-  int passes = larger(divide_up(p->depth, tile_shape == TILE_SPREAD ? SPREAD_DEPTH : PASS_DEPTH), 1);
+  if (!HAS_ENGINE_TILES || p->elements == ELEMENTS_QUADS || p->elements == ELEMENTS_HALVES)
+    tile_shape = TILE_TALL;
+  if (tile_shape == TILE_SPREAD && (p->columns < FEWEST_SPREAD_COLUMNS || p->rows < 4))
+    tile_shape = TILE_TALL;
+  int passes =
+      larger(divide_up(p->depth, tile_shape == TILE_SPREAD ? SPREAD_DEPTH : PASS_DEPTH), 1);
   int pass_depth = whole_vectors(divide_up(p->depth, passes));
-  int tallest = tile_shape == TILE_COMPACT ? 4 : MOST_ROWS - is_integer, row_bytes = PANEL * packed_width(p->elements);
+  int tallest = tile_shape == TILE_COMPACT ? 4 : MOST_ROWS - is_integer,
+      row_bytes = PANEL * packed_width(p->elements);
   const Epilogue *epilogue = p->epilogue;
-  Pass pass = {.a_stride = p->a_stride, .panel_stride = (ptrdiff_t)p->depth * row_bytes, .c_stride = p->c_stride};
+  Pass pass = {.a_stride = p->a_stride,
+               .panel_stride = (ptrdiff_t)p->depth * row_bytes,
+               .c_stride = p->c_stride};
   pass.residual_stride = p->residual_stride;
-  // Weights lie in the order of their use, so the first strips prefetch what follows B, up to the size of B.
+  // Weights lie in the order of their use, so the first strips prefetch what follows B, up to the
+  // size of B.
   size_t b_bytes = divide_up(p->columns, PANEL) * pass.panel_stride, prefetched = 0;
 
   for (int k = 0, is_last = false; !is_last; k += pass_depth) {
@@ -288,11 +311,13 @@ void multiply(const Product *p, int tile_shape) {
       pass.c = p->c + row * p->c_stride;
       pass.start = k > 0 ? pass.c : is_integer ? (const float *)p->whole_bias : p->bias;
       pass.residual = is_last && p->residual ? p->residual + row * p->residual_stride : NULL;
-      pass.upcoming = prefetched < b_bytes ? (uintptr_t)p->b + b_bytes + prefetched : (uintptr_t)pass.b;
+      pass.upcoming =
+          prefetched < b_bytes ? (uintptr_t)p->b + b_bytes + prefetched : (uintptr_t)pass.b;
       prefetched += (size_t)p->columns * pass.depth;
       multiply_rows(&pass, rows, p->columns, tile_shape, p->elements);
       if (is_last && is_integer) finish_integer_rows(p, row, rows);
-      else if (is_last && epilogue) run_chain(&epilogue->chain, pass.c, rows, p->columns, p->c_stride);
+      else if (is_last && epilogue)
+        run_chain(&epilogue->chain, pass.c, rows, p->columns, p->c_stride);
       row += rows;
     }
   }
@@ -300,7 +325,8 @@ void multiply(const Product *p, int tile_shape) {
 
 void multiply_packed(const Product *p, int tile_shape, float *scratch) {
   if (p->elements != ELEMENTS_HALVES || p->rows <= MOST_NARROW_ROWS) return multiply(p, tile_shape);
-  convert(scratch, TYPE_FLOAT32, p->b, TYPE_FLOAT16, divide_up(p->columns, PANEL) * PANEL * p->depth);
+  convert(scratch, TYPE_FLOAT32, p->b, TYPE_FLOAT16,
+          divide_up(p->columns, PANEL) * PANEL * p->depth);
   Product widened = *p;
   widened.b = scratch;
   widened.elements = ELEMENTS_FLOATS;

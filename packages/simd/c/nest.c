@@ -26,7 +26,8 @@ bool next_run(Cursor *cursor, int longest) {
     move_along(cursor, axis, wraps ? -cursor->counters[axis] : step);
     if (!wraps) break;
   }
-  cursor->length = smaller(smaller(longest, cursor->remaining), nest->dims[inner] - cursor->counters[inner]);
+  cursor->length =
+      smaller(smaller(longest, cursor->remaining), nest->dims[inner] - cursor->counters[inner]);
   cursor->remaining -= cursor->length;
   return true;
 }
@@ -38,7 +39,8 @@ bool next_block(Cursor *cursor, int largest) {
   if (!next_run(cursor, largest)) return false;
   int length = cursor->length, room = smaller(largest - length, cursor->remaining);
   bool takes_more = outer >= 0 && length == nest->dims[outer + 1] && room >= length;
-  cursor->rows = takes_more ? smaller(nest->dims[outer] - cursor->counters[outer], 1 + room / length) : 1;
+  cursor->rows =
+      takes_more ? smaller(nest->dims[outer] - cursor->counters[outer], 1 + room / length) : 1;
   cursor->remaining -= (cursor->rows - 1) * length;
   return true;
 }

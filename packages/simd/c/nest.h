@@ -1,4 +1,5 @@
-// Walks the tensors of a loop nest together: a run along the innermost axis at a time, or a block of such runs.
+// Walks the tensors of a loop nest together: a run along the innermost axis at a time, or a block
+// of such runs.
 #pragma once
 #include "kernel.h"
 
@@ -18,7 +19,9 @@ INLINE int nest_size(const Nest *nest) {
   return size;
 }
 
-INLINE ptrdiff_t inner_stride(const Nest *nest, int operand) { return nest->strides[operand][nest->rank - 1]; }
+INLINE ptrdiff_t inner_stride(const Nest *nest, int operand) {
+  return nest->strides[operand][nest->rank - 1];
+}
 // Between the rows of a block.
 INLINE ptrdiff_t outer_stride(const Nest *nest, int operand) {
   return nest->rank > 1 ? nest->strides[operand][nest->rank - 2] : 0;
@@ -31,8 +34,8 @@ Cursor cursor_for_tile(const Nest *nest, int operands, int tile, int span) SYMBO
 // Moves to the next run of at most `longest` elements. False at the end.
 bool next_run(Cursor *cursor, int longest) SYMBOL(next_run);
 
-// The same, but it takes as many whole runs as make up to `largest` elements, so that short ones share the cost of a
-// step.
+// The same, but it takes as many whole runs as make up to `largest` elements, so that short ones
+// share the cost of a step.
 bool next_block(Cursor *cursor, int largest) SYMBOL(next_block);
 
 // Where an operand's run starts, or null if the operand is left out.

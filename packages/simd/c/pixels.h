@@ -4,8 +4,8 @@
 
 #define SAMPLED_VECTORS 4
 
-INLINE void blend_pixel_vectors(float *to, const float *const *pixels, const float *weights, int count, int channel,
-                                int remaining, const int vectors) {
+INLINE void blend_pixel_vectors(float *to, const float *const *pixels, const float *weights,
+                                int count, int channel, int remaining, const int vectors) {
   Floats sums[SAMPLED_VECTORS] = {0};
   ROLLED for (int i = 0; i < count; i++) {
     Floats weight = load_splat(weights + i);
@@ -16,7 +16,8 @@ INLINE void blend_pixel_vectors(float *to, const float *const *pixels, const flo
       store_first(to + channel + v * LANES, sums[v], vectors > 1 ? LANES : remaining);
 }
 
-INLINE void blend_pixels(float *to, const float *const *pixels, const float *weights, int count, int channels) {
+INLINE void blend_pixels(float *to, const float *const *pixels, const float *weights, int count,
+                         int channels) {
   int channel = 0;
   ROLLED for (; channel + SAMPLED_VECTORS * LANES <= channels; channel += SAMPLED_VECTORS * LANES) {
     blend_pixel_vectors(to, pixels, weights, count, channel, LANES, SAMPLED_VECTORS);

@@ -3,8 +3,8 @@
 
 #define POOL_VECTORS 4
 
-INLINE void pool_vectors(const float *const *pixels, int count, float *to, int channel, int remaining, Floats divisor,
-                         const int vectors, const bool is_max) {
+INLINE void pool_vectors(const float *const *pixels, int count, float *to, int channel,
+                         int remaining, Floats divisor, const int vectors, const bool is_max) {
   Floats results[POOL_VECTORS];
   UNROLLED for (int v = 0; v < vectors; v++) results[v] = splat(is_max ? -INF : 0.0f);
   ROLLED for (int i = 0; i < count; i++) {
@@ -15,12 +15,13 @@ INLINE void pool_vectors(const float *const *pixels, int count, float *to, int c
     }
   }
   UNROLLED for (int v = 0; v < vectors; v++) {
-    store_first(to + channel + v * LANES, is_max ? results[v] : results[v] / divisor, vectors > 1 ? LANES : remaining);
+    store_first(to + channel + v * LANES, is_max ? results[v] : results[v] / divisor,
+                vectors > 1 ? LANES : remaining);
   }
 }
 
-INLINE void pool_pixel(const float *const *pixels, int count, float *to, int channels, float divisor,
-                       const bool is_max) {
+INLINE void pool_pixel(const float *const *pixels, int count, float *to, int channels,
+                       float divisor, const bool is_max) {
   int channel = 0;
   for (; channel + POOL_VECTORS * LANES <= channels; channel += POOL_VECTORS * LANES) {
     pool_vectors(pixels, count, to, channel, LANES, splat(divisor), POOL_VECTORS, is_max);
@@ -30,9 +31,10 @@ INLINE void pool_pixel(const float *const *pixels, int count, float *to, int cha
   }
 }
 
-// The first maximum of each channel, and where it lies among the `places` of the pixels. A NaN beats any number.
-OUTLINE void find_maxima(const float *const *pixels, const int32_t *places, int count, float *to, int64_t *indices,
-                         int channels, int64_t first_plane, int plane) {
+// The first maximum of each channel, and where it lies among the `places` of the pixels. A NaN
+// beats any number.
+OUTLINE void find_maxima(const float *const *pixels, const int32_t *places, int count, float *to,
+                         int64_t *indices, int channels, int64_t first_plane, int plane) {
   for (int channel = 0; channel < channels; channel += LANES) {
     Floats best = count > 0 ? load(pixels[0] + channel) : splat(-INF);
     Ints found = (Ints){0} + (count > 0 ? places[0] : 0);
@@ -56,16 +58,20 @@ INLINE void list_line_places(const Pool *command, Pixel pixel, int32_t *places) 
   const Axis *axes = command->window.axes;
   for (int tap_z = 0; tap_z < axes[0].kernel; tap_z++) {
     for (int tap_y = 0; tap_y < axes[1].kernel; tap_y++) {
-      uint32_t z = tap_position(&axes[0], pixel.z, tap_z), y = tap_position(&axes[1], pixel.y, tap_y);
-      *places++ = command->is_column_major ? y * axes[0].input + z : (z * axes[1].input + y) * axes[2].input;
+      uint32_t z = tap_position(&axes[0], pixel.z, tap_z),
+               y = tap_position(&axes[1], pixel.y, tap_y);
+      *places++ = command->is_column_major ? y * axes[0].input + z
+                                           : (z * axes[1].input + y) * axes[2].input;
     }
   }
 }
 
-// The taps that fall on the input or its declared padding, and not beyond, where ceil_mode may reach.
+// The taps that fall on the input or its declared padding, and not beyond, where ceil_mode may
+// reach.
 INLINE int padded_taps(const Axis *axis, int output) {
-  return smaller(axis->kernel,
-                 divide_up(axis->input + axis->pad_after - tap_position(axis, output, 0), axis->dilation));
+  return smaller(
+      axis->kernel,
+      divide_up(axis->input + axis->pad_after - tap_position(axis, output, 0), axis->dilation));
 }
 
 // A tile is some output pixels. Scratch: the lines and the pixels of a window, and their places.
@@ -111,7 +117,8 @@ void pool_kernel(const Pool *command, int tile, const Context *context) {
     }
     int divisor = count;
     if (command->counts_padding) {
-      divisor = padded_taps(&axes[0], pixel.z) * padded_taps(&axes[1], pixel.y) * padded_taps(&axes[2], pixel.x);
+      divisor = padded_taps(&axes[0], pixel.z) * padded_taps(&axes[1], pixel.y) *
+                padded_taps(&axes[2], pixel.x);
     }
     pool_pixel(pixels, count, to, window->channels, larger(divisor, 1), false);
   }

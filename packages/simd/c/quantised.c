@@ -1,5 +1,5 @@
-// What 8-bit products need around the micro-kernel. Two or four neighbours along the depth count as one element of A
-// and of B. Every sum is exact.
+// What 8-bit products need around the micro-kernel. Two or four neighbours along the depth count as
+// one element of A and of B. Every sum is exact.
 #include "quantised.h"
 
 #include "chain.h"
@@ -9,21 +9,24 @@
 // A tile is some panels. Unsigned weights lose 128, as their zero points must.
 void pack_bytes_kernel(const PackBytes *packing, int tile, const Context *context) {
   const Pack *command = &packing->layout;
-  int panels = divide_up(command->columns, PANEL), tiles_per_matrix = divide_up(panels, command->span);
+  int panels = divide_up(command->columns, PANEL),
+      tiles_per_matrix = divide_up(panels, command->span);
   int pairs = divide_up(command->depth, 2), first = tile % tiles_per_matrix * command->span;
   Cursor matrix = cursor_at(&command->nest, 2, tile / tiles_per_matrix, 1);
-  uint8_t *to = (uint8_t *)run_start(&matrix, context, 0, 1) + (size_t)first * command->taps * pairs * 2 * PANEL;
+  uint8_t *to = (uint8_t *)run_start(&matrix, context, 0, 1) +
+                (size_t)first * command->taps * pairs * 2 * PANEL;
   const uint8_t *source = run_start(&matrix, context, 1, 1);
   uint8_t flip = packing->is_signed ? 0 : 0x80;
   for (int panel = first; panel < tile_end(first, command->span, panels); panel++) {
     int columns = smaller(PANEL, command->columns - panel * PANEL);
     for (int tap = 0; tap < command->taps; tap++, to += pairs * 2 * PANEL) {
-      const uint8_t *from =
-          source + (ptrdiff_t)panel * PANEL * command->column_stride + (ptrdiff_t)tap * command->tap_stride;
+      const uint8_t *from = source + (ptrdiff_t)panel * PANEL * command->column_stride +
+                            (ptrdiff_t)tap * command->tap_stride;
       fill_floats((float *)to, splat(0.0f), pairs * 2 * PANEL / sizeof(float));
       for (int k = 0; k < command->depth; k++, from += command->depth_stride) {
         uint8_t *row = to + (k & ~1) * PANEL + (k & 1);
-        ROLLED for (int i = 0; i < columns; i++) row[2 * i] = from[(ptrdiff_t)i * command->column_stride] ^ flip;
+        ROLLED for (int i = 0; i < columns; i++) row[2 * i] =
+            from[(ptrdiff_t)i * command->column_stride] ^ flip;
       }
     }
   }
@@ -34,7 +37,8 @@ INLINE int32_t sum_of_row(const float *row, int depth, int elements) {
   ROLLED for (int i = 0; i < depth; i += LANES) {
     if (__builtin_expect(depth - i < LANES, 0)) ones &= lanes_below(depth - i);
     Ints values = (Ints)load(row + i);
-    sums = elements == ELEMENTS_QUADS ? add_dot_quads(values, ones, sums) : add_dot_pairs(values, ones, sums);
+    sums = elements == ELEMENTS_QUADS ? add_dot_quads(values, ones, sums)
+                                      : add_dot_pairs(values, ones, sums);
   }
   int32_t total = 0;
   UNROLLED for (int lane = 0; lane < LANES; lane++) total += (uint32_t)sums[lane];
@@ -78,7 +82,8 @@ void finish_row(const Product *product, int row) { finish(product, row, false, (
 
 void finish_integer_rows(const Product *p, int first, int rows) {
   for (int row = first; row < first + rows; row++) {
-    int32_t total = p->zero_points ? sum_of_row(p->a + row * p->a_stride, p->depth, p->elements) : 0;
+    int32_t total =
+        p->zero_points ? sum_of_row(p->a + row * p->a_stride, p->depth, p->elements) : 0;
     Correction correction = {p->zero_points, p->column_sums, total, p->a_shift};
     float *c = p->c + row * p->c_stride;
     if (p->factors) finish(p, row, true, correction);

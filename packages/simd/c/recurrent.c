@@ -1,4 +1,5 @@
-// The steps of an RNN, a GRU or an LSTM. The inputs' part of each gate is computed before, for all steps at once.
+// The steps of an RNN, a GRU or an LSTM. The inputs' part of each gate is computed before, for all
+// steps at once.
 #include "chain.h"
 #include "dynamic_quantise.h"
 #include "maths.h"
@@ -7,7 +8,8 @@
 #define GRU_GATES 3
 #define LSTM_GATES 4
 
-// One sequence at one step. Gate `g` is at `gates + g * gate_stride`, and its inputs' part at `inputs + g * size`.
+// One sequence at one step. Gate `g` is at `gates + g * gate_stride`, and its inputs' part at
+// `inputs + g * size`.
 typedef struct {
   float *hidden, *cell;
   float *gates;
@@ -21,7 +23,8 @@ typedef struct {
 } Cell;
 
 INLINE Floats gate_of(const Cell *cell, int gate, int i) {
-  return load(cell->gates + gate * cell->gate_stride + i) + load(cell->inputs + gate * cell->size + i);
+  return load(cell->gates + gate * cell->gate_stride + i) +
+         load(cell->inputs + gate * cell->size + i);
 }
 
 OUTLINE void update_rnn(const Cell *cell) {
@@ -33,11 +36,14 @@ OUTLINE void update_rnn(const Cell *cell) {
 // Turns a gate's recurrent part into its value, by the n-th activation.
 OUTLINE float *activate_gate(const Cell *cell, int gate, int activation) {
   float *values = cell->gates + gate * cell->gate_stride;
-  const float *peepholes = cell->peepholes && activation == 0 ? cell->peepholes + gate * cell->size : NULL;
+  const float *peepholes =
+      cell->peepholes && activation == 0 ? cell->peepholes + gate * cell->size : NULL;
   Floats clip = load_splat(&cell->unusual->clip);
   ROLLED for (int i = 0; i < cell->size; i += LANES) {
     Floats sum = gate_of(cell, gate, i);
-    store(values + i, clamp(peepholes ? mul_add(load(peepholes + i), load(cell->cell + i), sum) : sum, -clip, clip));
+    store(values + i,
+          clamp(peepholes ? mul_add(load(peepholes + i), load(cell->cell + i), sum) : sum, -clip,
+                clip));
   }
   run_step(&cell->activations[activation], &(Rows){values, values, cell->size, 1, 0}, NULL, false);
   return values;
@@ -45,8 +51,8 @@ OUTLINE float *activate_gate(const Cell *cell, int gate, int activation) {
 
 OUTLINE void reset_hidden(const Cell *cell, float *to) {
   const float *reset = cell->unusual ? activate_gate(cell, 1, 0) : NULL;
-  ROLLED for (int i = 0; i < cell->size; i += LANES)
-      store(to + i, (reset ? load(reset + i) : sigmoid(gate_of(cell, 1, i))) * load(cell->hidden + i));
+  ROLLED for (int i = 0; i < cell->size; i += LANES) store(
+      to + i, (reset ? load(reset + i) : sigmoid(gate_of(cell, 1, i))) * load(cell->hidden + i));
 }
 
 OUTLINE void update_unusual_gru(const Cell *cell) {
@@ -58,7 +64,8 @@ OUTLINE void update_unusual_gru(const Cell *cell) {
   activate_gate(cell, 2, 1);
   ROLLED for (int i = 0; i < cell->size; i += LANES) {
     store_first(cell->hidden + i,
-                mul_add(load(update + i), load(cell->hidden + i), (1.0f - load(update + i)) * load(candidate + i)),
+                mul_add(load(update + i), load(cell->hidden + i),
+                        (1.0f - load(update + i)) * load(candidate + i)),
                 cell->size - i);
   }
 }
@@ -69,7 +76,8 @@ OUTLINE void update_unusual_lstm(const Cell *cell) {
   float *candidate = activate_gate(cell, 3, 1);
   ROLLED for (int i = 0; i < cell->size; i += LANES) {
     Floats share = kept ? load(kept + i) : 1.0f - load(admitted + i);
-    store_first(cell->cell + i, mul_add(share, load(cell->cell + i), load(admitted + i) * load(candidate + i)),
+    store_first(cell->cell + i,
+                mul_add(share, load(cell->cell + i), load(admitted + i) * load(candidate + i)),
                 cell->size - i);
   }
   // The output gate peeps at the new cell state.
@@ -89,7 +97,8 @@ INLINE void update_unusual(const Cell *cell, int gates) {
 OUTLINE void round_to_levels(float *to, const float *state, int size) {
   Levels levels = levels_of(state, size);
   ROLLED for (int i = 0; i < size; i += LANES) {
-    Floats level = unrounded_level(load(state + i), splat(levels.scale), levels.zero) + constant(ROUNDER);
+    Floats level =
+        unrounded_level(load(state + i), splat(levels.scale), levels.zero) + constant(ROUNDER);
     store(to + i, (level - constant(ROUNDER)) * levels.scale);
   }
 }
@@ -97,10 +106,13 @@ OUTLINE void round_to_levels(float *to, const float *state, int size) {
 // The gates are update, reset and candidate.
 OUTLINE void update_gru(const Cell *cell, bool resets_after) {
   ROLLED for (int i = 0; i < cell->size; i += LANES) {
-    Floats recurrent = load(cell->gates + 2 * cell->gate_stride + i), update = sigmoid(gate_of(cell, 0, i));
+    Floats recurrent = load(cell->gates + 2 * cell->gate_stride + i),
+           update = sigmoid(gate_of(cell, 0, i));
     if (resets_after) recurrent *= sigmoid(gate_of(cell, 1, i));
     Floats candidate = hyperbolic_tangent(recurrent + load(cell->inputs + 2 * cell->size + i));
-    store_first(cell->hidden + i, mul_add(update, load(cell->hidden + i), (1.0f - update) * candidate), cell->size - i);
+    store_first(cell->hidden + i,
+                mul_add(update, load(cell->hidden + i), (1.0f - update) * candidate),
+                cell->size - i);
   }
 }
 
@@ -110,7 +122,8 @@ OUTLINE void update_lstm(const Cell *cell) {
     Floats added = sigmoid(gate_of(cell, 0, i)) * hyperbolic_tangent(gate_of(cell, 3, i));
     Floats state = mul_add(sigmoid(gate_of(cell, 2, i)), load(cell->cell + i), added);
     store_first(cell->cell + i, state, cell->size - i);
-    store_first(cell->hidden + i, sigmoid(gate_of(cell, 1, i)) * hyperbolic_tangent(state), cell->size - i);
+    store_first(cell->hidden + i, sigmoid(gate_of(cell, 1, i)) * hyperbolic_tangent(state),
+                cell->size - i);
   }
 }
 
@@ -128,7 +141,8 @@ INLINE Cell cell_at(const Batch *batch, int step, int row) {
   int size = command->hidden_size;
   const float *inputs = resolve(batch->context, command->inputs);
   const float *peepholes = resolve(batch->context, command->peepholes);
-  inputs += (ptrdiff_t)step * command->input_strides[0] + (ptrdiff_t)(batch->first + row) * command->input_strides[1];
+  inputs += (ptrdiff_t)step * command->input_strides[0] +
+            (ptrdiff_t)(batch->first + row) * command->input_strides[1];
   return (Cell){batch->hidden + row * size,
                 batch->cell + row * size,
                 batch->gates + row * batch->row_stride,
@@ -143,9 +157,14 @@ INLINE Cell cell_at(const Batch *batch, int step, int row) {
 INLINE void multiply_gate(const Batch *batch, int gate, const float *a, ptrdiff_t a_stride) {
   const Recurrent *command = batch->command;
   int size = command->hidden_size, matrix = batch->direction * command->gates + gate;
-  const float *weights = resolve(batch->context, command->weights), *bias = resolve(batch->context, command->bias);
-  Product product = {
-      .a = a, .a_stride = a_stride, .c_stride = batch->row_stride, .rows = batch->rows, .depth = size, .columns = size};
+  const float *weights = resolve(batch->context, command->weights),
+              *bias = resolve(batch->context, command->bias);
+  Product product = {.a = a,
+                     .a_stride = a_stride,
+                     .c_stride = batch->row_stride,
+                     .rows = batch->rows,
+                     .depth = size,
+                     .columns = size};
   product.b = weights + (ptrdiff_t)matrix * divide_up(size, PANEL) * PANEL * size;
   product.c = batch->gates + gate * batch->gate_stride;
   product.bias = bias ? bias + matrix * size : NULL;
@@ -163,7 +182,8 @@ OUTLINE void run_step_of(const Batch *batch, int step) {
     for (int row = 0; row < batch->rows; row++)
       round_to_levels(recalled + row * stride, batch->hidden + row * size, size);
   }
-  for (int gate = 0; gate < gates - resets_first; gate++) multiply_gate(batch, gate, recalled, stride);
+  for (int gate = 0; gate < gates - resets_first; gate++)
+    multiply_gate(batch, gate, recalled, stride);
   if (resets_first) {
     float *reset = batch->gates + GRU_GATES * batch->gate_stride;
     for (int row = 0; row < batch->rows; row++) {
@@ -173,7 +193,8 @@ OUTLINE void run_step_of(const Batch *batch, int step) {
     multiply_gate(batch, 2, reset, batch->row_stride);
   }
 
-  const int32_t *strides = command->output_strides, *lengths = resolve(batch->context, command->lengths);
+  const int32_t *strides = command->output_strides,
+                *lengths = resolve(batch->context, command->lengths);
   float *output = (float *)resolve(batch->context, command->output) + (ptrdiff_t)step * strides[0];
   output += (ptrdiff_t)batch->direction * strides[1] + (ptrdiff_t)batch->first * strides[2];
   for (int row = 0; row < batch->rows; row++, output += strides[2]) {
@@ -198,7 +219,8 @@ OUTLINE void run_step_of(const Batch *batch, int step) {
 // A tile is some sequences in one direction. Scratch: four gates and a rounded state for each.
 void recurrent_kernel(const Recurrent *command, int tile, const Context *context) {
   int blocks = divide_up(command->batch, command->span), size = command->hidden_size;
-  Batch batch = {command, context, .direction = tile / blocks, .first = tile % blocks * command->span};
+  Batch batch = {command, context, .direction = tile / blocks,
+                 .first = tile % blocks * command->span};
   ptrdiff_t state = ((ptrdiff_t)batch.direction * command->batch + batch.first) * size;
   batch.rows = smaller(command->span, command->batch - batch.first);
   batch.hidden = (float *)resolve(context, command->hidden) + state;

@@ -3,7 +3,8 @@
 #include "kernel.h"
 #include "maths.h"
 
-// Float32 sums are added to a double this often, so that a long row rounds no worse than a short one.
+// Float32 sums are added to a double this often, so that a long row rounds no worse than a short
+// one.
 #define SUM_BLOCK 1024
 
 // The vector at `from`, with `filler` in the lanes from `count` on.
@@ -53,7 +54,8 @@ INLINE float extreme_of(const float *row, int count, const bool is_max) {
   return any(has_nan) ? __builtin_nanf("") : extreme_of_lanes(best, is_max);
 }
 
-// The sum of exp(x - shift), for a shift that no element exceeds. It also stores the terms, unless `terms` is null.
+// The sum of exp(x - shift), for a shift that no element exceeds. It also stores the terms, unless
+// `terms` is null.
 INLINE double sum_of_exponentials(const float *row, int count, float shift, float *terms) {
   double total = 0;
   for (int i = 0; i < count;) {
@@ -76,5 +78,6 @@ INLINE double sum_of_exponentials(const float *row, int count, float shift, floa
 }
 
 INLINE void scale_floats(float *row, float factor, int count) {
-  ROLLED for (int i = 0; i < count; i += LANES) store_first(row + i, load(row + i) * factor, count - i);
+  ROLLED for (int i = 0; i < count; i += LANES)
+      store_first(row + i, load(row + i) * factor, count - i);
 }

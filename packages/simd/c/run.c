@@ -8,10 +8,13 @@ typedef void Kernel(const void *command, int tile, const Context *context);
 #define LIST_KERNEL(name, Parameters) (Kernel *)name##_kernel,
 static Kernel *const kernels[] = {FOR_EACH_KERNEL(LIST_KERNEL)};
 
-INLINE const Header *header_at(const uint8_t *memory, uint32_t command) { return (const Header *)(memory + command); }
+INLINE const Header *header_at(const uint8_t *memory, uint32_t command) {
+  return (const Header *)(memory + command);
+}
 
 // `index` counts from the command's first tile.
-OUTLINE void run_tile(uint8_t *memory, uint32_t frame_address, uint32_t command, int index, int thread) {
+OUTLINE void run_tile(uint8_t *memory, uint32_t frame_address, uint32_t command, int index,
+                      int thread) {
   Frame *frame = (Frame *)(memory + frame_address);
   uint8_t *scratch = memory + ((uint32_t)frame->scratch + thread * (uint32_t)frame->scratch_bytes);
   Context context = {memory, frame, (const uint32_t *)(frame + 1), scratch, command};
@@ -32,7 +35,8 @@ void run_commands(uint8_t *memory, uint32_t frame, uint32_t command, uint32_t en
   }
 }
 
-// A ticket holds, from its low bits up, the first free tile, the end of the free tiles, and the stamp.
+// A ticket holds, from its low bits up, the first free tile, the end of the free tiles, and the
+// stamp.
 #define TILE_BITS 24
 #define TILE_MASK ((1 << TILE_BITS) - 1)
 // Turns of waiting: about half a millisecond, and a few tens of them.
@@ -62,20 +66,23 @@ INLINE void open_command(const uint8_t *memory, Team *team, uint32_t command) {
   atomic_store(&team->ticket, ((uint64_t)team->stamp << TILE_BITS | tiles) << TILE_BITS);
 }
 
-void team_begin(uint8_t *memory, Team *team, uint32_t frame, uint32_t first, uint32_t end, uint32_t stamp) {
+void team_begin(uint8_t *memory, Team *team, uint32_t frame, uint32_t first, uint32_t end,
+                uint32_t stamp) {
   team->frame = frame;
   team->end = end;
   team->stamp = stamp;
   open_command(memory, team, first);
 }
 
-// Takes a tile and runs it, if the ticket still stands. Threads take from opposite ends, so that two of them each keep
-// to their half of an image from one command to the next, and find it in their own cache.
+// Takes a tile and runs it, if the ticket still stands. Threads take from opposite ends, so that
+// two of them each keep to their half of an image from one command to the next, and find it in
+// their own cache.
 INLINE bool try_tile(uint8_t *memory, Team *team, uint64_t ticket, int thread) {
   int front = ticket & TILE_MASK, back = ticket >> TILE_BITS & TILE_MASK;
   if (front == back) return relax(), false;
   bool takes_front = thread % 2 == 0;
-  if (!atomic_compare_exchange_strong(&team->ticket, &ticket, takes_front ? ticket + 1 : ticket - (1 << TILE_BITS)))
+  if (!atomic_compare_exchange_strong(&team->ticket, &ticket,
+                                      takes_front ? ticket + 1 : ticket - (1 << TILE_BITS)))
     return true;
   uint32_t command = atomic_load(&team->command);
   run_tile(memory, team->frame, command, takes_front ? front : back - 1, thread);

@@ -1,5 +1,5 @@
-// CumSum and CumProd over the middle axis of `[outer, size, inner]`, for float32, float64 and int64. Floats run as
-// doubles.
+// CumSum and CumProd over the middle axis of `[outer, size, inner]`, for float32, float64 and
+// int64. Floats run as doubles.
 #include "block.h"
 #include "convert.h"
 
@@ -26,10 +26,12 @@ INLINE FloatPair narrow_pair(DoublePair pair) {
 }
 
 #define AS_IS(pair) (pair)
-#define EACH_STEP \
-  ROLLED for (ptrdiff_t at = line, end = line + lines.steps * lines.stride; at != end; at += lines.stride)
+#define EACH_STEP                                                                      \
+  ROLLED for (ptrdiff_t at = line, end = line + lines.steps * lines.stride; at != end; \
+              at += lines.stride)
 
-// Converting takes most of the time, so one instruction converts as many lines as the registers allow.
+// Converting takes most of the time, so one instruction converts as many lines as the registers
+// allow.
 #if LANES == 4
 #define RUN_FOUR_LINES(Element, Total, Pair, Totals, narrow, op)                    \
   Totals *place = (Totals *)(totals + line), low = place[0], high = place[1];       \
@@ -52,8 +54,8 @@ INLINE FloatPair narrow_pair(DoublePair pair) {
   *(FourTotals *)(totals + line) = four;
 #endif
 
-// Each total waits for the one before it, so it takes four lines together. A single line runs as a pair
-// too, since a scalar conversion also waits for its register.
+// Each total waits for the one before it, so it takes four lines together. A single line runs as a
+// pair too, since a scalar conversion also waits for its register.
 #define DEFINE_RUNNING(name, Element, Total, Pair, Totals, narrow, op)                \
   OUTLINE void name(const Lines *given) {                                             \
     Lines lines = *given;                                                             \
@@ -81,7 +83,8 @@ DEFINE_RUNNING(multiply_floats, float, double, FloatPair, DoublePair, narrow_pai
 DEFINE_RUNNING(multiply_doubles, double, double, DoublePair, DoublePair, AS_IS, *)
 DEFINE_RUNNING(multiply_longs, uint64_t, uint64_t, LongPair, LongPair, AS_IS, *)
 
-// A tile is some lines. It takes the steps from `first_step` up to `end_step`, a block that the cache holds at a time.
+// A tile is some lines. It takes the steps from `first_step` up to `end_step`, a block that the
+// cache holds at a time.
 void running_kernel(const Running *command, int tile, const Context *context) {
   static void (*const runs[][2])(const Lines *) = {[TYPE_FLOAT32] = {sum_floats, multiply_floats},
                                                    [TYPE_FLOAT64] = {sum_doubles, multiply_doubles},
@@ -97,8 +100,8 @@ void running_kernel(const Running *command, int tile, const Context *context) {
     lines.totals = carried ? carried + line : totals;
     int64_t *starts = lines.totals;
     ROLLED for (int i = 0; command->first_step == 0 && i < lines.count; i++) starts[i] = *identity;
-    ptrdiff_t start =
-        line_start(around, around->size, line) - (command->is_reversed ? (around->size - 1) * lines.stride : 0);
+    ptrdiff_t start = line_start(around, around->size, line) -
+                      (command->is_reversed ? (around->size - 1) * lines.stride : 0);
     uint8_t *output = (uint8_t *)resolve(context, command->output) + start * width;
     // An exclusive result is the inclusive one, a step later.
     int lag = command->is_exclusive, end_step = smaller(command->end_step, around->size - lag);
@@ -109,7 +112,8 @@ void running_kernel(const Running *command, int tile, const Context *context) {
     }
     for (int step = command->first_step; step < end_step; step += lines.steps) {
       lines.steps = smaller(around->inner < LONG_RUN ? 64 : 8, end_step - step);
-      lines.from = (const uint8_t *)resolve(context, command->input) + (start + step * lines.stride) * width;
+      lines.from =
+          (const uint8_t *)resolve(context, command->input) + (start + step * lines.stride) * width;
       lines.to = output + (step + lag) * lines.stride * width;
       runs[command->type][command->is_product](&lines);
     }

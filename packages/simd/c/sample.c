@@ -16,10 +16,12 @@ typedef struct {
 INLINE Floats cubic_weight(Floats distance) {
   const float slope = -0.75f;
   Floats near = ((slope + 2) * distance - (slope + 3)) * distance * distance + 1.0f;
-  return choose(distance <= 1.0f, near, slope * (distance - 1.0f) * (distance - 2.0f) * (distance - 2.0f));
+  return choose(distance <= 1.0f, near,
+                slope * (distance - 1.0f) * (distance - 2.0f) * (distance - 2.0f));
 }
 
-// The mirrors stand at the centres of the outer pixels, or else at their edges, which repeats those pixels.
+// The mirrors stand at the centres of the outer pixels, or else at their edges, which repeats those
+// pixels.
 OUTLINE int reflected(int64_t position, int size, bool aligns_corners) {
   int repeated = !aligns_corners;
   int64_t period = larger(2 * (size - 1 + repeated), 1), phase = position % period;
@@ -30,7 +32,8 @@ OUTLINE int reflected(int64_t position, int size, bool aligns_corners) {
 INLINE void find_taps(Tap *taps, const Sample *command, Floats given, int size) {
   Floats pixels = command->aligns_corners ? (given + 1.0f) * 0.5f * (float)(size - 1)
                                           : ((given + 1.0f) * (float)size - 1.0f) * 0.5f;
-  Floats coordinate = saturate(command->is_in_pixels ? given : pixels, splat(-FARTHEST), splat(FARTHEST));
+  Floats coordinate =
+      saturate(command->is_in_pixels ? given : pixels, splat(-FARTHEST), splat(FARTHEST));
   int width = command->width;
   Floats base = width == 1 ? round_to_even(coordinate) : round_down(coordinate);
   Ints whole = to_ints(clamp(base, splat(-0x1p30f), splat(0x1p30f))),
@@ -38,32 +41,39 @@ INLINE void find_taps(Tap *taps, const Sample *command, Floats given, int size) 
   ROLLED for (int tap = 0, shift = -((width - 1) / 2); tap < width; tap++, shift++) {
     Ints place = whole + shift, is_beyond = place >= size, is_outside = (place < 0) | is_beyond;
     if (command->padding == PADDING_ZEROS) place |= is_outside;
-    else if (command->padding == PADDING_BORDER) place = (place & ~is_outside) | (is_beyond & (size - 1));
+    else if (command->padding == PADDING_BORDER)
+      place = (place & ~is_outside) | (is_beyond & (size - 1));
     else if (any(is_outside)) {
       ROLLED for (int lane = 0; lane < LANES; lane++) {
-        if (is_outside[lane]) place[lane] = reflected((int64_t)base[lane] + shift, size, command->aligns_corners);
+        if (is_outside[lane])
+          place[lane] = reflected((int64_t)base[lane] + shift, size, command->aligns_corners);
       }
     }
     Floats distance = absolute(coordinate - base - (float)shift);
-    taps[tap] = (Tap){place | is_nan, width == 1 ? splat(1.0f) : width == 2 ? 1.0f - distance : cubic_weight(distance)};
+    taps[tap] = (Tap){place | is_nan, width == 1   ? splat(1.0f)
+                                      : width == 2 ? 1.0f - distance
+                                                   : cubic_weight(distance)};
   }
 }
 
-// Crosses the taps of all axes, and returns how many corners that makes. Their places count elements.
+// Crosses the taps of all axes, and returns how many corners that makes. Their places count
+// elements.
 OUTLINE int find_corners(Tap *corners, const Sample *command, const float *points, int count) {
   int rank = command->rank, found = 1;
   corners[0] = (Tap){{0}, splat(1.0f)};
   for (int axis = 0, stride = command->input_strides[1]; axis < rank;
        stride *= command->sizes[axis++], found *= command->width) {
     Floats given = {0};
-    UNROLLED for (int lane = 0; lane < LANES; lane++) given[lane] = points[smaller(lane, count - 1) * rank + axis];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) given[lane] =
+        points[smaller(lane, count - 1) * rank + axis];
     Tap taps[MOST_TAPS];
     find_taps(taps, command, given, command->sizes[axis]);
     ROLLED for (int tap = command->width - 1; tap >= 0; tap--) {
       Ints offset = taps[tap].place * stride;
       ROLLED for (int i = 0; i < found; i++) {
         Ints is_zero = (corners[i].place | taps[tap].place) >> 31;
-        corners[tap * found + i] = (Tap){(corners[i].place + offset) | is_zero, corners[i].weight * taps[tap].weight};
+        corners[tap * found + i] =
+            (Tap){(corners[i].place + offset) | is_zero, corners[i].weight * taps[tap].weight};
       }
     }
   }
@@ -78,7 +88,8 @@ OUTLINE void sample_planes(float *to, const float *image, const Tap *corners, in
     Floats sum = splat(0.0f);
     ROLLED for (const Tap *corner = corners; corner < corners + found; corner++) {
       Floats values = {0};
-      UNROLLED for (int lane = 0; lane < LANES; lane++) values[lane] = image[((const int32_t *)&corner->place)[lane]];
+      UNROLLED for (int lane = 0; lane < LANES; lane++) values[lane] =
+          image[((const int32_t *)&corner->place)[lane]];
       sum = mul_add((Floats)((Ints)values & (corner->place >= 0)), corner->weight, sum);
     }
     store_first(to, sum, count);
@@ -102,15 +113,18 @@ OUTLINE void sample_pixels(float *to, const float *image, const Tap *corners, in
 
 // A tile is some points.
 void sample_kernel(const Sample *command, int tile, const Context *context) {
-  int index = tile * command->span, end = tile_end(index, command->span, command->images * command->count);
+  int index = tile * command->span,
+      end = tile_end(index, command->span, command->images * command->count);
   ptrdiff_t image = index / command->count, point = index % command->count;
   for (int count; index < end; index += count, point += count) {
     if (point == command->count) image++, point = 0;
     count = smaller(LANES, smaller(end - index, command->count - point));
     Tap corners[MOST_CORNERS];
     int found = find_corners(
-        corners, command, (const float *)resolve(context, command->points) + (ptrdiff_t)index * command->rank, count);
-    const float *from = (const float *)resolve(context, command->input) + image * command->input_strides[0];
+        corners, command,
+        (const float *)resolve(context, command->points) + (ptrdiff_t)index * command->rank, count);
+    const float *from =
+        (const float *)resolve(context, command->input) + image * command->input_strides[0];
     float *to = (float *)resolve(context, command->output) + image * command->output_strides[0] +
                 point * command->output_strides[1];
     (command->is_planar ? sample_planes : sample_pixels)(to, from, corners, found, count, command);

@@ -13,8 +13,8 @@ INLINE int32_t rank_of_float(float value) {
   return bits < 0 ? -(bits & INT32_MAX) : bits;
 }
 
-// The same for an element of float32, float64 or int64, with the wanted ones higher. A NaN is the highest or the
-// lowest.
+// The same for an element of float32, float64 or int64, with the wanted ones higher. A NaN is the
+// highest or the lowest.
 INLINE int64_t rank_at(const void *line, int index, int type, bool wants_largest, bool wants_nan) {
   int64_t rank;
   bool is_nan = false;
@@ -24,7 +24,8 @@ INLINE int64_t rank_at(const void *line, int index, int type, bool wants_largest
   } else {
     rank = ((const int64_t *)line)[index];
     if (type == TYPE_FLOAT64)
-      is_nan = (rank & INT64_MAX) > 0x7ff0000000000000, rank = rank < 0 ? -(rank & INT64_MAX) : rank;
+      is_nan = (rank & INT64_MAX) > 0x7ff0000000000000,
+      rank = rank < 0 ? -(rank & INT64_MAX) : rank;
   }
   return is_nan ? (wants_nan ? INT64_MAX : INT64_MIN) : wants_largest ? rank : ~rank;
 }

@@ -1,4 +1,5 @@
-// A native addon holds the kernels once for each instruction set, so their external names begin with its name.
+// A native addon holds the kernels once for each instruction set, so their external names begin
+// with its name.
 #pragma once
 
 #ifdef INSTRUCTION_SET

@@ -1,13 +1,14 @@
-// TopK, as lists of candidates with the best first. Of equal ones the earlier wins, since every step is stable.
-// A long line is cut into parts, whose lists are then merged in pairs, so that no tile takes long.
+// TopK, as lists of candidates with the best first. Of equal ones the earlier wins, since every
+// step is stable. A long line is cut into parts, whose lists are then merged in pairs, so that no
+// tile takes long.
 #include "select.h"
 
 // Up to so many are kept in order as they come.
 #define MOST_INSERTED 16
 #define SKIPPED_RUN 16
 
-INLINE void merge_lists(Candidate *to, const Candidate *a, const Candidate *a_end, const Candidate *b,
-                        const Candidate *b_end, int count) {
+INLINE void merge_lists(Candidate *to, const Candidate *a, const Candidate *a_end,
+                        const Candidate *b, const Candidate *b_end, int count) {
   ROLLED for (Candidate *end = to + count; to < end; to++) {
     bool takes_b = (a == a_end) | ((b != b_end) & (b->rank > a->rank));
     *to = *(takes_b ? b : a);
@@ -22,8 +23,8 @@ OUTLINE Candidate *sort_candidates(Candidate *list, Candidate *spare, int count,
       int middle = smaller(first + run, count), end = smaller(middle + run, count),
           a_count = smaller(middle - first, kept);
       int b_count = smaller(end - middle, kept);
-      merge_lists(spare + first, list + first, list + first + a_count, list + middle, list + middle + b_count,
-                  smaller(a_count + b_count, kept));
+      merge_lists(spare + first, list + first, list + first + a_count, list + middle,
+                  list + middle + b_count, smaller(a_count + b_count, kept));
     }
     Candidate *sorted = spare;
     spare = list, list = sorted;
@@ -39,22 +40,26 @@ INLINE bool may_beat(const float *run, float worst, bool wants_largest) {
   return any(beats);
 }
 
-// Gathers the elements that beat the worst of the best so far. When they are as many again, it sorts them all.
-INLINE const Candidate *select_best(const void *line, int first, int end, int k, bool is_largest, Candidate *scratch,
-                                    const int type) {
+// Gathers the elements that beat the worst of the best so far. When they are as many again, it
+// sorts them all.
+INLINE const Candidate *select_best(const void *line, int first, int end, int k, bool is_largest,
+                                    Candidate *scratch, const int type) {
   Candidate *list = scratch, *other = scratch + 2 * k + 1;
   int count = 0;
   bool is_full = false;
   for (; first < end; first += SKIPPED_RUN) {
     if (type == TYPE_FLOAT32 && is_full &&
-        !may_beat((const float *)line + first, ((const float *)line)[list[k - 1].index], is_largest))
+        !may_beat((const float *)line + first, ((const float *)line)[list[k - 1].index],
+                  is_largest))
       continue;
-    ROLLED for (int index = first, stop = tile_end(first, SKIPPED_RUN, end); index < stop; index++) {
+    ROLLED for (int index = first, stop = tile_end(first, SKIPPED_RUN, end); index < stop;
+                index++) {
       Candidate candidate = {rank_at(line, index, type, is_largest, is_largest), index};
       if (is_full && candidate.rank <= list[k - 1].rank) continue;
       int place = count++;
       if (k <= MOST_INSERTED) {
-        ROLLED for (; place > 0 && candidate.rank > list[place - 1].rank; place--) list[place] = list[place - 1];
+        ROLLED for (; place > 0 && candidate.rank > list[place - 1].rank; place--) list[place] =
+            list[place - 1];
         count = smaller(count, k), is_full = count == k;
       }
       list[place] = candidate;
@@ -66,7 +71,8 @@ INLINE const Candidate *select_best(const void *line, int first, int end, int k,
   }
   // A part that is too short is filled up with what loses to all.
   for (; count < k; count++) list[count] = (Candidate){INT64_MIN, 0};
-  return k <= MOST_INSERTED ? list : sort_candidates(list, list == other ? scratch : other, count, k);
+  return k <= MOST_INSERTED ? list
+                            : sort_candidates(list, list == other ? scratch : other, count, k);
 }
 
 // A tile is some parts of lines. Scratch: twice 2k + 1 candidates, and a spare one.
@@ -75,29 +81,36 @@ void top_k_kernel(const TopK *command, int tile, const Context *context) {
   Candidate *to = (Candidate *)resolve(context, command->output) + (ptrdiff_t)first * k;
   for (int list = first; list < tile_end(first, command->span, command->lists); list++, to += k) {
     ptrdiff_t line = command->parts > 1 ? list / command->parts : list;
-    int start = (list - line * command->parts) * command->part, end = tile_end(start, command->part, size);
+    int start = (list - line * command->parts) * command->part,
+        end = tile_end(start, command->part, size);
     const float *input = resolve(context, command->input);
-    const Candidate *best =
-        type == TYPE_FLOAT32
-            ? select_best(input + line * size, start, end, k, command->is_largest, context->scratch, TYPE_FLOAT32)
-            : select_best(input + 2 * line * size, start, end, k, command->is_largest, context->scratch, type);
+    const Candidate *best = type == TYPE_FLOAT32
+                                ? select_best(input + line * size, start, end, k,
+                                              command->is_largest, context->scratch, TYPE_FLOAT32)
+                                : select_best(input + 2 * line * size, start, end, k,
+                                              command->is_largest, context->scratch, type);
     ROLLED for (int i = 0; i < k; i++) to[i] = best[i];
   }
 }
 
-// A few of many short lines of floats, with a line in each lane. A tile is some vectors of the `outer * inner` lines.
+// A few of many short lines of floats, with a line in each lane. A tile is some vectors of the
+// `outer * inner` lines.
 void top_few_kernel(const TopFew *command, int tile, const Context *context) {
   const Around *around = &command->around;
   int k = command->k, inner = around->inner, line = tile * command->span,
       end = tile_end(line, command->span, around->outer * inner);
   Ints flip = (Ints){0} - !command->is_largest;
   for (int count; line < end; line += count) {
-    const float *from = (const float *)resolve(context, command->input) + line_start(around, around->size, line);
+    const float *from =
+        (const float *)resolve(context, command->input) + line_start(around, around->size, line);
     Ints ranks[MOST_FEW], indices[MOST_FEW];
     for (int index = 0; index < around->size; index++, from += inner) {
       Floats x = load(from);
-      Ints sign = (Ints)x >> 31, magnitude = (Ints)absolute(x), position = (Ints){0} + index, wins = {0};
-      Ints rank = (Ints)choose(x != x, (Floats)constant_bits(INT32_MAX), (Floats)((magnitude ^ sign) - sign)) ^ flip;
+      Ints sign = (Ints)x >> 31, magnitude = (Ints)absolute(x), position = (Ints){0} + index,
+           wins = {0};
+      Ints rank = (Ints)choose(x != x, (Floats)constant_bits(INT32_MAX),
+                               (Floats)((magnitude ^ sign) - sign)) ^
+                  flip;
       // From the first place that it wins on, each entry moves down by one.
       ROLLED for (int place = 0; place < smaller(index, k); place++) {
         Ints held = ranks[place], held_position = indices[place];
@@ -110,14 +123,17 @@ void top_few_kernel(const TopFew *command, int tile, const Context *context) {
     }
     count = smaller(LANES, smaller(end - line, inner - line % inner));
     float *to = (float *)resolve(context, command->output) + line_start(around, k, line);
-    for (int place = 0; place < k; place++) store_first(to + (ptrdiff_t)place * inner, (Floats)indices[place], count);
+    for (int place = 0; place < k; place++)
+      store_first(to + (ptrdiff_t)place * inner, (Floats)indices[place], count);
   }
 }
 
 // A tile is `span` entries of the merge of two neighbouring lists.
 void merge_candidates_kernel(const MergeCandidates *command, int tile, const Context *context) {
-  int length = command->length, spans = divide_up(command->k, command->span), first = tile % spans * command->span;
-  const Candidate *a = (const Candidate *)resolve(context, command->input) + (ptrdiff_t)(tile / spans) * 2 * length,
+  int length = command->length, spans = divide_up(command->k, command->span),
+      first = tile % spans * command->span;
+  const Candidate *a = (const Candidate *)resolve(context, command->input) +
+                       (ptrdiff_t)(tile / spans) * 2 * length,
                   *b = a + length;
   // How many of the entries before this tile's come from the first list.
   int low = larger(first - length, 0), high = smaller(first, length);
@@ -126,6 +142,8 @@ void merge_candidates_kernel(const MergeCandidates *command, int tile, const Con
     if (b[first - middle - 1].rank > a[middle].rank) high = middle;
     else low = middle + 1;
   }
-  Candidate *to = (Candidate *)resolve(context, command->output) + (ptrdiff_t)(tile / spans) * command->k + first;
-  merge_lists(to, a + low, b, b + first - low, b + length, smaller(command->span, command->k - first));
+  Candidate *to = (Candidate *)resolve(context, command->output) +
+                  (ptrdiff_t)(tile / spans) * command->k + first;
+  merge_lists(to, a + low, b, b + first - low, b + length,
+              smaller(command->span, command->k - first));
 }

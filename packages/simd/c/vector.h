@@ -1,4 +1,5 @@
-// The one vector type that every kernel is written against. All that depends on the instruction set is in `vector/`.
+// The one vector type that every kernel is written against. All that depends on the instruction set
+// is in `vector/`.
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,14 +30,15 @@ typedef double WideFloats __attribute__((vector_size(LANES * 8), aligned(8), may
 typedef Floats FloatsInMemory __attribute__((aligned(4), may_alias));
 typedef Ints IntsInMemory __attribute__((aligned(1), may_alias));
 
-// Every buffer has spare bytes at its end, so a load may run past the last element. A store may not.
+// Every buffer has spare bytes at its end, so a load may run past the last element. A store may
+// not.
 INLINE Floats load(const float *from) { return *(const FloatsInMemory *)from; }
 INLINE void store(float *to, Floats value) { *(FloatsInMemory *)to = value; }
 INLINE Ints load_ints(const void *from) { return *(const IntsInMemory *)from; }
 INLINE void store_ints(void *to, Ints value) { *(IntsInMemory *)to = value; }
 
-// What each instruction set defines. It also defines LANE_INDICES, REGISTERS, the constraint IN_REGISTER, and
-// LARGEST_QUAD_LEVEL, which may be 0.
+// What each instruction set defines. It also defines LANE_INDICES, REGISTERS, the constraint
+// IN_REGISTER, and LARGEST_QUAD_LEVEL, which may be 0.
 INLINE Floats splat(float value);
 INLINE Floats load_splat(const float *from);
 // Stores the first `count` lanes, which are fewer than all.
@@ -57,13 +59,15 @@ INLINE Ints load_uint16s(const uint16_t *from);
 INLINE Ints load_uint8s(const uint8_t *from);
 INLINE void store_low_bytes(uint8_t *to, Ints x);
 INLINE void store_low_halves(uint16_t *to, Ints x);
-// A pair is two int16 in one lane. These load a vector of pairs from int8, and add the two products of each lane.
+// A pair is two int16 in one lane. These load a vector of pairs from int8, and add the two products
+// of each lane.
 INLINE Ints load_byte_pairs(const void *from);
 INLINE Ints add_dot_pairs(Ints a, Ints b, Ints sums);
-// A quad is four bytes in one lane. Those of `a` are signed, and those of `b` go from 0 to LARGEST_QUAD_LEVEL.
+// A quad is four bytes in one lane. Those of `a` are signed, and those of `b` go from 0 to
+// LARGEST_QUAD_LEVEL.
 INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums);
-// With HAS_SHORT_SUMS it also has these two, which keep the sums of quads up to 15 in halves of a lane, for eight
-// quads.
+// With HAS_SHORT_SUMS it also has these two, which keep the sums of quads up to 15 in halves of a
+// lane, for eight quads.
 INLINE Ints add_small_quads(Ints a, Ints b, Ints sums);
 INLINE Ints total_of_small_quads(Ints sums);
 // With HAS_HALVES it also has this, for float16.
@@ -85,7 +89,9 @@ INLINE Floats zip_high(Floats a, Floats b);
 #endif
 
 #if LARGEST_QUAD_LEVEL == 0
-INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) { (void)a, (void)b, (void)sums, __builtin_unreachable(); }
+INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) {
+  (void)a, (void)b, (void)sums, __builtin_unreachable();
+}
 #endif
 
 #ifndef HAS_PACKED_MASKS
@@ -124,17 +130,20 @@ INLINE Floats load_halves(const uint16_t *from) {
   Floats normal = (Floats)(bits + constant_bits(112 << 23));
   Ints magnitude = (Ints)at_most(normal, normal + normal - constant(0x1p-14f));
   Ints is_special = bits > constant_bits(0x0f7fffff);
-  return (Floats)(magnitude | (is_special & (Ints)constant(INF)) | ((halves << 16) & (Ints)constant(-0.0f)));
+  return (Floats)(magnitude | (is_special & (Ints)constant(INF)) |
+                  ((halves << 16) & (Ints)constant(-0.0f)));
 }
 #endif
 
-// Computes a value where it stands. The compiler would sink it to its use, and keep all that it needs alive till then.
+// Computes a value where it stands. The compiler would sink it to its use, and keep all that it
+// needs alive till then.
 INLINE Floats in_order(Floats value) {
   __asm__ volatile("" : IN_REGISTER(value));
   return value;
 }
 
-// A step of a long sum, in order. On x86, GCC would move the sums from register to register, and spill some.
+// A step of a long sum, in order. On x86, GCC would move the sums from register to register, and
+// spill some.
 INLINE Floats mul_add_in_place(Floats a, Floats b, Floats sum) {
 #if defined(__FMA__) && !defined(SIMDE_ENABLE_NATIVE_ALIASES)
   __asm__ volatile("vfmadd231ps %2, %1, %0" : IN_REGISTER(sum) : "v"(a), "v"(b));
@@ -203,13 +212,18 @@ INLINE float sum_of_lanes(Floats x) {
 #elif LANES == 8
 #define EVERY_OTHER(i) i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14
 #else
-#define EVERY_OTHER(i) \
-  i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14, i + 16, i + 18, i + 20, i + 22, i + 24, i + 26, i + 28, i + 30
+#define EVERY_OTHER(i)                                                                           \
+  i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14, i + 16, i + 18, i + 20, i + 22, i + 24, \
+      i + 26, i + 28, i + 30
 #endif
 
 // The even or the odd lanes of two vectors.
-INLINE Ints unzip_even(Floats a, Floats b) { return (Ints)__builtin_shufflevector(a, b, EVERY_OTHER(0)); }
-INLINE Ints unzip_odd(Floats a, Floats b) { return (Ints)__builtin_shufflevector(a, b, EVERY_OTHER(1)); }
+INLINE Ints unzip_even(Floats a, Floats b) {
+  return (Ints)__builtin_shufflevector(a, b, EVERY_OTHER(0));
+}
+INLINE Ints unzip_odd(Floats a, Floats b) {
+  return (Ints)__builtin_shufflevector(a, b, EVERY_OTHER(1));
+}
 
 // Turns LANES rows into columns.
 INLINE void transpose(Floats *rows) {

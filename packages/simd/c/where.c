@@ -1,11 +1,12 @@
 #include "block.h"
 
-OUTLINE void choose_elements(uint8_t *to, const uint8_t *condition, const uint8_t *x, const uint8_t *y, int count,
-                             int width) {
+OUTLINE void choose_elements(uint8_t *to, const uint8_t *condition, const uint8_t *x,
+                             const uint8_t *y, int count, int width) {
   typedef int8_t SignedBytes __attribute__((vector_size(sizeof(Ints))));
   if (width == 4) {
     EACH_VECTOR store((float *)to + i,
-                      choose(load_uint8s(condition + i) != 0, load((const float *)x + i), load((const float *)y + i)));
+                      choose(load_uint8s(condition + i) != 0, load((const float *)x + i),
+                             load((const float *)y + i)));
   } else if (width == 1) {
     ROLLED for (int i = 0; i < count; i += sizeof(Ints)) {
       Ints is_false = (Ints)((SignedBytes)load_ints(condition + i) == 0);
@@ -17,11 +18,13 @@ OUTLINE void choose_elements(uint8_t *to, const uint8_t *condition, const uint8_
              masks[] = {zip_low(is_true, is_true), zip_high(is_true, is_true)};
       UNROLLED for (int v = 0; v < 2; v++) {
         int at = 2 * i + v * LANES;
-        store((float *)to + at, choose((Ints)masks[v], load((const float *)x + at), load((const float *)y + at)));
+        store((float *)to + at,
+              choose((Ints)masks[v], load((const float *)x + at), load((const float *)y + at)));
       }
     }
   } else {
-    ROLLED for (int i = 0; i < count; i++) copy_element(to + 2 * i, (condition[i] ? x : y) + 2 * i, 2);
+    ROLLED for (int i = 0; i < count; i++)
+        copy_element(to + 2 * i, (condition[i] ? x : y) + 2 * i, 2);
   }
 }
 

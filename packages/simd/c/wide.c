@@ -34,7 +34,9 @@ INLINE uint16_t encode_float16(float value) {
   return sign | round_off(bits_of_float(magnitude) - (112u << 23), 13);
 }
 
-INLINE uint16_t encode_bfloat16(float value) { return value != value ? 0x7fc0 : round_off(bits_of_float(value), 16); }
+INLINE uint16_t encode_bfloat16(float value) {
+  return value != value ? 0x7fc0 : round_off(bits_of_float(value), 16);
+}
 
 #define WIDEN(Element, member, expression)  \
   ROLLED for (int i = 0; i < count; i++) {  \
@@ -83,7 +85,8 @@ INLINE void narrow(void *to, const Wide *from, int count, int type) {
   }
 }
 
-// As core's Cast: NaN becomes 0, 32-bit and 64-bit integers saturate, and narrower ones take the low bits of the int32.
+// As core's Cast: NaN becomes 0, 32-bit and 64-bit integers saturate, and narrower ones take the
+// low bits of the int32.
 INLINE int64_t to_integer(double value, int type) {
   if (type == TYPE_BOOL) return value != 0;
   int64_t low = type == TYPE_INT64 ? INT64_MIN : type == TYPE_UINT32 ? 0 : INT32_MIN;

@@ -13,8 +13,13 @@ function declare(field: Field, name: string, structs: Map<string, string>): stri
 }
 
 /** Adds a struct's definition after those of the structs within it. */
-function define({ struct, fields }: { struct: string; fields: Fields }, structs: Map<string, string>): void {
-  const members = Object.entries(fields).map(([name, field]) => `  ${declare(field, name, structs)};\n`);
+function define(
+  { struct, fields }: { struct: string; fields: Fields },
+  structs: Map<string, string>,
+): void {
+  const members = Object.entries(fields).map(
+    ([name, field]) => `  ${declare(field, name, structs)};\n`,
+  );
   structs.set(struct, `typedef struct {\n${members.join("")}} ${struct};\n`);
 }
 

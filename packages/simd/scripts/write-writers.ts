@@ -26,14 +26,21 @@ function statementFor(
 function define({ struct, fields }: Struct, functions: Map<string, string>): string {
   const offsets = offsetsIn(fields);
   const statements = Object.entries(fields).map(
-    ([name, field]) => `  ${statementFor(field, `at + ${offsets[name]}`, `value.${name}`, functions)}\n`,
+    ([name, field]) =>
+      `  ${statementFor(field, `at + ${offsets[name]}`, `value.${name}`, functions)}\n`,
   );
   const name = `write${struct}`;
-  functions.set(name, `function ${name}(list: Words, at: number, value: any): void {\n${statements.join("")}}\n`);
+  functions.set(
+    name,
+    `function ${name}(list: Words, at: number, value: any): void {\n${statements.join("")}}\n`,
+  );
   return name;
 }
 
-/** Writes the TypeScript side of `src/commands/schema.ts`. Walking the schema for each command would double the cost of a plan. */
+/**
+ * Writes the TypeScript side of `src/commands/schema.ts`. Walking the schema for each command would
+ * double the cost of a plan.
+ */
 export function writeWriters(): void {
   const functions = new Map<string, string>();
   const formats = Object.entries(COMMANDS).map(

@@ -4,7 +4,10 @@ import type { Host } from "./host.ts";
 import { Tenancy } from "./memory/tenancy.ts";
 
 const IDLE_MILLISECONDS = 5000;
-/** Chromium has address space for 124 WebAssembly memories in a process. This leaves some to the rest of the page. */
+/**
+ * Chromium has address space for 124 WebAssembly memories in a process. This leaves some to the
+ * rest of the page.
+ */
 const MOST_SCARCE_HOSTS = 96;
 
 const ignore = () => {};
@@ -15,15 +18,22 @@ interface Idle {
 }
 
 /**
- * Only garbage collection frees a host's memory, and it is in no hurry. So a released host, with its threads, goes to
- * the next session, and is dropped only if none comes for a while. Where hosts are scarce, sessions also share one.
+ * Only garbage collection frees a host's memory, and it is in no hurry. So a released host, with
+ * its threads, goes to the next session, and is dropped only if none comes for a while. Where hosts
+ * are scarce, sessions also share one.
  */
 export class HostPool {
   readonly #idle = new Set<Idle>();
-  /** Those that another session may join. Weak, so that a session that is never released can be collected. */
+  /**
+   * Those that another session may join. Weak, so that a session that is never released can be
+   * collected.
+   */
   readonly #joinable = new Set<WeakRef<Tenancy>>();
   readonly #create: (threads: number) => Host | Promise<Host>;
-  /** An engine collects garbage for seconds before it refuses a memory, so it is not asked again until a host has gone. */
+  /**
+   * An engine collects garbage for seconds before it refuses a memory, so it is not asked again
+   * until a host has gone.
+   */
   #countAtRefusal = Infinity;
   #lastStart: Promise<unknown> = Promise.resolve();
 
@@ -103,7 +113,8 @@ export class HostPool {
       host.close?.();
     };
     const idle: Idle = { host, timer: setTimeout(drop, IDLE_MILLISECONDS) };
-    // The timer must not keep a process alive. In a page it is a number, and there is no process to keep.
+    // The timer must not keep a process alive. In a page it is a number, and there is no process to
+    // keep.
     idle.timer.unref?.();
     this.#idle.add(idle);
   }

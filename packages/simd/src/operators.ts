@@ -26,7 +26,9 @@ import {
 } from "@sardonyx/core/internal";
 import type { Operator } from "@sardonyx/core/plugin";
 
-/** The definitions that core does not hold, and that the kernels run: whole, or as their expansions. */
+/**
+ * The definitions that core does not hold, and that the kernels run: whole, or as their expansions.
+ */
 export const SIMD_OPERATORS: readonly Operator[] = [
   BlackmanWindow,
   Col2Im,

@@ -10,10 +10,16 @@ import type { Weights } from "./weights.ts";
 /** For each value that a Concat reads, the first that does. */
 function findConcats({ nodes }: Segment): Map<Value, Node> {
   const concats = nodes.filter(({ operator }) => operator === Concat).reverse();
-  return new Map(concats.flatMap((concat) => concat.inputs.map((input) => [input as Value, concat] as const)));
+  return new Map(
+    concats.flatMap((concat) => concat.inputs.map((input) => [input as Value, concat] as const)),
+  );
 }
 
-export function prepareSegment(segment: Segment, workspace: Workspace, weights: Weights): PreparedSegment<SimdBuffer> {
+export function prepareSegment(
+  segment: Segment,
+  workspace: Workspace,
+  weights: Weights,
+): PreparedSegment<SimdBuffer> {
   const walk = prepareWalk<Block, SegmentPlanner>(segment, prepareGroups(segment, weights));
   const concats = findConcats(segment);
   return {

@@ -5,7 +5,10 @@ function countCores(): number {
   return globalThis.navigator?.hardwareConcurrency ?? os?.availableParallelism() ?? 1;
 }
 
-/** Beyond four cores, half are usually hyperthreads or slow ones, and the application needs some too. */
+/**
+ * Beyond four cores, half are usually hyperthreads or slow ones, and the application needs some
+ * too.
+ */
 function defaultThreads(): number {
   const cores = countCores();
   return Math.min(Math.max(Math.min(cores, 4), Math.ceil(cores / 2)), 8);

@@ -1,5 +1,6 @@
-// Packing has two phases. While segments are prepared, lowerings only ask for the forms that they want. `load` then
-// finds room for all of them, or refuses, and streams each constant from its source into place.
+// Packing has two phases. While segments are prepared, lowerings only ask for the forms that they
+// want. `load` then finds room for all of them, or refuses, and streams each constant from its
+// source into place.
 
 import type { DataType, Tensor } from "@sardonyx/core";
 import {
@@ -14,7 +15,13 @@ import {
   storageOf,
   WeightCache,
 } from "@sardonyx/core/internal";
-import { byteLengthOf, denseView, isFloat, type PlanRunOptions, type Value } from "@sardonyx/core/plugin";
+import {
+  byteLengthOf,
+  denseView,
+  isFloat,
+  type PlanRunOptions,
+  type Value,
+} from "@sardonyx/core/plugin";
 import type { Host } from "./host.ts";
 import { compute } from "./lowering/steps.ts";
 import type { Cut, Packing } from "./memory/packer.ts";
@@ -41,8 +48,9 @@ function identityOf(constant: Tensor): object {
 }
 
 /**
- * The constants of a session in the host's memory, each once for every form that kernels need it in. They go by where
- * their elements are stored, so a weight and a reshaped or transposed twin of it can share a form.
+ * The constants of a session in the host's memory, each once for every form that kernels need it
+ * in. They go by where their elements are stored, so a weight and a reshaped or transposed twin of
+ * it can share a form.
  */
 export class Weights {
   readonly host: Host;
@@ -54,7 +62,10 @@ export class Weights {
   /** The identities of the constants that the node in preparation has seen to. */
   readonly #seenTo = new Set<object>();
   readonly #preparations = new Set<() => unknown>();
-  /** The constants that `load` brings into the host's memory, once it has found room for the packed forms. */
+  /**
+   * The constants that `load` brings into the host's memory, once it has found room for the packed
+   * forms.
+   */
   readonly #sourcesToKeep: Tensor[] = [];
   /** What `load` does once all is prepared. It is undefined afterwards. */
   #lastSteps: (() => unknown)[] | undefined = [];
@@ -71,7 +82,12 @@ export class Weights {
       const origin = originOf(tensor);
       const { source, layout } = origin;
       if (source.type !== type || source.size !== size || !isDense(layout)) {
-        return this.stored(origin, `plain ${type}`, (plan, view) => copied(plan, withType(plan, view, type)), BY_ROWS);
+        return this.stored(
+          origin,
+          `plain ${type}`,
+          (plan, view) => copied(plan, withType(plan, view, type)),
+          BY_ROWS,
+        );
       }
       const isStaged = storageOf(source) || byteLengthOf(type, size) >= LEAST_STAGED_BYTES;
       const storage = isStaged
@@ -82,17 +98,27 @@ export class Weights {
   }
 
   /** Packs something that is made from a constant. It should be `recomputed` if it is large. */
-  derived(constant: Tensor, form: string, derive: () => Tensor, pack: Packing, cuts: readonly Cut[] = []): View {
+  derived(
+    constant: Tensor,
+    form: string,
+    derive: () => Tensor,
+    pack: Packing,
+    cuts: readonly Cut[] = [],
+  ): View {
     const identity = identityOf(constant);
     this.#seenTo.add(identity);
-    return this.#forms.obtain(identity, form, () => this.#workspace.packer.request(originOf(derive()), pack, cuts));
+    return this.#forms.obtain(identity, form, () =>
+      this.#workspace.packer.request(originOf(derive()), pack, cuts),
+    );
   }
 
   /** Packs elements in the type that they are stored in. */
   stored(origin: Origin, form: string, pack: Packing, cuts: readonly Cut[] = []): View {
     const identity = identityOf(origin.source);
     this.#seenTo.add(identity);
-    return this.#forms.obtain(identity, keyOf(origin, form), () => this.#workspace.packer.request(origin, pack, cuts));
+    return this.#forms.obtain(identity, keyOf(origin, form), () =>
+      this.#workspace.packer.request(origin, pack, cuts),
+    );
   }
 
   /** What `stored` has made, if it has. */
@@ -112,7 +138,8 @@ export class Weights {
 
   /** Finds something out about a constant, once. The finding must not hold its elements. */
   survey<T>(constant: Tensor, question: string, look: (tensor: Tensor) => T): T {
-    return this.#surveys.obtain(constant, question, () => ({ finding: peek(constant, look) })).finding as T;
+    return this.#surveys.obtain(constant, question, () => ({ finding: peek(constant, look) }))
+      .finding as T;
   }
 
   /** Puts off the preparation of a group's head until the weights are loaded or a plan is made. */
@@ -135,7 +162,10 @@ export class Weights {
     }
   }
 
-  /** For a stored constant: `request` asks, once all nodes are prepared, for the form that plans will want. */
+  /**
+   * For a stored constant: `request` asks, once all nodes are prepared, for the form that plans
+   * will want.
+   */
   foresee(constant: Tensor | undefined, request: (constant: Tensor) => unknown): void {
     if (!constant || !storageOf(constant)) return;
     this.#seenTo.add(identityOf(constant));
@@ -165,7 +195,10 @@ export class Weights {
     await packer.fill(packer.pending, options);
   }
 
-  /** A stored constant that its node does not pack is read as it is. Plans also look into integers, such as zero points. */
+  /**
+   * A stored constant that its node does not pack is read as it is. Plans also look into integers,
+   * such as zero points.
+   */
   #foreseePlain(constant: Tensor): void {
     if (!storageOf(constant) || this.#seenTo.has(identityOf(constant))) return;
     if (isFloat(constant.type)) this.foresee(constant, () => this.plain(constant));

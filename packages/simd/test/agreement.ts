@@ -13,14 +13,26 @@ async function run(model, feeds, backend) {
   return session.run(feeds).finally(() => session.release());
 }
 
-/** Expects each build, with no other backend behind it, to give what cpu gives. `parts` is what `graph` takes. */
-export async function expectAgreement(feeds, parts, tolerance = { absolute: 2e-5, relative: 2e-5 }) {
-  const inputs = Object.entries(feeds).map(([name, { type, dims }]) => `${name}: ${type}[${dims.join(", ")}]`);
+/**
+ * Expects each build, with no other backend behind it, to give what cpu gives. `parts` is what
+ * `graph` takes.
+ */
+export async function expectAgreement(
+  feeds,
+  parts,
+  tolerance = { absolute: 2e-5, relative: 2e-5 },
+) {
+  const inputs = Object.entries(feeds).map(
+    ([name, { type, dims }]) => `${name}: ${type}[${dims.join(", ")}]`,
+  );
   const model = graph({ inputs, ...parts });
   const expected = await run(model, feeds, cpuBackend);
   for (const backend of backends) {
     for (const [name, actual] of Object.entries(await run(model, feeds, backend))) {
-      expect(findDifference(actual, expected[name], tolerance), `${name} on ${backend.name}`).toBeUndefined();
+      expect(
+        findDifference(actual, expected[name], tolerance),
+        `${name} on ${backend.name}`,
+      ).toBeUndefined();
     }
   }
 }

@@ -9,7 +9,9 @@ const CHANNELS = 32;
 /** Noise with silent stretches, which Winograd's tiles straddle. */
 function withHoles(dims) {
   const { data } = noise(dims);
-  return generate("float32", dims, (index) => ((index % dims.at(-1)) % 11 < 5 ? 0 : Math.abs(data[index]) + 0.1));
+  return generate("float32", dims, (index) =>
+    (index % dims.at(-1)) % 11 < 5 ? 0 : Math.abs(data[index]) + 0.1,
+  );
 }
 
 for (const { backend, missing } of BUILDS) {
@@ -19,7 +21,11 @@ for (const { backend, missing } of BUILDS) {
       const conv = "sum = Conv(x, w)";
       const inBranch = ["chosen = If(flag)", branches([conv], ["other = Conv(x, w)"])];
       test.each([
-        ["if its filters have one sign", generate("float32", dims, () => 0.3), [conv, "y = Identity(sum)"]],
+        [
+          "if its filters have one sign",
+          generate("float32", dims, () => 0.3),
+          [conv, "y = Identity(sum)"],
+        ],
         ["if a comparison reads it", noise(dims), [conv, "y = Equal(sum, zero)"]],
         ["if a root reads it", noise(dims), [conv, "size = Abs(sum)", "y = Sqrt(size)"]],
         [
@@ -27,7 +33,11 @@ for (const { backend, missing } of BUILDS) {
           noise(dims),
           [conv, ["best = ArgMax(sum)", { axis: 1 }], ["y = Cast(best)", { to: "float32" }]],
         ],
-        ["if a comparison reads it beyond its branch", noise(dims), [inBranch, "y = Equal(chosen, zero)"]],
+        [
+          "if a comparison reads it beyond its branch",
+          noise(dims),
+          [inBranch, "y = Equal(chosen, zero)"],
+        ],
         [
           "if a layer without a bias passes them on",
           noise(dims),
@@ -43,7 +53,8 @@ for (const { backend, missing } of BUILDS) {
         await using session = await open(parts, [backend]);
         await using reference = await open(parts, [cpuBackend]);
         const feeds = { x, flag: scalar(true, "bool") };
-        const zerosOf = async (runner) => Array.from((await runner.run(feeds)).y.data, (value) => value === 0);
+        const zerosOf = async (runner) =>
+          Array.from((await runner.run(feeds)).y.data, (value) => value === 0);
         const expected = await zerosOf(reference);
         expect(expected).toContain(true);
         expect(await zerosOf(session)).toEqual(expected);

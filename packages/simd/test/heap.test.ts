@@ -46,12 +46,15 @@ test("the smallest hole that fits is taken, and its rest stays free", () => {
   ]);
 });
 
-test.each(["012", "021", "102", "120", "201", "210"])("neighbours freed in the order %s become one hole", (order) => {
-  const { heap } = heapOf();
-  const allocations = [64, 64, 64, 64].map((bytes) => heap.allocate(bytes));
-  for (const index of order) heap.free(allocations[index]);
-  expect(heap.allocate(192).address).toBe(START);
-});
+test.each(["012", "021", "102", "120", "201", "210"])(
+  "neighbours freed in the order %s become one hole",
+  (order) => {
+    const { heap } = heapOf();
+    const allocations = [64, 64, 64, 64].map((bytes) => heap.allocate(bytes));
+    for (const index of order) heap.free(allocations[index]);
+    expect(heap.allocate(192).address).toBe(START);
+  },
+);
 
 test("growing keeps the contents, and leaves room for a vector load past the end", () => {
   const { host, heap } = heapOf();
@@ -90,7 +93,10 @@ test("a heap that is cleared gives back all that it held, once, and nothing of a
 });
 
 test("live allocations never overlap, and freeing all gives everything back", () => {
-  const steps = fc.array(fc.record({ frees: fc.boolean(), amount: fc.nat(2000) }), { minLength: 40, maxLength: 80 });
+  const steps = fc.array(fc.record({ frees: fc.boolean(), amount: fc.nat(2000) }), {
+    minLength: 40,
+    maxLength: 80,
+  });
   const holds = fc.property(steps, (list) => {
     const { heap } = heapOf();
     const live = [];
@@ -98,7 +104,9 @@ test("live allocations never overlap, and freeing all gives everything back", ()
       if (frees && live.length > 0) heap.free(live.splice(amount % live.length, 1)[0]);
       else live.push(heap.allocate(amount));
       const sorted = live.toSorted((a, b) => a.address - b.address);
-      expect(sorted.filter(({ address, bytes }, at) => address + bytes > sorted[at + 1]?.address)).toEqual([]);
+      expect(
+        sorted.filter(({ address, bytes }, at) => address + bytes > sorted[at + 1]?.address),
+      ).toEqual([]);
     }
     for (const allocation of live) heap.free(allocation);
     expect(heap.allocate(2 ** 18).address).toBe(START);

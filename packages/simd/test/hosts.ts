@@ -12,8 +12,11 @@ const RELAXED_PROBE = Uint8Array.from([
 /** The engine is asked directly, so that a binary that fails to start is never skipped. */
 const wasmBuilds = ["plain", "relaxed"].map((simd) => ({
   backend: createWasmBackend({ name: `wasm-${simd}`, simd }),
-  missing: simd === "relaxed" && !WebAssembly.validate(RELAXED_PROBE) && "this engine has no relaxed SIMD",
+  missing:
+    simd === "relaxed" && !WebAssembly.validate(RELAXED_PROBE) && "this engine has no relaxed SIMD",
 }));
 
 /** A backend for each build of the kernels, and why it is `missing` here, if it is. */
-export const BUILDS = process.env.SARDONYX_CHECK_BUILDS ? nativeBuilds() : [...wasmBuilds, ...nativeBuilds()];
+export const BUILDS = process.env.SARDONYX_CHECK_BUILDS
+  ? nativeBuilds()
+  : [...wasmBuilds, ...nativeBuilds()];

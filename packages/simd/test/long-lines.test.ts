@@ -1,4 +1,5 @@
-// Work that is too long for one tile is cut into parts or turns, which random models are too small to reach.
+// Work that is too long for one tile is cut into parts or turns, which random models are too small
+// to reach.
 import { test } from "bun:test";
 import { cast } from "@sardonyx/core/plugin";
 import { floats, ints, noise, scalar } from "../../core/test/graphs.ts";
@@ -10,11 +11,13 @@ function wholes(dims, most, seed = 1) {
   return floats(values, dims);
 }
 
-test.each([3, 17, 40_000, 65_537])("TopK merges the best %d of a row's parts, the earlier of equals first", (k) =>
-  expectAgreement(
-    { x: wholes([65_537], 1000) },
-    { constants: { k: ints([k]) }, nodes: ["y, places = TopK(x, k)"], outputs: ["y", "places"] },
-  ),
+test.each([3, 17, 40_000, 65_537])(
+  "TopK merges the best %d of a row's parts, the earlier of equals first",
+  (k) =>
+    expectAgreement(
+      { x: wholes([65_537], 1000) },
+      { constants: { k: ints([k]) }, nodes: ["y, places = TopK(x, k)"], outputs: ["y", "places"] },
+    ),
 );
 
 test("LogSoftmax takes a very long row in passes", () =>
@@ -66,6 +69,9 @@ test.each([
 ])("an exclusive CumSum of %s%j writes nothing beyond its own lines", (type, dims, axis, reverse) =>
   expectAgreement(
     { x: cast(wholes(dims, 9), type) },
-    { constants: { axis: scalar(axis, "int64") }, nodes: [["y = CumSum(x, axis)", { exclusive: 1, reverse }]] },
+    {
+      constants: { axis: scalar(axis, "int64") },
+      nodes: [["y = CumSum(x, axis)", { exclusive: 1, reverse }]],
+    },
   ),
 );

@@ -1,10 +1,16 @@
-// A flipped image is a view whose pixels lie a negative stride apart, which a kernel may read where it lies.
+// A flipped image is a view whose pixels lie a negative stride apart, which a kernel may read where
+// it lies.
 import { describe, test } from "bun:test";
 import { floats, ints, noise } from "../../core/test/graphs.ts";
 import { expectAgreement } from "./agreement.ts";
 
 const SIDE = 6;
-const flip = { starts: ints([-1, -1]), ends: ints([-99, -99]), axes: ints([2, 3]), steps: ints([-1, -1]) };
+const flip = {
+  starts: ints([-1, -1]),
+  ends: ints([-99, -99]),
+  axes: ints([2, 3]),
+  steps: ints([-1, -1]),
+};
 
 describe.each([
   ["planes", [1, 3, SIDE, SIDE], [0, 1, 2, 3]],

@@ -2,7 +2,11 @@ import { expect, test } from "bun:test";
 import { Tenancy } from "../src/memory/tenancy.ts";
 
 test("sessions that were collected without a release leave their room to the others", async () => {
-  const tenancy = new Tenancy({ heapStart: 64, buffer: new ArrayBuffer(2 ** 20), isReusable: true });
+  const tenancy = new Tenancy({
+    heapStart: 64,
+    buffer: new ArrayBuffer(2 ** 20),
+    isReusable: true,
+  });
   const admit = () => tenancy.admit({ memoryLimit: Infinity });
   const live = admit();
   const own = live.heap.allocate(64);

@@ -33,13 +33,22 @@ function rasterise(strokes: readonly Stroke[]): ImageData {
   const scale = DIGIT_SIDE / Math.max(across.size, down.size, DIGIT_SIDE);
 
   const canvas = new OffscreenCanvas(SIDE, SIDE);
-  const context = canvas.getContext("2d", { willReadFrequently: true }) as OffscreenCanvasRenderingContext2D;
+  const context = canvas.getContext("2d", {
+    willReadFrequently: true,
+  }) as OffscreenCanvasRenderingContext2D;
   context.fillRect(0, 0, SIDE, SIDE);
   context.translate(SIDE / 2, SIDE / 2);
-  Object.assign(context, { strokeStyle: "#fff", lineWidth: PEN, lineCap: "round", lineJoin: "round" });
+  Object.assign(context, {
+    strokeStyle: "#fff",
+    lineWidth: PEN,
+    lineCap: "round",
+    lineJoin: "round",
+  });
   for (const stroke of strokes) {
     context.beginPath();
-    for (const { x, y } of stroke) context.lineTo((x - across.centre) * scale, (y - down.centre) * scale);
+    for (const { x, y } of stroke) {
+      context.lineTo((x - across.centre) * scale, (y - down.centre) * scale);
+    }
     context.stroke();
   }
   return context.getImageData(0, 0, SIDE, SIDE);
@@ -48,7 +57,10 @@ function rasterise(strokes: readonly Stroke[]): ImageData {
 export async function read(backend: BackendName, strokes: readonly Stroke[]): Promise<Reading> {
   model ??= new LiveModel(await loadModel(digitModelUrl));
   const seen = rasterise(strokes);
-  const levels = Float32Array.from({ length: SIDE * SIDE }, (_, pixel) => seen.data[4 * pixel] / 255);
+  const levels = Float32Array.from(
+    { length: SIDE * SIDE },
+    (_, pixel) => seen.data[4 * pixel] / 255,
+  );
   const pixels = new Tensor("float32", levels, [1, 1, SIDE, SIDE]);
   const { outputs, timing } = await model.measure(backend, { pixels }, TIMING_MILLISECONDS);
   return { probabilities: outputs.probabilities.data as Float32Array, seen, timing };

@@ -20,7 +20,9 @@ export class Pad {
   readonly #surface: SVGSVGElement;
   readonly #onChange: () => void;
 
-  /** `onTouch` hears that the user is about to draw, and `onChange` that the strokes have changed. */
+  /**
+   * `onTouch` hears that the user is about to draw, and `onChange` that the strokes have changed.
+   */
   constructor(surface: SVGSVGElement, onTouch: () => void, onChange: () => void) {
     this.#surface = surface;
     this.#onChange = onChange;
@@ -62,7 +64,10 @@ export class Pad {
 
   moveTo({ x, y }: Point): void {
     this.#pen = { x, y };
-    find(this.#surface, "circle").setAttribute("transform", `translate(${this.#pen.x} ${this.#pen.y})`);
+    find(this.#surface, "circle").setAttribute(
+      "transform",
+      `translate(${this.#pen.x} ${this.#pen.y})`,
+    );
     if (!this.#isPenDown) return;
     this.#strokes.at(-1)?.push(this.#pen);
     this.#redraw();
@@ -83,7 +88,9 @@ export class Pad {
   }
 
   #redraw(): void {
-    const lines = this.#strokes.map((stroke) => `M${stroke.map(({ x, y }) => `${x} ${y}`).join("L")}`);
+    const lines = this.#strokes.map(
+      (stroke) => `M${stroke.map(({ x, y }) => `${x} ${y}`).join("L")}`,
+    );
     find(this.#surface, "path").setAttribute("d", lines.join(""));
     this.#onChange();
   }

@@ -11,17 +11,23 @@ const DIGITS = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9];
 function showProbabilities(view: HTMLElement, probabilities: readonly number[]): void {
   const best = probabilities.indexOf(Math.max(...probabilities));
   find(view, ".answer strong").textContent = best < 0 ? "?" : `${best}`;
-  find(view, ".answer span").textContent = best < 0 ? "Draw a digit" : `${formatPercent(probabilities[best])} sure`;
+  find(view, ".answer span").textContent =
+    best < 0 ? "Draw a digit" : `${formatPercent(probabilities[best])} sure`;
   const columns = DIGITS.map((digit) => {
     const probability = probabilities[digit] ?? 0;
-    const attributes = { class: digit === best ? "best" : "", "aria-label": `${digit}: ${formatPercent(probability)}` };
+    const attributes = {
+      class: digit === best ? "best" : "",
+      "aria-label": `${digit}: ${formatPercent(probability)}`,
+    };
     return element("li", attributes, barTrack(probability), `${digit}`);
   });
   fill(find(view, ".columns"), ...columns);
 }
 
 export function startDigit(view: HTMLElement): void {
-  const preview = find<HTMLCanvasElement>(view, "canvas").getContext("2d") as CanvasRenderingContext2D;
+  const preview = find<HTMLCanvasElement>(view, "canvas").getContext(
+    "2d",
+  ) as CanvasRenderingContext2D;
   const worker = new EngineWorker("digit");
   const bar = new RunBar(view, () => recognise());
   /** Set while the pad holds a sample, which gives way as soon as the user draws. */

@@ -31,7 +31,12 @@ async function liveModel(): Promise<LiveModel> {
 }
 
 /** Moves `count` particles on by `span` of the flow's time, and draws them. */
-export async function step(backend: BackendName, count: number, span: number, camera: Camera): Promise<Step> {
+export async function step(
+  backend: BackendName,
+  count: number,
+  span: number,
+  camera: Camera,
+): Promise<Step> {
   const network = await liveModel();
   const { outputs, timing } = await network.run(backend, particles.feeds(0, count, span));
   const move = particles.advance(outputs.moved.data as Float32Array, span);
@@ -45,8 +50,13 @@ export async function step(backend: BackendName, count: number, span: number, ca
 /** Draws `count` particles where they stand, and times a run whose result is not used. */
 export async function still(backend: BackendName, count: number, camera: Camera): Promise<Step> {
   const network = await liveModel();
-  const { outputs, timing } = await network.measure(backend, particles.feeds(0, count), TIMING_MILLISECONDS);
-  const move = async (feeds: Feeds) => (await network.run(backend, feeds)).outputs.moved.data as Float32Array;
+  const { outputs, timing } = await network.measure(
+    backend,
+    particles.feeds(0, count),
+    TIMING_MILLISECONDS,
+  );
+  const move = async (feeds: Feeds) =>
+    (await network.run(backend, feeds)).outputs.moved.data as Float32Array;
   await particles.trace(count, move);
   const wanted = JSON.stringify([count, camera]);
   if (wanted !== shown) repaint(canvas, particles.moves, count, camera);

@@ -24,7 +24,8 @@ export function orbit(canvas: HTMLCanvasElement, onTurn: () => void): () => Came
   onArrows(canvas, KEY_STEP_PIXELS, turn);
 
   return () => {
-    const pixels = (length: number) => Math.max(1, Math.round(length * Math.min(devicePixelRatio, HIGHEST_DENSITY)));
+    const pixels = (length: number) =>
+      Math.max(1, Math.round(length * Math.min(devicePixelRatio, HIGHEST_DENSITY)));
     return { width: pixels(canvas.clientWidth), height: pixels(canvas.clientHeight), roll, pitch };
   };
 }

@@ -18,7 +18,9 @@ const LONGEST_TIME = 0.05;
 
 const SHELL = { width: 1.4, height: 1.05 };
 const MOST_PARTICLES = 20_000;
-/** The share of particles that start afresh in each unit of time, so that the picture never settles. */
+/**
+ * The share of particles that start afresh in each unit of time, so that the picture never settles.
+ */
 const REBIRTH_RATE = 0.03;
 /** Enough to draw the trails again while the particles stand still. */
 const KEPT_MOVES = 20;
@@ -46,9 +48,14 @@ export class Particles {
 
   /** Asks where the particles from `start` up to `end` will be after `span`. */
   feeds(start: number, end: number, span = USUAL_SPAN): Feeds {
-    const times = this.#paces.subarray(start, end).map((pace) => pace * Math.min(span, LONGEST_TIME));
+    const times = this.#paces
+      .subarray(start, end)
+      .map((pace) => pace * Math.min(span, LONGEST_TIME));
     return {
-      positions: new Tensor("float32", this.#positions.subarray(3 * start, 3 * end), [end - start, 3]),
+      positions: new Tensor("float32", this.#positions.subarray(3 * start, 3 * end), [
+        end - start,
+        3,
+      ]),
       times: new Tensor("float32", times, [end - start, 1]),
     };
   }
@@ -69,7 +76,9 @@ export class Particles {
   async trace(count: number, network: Network): Promise<void> {
     const start = this.#traced;
     if (count <= start) return;
-    for (const move of this.moves) this.#record(move, start, await network(this.feeds(start, count, move.span)));
+    for (const move of this.moves) {
+      this.#record(move, start, await network(this.feeds(start, count, move.span)));
+    }
     this.#traced = count;
   }
 
@@ -90,6 +99,9 @@ export class Particles {
     const angle = 2 * Math.PI * Math.random();
     const height = 2 * Math.random() - 1;
     const ring = SHELL.width * Math.sqrt(1 - height ** 2);
-    this.#positions.set([ring * Math.cos(angle), ring * Math.sin(angle), SHELL.height * height], 3 * index);
+    this.#positions.set(
+      [ring * Math.cos(angle), ring * Math.sin(angle), SHELL.height * height],
+      3 * index,
+    );
   }
 }

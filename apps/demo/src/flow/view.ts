@@ -40,7 +40,9 @@ export function startFlow(view: HTMLElement): void {
       const { backend } = bar;
       const count = countAt(slider.valueAsNumber);
       const span = (now - previous) * FLOW_TIME_PER_MILLISECOND;
-      const { timing, moved } = await bar.watch(worker.call((engine) => engine.step(backend, count, span, camera())));
+      const { timing, moved } = await bar.watch(
+        worker.call((engine) => engine.step(backend, count, span, camera())),
+      );
       previous = now;
       times = backend === bar.backend ? [...times, timing.milliseconds] : [];
       if (times.length === 0 || now - reported < REPORT_MILLISECONDS) continue;
@@ -73,7 +75,9 @@ export function startFlow(view: HTMLElement): void {
   }
 
   const offscreen = canvas.transferControlToOffscreen();
-  worker.call((engine) => engine.attach(transfer(offscreen, [offscreen]))).catch((error) => bar.showError(error));
+  worker
+    .call((engine) => engine.attach(transfer(offscreen, [offscreen])))
+    .catch((error) => bar.showError(error));
   slider.oninput = showCount;
   pause.onclick = () => setPaused(!isPaused);
   // Coming back to the view changes its size too.

@@ -1,5 +1,5 @@
-// Runs the open model, and shows what comes of it. It does one job at a time, and never shows a result under settings
-// that it was not made with.
+// Runs the open model, and shows what comes of it. It does one job at a time, and never shows a
+// result under settings that it was not made with.
 import { BACKEND_NAMES, type BackendName } from "../runtime/names.ts";
 import { type Child, fill, find } from "../ui/dom.ts";
 import { explain } from "../ui/messages.ts";
@@ -21,7 +21,10 @@ type Job = "run" | "compare";
 /** A call to the engine, which fails if its job has been given up by the time that it answers. */
 type Ask = OpenModel["call"];
 
-/** How long a job that is no longer wanted may go on. Ending it sooner costs opening the model again. */
+/**
+ * How long a job that is no longer wanted may go on. Ending it sooner costs opening the model
+ * again.
+ */
 const GRACE_MILLISECONDS = 500;
 const STOPPED = "Stopped. Press Run to start again.";
 

@@ -5,7 +5,9 @@ async function childrenOf(folder: FileSystemDirectoryEntry): Promise<FileSystemE
   const children: FileSystemEntry[] = [];
   // A reader gives a folder's entries a batch at a time.
   for (;;) {
-    const batch = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
+    const batch = await new Promise<FileSystemEntry[]>((resolve, reject) =>
+      reader.readEntries(resolve, reject),
+    );
     if (batch.length === 0) return children;
     children.push(...batch);
   }
@@ -14,9 +16,13 @@ async function childrenOf(folder: FileSystemDirectoryEntry): Promise<FileSystemE
 async function filesIn(entry: FileSystemEntry): Promise<GivenFile[]> {
   if (entry.isDirectory) {
     const children = await childrenOf(entry as FileSystemDirectoryEntry);
-    return (await Promise.all(children.filter(({ name }) => !name.startsWith(".")).map(filesIn))).flat();
+    return (
+      await Promise.all(children.filter(({ name }) => !name.startsWith(".")).map(filesIn))
+    ).flat();
   }
-  const data = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
+  const data = await new Promise<File>((resolve, reject) =>
+    (entry as FileSystemFileEntry).file(resolve, reject),
+  );
   return [givenFile(entry.fullPath.slice(1), data)];
 }
 
@@ -44,6 +50,10 @@ export function acceptDrops(onDrop: (files: Promise<GivenFile[]>) => void): void
     if (!hasFiles(event)) return;
     event.preventDefault();
     highlight(false);
-    onDrop(Promise.all([...(event.dataTransfer?.items ?? [])].map(filesOf)).then((files) => files.flat()));
+    onDrop(
+      Promise.all([...(event.dataTransfer?.items ?? [])].map(filesOf)).then((files) =>
+        files.flat(),
+      ),
+    );
   });
 }

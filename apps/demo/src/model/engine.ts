@@ -37,7 +37,10 @@ interface Result {
 
 export interface Trial {
   readonly timing: Timing;
-  /** How the outputs differ from the reference's: the largest gap, or else in words. The reference has none. */
+  /**
+   * How the outputs differ from the reference's: the largest gap, or else in words. The reference
+   * has none.
+   */
   readonly difference?: number | string;
 }
 
@@ -68,7 +71,9 @@ export async function open(files: ModelFiles): Promise<Summary | Needs> {
     inputs: fedInputs(loaded),
     outputs: loaded.outputs,
     operators: graphs.flatMap(({ nodes }) => nodes).map(({ operator }) => operator),
-    parameters: graphs.flatMap(({ constants }) => [...constants.values()]).reduce((sum, { size }) => sum + size, 0),
+    parameters: graphs
+      .flatMap(({ constants }) => [...constants.values()])
+      .reduce((sum, { size }) => sum + size, 0),
     warnings,
   };
 }
@@ -77,27 +82,38 @@ export async function place(backend: BackendName): Promise<NodeExplanation[]> {
   return (await model.sessionOn(backend)).explain();
 }
 
-/** Profiles a quick model many times, since most of its nodes take less than a tick of the browser's clock. */
+/**
+ * Profiles a quick model many times, since most of its nodes take less than a tick of the browser's
+ * clock.
+ */
 async function profileOperators(session: InferenceSession, feeds: Feeds): Promise<Totals> {
   const profiles: NodeTime[][] = [];
   const end = performance.now() + PROFILING_MILLISECONDS;
   do profiles.push(await session.profile(feeds));
   while (performance.now() < end);
-  return totals(profiles.flat().map(({ operator, milliseconds }) => [operator, milliseconds / profiles.length]));
+  return totals(
+    profiles.flat().map(({ operator, milliseconds }) => [operator, milliseconds / profiles.length]),
+  );
 }
 
 /** The sizes and values begin as guesses, so a run that they fail says where to set them. */
 function withAdvice(error: unknown, { sizes, values }: InputChoice): unknown {
   const settings = [...(sizes.size > 0 ? ["sizes"] : []), ...(values.size > 0 ? ["values"] : [])];
-  if (settings.length === 0 || !(error instanceof SardonyxError) || error.code !== "INVALID_FEED") return error;
-  return new Error(`Try other ${settings.join(" or ")} under “Run it on”.\n${error.message}`, { cause: error });
+  if (settings.length === 0 || !(error instanceof SardonyxError) || error.code !== "INVALID_FEED") {
+    return error;
+  }
+  return new Error(`Try other ${settings.join(" or ")} under “Run it on”.\n${error.message}`, {
+    cause: error,
+  });
 }
 
 export async function run(backend: BackendName, choice: InputChoice): Promise<Result> {
   const { feeds, picture } = await makeFeeds(graph, choice);
-  const { outputs, timing } = await model.measure(backend, feeds, TIMING_MILLISECONDS).catch((error) => {
-    throw withAdvice(error, choice);
-  });
+  const { outputs, timing } = await model
+    .measure(backend, feeds, TIMING_MILLISECONDS)
+    .catch((error) => {
+      throw withAdvice(error, choice);
+    });
   const profile = await profileOperators(await model.sessionOn(backend), feeds);
   return { figures: drawOutputs(outputs, picture), profile, timing };
 }
@@ -106,7 +122,10 @@ export async function startComparison(choice: InputChoice): Promise<void> {
   comparison = { feeds: (await makeFeeds(graph, choice)).feeds };
 }
 
-function differenceOf(outputs: Record<string, HostValue>, reference: Record<string, HostValue>): number | string {
+function differenceOf(
+  outputs: Record<string, HostValue>,
+  reference: Record<string, HostValue>,
+): number | string {
   let largest = 0;
   for (const [name, expected] of Object.entries(reference)) {
     const mismatch = compareValues(outputs[name], expected, EXACTLY);
@@ -116,7 +135,10 @@ function differenceOf(outputs: Record<string, HostValue>, reference: Record<stri
   return largest;
 }
 
-/** Runs a backend on the comparison's feeds. The first that succeeds is the reference for the others. */
+/**
+ * Runs a backend on the comparison's feeds. The first that succeeds is the reference for the
+ * others.
+ */
 export async function compare(backend: BackendName): Promise<Trial> {
   const { outputs, timing } = await model.measure(backend, comparison.feeds, TIMING_MILLISECONDS);
   const difference = comparison.reference && differenceOf(outputs, comparison.reference);

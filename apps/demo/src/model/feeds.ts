@@ -5,7 +5,9 @@ import { type FedPicture, feedPicture, type PictureChoice } from "./picture.ts";
 import { pictureInputOf, resolveDims, type Sizes } from "./shapes.ts";
 import { parseValues } from "./values.ts";
 
-/** What the user has chosen to run the model on. Inputs that get no picture or values are random. */
+/**
+ * What the user has chosen to run the model on. Inputs that get no picture or values are random.
+ */
 export interface InputChoice {
   readonly sizes: Sizes;
   /** What is typed for each small input, which may be nothing. */
@@ -18,7 +20,10 @@ interface MadeFeeds {
   readonly picture?: FedPicture;
 }
 
-/** Filling an input much larger than this would crash the tab before any limit of the session is met. */
+/**
+ * Filling an input much larger than this would crash the tab before any limit of the session is
+ * met.
+ */
 const MOST_ELEMENTS = 2 ** 28;
 
 /** Older models list their weights as inputs too. */
@@ -32,7 +37,9 @@ export async function makeFeeds(graph: Graph, choice: InputChoice): Promise<Made
   let picture: FedPicture | undefined;
   for (const input of inputs) {
     const { name, type = "value of unknown type" } = input;
-    if (!isDataType(type)) throw new Error(`Input ${quote(name)} is a ${type}, and this page makes only tensors.`);
+    if (!isDataType(type)) {
+      throw new Error(`Input ${quote(name)} is a ${type}, and this page makes only tensors.`);
+    }
     const dims = resolveDims(input, choice.sizes);
     if (sizeOf(dims) > MOST_ELEMENTS) {
       throw new Error(`Input ${quote(name)} is too large for this page, at [${dims.join(", ")}].`);

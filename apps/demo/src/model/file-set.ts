@@ -1,4 +1,5 @@
-// The files that the visitor has given. They come in any order, so a model's other files are looked for among them all.
+// The files that the visitor has given. They come in any order, so a model's other files are looked
+// for among them all.
 import { type GivenFile, type ModelFiles, nameOf, partsOf } from "./files.ts";
 
 /** A model's files, or else words for those that have yet to come. */
@@ -35,10 +36,16 @@ export class FileSet {
     return this.#open !== undefined && batch.includes(this.#open.main) && !batch.includes(main);
   }
 
-  /** A file replaces one of the same path, except that the open model keeps its own until the next has opened. */
+  /**
+   * A file replaces one of the same path, except that the open model keeps its own until the next
+   * has opened.
+   */
   add(given: readonly GivenFile[]): void {
     const paths = new Set(given.map(({ path }) => path));
-    this.#files = [...this.#files.filter((file) => !paths.has(file.path) || this.isOpen(file)), ...given];
+    this.#files = [
+      ...this.#files.filter((file) => !paths.has(file.path) || this.isOpen(file)),
+      ...given,
+    ];
     for (const file of given) this.#batches.set(file, given);
   }
 
@@ -65,7 +72,8 @@ export class FileSet {
     const first = (wanted: GivenFile["kind"]) => given.find(({ kind }) => kind === wanted);
     const names = new Set(given.map(({ path }) => nameOf(path)));
     const completed = [...this.#locations].findLast(
-      ([main, locations]) => this.#files.includes(main) && locations.some((location) => names.has(nameOf(location))),
+      ([main, locations]) =>
+        this.#files.includes(main) && locations.some((location) => names.has(nameOf(location))),
     );
     return first("onnx") ?? first("cfg") ?? completed?.[0] ?? first("weights");
   }
@@ -92,7 +100,10 @@ export class FileSet {
     return this.#files.includes(file) && "missing" in this.gather(file);
   }
 
-  #newest(kind: GivenFile["kind"], suits: (file: GivenFile) => boolean = () => true): GivenFile | undefined {
+  #newest(
+    kind: GivenFile["kind"],
+    suits: (file: GivenFile) => boolean = () => true,
+  ): GivenFile | undefined {
     return this.#files.findLast((file) => file.kind === kind && suits(file));
   }
 
@@ -108,16 +119,23 @@ export class FileSet {
   #weightsFor(main: GivenFile): GivenFile | undefined {
     if (main.kind !== "cfg") return undefined;
     const isEdited = this.#open?.main.path === main.path;
-    const isFree = (weights: GivenFile) => (isEdited || !this.isOpen(weights)) && !this.#namesake("cfg", weights);
+    const isFree = (weights: GivenFile) =>
+      (isEdited || !this.isOpen(weights)) && !this.#namesake("cfg", weights);
     return this.#namesake("weights", main) ?? this.#newest("weights", isFree);
   }
 
-  /** A location is relative to the model's folder, but a file that is picked comes without its folders. */
+  /**
+   * A location is relative to the model's folder, but a file that is picked comes without its
+   * folders.
+   */
   #fileAt(location: string, main: GivenFile): GivenFile | undefined {
     const folder = main.path.slice(0, -nameOf(main.path).length);
     const exact = folder + location.replaceAll("\\", "/").replace(/^\.\//, "");
     const name = nameOf(location);
-    const newest = (suits: (path: string) => boolean) => this.#files.findLast(({ path }) => suits(path));
-    return newest((path) => path === exact || path === name) ?? newest((path) => nameOf(path) === name);
+    const newest = (suits: (path: string) => boolean) =>
+      this.#files.findLast(({ path }) => suits(path));
+    return (
+      newest((path) => path === exact || path === name) ?? newest((path) => nameOf(path) === name)
+    );
   }
 }

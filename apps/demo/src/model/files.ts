@@ -1,6 +1,9 @@
 // Tells what each of the visitor's files is for.
 
-/** In the order in which they are listed. A file of no known kind may be a model's data, or a model by another name. */
+/**
+ * In the order in which they are listed. A file of no known kind may be a model's data, or a model
+ * by another name.
+ */
 export const KINDS = ["onnx", "cfg", "weights", "data", "labels", "picture", "unknown"] as const;
 
 export type Kind = (typeof KINDS)[number];

@@ -1,4 +1,5 @@
-// Fits a list of labels to a model's classes. A list that is off by one line names every class wrongly.
+// Fits a list of labels to a model's classes. A list that is off by one line names every class
+// wrongly.
 import { formatCount } from "../ui/format.ts";
 import { type GivenFile, nameOf } from "./files.ts";
 
@@ -24,18 +25,34 @@ export async function readLabels(file: GivenFile): Promise<Labels> {
 }
 
 /** `classes` is undefined if the outputs do not tell how many there are. */
-export function fitLabels({ file, lines }: Labels, classes: number | undefined, hasBackground = false): Naming {
+export function fitLabels(
+  { file, lines }: Labels,
+  classes: number | undefined,
+  hasBackground = false,
+): Naming {
   const source = nameOf(file.path);
-  const fitted = (names: readonly string[], how = "") => ({ names, note: `Labels from ${source}${how}.` });
+  const fitted = (names: readonly string[], how = "") => ({
+    names,
+    note: `Labels from ${source}${how}.`,
+  });
   const written = lines.filter((line) => line !== "");
   const startsWithBackground = BACKGROUND.test(written[0] ?? "");
 
-  if (classes === undefined) return fitted(lines, ", unchecked: the model does not say how many classes it has");
-  if (written.length === classes) return fitted(written, lines.length > classes ? ", without its blank lines" : "");
-  if (startsWithBackground && written.length === classes + 1) {
-    return fitted(written.slice(1), `, without the first of its ${formatCount(written.length)}, “${written[0]}”`);
+  if (classes === undefined) {
+    return fitted(lines, ", unchecked: the model does not say how many classes it has");
   }
-  if (lines.length === classes) return fitted(lines, ", where a blank line is a class without a name");
+  if (written.length === classes) {
+    return fitted(written, lines.length > classes ? ", without its blank lines" : "");
+  }
+  if (startsWithBackground && written.length === classes + 1) {
+    return fitted(
+      written.slice(1),
+      `, without the first of its ${formatCount(written.length)}, “${written[0]}”`,
+    );
+  }
+  if (lines.length === classes) {
+    return fitted(lines, ", where a blank line is a class without a name");
+  }
   if (hasBackground && !startsWithBackground && written.length === classes - 1) {
     return fitted(["background", ...written], ", after class 0, the background");
   }

@@ -14,21 +14,29 @@ async function externalLocations(model: Blob): Promise<string[]> {
   const { decodeModelProto } = await import("@sardonyx/onnx-loader/proto");
   const proto = decodeModelProto(new Uint8Array(await model.arrayBuffer()));
   const entries = tensorsOf(proto).flatMap(({ externalData }) => externalData);
-  return [...new Set(entries.flatMap(({ key, value }) => (key === "location" && value ? [value] : [])))];
+  return [
+    ...new Set(entries.flatMap(({ key, value }) => (key === "location" && value ? [value] : []))),
+  ];
 }
 
 async function loadOnnx({ main, named }: ModelFiles): Promise<Model | Needs> {
   try {
-    return await loadModel(main.data, { externalData: [...named].map(([path, { data }]) => ({ path, data })) });
+    return await loadModel(main.data, {
+      externalData: [...named].map(([path, { data }]) => ({ path, data })),
+    });
   } catch (error) {
-    const mayLackFiles = named.size === 0 && error instanceof SardonyxError && error.code === "LOAD_FAILED";
+    const mayLackFiles =
+      named.size === 0 && error instanceof SardonyxError && error.code === "LOAD_FAILED";
     const locations = mayLackFiles ? await externalLocations(main.data) : [];
     if (locations.length === 0) throw error;
     return { locations };
   }
 }
 
-export async function load(files: ModelFiles, onWarning: (message: string) => void): Promise<Model | Needs> {
+export async function load(
+  files: ModelFiles,
+  onWarning: (message: string) => void,
+): Promise<Model | Needs> {
   const { main, weights, named } = files;
   if (!weights) return loadOnnx(files);
   const [tree] = named.values();

@@ -5,7 +5,10 @@ import type { Summary } from "./engine.ts";
 import type { ModelFiles } from "./files.ts";
 import type { Needs } from "./load.ts";
 
-/** A model in a worker of its own, so that stopping it frees everything at once. A call after a stop opens it again. */
+/**
+ * A model in a worker of its own, so that stopping it frees everything at once. A call after a stop
+ * opens it again.
+ */
 export class OpenModel {
   readonly files: ModelFiles;
   #worker?: EngineWorker<"model">;
@@ -25,7 +28,9 @@ export class OpenModel {
     }
   }
 
-  async call<Result>(request: (engine: Remote<Engines["model"]>) => Promise<Result>): Promise<Result> {
+  async call<Result>(
+    request: (engine: Remote<Engines["model"]>) => Promise<Result>,
+  ): Promise<Result> {
     if (!this.#worker || this.#worker.isStopped) await this.open();
     return (this.#worker as EngineWorker<"model">).call(request);
   }

@@ -27,7 +27,9 @@ export interface FedPicture extends ImageTensor {
   readonly height: number;
 }
 
-/** A camera's full size would cost seconds and hundreds of megabytes, for detail that no model sees. */
+/**
+ * A camera's full size would cost seconds and hundreds of megabytes, for detail that no model sees.
+ */
 const LONGEST_SIDE = 1600;
 
 /** The browser decodes it, since it knows more formats than `decodeImage` does. */
@@ -41,7 +43,9 @@ async function decode(file: GivenFile): Promise<ImageData> {
   const bitmap = await decodeBitmap(file);
   const scale = Math.min(1, LONGEST_SIDE / Math.max(bitmap.width, bitmap.height));
   const [width, height] = [Math.ceil(bitmap.width * scale), Math.ceil(bitmap.height * scale)];
-  const context = new OffscreenCanvas(width, height).getContext("2d") as OffscreenCanvasRenderingContext2D;
+  const context = new OffscreenCanvas(width, height).getContext(
+    "2d",
+  ) as OffscreenCanvasRenderingContext2D;
   context.imageSmoothingQuality = "high";
   context.drawImage(bitmap, 0, 0, width, height);
   bitmap.close();
@@ -55,7 +59,11 @@ function forGrey({ mean, std, range }: ImageOptions): ImageOptions {
 }
 
 /** Makes a tensor of the given type and dims. Every item of a batch gets the same picture. */
-export async function feedPicture(choice: PictureChoice, type: Tensor["type"], dims: number[]): Promise<FedPicture> {
+export async function feedPicture(
+  choice: PictureChoice,
+  type: Tensor["type"],
+  dims: number[],
+): Promise<FedPicture> {
   const axes = pictureAxes(dims);
   if (!axes) throw new Error(`The size [${dims.join(", ")}] is too small for a picture.`);
   const { imageToTensor } = await import("sardonyx/image");

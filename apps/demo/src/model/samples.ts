@@ -9,7 +9,9 @@ const SAMPLES: Record<string, Record<string, string>> = {
 export function fetchSample(name: string, signal: AbortSignal): Promise<GivenFile[]> {
   const files = Object.entries(SAMPLES[name]).map(async ([path, url]) => {
     const response = await fetch(url, { signal });
-    if (!response.ok) throw new Error(`The sample ${path} could not be downloaded. Reload the page to try again.`);
+    if (!response.ok) {
+      throw new Error(`The sample ${path} could not be downloaded. Reload the page to try again.`);
+    }
     return givenFile(path, await response.blob());
   });
   return Promise.all(files);

@@ -10,7 +10,10 @@ export type Sizes = ReadonlyMap<string, number>;
 const UNKNOWN_DIMS = [UNNAMED];
 /** An input with more elements than this is too long to type. */
 const MOST_TYPED = 8;
-/** A model that takes a sample rate takes sound. Most want 16 kHz, and the streaming ones a chunk of 32 ms. */
+/**
+ * A model that takes a sample rate takes sound. Most want 16 kHz, and the streaming ones a chunk of
+ * 32 ms.
+ */
 const SAMPLE_RATE = /^(sr|sampl(e|ing)_?rate)$/i;
 const SOUND = { rate: 16_000, chunk: 512 };
 
@@ -19,7 +22,9 @@ function labelOf(input: string, size: string, axis: number): string {
 }
 
 export function resolveDims({ name, dims = UNKNOWN_DIMS }: ValueInfo, sizes: Sizes): number[] {
-  return dims.map((size, axis) => (typeof size === "number" ? size : (sizes.get(labelOf(name, size, axis)) ?? 1)));
+  return dims.map((size, axis) =>
+    typeof size === "number" ? size : (sizes.get(labelOf(name, size, axis)) ?? 1),
+  );
 }
 
 /** Every symbolic dim of the inputs, with a size that is likely to work. */
@@ -49,5 +54,7 @@ export function likelyValues(inputs: readonly ValueInfo[]): ReadonlyMap<string, 
 
 /** The input that a picture goes to. */
 export function pictureInputOf(inputs: readonly ValueInfo[]): ValueInfo | undefined {
-  return inputs.find(({ type = "", dims = [] }) => /^(float|uint8)/.test(type) && pictureAxes(dims));
+  return inputs.find(
+    ({ type = "", dims = [] }) => /^(float|uint8)/.test(type) && pictureAxes(dims),
+  );
 }

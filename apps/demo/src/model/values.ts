@@ -19,7 +19,9 @@ const TRUTHS = new Map([
 
 function syntaxOf(type: DataType): Syntax {
   const { kind, bits } = DATA_TYPES[type];
-  if (kind === "bool") return { expected: "true or false", holder: "bool", parse: (word) => TRUTHS.get(word) };
+  if (kind === "bool") {
+    return { expected: "true or false", holder: "bool", parse: (word) => TRUTHS.get(word) };
+  }
   if (kind === "float") {
     const parse = (word: string) => (Number.isNaN(Number(word)) ? undefined : Number(word));
     return { expected: "numbers", holder: "float64", parse };
@@ -28,7 +30,8 @@ function syntaxOf(type: DataType): Syntax {
   const lowest = kind === "signed" ? -count / 2n : 0n;
   const highest = lowest + count - 1n;
   return {
-    expected: bits < 64 ? `whole numbers from ${lowest} to ${highest}` : `whole numbers that fit ${type}`,
+    expected:
+      bits < 64 ? `whole numbers from ${lowest} to ${highest}` : `whole numbers that fit ${type}`,
     holder: kind === "signed" ? "int64" : "uint64",
     parse(word) {
       const value = /^[+-]?\d+$/.test(word) ? BigInt(word) : undefined;
@@ -37,18 +40,25 @@ function syntaxOf(type: DataType): Syntax {
   };
 }
 
-/** The values repeat to fill the tensor, so one is always enough, and a batch needs only its first item's. */
+/**
+ * The values repeat to fill the tensor, so one is always enough, and a batch needs only its first
+ * item's.
+ */
 export function parseValues(name: string, type: DataType, dims: number[], text: string): Tensor {
   const size = sizeOf(dims);
   if (type === "string") return new Tensor(type, new Array<string>(size).fill(text), dims);
   const { expected, holder, parse } = syntaxOf(type);
   const values = (text.match(/[^\s,[\]]+/g) ?? []).map((word) => {
     const value = parse(word);
-    if (value === undefined) throw new Error(`Input ${quote(name)} takes ${expected}, not ${quote(word)}.`);
+    if (value === undefined) {
+      throw new Error(`Input ${quote(name)} takes ${expected}, not ${quote(word)}.`);
+    }
     return value;
   });
   if (size % values.length !== 0) {
-    throw new Error(`Input ${quote(name)} holds ${size} ${size === 1 ? "value" : "values"}, not ${values.length}.`);
+    throw new Error(
+      `Input ${quote(name)} holds ${size} ${size === 1 ? "value" : "values"}, not ${values.length}.`,
+    );
   }
   const repeated = Array.from({ length: size }, (_, index) => values[index % values.length]);
   return cast(new Tensor(holder, repeated, dims), type);

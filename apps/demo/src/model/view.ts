@@ -1,5 +1,5 @@
-// Takes the visitor's files, and hands the bench a model, a picture and labels. Each replaces the last only once it has
-// proved good, so a wrong file costs nothing.
+// Takes the visitor's files, and hands the bench a model, a picture and labels. Each replaces the
+// last only once it has proved good, so a wrong file costs nothing.
 import { find, passFocus } from "../ui/dom.ts";
 import { formatList } from "../ui/format.ts";
 import { explain } from "../ui/messages.ts";
@@ -43,13 +43,16 @@ export class ModelView {
       this.#act(() => this.#remove(this.#picture ? [this.#picture] : []));
     };
     for (const button of view.querySelectorAll<HTMLButtonElement>(".samples button")) {
-      button.onclick = () => this.take(this.#stoppable((signal) => fetchSample(button.value, signal)));
+      button.onclick = () =>
+        this.take(this.#stoppable((signal) => fetchSample(button.value, signal)));
     }
     for (const picker of view.querySelectorAll<HTMLInputElement>("[type=file]")) {
       picker.onchange = () => {
         const files = [...(picker.files ?? [])].map((data) => givenFile(data.name, data));
         picker.value = "";
-        if (files.length > 0) this.take(picker === picturePicker ? [{ ...files[0], kind: "picture" }] : files);
+        if (files.length > 0) {
+          this.take(picker === picturePicker ? [{ ...files[0], kind: "picture" }] : files);
+        }
       };
     }
   }
@@ -81,7 +84,9 @@ export class ModelView {
     }
     this.#showFiles();
     // A file may have been given from far down the page.
-    this.#view.querySelector(".refusal:not(:empty), .hint:not(:empty)")?.scrollIntoView({ block: "nearest" });
+    this.#view
+      .querySelector(".refusal:not(:empty), .hint:not(:empty)")
+      ?.scrollIntoView({ block: "nearest" });
   }
 
   #refuse(error: unknown): void {
@@ -90,7 +95,8 @@ export class ModelView {
   }
 
   #showFiles(): void {
-    const isInUse = (file: GivenFile) => this.#set.isOpen(file) || file === this.#picture || file === this.#labels;
+    const isInUse = (file: GivenFile) =>
+      this.#set.isOpen(file) || file === this.#picture || file === this.#labels;
     this.#list.show(this.#set.files, isInUse);
     find(this.#view, ".hint").textContent = this.#hint();
   }
@@ -99,7 +105,9 @@ export class ModelView {
   #hint(): string {
     const { files, open } = this.#set;
     const next = this.#next && this.#set.gather(this.#next);
-    if (next && "missing" in next) return `To open ${next.main.path}, add ${formatList(next.missing)}.`;
+    if (next && "missing" in next) {
+      return `To open ${next.main.path}, add ${formatList(next.missing)}.`;
+    }
     if (open || next || files.length === 0) return "";
     const listsModel = files.some(({ kind }) => kind === "onnx" || kind === "cfg");
     return listsModel ? "Press Use beside a model, or give another." : "Now give a model.";
@@ -174,12 +182,18 @@ export class ModelView {
       this.#showFiles();
       try {
         // Only a first try shows which other files a model names.
-        for (let files = this.#set.gather(file); !("missing" in files); files = this.#set.gather(file)) {
+        for (
+          let files = this.#set.gather(file);
+          !("missing" in files);
+          files = this.#set.gather(file)
+        ) {
           if (await this.#tryToOpen(files, signal)) return;
         }
       } catch (error) {
         // A model that waited for files goes on asking for them.
-        if (!signal.aborted) this.#next = earlier && this.#set.lacksFiles(earlier) ? earlier : undefined;
+        if (!signal.aborted) {
+          this.#next = earlier && this.#set.lacksFiles(earlier) ? earlier : undefined;
+        }
         throw error;
       }
     });
@@ -191,7 +205,10 @@ export class ModelView {
     signal.onabort = () => model.stop();
     const opened = await model.open().catch((cause) => {
       signal.throwIfAborted();
-      const kept = files.main.kind === "unknown" ? "\nIt stays in the list, in case a model keeps its data in it." : "";
+      const kept =
+        files.main.kind === "unknown"
+          ? "\nIt stays in the list, in case a model keeps its data in it."
+          : "";
       throw new Error(`${files.main.path} was not opened.\n${explain(cause)}${kept}`, { cause });
     });
     await pressEnded();

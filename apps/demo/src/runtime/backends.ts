@@ -1,4 +1,10 @@
-import { type Backend, type Graph, InferenceSession, registerBackend, SardonyxError } from "@sardonyx/core";
+import {
+  type Backend,
+  type Graph,
+  InferenceSession,
+  registerBackend,
+  SardonyxError,
+} from "@sardonyx/core";
 import type { BackendName } from "./names.ts";
 
 /** Each is a download of its own, made when it is first needed. */
@@ -9,17 +15,29 @@ const LOADERS: Record<BackendName, () => Promise<Backend>> = {
   cpu: async () => (await import("@sardonyx/backend-cpu")).cpuBackend,
 };
 
-const FALLBACKS: Partial<Record<BackendName, BackendName>> = { webgpu: "wasm", webgl: "wasm", wasm: "cpu" };
+const FALLBACKS: Partial<Record<BackendName, BackendName>> = {
+  webgpu: "wasm",
+  webgl: "wasm",
+  wasm: "cpu",
+};
 
-/** A session on the given backends. If they lack one of the model's operators, the next fallback joins them. */
-export async function createSession(model: Graph, ...backends: BackendName[]): Promise<InferenceSession> {
+/**
+ * A session on the given backends. If they lack one of the model's operators, the next fallback
+ * joins them.
+ */
+export async function createSession(
+  model: Graph,
+  ...backends: BackendName[]
+): Promise<InferenceSession> {
   const newest = backends[backends.length - 1];
   registerBackend(await LOADERS[newest]());
   try {
     return await InferenceSession.create(model, { backends });
   } catch (error) {
     const fallback = FALLBACKS[newest];
-    if (!fallback || !(error instanceof SardonyxError) || error.code !== "UNSUPPORTED_MODEL") throw error;
+    if (!fallback || !(error instanceof SardonyxError) || error.code !== "UNSUPPORTED_MODEL") {
+      throw error;
+    }
     return createSession(model, ...backends, fallback);
   }
 }

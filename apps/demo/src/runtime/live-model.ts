@@ -13,10 +13,17 @@ interface TimedRun {
   readonly timing: Timing;
 }
 
-/** A model with one session, which lives until another backend is chosen. Its calls must not overlap. */
+/**
+ * A model with one session, which lives until another backend is chosen. Its calls must not
+ * overlap.
+ */
 export class LiveModel {
   readonly #model: Graph;
-  #live?: { readonly choice: BackendName; readonly session: InferenceSession; readonly backends: BackendName[] };
+  #live?: {
+    readonly choice: BackendName;
+    readonly session: InferenceSession;
+    readonly backends: BackendName[];
+  };
 
   constructor(model: Graph) {
     this.#model = model;
@@ -39,11 +46,17 @@ export class LiveModel {
       const outputs = await session.run(feeds);
       const elapsed = performance.now() - start;
       if (elapsed < budget) continue;
-      return { outputs, timing: { milliseconds: elapsed / runs, backends: this.#live?.backends ?? [] } };
+      return {
+        outputs,
+        timing: { milliseconds: elapsed / runs, backends: this.#live?.backends ?? [] },
+      };
     }
   }
 
-  /** Like `run`, but warmed up first. Browsers blur their clocks, so one short run cannot be timed alone. */
+  /**
+   * Like `run`, but warmed up first. Browsers blur their clocks, so one short run cannot be timed
+   * alone.
+   */
   async measure(choice: BackendName, feeds: Feeds, budget: number): Promise<TimedRun> {
     await this.run(choice, feeds, budget / 2);
     return this.run(choice, feeds, budget);

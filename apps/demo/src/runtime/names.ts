@@ -1,4 +1,9 @@
-export const BACKEND_LABELS = { wasm: "WebAssembly", webgpu: "WebGPU", webgl: "WebGL", cpu: "JavaScript" } as const;
+export const BACKEND_LABELS = {
+  wasm: "WebAssembly",
+  webgpu: "WebGPU",
+  webgl: "WebGL",
+  cpu: "JavaScript",
+} as const;
 
 export type BackendName = keyof typeof BACKEND_LABELS;
 

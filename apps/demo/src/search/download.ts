@@ -13,7 +13,10 @@ export interface LoadedModel {
   readonly origin: string;
 }
 
-/** The panel that downloads the model. Each attempt has a worker of its own, so a cancel leaves nothing behind. */
+/**
+ * The panel that downloads the model. Each attempt has a worker of its own, so a cancel leaves
+ * nothing behind.
+ */
 export class Download {
   readonly #panel: HTMLElement;
   readonly #start: HTMLElement;
@@ -79,7 +82,10 @@ export class Download {
   }
 
   #showStall(isStalled: boolean): void {
-    this.#showAttempt(true, isStalled ? "The download has stalled. You can wait, try again, or cancel it." : "");
+    this.#showAttempt(
+      true,
+      isStalled ? "The download has stalled. You can wait, try again, or cancel it." : "",
+    );
     if (!isStalled) return;
     this.#start.ariaDisabled = "false";
     this.#start.textContent = "Try again";

@@ -23,24 +23,40 @@ let model: LiveModel;
 function download(url: string, onProgress: (progress: Progress) => void): Promise<Uint8Array> {
   return loadFile(url, { ...CACHED, onProgress }).catch((cause) => {
     const status = /HTTP \d+/.exec(cause.message)?.[0];
-    if (status) throw new Error(`The Hugging Face Hub answered with ${status}. Try again later.`, { cause });
-    throw new Error("The Hugging Face Hub could not be reached. Check your connection, and try again.", { cause });
+    if (status) {
+      throw new Error(`The Hugging Face Hub answered with ${status}. Try again later.`, { cause });
+    }
+    throw new Error(
+      "The Hugging Face Hub could not be reached. Check your connection, and try again.",
+      { cause },
+    );
   });
 }
 
-/** The cache keeps any reply, even a network's login page, so files that cannot be used must leave it. */
-async function parseOrEvict<Parsed>(urls: string[], parse: () => Parsed | Promise<Parsed>): Promise<Parsed> {
+/**
+ * The cache keeps any reply, even a network's login page, so files that cannot be used must leave
+ * it.
+ */
+async function parseOrEvict<Parsed>(
+  urls: string[],
+  parse: () => Parsed | Promise<Parsed>,
+): Promise<Parsed> {
   try {
     return await parse();
   } catch (cause) {
     await evict(urls);
-    throw new Error("What arrived is not the model. If your network wants a login, give it and try again.", { cause });
+    throw new Error(
+      "What arrived is not the model. If your network wants a login, give it and try again.",
+      { cause },
+    );
   }
 }
 
 export async function load(onProgress: (progress: Progress) => void): Promise<void> {
   // The tokenizer is small beside the model, so its bytes count only as signs of life.
-  const texts = await Promise.all(TOKENIZER_URLS.map((url) => download(url, () => onProgress({ loaded: 0 }))));
+  const texts = await Promise.all(
+    TOKENIZER_URLS.map((url) => download(url, () => onProgress({ loaded: 0 }))),
+  );
   tokenizer = await parseOrEvict(TOKENIZER_URLS, () => {
     const [vocabulary, config] = texts.map((bytes) => JSON.parse(new TextDecoder().decode(bytes)));
     return new Tokenizer(vocabulary, config);
@@ -73,7 +89,10 @@ export async function embed(backend: BackendName, text: string): Promise<Vector>
   return meanDirection(outputs.last_hidden_state);
 }
 
-export async function embedTimed(backend: BackendName, text: string): Promise<{ vector: Vector; timing: Timing }> {
+export async function embedTimed(
+  backend: BackendName,
+  text: string,
+): Promise<{ vector: Vector; timing: Timing }> {
   const { outputs, timing } = await model.measure(backend, tokenize(text), TIMING_MILLISECONDS);
   return { vector: meanDirection(outputs.last_hidden_state), timing };
 }

@@ -7,7 +7,10 @@ export const TOKENIZER_URLS = [`${FOLDER}tokenizer.json`, `${FOLDER}tokenizer_co
 export const MODEL_URL = `${FOLDER}onnx/model_quantized.onnx`;
 export const CACHED = { cache: CACHE };
 
-/** Pages without HTTPS have no caches, and private windows may refuse them. The demo then downloads each time. */
+/**
+ * Pages without HTTPS have no caches, and private windows may refuse them. The demo then downloads
+ * each time.
+ */
 async function openCache(): Promise<Cache | undefined> {
   return globalThis.caches?.open(CACHE).catch(() => undefined);
 }

@@ -33,7 +33,10 @@ export async function startSearch(view: HTMLElement): Promise<void> {
     bar.showTime(undefined);
   }
 
-  /** Gives up as soon as the list is edited or the query is emptied, since another search is then waiting. */
+  /**
+   * Gives up as soon as the list is edited or the query is emptied, since another search is then
+   * waiting.
+   */
   async function rank({ worker, origin }: LoadedModel): Promise<void> {
     const { sentences } = corpus;
     const isStale = () => sentences !== corpus.sentences || query.value.trim() === "";
@@ -42,25 +45,39 @@ export async function startSearch(view: HTMLElement): Promise<void> {
     if (unread.length > 1) showUnranked("");
     for (const [index, sentence] of unread.entries()) {
       status.textContent = `Reading sentence ${formatCount(index + 1)} of ${formatCount(unread.length)}…`;
-      vectors.set(sentence, await bar.watch(worker.call((engine) => engine.embed(bar.backend, sentence))));
+      vectors.set(
+        sentence,
+        await bar.watch(worker.call((engine) => engine.embed(bar.backend, sentence))),
+      );
       if (isStale()) return;
     }
     const { backend } = bar;
-    const { vector, timing } = await bar.watch(worker.call((engine) => engine.embedTimed(backend, query.value)));
+    const { vector, timing } = await bar.watch(
+      worker.call((engine) => engine.embedTimed(backend, query.value)),
+    );
     if (isStale() || backend !== bar.backend) return;
     const matches = sentences
       .map((label) => ({ label, share: dot(vector, vectors.get(label) as Vector) }))
       .sort((a, b) => b.share - a.share)
       .slice(0, SHOWN);
-    fill(find(view, ".matches"), barChart(matches.map((match) => ({ ...match, figure: match.share.toFixed(2) }))));
+    fill(
+      find(view, ".matches"),
+      barChart(matches.map((match) => ({ ...match, figure: match.share.toFixed(2) }))),
+    );
     status.textContent = `The closest of ${formatCount(sentences.length, "sentence")}. The model came from ${origin}.`;
     bar.showTime(timing);
   }
 
   const search = bar.refresher(async () => {
-    if (corpus.sentences.length === 0) return showUnranked("There are no sentences to search. Write some below.");
-    if (!model) return showUnranked("Not ranked yet. Download the model to search these sentences.");
-    if (query.value.trim() === "") return showUnranked("Not ranked yet. Type something to look for.");
+    if (corpus.sentences.length === 0) {
+      return showUnranked("There are no sentences to search. Write some below.");
+    }
+    if (!model) {
+      return showUnranked("Not ranked yet. Download the model to search these sentences.");
+    }
+    if (query.value.trim() === "") {
+      return showUnranked("Not ranked yet. Type something to look for.");
+    }
     await rank(model).catch((error) => {
       showUnranked("Not ranked.");
       throw error;

@@ -16,7 +16,13 @@ export function barTrack(share: number): HTMLElement {
 /** A horizontal bar chart, with the first bar stressed. */
 export function barChart(bars: readonly Bar[]): HTMLElement {
   const rows = bars.map(({ label, share, figure }) =>
-    element("li", {}, element("span", {}, label), barTrack(share), element("span", { class: "figure" }, figure)),
+    element(
+      "li",
+      {},
+      element("span", {}, label),
+      barTrack(share),
+      element("span", { class: "figure" }, figure),
+    ),
   );
   return element("ol", { class: "bars" }, ...rows);
 }

@@ -1,4 +1,5 @@
-// A click is lost if its button moves between the press and the release, so changes to the layout wait for that.
+// A click is lost if its button moves between the press and the release, so changes to the layout
+// wait for that.
 
 const ENDINGS = ["pointerup", "pointercancel", "contextmenu", "blur"];
 
@@ -8,7 +9,9 @@ document.addEventListener("pointerdown", ({ button, target }) => {
   if (button !== 0 || !(target as Element).closest("button, .button, .switch")) return;
   const listeners = new AbortController();
   press = new Promise((resolve) => {
-    for (const type of ENDINGS) addEventListener(type, () => resolve(), { signal: listeners.signal });
+    for (const type of ENDINGS) {
+      addEventListener(type, () => resolve(), { signal: listeners.signal });
+    }
   });
   press.then(() => listeners.abort());
 });

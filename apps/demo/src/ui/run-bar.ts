@@ -19,7 +19,11 @@ export class RunBar {
 
   constructor(view: HTMLElement, onSwitch: () => void) {
     const choices = BACKEND_NAMES.map((name) => {
-      const radio = element("input", { type: "radio", name: `${view.dataset.view}-backend`, value: name });
+      const radio = element("input", {
+        type: "radio",
+        name: `${view.dataset.view}-backend`,
+        value: name,
+      });
       radio.checked = name === this.backend;
       radio.onchange = () => {
         this.backend = name;
@@ -44,7 +48,9 @@ export class RunBar {
 
   showTime(timing: Timing | undefined): void {
     this.#time.textContent = timing ? formatTime(timing.milliseconds) : "– ms";
-    this.#caption.textContent = timing?.backends.length ? `per run on ${describeBackends(timing.backends)}` : "per run";
+    this.#caption.textContent = timing?.backends.length
+      ? `per run on ${describeBackends(timing.backends)}`
+      : "per run";
   }
 
   showError(error: unknown): void {
@@ -56,15 +62,19 @@ export class RunBar {
     this.#error.textContent = "";
   }
 
-  /** For a short call that may first download a model or a backend. It offers a way out if that takes long. */
+  /**
+   * For a short call that may first download a model or a backend. It offers a way out if that
+   * takes long.
+   */
   watch<Result>(call: Promise<Result>): Promise<Result> {
     const showStall = (isStalled: boolean) => this.#stall.toggleAttribute("hidden", !isStalled);
     return watchForStall(() => call, showStall);
   }
 
   /**
-   * Makes a function that starts `task` and shows its errors. Calls that come while it is busy merge into one more run
-   * afterwards, so a slow backend never builds up a queue. An error stays until a run succeeds, so the page holds still.
+   * Makes a function that starts `task` and shows its errors. Calls that come while it is busy
+   * merge into one more run afterwards, so a slow backend never builds up a queue. An error stays
+   * until a run succeeds, so the page holds still.
    */
   refresher(task: () => Promise<void>): () => Promise<void> {
     let isBusy = false;

@@ -1,7 +1,10 @@
 /** Longer than the loader waits for the Hub before it uses a kept copy. */
 const PATIENCE_MILLISECONDS = 15_000;
 
-/** Waits for `work`, and tells `onStall` when it falls silent and when it goes on. `work` calls `alive` as it advances. */
+/**
+ * Waits for `work`, and tells `onStall` when it falls silent and when it goes on. `work` calls
+ * `alive` as it advances.
+ */
 export async function watchForStall<Result>(
   work: (alive: () => void) => Promise<Result>,
   onStall: (isStalled: boolean) => void,

@@ -29,7 +29,17 @@ import {
   zipElements,
 } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
-import { clamp, elu, erfc, hardSigmoid, larger, leakyRelu, sigmoid, smaller, softplus } from "../support/functions.ts";
+import {
+  clamp,
+  elu,
+  erfc,
+  hardSigmoid,
+  larger,
+  leakyRelu,
+  sigmoid,
+  smaller,
+  softplus,
+} from "../support/functions.ts";
 import { mapLanes } from "../support/lanes.ts";
 import { limitsOf } from "../support/limits.ts";
 import { isNewMax, maxOf, sumOf } from "../support/statistics.ts";
@@ -37,7 +47,9 @@ import { unary } from "../support/unary.ts";
 
 /** Where `min` is above `max`, every value becomes `max`. */
 function clip(x: Tensor, ...bounds: [min?: Tensor, max?: Tensor]): Tensor {
-  const limits = limitsOf(x.type).map((limit, side) => (bounds[side] ? elementsOf(bounds[side])[0] : limit));
+  const limits = limitsOf(x.type).map((limit, side) =>
+    bounds[side] ? elementsOf(bounds[side])[0] : limit,
+  );
   if (!isBigInteger(x.type)) {
     const [min, max] = limits as number[];
     return mapElements(x, x.type, (value: number) => clamp(value, min, max));
@@ -48,7 +60,9 @@ function clip(x: Tensor, ...bounds: [min?: Tensor, max?: Tensor]): Tensor {
 
 function prelu(x: Tensor, slope: Tensor): Tensor {
   if (isFloat(x.type)) return zipElements(x, slope, x.type, leakyRelu);
-  if (isBigInteger(x.type)) return zipElements<bigint>(x, slope, x.type, (a, b) => (a < 0n ? a * b : a));
+  if (isBigInteger(x.type)) {
+    return zipElements<bigint>(x, slope, x.type, (a, b) => (a < 0n ? a * b : a));
+  }
   return zipElements<number>(x, slope, x.type, (a, b) => (a < 0 ? Math.imul(a, b) : a));
 }
 
@@ -60,7 +74,8 @@ function gelu(x: number, approximate: "none" | "tanh"): number {
 
 /** Integers are shifted exactly, and then truncated. */
 function shrink(x: Tensor, bias: number, lambd: number): Tensor {
-  const shiftOf = (value: number | bigint) => (value < -lambd ? bias : value > lambd ? -bias : undefined);
+  const shiftOf = (value: number | bigint) =>
+    value < -lambd ? bias : value > lambd ? -bias : undefined;
   if (isFloat(x.type)) {
     return mapElements(x, x.type, (value: number) => {
       const shift = shiftOf(value);
@@ -80,13 +95,21 @@ function shrink(x: Tensor, bias: number, lambd: number): Tensor {
 /** Marks the element that ArgMax would pick. */
 function hardmax(lane: Elements<number>): () => number {
   let best = 0;
-  for (let index = 1; index < lane.length; index++) if (isNewMax(lane[index], lane[best])) best = index;
+  for (let index = 1; index < lane.length; index++) {
+    if (isNewMax(lane[index], lane[best])) best = index;
+  }
   let position = 0;
   return () => Number(position++ === best);
 }
 
-/** `finish` gets each value less the maximum of its lane, and the sum of the exponentials of those. */
-function softmax(x: Tensor, axis: number, finish: (shifted: number, total: number) => number): Tensor {
+/**
+ * `finish` gets each value less the maximum of its lane, and the sum of the exponentials of those.
+ */
+function softmax(
+  x: Tensor,
+  axis: number,
+  finish: (shifted: number, total: number) => number,
+): Tensor {
   return mapLanes(x, [resolveAxis(axis, x.dims.length)], (lane: Elements<number>) => {
     const max = maxOf(lane);
     const total = sumOf(lane, (value) => Math.exp(value - max));
@@ -109,6 +132,10 @@ export const activationKernels = [
   unary(Mish, (x) => x * Math.tanh(softplus(x))),
   kernel(Shrink, ([x], { bias, lambd }) => [shrink(x, bias, lambd)]),
   kernel(Hardmax, ([x], { axis }) => [mapLanes(x, [resolveAxis(axis, x.dims.length)], hardmax)]),
-  kernel(Softmax, ([x], { axis }) => [softmax(x, axis, (shifted, total) => Math.exp(shifted) / total)]),
-  kernel(LogSoftmax, ([x], { axis }) => [softmax(x, axis, (shifted, total) => shifted - Math.log(total))]),
+  kernel(Softmax, ([x], { axis }) => [
+    softmax(x, axis, (shifted, total) => Math.exp(shifted) / total),
+  ]),
+  kernel(LogSoftmax, ([x], { axis }) => [
+    softmax(x, axis, (shifted, total) => shifted - Math.log(total)),
+  ]),
 ];

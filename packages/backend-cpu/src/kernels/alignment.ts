@@ -18,7 +18,9 @@ function cheapestPath(costs: Tensor): Tensor {
   };
   // Ties go across, as in Whisper's own code.
   const moveInto = (row: number, column: number) => {
-    const [diagonal, above, left] = [DIAGONAL, DOWN, ACROSS].map(([up, back]) => totalAt(row - up, column - back));
+    const [diagonal, above, left] = [DIAGONAL, DOWN, ACROSS].map(([up, back]) =>
+      totalAt(row - up, column - back),
+    );
     if (diagonal < above && diagonal < left) return DIAGONAL;
     return above < diagonal && above < left ? DOWN : ACROSS;
   };
@@ -35,7 +37,11 @@ function cheapestPath(costs: Tensor): Tensor {
     [row, column] = [row - up, column - back];
   }
   path.reverse();
-  return new Tensor("int32", [...path.map(([row]) => row), ...path.map(([, column]) => column)], [2, path.length]);
+  return new Tensor(
+    "int32",
+    [...path.map(([row]) => row), ...path.map(([, column]) => column)],
+    [2, path.length],
+  );
 }
 
 export const alignmentKernels = [kernel(DynamicTimeWarping, ([costs]) => [cheapestPath(costs)])];

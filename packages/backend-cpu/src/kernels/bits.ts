@@ -1,6 +1,13 @@
 import { BitCast } from "@sardonyx/core/extra-operators";
 import { BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor } from "@sardonyx/core/operators";
-import { bytesOf, DATA_TYPES, fromBytes, isBigInteger, mapElements, zipElements } from "@sardonyx/core/plugin";
+import {
+  bytesOf,
+  DATA_TYPES,
+  fromBytes,
+  isBigInteger,
+  mapElements,
+  zipElements,
+} from "@sardonyx/core/plugin";
 import { type Kernel, kernel } from "../kernel.ts";
 
 /** JavaScript's bitwise operators take two bigints as they take two numbers. */
@@ -18,9 +25,15 @@ export const bitsKernels = [
     const { bits } = DATA_TYPES[x.type];
     const isLeft = direction === "LEFT";
     if (isBigInteger(x.type)) {
-      return [zipElements<bigint>(x, y, x.type, (a, by) => (by >= bits ? 0n : isLeft ? a << by : a >> by))];
+      return [
+        zipElements<bigint>(x, y, x.type, (a, by) =>
+          by >= bits ? 0n : isLeft ? a << by : a >> by,
+        ),
+      ];
     }
-    return [zipElements<number>(x, y, x.type, (a, by) => (by >= bits ? 0 : isLeft ? a << by : a >>> by))];
+    return [
+      zipElements<number>(x, y, x.type, (a, by) => (by >= bits ? 0 : isLeft ? a << by : a >>> by)),
+    ];
   }),
 
   kernel(BitCast, ([x], { to }) => [fromBytes(to, bytesOf(x), x.dims)]),

@@ -17,12 +17,22 @@ import {
   windowGeometry,
 } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
-import { type Floats, floatsOf, fromSums, newFloats, newFloatTensor, newSums } from "../support/floats.ts";
+import {
+  type Floats,
+  floatsOf,
+  fromSums,
+  newFloats,
+  newFloatTensor,
+  newSums,
+} from "../support/floats.ts";
 import { addProduct } from "../support/product.ts";
 import { Sampler } from "../support/sampler.ts";
 import { planeSizes, type TapBlock, tapBlocks } from "../support/taps.ts";
 
-/** Writes the `[channels * taps, count]` matrix of what a block of outputs reads from one group of one image. */
+/**
+ * Writes the `[channels * taps, count]` matrix of what a block of outputs reads from one group of
+ * one image.
+ */
 type PatchReader = (patches: Floats, part: number, block: TapBlock) => void;
 
 function regularPatches(x: Tensor, { inputChannels, window }: ConvGeometry): PatchReader {
@@ -39,7 +49,12 @@ function regularPatches(x: Tensor, { inputChannels, window }: ConvGeometry): Pat
 }
 
 /** Sets `point` to where a tap of an output lies before it is shifted. Both are flat indices. */
-function locateTap(point: Float64Array, window: readonly WindowAxis[], flatOutput: number, flatTap: number): void {
+function locateTap(
+  point: Float64Array,
+  window: readonly WindowAxis[],
+  flatOutput: number,
+  flatTap: number,
+): void {
   for (let axis = window.length - 1, outputs = flatOutput, taps = flatTap; axis >= 0; axis--) {
     const { output, kernel: size, stride, dilation, padBefore } = window[axis];
     point[axis] = (outputs % output) * stride - padBefore + (taps % size) * dilation;
@@ -48,24 +63,39 @@ function locateTap(point: Float64Array, window: readonly WindowAxis[], flatOutpu
   }
 }
 
-type Deformation = { readonly shifts: Floats; readonly mask: Floats | undefined; readonly sharingChannels: number };
+type Deformation = {
+  readonly shifts: Floats;
+  readonly mask: Floats | undefined;
+  readonly sharingChannels: number;
+};
 
-/** Each tap of each output is shifted and scaled, alike for every run of `sharingChannels` channels. */
-function deformedPatches(x: Tensor, { inputChannels, window }: ConvGeometry, deformation: Deformation): PatchReader {
+/**
+ * Each tap of each output is shifted and scaled, alike for every run of `sharingChannels` channels.
+ */
+function deformedPatches(
+  x: Tensor,
+  { inputChannels, window }: ConvGeometry,
+  deformation: Deformation,
+): PatchReader {
   const { shifts, mask, sharingChannels } = deformation;
   const { inputs, outputs, taps } = planeSizes(window);
   const sampler = new Sampler(x.dims.slice(2), "linear");
   const point = newSums(window.length);
   const moveTo = (field: number, tap: number, output: number) => {
     locateTap(point, window, output, tap);
-    for (let axis = 0; axis < point.length; axis++)
+    for (let axis = 0; axis < point.length; axis++) {
       point[axis] += shifts[(field * point.length + axis) * outputs + output];
+    }
     sampler.moveTo(point);
   };
   return (patches, part, { first, count }) => {
     for (let entry = 0; entry < taps * count; entry++) {
       const [tap, output] = [Math.floor(entry / count), first + (entry % count)];
-      for (let channel = 0, plane = part * inputChannels; channel < inputChannels; channel++, plane++) {
+      for (
+        let channel = 0, plane = part * inputChannels;
+        channel < inputChannels;
+        channel++, plane++
+      ) {
         const field = Math.floor(plane / sharingChannels) * taps + tap;
         if (channel === 0 || plane % sharingChannels === 0) moveTo(field, tap, output);
         const scale = mask ? mask[field * outputs + output] : 1;
@@ -75,7 +105,10 @@ function deformedPatches(x: Tensor, { inputChannels, window }: ConvGeometry, def
   };
 }
 
-/** Lays the patches of a block of outputs side by side as a matrix, and multiplies each filter with it. */
+/**
+ * Lays the patches of a block of outputs side by side as a matrix, and multiplies each filter with
+ * it.
+ */
 export function convolve(
   x: Tensor,
   w: Tensor,
@@ -99,7 +132,13 @@ export function convolve(
       for (let channel = 0; channel < outputChannels; channel++) {
         const filter = (part % groups) * outputChannels + channel;
         sums.fill(bias?.[filter] ?? 0);
-        addProduct(sums, { data: floatsOf(w), offset: filter * depth, rowStride: 1 }, patches, depth, count);
+        addProduct(
+          sums,
+          { data: floatsOf(w), offset: filter * depth, rowStride: 1 },
+          patches,
+          depth,
+          count,
+        );
         result.set(sums, (part * outputChannels + channel) * outputs + first);
       }
     }
@@ -107,15 +146,26 @@ export function convolve(
   return y;
 }
 
-/** Adds each term to the element of the channel at `to` that `targets` names, unless it falls outside. */
+/**
+ * Adds each term to the element of the channel at `to` that `targets` names, unless it falls
+ * outside.
+ */
 function scatter(sums: Float64Array, to: number, terms: Float64Array, targets: Int32Array): void {
   for (let index = 0; index < targets.length; index++) {
     if (targets[index] >= 0) sums[to + targets[index]] += terms[index];
   }
 }
 
-/** A convolution run backwards: each input adds to the outputs that it would have been computed from. */
-function convolveTransposed(x: Tensor, w: Tensor, bias: Floats | undefined, geometry: ConvGeometry): Tensor {
+/**
+ * A convolution run backwards: each input adds to the outputs that it would have been computed
+ * from.
+ */
+function convolveTransposed(
+  x: Tensor,
+  w: Tensor,
+  bias: Floats | undefined,
+  geometry: ConvGeometry,
+): Tensor {
   const { batch, groups, inputChannels, outputChannels, window } = geometry;
   const { inputs, outputs, taps } = planeSizes(window);
   const sums = newSums(sizeOf(geometry.output));
@@ -129,11 +179,21 @@ function convolveTransposed(x: Tensor, w: Tensor, bias: Floats | undefined, geom
   for (const { first, count, sources } of tapBlocks(backwards)) {
     const terms = newSums(count);
     for (let part = 0; part < batch * groups; part++) {
-      const block = { data: floatsOf(x), offset: part * inputChannels * inputs + first, rowStride: inputs };
+      const block = {
+        data: floatsOf(x),
+        offset: part * inputChannels * inputs + first,
+        rowStride: inputs,
+      };
       for (let channel = 0; channel < outputChannels; channel++) {
         for (let tap = 0; tap < taps; tap++) {
           const offset = (part % groups) * inputChannels * rowStride + channel * taps + tap;
-          addProduct(terms.fill(0), { data: floatsOf(w), offset, rowStride }, block, inputChannels, count);
+          addProduct(
+            terms.fill(0),
+            { data: floatsOf(w), offset, rowStride },
+            block,
+            inputChannels,
+            count,
+          );
           const targets = sources.subarray(tap * count, (tap + 1) * count);
           scatter(sums, (part * outputChannels + channel) * outputs, terms, targets);
         }
@@ -156,7 +216,8 @@ function foldColumns(x: Tensor, window: readonly WindowAxis[], dims: Dims): Tens
         const target = sources[(row % taps) * count + index];
         if (target < 0) continue;
         const value = values[row * columns + first + index];
-        sums[start + target] = type === "bool" ? sums[start + target] | value : sums[start + target] + value;
+        sums[start + target] =
+          type === "bool" ? sums[start + target] | value : sums[start + target] + value;
       }
     }
   }
@@ -164,7 +225,9 @@ function foldColumns(x: Tensor, window: readonly WindowAxis[], dims: Dims): Tens
 }
 
 export const convolutionKernels = [
-  kernel(Conv, ([x, w, b], attributes) => [convolve(x, w, b && floatsOf(b), convGeometry(x.dims, w.dims, attributes))]),
+  kernel(Conv, ([x, w, b], attributes) => [
+    convolve(x, w, b && floatsOf(b), convGeometry(x.dims, w.dims, attributes)),
+  ]),
   kernel(DeformConv, ([x, w, offset, b, mask], attributes) => {
     const geometry = convGeometry(x.dims, w.dims, attributes);
     const sharingChannels = x.dims[1] / attributes.offset_group;

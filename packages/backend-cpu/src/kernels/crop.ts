@@ -5,12 +5,17 @@ import { floatsOf, newFloatTensor } from "../support/floats.ts";
 
 const { fround } = Math;
 
-/** Where a crop samples one axis, in pixels. Each step rounds as onnxruntime's, since the image's edge is a cliff. */
+/**
+ * Where a crop samples one axis, in pixels. Each step rounds as onnxruntime's, since the image's
+ * edge is a cliff.
+ */
 function positionsOf(from: number, to: number, count: number, size: number): number[] {
   if (count === 1) return [fround(0.5 * fround(from + to) * (size - 1))];
   const step = fround(fround(fround(to - from) * (size - 1)) / (count - 1));
   const start = fround(from * (size - 1));
-  return allAxes(count).map((index) => fround(index === count - 1 ? to * (size - 1) : start + fround(index * step)));
+  return allAxes(count).map((index) =>
+    fround(index === count - 1 ? to * (size - 1) : start + fround(index * step)),
+  );
 }
 
 /** The value at a fractional position of a line. */
@@ -32,7 +37,10 @@ export const cropKernels = [
     const sample = SAMPLERS[mode];
     let next = 0;
     for (const [region, image] of numbersOf(batchIndices).entries()) {
-      check(image >= 0 && image < batch, () => `batch index ${image} is out of range for ${batch} images`);
+      check(
+        image >= 0 && image < batch,
+        () => `batch index ${image} is out of range for ${batch} images`,
+      );
       const [top, left, bottom, right] = floatsOf(rois).subarray(4 * region, 4 * region + 4);
       const rows = positionsOf(top, bottom, dims[2], height);
       const columns = positionsOf(left, right, dims[3], width);
@@ -42,7 +50,9 @@ export const cropKernels = [
         for (const row of rows) {
           for (const column of columns) {
             const isInside = row >= 0 && row <= height - 1 && column >= 0 && column <= width - 1;
-            result[next++] = isInside ? sample(row, (index) => sampleRow(index, column)) : extrapolation_value;
+            result[next++] = isInside
+              ? sample(row, (index) => sampleRow(index, column))
+              : extrapolation_value;
           }
         }
       }

@@ -1,6 +1,14 @@
 import type { Tensor } from "@sardonyx/core";
 import { Einsum } from "@sardonyx/core/operators";
-import { einsumGeometry, elementsOf, generate, isNeededAfter, sizeOf, stridesOf, walker } from "@sardonyx/core/plugin";
+import {
+  einsumGeometry,
+  elementsOf,
+  generate,
+  isNeededAfter,
+  sizeOf,
+  stridesOf,
+  walker,
+} from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import { combinerOf, wholeElement } from "../support/combine.ts";
 
@@ -9,7 +17,10 @@ interface Term {
   readonly labels: readonly string[];
 }
 
-/** The stride of a label. It is 0 where the term broadcasts, and along a diagonal the sum of its axes' strides. */
+/**
+ * The stride of a label. It is 0 where the term broadcasts, and along a diagonal the sum of its
+ * axes' strides.
+ */
 function strideOf({ tensor: { dims }, labels }: Term, label: string): number {
   return stridesOf(dims).reduce(
     (sum, stride, axis) => (labels[axis] === label && dims[axis] > 1 ? sum + stride : sum),
@@ -18,7 +29,12 @@ function strideOf({ tensor: { dims }, labels }: Term, label: string): number {
 }
 
 /** Multiplies two terms, and sums over every label that is not `kept`. */
-function contract(a: Term, b: Term, kept: readonly string[], sizes: ReadonlyMap<string, number>): Term {
+function contract(
+  a: Term,
+  b: Term,
+  kept: readonly string[],
+  sizes: ReadonlyMap<string, number>,
+): Term {
   const labels = [...new Set([...kept, ...a.labels, ...b.labels])];
   const dims = labels.map((label) => sizes.get(label) as number);
   const [nextA, nextB] = [a, b].map((term) => {
@@ -37,7 +53,8 @@ function contract(a: Term, b: Term, kept: readonly string[], sizes: ReadonlyMap<
   return { tensor, labels: kept };
 }
 
-// This runs only where the ranks are not known before a run. Elsewhere core expands Einsum into matrix products.
+// This runs only where the ranks are not known before a run. Elsewhere core expands Einsum into
+// matrix products.
 export const einsumKernels = [
   kernel(Einsum, (inputs, { equation }) => {
     const shapes = inputs.map(({ dims }) => dims);
@@ -45,7 +62,9 @@ export const einsumKernels = [
     const { type } = inputs[0];
     let product: Term = { tensor: generate(type, [], () => wholeElement(1, type)), labels: [] };
     for (const [index, labels] of geometry.terms.entries()) {
-      const needed = [...new Set([...product.labels, ...labels])].filter(isNeededAfter(geometry, index));
+      const needed = [...new Set([...product.labels, ...labels])].filter(
+        isNeededAfter(geometry, index),
+      );
       const kept = index === inputs.length - 1 ? geometry.output : needed;
       product = contract(product, { tensor: inputs[index], labels }, kept, geometry.sizes);
     }

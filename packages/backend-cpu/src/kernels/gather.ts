@@ -15,7 +15,9 @@ import {
 import { kernel } from "../kernel.ts";
 import { type Combination, type Combine, combinerOf } from "../support/combine.ts";
 
-/** Returns, call after call, the position in the data of each element that is gathered or updated. */
+/**
+ * Returns, call after call, the position in the data of each element that is gathered or updated.
+ */
 type Positions = () => number;
 
 function elementPositions(data: Dims, indices: Tensor, givenAxis: number): Positions {
@@ -55,8 +57,14 @@ function gather(data: Tensor, dims: Dims, next: Positions): Tensor {
   return generate(data.type, dims, () => values[next()]);
 }
 
-function scatter(data: Tensor, updates: Tensor, reduction: Combination | "none", next: Positions): Tensor {
-  const combine: Combine = reduction === "none" ? (_, update) => update : combinerOf(reduction, data.type);
+function scatter(
+  data: Tensor,
+  updates: Tensor,
+  reduction: Combination | "none",
+  next: Positions,
+): Tensor {
+  const combine: Combine =
+    reduction === "none" ? (_, update) => update : combinerOf(reduction, data.type);
   const result = elementsOf(copyOf(data));
   const values = elementsOf(updates);
   for (let index = 0; index < values.length; index++) {

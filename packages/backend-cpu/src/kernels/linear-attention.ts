@@ -30,13 +30,21 @@ class State {
   read(key: Floats): Float64Array {
     const columns = this.#sums.length;
     const matrix = { data: this.#data, offset: 0, rowStride: columns };
-    addProduct(this.#sums.fill(0), { data: key, offset: 0, rowStride: 1 }, matrix, this.#rows, columns);
+    addProduct(
+      this.#sums.fill(0),
+      { data: key, offset: 0, rowStride: 1 },
+      matrix,
+      this.#rows,
+      columns,
+    );
     return this.#sums;
   }
 
   write(key: Floats, value: Floats): void {
     for (let row = 0, at = 0; row < this.#rows; row++) {
-      for (let column = 0; column < value.length; column++) this.#data[at++] += key[row] * value[column];
+      for (let column = 0; column < value.length; column++) {
+        this.#data[at++] += key[row] * value[column];
+      }
     }
   }
 }
@@ -54,17 +62,27 @@ export const linearAttentionKernels = [
     const group = queryHeads / heads;
 
     for (let lane = 0; states.length > 0 && lane < batch * heads; lane++) {
-      const state = new State(states.subarray(lane * rows * columns, (lane + 1) * rows * columns), rows, columns);
+      const state = new State(
+        states.subarray(lane * rows * columns, (lane + 1) * rows * columns),
+        rows,
+        columns,
+      );
       const [item, head] = [Math.floor(lane / heads), lane % heads];
       for (let token = item * length; token < (item + 1) * length; token++) {
         const part = (x: Tensor, index: number, count: number) => {
           const size = x.dims[2] / count;
-          return floatsOf(x).subarray((token * count + index) * size, (token * count + index + 1) * size);
+          return floatsOf(x).subarray(
+            (token * count + index) * size,
+            (token * count + index + 1) * size,
+          );
         };
         const [k, v] = [part(key, head, heads), part(value, head, heads)];
         if (decay) state.decay(part(decay, head, heads));
         const rate = beta && floatsOf(beta)[token * beta.dims[2] + (head % beta.dims[2])];
-        state.write(k, rate === undefined ? v : state.read(k).map((held, column) => rate * (v[column] - held)));
+        state.write(
+          k,
+          rate === undefined ? v : state.read(k).map((held, column) => rate * (v[column] - held)),
+        );
         for (let reader = head * group; reader < (head + 1) * group; reader++) {
           const scaled = state.read(part(query, reader, queryHeads)).map((sum) => sum * scale);
           result.set(scaled, (token * queryHeads + reader) * columns);

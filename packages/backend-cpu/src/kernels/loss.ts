@@ -11,9 +11,14 @@ export const lossKernels = [
     let totalWeight = 0;
     for (const [sample, label] of numbersOf(target).entries()) {
       if (label === ignore_index) continue;
-      check(label >= 0 && label < classes, () => `label ${label} is out of range for ${classes} classes`);
+      check(
+        label >= 0 && label < classes,
+        () => `label ${label} is out of range for ${classes} classes`,
+      );
       const weight = weights ? floatsOf(weights)[label] : 1;
-      losses[sample] = -weight * floatsOf(x)[(Math.floor(sample / inner) * classes + label) * inner + (sample % inner)];
+      losses[sample] =
+        -weight *
+        floatsOf(x)[(Math.floor(sample / inner) * classes + label) * inner + (sample % inner)];
       totalWeight += weight;
     }
     if (reduction === "none") return [fromSums(x.type, losses, dims)];

@@ -19,8 +19,14 @@ import { addProduct } from "../support/product.ts";
 
 type Geometry = ReturnType<typeof matMulGeometry>;
 
-/** Calls `visit` for each row of the result, with the offsets of that row, of its row of A and of its matrix of B. */
-function forEachRow(geometry: Geometry, visit: (row: number, aRow: number, bMatrix: number) => void): void {
+/**
+ * Calls `visit` for each row of the result, with the offsets of that row, of its row of A and of
+ * its matrix of B.
+ */
+function forEachRow(
+  geometry: Geometry,
+  visit: (row: number, aRow: number, bMatrix: number) => void,
+): void {
   const { batch, rows, depth, columns } = geometry;
   const matricesOf = (dims: Dims) => walker(broadcastView(denseView(dims.slice(0, -2)), batch));
   const nextA = matricesOf(geometry.a);
@@ -29,7 +35,9 @@ function forEachRow(geometry: Geometry, visit: (row: number, aRow: number, bMatr
   for (let matrix = 0; matrix < count; matrix++) {
     const aMatrix = nextA() * rows * depth;
     const bMatrix = nextB() * depth * columns;
-    for (let row = 0; row < rows; row++) visit((matrix * rows + row) * columns, aMatrix + row * depth, bMatrix);
+    for (let row = 0; row < rows; row++) {
+      visit((matrix * rows + row) * columns, aMatrix + row * depth, bMatrix);
+    }
   }
 }
 
@@ -39,7 +47,13 @@ export function multiplyFloats(a: Tensor, b: Tensor, geometry: Geometry): Tensor
   const sums = newSums(columns);
   forEachRow(geometry, (row, aRow, bMatrix) => {
     const vector = { data: floatsOf(a), offset: aRow, rowStride: 1 };
-    addProduct(sums.fill(0), vector, { data: floatsOf(b), offset: bMatrix, rowStride: columns }, depth, columns);
+    addProduct(
+      sums.fill(0),
+      vector,
+      { data: floatsOf(b), offset: bMatrix, rowStride: columns },
+      depth,
+      columns,
+    );
     result.set(sums, row);
   });
   return y;

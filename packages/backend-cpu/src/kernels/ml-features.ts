@@ -55,10 +55,14 @@ export const featureKernels = [
     const features = x.dims[x.dims.length - 1];
     const columns = numbersOf(indices);
     for (const column of columns) {
-      check(column >= 0 && column < features, () => `index ${column} is out of range for ${features} features`);
+      check(
+        column >= 0 && column < features,
+        () => `index ${column} is out of range for ${features} features`,
+      );
     }
     const values = elementsOf(x);
-    const sourceOf = (index: number) => Math.floor(index / columns.length) * features + columns[index % columns.length];
+    const sourceOf = (index: number) =>
+      Math.floor(index / columns.length) * features + columns[index % columns.length];
     return [generate(x.type, dims, (index) => values[sourceOf(index)])];
   }),
 
@@ -88,11 +92,13 @@ export const featureKernels = [
     const isMissing = isFloat(x.type)
       ? (value: Element) => value === replaced_value_float || Object.is(value, replaced_value_float)
       : (value: Element) => BigInt(value) === replaced_value_int64;
-    const [values, imputed] = [x, cast(requiredList(attributes, "imputed_value"), x.type)].map((tensor) =>
-      elementsOf(tensor),
+    const [values, imputed] = [x, cast(requiredList(attributes, "imputed_value"), x.type)].map(
+      (tensor) => elementsOf(tensor),
     );
     return [
-      generate(x.type, x.dims, (index) => (isMissing(values[index]) ? imputed[index % imputed.length] : values[index])),
+      generate(x.type, x.dims, (index) =>
+        isMissing(values[index]) ? imputed[index % imputed.length] : values[index],
+      ),
     ];
   }),
 
@@ -137,6 +143,8 @@ export const featureKernels = [
 
   kernel(LabelEncoder, ([x], attributes) => {
     const [fallback] = elementsOf(defaultLabelOf(attributes));
-    return [translate(x, requiredList(attributes, "keys"), requiredList(attributes, "values"), fallback)];
+    return [
+      translate(x, requiredList(attributes, "keys"), requiredList(attributes, "values"), fallback),
+    ];
   }),
 ];

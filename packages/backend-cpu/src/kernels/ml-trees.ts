@@ -46,15 +46,25 @@ function leafOf(root: TreeNode, sample: Floats): TreeNode {
   let node = root;
   while (node.onTrue && node.onFalse) {
     const value = sample[node.feature];
-    node = (Number.isNaN(value) ? node.tracksTrue : holds(node, value)) ? node.onTrue : node.onFalse;
+    node = (Number.isNaN(value) ? node.tracksTrue : holds(node, value))
+      ? node.onTrue
+      : node.onFalse;
   }
   return node;
 }
 
 const add = (a: number, b: number) => a + b;
-const COMBINE: Record<Aggregate, typeof add> = { AVERAGE: add, SUM: add, MIN: Math.min, MAX: Math.max };
+const COMBINE: Record<Aggregate, typeof add> = {
+  AVERAGE: add,
+  SUM: add,
+  MIN: Math.min,
+  MAX: Math.max,
+};
 
-/** A function from a sample to each target's score: its base value, plus the votes for it if there are any. */
+/**
+ * A function from a sample to each target's score: its base value, plus the votes for it if there
+ * are any.
+ */
 function tally({ roots }: Forest, attributes: object, targets: number, aggregate: Aggregate) {
   const baseList = findList(attributes, "base_values");
   const bases = baseList ? numbersOf(cast(baseList, "float64")) : [];
@@ -77,13 +87,23 @@ interface Regression {
   readonly post_transform: PostTransform;
 }
 
-function regress(x: Tensor, type: DataType, dims: Dims, forest: Forest, attributes: Regression): Tensor {
+function regress(
+  x: Tensor,
+  type: DataType,
+  dims: Dims,
+  forest: Forest,
+  attributes: Regression,
+): Tensor {
   const scoresOf = tally(forest, attributes, dims[1], attributes.aggregate_function);
-  return scoreSamples(x, type, dims, (sample) => transform(scoresOf(sample), attributes.post_transform));
+  return scoreSamples(x, type, dims, (sample) =>
+    transform(scoresOf(sample), attributes.post_transform),
+  );
 }
 
 export const treeKernels = [
-  kernel(TreeEnsemble, ([x], attributes, [dims]) => [regress(x, x.type, dims, forestOf(attributes), attributes)]),
+  kernel(TreeEnsemble, ([x], attributes, [dims]) => [
+    regress(x, x.type, dims, forestOf(attributes), attributes),
+  ]),
   kernel(TreeEnsembleRegressor, ([x], attributes, [dims]) => [
     regress(x, "float32", dims, forestOf(attributes), attributes),
   ]),
@@ -93,7 +113,8 @@ export const treeKernels = [
     const forest = forestOf(attributes);
     const classes = requiredList(attributes, "classlabels").size;
     const scoresOf = tally(forest, attributes, classes, "SUM");
-    // Binary models vote under one id only, and always for the second class: with probabilities, or else with margins.
+    // Binary models vote under one id only, and always for the second class: with probabilities, or
+    // else with margins.
     const [onlyTarget] = classes === 2 && forest.targets.size === 1 ? forest.targets : [];
     const total = forest.hasNegativeWeight || post_transform === "LOGISTIC" ? 0 : 1;
     return classifySamples(x, attributes, shapes, (sample) => {
@@ -102,7 +123,9 @@ export const treeKernels = [
       const winner = Math.fround(scores[onlyTarget]) > total / 2 ? 1 : 0;
       return [
         winner,
-        onlyTarget === 0 ? splitScore(scores[0], total, post_transform) : transform(scores, post_transform),
+        onlyTarget === 0
+          ? splitScore(scores[0], total, post_transform)
+          : transform(scores, post_transform),
       ];
     });
   }),

@@ -10,14 +10,28 @@ import { allAxes } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import type { Floats } from "../support/floats.ts";
 import { clamp, sigmoid } from "../support/functions.ts";
-import { classifySamples, dotRow, firstBest, scoreSamples, splitScore, transform } from "../support/scores.ts";
+import {
+  classifySamples,
+  dotRow,
+  firstBest,
+  scoreSamples,
+  splitScore,
+  transform,
+} from "../support/scores.ts";
 import { sumOf } from "../support/statistics.ts";
 
 type Numbers = readonly number[];
 
 /** One intercept may serve all rows, and there may be none. */
-function linearScores(sample: Floats, rows: number, coefficients: Numbers, intercepts: Numbers): number[] {
-  return allAxes(rows).map((row) => dotRow(sample, coefficients, row) + (intercepts[row] ?? intercepts[0] ?? 0));
+function linearScores(
+  sample: Floats,
+  rows: number,
+  coefficients: Numbers,
+  intercepts: Numbers,
+): number[] {
+  return allAxes(rows).map(
+    (row) => dotRow(sample, coefficients, row) + (intercepts[row] ?? intercepts[0] ?? 0),
+  );
 }
 
 interface SupportVectors {
@@ -33,28 +47,34 @@ function similarities(sample: Floats, count: number, machine: SupportVectors): n
   return allAxes(count).map((row) => {
     if (kernel_type === "RBF") {
       let sum = 0;
-      for (let index = 0; index < sample.length; index++)
+      for (let index = 0; index < sample.length; index++) {
         sum += (sample[index] - vectors[row * sample.length + index]) ** 2;
+      }
       return Math.exp(-gamma * sum);
     }
     const product = dotRow(sample, vectors, row);
     if (kernel_type === "LINEAR") return product;
-    return kernel_type === "POLY" ? (gamma * product + constant) ** degree : Math.tanh(gamma * product + constant);
+    return kernel_type === "POLY"
+      ? (gamma * product + constant) ** degree
+      : Math.tanh(gamma * product + constant);
   });
 }
 
 type Pair = readonly [first: number, second: number];
 
 function pairsOf(classes: number): Pair[] {
-  return allAxes(classes).flatMap((first, _, all) => all.slice(first + 1).map((second) => [first, second] as const));
+  return allAxes(classes).flatMap((first, _, all) =>
+    all.slice(first + 1).map((second) => [first, second] as const),
+  );
 }
 
 const LEAST_PROBABILITY = 1e-7;
 const MOST_COUPLING_ROUNDS = 100;
 
 /**
- * Turns the chance that the first of each pair beats the second into a probability for each class, by the second
- * method of Wu, Lin and Weng. It stops where LIBSVM does, since the models' probabilities were fitted with that.
+ * Turns the chance that the first of each pair beats the second into a probability for each class,
+ * by the second method of Wu, Lin and Weng. It stops where LIBSVM does, since the models'
+ * probabilities were fitted with that.
  */
 function couple(classes: number, pairs: readonly Pair[], chances: Numbers): number[] {
   const q = allAxes(classes).map(() => new Array<number>(classes).fill(0));
@@ -103,7 +123,8 @@ export const vectorModelKernels = [
   kernel(SVMRegressor, ([x], attributes, [dims]) => {
     const { coefficients, n_supports, one_class, post_transform, rho } = attributes;
     const y = scoreSamples(x, "float32", dims, (sample) => {
-      const terms = n_supports > 0 ? Float64Array.from(similarities(sample, n_supports, attributes)) : sample;
+      const terms =
+        n_supports > 0 ? Float64Array.from(similarities(sample, n_supports, attributes)) : sample;
       const score = dotRow(terms, coefficients, 0) + rho[0];
       return transform([one_class ? (score > 0 ? 1 : -1) : score], post_transform);
     });
@@ -128,18 +149,24 @@ export const vectorModelKernels = [
       // A class's vectors have a row of coefficients for each other class.
       const support = (own: number, row: number) => {
         let sum = 0;
-        for (let index = starts[own]; index < starts[own + 1]; index++)
+        for (let index = starts[own]; index < starts[own + 1]; index++) {
           sum += terms[index] * coefficients[row * vectors + index];
+        }
         return sum;
       };
       const decisions = pairs.map(
-        ([first, second], index) => support(first, second - 1) + support(second, first) + rho[index],
+        ([first, second], index) =>
+          support(first, second - 1) + support(second, first) + rho[index],
       );
       const votes = new Array<number>(classes).fill(0);
-      for (const [index, [first, second]] of pairs.entries()) votes[decisions[index] > 0 ? first : second]++;
+      for (const [index, [first, second]] of pairs.entries()) {
+        votes[decisions[index] > 0 ? first : second]++;
+      }
       const winner = firstBest(votes);
       if (prob_a.length > 0) {
-        const chances = decisions.map((decision, index) => sigmoid(-(decision * prob_a[index] + prob_b[index])));
+        const chances = decisions.map((decision, index) =>
+          sigmoid(-(decision * prob_a[index] + prob_b[index])),
+        );
         return [winner, transform(couple(classes, pairs, chances), post_transform)];
       }
       if (classes > 2) return [winner, transform(decisions, post_transform)];

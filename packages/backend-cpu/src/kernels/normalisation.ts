@@ -31,17 +31,28 @@ function laneMoments(x: Tensor, axes: readonly number[], count: number) {
   return { means, variances };
 }
 
-function normaliseChannels(x: Tensor, scales: Floats, biases: Floats, moments: Moments, epsilon: number): Tensor {
+function normaliseChannels(
+  x: Tensor,
+  scales: Floats,
+  biases: Floats,
+  moments: Moments,
+  epsilon: number,
+): Tensor {
   const values = floatsOf(x);
   const planeSize = sizeOf(x.dims, 2);
   return generate(x.type, x.dims, (index) => {
     const channel = Math.floor(index / planeSize) % scales.length;
-    const normalised = (values[index] - moments.means[channel]) / Math.sqrt(moments.variances[channel] + epsilon);
+    const normalised =
+      (values[index] - moments.means[channel]) / Math.sqrt(moments.variances[channel] + epsilon);
     return normalised * scales[channel] + biases[channel];
   });
 }
 
-function normaliseGroups([x, scale, bias]: readonly Tensor[], groups: number, epsilon: number): Tensor {
+function normaliseGroups(
+  [x, scale, bias]: readonly Tensor[],
+  groups: number,
+  epsilon: number,
+): Tensor {
   const [y, result] = newFloatTensor(x.type, x.dims);
   const [values, scales, biases] = [x, scale, bias].map(floatsOf);
   const planeSize = sizeOf(x.dims, 2);
@@ -58,35 +69,59 @@ function normaliseGroups([x, scale, bias]: readonly Tensor[], groups: number, ep
 }
 
 export const normalisationKernels = [
-  kernel(BatchNormalization, ([x, scale, bias, mean, variance], { epsilon, momentum, training_mode }) => {
-    const normalise = (moments: Moments) => normaliseChannels(x, floatsOf(scale), floatsOf(bias), moments, epsilon);
-    if (!training_mode) return [normalise({ means: floatsOf(mean), variances: floatsOf(variance) })];
+  kernel(
+    BatchNormalization,
+    ([x, scale, bias, mean, variance], { epsilon, momentum, training_mode }) => {
+      const normalise = (moments: Moments) =>
+        normaliseChannels(x, floatsOf(scale), floatsOf(bias), moments, epsilon);
+      if (!training_mode) {
+        return [normalise({ means: floatsOf(mean), variances: floatsOf(variance) })];
+      }
 
-    const otherAxes = allAxes(x.dims.length).filter((axis) => axis !== 1);
-    const current = laneMoments(x, otherAxes, scale.size);
-    const blend = (old: Tensor, fresh: Floats) =>
-      generate(old.type, old.dims, (channel) => floatsOf(old)[channel] * momentum + fresh[channel] * (1 - momentum));
-    return [normalise(current), blend(mean, current.means), blend(variance, current.variances)];
-  }),
+      const otherAxes = allAxes(x.dims.length).filter((axis) => axis !== 1);
+      const current = laneMoments(x, otherAxes, scale.size);
+      const blend = (old: Tensor, fresh: Floats) =>
+        generate(
+          old.type,
+          old.dims,
+          (channel) => floatsOf(old)[channel] * momentum + fresh[channel] * (1 - momentum),
+        );
+      return [normalise(current), blend(mean, current.means), blend(variance, current.variances)];
+    },
+  ),
 
-  kernel(LayerNormalization, ([x, scale, bias], { axis, epsilon, stash_type }, [dims, ...statisticsDims]) => {
-    const first = resolveAxis(axis, dims.length);
-    const { means, variances } = laneMoments(x, allAxes(dims.length).slice(first), sizeOf(dims, 0, first));
-    const inverses = variances.map((variance) => 1 / Math.sqrt(variance + epsilon));
-    const values = floatsOf(x);
-    const laneSize = sizeOf(dims, first);
-    const nextScale = broadcastReader<number>(scale, dims);
-    const nextBias = bias ? broadcastReader<number>(bias, dims) : () => 0;
-    const y = generate(x.type, dims, (index) => {
-      const lane = Math.floor(index / laneSize);
-      return (values[index] - means[lane]) * inverses[lane] * nextScale() + nextBias();
-    });
-    const statistics = [means, inverses];
-    return [y, ...statisticsDims.map((shape, index) => fromSums(stash_type, statistics[index], shape))];
-  }),
+  kernel(
+    LayerNormalization,
+    ([x, scale, bias], { axis, epsilon, stash_type }, [dims, ...statisticsDims]) => {
+      const first = resolveAxis(axis, dims.length);
+      const { means, variances } = laneMoments(
+        x,
+        allAxes(dims.length).slice(first),
+        sizeOf(dims, 0, first),
+      );
+      const inverses = variances.map((variance) => 1 / Math.sqrt(variance + epsilon));
+      const values = floatsOf(x);
+      const laneSize = sizeOf(dims, first);
+      const nextScale = broadcastReader<number>(scale, dims);
+      const nextBias = bias ? broadcastReader<number>(bias, dims) : () => 0;
+      const y = generate(x.type, dims, (index) => {
+        const lane = Math.floor(index / laneSize);
+        return (values[index] - means[lane]) * inverses[lane] * nextScale() + nextBias();
+      });
+      const statistics = [means, inverses];
+      return [
+        y,
+        ...statisticsDims.map((shape, index) => fromSums(stash_type, statistics[index], shape)),
+      ];
+    },
+  ),
 
-  kernel(InstanceNormalization, (inputs, { epsilon }, [dims]) => [normaliseGroups(inputs, dims[1], epsilon)]),
-  kernel(GroupNormalization, (inputs, { epsilon, num_groups }) => [normaliseGroups(inputs, num_groups, epsilon)]),
+  kernel(InstanceNormalization, (inputs, { epsilon }, [dims]) => [
+    normaliseGroups(inputs, dims[1], epsilon),
+  ]),
+  kernel(GroupNormalization, (inputs, { epsilon, num_groups }) => [
+    normaliseGroups(inputs, num_groups, epsilon),
+  ]),
 
   kernel(LRN, ([x], { alpha, beta, bias, size }) => {
     const values = floatsOf(x);
@@ -111,6 +146,12 @@ export const normalisationKernels = [
       Math.sqrt(sumOf(nextLane(), (value) => value * value) / laneSize + epsilon),
     );
     const nextScale = broadcastReader<number>(scale, dims);
-    return [generate(scale.type, dims, (index) => (values[index] / roots[Math.floor(index / laneSize)]) * nextScale())];
+    return [
+      generate(
+        scale.type,
+        dims,
+        (index) => (values[index] / roots[Math.floor(index / laneSize)]) * nextScale(),
+      ),
+    ];
   }),
 ];

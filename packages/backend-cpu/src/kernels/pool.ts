@@ -21,7 +21,10 @@ import { limitsOf } from "../support/limits.ts";
 import { fold, isNewMax, maxOf, meanOf, sumOf } from "../support/statistics.ts";
 import { PADDING, planeSizes, tapBlocks } from "../support/taps.ts";
 
-/** Sets each result to what `reduce` makes of its taps, which count from the start of its channel of the input. */
+/**
+ * Sets each result to what `reduce` makes of its taps, which count from the start of its channel of
+ * the input.
+ */
 function pool(
   results: Elements<number>,
   window: readonly WindowAxis[],
@@ -40,14 +43,18 @@ function pool(
   }
 }
 
-/** The flat index of the first maximum of each window, or -1 where it covers nothing but padding. */
+/**
+ * The flat index of the first maximum of each window, or -1 where it covers nothing but padding.
+ */
 function findMaxima(x: Tensor, window: readonly WindowAxis[], size: number): Float64Array {
   const values = elementsOf<number>(x);
   const positions = newSums(size);
   pool(positions, window, (start, sources) => {
     let best = -1;
     for (const source of sources) {
-      if (source >= 0 && (best < 0 || isNewMax(values[start + source], values[best]))) best = start + source;
+      if (source >= 0 && (best < 0 || isNewMax(values[start + source], values[best]))) {
+        best = start + source;
+      }
     }
     return best;
   });
@@ -69,7 +76,10 @@ function globalPool(x: Tensor, dims: Dims, reduce: (lane: Elements<number>) => n
   return reduceLanes(x, allAxes(dims.length).slice(2), { type: x.type, dims }, reduce);
 }
 
-/** `valueAt` gives each item's value. They are scaled by the largest, so that a high power does not overflow. */
+/**
+ * `valueAt` gives each item's value. They are scaled by the largest, so that a high power does not
+ * overflow.
+ */
 function norm(items: Elements<number>, p: number, valueAt = (item: number) => item): number {
   const largest = fold(items, 0, (sofar, item) => Math.max(sofar, Math.abs(valueAt(item))));
   if (largest === 0 || !Number.isFinite(largest)) return largest;
@@ -79,10 +89,16 @@ function norm(items: Elements<number>, p: number, valueAt = (item: number) => it
 export const poolKernels = [
   kernel(MaxPool, ([x], attributes, [dims, indicesDims]) => {
     const spatial = x.dims.slice(2);
-    const positions = findMaxima(x, windowGeometry(spatial, attributes.kernel_shape, attributes), sizeOf(dims));
+    const positions = findMaxima(
+      x,
+      windowGeometry(spatial, attributes.kernel_shape, attributes),
+      sizeOf(dims),
+    );
     const values = elementsOf(x);
     const [least] = limitsOf(x.type);
-    const y = generate(x.type, dims, (index) => (positions[index] < 0 ? least : values[positions[index]]));
+    const y = generate(x.type, dims, (index) =>
+      positions[index] < 0 ? least : values[positions[index]],
+    );
     if (!indicesDims) return [y];
     const stored = (position: number) =>
       attributes.storage_order && position >= 0 ? toColumnMajor(position, spatial) : position;
@@ -92,15 +108,19 @@ export const poolKernels = [
   kernel(AveragePool, ([x], attributes, [dims]) => {
     const values = floatsOf(x);
     const means = newElements<number>(x.type, sizeOf(dims));
-    pool(means, windowGeometry(x.dims.slice(2), attributes.kernel_shape, attributes), (start, sources) => {
-      let sum = 0;
-      let count = 0;
-      for (const source of sources) {
-        if (source >= 0) sum += values[start + source];
-        if (source >= 0 || (source === PADDING && attributes.count_include_pad)) count++;
-      }
-      return count > 0 ? sum / count : 0;
-    });
+    pool(
+      means,
+      windowGeometry(x.dims.slice(2), attributes.kernel_shape, attributes),
+      (start, sources) => {
+        let sum = 0;
+        let count = 0;
+        for (const source of sources) {
+          if (source >= 0) sum += values[start + source];
+          if (source >= 0 || (source === PADDING && attributes.count_include_pad)) count++;
+        }
+        return count > 0 ? sum / count : 0;
+      },
+    );
     return [fromElements(x.type, means, dims)];
   }),
 
@@ -111,9 +131,13 @@ export const poolKernels = [
   kernel(LpPool, ([x], attributes, [dims]) => {
     const values = floatsOf(x);
     const [y, norms] = newFloatTensor(x.type, dims);
-    pool(norms, windowGeometry(x.dims.slice(2), attributes.kernel_shape, attributes), (start, sources) => {
-      return norm(sources, attributes.p, (source) => (source < 0 ? 0 : values[start + source]));
-    });
+    pool(
+      norms,
+      windowGeometry(x.dims.slice(2), attributes.kernel_shape, attributes),
+      (start, sources) => {
+        return norm(sources, attributes.p, (source) => (source < 0 ? 0 : values[start + source]));
+      },
+    );
     return [y];
   }),
 
@@ -122,7 +146,10 @@ export const poolKernels = [
     const [y, result] = newFloatTensor(x.type, dims);
     for (const [index, value] of floatsOf(x).entries()) {
       const target = Number(targets[index]);
-      check(target >= 0 && target < y.size, () => `index ${targets[index]} is out of range for ${y.size} outputs`);
+      check(
+        target >= 0 && target < y.size,
+        () => `index ${targets[index]} is out of range for ${y.size} outputs`,
+      );
       result[target] = value;
     }
     return [y];

@@ -23,7 +23,11 @@ function divide(x: Tensor, scale: Tensor, granularity: Granularity, precision: D
 
 function quantiseLinear(
   [x, scale, zero]: readonly [Tensor, Tensor, Tensor | undefined],
-  attributes: Granularity & { output_dtype?: DataType | 0; precision?: DataType | 0; saturate?: boolean },
+  attributes: Granularity & {
+    output_dtype?: DataType | 0;
+    precision?: DataType | 0;
+    saturate?: boolean;
+  },
 ): Tensor {
   const type = zero?.type ?? (attributes.output_dtype || "uint8");
   // float32 does not hold every int32.
@@ -52,7 +56,10 @@ export const quantisationKernels = [
 
   kernel(DynamicQuantizeLinear, ([x]) => {
     const range = dynamicRange(floatsOf(x));
-    const [scale, zero] = [new Tensor("float32", [range.scale], []), new Tensor("uint8", [range.zero], [])];
+    const [scale, zero] = [
+      new Tensor("float32", [range.scale], []),
+      new Tensor("uint8", [range.zero], []),
+    ];
     return [quantiseLinear([x, scale, zero], PER_TENSOR), scale, zero];
   }),
 ];

@@ -1,5 +1,11 @@
 import type { Tensor } from "@sardonyx/core";
-import { ConvInteger, MatMulInteger, MatMulNBits, QLinearConv, QLinearMatMul } from "@sardonyx/core/operators";
+import {
+  ConvInteger,
+  MatMulInteger,
+  MatMulNBits,
+  QLinearConv,
+  QLinearMatMul,
+} from "@sardonyx/core/operators";
 import {
   broadcastReader,
   type ConvGeometry,
@@ -37,8 +43,15 @@ function toInt32(sums: Tensor): Tensor {
   return fromElements("int32", result, sums.dims);
 }
 
-/** Scales sums by `first * second / output`, in float32 and in onnxruntime's order. All must broadcast over the sums. */
-function requantise(sums: Tensor, [first, second, output]: readonly Tensor[], zero: Tensor): Tensor {
+/**
+ * Scales sums by `first * second / output`, in float32 and in onnxruntime's order. All must
+ * broadcast over the sums.
+ */
+function requantise(
+  sums: Tensor,
+  [first, second, output]: readonly Tensor[],
+  zero: Tensor,
+): Tensor {
   const product = zipElements<number>(first, second, "float32", (a, b) => a * b);
   const factors = zipElements<number>(product, output, "float32", (a, b) => a / b);
   const nextFactor = broadcastReader<number>(factors, sums.dims);
@@ -51,8 +64,16 @@ function requantise(sums: Tensor, [first, second, output]: readonly Tensor[], ze
   });
 }
 
-/** A product as a stack of matrices, and functions that shape a scale or zero point for its rows and for its columns. */
-function multiplyCentred(a: Tensor, aZero: Tensor | undefined, b: Tensor, bZero: Tensor | undefined) {
+/**
+ * A product as a stack of matrices, and functions that shape a scale or zero point for its rows and
+ * for its columns.
+ */
+function multiplyCentred(
+  a: Tensor,
+  aZero: Tensor | undefined,
+  b: Tensor,
+  bZero: Tensor | undefined,
+) {
   const geometry = matMulGeometry(a.dims, b.dims);
   const stack = [...geometry.batch, geometry.rows, geometry.columns];
   const perRow = (scale: Tensor) => scale.reshape(matrixScaleDims(stack, scale.dims, "rows"));
@@ -68,9 +89,19 @@ function perFilter(scale: Tensor, trailing: number): Tensor {
 
 type WithZero = readonly [Tensor, Tensor | undefined];
 
-function convolveCentred([x, xZero]: WithZero, [w, wZero]: WithZero, geometry: ConvGeometry, bias?: Tensor): Tensor {
+function convolveCentred(
+  [x, xZero]: WithZero,
+  [w, wZero]: WithZero,
+  geometry: ConvGeometry,
+  bias?: Tensor,
+): Tensor {
   const filters = centred(w, wZero && perFilter(wZero, w.dims.length - 1));
-  return convolve(centred(x, xZero?.reshape([])), filters, bias && floatsOf(cast(bias, "float64")), geometry);
+  return convolve(
+    centred(x, xZero?.reshape([])),
+    filters,
+    bias && floatsOf(cast(bias, "float64")),
+    geometry,
+  );
 }
 
 function dot(vector: Floats, others: Floats, start: number): number {
@@ -86,7 +117,9 @@ export const quantisedProductKernels = [
 
   kernel(QLinearMatMul, ([a, aScale, aZero, b, bScale, bZero, yScale, yZero], _, [dims]) => {
     const { sums, perRow } = multiplyCentred(a, aZero, b, bZero);
-    return [requantise(sums, [perRow(aScale), bScale, perRow(yScale)], perRow(yZero)).reshape(dims)];
+    return [
+      requantise(sums, [perRow(aScale), bScale, perRow(yScale)], perRow(yZero)).reshape(dims),
+    ];
   }),
 
   kernel(ConvInteger, ([x, w, xZero, wZero], attributes) => [
@@ -94,7 +127,12 @@ export const quantisedProductKernels = [
   ]),
 
   kernel(QLinearConv, ([x, xScale, xZero, w, wScale, wZero, yScale, yZero, bias], attributes) => {
-    const sums = convolveCentred([x, xZero], [w, wZero], convGeometry(x.dims, w.dims, attributes), bias);
+    const sums = convolveCentred(
+      [x, xZero],
+      [w, wZero],
+      convGeometry(x.dims, w.dims, attributes),
+      bias,
+    );
     const scales = [xScale.reshape([]), perFilter(wScale, x.dims.length - 2), yScale.reshape([])];
     return [requantise(sums, scales, yZero.reshape([]))];
   }),
@@ -106,8 +144,13 @@ export const quantisedProductKernels = [
     const [y, result] = newFloatTensor(a.type, geometry.output);
     if (y.size === 0) return [y];
 
-    const blockOf = new Int32Array(depth).map((_, index) => Number(groups?.data[index] ?? index / block_size));
-    check(!blockOf.some((block) => block < 0 || block >= blocks), () => `g_idx must be from 0 to ${blocks - 1}`);
+    const blockOf = new Int32Array(depth).map((_, index) =>
+      Number(groups?.data[index] ?? index / block_size),
+    );
+    check(
+      !blockOf.some((block) => block < 0 || block >= blocks),
+      () => `g_idx must be from 0 to ${blocks - 1}`,
+    );
     const zeroOf = (column: number, block: number) => {
       if (!zero) return geometry.defaultZeroPoint;
       if (zero.type !== "uint8") return floatsOf(zero)[column * blocks + block];
@@ -122,7 +165,9 @@ export const quantisedProductKernels = [
         weights[index] = (level - zeros[blockOf[index]]) * scales[column * blocks + blockOf[index]];
       }
       const addend = bias ? floatsOf(bias)[column] : 0;
-      for (let row = 0; row < rows; row++) result[row * columns + column] = dot(weights, values, row * depth) + addend;
+      for (let row = 0; row < rows; row++) {
+        result[row * columns + column] = dot(weights, values, row * depth) + addend;
+      }
     }
     return [y];
   }),

@@ -26,13 +26,18 @@ function normal(type: DataType, dims: Dims, attributes: Seeded<"mean" | "scale">
     const draws = drawsOf(attributes)(2 * count);
     for (let index = 0; index < count; index++) {
       const radius = Math.sqrt(-2 * Math.log(1 - draws[2 * index]));
-      values[first + index] = mean + scale * (radius * Math.cos(2 * Math.PI * draws[2 * index + 1]));
+      values[first + index] =
+        mean + scale * (radius * Math.cos(2 * Math.PI * draws[2 * index + 1]));
     }
   }
   return fromSums(type, values, dims);
 }
 
-const SIGNIFICANT_BITS: Partial<Record<DataType, number>> = { float32: 24, float16: 11, bfloat16: 8 };
+const SIGNIFICANT_BITS: Partial<Record<DataType, number>> = {
+  float32: 24,
+  float16: 11,
+  bfloat16: 8,
+};
 
 function uniform(type: DataType, dims: Dims, attributes: Seeded<"low" | "high">): Tensor {
   const { low, high } = attributes;
@@ -40,8 +45,9 @@ function uniform(type: DataType, dims: Dims, attributes: Seeded<"low" | "high">)
   // A fraction with more bits than the type has could round up to 1.
   const steps = 2 ** (SIGNIFICANT_BITS[type] ?? 53);
   const step = 1 / steps;
-  for (let index = 0; index < values.length; index++)
+  for (let index = 0; index < values.length; index++) {
     values[index] = low + (high - low) * (Math.floor(values[index] * steps) * step);
+  }
   return fromSums(type, values, dims);
 }
 
@@ -49,7 +55,10 @@ function uniform(type: DataType, dims: Dims, attributes: Seeded<"low" | "high">)
 function classSampler(logits: Floats, draw: Draws): () => number {
   let max = Number.NEGATIVE_INFINITY;
   for (let index = 0; index < logits.length; index++) max = Math.max(max, logits[index]);
-  check(Number.isFinite(max), () => `the largest log-probability of a row must be finite, not ${max}`);
+  check(
+    Number.isFinite(max),
+    () => `the largest log-probability of a row must be finite, not ${max}`,
+  );
   const bounds = newSums(logits.length);
   let total = 0;
   for (let index = 0; index < logits.length; index++) {
@@ -71,13 +80,18 @@ function classSampler(logits: Floats, draw: Draws): () => number {
 export const randomKernels = [
   kernel(RandomNormal, (_, attributes, [dims]) => [normal(attributes.dtype, dims, attributes)]),
   kernel(RandomUniform, (_, attributes, [dims]) => [uniform(attributes.dtype, dims, attributes)]),
-  kernel(RandomNormalLike, ([x], attributes) => [normal(attributes.dtype ?? x.type, x.dims, attributes)]),
-  kernel(RandomUniformLike, ([x], attributes) => [uniform(attributes.dtype ?? x.type, x.dims, attributes)]),
+  kernel(RandomNormalLike, ([x], attributes) => [
+    normal(attributes.dtype ?? x.type, x.dims, attributes),
+  ]),
+  kernel(RandomUniformLike, ([x], attributes) => [
+    uniform(attributes.dtype ?? x.type, x.dims, attributes),
+  ]),
 
   kernel(Bernoulli, ([x], attributes) => {
     const [outcomes, probabilities] = [drawsOf(attributes)(x.size), floatsOf(x)];
-    for (let index = 0; index < outcomes.length; index++)
+    for (let index = 0; index < outcomes.length; index++) {
       outcomes[index] = Number(outcomes[index] < probabilities[index]);
+    }
     return [fromSums(attributes.dtype ?? x.type, outcomes, x.dims)];
   }),
 
@@ -87,7 +101,10 @@ export const randomKernels = [
     const picks = generate("int32", dims, (index) => {
       const row = index / samples;
       if (Number.isInteger(row)) {
-        nextClass = classSampler(floatsOf(x).subarray(row * classes, (row + 1) * classes), drawsOf(attributes));
+        nextClass = classSampler(
+          floatsOf(x).subarray(row * classes, (row + 1) * classes),
+          drawsOf(attributes),
+        );
       }
       return nextClass();
     });

@@ -11,7 +11,12 @@ const [INPUT, OUTPUT, FORGET, CANDIDATE] = [0, 1, 2, 3];
 const [UPDATE, RESET, HIDDEN] = [0, 1, 2];
 
 /** A gate's values, from its two terms. */
-function activate(f: (x: number) => number, a: Float64Array, b: Float64Array, clip = Number.POSITIVE_INFINITY) {
+function activate(
+  f: (x: number) => number,
+  a: Float64Array,
+  b: Float64Array,
+  clip = Number.POSITIVE_INFINITY,
+) {
   return a.map((term, unit) => f(clamp(term + b[unit], -clip, clip)));
 }
 
@@ -19,9 +24,16 @@ function activate(f: (x: number) => number, a: Float64Array, b: Float64Array, cl
 function lstmKernel(operator: typeof LSTM, recall: (state: Float64Array) => Float64Array) {
   return kernel(operator, ([x, w, r, bias, lengths, initialH, initialC, peepholes], attributes) => {
     const { clip = Number.POSITIVE_INFINITY, input_forget } = attributes;
-    const step: Cell["step"] = ([h, c], fromInput, { index, activations: [f, g, squash], fromState }) => {
+    const step: Cell["step"] = (
+      [h, c],
+      fromInput,
+      { index, activations: [f, g, squash], fromState },
+    ) => {
       const recalled = recall(h);
-      const terms = [INPUT, OUTPUT, FORGET, CANDIDATE].map((gate) => [fromInput(gate), fromState(gate, recalled)]);
+      const terms = [INPUT, OUTPUT, FORGET, CANDIDATE].map((gate) => [
+        fromInput(gate),
+        fromState(gate, recalled),
+      ]);
       const p = peepholes && ofDirection(peepholes, index);
       const sumOf = (gate: number, unit: number) => {
         const peep = p && gate !== CANDIDATE ? p[gate * h.length + unit] * c[unit] : 0;
@@ -35,7 +47,11 @@ function lstmKernel(operator: typeof LSTM, recall: (state: Float64Array) => Floa
         h[unit] = f(sumOf(OUTPUT, unit)) * squash(c[unit]);
       }
     };
-    const cell = { defaultActivations: LSTM_ACTIVATIONS, initialStates: [initialH, initialC], step };
+    const cell = {
+      defaultActivations: LSTM_ACTIVATIONS,
+      initialStates: [initialH, initialC],
+      step,
+    };
     return recur([x, w, r, bias, lengths], attributes, cell);
   });
 }
@@ -47,11 +63,17 @@ export const recurrentKernels = [
   kernel(GRU, ([x, w, r, bias, lengths, initialH], attributes) => {
     const { clip, linear_before_reset } = attributes;
     const step: Cell["step"] = ([h], fromInput, { activations: [f, g], fromState }) => {
-      const [kept, reset] = [UPDATE, RESET].map((gate) => activate(f, fromInput(gate), fromState(gate, h), clip));
+      const [kept, reset] = [UPDATE, RESET].map((gate) =>
+        activate(f, fromInput(gate), fromState(gate, h), clip),
+      );
       const applyReset = (values: Float64Array) => values.map((value, unit) => value * reset[unit]);
-      const recalled = linear_before_reset ? applyReset(fromState(HIDDEN, h)) : fromState(HIDDEN, applyReset(h));
+      const recalled = linear_before_reset
+        ? applyReset(fromState(HIDDEN, h))
+        : fromState(HIDDEN, applyReset(h));
       const fresh = activate(g, fromInput(HIDDEN), recalled, clip);
-      for (let unit = 0; unit < h.length; unit++) h[unit] = (1 - kept[unit]) * fresh[unit] + kept[unit] * h[unit];
+      for (let unit = 0; unit < h.length; unit++) {
+        h[unit] = (1 - kept[unit]) * fresh[unit] + kept[unit] * h[unit];
+      }
     };
     const cell = { defaultActivations: GRU_ACTIVATIONS, initialStates: [initialH], step };
     return recur([x, w, r, bias, lengths], attributes, cell);

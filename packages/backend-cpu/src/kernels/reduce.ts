@@ -36,7 +36,10 @@ import { fold, isNewMax, maxOf, meanOf, sumOf } from "../support/statistics.ts";
 
 interface Reducer {
   readonly float: (lane: Elements<number>) => number;
-  /** Exact, for integers and bool. Without it they are reduced in float64, and the result is truncated. */
+  /**
+   * Exact, for integers and bool. Without it they are reduced in float64, and the result is
+   * truncated.
+   */
   readonly whole?: (lane: Elements<bigint>, type: DataType) => bigint;
 }
 
@@ -44,9 +47,15 @@ function reduction(operator: typeof ReduceSum, { float, whole }: Reducer): Kerne
   return kernel(operator, ([x, axesTensor], { noop_with_empty_axes }, [dims]) => {
     const axes = reducedAxes(x.dims.length, axesTensor, noop_with_empty_axes);
     if (isFloat(x.type)) return [reduceLanes(x, axes, { type: x.type, dims }, float)];
-    if (!whole) return [cast(reduceLanes(cast(x, "float64"), axes, { type: "float64", dims }, float), x.type)];
+    if (!whole) {
+      return [
+        cast(reduceLanes(cast(x, "float64"), axes, { type: "float64", dims }, float), x.type),
+      ];
+    }
     const type = x.type === "uint64" ? "uint64" : "int64";
-    const wide = reduceLanes(cast(x, type), axes, { type, dims }, (lane: Elements<bigint>) => whole(lane, x.type));
+    const wide = reduceLanes(cast(x, type), axes, { type, dims }, (lane: Elements<bigint>) =>
+      whole(lane, x.type),
+    );
     return [cast(wide, x.type)];
   });
 }
@@ -65,12 +74,16 @@ function logSumExp(lane: Elements<number>): number {
 }
 
 /** `orient` turns the wanted extreme into the maximum. */
-function argExtreme(operator: typeof ArgMax, orient: (value: number | bigint) => number | bigint): Kernel {
+function argExtreme(
+  operator: typeof ArgMax,
+  orient: (value: number | bigint) => number | bigint,
+): Kernel {
   return kernel(operator, ([x], { axis, select_last_index }, [dims]) => {
     const find = (lane: Elements<number | bigint>) => {
       let best = 0;
       for (let index = 1; index < lane.length; index++) {
-        const isTie = select_last_index && (lane[index] === lane[best] || Number.isNaN(lane[index]));
+        const isTie =
+          select_last_index && (lane[index] === lane[best] || Number.isNaN(lane[index]));
         if (isTie || isNewMax(orient(lane[index]), orient(lane[best]))) best = index;
       }
       return BigInt(best);
@@ -102,7 +115,10 @@ function cumulative(operator: typeof CumSum, combination: Combination, identity:
 
 export const reduceKernels = [
   reduction(ReduceSum, { float: sumOf, whole: (lane) => wholeSum(lane) }),
-  reduction(ReduceMean, { float: meanOf, whole: (lane) => wholeSum(lane) / BigInt(Math.max(lane.length, 1)) }),
+  reduction(ReduceMean, {
+    float: meanOf,
+    whole: (lane) => wholeSum(lane) / BigInt(Math.max(lane.length, 1)),
+  }),
   reduction(ReduceProd, {
     float: (lane) => fold(lane, 1, (product, value) => product * value),
     whole: (lane) => fold(lane, 1n, (product, value) => BigInt.asIntN(64, product * value)),
@@ -119,7 +135,10 @@ export const reduceKernels = [
     float: (lane) => sumOf(lane, Math.abs),
     whole: (lane) => wholeSum(lane, (value) => (value < 0n ? -value : value)),
   }),
-  reduction(ReduceSumSquare, { float: sumOfSquares, whole: (lane) => wholeSum(lane, (value) => value * value) }),
+  reduction(ReduceSumSquare, {
+    float: sumOfSquares,
+    whole: (lane) => wholeSum(lane, (value) => value * value),
+  }),
   reduction(ReduceL2, { float: (lane) => Math.sqrt(sumOfSquares(lane)) }),
   reduction(ReduceLogSum, { float: (lane) => Math.log(sumOf(lane)) }),
   reduction(ReduceLogSumExp, { float: logSumExp }),

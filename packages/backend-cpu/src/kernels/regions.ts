@@ -14,7 +14,9 @@ interface Span {
   readonly size: number;
 }
 
-/** Pooling is separable: a bin of the output is where a bin of the rows crosses one of the columns. */
+/**
+ * Pooling is separable: a bin of the output is where a bin of the rows crosses one of the columns.
+ */
 interface Pooling<Bin> {
   readonly scale: number;
   /** A region's image and its corners x1, y1, x2, y2. */
@@ -25,14 +27,21 @@ interface Pooling<Bin> {
 
 const FARTHEST_CORNER = 2 ** 31;
 
-function poolRegions<Bin>(x: Tensor, dims: Dims, { scale, regionAt, cut, reduce }: Pooling<Bin>): Tensor {
+function poolRegions<Bin>(
+  x: Tensor,
+  dims: Dims,
+  { scale, regionAt, cut, reduce }: Pooling<Bin>,
+): Tensor {
   const [batch, channels, height, width] = x.dims;
   const [y, result] = newFloatTensor(x.type, dims);
   const pixels = sizeOf(x.dims, 2);
   if (y.size === 0 || pixels === 0) return y;
   for (let region = 0, next = 0; region < dims[0]; region++) {
     const [image, unscaled] = regionAt(region);
-    check(image >= 0 && image < batch, () => `batch index ${image} is out of range for ${batch} images`);
+    check(
+      image >= 0 && image < batch,
+      () => `batch index ${image} is out of range for ${batch} images`,
+    );
     const corners = unscaled.map((corner) => corner * scale);
     const areNear = corners.every((corner) => Math.abs(corner) <= FARTHEST_CORNER);
     check(areNear, () => `the corners of region ${region} must be numbers within 2^31 pixels`);
@@ -40,8 +49,9 @@ function poolRegions<Bin>(x: Tensor, dims: Dims, { scale, regionAt, cut, reduce 
     const columnBins = cut({ from: corners[0], to: corners[2], bins: dims[3], size: width });
     for (let index = image * channels; index < (image + 1) * channels; index++) {
       const plane = floatsOf(x).subarray(index * pixels, (index + 1) * pixels);
-      for (const rows of rowBins)
+      for (const rows of rowBins) {
         for (const columns of columnBins) result[next++] = reduce(plane, width, rows, columns);
+      }
     }
   }
   return y;
@@ -50,7 +60,9 @@ function poolRegions<Bin>(x: Tensor, dims: Dims, { scale, regionAt, cut, reduce 
 type Range = readonly [start: number, end: number];
 
 function wholePixelBins({ from, to, bins, size }: Span, round: (value: number) => number): Range[] {
-  const [first, last] = [from, to].map((corner) => Math.sign(corner) * Math.round(Math.abs(corner)));
+  const [first, last] = [from, to].map(
+    (corner) => Math.sign(corner) * Math.round(Math.abs(corner)),
+  );
   const binSize = round(Math.max(last - first + 1, 1) / bins);
   return Array.from({ length: bins }, (_, bin) => [
     clamp(first + Math.floor(round(bin * binSize)), 0, size),
@@ -58,15 +70,25 @@ function wholePixelBins({ from, to, bins, size }: Span, round: (value: number) =
   ]);
 }
 
-function rangeMaximum(plane: Floats, width: number, [top, bottom]: Range, [left, right]: Range): number {
+function rangeMaximum(
+  plane: Floats,
+  width: number,
+  [top, bottom]: Range,
+  [left, right]: Range,
+): number {
   let best = top < bottom && left < right ? Number.NEGATIVE_INFINITY : 0;
   for (let row = top; row < bottom; row++) {
-    for (let column = left; column < right; column++) best = Math.max(best, plane[row * width + column]);
+    for (let column = left; column < right; column++) {
+      best = Math.max(best, plane[row * width + column]);
+    }
   }
   return best;
 }
 
-/** The pixels that a bin's samples blend, two for each sample that is near the image. The other samples are zeros. */
+/**
+ * The pixels that a bin's samples blend, two for each sample that is near the image. The other
+ * samples are zeros.
+ */
 interface SampledBin {
   readonly samples: number;
   readonly indices: readonly number[];
@@ -94,20 +116,40 @@ function sampleBin(start: number, binSize: number, samples: number, size: number
 function sampledMean(plane: Floats, width: number, rows: SampledBin, columns: SampledBin): number {
   let sum = 0;
   for (let row = 0; row < rows.indices.length; row++) {
-    for (let column = 0, start = rows.indices[row] * width; column < columns.indices.length; column++) {
+    for (
+      let column = 0, start = rows.indices[row] * width;
+      column < columns.indices.length;
+      column++
+    ) {
       sum += rows.weights[row] * columns.weights[column] * plane[start + columns.indices[column]];
     }
   }
   return sum / Math.max(rows.samples * columns.samples, 1);
 }
 
-/** The standard's tests take the largest of the weighted pixels, and not of the samples that they add up to. */
-function sampledMaximum(plane: Floats, width: number, rows: SampledBin, columns: SampledBin): number {
-  const isInside = ({ samples, indices }: SampledBin) => samples > 0 && indices.length === 2 * samples;
+/**
+ * The standard's tests take the largest of the weighted pixels, and not of the samples that they
+ * add up to.
+ */
+function sampledMaximum(
+  plane: Floats,
+  width: number,
+  rows: SampledBin,
+  columns: SampledBin,
+): number {
+  const isInside = ({ samples, indices }: SampledBin) =>
+    samples > 0 && indices.length === 2 * samples;
   let best = isInside(rows) && isInside(columns) ? Number.NEGATIVE_INFINITY : 0;
   for (let row = 0; row < rows.indices.length; row++) {
-    for (let column = 0, start = rows.indices[row] * width; column < columns.indices.length; column++) {
-      best = Math.max(best, rows.weights[row] * columns.weights[column] * plane[start + columns.indices[column]]);
+    for (
+      let column = 0, start = rows.indices[row] * width;
+      column < columns.indices.length;
+      column++
+    ) {
+      best = Math.max(
+        best,
+        rows.weights[row] * columns.weights[column] * plane[start + columns.indices[column]],
+      );
     }
   }
   return best;
@@ -118,7 +160,10 @@ export const regionKernels = [
     const rows = floatsOf(rois);
     const y = poolRegions(x, dims, {
       scale: spatial_scale,
-      regionAt: (index) => [Math.trunc(rows[5 * index]), rows.subarray(5 * index + 1, 5 * index + 5)],
+      regionAt: (index) => [
+        Math.trunc(rows[5 * index]),
+        rows.subarray(5 * index + 1, 5 * index + 5),
+      ],
       cut: (span) => wholePixelBins(span, roundingOf(x.type)),
       reduce: rangeMaximum,
     });
@@ -134,7 +179,9 @@ export const regionKernels = [
       const length = round(round(to - shift) - start);
       const binSize = round((shift ? length : Math.max(length, 1)) / bins);
       const samples = attributes.sampling_ratio || Math.max(Math.ceil(binSize), 0);
-      return Array.from({ length: bins }, (_, bin) => sampleBin(start + bin * binSize, binSize, samples, size));
+      return Array.from({ length: bins }, (_, bin) =>
+        sampleBin(start + bin * binSize, binSize, samples, size),
+      );
     };
     const y = poolRegions(x, dims, {
       scale: attributes.spatial_scale,

@@ -20,7 +20,11 @@ import { limitsOf } from "../support/limits.ts";
 import { pickEntries } from "../support/pick.ts";
 
 /** Resizes one axis of a float64 tensor. */
-function blendAxis(x: Tensor, { starts, indices, weights, isIdentity }: ResizeTable, axis: number): Tensor {
+function blendAxis(
+  x: Tensor,
+  { starts, indices, weights, isIdentity }: ResizeTable,
+  axis: number,
+): Tensor {
   if (isIdentity) return x;
   const [size, entries] = [x.dims[axis], starts.length - 1];
   const values = floatsOf(x);
@@ -30,7 +34,9 @@ function blendAxis(x: Tensor, { starts, indices, weights, isIdentity }: ResizeTa
     const [outer, entry] = [Math.floor(slice / entries), slice % entries];
     for (let tap = starts[entry]; tap < starts[entry + 1]; tap++) {
       const [from, weight] = [(outer * size + indices[tap]) * inner, weights[tap]];
-      for (let offset = 0; offset < inner; offset++) sums[slice * inner + offset] += weight * values[from + offset];
+      for (let offset = 0; offset < inner; offset++) {
+        sums[slice * inner + offset] += weight * values[from + offset];
+      }
     }
   }
   return y;
@@ -49,22 +55,39 @@ export const resizeKernels = [
   kernel(
     Resize,
     ([x, ...targets], attributes, [dims]) => {
-      const [filler] = elementsOf(cast(new Tensor("float64", [attributes.extrapolation_value]), x.type));
+      const [filler] = elementsOf(
+        cast(new Tensor("float64", [attributes.extrapolation_value]), x.type),
+      );
       if (sizeOf(dims) === 0) return [pickEntries(x, dims, () => -1, filler)];
-      const tables = resizeGeometry(x.dims, targets, attributes).map((axis) => resizeTable(axis, attributes));
-      const isInside = (axis: number, entry: number) => tables[axis].starts[entry] < tables[axis].starts[entry + 1];
+      const tables = resizeGeometry(x.dims, targets, attributes).map((axis) =>
+        resizeTable(axis, attributes),
+      );
+      const isInside = (axis: number, entry: number) =>
+        tables[axis].starts[entry] < tables[axis].starts[entry + 1];
       if (attributes.mode === "nearest") {
-        const nearest = (axis: number, entry: number) => tables[axis].indices[tables[axis].starts[entry]];
-        return [pickEntries(x, dims, (axis, entry) => (isInside(axis, entry) ? nearest(axis, entry) : -1), filler)];
+        const nearest = (axis: number, entry: number) =>
+          tables[axis].indices[tables[axis].starts[entry]];
+        return [
+          pickEntries(
+            x,
+            dims,
+            (axis, entry) => (isInside(axis, entry) ? nearest(axis, entry) : -1),
+            filler,
+          ),
+        ];
       }
       const blended = blend(x, tables, dims);
       if (attributes.coordinate_transformation_mode !== "tf_crop_and_resize") return [blended];
-      return [pickEntries(blended, dims, (axis, entry) => (isInside(axis, entry) ? entry : -1), filler)];
+      return [
+        pickEntries(blended, dims, (axis, entry) => (isInside(axis, entry) ? entry : -1), filler),
+      ];
     },
     (node) => {
       const { kind } = DATA_TYPES[node.inputs[0].type as DataType];
       const canBlend = node.attributes.mode === "nearest" || (kind !== "string" && kind !== "bool");
-      return canBlend ? undefined : `${describeInput(node, 0)}, which only mode "nearest" can resize`;
+      return canBlend
+        ? undefined
+        : `${describeInput(node, 0)}, which only mode "nearest" can resize`;
     },
   ),
 ];

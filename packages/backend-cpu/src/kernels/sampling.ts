@@ -24,7 +24,8 @@ interface GridAttributes {
 function paddingOf({ align_corners, padding_mode }: GridAttributes): Padding | undefined {
   if (padding_mode === "zeros") return undefined;
   if (padding_mode === "border") return (index, size) => clamp(index, 0, size - 1);
-  // The mirrors stand at the centres of the outer pixels, or else at their edges, which repeats those pixels.
+  // The mirrors stand at the centres of the outer pixels, or else at their edges, which repeats
+  // those pixels.
   const repeated = align_corners ? 0 : 1;
   return (index, size) => {
     const period = Math.max(2 * (size - 1 + repeated), 1);
@@ -49,15 +50,17 @@ function sampleGrid(x: Tensor, grid: Tensor, dims: Dims, attributes: GridAttribu
   const point = newSums(rank);
   for (let index = 0; index < batch * points; index++) {
     // The grid lists the innermost axis first.
-    for (let axis = 0; axis < rank; axis++)
+    for (let axis = 0; axis < rank; axis++) {
       point[axis] = toPixels(positions[(index + 1) * rank - 1 - axis], spatial[axis]);
+    }
     sampler.moveTo(point);
     const { nearest } = sampler;
     const firstPlane = Math.floor(index / points) * channels;
     for (let plane = firstPlane; plane < firstPlane + channels; plane++) {
       const target = plane * points + (index % points);
-      if (attributes.mode !== "nearest") result[target] = sampler.read(values as Floats, plane * pixels);
-      else if (nearest !== undefined) result[target] = values[plane * pixels + nearest];
+      if (attributes.mode !== "nearest") {
+        result[target] = sampler.read(values as Floats, plane * pixels);
+      } else if (nearest !== undefined) result[target] = values[plane * pixels + nearest];
     }
   }
   return fromElements(x.type, result, dims);
@@ -72,7 +75,12 @@ export const samplingKernels = [
   kernel(GridSample, ([x, grid], attributes, [dims]) => {
     if (attributes.mode === "nearest") return [sampleGrid(x, grid, dims, attributes)];
     const isExactInFloat32 = x.type === "float32" || DATA_TYPES[x.type].bits < 32;
-    return [cast(sampleGrid(cast(x, isExactInFloat32 ? "float32" : "float64"), grid, dims, attributes), x.type)];
+    return [
+      cast(
+        sampleGrid(cast(x, isExactInFloat32 ? "float32" : "float64"), grid, dims, attributes),
+        x.type,
+      ),
+    ];
   }),
 
   kernel(AffineGrid, ([theta], { align_corners }, [dims]) => {

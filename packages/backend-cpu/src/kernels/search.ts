@@ -1,6 +1,14 @@
 import { Tensor } from "@sardonyx/core";
 import { Compress, NonZero, Unique } from "@sardonyx/core/extra-operators";
-import { check, elementsOf, generate, newElements, resolveAxis, sizeOf, stridesOf } from "@sardonyx/core/plugin";
+import {
+  check,
+  elementsOf,
+  generate,
+  newElements,
+  resolveAxis,
+  sizeOf,
+  stridesOf,
+} from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import { compareElements } from "../support/order.ts";
 
@@ -10,7 +18,8 @@ function slicesOf(x: Tensor, givenAxis: number | undefined) {
   const axis = resolveAxis(givenAxis ?? 0, dims.length);
   const [count, inner] = [dims[axis], sizeOf(dims, axis + 1)];
   const values = elementsOf(x);
-  const at = (slice: number, outer: number, offset: number) => values[(outer * count + slice) * inner + offset];
+  const at = (slice: number, outer: number, offset: number) =>
+    values[(outer * count + slice) * inner + offset];
   return {
     count,
     size: sizeOf(dims, 0, axis) * inner,
@@ -28,7 +37,9 @@ function nonZeroPositions(x: Tensor): Uint32Array {
   const [zero] = newElements(x.type, 1);
   const positions = newElements("uint32", x.size) as Uint32Array;
   let count = 0;
-  for (let index = 0; index < values.length; index++) if (values[index] !== zero) positions[count++] = index;
+  for (let index = 0; index < values.length; index++) {
+    if (values[index] !== zero) positions[count++] = index;
+  }
   return positions.subarray(0, count);
 }
 
@@ -41,7 +52,9 @@ function unique(x: Tensor, axis: number | undefined, isSorted: boolean): Tensor[
     }
     return order;
   };
-  const ascending = (generate("uint32", [count], (index) => index).data as Uint32Array).sort(compare);
+  const ascending = (generate("uint32", [count], (index) => index).data as Uint32Array).sort(
+    compare,
+  );
 
   // Each group is a run of `ascending`. The sort is stable, so it starts with the first occurrence.
   const groups: { start: number; length: number }[] = [];
@@ -54,11 +67,18 @@ function unique(x: Tensor, axis: number | undefined, isSorted: boolean): Tensor[
 
   const inverse = newElements("int64", count) as BigInt64Array;
   for (const [group, { start, length }] of groups.entries()) {
-    for (let index = start; index < start + length; index++) inverse[ascending[index]] = BigInt(group);
+    for (let index = start; index < start + length; index++) {
+      inverse[ascending[index]] = BigInt(group);
+    }
   }
   const firsts = groups.map(({ start }) => ascending[start]);
   const counts = groups.map(({ length }) => length);
-  return [pick(firsts), new Tensor("int64", firsts), new Tensor("int64", inverse), new Tensor("int64", counts)];
+  return [
+    pick(firsts),
+    new Tensor("int64", firsts),
+    new Tensor("int64", inverse),
+    new Tensor("int64", counts),
+  ];
 }
 
 export const searchKernels = [
@@ -76,7 +96,10 @@ export const searchKernels = [
     const { count, pick } = slicesOf(x, axis);
     const picks = nonZeroPositions(condition);
     const beyond = picks.find((index) => index >= count);
-    check(beyond === undefined, () => `condition selects entry ${beyond}, which is out of range for ${count} entries`);
+    check(
+      beyond === undefined,
+      () => `condition selects entry ${beyond}, which is out of range for ${count} entries`,
+    );
     return [pick(picks)];
   }),
 

@@ -13,9 +13,13 @@ import { kernel } from "../kernel.ts";
 import { laneReader, laneWalker } from "../support/lanes.ts";
 import { compareElements } from "../support/order.ts";
 
-/** The indices of the `count` best elements, best first. It sorts only those that beat the last of the best so far. */
+/**
+ * The indices of the `count` best elements, best first. It sorts only those that beat the last of
+ * the best so far.
+ */
 function findBest(lane: Elements, count: number, largest: boolean): number[] {
-  const compare = (a: number, b: number) => (largest ? -1 : 1) * compareElements(lane[a], lane[b]) || a - b;
+  const compare = (a: number, b: number) =>
+    (largest ? -1 : 1) * compareElements(lane[a], lane[b]) || a - b;
   let candidates: number[] = [];
   let lastOfBest = -1;
   for (let index = 0; index < lane.length; index++) {

@@ -46,7 +46,13 @@ function dft(x: Tensor, axis: number, length: number, inverse: boolean, dims: Di
   return y;
 }
 
-function stft(x: Tensor, step: number, window: Tensor | undefined, length: number, dims: Dims): Tensor {
+function stft(
+  x: Tensor,
+  step: number,
+  window: Tensor | undefined,
+  length: number,
+  dims: Dims,
+): Tensor {
   const [y, output] = newFloatTensor(x.type, dims);
   if (y.size === 0) return y;
   const [, samples, parts = 1] = x.dims;
@@ -96,19 +102,31 @@ export const signalKernels = [
     return [stft(x, numbersOf(step)[0], window, length, dims)];
   }),
 
-  // The text leaves the corners open. These are the ones of the standard's tests, and of onnxruntime.
+  // The text leaves the corners open. These are the ones of the standard's tests, and of
+  // onnxruntime.
   kernel(MelWeightMatrix, (inputs, { output_datatype }, [dims]) => {
     const [bands, length, rate, lower, upper] = inputs.map((scalar) => numbersOf(scalar)[0]);
     check(rate > 0, () => `sample_rate must be positive, not ${rate}`);
     const binOf = (hertz: number) => Math.floor(((length + 1) * hertz) / rate);
     const fits = lower >= 0 && lower <= upper && (upper <= rate / 2 || binOf(upper) < dims[0]);
-    check(fits, () => `the edges, ${lower} and ${upper} Hz, must rise from 0 at least to half of sample_rate at most`);
+    check(
+      fits,
+      () =>
+        `the edges, ${lower} and ${upper} Hz, must rise from 0 at least to half of sample_rate at most`,
+    );
     const step = (toMel(upper) - toMel(lower)) / (bands + 2);
-    const corners = floatsOf(generate("float64", [bands + 2], (index) => binOf(toHertz(toMel(lower) + index * step))));
+    const corners = floatsOf(
+      generate("float64", [bands + 2], (index) => binOf(toHertz(toMel(lower) + index * step))),
+    );
     const weights = newSums(sizeOf(dims));
     for (let band = 0; band < bands; band++) {
       for (let bin = corners[band]; bin <= corners[band + 2] && bin < dims[0]; bin++) {
-        weights[bin * bands + band] = triangle(bin, corners[band], corners[band + 1], corners[band + 2]);
+        weights[bin * bands + band] = triangle(
+          bin,
+          corners[band],
+          corners[band + 1],
+          corners[band + 2],
+        );
       }
     }
     return [fromSums(output_datatype, weights, dims)];

@@ -17,8 +17,8 @@ import { type Floats, floatsOf, newFloatTensor, newSums } from "../support/float
 import { isNewMax } from "../support/statistics.ts";
 
 /**
- * Gaussian elimination of the leading square of `size` rows of this `width`, in place, with the largest entry of each
- * column as its pivot. Returns that square's determinant.
+ * Gaussian elimination of the leading square of `size` rows of this `width`, in place, with the
+ * largest entry of each column as its pivot. Returns that square's determinant.
  */
 function eliminate(entries: Float64Array, size: number, width: number): number {
   let result = 1;
@@ -37,13 +37,18 @@ function eliminate(entries: Float64Array, size: number, width: number): number {
     result *= best === top ? pivot : -pivot;
     for (let row = top + width; pivot !== 0 && row < size * width; row += width) {
       const factor = entries[row + column] / pivot;
-      for (let rest = column + 1; rest < width; rest++) entries[row + rest] -= factor * entries[top + rest];
+      for (let rest = column + 1; rest < width; rest++) {
+        entries[row + rest] -= factor * entries[top + rest];
+      }
     }
   }
   return result;
 }
 
-/** Eliminates the matrix beside the identity, and substitutes backwards. A singular one gives infinities and NaN. */
+/**
+ * Eliminates the matrix beside the identity, and substitutes backwards. A singular one gives
+ * infinities and NaN.
+ */
 function invert(matrix: Floats, result: Floats, size: number): void {
   const width = 2 * size;
   const entries = newSums(size * width);
@@ -55,7 +60,9 @@ function invert(matrix: Floats, result: Floats, size: number): void {
   for (let at = size - 1; at >= 0; at--) {
     const row = entries.subarray(at * width, (at + 1) * width);
     for (let column = size; column < width; column++) {
-      for (let below = at + 1; below < size; below++) row[column] -= row[below] * entries[below * width + column];
+      for (let below = at + 1; below < size; below++) {
+        row[column] -= row[below] * entries[below * width + column];
+      }
       row[column] /= row[at];
     }
     result.set(row.subarray(size), at * size);
@@ -77,7 +84,9 @@ export const structureKernels = [
     const [values, size] = [floatsOf(x), x.dims.at(-1) as number];
     const entries = newSums(size * size);
     for (let matrix = 0; matrix < result.length; matrix++) {
-      for (let index = 0; index < entries.length; index++) entries[index] = values[matrix * entries.length + index];
+      for (let index = 0; index < entries.length; index++) {
+        entries[index] = values[matrix * entries.length + index];
+      }
       result[matrix] = eliminate(entries, size, size);
     }
     return [y];
@@ -85,7 +94,8 @@ export const structureKernels = [
 
   kernel(EyeLike, ([x], { dtype = x.type, k }) => {
     const columns = x.dims[1];
-    const isOnDiagonal = (index: number) => Number((index % columns) - Math.floor(index / columns) === k);
+    const isOnDiagonal = (index: number) =>
+      Number((index % columns) - Math.floor(index / columns) === k);
     return [cast(generate("bool", x.dims, isOnDiagonal), dtype)];
   }),
 
@@ -98,7 +108,10 @@ export const structureKernels = [
     for (const [position, value] of numbersOf(indices).entries()) {
       const index = Math.trunc(value);
       if (!(index >= -depth && index < depth)) continue;
-      result[(Math.floor(position / inner) * depth + ((index + depth) % depth)) * inner + (position % inner)] = on;
+      result[
+        (Math.floor(position / inner) * depth + ((index + depth) % depth)) * inner +
+          (position % inner)
+      ] = on;
     }
     return [fromElements(values.type, result, dims)];
   }),
@@ -107,10 +120,14 @@ export const structureKernels = [
     const lengths = numbersOf(lengthsTensor);
     const steps = x.dims[time_axis];
     const wrong = lengths.find((length) => length < 0 || length > steps);
-    check(wrong === undefined, () => `a sequence's length is ${wrong}, but must be from 0 to ${steps}`);
+    check(
+      wrong === undefined,
+      () => `a sequence's length is ${wrong}, but must be from 0 to ${steps}`,
+    );
     const strides = stridesOf(x.dims);
     const values = elementsOf(x);
-    const coordinate = (index: number, axis: number) => Math.floor(index / strides[axis]) % x.dims[axis];
+    const coordinate = (index: number, axis: number) =>
+      Math.floor(index / strides[axis]) % x.dims[axis];
     const pick = (index: number) => {
       const time = coordinate(index, time_axis);
       const length = lengths[coordinate(index, batch_axis)];

@@ -4,7 +4,8 @@ import { check, numbersOf } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import { type Floats, floatsOf } from "../support/floats.ts";
 
-// Overlaps are computed in float32, so that one that equals the threshold there is not above it here.
+// Overlaps are computed in float32, so that one that equals the threshold there is not above it
+// here.
 const { fround } = Math;
 
 /** A box's lower and upper bounds on its two axes. */
@@ -33,9 +34,13 @@ function overlap(a: Box, b: Box): number {
   return fround(shared / fround(fround(a.area + b.area) - shared));
 }
 
-/** Yields candidates from the best score down, and equal ones in order. It is a heap, since few are usually needed. */
+/**
+ * Yields candidates from the best score down, and equal ones in order. It is a heap, since few are
+ * usually needed.
+ */
 function* bestFirst(heap: number[], scores: Floats): Generator<number> {
-  const beats = (a: number, b: number) => scores[a] > scores[b] || (scores[a] === scores[b] && a < b);
+  const beats = (a: number, b: number) =>
+    scores[a] > scores[b] || (scores[a] === scores[b] && a < b);
   const sink = (candidate: number, from: number) => {
     let place = from;
     for (let child = 2 * place + 1; child < heap.length; child = 2 * place + 1) {
@@ -58,15 +63,22 @@ function* bestFirst(heap: number[], scores: Floats): Generator<number> {
 function candidatesOf(scores: Floats, threshold: number | undefined): number[] {
   const candidates: number[] = [];
   for (let index = 0; index < scores.length; index++) {
-    if (threshold === undefined ? !Number.isNaN(scores[index]) : scores[index] > threshold) candidates.push(index);
+    if (threshold === undefined ? !Number.isNaN(scores[index]) : scores[index] > threshold) {
+      candidates.push(index);
+    }
   }
   return candidates;
 }
 
 export const suppressionKernels = [
   kernel(NonMaxSuppression, ([boxes, scores, ...limits], { center_point_box }) => {
-    const [most = 0, mostOverlap = 0, leastScore] = limits.map((limit) => limit && numbersOf(limit)[0]);
-    check(mostOverlap >= 0 && mostOverlap <= 1, () => `iou_threshold ${mostOverlap} is not from 0 to 1`);
+    const [most = 0, mostOverlap = 0, leastScore] = limits.map(
+      (limit) => limit && numbersOf(limit)[0],
+    );
+    check(
+      mostOverlap >= 0 && mostOverlap <= 1,
+      () => `iou_threshold ${mostOverlap} is not from 0 to 1`,
+    );
     const [, classes, count] = scores.dims;
     const selected: number[] = [];
     for (let row = 0; most > 0 && row * count < scores.size; row++) {

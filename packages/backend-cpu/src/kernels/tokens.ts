@@ -33,12 +33,19 @@ interface Tokenizing {
   readonly mincharnum: number;
 }
 
-function tokensOf(text: Characters, { separators, tokenexp, mincharnum }: Tokenizing): readonly string[] {
-  const isByCharacter = separators ? separators.length === 1 && !separators[0].source : tokenexp?.source === ".";
+function tokensOf(
+  text: Characters,
+  { separators, tokenexp, mincharnum }: Tokenizing,
+): readonly string[] {
+  const isByCharacter = separators
+    ? separators.length === 1 && !separators[0].source
+    : tokenexp?.source === ".";
   if (isByCharacter) return text;
   let pieces = separators ? [text] : findAll(tokenexp as Automaton, text, mincharnum);
   for (const separator of separators ?? []) {
-    pieces = pieces.flatMap((piece) => cutAt(separator, piece)).filter(({ length }) => length >= mincharnum);
+    pieces = pieces
+      .flatMap((piece) => cutAt(separator, piece))
+      .filter(({ length }) => length >= mincharnum);
   }
   return pieces.map((piece) => piece.join(""));
 }
@@ -51,7 +58,9 @@ function rotateLeft(word: number, by: number): number {
 function murmurHash(bytes: Uint8Array, seed: number): number {
   let hash = seed;
   for (let start = 0; start < bytes.length; start += 4) {
-    const word = bytes.subarray(start, start + 4).reduceRight((high, byte) => (high << 8) | byte, 0);
+    const word = bytes
+      .subarray(start, start + 4)
+      .reduceRight((high, byte) => (high << 8) | byte, 0);
     hash ^= Math.imul(rotateLeft(Math.imul(word, 0xcc9e2d51), 15), 0x1b873593);
     if (start + 4 <= bytes.length) hash = Math.imul(rotateLeft(hash, 13), 5) + 0xe6546b64;
   }
@@ -67,7 +76,8 @@ export const tokenKernels = [
     const isMarked = attributes.mark && found.some(({ length }) => length > 0);
     const rows = isMarked ? found.map((tokens) => [START_OF_TEXT, ...tokens, END_OF_TEXT]) : found;
     const width = rows.reduce((most, { length }) => Math.max(most, length), 0);
-    const tokenAt = (index: number) => rows[Math.floor(index / width)][index % width] ?? attributes.pad_value;
+    const tokenAt = (index: number) =>
+      rows[Math.floor(index / width)][index % width] ?? attributes.pad_value;
     return [generate("string", [...x.dims, width], tokenAt)];
   }),
 
@@ -78,6 +88,8 @@ export const tokenKernels = [
       x.type === "string"
         ? encoder.encode(x.data[index] as string)
         : bytesOf(x).subarray(index * width, (index + 1) * width);
-    return [generate(positive ? "uint32" : "int32", x.dims, (index) => murmurHash(keyAt(index), seed))];
+    return [
+      generate(positive ? "uint32" : "int32", x.dims, (index) => murmurHash(keyAt(index), seed)),
+    ];
   }),
 ];

@@ -8,7 +8,12 @@ export type Combine = (a: Element, b: Element) => Element;
 
 type Combiners<E> = Partial<Record<Combination, (a: E, b: E) => E>>;
 
-const FLOATS: Combiners<number> = { add: (a, b) => a + b, mul: (a, b) => a * b, max: Math.max, min: Math.min };
+const FLOATS: Combiners<number> = {
+  add: (a, b) => a + b,
+  mul: (a, b) => a * b,
+  max: Math.max,
+  min: Math.min,
+};
 const INTEGERS: Combiners<number> = { ...FLOATS, add: (a, b) => (a + b) | 0, mul: Math.imul };
 const BOOLEANS: Combiners<number> = { ...FLOATS, add: Math.max };
 const BIG_INTEGERS: Combiners<bigint> = {
@@ -23,10 +28,21 @@ const STRINGS: Combiners<string> = {
   min: (a, b) => (compareElements(a, b) < 0 ? a : b),
 };
 
-/** A step of a running result. Floats keep float64's precision, and integers the low bits that storing them keeps. */
+/**
+ * A step of a running result. Floats keep float64's precision, and integers the low bits that
+ * storing them keeps.
+ */
 export function combinerOf(combination: Combination, type: DataType): Combine {
-  const byKind = { float: FLOATS, signed: INTEGERS, unsigned: INTEGERS, bool: BOOLEANS, string: STRINGS };
-  return (isBigInteger(type) ? BIG_INTEGERS : byKind[DATA_TYPES[type].kind])[combination] as Combine;
+  const byKind = {
+    float: FLOATS,
+    signed: INTEGERS,
+    unsigned: INTEGERS,
+    bool: BOOLEANS,
+    string: STRINGS,
+  };
+  return (isBigInteger(type) ? BIG_INTEGERS : byKind[DATA_TYPES[type].kind])[
+    combination
+  ] as Combine;
 }
 
 /** A whole number as the arrays of a numeric type hold it. */

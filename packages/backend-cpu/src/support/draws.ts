@@ -6,7 +6,10 @@ export type Draws = (count: number) => Float64Array;
 /** Enough for similar seeds to have drifted apart. */
 const DISCARDED_DRAWS = 8;
 
-/** Doty-Humphrey's "small fast counting" generator. Its state stays in local variables while it draws. */
+/**
+ * Doty-Humphrey's "small fast counting" generator. Its state stays in local variables while it
+ * draws.
+ */
 function drawInto(numbers: Float64Array, state: Int32Array): Float64Array {
   let a = state[0];
   let b = state[1];

@@ -6,7 +6,10 @@ export interface Complex {
   readonly imaginary: Float64Array;
 }
 
-/** Replaces a signal with its spectrum. With the parts swapped, it gives the inverse times the length. */
+/**
+ * Replaces a signal with its spectrum. With the parts swapped, it gives the inverse times the
+ * length.
+ */
 export type Transform = (real: Float64Array, imaginary: Float64Array) => void;
 
 export function newComplex(length: number): Complex {
@@ -26,8 +29,10 @@ function rotations(length: number, turnsOf: (index: number) => number): Complex 
 
 function multiplyInPlace(real: Float64Array, imaginary: Float64Array, factors: Complex): void {
   for (let index = 0; index < factors.real.length; index++) {
-    const productReal = real[index] * factors.real[index] - imaginary[index] * factors.imaginary[index];
-    imaginary[index] = real[index] * factors.imaginary[index] + imaginary[index] * factors.real[index];
+    const productReal =
+      real[index] * factors.real[index] - imaginary[index] * factors.imaginary[index];
+    imaginary[index] =
+      real[index] * factors.imaginary[index] + imaginary[index] * factors.real[index];
     real[index] = productReal;
   }
 }
@@ -47,14 +52,21 @@ function reverseBits(values: Float64Array): void {
 
 /** Cooley and Tukey's algorithm, for a power of two. */
 function radixTwo(length: number): Transform {
-  const { real: cosines, imaginary: sines } = rotations(Math.floor(length / 2), (index) => index / length);
+  const { real: cosines, imaginary: sines } = rotations(
+    Math.floor(length / 2),
+    (index) => index / length,
+  );
   return (real, imaginary) => {
     reverseBits(real);
     reverseBits(imaginary);
     for (let half = 1; half < length; half *= 2) {
       const stride = length / (2 * half);
       for (let start = 0; start < length; start += 2 * half) {
-        for (let even = start, odd = start + half, turn = 0; even < start + half; even++, odd++, turn += stride) {
+        for (
+          let even = start, odd = start + half, turn = 0;
+          even < start + half;
+          even++, odd++, turn += stride
+        ) {
           const turnedReal = real[odd] * cosines[turn] - imaginary[odd] * sines[turn];
           const turnedImaginary = real[odd] * sines[turn] + imaginary[odd] * cosines[turn];
           real[odd] = real[even] - turnedReal;
@@ -67,13 +79,19 @@ function radixTwo(length: number): Transform {
   };
 }
 
-/** Bluestein's algorithm, for any length: a convolution with a chirp, done by transforms of a power of two. */
+/**
+ * Bluestein's algorithm, for any length: a convolution with a chirp, done by transforms of a power
+ * of two.
+ */
 function bluestein(length: number): Transform {
   const padded = 2 ** Math.ceil(Math.log2(2 * length - 1));
   const [filter, work] = [newComplex(padded), newComplex(padded)];
   const transform = radixTwo(padded);
   // Whole turns are taken out first, so that the angle is precise for a large index too.
-  const chirp = rotations(length, (index) => Number(BigInt(index) ** 2n % BigInt(2 * length)) / (2 * length));
+  const chirp = rotations(
+    length,
+    (index) => Number(BigInt(index) ** 2n % BigInt(2 * length)) / (2 * length),
+  );
   for (let index = 1 - length; index < length; index++) {
     filter.real[(index + padded) % padded] = chirp.real[Math.abs(index)] / padded;
     filter.imaginary[(index + padded) % padded] = -chirp.imaginary[Math.abs(index)] / padded;

@@ -14,16 +14,22 @@ import {
   walker,
 } from "@sardonyx/core/plugin";
 
-// A lane is the elements that differ only in their position along some axes: what one result of a reduction comes from.
+// A lane is the elements that differ only in their position along some axes: what one result of a
+// reduction comes from.
 
-/** A function that returns, call after call, the position of each element, one lane after another. */
+/**
+ * A function that returns, call after call, the position of each element, one lane after another.
+ */
 export function laneWalker(dims: Dims, axes: readonly number[]): () => number {
   const others = allAxes(dims.length).filter((axis) => !axes.includes(axis));
   return walker(transposeView(denseView(dims), [...others, ...axes]));
 }
 
 /** A function that returns, call after call, each lane. It reuses one array. */
-export function laneReader<E extends Element>(x: Tensor, axes: readonly number[]): () => Elements<E> {
+export function laneReader<E extends Element>(
+  x: Tensor,
+  axes: readonly number[],
+): () => Elements<E> {
   const source = elementsOf<E>(x);
   const lane = newElements<E>(x.type, sizeOf(axes.map((axis) => x.dims[axis])));
   const next = laneWalker(x.dims, axes);

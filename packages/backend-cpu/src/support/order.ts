@@ -9,7 +9,9 @@ function compareStrings(a: string, b: string): number {
 
 /** A total, ascending order for sorting elements of one type. NaN comes last, and equals itself. */
 export function compareElements(a: Element, b: Element): number {
-  if (typeof a === "string" || typeof b === "string") return compareStrings(a as string, b as string);
+  if (typeof a === "string" || typeof b === "string") {
+    return compareStrings(a as string, b as string);
+  }
   if (a < b) return -1;
   if (a > b) return 1;
   return Number(Number.isNaN(a)) - Number(Number.isNaN(b));

@@ -1,9 +1,16 @@
 import type { Tensor } from "@sardonyx/core";
-import { type Dims, type Element, elementsOf, generate, sizeOf, stridesOf } from "@sardonyx/core/plugin";
+import {
+  type Dims,
+  type Element,
+  elementsOf,
+  generate,
+  sizeOf,
+  stridesOf,
+} from "@sardonyx/core/plugin";
 
 /**
- * A tensor whose entry `index` of each axis is the entry `sourceOf(axis, index)` of `x`. Where that is negative on any
- * axis, the element is `filler`.
+ * A tensor whose entry `index` of each axis is the entry `sourceOf(axis, index)` of `x`. Where that
+ * is negative on any axis, the element is `filler`.
  */
 export function pickEntries(
   x: Tensor,
@@ -12,7 +19,9 @@ export function pickEntries(
   filler: Element,
 ): Tensor {
   if (sizeOf(dims) === 0) return generate(x.type, dims, () => filler);
-  const sources = dims.map((length, axis) => Float64Array.from({ length }, (_, index) => sourceOf(axis, index)));
+  const sources = dims.map((length, axis) =>
+    Float64Array.from({ length }, (_, index) => sourceOf(axis, index)),
+  );
   const strides = stridesOf(x.dims);
   const values = elementsOf(x);
   return generate(x.type, dims, (index) => {

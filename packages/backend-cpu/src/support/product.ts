@@ -8,10 +8,17 @@ export interface Matrix {
 }
 
 /**
- * Adds to the first `columns` of `sums` the product of a vector and a `[depth, columns]` matrix. The vector is a matrix
- * of one column. Every convolution and float matrix product spends its time here.
+ * Adds to the first `columns` of `sums` the product of a vector and a `[depth, columns]` matrix.
+ * The vector is a matrix of one column. Every convolution and float matrix product spends its time
+ * here.
  */
-export function addProduct(sums: Float64Array, vector: Matrix, matrix: Matrix, depth: number, columns: number): void {
+export function addProduct(
+  sums: Float64Array,
+  vector: Matrix,
+  matrix: Matrix,
+  depth: number,
+  columns: number,
+): void {
   const { data: factors, rowStride: step } = vector;
   const { data, rowStride } = matrix;
   let factor = vector.offset;
@@ -25,7 +32,10 @@ export function addProduct(sums: Float64Array, vector: Matrix, matrix: Matrix, d
     const d = factors[factor + 3 * step];
     for (let column = 0, at = row; column < columns; column++, at++) {
       sums[column] +=
-        a * data[at] + b * data[at + rowStride] + c * data[at + 2 * rowStride] + d * data[at + 3 * rowStride];
+        a * data[at] +
+        b * data[at + rowStride] +
+        c * data[at + 2 * rowStride] +
+        d * data[at + 3 * rowStride];
     }
   }
   for (; left > 0; left--, factor += step, row += rowStride) {

@@ -15,11 +15,16 @@ import { limitsOf } from "./limits.ts";
 
 /** The values of a tensor of any type but the 64-bit integers. */
 export function valuesOf(tensor: Tensor): Elements<number> {
-  return elementsOf(isFloat(tensor.type) && tensor.type !== "float64" ? cast(tensor, "float32") : tensor);
+  return elementsOf(
+    isFloat(tensor.type) && tensor.type !== "float64" ? cast(tensor, "float32") : tensor,
+  );
 }
 
 /** Calls `visit` with the index of each element and that of its scale. */
-export function forEachScaled(geometry: ScaleGeometry, visit: (index: number, scale: number) => void): void {
+export function forEachScaled(
+  geometry: ScaleGeometry,
+  visit: (index: number, scale: number) => void,
+): void {
   const { outer, size, inner, block, strides } = geometry;
   if (size * inner === 0) return;
   for (let slab = 0, index = 0; slab < outer; slab++) {
@@ -33,7 +38,10 @@ export function forEachScaled(geometry: ScaleGeometry, visit: (index: number, sc
 /** Turns a value that has been divided by its scale into an element. */
 type Shift = (quotient: number, zero: number) => number;
 
-/** Makes a quantised tensor. Integers round to even before the zero point is added, and NaN becomes their least value. */
+/**
+ * Makes a quantised tensor. Integers round to even before the zero point is added, and NaN becomes
+ * their least value.
+ */
 export function quantise(
   { type, dims, saturate }: { type: DataType; dims: Dims; saturate?: boolean },
   fill: (result: Elements<number>, shift: Shift) => void,
@@ -54,13 +62,19 @@ export function quantise(
   return fromElements(type, result, dims);
 }
 
-/** One of the fields of `bits` bits that follow the byte at `start`, counted from each byte's low bits up. */
+/**
+ * One of the fields of `bits` bits that follow the byte at `start`, counted from each byte's low
+ * bits up.
+ */
 export function fieldOf(bytes: Uint8Array, start: number, index: number, bits: number): number {
   const position = index * bits;
   return (bytes[start + (position >>> 3)] >> (position & 7)) & ((1 << bits) - 1);
 }
 
-/** DynamicQuantizeLinear's scale and zero point, each step rounded to float32 as onnxruntime's are. NaN is passed over. */
+/**
+ * DynamicQuantizeLinear's scale and zero point, each step rounded to float32 as onnxruntime's are.
+ * NaN is passed over.
+ */
 export function dynamicRange(values: Iterable<number>): { scale: number; zero: number } {
   let [least, greatest] = [0, 0];
   for (const value of values) {

@@ -10,7 +10,10 @@ import {
 import { type Floats, floatsOf, newFloatTensor } from "./floats.ts";
 import { elu, hardSigmoid, leakyRelu, sigmoid, softplus } from "./functions.ts";
 
-const ACTIVATIONS: Record<RecurrentActivation["name"], (x: number, alpha: number, beta: number) => number> = {
+const ACTIVATIONS: Record<
+  RecurrentActivation["name"],
+  (x: number, alpha: number, beta: number) => number
+> = {
   Relu: (x) => Math.max(x, 0),
   Tanh: Math.tanh,
   Sigmoid: sigmoid,
@@ -35,10 +38,20 @@ interface Direction {
 /** What tells one recurrent operator from another. */
 export interface Cell {
   readonly defaultActivations: readonly string[];
-  /** One for each state that it carries, of which the first is its output. Omitted ones start as zeros. */
+  /**
+   * One for each state that it carries, of which the first is its output. Omitted ones start as
+   * zeros.
+   */
   readonly initialStates: readonly (Tensor | undefined)[];
-  /** Advances the states in place. `fromInput` gives one gate's rows of W times this step's input, plus their bias. */
-  step(states: readonly Float64Array[], fromInput: (gate: number) => Float64Array, direction: Direction): void;
+  /**
+   * Advances the states in place. `fromInput` gives one gate's rows of W times this step's input,
+   * plus their bias.
+   */
+  step(
+    states: readonly Float64Array[],
+    fromInput: (gate: number) => Float64Array,
+    direction: Direction,
+  ): void;
 }
 
 type RecurrentInputs = readonly [x: Tensor, w: Tensor, r: Tensor, bias?: Tensor, lengths?: Tensor];
@@ -49,13 +62,17 @@ export function ofDirection(tensor: Tensor, direction: number): Floats {
   return floatsOf(tensor).subarray(direction * size, (direction + 1) * size);
 }
 
-/** A function that multiplies the `hidden` rows of one gate with a vector, and adds their biases. */
+/**
+ * A function that multiplies the `hidden` rows of one gate with a vector, and adds their biases.
+ */
 function gateProduct(weights: Floats, biases: Floats | undefined, hidden: number) {
   return (gate: number, vector: Float64Array): Float64Array => {
     const sums = new Float64Array(hidden);
     for (let unit = 0, row = gate * hidden; unit < hidden; unit++, row++) {
       let sum = biases?.[row] ?? 0;
-      for (let index = 0; index < vector.length; index++) sum += weights[row * vector.length + index] * vector[index];
+      for (let index = 0; index < vector.length; index++) {
+        sum += weights[row * vector.length + index] * vector[index];
+      }
       sums[unit] = sum;
     }
     return sums;
@@ -63,19 +80,31 @@ function gateProduct(weights: Floats, biases: Floats | undefined, hidden: number
 }
 
 /**
- * Runs a cell over every sequence in every direction, and returns the output sequence and then the last of each state.
- * Outputs past the end of a sequence are zeros, and so are the last states of an empty one.
+ * Runs a cell over every sequence in every direction, and returns the output sequence and then the
+ * last of each state. Outputs past the end of a sequence are zeros, and so are the last states of
+ * an empty one.
  */
-export function recur(inputs: RecurrentInputs, attributes: RecurrentAttributes, cell: Cell): Tensor[] {
+export function recur(
+  inputs: RecurrentInputs,
+  attributes: RecurrentAttributes,
+  cell: Cell,
+): Tensor[] {
   const [x, w, r, bias, lengthsTensor] = inputs;
-  const { steps, batch, directions, hidden, sequence, state } = recurrentGeometry(x.dims, r.dims, attributes);
+  const { steps, batch, directions, hidden, sequence, state } = recurrentGeometry(
+    x.dims,
+    r.dims,
+    attributes,
+  );
   const lengths = lengthsTensor ? numbersOf(lengthsTensor) : new Array<number>(batch).fill(steps);
   const areValid = lengths.every((length) => length >= 0 && length <= steps);
   check(areValid, () => `sequence_lens must each be from 0 to ${steps}`);
   const [y, outputs] = newFloatTensor(x.type, sequence);
   const lastStates = cell.initialStates.map(() => newFloatTensor(x.type, state)[0]);
 
-  for (const [index, activations] of recurrentActivations(attributes, cell.defaultActivations).entries()) {
+  for (const [index, activations] of recurrentActivations(
+    attributes,
+    cell.defaultActivations,
+  ).entries()) {
     const biases = bias && ofDirection(bias, index);
     const fromInput = gateProduct(ofDirection(w, index), biases, hidden);
     const direction: Direction = {
@@ -100,10 +129,14 @@ export function recur(inputs: RecurrentInputs, attributes: RecurrentAttributes, 
         const inputRow = attributes.layout ? item * steps + time : time * batch + item;
         const input = rowOf(x, inputRow);
         cell.step(states, (gate) => fromInput(gate, input), direction);
-        const outputRow = attributes.layout ? inputRow * directions + index : time * directions * batch + stateRow;
+        const outputRow = attributes.layout
+          ? inputRow * directions + index
+          : time * directions * batch + stateRow;
         outputs.set(states[0], outputRow * hidden);
       }
-      for (const [which, last] of lastStates.entries()) floatsOf(last).set(states[which], stateRow * hidden);
+      for (const [which, last] of lastStates.entries()) {
+        floatsOf(last).set(states[which], stateRow * hidden);
+      }
     }
   }
   return [y, ...lastStates];

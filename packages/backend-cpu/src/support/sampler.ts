@@ -11,14 +11,19 @@ const WIDTHS: Record<Interpolation, number> = { nearest: 1, linear: 2, cubic: 4 
 const CUBIC_SLOPE = -0.75;
 
 function cubicWeight(distance: number): number {
-  if (distance <= 1) return ((CUBIC_SLOPE + 2) * distance - (CUBIC_SLOPE + 3)) * distance * distance + 1;
+  if (distance <= 1) {
+    return ((CUBIC_SLOPE + 2) * distance - (CUBIC_SLOPE + 3)) * distance * distance + 1;
+  }
   return CUBIC_SLOPE * (distance - 1) * (distance - 2) ** 2;
 }
 
 /** Keeps whole numbers apart, and infinities from becoming NaN. It is far outside any image. */
 const FARTHEST = 2 ** 40;
 
-/** Reads images of any rank between their pixels. It is moved to a point once, and then reads each channel there. */
+/**
+ * Reads images of any rank between their pixels. It is moved to a point once, and then reads each
+ * channel there.
+ */
 export class Sampler {
   readonly #dims: Dims;
   readonly #mode: Interpolation;
@@ -61,10 +66,14 @@ export class Sampler {
     this.#count = count;
   }
 
-  /** Taps that the padding sends to the same pixel become one, so an axis never has more taps than pixels. */
+  /**
+   * Taps that the padding sends to the same pixel become one, so an axis never has more taps than
+   * pixels.
+   */
   #findAxisTaps(coordinate: number, size: number): number {
     const width = WIDTHS[this.#mode];
-    const first = width === 1 ? roundHalfToEven(coordinate) : Math.floor(coordinate) + 1 - width / 2;
+    const first =
+      width === 1 ? roundHalfToEven(coordinate) : Math.floor(coordinate) + 1 - width / 2;
     let taps = 0;
     for (let position = first; position < first + width; position++) {
       const index = this.#pad(position, size);
@@ -83,8 +92,9 @@ export class Sampler {
   /** The value at the point, in the channel that begins at `start`. */
   read(values: Floats, start: number): number {
     let sum = 0;
-    for (let index = 0; index < this.#count; index++)
+    for (let index = 0; index < this.#count; index++) {
       sum += this.#weights[index] * values[start + this.#offsets[index]];
+    }
     return sum;
   }
 

@@ -5,17 +5,23 @@ import { type Floats, floatsOf, newFloatTensor } from "./floats.ts";
 import { sigmoid } from "./functions.ts";
 import { maxOf, sumOf } from "./statistics.ts";
 
-// What the classifiers and regressors of ai.onnx.ml share. The standard says little of binary classifiers, so they
-// follow onnxruntime, which exporters write for.
+// What the classifiers and regressors of ai.onnx.ml share. The standard says little of binary
+// classifiers, so they follow onnxruntime, which exporters write for.
 
 export type PostTransform = "NONE" | "SOFTMAX" | "LOGISTIC" | "SOFTMAX_ZERO" | "PROBIT";
 
-/** Winitzki's approximation, good to 0.2%, which is what onnxruntime and ONNX's reference mean by PROBIT. */
+/**
+ * Winitzki's approximation, good to 0.2%, which is what onnxruntime and ONNX's reference mean by
+ * PROBIT.
+ */
 function probit(probability: number): number {
   const a = 0.147;
   const logarithm = Math.log(4 * probability * (1 - probability));
   const middle = 2 / (Math.PI * a) + logarithm / 2;
-  return Math.sign(probability - 0.5) * Math.sqrt(2 * (Math.sqrt(middle * middle - logarithm / a) - middle));
+  return (
+    Math.sign(probability - 0.5) *
+    Math.sqrt(2 * (Math.sqrt(middle * middle - logarithm / a) - middle))
+  );
 }
 
 function softmax(scores: readonly number[], counts: (score: number) => boolean): number[] {
@@ -42,10 +48,15 @@ export function transform(scores: readonly number[], name: PostTransform): reado
 
 /** The first of the highest scores, as the float32 output shows them. */
 export function firstBest(scores: readonly number[]): number {
-  return scores.reduce((best, score, index) => (Math.fround(score) > Math.fround(scores[best]) ? index : best), 0);
+  return scores.reduce(
+    (best, score, index) => (Math.fround(score) > Math.fround(scores[best]) ? index : best),
+    0,
+  );
 }
 
-/** The final scores of two classes that share one, which is the second's. The two add up to `total`. */
+/**
+ * The final scores of two classes that share one, which is the second's. The two add up to `total`.
+ */
 export function splitScore(score: number, total: 0 | 1, name: PostTransform): readonly number[] {
   if (name === "LOGISTIC") return transform([-score, score], name);
   return name === "PROBIT" ? transform([1 - score, score], name) : [total - score, score];
@@ -54,7 +65,9 @@ export function splitScore(score: number, total: 0 | 1, name: PostTransform): re
 /** The product of a sample and one row of a matrix that has a column for each feature. */
 export function dotRow(sample: Floats, matrix: readonly number[], row: number): number {
   let sum = 0;
-  for (let index = 0; index < sample.length; index++) sum += sample[index] * matrix[row * sample.length + index];
+  for (let index = 0; index < sample.length; index++) {
+    sum += sample[index] * matrix[row * sample.length + index];
+  }
   return sum;
 }
 

@@ -13,7 +13,11 @@ export function meanOf(values: Numbers): number {
 }
 
 /** Folds values from the left. */
-export function fold<E extends number | bigint, R>(values: Elements<E>, first: R, step: (sofar: R, value: E) => R): R {
+export function fold<E extends number | bigint, R>(
+  values: Elements<E>,
+  first: R,
+  step: (sofar: R, value: E) => R,
+): R {
   let result = first;
   for (let index = 0; index < values.length; index++) result = step(result, values[index]);
   return result;
@@ -24,10 +28,16 @@ export function maxOf(values: Numbers): number {
   return fold(values, Number.NEGATIVE_INFINITY, Math.max);
 }
 
-/** The mean, and the variance of the population. Two passes keep a large mean from swamping the variance. */
+/**
+ * The mean, and the variance of the population. Two passes keep a large mean from swamping the
+ * variance.
+ */
 export function momentsOf(values: Numbers): { mean: number; variance: number } {
   const mean = meanOf(values);
-  return { mean, variance: sumOf(values, (value) => (value - mean) * (value - mean)) / values.length };
+  return {
+    mean,
+    variance: sumOf(values, (value) => (value - mean) * (value - mean)) / values.length,
+  };
 }
 
 /** Whether a value takes the place of the largest so far. The first NaN beats everything. */

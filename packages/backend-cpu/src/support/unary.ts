@@ -6,5 +6,7 @@ export function unary<A>(
   operator: TypedOperator<A, readonly [InputSpec<"required">]>,
   apply: (x: number, attributes: A) => number,
 ): Kernel {
-  return kernel(operator, ([x], attributes) => [mapElements(x, x.type, (value: number) => apply(value, attributes))]);
+  return kernel(operator, ([x], attributes) => [
+    mapElements(x, x.type, (value: number) => apply(value, attributes)),
+  ]);
 }

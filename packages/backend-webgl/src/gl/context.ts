@@ -11,14 +11,22 @@ const ATTRIBUTES: WebGLContextAttributes = {
   powerPreference: "high-performance",
 };
 const SOFTWARE_RENDERERS = /swiftshader|llvmpipe|softpipe|software|basic render/i;
-/** Mesa's llvmpipe silently ends an invocation's loops after 65,535 turns in all. This leaves some for the short ones. */
+/**
+ * Mesa's llvmpipe silently ends an invocation's loops after 65,535 turns in all. This leaves some
+ * for the short ones.
+ */
 const MOST_LLVMPIPE_TURNS = 50_000;
 
 function open(attributes: WebGLContextAttributes): WebGL2RenderingContext | null {
   if (typeof WebGL2RenderingContext !== "function") return null;
-  const offscreen = typeof OffscreenCanvas === "function" && new OffscreenCanvas(1, 1).getContext("webgl2", attributes);
+  const offscreen =
+    typeof OffscreenCanvas === "function" &&
+    new OffscreenCanvas(1, 1).getContext("webgl2", attributes);
   // Safari 16 has an OffscreenCanvas without WebGL.
-  return offscreen || (globalThis.document?.createElement("canvas").getContext("webgl2", attributes) ?? null);
+  return (
+    offscreen ||
+    (globalThis.document?.createElement("canvas").getContext("webgl2", attributes) ?? null)
+  );
 }
 
 function rendererOf(gl: WebGL2RenderingContext): string {
@@ -45,7 +53,10 @@ export class Context {
     const renderer = rendererOf(gl);
     this.isSoftware = !accelerated || SOFTWARE_RENDERERS.test(renderer);
     this.#mostTurns = /llvmpipe/i.test(renderer) ? MOST_LLVMPIPE_TURNS : Number.POSITIVE_INFINITY;
-    this.largestSide = Math.min(gl.getParameter(gl.MAX_TEXTURE_SIZE), ...gl.getParameter(gl.MAX_VIEWPORT_DIMS));
+    this.largestSide = Math.min(
+      gl.getParameter(gl.MAX_TEXTURE_SIZE),
+      ...gl.getParameter(gl.MAX_VIEWPORT_DIMS),
+    );
     gl.disable(gl.DITHER);
     const lack = this.#findLack();
     if (!lack) return;
@@ -70,18 +81,25 @@ export class Context {
   failure(): SardonyxError {
     const next = "The next run will start a new one.";
     if (this.#error === this.gl.OUT_OF_MEMORY) {
-      return new SardonyxError("OUT_OF_MEMORY", `The GPU ran out of memory, so its WebGL context was closed. ${next}`);
+      return new SardonyxError(
+        "OUT_OF_MEMORY",
+        `The GPU ran out of memory, so its WebGL context was closed. ${next}`,
+      );
     }
     const cause = this.#error === 0 ? "was lost" : `reported error 0x${this.#error.toString(16)}`;
     return new SardonyxError("BACKEND_FAILED", `The WebGL context ${cause}. ${next}`);
   }
 
-  /** Resolves once the GPU has done all that it was given, and rejects if any of that went wrong. */
+  /**
+   * Resolves once the GPU has done all that it was given, and rejects if any of that went wrong.
+   */
   async finish(): Promise<void> {
     const { gl } = this;
     const fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0) as WebGLSync;
     gl.flush();
-    await waitUntil(() => this.hasFailed || gl.getSyncParameter(fence, gl.SYNC_STATUS) === gl.SIGNALED);
+    await waitUntil(
+      () => this.hasFailed || gl.getSyncParameter(fence, gl.SYNC_STATUS) === gl.SIGNALED,
+    );
     gl.deleteSync(fence);
     const error = gl.getError();
     if (error !== gl.NO_ERROR && !this.hasFailed) {
@@ -98,7 +116,9 @@ export class Context {
     probe.bindTarget("all");
     const status = gl.checkFramebufferStatus(gl.FRAMEBUFFER);
     probe.delete();
-    return status === gl.FRAMEBUFFER_COMPLETE ? undefined : `cannot draw to ${LAYERS} targets of 128 bits at once`;
+    return status === gl.FRAMEBUFFER_COMPLETE
+      ? undefined
+      : `cannot draw to ${LAYERS} targets of 128 bits at once`;
   }
 
   #close(): void {
@@ -108,7 +128,10 @@ export class Context {
 
 let shared: Context | undefined;
 
-/** All sessions share one context: a page may have only a few, and so they share compiled shaders too. */
+/**
+ * All sessions share one context: a page may have only a few, and so they share compiled shaders
+ * too.
+ */
 export function sharedContext(): Context {
   if (!shared || shared.hasFailed) shared = new Context();
   return shared;

@@ -5,10 +5,16 @@ import { type Demand, type Extent, extentOf, Texture } from "./texture.ts";
 
 /** A texture is lent to a tensor that fills at least this share of it. */
 const LEAST_FILLED = 1 / 4;
-/** How many times the most that was ever in use may lie idle. One run goes through textures of many sizes. */
+/**
+ * How many times the most that was ever in use may lie idle. One run goes through textures of many
+ * sizes.
+ */
 const IDLE_SHARE = 4;
 
-/** Lends textures, so that a run of known shapes creates none, and shapes that keep changing do not pile them up. */
+/**
+ * Lends textures, so that a run of known shapes creates none, and shapes that keep changing do not
+ * pile them up.
+ */
 export class TexturePool {
   readonly #context: Context;
   readonly #limit: number;
@@ -26,7 +32,11 @@ export class TexturePool {
 
   take(demand: Demand, describe: () => string): Texture {
     const bytes = demand.texels * TEXEL_BYTES;
-    checkRoom(this.#lentBytes + bytes, this.#limit, () => `${describe()}, with the other tensors in use,`);
+    checkRoom(
+      this.#lentBytes + bytes,
+      this.#limit,
+      () => `${describe()}, with the other tensors in use,`,
+    );
     const extent = extentOf(demand, this.#context.largestSide, describe);
     this.#lentBytes += bytes;
     this.#peakBytes = Math.max(this.#peakBytes, this.#lentBytes);
@@ -52,7 +62,10 @@ export class TexturePool {
     const needed = layers * layerTexels;
     let best: Texture | undefined;
     for (const texture of this.#idle) {
-      const fits = texture.layers === layers && needed <= texture.capacity && needed >= texture.capacity * LEAST_FILLED;
+      const fits =
+        texture.layers === layers &&
+        needed <= texture.capacity &&
+        needed >= texture.capacity * LEAST_FILLED;
       if (fits && !(best && best.capacity <= texture.capacity)) best = texture;
     }
     return best;

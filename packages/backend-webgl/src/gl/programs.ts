@@ -12,7 +12,10 @@ void main() {
 }`;
 
 export interface Shader {
-  /** Shaders with the same key have the same source. No key holds a size, so shaders serve every shape. */
+  /**
+   * Shaders with the same key have the same source. No key holds a size, so shaders serve every
+   * shape.
+   */
   readonly key: string;
   source(): string;
 }
@@ -55,11 +58,19 @@ class Program {
   }
 
   isCompiled({ COMPLETION_STATUS_KHR }: KHR_parallel_shader_compile): boolean {
-    return this.#isLinked || this.#context.gl.getProgramParameter(this.#handle, COMPLETION_STATUS_KHR) !== false;
+    return (
+      this.#isLinked ||
+      this.#context.gl.getProgramParameter(this.#handle, COMPLETION_STATUS_KHR) !== false
+    );
   }
 
   /** A texture called `x` is `x_texture` in the shader, beside `x_extent`. */
-  draw(target: Texture, fillsAllLayers: boolean, textures: readonly [string, Texture][], uniforms: Uniforms): void {
+  draw(
+    target: Texture,
+    fillsAllLayers: boolean,
+    textures: readonly [string, Texture][],
+    uniforms: Uniforms,
+  ): void {
     const { gl } = this.#context;
     this.#checkLinked();
     gl.useProgram(this.#handle);
@@ -67,12 +78,24 @@ class Program {
       gl.activeTexture(gl.TEXTURE0 + unit);
       texture.bind();
       gl.uniform1i(this.#locate(`${name}_texture`), unit);
-      gl.uniform3i(this.#locate(`${name}_extent`), texture.width, texture.layerTexels, texture.layers);
+      gl.uniform3i(
+        this.#locate(`${name}_extent`),
+        texture.width,
+        texture.layerTexels,
+        texture.layers,
+      );
     }
-    for (const name in uniforms) gl[SETTERS[uniforms[name].type]](this.#locate(name), uniforms[name].values);
+    for (const name in uniforms) {
+      gl[SETTERS[uniforms[name].type]](this.#locate(name), uniforms[name].values);
+    }
     for (let layer = 0; layer < (fillsAllLayers ? 1 : target.layers); layer++) {
       target.bindTarget(fillsAllLayers ? "all" : layer);
-      gl.uniform3i(this.#locate("target"), target.width, layer * target.layerTexels, target.layerTexels);
+      gl.uniform3i(
+        this.#locate("target"),
+        target.width,
+        layer * target.layerTexels,
+        target.layerTexels,
+      );
       gl.drawArrays(gl.TRIANGLES, 0, 3);
     }
   }
@@ -83,7 +106,9 @@ class Program {
   }
 
   #locate(name: string): WebGLUniformLocation | null {
-    if (!this.#locations.has(name)) this.#locations.set(name, this.#context.gl.getUniformLocation(this.#handle, name));
+    if (!this.#locations.has(name)) {
+      this.#locations.set(name, this.#context.gl.getUniformLocation(this.#handle, name));
+    }
     return this.#locations.get(name) ?? null;
   }
 
@@ -93,7 +118,10 @@ class Program {
     if (this.#isLinked) return;
     this.#context.check();
     const log = gl.getShaderInfoLog(this.#fragment) || gl.getProgramInfoLog(this.#handle);
-    throw new SardonyxError("BACKEND_FAILED", `This GPU cannot compile a shader. Use another backend. It says: ${log}`);
+    throw new SardonyxError(
+      "BACKEND_FAILED",
+      `This GPU cannot compile a shader. Use another backend. It says: ${log}`,
+    );
   }
 }
 
@@ -131,7 +159,10 @@ export class Programs {
     return program;
   }
 
-  /** Hands all the shaders to the driver before it asks after any, so that they compile side by side. */
+  /**
+   * Hands all the shaders to the driver before it asks after any, so that they compile side by
+   * side.
+   */
   async compile(shaders: Iterable<Shader>): Promise<void> {
     const programs = Array.from(shaders, (shader) => this.get(shader));
     const parallel = this.#parallel;

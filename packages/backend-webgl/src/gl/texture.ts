@@ -14,7 +14,10 @@ export interface Demand {
   readonly isLayered?: boolean;
 }
 
-/** Texels are numbered along rows, whose width is a power of two. Each layer holds the next `layerTexels`. */
+/**
+ * Texels are numbered along rows, whose width is a power of two. Each layer holds the next
+ * `layerTexels`.
+ */
 export interface Extent {
   readonly width: number;
   readonly height: number;
@@ -23,11 +26,17 @@ export interface Extent {
 }
 
 /** It is about square, since GPUs shade and cache squares. */
-export function extentOf({ texels, isLayered }: Demand, largestSide: number, describe: () => string): Extent {
+export function extentOf(
+  { texels, isLayered }: Demand,
+  largestSide: number,
+  describe: () => string,
+): Extent {
   const side = 2 ** Math.floor(Math.log2(largestSide));
   const most = Math.min(LAYERS * side * side, MOST_TEXELS);
   if (texels > most) {
-    const [needed, limit] = [texels, most].map((count) => Math.ceil((count * TEXEL_BYTES) / 2 ** 20));
+    const [needed, limit] = [texels, most].map((count) =>
+      Math.ceil((count * TEXEL_BYTES) / 2 ** 20),
+    );
     const problem = `${describe()} would need ${needed} MiB, and a texture on this GPU holds ${limit} MiB`;
     throw new SardonyxError("OUT_OF_MEMORY", `${problem}. Use smaller inputs, or another backend.`);
   }
@@ -82,7 +91,13 @@ export class Texture implements Extent {
     this.#framebuffers.set(layer, framebuffer);
     const attached = layer === "all" ? allAxes(this.layers) : [layer];
     for (const [index, each] of attached.entries()) {
-      gl.framebufferTextureLayer(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0 + index, this.#handle, 0, each);
+      gl.framebufferTextureLayer(
+        gl.FRAMEBUFFER,
+        gl.COLOR_ATTACHMENT0 + index,
+        this.#handle,
+        0,
+        each,
+      );
     }
     gl.drawBuffers(attached.map((_, index) => gl.COLOR_ATTACHMENT0 + index));
   }
@@ -92,7 +107,19 @@ export class Texture implements Extent {
     const [rowWords, layerWords] = [this.width * TEXEL_WORDS, this.layerTexels * TEXEL_WORDS];
     const writeRows = (layer: number, first: number, count: number, data: Uint32Array) => {
       const { TEXTURE_2D_ARRAY, RGBA_INTEGER, UNSIGNED_INT } = gl;
-      gl.texSubImage3D(TEXTURE_2D_ARRAY, 0, 0, first, layer, this.width, count, 1, RGBA_INTEGER, UNSIGNED_INT, data);
+      gl.texSubImage3D(
+        TEXTURE_2D_ARRAY,
+        0,
+        0,
+        first,
+        layer,
+        this.width,
+        count,
+        1,
+        RGBA_INTEGER,
+        UNSIGNED_INT,
+        data,
+      );
     };
     this.bind();
     for (let layer = 0; layer * layerWords < words.length; layer++) {
@@ -106,7 +133,9 @@ export class Texture implements Extent {
     }
   }
 
-  /** Reads the first texels without blocking. The texture may be used again as soon as this returns. */
+  /**
+   * Reads the first texels without blocking. The texture may be used again as soon as this returns.
+   */
   async read(texels: number): Promise<Uint32Array> {
     const { context, width, layerTexels } = this;
     const { gl } = context;

@@ -2,7 +2,10 @@ import { nextTask } from "@sardonyx/core/plugin";
 
 const EAGER_MILLISECONDS = 2;
 
-/** WebGL can only be polled, and its answers change only between tasks. A long wait sleeps, to spare the processor. */
+/**
+ * WebGL can only be polled, and its answers change only between tasks. A long wait sleeps, to spare
+ * the processor.
+ */
 export async function waitUntil(isDone: () => boolean): Promise<void> {
   const sleepsFrom = performance.now() + EAGER_MILLISECONDS;
   while (!isDone()) {

@@ -18,7 +18,10 @@ export function converted(value: string, from: DataType, to: DataType): string {
   if (to === "bool") return `uint(!same(${value}, ${zeroOf(from)}))`;
   if (to === "float32") return `toFloat(${value})`;
   if (to === "float16" || to === "bfloat16") return `${FROM_FLOAT[to]}(toFloat(${value}))`;
-  if (from === "float32")
-    return to in FROM_FLOAT ? `${FROM_FLOAT[to]}(${value})` : converted(`toInt32(${value})`, "int32", to);
+  if (from === "float32") {
+    return to in FROM_FLOAT
+      ? `${FROM_FLOAT[to]}(${value})`
+      : converted(`toInt32(${value})`, "int32", to);
+  }
   return wrapped(to, `${glslType(to)}(widen(${value})${isWide(to) ? "" : ".x"})`);
 }

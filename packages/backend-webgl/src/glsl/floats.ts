@@ -1,10 +1,12 @@
-// Float arithmetic and conversions. A driver may assume that no float is NaN, so special values are told by their bits.
+// Float arithmetic and conversions. A driver may assume that no float is NaN, so special values are
+// told by their bits.
 
 export const FLOATS = /* glsl */ `
 #define INFINITE uintBitsToFloat(0x7f800000u | opaqueZero)
 #define NOT_A_NUMBER uintBitsToFloat(0x7fc00000u | opaqueZero)
 
-// A driver may regroup sums and products, and GLSL ES 3.00 has no "precise". It cannot regroup through this.
+// A driver may regroup sums and products, and GLSL ES 3.00 has no "precise". It cannot regroup
+// through this.
 float settled(float x) { return uintBitsToFloat(floatBitsToUint(x) | opaqueZero); }
 
 uint magnitudeBits(float x) { return floatBitsToUint(x) & 0x7fffffffu; }
@@ -26,14 +28,16 @@ float scaled(float x, int exponent) {
   return settled(x * intBitsToFloat((first + 127) << 23)) * intBitsToFloat((bounded - first + 127) << 23);
 }
 
-// Integers in the order of the floats. Unlike floats, they keep subnormal numbers apart on every GPU.
+// Integers in the order of the floats. Unlike floats, they keep subnormal numbers apart on every
+// GPU.
 int orderOf(float x) { return int(magnitudeBits(x)) * (1 - 2 * int(signBit(x) != 0u)); }
 bool isEitherNan(float a, float b) { return max(magnitudeBits(a), magnitudeBits(b)) > 0x7f800000u; }
 bool less(float a, float b) { return all(bvec2(orderOf(a) < orderOf(b), !isEitherNan(a, b))); }
 bool same(float a, float b) { return all(bvec2(orderOf(a) == orderOf(b), !isNan(a))); }
 bool isNegative(float x) { return floatBitsToUint(x) - 0x80000001u < 0x7f800000u; }
 
-// The smaller and the larger. As ints, the bits of floats have their order, unless both are negative.
+// The smaller and the larger. As ints, the bits of floats have their order, unless both are
+// negative.
 vec2 sorted(float a, float b) {
   ivec2 bits = floatBitsToInt(vec2(a, b));
   vec2 pair = intBitsToFloat(ivec2(min(bits.x, bits.y), max(bits.x, bits.y)));

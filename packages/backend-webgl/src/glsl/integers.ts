@@ -1,5 +1,6 @@
-// Integer arithmetic that wraps, as overloads for int, uint, ivec2 (int64) and uvec2 (uint64), with the low word first.
-// It is done unsigned, since GLSL leaves `/` and `%` of negative numbers undefined, and Metal signed overflow too.
+// Integer arithmetic that wraps, as overloads for int, uint, ivec2 (int64) and uvec2 (uint64), with
+// the low word first. It is done unsigned, since GLSL leaves `/` and `%` of negative numbers
+// undefined, and Metal signed overflow too.
 
 const UNSIGNED = /* glsl */ `
 uint add(uint a, uint b) { return a + b; }
@@ -25,7 +26,8 @@ uvec2 multiply(uvec2 a, uvec2 b) {
 bool less(uvec2 a, uvec2 b) { return a.y < b.y || (a.y == b.y && a.x < b.x); }
 bool isNegative(uvec2 a) { return false; }
 
-// A shift by a word's width or more is undefined in GLSL. Here it gives 0, and so does a negative one.
+// A shift by a word's width or more is undefined in GLSL. Here it gives 0, and so does a negative
+// one.
 uint shiftLeft(uint a, int by) { return uint(by) < 32u ? a << (by & 31) : 0u; }
 uint shiftRight(uint a, int by) { return uint(by) < 32u ? a >> (by & 31) : 0u; }
 

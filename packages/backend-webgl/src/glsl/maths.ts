@@ -1,5 +1,5 @@
-// GLSL's own functions are undefined for many arguments, and may be coarse: its sine need be right to only 11 bits.
-// These are right to a few float32 steps on any GPU.
+// GLSL's own functions are undefined for many arguments, and may be coarse: its sine need be right
+// to only 11 bits. These are right to a few float32 steps on any GPU.
 
 import { series } from "@sardonyx/core/internal";
 
@@ -139,7 +139,8 @@ uint twoOverPiFrom(int bit) {
   return shiftLeft(uvec2(TWO_OVER_PI[(bit >> 5) + 1], TWO_OVER_PI[bit >> 5]), bit & 31).y;
 }
 
-// Whole quarter turns are taken off in integers, which is exact at any size, and which no compiler reorders.
+// Whole quarter turns are taken off in integers, which is exact at any size, and which no compiler
+// reorders.
 vec2 sineAndCosine(float x) {
   if (!isFinite(x)) return vec2(NOT_A_NUMBER);
   float angle = abs(x);

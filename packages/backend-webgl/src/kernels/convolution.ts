@@ -18,7 +18,8 @@ import { declinesWindow } from "../shaders/window.ts";
 
 type Inputs = readonly [x: View, weights: View, bias: View | undefined];
 
-// The form of a convolution is chosen from what holds for every run, so that other shapes need no other shader.
+// The form of a convolution is chosen from what holds for every run, so that other shapes need no
+// other shader.
 
 /** One tap and no padding: a matrix product of every pixel that the stride meets. */
 function isPointwise(node: Node): boolean {
@@ -55,7 +56,12 @@ function depthwiseProduct(
 }
 
 /** The result is seen as `[batch, groups, channels, ...spatial]`. */
-function groupedProduct(plan: PlanBuilder, [x, weights, bias]: Inputs, geometry: ConvGeometry, node: Node): Product {
+function groupedProduct(
+  plan: PlanBuilder,
+  [x, weights, bias]: Inputs,
+  geometry: ConvGeometry,
+  node: Node,
+): Product {
   const { batch, groups, inputChannels, outputChannels, window, output } = geometry;
   const isTransposed = node.operator === ConvTranspose;
   const dims = [batch, groups, outputChannels, ...output.slice(2)];
@@ -99,4 +105,7 @@ function convolution(operator: typeof Conv, geometryOf: typeof convGeometry) {
   });
 }
 
-export const convolutionKernels = [convolution(Conv, convGeometry), convolution(ConvTranspose, convTransposeGeometry)];
+export const convolutionKernels = [
+  convolution(Conv, convGeometry),
+  convolution(ConvTranspose, convTransposeGeometry),
+];

@@ -1,7 +1,13 @@
 // Each elementwise operator is a GLSL expression, so that any tree of them is one shader.
 
 import type { DataType } from "@sardonyx/core";
-import { CASTABLE, COMPUTABLE, declinesFormula, FLOAT, type TypeSet } from "@sardonyx/core/internal";
+import {
+  CASTABLE,
+  COMPUTABLE,
+  declinesFormula,
+  FLOAT,
+  type TypeSet,
+} from "@sardonyx/core/internal";
 import * as op from "@sardonyx/core/operators";
 import type { InputSpec, Node, Operator, TypedOperator } from "@sardonyx/core/plugin";
 import { converted } from "../glsl/cast.ts";
@@ -59,7 +65,11 @@ const RULES = new Map<Operator, Rule>([
   call(op.Neg, COMPUTABLE, "negate"),
   call(op.Abs, COMPUTABLE, "magnitude"),
   call(op.Sign, COMPUTABLE, "signOf"),
-  rule(op.Mod, COMPUTABLE, (inputs, { fmod }) => `${fmod ? "truncated" : "floored"}Remainder(${inputs})`),
+  rule(
+    op.Mod,
+    COMPUTABLE,
+    (inputs, { fmod }) => `${fmod ? "truncated" : "floored"}Remainder(${inputs})`,
+  ),
   rule(op.Pow, COMPUTABLE, (inputs, _, types) => power(inputs, types)),
   rule(op.Max, COMPUTABLE, (inputs) => inputs.reduce((a, b) => `larger(${a}, ${b})`)),
   rule(op.Min, COMPUTABLE, (inputs) => inputs.reduce((a, b) => `smaller(${a}, ${b})`)),
@@ -110,10 +120,15 @@ const RULES = new Map<Operator, Rule>([
   call(op.Softplus, FLOAT, "softplus"),
   rule(op.Relu, COMPUTABLE, ([x], _, [type]) => `(isNegative(${x}) ? ${zeroOf(type)} : ${x})`),
   rule(op.Clip, COMPUTABLE, ([x, min, max]) => clipped(x, min, max)),
-  rule(op.PRelu, COMPUTABLE, ([x, slope]) => `(isNegative(${x}) ? multiply(${x}, ${slope}) : ${x})`),
+  rule(
+    op.PRelu,
+    COMPUTABLE,
+    ([x, slope]) => `(isNegative(${x}) ? multiply(${x}, ${slope}) : ${x})`,
+  ),
   rule(op.Elu, FLOAT, ([x], { alpha }) => exponentialLinear(x, alpha)),
   rule(op.Celu, FLOAT, ([x], { alpha }) => exponentialLinear(x, alpha, alpha)),
-  // The expansions of these read their input twice, which would keep them out of a product's epilogue.
+  // The expansions of these read their input twice, which would keep them out of a product's
+  // epilogue.
   rule(op.Swish, FLOAT, ([x], { alpha }) => `${x} * sigmoid(${floatLiteral(alpha)} * ${x})`),
   rule(op.HardSwish, FLOAT, ([x]) => `${x} * ${clipped(`${x} / 6.0 + 0.5`, "0.0", "1.0")}`),
   rule(op.Mish, FLOAT, ([x]) => `${x} * hyperbolicTangent(softplus(${x}))`),
@@ -135,7 +150,11 @@ export function declinesElementwise(node: Node): string | undefined {
 /** The GLSL for a node's result, from the names of its inputs. */
 export function expressionOf(node: Node, inputs: readonly (string | undefined)[]): string {
   const types = node.inputs.map((input) => input?.type) as DataType[];
-  const expression = (RULES.get(node.operator) as Rule).express(inputs as string[], node.attributes, types);
+  const expression = (RULES.get(node.operator) as Rule).express(
+    inputs as string[],
+    node.attributes,
+    types,
+  );
   return wrapped(node.outputs[0].type as DataType, expression);
 }
 

@@ -22,19 +22,30 @@ import { move } from "../shaders/map.ts";
 const ENTRY = "(widen(pick).x + (isNegative(pick) ? size : 0))";
 
 /**
- * Fails if an index is out of range. They take turns among axes of these sizes. A shader cannot throw, so unless they
- * are known already their extremes are read back when the run ends.
+ * Fails if an index is out of range. They take turns among axes of these sizes. A shader cannot
+ * throw, so unless they are known already their extremes are read back when the run ends.
  */
-function checkIndices(plan: PlanBuilder, indices: View, known: Tensor | undefined, sizes: Dims): void {
+function checkIndices(
+  plan: PlanBuilder,
+  indices: View,
+  known: Tensor | undefined,
+  sizes: Dims,
+): void {
   const check = (tensor: Tensor) => {
     const values = elementsOf<number | bigint>(tensor);
-    for (let index = 0; index < values.length; index++) resolveIndex(values[index], sizes[index % sizes.length]);
+    for (let index = 0; index < values.length; index++) {
+      resolveIndex(values[index], sizes[index % sizes.length]);
+    }
   };
   if (known) check(known);
   else if (sizeOf(indices.dims) > 0) {
-    const lanes = transpose(reshape(plan, indices, [sizeOf(indices.dims) / sizes.length, sizes.length]), [1, 0]);
-    for (const extreme of ["smaller", "larger"] as const)
+    const lanes = transpose(
+      reshape(plan, indices, [sizeOf(indices.dims) / sizes.length, sizes.length]),
+      [1, 0],
+    );
+    for (const extreme of ["smaller", "larger"] as const) {
       plan.inspect(dense(plan, foldView(plan, lanes, extreme)), check);
+    }
   }
 }
 
@@ -78,12 +89,24 @@ export const gatherKernels = [
     emit(plan, [data, indices], { attributes: { batch_dims }, known, shapes: [dims] }) {
       const picked = indices.dims.slice(0, -1);
       const end = batch_dims + indices.dims[picked.length];
-      const [sizes, pickedStrides] = [data.dims, data.strides].map((list) => list.slice(batch_dims, end));
+      const [sizes, pickedStrides] = [data.dims, data.strides].map((list) =>
+        list.slice(batch_dims, end),
+      );
       checkIndices(plan, indices, known[1], sizes);
-      const [size, stride] = [sizes, pickedStrides].map((list) => plan.table(new Tensor("int32", list)));
+      const [size, stride] = [sizes, pickedStrides].map((list) =>
+        plan.table(new Tensor("int32", list)),
+      );
       const operands = { pick: indices, size, stride };
-      const offsets = fold(plan, indices.dims, "add", { type: "int32", operands, term: `${ENTRY} * stride` });
-      const strides = data.strides.toSpliced(batch_dims, sizes.length, ...picked.slice(batch_dims).fill(0));
+      const offsets = fold(plan, indices.dims, "add", {
+        type: "int32",
+        operands,
+        term: `${ENTRY} * stride`,
+      });
+      const strides = data.strides.toSpliced(
+        batch_dims,
+        sizes.length,
+        ...picked.slice(batch_dims).fill(0),
+      );
       const offset = reshape(plan, offsets, [...picked, ...data.dims.slice(end).fill(1)]);
       return [
         move(plan, dims, {

@@ -1,4 +1,5 @@
-// Statistics of lanes: the elements that differ only on some axes. They keep those axes, with size 1.
+// Statistics of lanes: the elements that differ only on some axes. They keep those axes, with size
+// 1.
 import { type Combination, transpose } from "@sardonyx/core/internal";
 import { allAxes, type Dims, sizeOf } from "@sardonyx/core/plugin";
 import { int } from "../glsl/types.ts";

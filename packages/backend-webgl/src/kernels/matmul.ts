@@ -21,7 +21,11 @@ function multiplyIntegers(plan: PlanBuilder, left: View, right: View, dims: Dims
     operands: { a, b },
     term: "multiply(a, b)",
   });
-  return map(plan, sums.dims, { type: a.type, operands: { sums }, body: `return ${wrapped(a.type, "sums")};` });
+  return map(plan, sums.dims, {
+    type: a.type,
+    operands: { sums },
+    body: `return ${wrapped(a.type, "sums")};`,
+  });
 }
 
 export const matMulKernels = [
@@ -33,9 +37,13 @@ export const matMulKernels = [
       const { batch, rows, depth, columns, output } = geometry;
       const [left, right] = [reshape(plan, first, geometry.a), reshape(plan, second, geometry.b)];
       const dims = [...batch, rows, columns];
-      if (first.type !== "float32") return [reshape(plan, multiplyIntegers(plan, left, right, dims), output)];
+      if (first.type !== "float32") {
+        return [reshape(plan, multiplyIntegers(plan, left, right, dims), output)];
+      }
 
-      const [a, b] = [left, right].map((matrices) => aligned(plan, matrices, allAxes(matrices.dims.length)));
+      const [a, b] = [left, right].map((matrices) =>
+        aligned(plan, matrices, allAxes(matrices.dims.length)),
+      );
       const [rowAxis, columnAxis] = [dims.length - 2, dims.length - 1];
       const product = {
         dims,

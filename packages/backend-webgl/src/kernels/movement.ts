@@ -12,7 +12,10 @@ import { map, move } from "../shaders/map.ts";
 /** A draw joins this many parts, whatever the GPU's number of texture units. */
 const MOST_PARTS = 4;
 
-/** Every part is read at every place, as if it went on beyond its ends, and the one that belongs there is kept. */
+/**
+ * Every part is read at every place, as if it went on beyond its ends, and the one that belongs
+ * there is kept.
+ */
 function joinFew(plan: PlanBuilder, parts: readonly View[], axis: number): View {
   const ends: number[] = [];
   for (const part of parts) ends.push((ends.at(-1) ?? 0) + part.dims[axis]);
@@ -57,12 +60,21 @@ export const movementKernels = [
   kernel(Range, {
     types: COMPUTABLE,
     declines: ({ outputs: [{ type }] }) =>
-      COMPUTABLE.has(type as DataType) ? undefined : `its output is ${type}; webgl has ${COMPUTABLE.name}`,
+      COMPUTABLE.has(type as DataType)
+        ? undefined
+        : `its output is ${type}; webgl has ${COMPUTABLE.name}`,
     emit(plan, _, { known: [start, , delta], shapes: [dims] }) {
       const { type } = start;
       const operands = { index: counterAlong(dims, 0) };
       const body = `return ${wrapped(type, `add(start, multiply(${converted("index", "int32", type)}, delta))`)};`;
-      return [map(plan, dims, { type, operands, uniforms: { start: scalar(start), delta: scalar(delta) }, body })];
+      return [
+        map(plan, dims, {
+          type,
+          operands,
+          uniforms: { start: scalar(start), delta: scalar(delta) },
+          body,
+        }),
+      ];
     },
   }),
 ];

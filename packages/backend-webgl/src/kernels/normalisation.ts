@@ -10,7 +10,9 @@ function softmax(operator: typeof Softmax, body: string) {
   return kernel(operator, {
     types: FLOAT,
     emit(plan, [x], { attributes }) {
-      const statistics = new Lanes(plan, x, [resolveAxis(attributes.axis, x.dims.length)]).exponentials();
+      const statistics = new Lanes(plan, x, [
+        resolveAxis(attributes.axis, x.dims.length),
+      ]).exponentials();
       return [map(plan, x.dims, { type: x.type, operands: { x, ...statistics }, body })];
     },
   });
@@ -29,7 +31,12 @@ export const normalisationKernels = [
         position: counterAlong(x.dims, axis),
       };
       return [
-        map(plan, x.dims, { type: x.type, operands, body: "return float(position == found);" }, { order: orderOf(x) }),
+        map(
+          plan,
+          x.dims,
+          { type: x.type, operands, body: "return float(position == found);" },
+          { order: orderOf(x) },
+        ),
       ];
     },
   }),
@@ -37,9 +44,15 @@ export const normalisationKernels = [
   kernel(LayerNormalization, {
     types: FLOAT,
     declines: ({ outputs }) =>
-      outputs.slice(1).some(isUsed) ? "webgl gives its statistics only by its expansion" : undefined,
+      outputs.slice(1).some(isUsed)
+        ? "webgl gives its statistics only by its expansion"
+        : undefined,
     emit(plan, [x, scale, bias], { attributes }) {
-      const lanes = new Lanes(plan, x, allAxes(x.dims.length).slice(resolveAxis(attributes.axis, x.dims.length)));
+      const lanes = new Lanes(
+        plan,
+        x,
+        allAxes(x.dims.length).slice(resolveAxis(attributes.axis, x.dims.length)),
+      );
       const uniforms = { count: float(lanes.length), epsilon: float(attributes.epsilon) };
       const sum = lanes.fold("add");
       const mean = map(plan, sum.dims, {

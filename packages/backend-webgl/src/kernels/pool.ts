@@ -1,15 +1,31 @@
 import { COMPUTABLE, FLOAT, identityOf, orderOf } from "@sardonyx/core/internal";
 import { AveragePool, MaxPool } from "@sardonyx/core/operators";
-import { type Dims, denseView, isUsed, stridesOf, type WindowAxis, windowGeometry } from "@sardonyx/core/plugin";
+import {
+  type Dims,
+  denseView,
+  isUsed,
+  stridesOf,
+  type WindowAxis,
+  windowGeometry,
+} from "@sardonyx/core/plugin";
 import { glslType, int, scalar, zeroOf } from "../glsl/types.ts";
 import { kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import type { View } from "../plan/view.ts";
 import type { Formula } from "../shaders/formula.ts";
 import { map } from "../shaders/map.ts";
-import { declinesWindow, perWindowAxis, windowCounters, windowTurns, windowUniforms } from "../shaders/window.ts";
+import {
+  declinesWindow,
+  perWindowAxis,
+  windowCounters,
+  windowTurns,
+  windowUniforms,
+} from "../shaders/window.ts";
 
-/** Sets `first` and `end` to the taps that lie on the input, and runs `visit` on each `position` and `value`. */
+/**
+ * Sets `first` and `end` to the taps that lie on the input, and runs `visit` on each `position` and
+ * `value`.
+ */
 function eachTap(x: View, visit: string): string {
   return /* glsl */ `
 ivec3 corner = ivec3(corner0, corner1, corner2);
@@ -43,7 +59,11 @@ function pool(
     ...own,
     operands: { start: planeStarts(x, dims), ...windowCounters(dims, window), ...own.operands },
     sources: { x },
-    uniforms: { ...windowUniforms(window), inputStride: perWindowAxis(x.strides.slice(2), 0), ...own.uniforms },
+    uniforms: {
+      ...windowUniforms(window),
+      inputStride: perWindowAxis(x.strides.slice(2), 0),
+      ...own.uniforms,
+    },
     turns: windowTurns(window),
   };
   return map(plan, dims, formula, { order: orderOf(x) });
@@ -81,7 +101,10 @@ export const poolKernels = [
         body: `${glslType(x.type)} best = least;${eachTap(x, "best = larger(best, value);")}\nreturn best;`,
       });
       if (!isUsed(node.outputs[1])) return [maxima];
-      return [maxima, pool(plan, x, window, dims, maximumIndices(x, dims, attributes.storage_order))];
+      return [
+        maxima,
+        pool(plan, x, window, dims, maximumIndices(x, dims, attributes.storage_order)),
+      ];
     },
   }),
 

@@ -14,7 +14,10 @@ import { map } from "../shaders/map.ts";
 type Inputs = readonly [x: View, scales: View, zeros: View | undefined];
 type Granularity = Parameters<typeof scaleGeometry>[2];
 
-/** Completes a formula whose body may use the element `x`, its `scale`, and its `zero` point as an int. */
+/**
+ * Completes a formula whose body may use the element `x`, its `scale`, and its `zero` point as an
+ * int.
+ */
 function mapScaled(
   plan: PlanBuilder,
   [x, scales, zeros]: Inputs,
@@ -33,7 +36,11 @@ function mapScaled(
     type: own.type,
     operands: { x, start, position: counterAlong(dims, axis) },
     sources: { scales: table, ...(zeros && { zeros: dense(plan, zeros) }) },
-    uniforms: { block: int(geometry.block), blockStride: int(geometry.strides[1]), ...own.uniforms },
+    uniforms: {
+      block: int(geometry.block),
+      blockStride: int(geometry.strides[1]),
+      ...own.uniforms,
+    },
     body: /* glsl */ `
 int address = start + position / block * blockStride;
 float scale = scales_at(address);
@@ -48,7 +55,12 @@ export const quantisationKernels = [
     emit(plan, inputs, { attributes }) {
       const type = attributes.output_dtype || "float32";
       const value = "toFloat(subtract(widen(int(x)), widen(zero))) * scale";
-      return [mapScaled(plan, inputs, attributes, { type, body: `return ${converted(value, "float32", type)};` })];
+      return [
+        mapScaled(plan, inputs, attributes, {
+          type,
+          body: `return ${converted(value, "float32", type)};`,
+        }),
+      ];
     },
   }),
 

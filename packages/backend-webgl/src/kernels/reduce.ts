@@ -1,7 +1,21 @@
 import type { DataType } from "@sardonyx/core";
-import { COMPUTABLE, type Combination, counterAlong, FLOAT, identityOf, type TypeSet } from "@sardonyx/core/internal";
+import {
+  COMPUTABLE,
+  type Combination,
+  counterAlong,
+  FLOAT,
+  identityOf,
+  type TypeSet,
+} from "@sardonyx/core/internal";
 import * as op from "@sardonyx/core/operators";
-import { allAxes, DATA_TYPES, narrowView, numbersOf, reducedAxes, resolveAxis } from "@sardonyx/core/plugin";
+import {
+  allAxes,
+  DATA_TYPES,
+  narrowView,
+  numbersOf,
+  reducedAxes,
+  resolveAxis,
+} from "@sardonyx/core/plugin";
 import { converted } from "../glsl/cast.ts";
 import { float, int, scalar, wrapped } from "../glsl/types.ts";
 import { kernel } from "../kernel.ts";
@@ -17,7 +31,9 @@ function plain(combination: Combination, term = "x"): Reduce {
   return (plan, lanes, type) => {
     const total = lanes.fold(combination, term);
     const result = wrapped(type, "total");
-    return result === "total" ? total : map(plan, total.dims, { type, operands: { total }, body: `return ${result};` });
+    return result === "total"
+      ? total
+      : map(plan, total.dims, { type, operands: { total }, body: `return ${result};` });
   };
 }
 
@@ -26,24 +42,42 @@ const mean: Reduce = (plan, lanes, type) => {
   if (type === "float32") {
     const sum = lanes.fold("add");
     const uniforms = { count: float(lanes.length) };
-    return map(plan, sum.dims, { type, operands: { sum }, uniforms, body: "return divide(sum, count);" });
+    return map(plan, sum.dims, {
+      type,
+      operands: { sum },
+      uniforms,
+      body: "return divide(sum, count);",
+    });
   }
   const wide = DATA_TYPES[type].kind === "signed" ? "int64" : "uint64";
   const sum = lanes.fold("add", "widen(x)", { type: wide });
   const body = `return ${converted(`divide(sum, ${converted("count", "int32", wide)})`, wide, type)};`;
-  return map(plan, sum.dims, { type, operands: { sum }, uniforms: { count: int(lanes.length) }, body });
+  return map(plan, sum.dims, {
+    type,
+    operands: { sum },
+    uniforms: { count: int(lanes.length) },
+    body,
+  });
 };
 
 const logSumExp: Reduce = (plan, lanes, type) => {
   const operands = lanes.exponentials();
-  return map(plan, operands.top.dims, { type, operands, body: "return isFinite(top) ? top + logarithm(sum) : top;" });
+  return map(plan, operands.top.dims, {
+    type,
+    operands,
+    body: "return isFinite(top) ? top + logarithm(sum) : top;",
+  });
 };
 
 function reduction(operator: typeof op.ReduceSum, types: TypeSet, reduce: Reduce) {
   return kernel(operator, {
     types,
     emit(plan, [x], { attributes, known, shapes: [dims] }) {
-      const lanes = new Lanes(plan, x, reducedAxes(x.dims.length, known[1], attributes.noop_with_empty_axes));
+      const lanes = new Lanes(
+        plan,
+        x,
+        reducedAxes(x.dims.length, known[1], attributes.noop_with_empty_axes),
+      );
       return [reshape(plan, reduce(plan, lanes, x.type), dims)];
     },
   });
@@ -52,7 +86,9 @@ function reduction(operator: typeof op.ReduceSum, types: TypeSet, reduce: Reduce
 function globalPool(operator: typeof op.GlobalMaxPool, reduce: Reduce) {
   return kernel(operator, {
     types: FLOAT,
-    emit: (plan, [x]) => [reduce(plan, new Lanes(plan, x, allAxes(x.dims.length).slice(2)), x.type)],
+    emit: (plan, [x]) => [
+      reduce(plan, new Lanes(plan, x, allAxes(x.dims.length).slice(2)), x.type),
+    ],
   });
 }
 
@@ -62,7 +98,9 @@ function argExtreme(operator: typeof op.ArgMax, extreme: "larger" | "smaller") {
     emit(plan, [x], { attributes: { axis, select_last_index }, shapes: [dims] }) {
       const lanes = new Lanes(plan, x, [resolveAxis(axis, x.dims.length)]);
       const found = reshape(plan, lanes.findExtreme(extreme, select_last_index), dims);
-      return [map(plan, dims, { type: "int64", operands: { found }, body: "return widen(abs(found));" })];
+      return [
+        map(plan, dims, { type: "int64", operands: { found }, body: "return widen(abs(found));" }),
+      ];
     },
   });
 }
@@ -79,7 +117,11 @@ function cumulative(operator: typeof op.CumSum, combination: Combination) {
       const draw = (x: View, back: number, result: string) =>
         map(plan, dims, {
           type,
-          operands: { x, earlier: { ...x, ...narrowView(x, axis, -direction * back, dims[axis]) }, position },
+          operands: {
+            x,
+            earlier: { ...x, ...narrowView(x, axis, -direction * back, dims[axis]) },
+            position,
+          },
           uniforms: { back: int(back), identity: scalar(identityOf(combination, type)) },
           body: `return ${result};`,
         });

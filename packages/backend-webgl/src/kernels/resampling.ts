@@ -27,8 +27,16 @@ import { map, mapShader, move } from "../shaders/map.ts";
 /** For each entry of an axis of the result, the entries of the input that it blends. */
 type AxisTaps = readonly (readonly ResizeTap[])[];
 
-/** Gives each entry of an axis the input entry that `picks` names, or for -1 the scalar `filler`. */
-function pickEntries(plan: PlanBuilder, x: View, axis: number, picks: readonly number[], filler: View): View {
+/**
+ * Gives each entry of an axis the input entry that `picks` names, or for -1 the scalar `filler`.
+ */
+function pickEntries(
+  plan: PlanBuilder,
+  x: View,
+  axis: number,
+  picks: readonly number[],
+  filler: View,
+): View {
   const dims = x.dims.with(axis, picks.length);
   const formula: Formula = {
     type: x.type,
@@ -48,7 +56,8 @@ function pickEntries(plan: PlanBuilder, x: View, axis: number, picks: readonly n
 
 function blendEntries(plan: PlanBuilder, x: View, axis: number, taps: AxisTaps): View {
   const dims = x.dims.with(axis, taps.length);
-  const tableOf = (type: "int32" | "float32", values: number[]) => plan.table(new Tensor(type, values));
+  const tableOf = (type: "int32" | "float32", values: number[]) =>
+    plan.table(new Tensor(type, values));
   const all = taps.flat();
   const bounds = [0];
   for (const own of taps) bounds.push(bounds[bounds.length - 1] + own.length);
@@ -78,7 +87,8 @@ return sum;`,
   };
   plan.expect(mapShader(formula));
   const keepsAll =
-    taps.length === x.dims[axis] && taps.every((own, index) => own.length === 1 && own[0].index === index);
+    taps.length === x.dims[axis] &&
+    taps.every((own, index) => own.length === 1 && own[0].index === index);
   return keepsAll ? x : map(plan, dims, formula, { order: orderOf(x) });
 }
 
@@ -87,7 +97,9 @@ export const resamplingKernels = [
     types: MOVABLE,
     emit(plan, [x, , value], { attributes: { mode }, known: [, pads, , axes] }) {
       const filler =
-        value && sizeOf(value.dims) > 0 ? value : plan.table(fromElements(x.type, newElements(x.type, 1), []));
+        value && sizeOf(value.dims) > 0
+          ? value
+          : plan.table(fromElements(x.type, newElements(x.type, 1), []));
       let result = x;
       for (const [axis, geometry] of padGeometry(x.dims, mode, pads, axes).entries()) {
         const picks = allAxes(geometry.output).map((index) => padSource(geometry, mode, index));
@@ -101,16 +113,22 @@ export const resamplingKernels = [
     types: MOVABLE,
     declines(node) {
       const canRun = node.attributes.mode === "nearest" || node.inputs[0].type === "float32";
-      return canRun ? undefined : `${describeInput(node, 0)}; webgl blends only float32 and the 16-bit floats`;
+      return canRun
+        ? undefined
+        : `${describeInput(node, 0)}; webgl blends only float32 and the 16-bit floats`;
     },
     emit(plan, [x], { attributes, known: [, ...targets] }) {
-      const filler = plan.table(cast(new Tensor("float64", [attributes.extrapolation_value]), x.type));
+      const filler = plan.table(
+        cast(new Tensor("float64", [attributes.extrapolation_value]), x.type),
+      );
       const taps = resizeGeometry(x.dims, targets, attributes).map((axis) => {
         return allAxes(axis.output).map((index) => resizeTaps(axis, index, attributes));
       });
       const blends = attributes.mode !== "nearest";
       let result = x;
-      if (blends) for (const [axis, own] of taps.entries()) result = blendEntries(plan, result, axis, own);
+      if (blends) {
+        for (const [axis, own] of taps.entries()) result = blendEntries(plan, result, axis, own);
+      }
       for (const [axis, own] of taps.entries()) {
         const picks = own.map(([tap], index) => (!tap ? -1 : blends ? index : tap.index));
         result = pickEntries(plan, result, axis, picks, filler);

@@ -53,7 +53,10 @@ export class PlanBuilder {
     if (draw.target.texels > 0) this.#group.draws.push(draw);
   }
 
-  /** Names a shader that other shapes would draw with here. It is compiled now, so that they wait for none. */
+  /**
+   * Names a shader that other shapes would draw with here. It is compiled now, so that they wait
+   * for none.
+   */
   expect(shader: Shader): void {
     this.shaders.set(shader.key, shader);
   }

@@ -19,7 +19,9 @@ import { NO_EPILOGUE } from "../shaders/product.ts";
 import type { SegmentPlanner } from "./segment-planner.ts";
 import type { Storage } from "./view.ts";
 
-/** With a product's own, these stay within the texture units and uniforms that every WebGL 2 has. */
+/**
+ * With a product's own, these stay within the texture units and uniforms that every WebGL 2 has.
+ */
 const MOST_TEXTURES = 6;
 const MOST_TAIL_NODES = 12;
 
@@ -30,11 +32,18 @@ function fits(group: Group): boolean {
 }
 
 function formulaOf({ type, operands, scalars, steps }: Tree<Storage>): Formula {
-  const uniforms = Object.fromEntries(Object.entries(scalars).map(([name, tensor]) => [name, scalar(tensor)]));
+  const uniforms = Object.fromEntries(
+    Object.entries(scalars).map(([name, tensor]) => [name, scalar(tensor)]),
+  );
   const statements = steps.map(({ name, node, inputs }) => {
     return `${glslType(node.outputs[0].type as DataType)} ${name} = ${expressionOf(node, inputs)};`;
   });
-  return { type, operands, uniforms, body: `${statements.join("\n")}\nreturn ${steps[steps.length - 1].name};` };
+  return {
+    type,
+    operands,
+    uniforms,
+    body: `${statements.join("\n")}\nreturn ${steps[steps.length - 1].name};`,
+  };
 }
 
 export function prepareGroups(segment: Segment): PreparedGroup<SegmentPlanner>[] {

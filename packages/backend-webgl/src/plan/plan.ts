@@ -1,5 +1,10 @@
 import { blameOperands } from "@sardonyx/core/internal";
-import { describeType, type OperandOf, type Plan, type PlanRunOptions } from "@sardonyx/core/plugin";
+import {
+  describeType,
+  type OperandOf,
+  type Plan,
+  type PlanRunOptions,
+} from "@sardonyx/core/plugin";
 import type { WebglDevice } from "../device.ts";
 import type { Texture } from "../gl/texture.ts";
 import { type Memory, WebglBuffer } from "../memory.ts";
@@ -36,14 +41,20 @@ export class WebglPlan implements Plan<WebglBuffer> {
     );
   }
 
-  async run(inputs: readonly WebglBuffer[], { pause, onTime }: PlanRunOptions): Promise<WebglBuffer[]> {
+  async run(
+    inputs: readonly WebglBuffer[],
+    { pause, onTime }: PlanRunOptions,
+  ): Promise<WebglBuffer[]> {
     const memory = this.#device.recover();
     const { context, pool } = memory;
     for (const { texture } of inputs) texture.context.check();
     await context.programs.compile(this.#builder.shaders.values());
 
-    const textures: Textures = new Map(this.#builder.inputs.map((storage, index) => [storage, inputs[index].texture]));
-    const bufferOf = (view: View) => new WebglBuffer(view, this.#textureOf(view.storage, textures, memory), pool);
+    const textures: Textures = new Map(
+      this.#builder.inputs.map((storage, index) => [storage, inputs[index].texture]),
+    );
+    const bufferOf = (view: View) =>
+      new WebglBuffer(view, this.#textureOf(view.storage, textures, memory), pool);
     try {
       for (const group of this.#builder.groups) {
         const paused = pause();
@@ -73,14 +84,21 @@ export class WebglPlan implements Plan<WebglBuffer> {
     const { groups, inspections } = this.#builder;
     for (const draw of groups.flatMap(({ draws }) => draws)) {
       this.#lastUses.set(draw.target, draw);
-      for (const { storage } of Object.values(draw.textures))
+      for (const { storage } of Object.values(draw.textures)) {
         if (this.#lastUses.has(storage)) this.#lastUses.set(storage, draw);
+      }
     }
-    for (const { storage } of [...this.#builder.outputs, ...inspections.map(({ view }) => view)])
+    for (const { storage } of [...this.#builder.outputs, ...inspections.map(({ view }) => view)]) {
       this.#lastUses.delete(storage);
+    }
   }
 
-  #textureOf(storage: Storage, textures: Textures, memory: Memory, describe = () => "a tensor"): Texture {
+  #textureOf(
+    storage: Storage,
+    textures: Textures,
+    memory: Memory,
+    describe = () => "a tensor",
+  ): Texture {
     if (storage.words) return memory.constant(storage);
     const texture = textures.get(storage) ?? memory.pool.take(storage, describe);
     textures.set(storage, texture);
@@ -100,7 +118,10 @@ export class WebglPlan implements Plan<WebglBuffer> {
         ]);
         const program = memory.context.programs.get(draw.shader);
         program.draw(textureOf(draw.target), draw.target.isLayered ?? false, read, draw.uniforms);
-        for (const storage of [draw.target, ...Object.values(draw.textures).map((view) => view.storage)]) {
+        for (const storage of [
+          draw.target,
+          ...Object.values(draw.textures).map((view) => view.storage),
+        ]) {
           if (this.#lastUses.get(storage) !== draw || !textures.has(storage)) continue;
           memory.pool.give(textureOf(storage));
           textures.delete(storage);

@@ -1,6 +1,13 @@
 import { SardonyxError } from "@sardonyx/core";
 import { Bindings, type PlanWriter } from "@sardonyx/core/internal";
-import { type Dims, denseView, describeType, type Operand, type OperandOf, sizeOf } from "@sardonyx/core/plugin";
+import {
+  type Dims,
+  denseView,
+  describeType,
+  type Operand,
+  type OperandOf,
+  sizeOf,
+} from "@sardonyx/core/plugin";
 import { dense, denseCopy, reshape } from "../shaders/copy.ts";
 import { texelsOf } from "../words.ts";
 import { PlanBuilder } from "./builder.ts";
@@ -32,7 +39,9 @@ export class SegmentPlanner extends PlanBuilder implements PlanWriter<Storage> {
     const laid = dense(this, view);
     const { storage } = laid;
     const isTaken =
-      storage.words || this.inputs.includes(storage) || this.outputs.some((other) => other.storage === storage);
+      storage.words ||
+      this.inputs.includes(storage) ||
+      this.outputs.some((other) => other.storage === storage);
     this.outputs.push(isTaken ? denseCopy(this, laid) : laid);
   }
 

@@ -23,6 +23,7 @@ export function asBits<T extends { readonly type: DataType }>(typed: T): T {
 
 /** Whether every lane along an axis is contiguous and starts a texel. */
 export function isAligned({ dims, strides, offset }: Strided, inner: number): boolean {
-  const fits = (stride: number, axis: number) => dims[axis] === 1 || (axis === inner ? stride === 1 : stride % 4 === 0);
+  const fits = (stride: number, axis: number) =>
+    dims[axis] === 1 || (axis === inner ? stride === 1 : stride % 4 === 0);
   return offset % 4 === 0 && strides.every(fits);
 }

@@ -1,4 +1,5 @@
-// Copies that change how a value lies. Each is made only if the view does not already lie as it is wanted.
+// Copies that change how a value lies. Each is made only if the view does not already lie as it is
+// wanted.
 
 import type { DataType } from "@sardonyx/core";
 import { isDense, isWide, tryReshape } from "@sardonyx/core/internal";
@@ -24,7 +25,10 @@ void shade() {
   )}
   result = uvec4(${lanes.map((lane) => `x_at(place${lane}_at0.x)`)});
 }`;
-  return { key: `dense ${lanes}`, source: () => shaderSource({ x: asBits({ type }) }, declareWalk(1), shade()) };
+  return {
+    key: `dense ${lanes}`,
+    source: () => shaderSource({ x: asBits({ type }) }, declareWalk(1), shade()),
+  };
 }
 
 function identity(x: View): Formula {
@@ -54,6 +58,7 @@ export function aligned(plan: PlanBuilder, x: View, order: readonly number[]): V
   plan.expect(mapShader(identity(x)));
   if (isAligned(x, order[order.length - 1])) return x;
   return (
-    plan.weights.pack(x, order) ?? move(plan, x.dims, { ...identity(x), type: x.type }, { order, isolatesInner: true })
+    plan.weights.pack(x, order) ??
+    move(plan, x.dims, { ...identity(x), type: x.type }, { order, isolatesInner: true })
   );
 }

@@ -7,7 +7,10 @@ import type { Formula } from "./formula.ts";
 import { map, mapShader } from "./map.ts";
 import { perOperand } from "./walk.ts";
 
-/** One invocation combines no more. That spreads a long lane over the GPU, and keeps the rounding of its sum small. */
+/**
+ * One invocation combines no more. That spreads a long lane over the GPU, and keeps the rounding of
+ * its sum small.
+ */
 const MOST_TURNS = 32;
 
 /** A formula whose `term` is an expression. It may use `index`, its place along the lane. */
@@ -27,12 +30,16 @@ function stepFormula(dims: Dims, combination: Combination, terms: Terms, turns: 
   };
 }
 
-/** Shortens each lane to a few totals. Total `i` of `n` takes every `n`th term, so neighbours read one texel. */
+/**
+ * Shortens each lane to a few totals. Total `i` of `n` takes every `n`th term, so neighbours read
+ * one texel.
+ */
 function foldOnce(plan: PlanBuilder, dims: Dims, combination: Combination, terms: Terms): View {
   const length = dims[dims.length - 1];
   const totals = length <= MOST_TURNS ? 1 : 4 * Math.ceil(length / MOST_TURNS / 4);
   const formula = stepFormula(dims, combination, terms, Math.ceil(length / totals));
-  const stepOf = (operand: Strided) => totals * broadcastView(operand, dims).strides[dims.length - 1];
+  const stepOf = (operand: Strided) =>
+    totals * broadcastView(operand, dims).strides[dims.length - 1];
   const steps = Object.values(formula.operands).map(stepOf);
   return map(plan, dims.with(-1, totals), formula, { loop: perOperand("steps", [steps]) });
 }
@@ -42,7 +49,9 @@ export function fold(plan: PlanBuilder, dims: Dims, combination: Combination, te
   const termsOf = (x: View): Terms => ({ type: x.type, operands: { x }, term: "x" });
   let totals = foldOnce(plan, dims, combination, terms);
   plan.expect(mapShader(stepFormula(dims, combination, termsOf(totals), 0), true));
-  while (totals.dims[dims.length - 1] > 1) totals = foldOnce(plan, totals.dims, combination, termsOf(totals));
+  while (totals.dims[dims.length - 1] > 1) {
+    totals = foldOnce(plan, totals.dims, combination, termsOf(totals));
+  }
   return totals;
 }
 

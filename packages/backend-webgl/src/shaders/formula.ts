@@ -9,7 +9,10 @@ import { component, LANES } from "./walk.ts";
 /** How one element of a result is computed. The keys of its records are names in GLSL. */
 export interface Formula {
   readonly type: DataType;
-  /** These broadcast to the result. A view gives its element. A bare `Strided` is a counter, and gives its address. */
+  /**
+   * These broadcast to the result. A view gives its element. A bare `Strided` is a counter, and
+   * gives its address.
+   */
   readonly operands: Readonly<Record<string, View | Strided>>;
   /** These are read at any address, as `name_at(address)`. */
   readonly sources?: Readonly<Record<string, View>>;
@@ -28,11 +31,15 @@ export function viewsOf({ operands, sources }: Formula): Record<string, View> {
 
 /** All that a formula's GLSL depends on. */
 export function keyOf({ type, operands, sources = {}, uniforms = {}, body }: Formula): string {
-  const list = (record: object) => Object.entries(record).map(([name, item]) => `${name}:${item.type}`);
+  const list = (record: object) =>
+    Object.entries(record).map(([name, item]) => `${name}:${item.type}`);
   return `${type} ${list(operands)} ${list(sources)} ${list(uniforms)} ${body}`;
 }
 
-/** Declares the formula's uniforms, and the function `compute`, whose first parameters are `leading`. */
+/**
+ * Declares the formula's uniforms, and the function `compute`, whose first parameters are
+ * `leading`.
+ */
 export function declareFormula(formula: Formula, leading: readonly string[] = []): string {
   const { type, operands, uniforms = {}, body } = formula;
   const parameters = Object.entries(operands).map(([name, operand]) => {
@@ -45,10 +52,13 @@ export function declareFormula(formula: Formula, leading: readonly string[] = []
 }
 
 /**
- * Statements that fetch the operands at the place `at`, and for each of the four lanes the arguments of `compute`. The
- * operands are the first of the walk.
+ * Statements that fetch the operands at the place `at`, and for each of the four lanes the
+ * arguments of `compute`. The operands are the first of the walk.
  */
-export function readOperands({ operands }: Formula): { fetches: string; argumentsOf(lane: number): string[] } {
+export function readOperands({ operands }: Formula): {
+  fetches: string;
+  argumentsOf(lane: number): string[];
+} {
   const fetches: string[] = [];
   const readers = Object.entries(operands).map(([name, operand], index) => {
     const [first, gap] = [component("at", index), component("gaps", index)];

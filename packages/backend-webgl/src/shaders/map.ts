@@ -10,7 +10,10 @@ import { shaderSource } from "./source.ts";
 import { declareWalk, eachSet, findPlaces, LANES, walkInRows } from "./walk.ts";
 
 export interface MapOptions {
-  /** The result's axes, outermost first. By default it follows the first operand that is not broadcast. */
+  /**
+   * The result's axes, outermost first. By default it follows the first operand that is not
+   * broadcast.
+   */
   readonly order?: readonly number[];
   /** Each run along the innermost axis is to start a texel. */
   readonly isolatesInner?: boolean;
@@ -58,9 +61,22 @@ function leadingOrder(dims: Dims, operands: readonly Strided[]): readonly number
 }
 
 /** Computes a formula at every place of `dims`. */
-export function map(plan: PlanBuilder, dims: Dims, formula: Formula, options: MapOptions = {}): View {
-  const operands = Object.values(formula.operands).map((operand) => ({ ...operand, ...broadcastView(operand, dims) }));
-  const walk = walkInRows(dims, options.order ?? leadingOrder(dims, operands), operands, options.isolatesInner);
+export function map(
+  plan: PlanBuilder,
+  dims: Dims,
+  formula: Formula,
+  options: MapOptions = {},
+): View {
+  const operands = Object.values(formula.operands).map((operand) => ({
+    ...operand,
+    ...broadcastView(operand, dims),
+  }));
+  const walk = walkInRows(
+    dims,
+    options.order ?? leadingOrder(dims, operands),
+    operands,
+    options.isolatesInner,
+  );
   const storage = { texels: texelsOf(formula.type, walk.elements) };
   plan.draw({
     shader: mapShader(formula, options.loop !== undefined),
@@ -72,7 +88,13 @@ export function map(plan: PlanBuilder, dims: Dims, formula: Formula, options: Ma
   return { ...walk.result, type: formula.type, storage };
 }
 
-/** As `map`, for a formula that only moves elements of `type`. It moves their bits, so types of one width share it. */
+/**
+ * As `map`, for a formula that only moves elements of `type`. It moves their bits, so types of one
+ * width share it.
+ */
 export function move(plan: PlanBuilder, dims: Dims, formula: Formula, options?: MapOptions): View {
-  return { ...map(plan, dims, { ...formula, type: asBits(formula).type }, options), type: formula.type };
+  return {
+    ...map(plan, dims, { ...formula, type: asBits(formula).type }, options),
+    type: formula.type,
+  };
 }

@@ -1,8 +1,16 @@
-// The one shader behind MatMul and the convolutions. An invocation computes four columns of four rows, and writes each
-// row to a layer of its own, so eight fetches feed 64 multiplications. Its loops test at the bottom, since a
-// software renderer runs a body once more after a test at the top has failed.
+// The one shader behind MatMul and the convolutions. An invocation computes four columns of four
+// rows, and writes each row to a layer of its own, so eight fetches feed 64 multiplications. Its
+// loops test at the bottom, since a software renderer runs a body once more after a test at the top
+// has failed.
 import { reshapeView } from "@sardonyx/core/internal";
-import { allAxes, broadcastView, type Dims, type Strided, sizeOf, type WindowAxis } from "@sardonyx/core/plugin";
+import {
+  allAxes,
+  broadcastView,
+  type Dims,
+  type Strided,
+  sizeOf,
+  type WindowAxis,
+} from "@sardonyx/core/plugin";
 import type { Uniforms } from "../gl/programs.ts";
 import { LAYERS } from "../gl/texture.ts";
 import { int, toBits } from "../glsl/types.ts";
@@ -38,10 +46,15 @@ export function depthOf(size: number, stride: number, declared = Number.NaN): De
 }
 
 export interface Product {
-  /** The dims of the result, perhaps with axes split or added. A window slides over the last ones. */
+  /**
+   * The dims of the result, perhaps with axes split or added. A window slides over the last ones.
+   */
   readonly dims: Dims;
   readonly columnAxis: number;
-  /** For each result, where the first of its factors lie. `a` is aligned along the depth, and `b` along the columns. */
+  /**
+   * For each result, where the first of its factors lie. `a` is aligned along the depth, and `b`
+   * along the columns.
+   */
   readonly a: View;
   readonly b: View;
   /** Without it, each column has a value of `a` to itself, as in a depthwise Conv. */
@@ -51,7 +64,10 @@ export interface Product {
   readonly bias?: View;
 }
 
-/** What follows a product in the same draw: a formula that also reads `value`. Its result has one word. */
+/**
+ * What follows a product in the same draw: a formula that also reads `value`. Its result has one
+ * word.
+ */
 export type Epilogue = Formula;
 
 export const NO_EPILOGUE: Epilogue = { type: "float32", operands: {}, body: "return value;" };
@@ -65,11 +81,14 @@ function eachRow(line: (row: number) => string): string {
 /** Sets `part0` to `part3`, from the four texels `a` and the texel `b`. */
 function multiplication({ depth }: Product): string {
   const a = (row: number) => `a.${LANES[row]}`;
-  if (!depth) return `vec4 factors = B(b);\n${eachRow((row) => `vec4 part${row} = factors * A(${a(row)});`)}`;
+  if (!depth) {
+    return `vec4 factors = B(b);\n${eachRow((row) => `vec4 part${row} = factors * A(${a(row)});`)}`;
+  }
   // What lies beyond the depth may be NaN, so it is left out on both sides.
   const lineOfB = (lane: string) =>
     depth.isInFours ? `B(lines.${lane})` : `isWithin.${lane} ? B(lines.${lane}) : vec4(0)`;
-  const fourOfA = (texel: string) => (depth.isInFours ? `A(${texel})` : `mix(vec4(0), A(${texel}), isWithin)`);
+  const fourOfA = (texel: string) =>
+    depth.isInFours ? `A(${texel})` : `mix(vec4(0), A(${texel}), isWithin)`;
   return /* glsl */ `
 ${eachRow((row) => `vec4 part${row} = vec4(0);`)}
 ivec4 lines = b + ivec4(0, 1, 2, 3) * depthStride;
@@ -92,7 +111,8 @@ function declareTaps({ isTransposed }: ProductWindow): string {
   return /* glsl */ `
 uniform ivec3 kernel, dilation, windowStride, inputSize, inputStride;
 uniform int tapStride;
-// For each row, "texels" has a texel of the input, and "hits" has 1 unless the tap misses the input.
+// For each row, "texels" has a texel of the input, and "hits" has 1 unless the tap misses the
+// input.
 void follow(inout ivec4 texels, inout ivec4 hits, ivec4 corners, int reach, int stride, int size, int gap) {
   ${findPositions}
   texels += positions * gap;
@@ -100,7 +120,9 @@ void follow(inout ivec4 texels, inout ivec4 hits, ivec4 corners, int reach, int 
 }`;
 }
 
-/** Sets `sum0` to `sum3`. `inRows` gives the GLSL for an operand's address in each row, as an ivec4. */
+/**
+ * Sets `sum0` to `sum3`. `inRows` gives the GLSL for an operand's address in each row, as an ivec4.
+ */
 function summation(product: Product, inRows: (name: string) => string): string {
   if (!product.window) {
     return /* glsl */ `
@@ -182,22 +204,41 @@ function uniformsOf({ depth, window }: Product): Uniforms {
   return { ...ofDepth, ...ofWindow };
 }
 
-/** Draws a product and its epilogue. The result, and what the epilogue's operands broadcast to, is `outputDims`. */
-export function drawProduct(plan: PlanBuilder, product: Product, epilogue: Epilogue, outputDims: Dims): View {
+/**
+ * Draws a product and its epilogue. The result, and what the epilogue's operands broadcast to, is
+ * `outputDims`.
+ */
+export function drawProduct(
+  plan: PlanBuilder,
+  product: Product,
+  epilogue: Epilogue,
+  outputDims: Dims,
+): View {
   const { dims, columnAxis, a, b, depth, window, bias } = product;
   const operands: Record<string, Strided> = {};
   for (const [name, operand] of Object.entries(epilogue.operands)) {
     operands[name] = reshapeView(broadcastView(operand, outputDims), dims) as Strided;
   }
-  Object.assign(operands, { a, b }, bias && { bias }, window && windowCounters(dims, window.axes, window.isTransposed));
+  Object.assign(
+    operands,
+    { a, b },
+    bias && { bias },
+    window && windowCounters(dims, window.axes, window.isTransposed),
+  );
 
-  // The axes along which `b` and the bias stay the same come first. A quarter of the texels on is then another row.
+  // The axes along which `b` and the bias stay the same come first. A quarter of the texels on is
+  // then another row.
   const others = allAxes(dims.length).filter((axis) => axis !== columnAxis);
-  const rowAxes = others.filter((axis) => dims[axis] === 1 || (b.strides[axis] === 0 && !bias?.strides[axis]));
+  const rowAxes = others.filter(
+    (axis) => dims[axis] === 1 || (b.strides[axis] === 0 && !bias?.strides[axis]),
+  );
   const order = [...rowAxes, ...others.filter((axis) => !rowAxes.includes(axis)), columnAxis];
   const walk = walkInRows(dims, order, Object.values(operands), true);
   const rows = sizeOf(rowAxes.map((axis) => dims[axis]));
-  const storage: Storage = { texels: (LAYERS * Math.ceil(rows / LAYERS) * walk.elements) / rows / 4, isLayered: true };
+  const storage: Storage = {
+    texels: (LAYERS * Math.ceil(rows / LAYERS) * walk.elements) / rows / 4,
+    isLayered: true,
+  };
 
   plan.draw({
     shader: {

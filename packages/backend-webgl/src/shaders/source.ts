@@ -1,5 +1,5 @@
-// The parts that every shader is put together from. No shader has a struct: many Adreno drivers keep their members in
-// 16 bits, whatever precision is asked for (KhronosGroup/WebGL#3351).
+// The parts that every shader is put together from. No shader has a struct: many Adreno drivers
+// keep their members in 16 bits, whatever precision is asked for (KhronosGroup/WebGL#3351).
 
 import type { DataType } from "@sardonyx/core";
 import { isWide } from "@sardonyx/core/internal";
@@ -13,13 +13,15 @@ precision highp float;
 precision highp int;
 precision highp usampler2DArray;
 
-// The width of the target, the number of the first texel of the layer that is drawn, and the texels of a layer.
+// The width of the target, the number of the first texel of the layer that is drawn, and the texels
+// of a layer.
 uniform ivec3 target;
 
 // It is never set. A compiler cannot fold what depends on it.
 uniform uint opaqueZero;
 
-// This is 0. ANGLE on Metal assumes that no float is infinite, unless a shader calls isnan or isinf.
+// This is 0. ANGLE on Metal assumes that no float is infinite, unless a shader calls isnan or
+// isinf.
 int keepInfinities() {
   float zero = uintBitsToFloat(opaqueZero);
   return int(isnan(zero)) + int(isinf(zero));
@@ -27,14 +29,15 @@ int keepInfinities() {
 
 int ownTexel() { return target.y + int(gl_FragCoord.y) * target.x + int(gl_FragCoord.x) + keepInfinities(); }
 
-// An extent is the width, the texels of a layer, and the layers. A layout is the width, the bits of its exact
-// reciprocal, the texels of a layer, and the last texel.
+// An extent is the width, the texels of a layer, and the layers. A layout is the width, the bits of
+// its exact reciprocal, the texels of a layer, and the last texel.
 ivec4 layoutOf(ivec3 extent) {
   return ivec4(extent.x, 0x7f000000 - floatBitsToInt(float(extent.x)), extent.y, extent.y * extent.z - 1);
 }
 
-// The spare lanes of a texel read from anywhere, so the number is kept within the texture. The row is exact, since the
-// width is a power of two, and a software renderer multiplies much faster than it shifts.
+// The spare lanes of a texel read from anywhere, so the number is kept within the texture. The row
+// is exact, since the width is a power of two, and a software renderer multiplies much faster than
+// it shifts.
 ivec3 locate(ivec4 form, int number) {
   int width = form.x;
   float rowsPerTexel = intBitsToFloat(form.y);
@@ -54,8 +57,9 @@ uint laneOf(uvec4 texel, int address) {
 `;
 
 /**
- * Declares the texture `name`. `name_texel` reads a texel and `name_at` an element. For a type of one word,
- * `name_four` reads four evenly spaced elements, in one fetch if they are one texel or all the same.
+ * Declares the texture `name`. `name_texel` reads a texel and `name_at` an element. For a type of
+ * one word, `name_four` reads four evenly spaced elements, in one fetch if they are one texel or
+ * all the same.
  */
 function declareTexture(name: string, type: DataType): string {
   const texture = /* glsl */ `
@@ -85,13 +89,29 @@ uvec4 ${name}_four(int address, int gap) {
 }`;
 }
 
-/** A whole shader, from parts that define `void shade()`. The compiler drops the functions that it does not call. */
-export function shaderSource(textures: Readonly<Record<string, { type: DataType }>>, ...parts: string[]): string {
-  const declarations = Object.entries(textures).map(([name, { type }]) => declareTexture(name, type));
+/**
+ * A whole shader, from parts that define `void shade()`. The compiler drops the functions that it
+ * does not call.
+ */
+export function shaderSource(
+  textures: Readonly<Record<string, { type: DataType }>>,
+  ...parts: string[]
+): string {
+  const declarations = Object.entries(textures).map(([name, { type }]) =>
+    declareTexture(name, type),
+  );
   // Each is read from its uniform once, and not in every turn of a loop.
   const layouts = Object.keys(textures).map((name) => `${name}_layout = layoutOf(${name}_extent);`);
   const main = `void main() {\n${layouts.join("\n")}\nshade();\n}`;
-  return [HEADER, INTEGERS, FLOATS, CONVERSIONS, EXPONENTIALS, TRIGONOMETRY, ...declarations, ...parts, main].join(
-    "\n",
-  );
+  return [
+    HEADER,
+    INTEGERS,
+    FLOATS,
+    CONVERSIONS,
+    EXPONENTIALS,
+    TRIGONOMETRY,
+    ...declarations,
+    ...parts,
+    main,
+  ].join("\n");
 }

@@ -1,4 +1,5 @@
-// A walk tells each invocation where its elements lie in every operand. Its sizes and strides are uniforms.
+// A walk tells each invocation where its elements lie in every operand. Its sizes and strides are
+// uniforms.
 
 import { mergeAxes } from "@sardonyx/core/internal";
 import { allAxes, type Dims, MAX_RANK, type Strided } from "@sardonyx/core/plugin";
@@ -21,7 +22,9 @@ export function perOperand(name: string, rows: readonly (readonly number[])[]): 
   const uniforms: Record<string, Uniform> = {};
   for (const set of setsOf(rows[0].length)) {
     const values: number[] = [];
-    for (const row of rows) for (let lane = 0; lane < 4; lane++) values.push(row[4 * set + lane] ?? 0);
+    for (const row of rows) {
+      for (let lane = 0; lane < 4; lane++) values.push(row[4 * set + lane] ?? 0);
+    }
     uniforms[name + set] = { type: "ivec4", values };
   }
   return uniforms;
@@ -32,7 +35,10 @@ export function eachSet(operands: number, line: (set: number) => string, separat
   return setsOf(operands).map(line).join(separator);
 }
 
-/** A place is an address in each operand. `gaps` lie between the lanes of a place, and `steps` between turns. */
+/**
+ * A place is an address in each operand. `gaps` lie between the lanes of a place, and `steps`
+ * between turns.
+ */
 export function declareWalk(operands: number): string {
   return /* glsl */ `
 uniform int innerAxes;
@@ -41,7 +47,10 @@ ${eachSet(operands, (set) => `uniform ivec4 strides${set}[${MAX_RANK}], outerStr
 ${eachSet(operands, (set) => `uniform ivec4 offsets${set}, gaps${set}, steps${set};`)}`;
 }
 
-/** Statements that declare `place0_at`, `place1_at` and so on: the places that have these numbers in the walk. */
+/**
+ * Statements that declare `place0_at`, `place1_at` and so on: the places that have these numbers in
+ * the walk.
+ */
 export function findPlaces(operands: number, numbers: readonly string[]): string {
   const each = (line: (index: number) => string) => allAxes(numbers.length).map(line).join("\n");
   const advance = (index: number, by: string, strides: string) => {
@@ -70,19 +79,31 @@ interface Run {
 /** From the innermost out. */
 export function runsOf(sizes: Dims, order: readonly number[], operands: readonly Strided[]): Run[] {
   const { dims, strides } = mergeAxes(sizes, order, operands);
-  return dims.map((size, axis) => ({ size, strides: strides.map((ofOperand) => ofOperand[axis]) })).reverse();
+  return dims
+    .map((size, axis) => ({ size, strides: strides.map((ofOperand) => ofOperand[axis]) }))
+    .reverse();
 }
 
 /** `runs` has the innermost first. Each step takes `lanes` elements of that one. */
-export function walkUniforms(runs: readonly Run[], operands: readonly Strided[], lanes: number): Uniforms {
+export function walkUniforms(
+  runs: readonly Run[],
+  operands: readonly Strided[],
+  lanes: number,
+): Uniforms {
   // A walk has at least one inner axis and an outermost one.
   const single = { size: 1, strides: operands.map(() => 0) };
   const [inner = single, second = single, ...others] = runs;
   const outer = [second, ...others];
-  const strides = [inner.strides.map((stride) => stride * lanes), ...outer.map((run) => run.strides)];
+  const strides = [
+    inner.strides.map((stride) => stride * lanes),
+    ...outer.map((run) => run.strides),
+  ];
   return {
     innerAxes: { type: "int", values: [outer.length] },
-    sizes: { type: "int", values: [Math.ceil(inner.size / lanes), ...outer.map(({ size }) => size)] },
+    sizes: {
+      type: "int",
+      values: [Math.ceil(inner.size / lanes), ...outer.map(({ size }) => size)],
+    },
     ...perOperand("strides", strides),
     ...perOperand("outerStrides", strides.slice(-1)),
     ...perOperand("offsets", [operands.map(({ offset }) => offset)]),
@@ -99,10 +120,15 @@ export interface Walk {
 }
 
 /**
- * Walks `dims` four elements at a time, with the axes nested in `order`. A row of the result is as many inner axes as
- * every operand lets it merge, or with `isolatesInner` the innermost alone.
+ * Walks `dims` four elements at a time, with the axes nested in `order`. A row of the result is as
+ * many inner axes as every operand lets it merge, or with `isolatesInner` the innermost alone.
  */
-export function walkInRows(dims: Dims, order: readonly number[], operands: readonly Strided[], isolatesInner = false) {
+export function walkInRows(
+  dims: Dims,
+  order: readonly number[],
+  operands: readonly Strided[],
+  isolatesInner = false,
+) {
   const runs = runsOf(dims, isolatesInner ? order.slice(0, -1) : order, operands);
   if (isolatesInner) {
     const inner = order[order.length - 1];
@@ -113,7 +139,11 @@ export function walkInRows(dims: Dims, order: readonly number[], operands: reado
 }
 
 /** The layout whose innermost axes, `rowSize` elements in all, are padded to a multiple of four. */
-export function paddedRows(dims: Dims, order: readonly number[], rowSize: number): Omit<Walk, "uniforms"> {
+export function paddedRows(
+  dims: Dims,
+  order: readonly number[],
+  rowSize: number,
+): Omit<Walk, "uniforms"> {
   const strides = dims.map(() => 0);
   let elements = 1;
   for (const axis of order.toReversed()) {

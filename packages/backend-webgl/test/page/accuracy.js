@@ -3,7 +3,9 @@ import { compareValues } from "@sardonyx/core/diff";
 import { InferenceSession } from "sardonyx";
 import { floats, graph, noise } from "../../../core/test/graphs.ts";
 
-/** The operator, its inputs, the range of their exponents, and the relative error that is allowed. */
+/**
+ * The operator, its inputs, the range of their exponents, and the relative error that is allowed.
+ */
 export const ACCURACIES = [
   ["Div", 2, -60, 60, 0],
   ["Pow", 2, -6, 5, 4e-6],
@@ -26,24 +28,31 @@ export const ACCURACIES = [
 export async function compareWithCpu(session, model, feeds) {
   await using reference = await InferenceSession.create(model, { backends: ["cpu"] });
   const [actual, expected] = [await session.run(feeds), await reference.run(feeds)];
-  const mismatches = Object.keys(expected).map((name) => compareValues(actual[name], expected[name], { scale: 1e-4 }));
+  const mismatches = Object.keys(expected).map((name) =>
+    compareValues(actual[name], expected[name], { scale: 1e-4 }),
+  );
   return mismatches.find(Boolean)?.message ?? "same";
 }
 
 /** Numbers of both signs from all over a range of exponents. */
 function spread(count, leastExponent, greatestExponent) {
   const waves = noise([count]).data;
-  const exponentAt = (index) => leastExponent + ((greatestExponent - leastExponent) * index) / count;
-  return floats(waves.map((wave, index) => Math.sign(wave) * (1 + Math.abs(wave) / 2) * 2 ** exponentAt(index)));
+  const exponentAt = (index) =>
+    leastExponent + ((greatestExponent - leastExponent) * index) / count;
+  return floats(
+    waves.map((wave, index) => Math.sign(wave) * (1 + Math.abs(wave) / 2) * 2 ** exponentAt(index)),
+  );
 }
 
-/** The largest relative error against cpu. The second input, if any, is the first in another order. */
+/**
+ * The largest relative error against cpu. The second input, if any, is the first in another order.
+ */
 export async function largestError(name, operator, arity, leastExponent, greatestExponent) {
   const x = spread(4000, leastExponent, greatestExponent);
-  const feeds = Object.entries({ a: x, b: floats(x.data.map((_, index) => x.data[(index * 7) % x.size])) }).slice(
-    0,
-    arity,
-  );
+  const feeds = Object.entries({
+    a: x,
+    b: floats(x.data.map((_, index) => x.data[(index * 7) % x.size])),
+  }).slice(0, arity);
   const names = feeds.map(([name]) => name);
   const model = graph({
     inputs: names.map((name) => `${name}: float32[?]`),

@@ -1,4 +1,5 @@
-// Wraps WebGL to count what the backend holds, and to act as a GPU that has only what WebGL 2 guarantees.
+// Wraps WebGL to count what the backend holds, and to act as a GPU that has only what WebGL 2
+// guarantees.
 const GL = WebGL2RenderingContext;
 
 const LEAST = {
@@ -54,7 +55,9 @@ function count(method, counter, change = 1) {
 function hold(method, limit, measure) {
   wrap(method, (proceed, ...args) => {
     const result = proceed();
-    if (measure(...args) > LEAST[limit]) throw new Error(`${method} exceeds a limit of ${LEAST[limit]}.`);
+    if (measure(...args) > LEAST[limit]) {
+      throw new Error(`${method} exceeds a limit of ${LEAST[limit]}.`);
+    }
     return result;
   });
 }
@@ -63,7 +66,10 @@ function hold(method, limit, measure) {
 function uniformVectors(program) {
   const gl = gpu.context;
   const length = gl.getProgramParameter(program, GL.ACTIVE_UNIFORMS);
-  return Array.from({ length }, (_, index) => gl.getActiveUniform(program, index).size).reduce((a, b) => a + b, 0);
+  return Array.from({ length }, (_, index) => gl.getActiveUniform(program, index).size).reduce(
+    (a, b) => a + b,
+    0,
+  );
 }
 
 for (const kind of ["Texture", "Framebuffer", "Buffer"]) {
@@ -81,9 +87,14 @@ wrap("drawArrays", (proceed) => {
   return proceed();
 });
 wrap("getExtension", (proceed, name) => (name === gpu.hiddenExtension ? null : proceed()));
-wrap("getParameter", (proceed, name) => (typeof proceed() === "string" && gpu.renderer) || (LEAST[name] ?? proceed()));
+wrap(
+  "getParameter",
+  (proceed, name) => (typeof proceed() === "string" && gpu.renderer) || (LEAST[name] ?? proceed()),
+);
 
-hold("texStorage3D", GL.MAX_TEXTURE_SIZE, (_target, _levels, _format, width, height) => Math.max(width, height));
+hold("texStorage3D", GL.MAX_TEXTURE_SIZE, (_target, _levels, _format, width, height) =>
+  Math.max(width, height),
+);
 hold("texStorage3D", GL.MAX_ARRAY_TEXTURE_LAYERS, (...args) => args[5]);
 hold("activeTexture", GL.MAX_TEXTURE_IMAGE_UNITS, (unit) => unit - GL.TEXTURE0 + 1);
 hold("drawBuffers", GL.MAX_DRAW_BUFFERS, (buffers) => buffers.length);

@@ -9,10 +9,16 @@ import { compareWithCpu, largestError } from "./accuracy.js";
 import { counts, gpu } from "./instruments.js";
 import { EDGES, LONG_LOOPS, network, residual } from "./models.js";
 
-const open = (model, options) => InferenceSession.create(model, { backends: ["webgl"], ...options });
-const placementOf = (session) => session.explain().map(({ operator, backend }) => `${operator} ${backend}`);
+const open = (model, options) =>
+  InferenceSession.create(model, { backends: ["webgl"], ...options });
+const placementOf = (session) =>
+  session.explain().map(({ operator, backend }) => `${operator} ${backend}`);
 const picture = (batch, side = 6) => ({ x: noise([batch, 3, side, side]) });
-const held = () => ({ textures: counts.textures, framebuffers: counts.framebuffers, buffers: counts.buffers });
+const held = () => ({
+  textures: counts.textures,
+  framebuffers: counts.framebuffers,
+  buffers: counts.buffers,
+});
 
 /** How much each count grows during some work. */
 async function growthDuring(work) {
@@ -81,9 +87,15 @@ const SCENARIOS = {
     return { warm, end, texturesMade, released: held() };
   },
 
-  /** The most textures that are held while every run has a new shape, and needs a table of its own. */
+  /**
+   * The most textures that are held while every run has a new shape, and needs a table of its own.
+   */
   async changingShapes(runs) {
-    const model = graph({ inputs: ["x: float32[?]"], constants: { pads: ints([1, 2]) }, nodes: ["y = Pad(x, pads)"] });
+    const model = graph({
+      inputs: ["x: float32[?]"],
+      constants: { pads: ints([1, 2]) },
+      nodes: ["y = Pad(x, pads)"],
+    });
     await using session = await open(model);
     let most = 0;
     for (let index = 1; index <= runs; index++) {
@@ -103,11 +115,18 @@ const SCENARIOS = {
     const fail = () => failureOf(session.run({ picks: ints([1, 2n ** 32n + 1n, 0]) }));
     const failure = await fail();
     const { textures } = await growthDuring(fail);
-    return { failure, textures, next: await compareWithCpu(session, model, { picks: ints([4, -5]) }) };
+    return {
+      failure,
+      textures,
+      next: await compareWithCpu(session, model, { picks: ints([4, -5]) }),
+    };
   },
 
   async tooLarge(length, memoryLimit) {
-    const model = graph({ inputs: ["a: float32[?, 1]", "b: float32[?]"], nodes: ["y = Add(a, b)"] });
+    const model = graph({
+      inputs: ["a: float32[?, 1]", "b: float32[?]"],
+      nodes: ["y = Add(a, b)"],
+    });
     await using session = await open(model, { memoryLimit });
     const feedsOf = (size) => ({ a: noise([size, 1]), b: noise([size]) });
     return {
@@ -129,7 +148,9 @@ const SCENARIOS = {
   async overlapping() {
     await using first = await open(network());
     await using second = await open(network());
-    const outcomes = [1, 2, 3, 4].map((batch) => compareWithCpu(batch % 2 ? first : second, network(), picture(batch)));
+    const outcomes = [1, 2, 3, 4].map((batch) =>
+      compareWithCpu(batch % 2 ? first : second, network(), picture(batch)),
+    );
     return await Promise.all(outcomes);
   },
 
@@ -141,11 +162,16 @@ const SCENARIOS = {
     });
     await using session = await open(model, { backends: ["webgl", "cpu"] });
     const outcome = await compareWithCpu(session, model, { x: noise([2, 9]) });
-    return { placement: placementOf(session), explanation: JSON.stringify(session.explain()[1]), outcome };
+    return {
+      placement: placementOf(session),
+      explanation: JSON.stringify(session.explain()[1]),
+      outcome,
+    };
   },
 
   async diff() {
-    const compare = (backend) => diffBackends(residual(), { x: noise([2, 4, 6, 6]) }, { backends: [backend] });
+    const compare = (backend) =>
+      diffBackends(residual(), { x: noise([2, 4, 6, 6]) }, { backends: [backend] });
     const start = async (options) => {
       const device = await webglBackend.start(options);
       const upload = device.upload.bind(device);
@@ -175,8 +201,15 @@ const SCENARIOS = {
     await using session = await InferenceSession.create(residual());
     const named = await failureOf(open(residual()).then((other) => other.release()));
     const backends = ["webgl", "wasm"];
-    await using inOrder = await InferenceSession.create(residual(), { backends, optionalBackends: backends });
-    return { backend: session.explain()[0].backend, preferred: inOrder.explain()[0].backend, named };
+    await using inOrder = await InferenceSession.create(residual(), {
+      backends,
+      optionalBackends: backends,
+    });
+    return {
+      backend: session.explain()[0].backend,
+      preferred: inOrder.explain()[0].backend,
+      named,
+    };
   },
 
   async sources() {
@@ -207,4 +240,6 @@ const SCENARIOS = {
 };
 
 globalThis.play = (name, args) => SCENARIOS[name](...args);
-if (!globalThis.document) globalThis.onmessage = async ({ data }) => postMessage(await play(...data));
+if (!globalThis.document) {
+  globalThis.onmessage = async ({ data }) => postMessage(await play(...data));
+}

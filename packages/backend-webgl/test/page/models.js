@@ -1,7 +1,10 @@
 import { Tensor } from "sardonyx";
 import { graph, ints, noise, scalar } from "../../../core/test/graphs.ts";
 
-/** Convolutions, a squeeze-and-excite gate, a residual, attention and a classifier, with a symbolic batch and size. */
+/**
+ * Convolutions, a squeeze-and-excite gate, a residual, attention and a classifier, with a symbolic
+ * batch and size.
+ */
 export const network = () =>
   graph({
     inputs: ["x: float32[batch, 3, height, width]"],
@@ -59,7 +62,10 @@ function manyInputs(node, attributes, dimsOf) {
 /** Models in which one result has `side` squared terms. */
 export const LONG_LOOPS = {
   AveragePool: (side) => ({
-    parts: { inputs: ["x: float32[1, 4, ?, ?]"], nodes: [["y = AveragePool(x)", { kernel_shape: [side, side] }]] },
+    parts: {
+      inputs: ["x: float32[1, 4, ?, ?]"],
+      nodes: [["y = AveragePool(x)", { kernel_shape: [side, side] }]],
+    },
     feeds: { x: noise([1, 4, side, side]) },
   }),
   MatMul: (side) => ({
@@ -67,7 +73,10 @@ export const LONG_LOOPS = {
     feeds: { a: noise([1, side * side]), b: noise([side * side, 2], 2) },
   }),
   Conv: (side) => ({
-    parts: { inputs: ["x: float32[1, 1, ?, ?]", "w: float32[1, 1, ?, ?]"], nodes: ["y = Conv(x, w)"] },
+    parts: {
+      inputs: ["x: float32[1, 1, ?, ?]", "w: float32[1, 1, ?, ?]"],
+      nodes: ["y = Conv(x, w)"],
+    },
     feeds: { x: noise([1, 1, side, side]), w: noise([1, 1, side, side], 2) },
   }),
 };
@@ -148,7 +157,11 @@ export const EDGES = {
     feeds: { x: new Tensor("float32", [1e-42, 3e-42, 2e-42, -3e-42, -2e-42, -1e-42], [2, 3]) },
   }),
   "the whole numbers around subnormal ones": () => ({
-    parts: { inputs: ["x: float32[7]"], nodes: ["below = Floor(x)", "above = Ceil(x)"], outputs: ["below", "above"] },
+    parts: {
+      inputs: ["x: float32[7]"],
+      nodes: ["below = Floor(x)", "above = Ceil(x)"],
+      outputs: ["below", "above"],
+    },
     feeds: { x: new Tensor("float32", [1e-40, -1e-40, 0, -0, -0.5, -1, 1.5], [7]) },
   }),
   "outputs that are views of an input and of each other": () => ({

@@ -1,9 +1,16 @@
 import { SardonyxError } from "@sardonyx/core";
 
 const WANTED_FEATURES: readonly GPUFeatureName[] = ["subgroups", "timestamp-query"];
-const WANTED_LIMITS = ["maxBufferSize", "maxStorageBufferBindingSize", "maxStorageBuffersPerShaderStage"] as const;
+const WANTED_LIMITS = [
+  "maxBufferSize",
+  "maxStorageBufferBindingSize",
+  "maxStorageBuffersPerShaderStage",
+] as const;
 
-/** A device of the host's best adapter, with all that it has of the features and limits that the shaders can use. */
+/**
+ * A device of the host's best adapter, with all that it has of the features and limits that the
+ * shaders can use.
+ */
 export async function requestDevice(): Promise<GPUDevice> {
   const gpu = globalThis.navigator?.gpu;
   if (!gpu) {
@@ -14,6 +21,8 @@ export async function requestDevice(): Promise<GPUDevice> {
   if (!adapter) throw new SardonyxError("BACKEND_UNAVAILABLE", "this host has no WebGPU adapter.");
   return adapter.requestDevice({
     requiredFeatures: WANTED_FEATURES.filter((feature) => adapter.features.has(feature)),
-    requiredLimits: Object.fromEntries(WANTED_LIMITS.map((limit) => [limit, adapter.limits[limit]])),
+    requiredLimits: Object.fromEntries(
+      WANTED_LIMITS.map((limit) => [limit, adapter.limits[limit]]),
+    ),
   });
 }

@@ -1,5 +1,5 @@
-// The buffers of constants. Weights go from the model's file to the GPU a piece at a time, as they are: no kernel needs
-// them in another layout.
+// The buffers of constants. Weights go from the model's file to the GPU a piece at a time, as they
+// are: no kernel needs them in another layout.
 
 import type { Tensor } from "@sardonyx/core";
 import { readBytes } from "@sardonyx/core/internal";
@@ -59,7 +59,11 @@ export class Constants {
     this.#parts.delete(constant);
   }
 
-  async #fill(constant: Constant, piece: Uint8Array, pause: PlanRunOptions["pause"]): Promise<void> {
+  async #fill(
+    constant: Constant,
+    piece: Uint8Array,
+    pause: PlanRunOptions["pause"],
+  ): Promise<void> {
     const { source, bytes, partBytes, role } = constant;
     const parts: Allocation[] = [];
     this.#parts.set(constant, parts);
@@ -67,7 +71,9 @@ export class Constants {
       const start = parts.length * partBytes;
       const length = Math.min(bytes - start, partBytes);
       const usage = COPY_DST | (role === "uniforms" ? UNIFORM : STORAGE);
-      const part = this.#memory.create(roundUp(length || 1, 4), usage, { isWeight: role === "weight" });
+      const part = this.#memory.create(roundUp(length || 1, 4), usage, {
+        isWeight: role === "weight",
+      });
       parts.push(part);
       for (let offset = 0; offset < length; offset += PIECE_BYTES) {
         const filled = piece.subarray(0, Math.min(length - offset, PIECE_BYTES));

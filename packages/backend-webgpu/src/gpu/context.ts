@@ -35,7 +35,9 @@ export class Context {
     this.traits = traits;
     this.rowCopy = rowCopy;
     const { isFallbackAdapter, architecture, description } = device.adapterInfo ?? {};
-    this.isSoftware = isFallbackAdapter || /swiftshader|llvmpipe|basic render/i.test(`${architecture} ${description}`);
+    this.isSoftware =
+      isFallbackAdapter ||
+      /swiftshader|llvmpipe|basic render/i.test(`${architecture} ${description}`);
     device.lost.then((loss) => {
       this.#loss = loss;
     });
@@ -49,7 +51,11 @@ export class Context {
       hasPackedDots(device),
       pipelines.obtain(ROW_COPY),
     ]);
-    const bufferBytes = Math.min(limits.maxStorageBufferBindingSize, limits.maxBufferSize, MOST_BUFFER_BYTES);
+    const bufferBytes = Math.min(
+      limits.maxStorageBufferBindingSize,
+      limits.maxBufferSize,
+      MOST_BUFFER_BYTES,
+    );
     // A device that takes no turn computes nothing, which the self-test reports.
     const isCutShort = turns > 0 && turns < PROBED_TURNS;
     const traits = {

@@ -1,4 +1,5 @@
-// WebGPU does not throw. It drops invalid work, and tells of that later, so results are trusted only after a `check`.
+// WebGPU does not throw. It drops invalid work, and tells of that later, so results are trusted
+// only after a `check`.
 
 import { SardonyxError } from "@sardonyx/core";
 import type { Context } from "./context.ts";
@@ -6,14 +7,22 @@ import type { Context } from "./context.ts";
 const FILTERS: readonly GPUErrorFilter[] = ["validation", "out-of-memory"];
 
 function toSardonyxError(filter: GPUErrorFilter, cause: GPUError): SardonyxError {
-  if (filter === "validation")
+  if (filter === "validation") {
     return new SardonyxError("BACKEND_FAILED", `WebGPU refused: ${cause.message}`, { cause });
-  return new SardonyxError("OUT_OF_MEMORY", "The GPU has no more memory. Use smaller inputs, or another backend.", {
-    cause,
-  });
+  }
+  return new SardonyxError(
+    "OUT_OF_MEMORY",
+    "The GPU has no more memory. Use smaller inputs, or another backend.",
+    {
+      cause,
+    },
+  );
 }
 
-/** The errors of one session's work. The device may have other users, so no scope stays open across a wait. */
+/**
+ * The errors of one session's work. The device may have other users, so no scope stays open across
+ * a wait.
+ */
 export class ErrorScopes {
   readonly #context: Context;
   #verdicts: Promise<unknown> = Promise.resolve();
@@ -35,7 +44,9 @@ export class ErrorScopes {
         if (!error) return;
         onFailure();
         // A buffer that could not be made also makes its uses invalid.
-        if (!this.#error || filter === "out-of-memory") this.#error = toSardonyxError(filter, error);
+        if (!this.#error || filter === "out-of-memory") {
+          this.#error = toSardonyxError(filter, error);
+        }
       });
       this.#verdicts = Promise.all([this.#verdicts, ...verdicts]).then(() => undefined);
     }

@@ -1,9 +1,13 @@
-// A shader cannot throw. The first one to meet a bad index leaves a record, which is read back with the next results.
+// A shader cannot throw. The first one to meet a bad index leaves a record, which is read back with
+// the next results.
 
 import { COPY_DST, COPY_SRC, STORAGE } from "./flags.ts";
 import type { Allocation, Memory } from "./memory.ts";
 
-/** The words are: whether it is taken, the check's number, the value's two halves, and the size that it must be within. */
+/**
+ * The words are: whether it is taken, the check's number, the value's two halves, and the size that
+ * it must be within.
+ */
 export const RECORD_BYTES = 20;
 
 /** Throws the error for a value that a shader has reported. */
@@ -40,7 +44,10 @@ export class Faults {
     if (checks.size > 0) this.#pending.add(checks);
   }
 
-  /** For when the record is copied out and cleared. The result throws the fault that the copy holds, if any. */
+  /**
+   * For when the record is copied out and cleared. The result throws the fault that the copy holds,
+   * if any.
+   */
   collect(): (record: Uint8Array) => void {
     const pending = this.#pending;
     this.#pending = new Set();
@@ -48,7 +55,10 @@ export class Faults {
       const fields = new DataView(buffer, byteOffset);
       if (fields.getUint32(0, true) === 0) return;
       for (const checks of pending) {
-        checks.get(fields.getInt32(4, true))?.(fields.getBigInt64(8, true), fields.getInt32(16, true));
+        checks.get(fields.getInt32(4, true))?.(
+          fields.getBigInt64(8, true),
+          fields.getInt32(16, true),
+        );
       }
     };
   }

@@ -1,5 +1,6 @@
-// A session's buffers. Those for tensors are pooled by size, and of several free ones the oldest is taken. So a run that
-// repeats the one before it gets the same buffers in the same places, and its bind groups still hold.
+// A session's buffers. Those for tensors are pooled by size, and of several free ones the oldest is
+// taken. So a run that repeats the one before it gets the same buffers in the same places, and its
+// bind groups still hold.
 
 import { SardonyxError } from "@sardonyx/core";
 import { formatBytes } from "@sardonyx/core/internal";
@@ -28,7 +29,10 @@ type PoolName = "tensor" | "scratch";
 
 /** Four sizes to each doubling. */
 function sizeClassOf(bytes: number): number {
-  return roundUp(Math.max(bytes, 1), Math.max(2 ** (Math.floor(Math.log2(bytes)) - 2), LEAST_BYTES));
+  return roundUp(
+    Math.max(bytes, 1),
+    Math.max(2 ** (Math.floor(Math.log2(bytes)) - 2), LEAST_BYTES),
+  );
 }
 
 /** Refuses a tensor that no binding can hold. */
@@ -55,8 +59,8 @@ export class Memory {
   }
 
   /**
-   * Every call of the device goes through here, so that `check` learns of its failure. A buffer that it then leaves
-   * unfilled is destroyed, lest its stale contents pass for a result.
+   * Every call of the device goes through here, so that `check` learns of its failure. A buffer
+   * that it then leaves unfilled is destroyed, lest its stale contents pass for a result.
    */
   watch<T>(work: (device: GPUDevice) => T, filled?: Allocation): T {
     return this.#errors.watch(
@@ -65,7 +69,10 @@ export class Memory {
     );
   }
 
-  /** For work that comes amid a run of which it is no part. The promise tells of its failure, and `check` does not. */
+  /**
+   * For work that comes amid a run of which it is no part. The promise tells of its failure, and
+   * `check` does not.
+   */
   apart<T>(work: () => T): [result: T, verdict: Promise<void>] {
     const shared = this.#errors;
     this.#errors = new ErrorScopes(this.context);
@@ -76,7 +83,10 @@ export class Memory {
     }
   }
 
-  /** Rejects if any work since the last check has failed. The session can go on, unless the device is lost. */
+  /**
+   * Rejects if any work since the last check has failed. The session can go on, unless the device
+   * is lost.
+   */
   async check(): Promise<void> {
     try {
       await this.#errors.check();
@@ -101,7 +111,10 @@ export class Memory {
     const size = Math.min(sizeClassOf(bytes), this.context.traits.bufferBytes);
     const pool = this.#pools.get(`${name} ${size}`) ?? [];
     this.#pools.set(`${name} ${size}`, pool);
-    return pool.pop() ?? Object.assign(this.#allocate(size, STORAGE | COPY_SRC | COPY_DST, size), { pool });
+    return (
+      pool.pop() ??
+      Object.assign(this.#allocate(size, STORAGE | COPY_SRC | COPY_DST, size), { pool })
+    );
   }
 
   /** Work that was submitted may still use it: the queue keeps the order. */
@@ -155,13 +168,20 @@ export class Memory {
 
   #dropFree(beforeRun: number): void {
     for (const pool of this.#pools.values()) {
-      for (const allocation of pool.filter(({ lastRun }) => lastRun < beforeRun)) this.destroy(allocation);
+      for (const allocation of pool.filter(({ lastRun }) => lastRun < beforeRun)) {
+        this.destroy(allocation);
+      }
     }
   }
 }
 
 /** WebGPU writes whole words. */
-export function writeBytes(device: GPUDevice, buffer: GPUBuffer, offset: number, bytes: Uint8Array): void {
+export function writeBytes(
+  device: GPUDevice,
+  buffer: GPUBuffer,
+  offset: number,
+  bytes: Uint8Array,
+): void {
   const words = bytes.length % 4 === 0 ? bytes : new Uint8Array(roundUp(bytes.length, 4));
   if (words !== bytes) words.set(bytes);
   if (words.length > 0) device.queue.writeBuffer(buffer, offset, words as Uint8Array<ArrayBuffer>);

@@ -38,7 +38,11 @@ export class Pipelines {
   async #compile({ bindings, source }: Shader): Promise<Pipeline> {
     const device = this.#device;
     const code = source();
-    const entries = bindings.map((type, binding) => ({ binding, visibility: COMPUTE_STAGE, buffer: { type } }));
+    const entries = bindings.map((type, binding) => ({
+      binding,
+      visibility: COMPUTE_STAGE,
+      buffer: { type },
+    }));
     device.pushErrorScope("validation");
     const layout = device.createBindGroupLayout({ entries });
     const compiling = device.createComputePipelineAsync({
@@ -50,16 +54,30 @@ export class Pipelines {
     if (outcome.status === "fulfilled" && !invalid) return { pipeline: outcome.value, layout };
     const cause = invalid ?? (outcome as PromiseRejectedResult).reason;
     const problem = invalid?.message ?? messageOf(cause);
-    throw new SardonyxError("BACKEND_FAILED", `WebGPU could not compile a shader: ${problem}`, { cause });
+    throw new SardonyxError("BACKEND_FAILED", `WebGPU could not compile a shader: ${problem}`, {
+      cause,
+    });
   }
 }
 
-export function bindBuffers(device: GPUDevice, { layout }: Pipeline, resources: GPUBufferBinding[]): GPUBindGroup {
-  return device.createBindGroup({ layout, entries: resources.map((resource, binding) => ({ binding, resource })) });
+export function bindBuffers(
+  device: GPUDevice,
+  { layout }: Pipeline,
+  resources: GPUBufferBinding[],
+): GPUBindGroup {
+  return device.createBindGroup({
+    layout,
+    entries: resources.map((resource, binding) => ({ binding, resource })),
+  });
 }
 
 /** Submits one dispatch. */
-export function dispatchNow(device: GPUDevice, pipeline: Pipeline, group: GPUBindGroup, grid: number[]): void {
+export function dispatchNow(
+  device: GPUDevice,
+  pipeline: Pipeline,
+  group: GPUBindGroup,
+  grid: number[],
+): void {
   const encoder = device.createCommandEncoder();
   const pass = encoder.beginComputePass();
   pass.setPipeline(pipeline.pipeline);

@@ -38,7 +38,10 @@ export async function countTurns(device: GPUDevice, pipelines: Pipelines): Promi
   }
 }
 
-/** A device does not say which extensions its WGSL has, and an app's device comes without the object that would. */
+/**
+ * A device does not say which extensions its WGSL has, and an app's device comes without the object
+ * that would.
+ */
 export async function hasPackedDots(device: GPUDevice): Promise<boolean> {
   device.pushErrorScope("validation");
   device.createShaderModule({ code: "fn probe(a: u32) -> i32 { return dot4I8Packed(a, a); }" });

@@ -37,14 +37,19 @@ export class Readback {
     const range = { buffer: record.buffer, bytes: RECORD_BYTES };
     const fitsBeside = wanted.every(({ bytes }) => bytes <= this.capacity);
     const inspect = this.#faults.collect();
-    const [copy, ...others] = await this.#copyOut(fitsBeside ? [range, ...wanted] : [range], record);
+    const [copy, ...others] = await this.#copyOut(
+      fitsBeside ? [range, ...wanted] : [range],
+      record,
+    );
     inspect(copy);
     return fitsBeside ? others : this.#copyOut(wanted);
   }
 
   async #copyOut(ranges: readonly Range[], cleared?: Allocation): Promise<Uint8Array[]> {
     const starts = [0];
-    for (const { bytes } of ranges) starts.push(roundUp(starts[starts.length - 1] + bytes, ALIGNMENT));
+    for (const { bytes } of ranges) {
+      starts.push(roundUp(starts[starts.length - 1] + bytes, ALIGNMENT));
+    }
     const total = starts[ranges.length];
     if (total === 0) return this.#memory.check().then(() => ranges.map(() => new Uint8Array()));
 
@@ -61,7 +66,9 @@ export class Readback {
     try {
       await this.#arrival(mapping);
       const mapped = new Uint8Array(staging.buffer.getMappedRange(0, total));
-      const copies = ranges.map(({ bytes }, index) => mapped.slice(starts[index], starts[index] + bytes));
+      const copies = ranges.map(({ bytes }, index) =>
+        mapped.slice(starts[index], starts[index] + bytes),
+      );
       staging.buffer.unmap();
       return copies;
     } catch (error) {
@@ -77,14 +84,21 @@ export class Readback {
     await this.#memory.check();
     if (outcome.status === "fulfilled") return;
     const cause = outcome.reason;
-    throw new SardonyxError("BACKEND_FAILED", `WebGPU could not read a result: ${messageOf(cause)}`, { cause });
+    throw new SardonyxError(
+      "BACKEND_FAILED",
+      `WebGPU could not read a result: ${messageOf(cause)}`,
+      { cause },
+    );
   }
 
   #stagingFor(bytes: number): Allocation {
     const old = this.#staging;
     if (old && !old.isDestroyed && old.buffer.size >= bytes) return old;
     if (old) this.#memory.destroy(old);
-    const roomy = Math.max(bytes < this.capacity ? roundUp(1.25 * bytes, ALIGNMENT) : bytes, LEAST_STAGING_BYTES);
+    const roomy = Math.max(
+      bytes < this.capacity ? roundUp(1.25 * bytes, ALIGNMENT) : bytes,
+      LEAST_STAGING_BYTES,
+    );
     this.#staging = this.#memory.create(roomy, MAP_READ | COPY_DST);
     return this.#staging;
   }

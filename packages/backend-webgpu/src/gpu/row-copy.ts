@@ -1,4 +1,5 @@
-// The copy that gives a cache another capacity. It must start without a wait, so one shader does it for every type.
+// The copy that gives a cache another capacity. It must start without a wait, so one shader does it
+// for every type.
 
 import { DATA_TYPES, type DeviceBuffer, sizeOf } from "@sardonyx/core/plugin";
 import type { Shader } from "./pipelines.ts";
@@ -6,7 +7,10 @@ import type { Shader } from "./pipelines.ts";
 const THREADS = 256;
 const GRID_WIDTH = 1024;
 
-/** An invocation makes one word of the result, from fields of `bits` bits. Lengths are counted in fields. */
+/**
+ * An invocation makes one word of the result, from fields of `bits` bits. Lengths are counted in
+ * fields.
+ */
 export const ROW_COPY: Shader = {
   key: "row copy",
   bindings: ["uniform", "read-only-storage", "storage"],
@@ -32,8 +36,16 @@ struct Uniforms { words: u32, bits: u32, rows: u32, kept: u32, sourceLength: u32
 }`,
 };
 
-/** For a result with `size` entries of an axis, of which the first `kept` are the source's and the rest are zeros. */
-export function planRowCopy({ type, dims }: DeviceBuffer, axis: number, kept: number, size: number) {
+/**
+ * For a result with `size` entries of an axis, of which the first `kept` are the source's and the
+ * rest are zeros.
+ */
+export function planRowCopy(
+  { type, dims }: DeviceBuffer,
+  axis: number,
+  kept: number,
+  size: number,
+) {
   const entryBits = sizeOf(dims, axis + 1) * DATA_TYPES[type].bits;
   const bits = entryBits % 32 === 0 ? 32 : DATA_TYPES[type].bits;
   const rows = sizeOf(dims, 0, axis);

@@ -1,4 +1,5 @@
-// The tensors that core holds. Each lies at the start of a pooled buffer, with the same bytes as on the host.
+// The tensors that core holds. Each lies at the start of a pooled buffer, with the same bytes as on
+// the host.
 
 import type { Tensor } from "@sardonyx/core";
 import {
@@ -25,7 +26,10 @@ export function bytesIn({ type, dims }: DeviceBuffer): number {
   return byteLengthOf(type, sizeOf(dims));
 }
 
-/** A packed tensor's last byte may have bits beyond its elements, which are stale in a pooled buffer. */
+/**
+ * A packed tensor's last byte may have bits beyond its elements, which are stale in a pooled
+ * buffer.
+ */
 function toTensor({ type, dims }: DeviceBuffer, bytes: Uint8Array): Tensor {
   const usedBits = (sizeOf(dims) * DATA_TYPES[type].bits) % 8;
   if (usedBits > 0) bytes[bytes.length - 1] &= 2 ** usedBits - 1;
@@ -37,12 +41,15 @@ function findFeedFault(source: GPUBuffer, tensor: DeviceBuffer): string | undefi
   const { type, dims } = tensor;
   if (typeof source?.usage !== "number") return "what it holds as gpuBuffer is none";
   if (!isDataType(type) || type === "string") return "its type is not one of numbers";
-  if (!Array.isArray(dims) || !dims.every((size) => Number.isInteger(size) && size >= 0))
+  if (!Array.isArray(dims) || !dims.every((size) => Number.isInteger(size) && size >= 0)) {
     return "its dims are not sizes";
+  }
   if (!(source.usage & (COPY_SRC | STORAGE))) return "its usage has neither COPY_SRC nor STORAGE";
   if (source.mapState !== "unmapped") return "it is mapped";
   const needed = roundUp(bytesIn(tensor), 4);
-  return source.size < needed ? `it has ${source.size} bytes, and ${describeType(tensor)} takes ${needed}` : undefined;
+  return source.size < needed
+    ? `it has ${source.size} bytes, and ${describeType(tensor)} takes ${needed}`
+    : undefined;
 }
 
 export class Tensors {
@@ -51,7 +58,10 @@ export class Tensors {
   /** Those whose download is to follow, with their bytes once those have come. */
   readonly #prefetched = new Map<WebgpuBuffer, Uint8Array | undefined>();
   #copyUniforms: Allocation | undefined;
-  /** The bind groups of row copies, by result and then by source. A steady run makes the same copies again. */
+  /**
+   * The bind groups of row copies, by result and then by source. A steady run makes the same copies
+   * again.
+   */
   #copyGroups = new WeakMap<GPUBuffer, WeakMap<GPUBuffer, GPUBindGroup>>();
 
   constructor(memory: Memory, readback: Readback) {
@@ -63,14 +73,21 @@ export class Tensors {
     const { context } = this.#memory;
     const bytes = bytesIn({ type, dims });
     context.checkAlive();
-    checkFitsBinding(bytes, context.traits.bufferBytes, () => `A copy of ${describeType({ type, dims })}`);
+    checkFitsBinding(
+      bytes,
+      context.traits.bufferBytes,
+      () => `A copy of ${describeType({ type, dims })}`,
+    );
     return { type, dims, allocation: this.#memory.take("tensor", bytes) };
   }
 
   upload(tensor: Tensor): WebgpuBuffer {
     const result = this.allocate(tensor);
     const { allocation } = result;
-    this.#memory.watch((device) => writeBytes(device, allocation.buffer, 0, bytesOf(tensor)), allocation);
+    this.#memory.watch(
+      (device) => writeBytes(device, allocation.buffer, 0, bytesOf(tensor)),
+      allocation,
+    );
     return result;
   }
 
@@ -80,7 +97,11 @@ export class Tensors {
     const result = this.allocate({ type: tensor.type, dims: [...tensor.dims] });
     const words = Math.ceil(bytesIn(tensor) / 4);
     if (!(source.usage & COPY_SRC)) {
-      this.#copyRows(source, result, planRowCopy({ type: "uint32", dims: [words] }, 0, words, words));
+      this.#copyRows(
+        source,
+        result,
+        planRowCopy({ type: "uint32", dims: [words] }, 0, words, words),
+      );
       return result;
     }
     this.#memory.watch((device) => {
@@ -122,15 +143,26 @@ export class Tensors {
       room -= bytesIn(other);
     }
     this.#memory.context.checkAlive();
-    const ranges = batch.map((member) => ({ buffer: member.allocation.buffer, bytes: bytesIn(member) }));
-    for (const [index, bytes] of (await this.#readback.read(ranges)).entries())
+    const ranges = batch.map((member) => ({
+      buffer: member.allocation.buffer,
+      bytes: bytesIn(member),
+    }));
+    for (const [index, bytes] of (await this.#readback.read(ranges)).entries()) {
       this.#prefetched.set(batch[index], bytes);
+    }
   }
 
-  #copyRows(source: GPUBuffer, result: WebgpuBuffer, { uniforms, grid }: ReturnType<typeof planRowCopy>): void {
+  #copyRows(
+    source: GPUBuffer,
+    result: WebgpuBuffer,
+    { uniforms, grid }: ReturnType<typeof planRowCopy>,
+  ): void {
     if (grid[0] === 0) return;
     if (!this.#copyUniforms || this.#copyUniforms.isDestroyed) {
-      this.#copyUniforms = this.#memory.create(roundUp(uniforms.byteLength, 16), UNIFORM | COPY_DST);
+      this.#copyUniforms = this.#memory.create(
+        roundUp(uniforms.byteLength, 16),
+        UNIFORM | COPY_DST,
+      );
       this.#copyGroups = new WeakMap();
     }
     const { buffer } = this.#copyUniforms;

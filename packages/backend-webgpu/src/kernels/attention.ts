@@ -1,5 +1,6 @@
-// Both attention shaders read keys and values where they lie, and only those that a query can see. This is what they
-// share: where a head's operands are, which keys a query reaches, and what masks do to a score.
+// Both attention shaders read keys and values where they lie, and only those that a query can see.
+// This is what they share: where a head's operands are, which keys a query reaches, and what masks
+// do to a score.
 
 import { Attend, AttentionLayout, FLOAT } from "@sardonyx/core/internal";
 import { numbersOf, sizeOf } from "@sardonyx/core/plugin";
@@ -13,7 +14,10 @@ import { float } from "../shaders/uniforms.ts";
 const FEW_QUERIES = 4;
 const FARTHEST_REACH = 2 ** 30;
 
-/** `lasts` has the position of each item's last key. Beyond it, a query is padding, and sees what the last token does. */
+/**
+ * `lasts` has the position of each item's last key. Beyond it, a query is padding, and sees what
+ * the last token does.
+ */
 function declareReach(hasLasts: boolean, padsQueries: boolean): string {
   return /* wgsl */ `
 fn reachOf(head: head_Place, query: i32) -> vec2i {
@@ -27,7 +31,8 @@ fn reachOf(head: head_Place, query: i32) -> vec2i {
 }
 
 function declareScore(isCapped: boolean, hasVisible: boolean, hasBias: boolean): string {
-  const at = (name: string) => `${name}_at(head.${name} + query * u.${name}Row + key * u.${name}Column)`;
+  const at = (name: string) =>
+    `${name}_at(head.${name} + query * u.${name}Row + key * u.${name}Column)`;
   return /* wgsl */ `
 fn scoreOf(head: head_Place, query: i32, key: i32, product: f32) -> f32 {
   var score = product;
@@ -55,7 +60,11 @@ export const attention = kernel(Attend, {
     [k, v].every(({ type }) => type === "float32" || type === "float16")
       ? undefined
       : "webgpu has it only for float32 and float16 keys and values",
-  emit(plan, [q, , , visible, bias, lasts, , sinks], { node, attributes, known: [, , , , , , start], shapes: [dims] }) {
+  emit(
+    plan,
+    [q, , , visible, bias, lasts, , sinks],
+    { node, attributes, known: [, , , , , , start], shapes: [dims] },
+  ) {
     const layout = new AttentionLayout(plan.bindings, node);
     const { leading, queries, keys } = layout;
     const [depth, columns] = [layout.k, layout.v].map((view) => view.dims[view.dims.length - 1]);
@@ -78,7 +87,15 @@ export const attention = kernel(Attend, {
       [`${name}Row`, view.strides[leading.length]],
       [`${name}Column`, view.strides[leading.length + 1]],
     ]);
-    const { scale = 1 / Math.sqrt(depth), softcap, fill, before, after, pads_queries, clears } = attributes;
+    const {
+      scale = 1 / Math.sqrt(depth),
+      softcap,
+      fill,
+      before,
+      after,
+      pads_queries,
+      clears,
+    } = attributes;
     const common = {
       walks: { head: { dims: leading, operands: Object.fromEntries(views) } },
       uniforms: {
@@ -99,7 +116,14 @@ export const attention = kernel(Attend, {
     };
     const scoring = {
       code: declareReach(!!lasts, pads_queries) + declareScore(softcap > 0, !!visible, !!bias),
-      reads: { q: all.q, k: all.k, v: all.v, visible: all.visible, bias: all.bias, lasts: all.lasts },
+      reads: {
+        q: all.q,
+        k: all.k,
+        v: all.v,
+        visible: all.visible,
+        bias: all.bias,
+        lasts: all.lasts,
+      },
     };
     const ending = {
       code: declareEnds(!!sinks, clears === "all"),

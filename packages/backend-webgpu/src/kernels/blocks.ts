@@ -1,4 +1,5 @@
-// Weights that are quantised in blocks. They stay packed as the model has them, and are scaled as they are read.
+// Weights that are quantised in blocks. They stay packed as the model has them, and are scaled as
+// they are read.
 
 import type { DataType } from "@sardonyx/core";
 import {
@@ -27,7 +28,10 @@ import { multiply, type Product } from "../shaders/product.ts";
 import { call, four, repeat } from "../wgsl/types.ts";
 import { sliceStarts, spreadIndices } from "./gather.ts";
 
-/** The terms that a thread of a narrow product takes at a time. They share a scale, and fill whole words. */
+/**
+ * The terms that a thread of a narrow product takes at a time. They share a scale, and fill whole
+ * words.
+ */
 const SPAN = 16;
 
 /** Rows of weights, each for one column of a product. All the views are dense. */
@@ -68,7 +72,10 @@ function spanOf({ bits }: Blocks): Product["span"] {
   return { size: SPAN, body };
 }
 
-/** The right side of a product. `firstRow` is the WGSL for the row of the weights that column 0 takes. */
+/**
+ * The right side of a product. `firstRow` is the WGSL for the row of the weights that column 0
+ * takes.
+ */
 function blockFactors(weights: Blocks, firstRow: string) {
   const { bits, blockSize, length, blocks, levels, scales, zeros, groups } = weights;
   const zeroLength = zeros?.type === "uint8" ? (Math.ceil((blocks * bits) / 8) * 8) / bits : blocks;
@@ -91,7 +98,12 @@ fn zerosOf(block: i32) -> vec4f {
   return {
     code,
     right,
-    reads: { levels: asFields(levels, bits), scales, zeros: zeros && asFields(zeros, bits), groups },
+    reads: {
+      levels: asFields(levels, bits),
+      scales,
+      zeros: zeros && asFields(zeros, bits),
+      groups,
+    },
     uniforms: { rowLength: length, blocks, zeroLength },
     span: groups || blockSize % SPAN > 0 ? undefined : spanOf(weights),
     check: groups && (() => check(false, `g_idx must be from 0 to ${blocks - 1}`)),
@@ -143,7 +155,11 @@ const blockProduct = kernel(MatMulNBits, {
 const expertProduct = kernel(ExpertMatMul, {
   types: /* @__PURE__ */ typeSet(["float32", "uint8", "int64"]),
   takesEpilogue: () => true,
-  emit(plan, [x, experts, w, ...others], { attributes: { bits, block_size }, shapes: [dims], epilogue }) {
+  emit(
+    plan,
+    [x, experts, w, ...others],
+    { attributes: { bits, block_size }, shapes: [dims], epilogue },
+  ) {
     const [tokens, choices, columns] = dims;
     const depth = x.dims[2];
     const levels = dense(plan, w);
@@ -156,7 +172,10 @@ const expertProduct = kernel(ExpertMatMul, {
       uniforms: {},
     };
     const factors = bits
-      ? blockFactors({ bits, blockSize, length: depth, blocks: depth / blockSize, levels, scales, zeros }, "firstRow")
+      ? blockFactors(
+          { bits, blockSize, length: depth, blocks: depth / blockSize, levels, scales, zeros },
+          "firstRow",
+        )
       : floats;
     const a = { strides: [x.strides[0], x.dims[1] === 1 ? 0 : x.strides[1]], offset: x.offset };
     const product: Product = {
@@ -181,13 +200,22 @@ const blockGather = kernel(GatherBlockQuantized, {
   types: /* @__PURE__ */ typeSet(["uint8", "int4", "uint4"]),
   typedInput: 0,
   declines: (node) =>
-    FLOAT.has(node.inputs[2].type as DataType) ? undefined : `${describeInput(node, 2)}; webgpu has ${FLOAT.name}`,
+    FLOAT.has(node.inputs[2].type as DataType)
+      ? undefined
+      : `${describeInput(node, 2)}; webgpu has ${FLOAT.name}`,
   emit(plan, [data, indices, scales, zeros], { attributes, shapes: [dims] }) {
-    const { gathered, quantised, perByte, table, block, zeroPoints } = blockGatherGeometry(data, attributes);
+    const { gathered, quantised, perByte, table, block, zeroPoints } = blockGatherGeometry(
+      data,
+      attributes,
+    );
     const bits = DATA_TYPES[data.type].bits / perByte;
-    const [ofLevels, ofZeros] = [table, zeroPoints.with(-1, zeroPoints[table.length - 1] * perByte)].map(denseView);
+    const [ofLevels, ofZeros] = [
+      table,
+      zeroPoints.with(-1, zeroPoints[table.length - 1] * perByte),
+    ].map(denseView);
     const starts = (view: Strided) => sliceStarts(view, gathered, indices, dims);
-    const blockStarts = (view: Strided) => starts({ ...view, strides: view.strides.with(quantised, 0) });
+    const blockStarts = (view: Strided) =>
+      starts({ ...view, strides: view.strides.with(quantised, 0) });
     const pickStride = ({ strides }: Strided) => (gathered === quantised ? 0 : strides[gathered]);
     const zero = zeros
       ? "f32(zeros_at(zeroStart + entry * u.zeroStride + block * u.zeroBlockStride))"
@@ -208,7 +236,11 @@ return (f32(levels_at(levelStart + entry * u.levelStride)) - ${zero}) * scale;`;
         scaleStart: blockStarts(scales),
         zeroStart: blockStarts(ofZeros),
       },
-      reads: { levels: asFields(dense(plan, data), bits), scales, zeros: zeros && asFields(dense(plan, zeros), bits) },
+      reads: {
+        levels: asFields(dense(plan, data), bits),
+        scales,
+        zeros: zeros && asFields(dense(plan, zeros), bits),
+      },
       uniforms: {
         size: table[gathered],
         block,

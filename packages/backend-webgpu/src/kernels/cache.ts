@@ -1,6 +1,15 @@
 // What happens to keys and values on their way into a decoder's cache.
 
-import { Append, broadcast, counterAlong, FLOAT, laneStarts, narrow, Rotate, typeSet } from "@sardonyx/core/internal";
+import {
+  Append,
+  broadcast,
+  counterAlong,
+  FLOAT,
+  laneStarts,
+  narrow,
+  Rotate,
+  typeSet,
+} from "@sardonyx/core/internal";
 import { check, numbersOf, resolveIndex, sizeOf } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";

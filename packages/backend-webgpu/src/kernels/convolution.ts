@@ -1,5 +1,6 @@
-// A convolution is a product of filters by patches, which are gathered as they are read. Images stay channels first, as
-// ONNX has them: neighbouring threads then read neighbouring pixels, and neither weights nor images are ever repacked.
+// A convolution is a product of filters by patches, which are gathered as they are read. Images
+// stay channels first, as ONNX has them: neighbouring threads then read neighbouring pixels, and
+// neither weights nor images are ever repacked.
 
 import { FLOAT, transpose, typeSet } from "@sardonyx/core/internal";
 import { Conv, ConvInteger, ConvTranspose, QLinearConv } from "@sardonyx/core/operators";
@@ -30,21 +31,32 @@ interface Operands {
   readonly wZero?: View;
 }
 
-/** The WGSL for the sizes of the kernel. Where the model fixes them they are literals, by which division is cheap. */
+/**
+ * The WGSL for the sizes of the kernel. Where the model fixes them they are literals, by which
+ * division is cheap.
+ */
 function kernelSizes({ dims }: Value, { window }: ConvGeometry): string[] {
-  return window.map(({ kernel: size }, axis) => (dims?.[2 + axis] === size ? `${size}` : `u.kernel${axis}`));
+  return window.map(({ kernel: size }, axis) =>
+    dims?.[2 + axis] === size ? `${size}` : `u.kernel${axis}`,
+  );
 }
 
 /** Finds the pixel of each column, from the innermost axis out. */
 function openPatches(rank: number, isTransposed: boolean): string {
-  const corner = (axis: number) => (isTransposed ? `+ u.padBefore${axis}` : `* u.stride${axis} - u.padBefore${axis}`);
+  const corner = (axis: number) =>
+    isTransposed ? `+ u.padBefore${axis}` : `* u.stride${axis} - u.padBefore${axis}`;
   const find = (axis: number) =>
     `corner${axis} = pixels % u.output${axis} ${corner(axis)};\npixels /= u.output${axis};`;
   return `var pixels = columns;\n${repeat(rank, (fromEnd) => find(rank - 1 - fromEnd))}`;
 }
 
 /** A term is a channel and a tap. `padding` is what lies beyond the image. */
-function readPatches(sizes: readonly string[], isTransposed: boolean, read: string, padding: string): string {
+function readPatches(
+  sizes: readonly string[],
+  isTransposed: boolean,
+  read: string,
+  padding: string,
+): string {
   const follow = (axis: number) => {
     const reach = `rest % ${sizes[axis]} * u.dilation${axis}`;
     const forward = `let positions = corner${axis} + ${reach};`;
@@ -68,8 +80,14 @@ function readPatches(sizes: readonly string[], isTransposed: boolean, read: stri
 }
 
 /** One value, or one for each filter, as `[groups, filters]`. */
-function perFilter(plan: PlanBuilder, vector: View, { groups, outputChannels }: ConvGeometry): View {
-  if (sizeOf(vector.dims) === 1) return { ...vector, dims: [groups, outputChannels], strides: [0, 0] };
+function perFilter(
+  plan: PlanBuilder,
+  vector: View,
+  { groups, outputChannels }: ConvGeometry,
+): View {
+  if (sizeOf(vector.dims) === 1) {
+    return { ...vector, dims: [groups, outputChannels], strides: [0, 0] };
+  }
   return reshape(plan, vector, [groups, outputChannels]);
 }
 
@@ -100,8 +118,13 @@ function convolve(
   const filters = isTransposed
     ? transpose(reshape(plan, w, [groups, inputChannels, outputChannels, taps]), [0, 2, 1, 3])
     : reshape(plan, w, [groups, outputChannels, inputChannels, taps]);
-  const [bias, wZero] = [operands.bias, operands.wZero].map((vector) => vector && perFilter(plan, vector, geometry));
-  const byGroup = (view: View | undefined) => ({ strides: [0, view?.strides[0] ?? 0], offset: view?.offset ?? 0 });
+  const [bias, wZero] = [operands.bias, operands.wZero].map(
+    (vector) => vector && perFilter(plan, vector, geometry),
+  );
+  const byGroup = (view: View | undefined) => ({
+    strides: [0, view?.strides[0] ?? 0],
+    offset: view?.offset ?? 0,
+  });
   const images = { strides: [x.strides[0], inputChannels * x.strides[1]], offset: x.offset };
   const read = (name: string) => (isBytes ? `vec4i(${four(name, "at")})` : four(name, "at"));
   const imageZero = xZero ? "i32(xZero_at(u.xZeroOffset))" : "0";
@@ -133,7 +156,9 @@ function convolve(
   let at = start.w + rows * u.filterStride + k / taps * u.sliceStride + k % taps * u.tapStride;
   return ${read("w")};`,
     right: readPatches(sizes, isTransposed, read("x"), isBytes ? imageZero : "0.0"),
-    bytes: isBytes ? { types: [w.type, x.type], leftZero: filterZero, rightZero: imageZero } : undefined,
+    bytes: isBytes
+      ? { types: [w.type, x.type], leftZero: filterZero, rightZero: imageZero }
+      : undefined,
     complete: bias && "sum + bias_at(start.bias + row * u.biasStride)",
   };
   return [multiply(plan, product, output, epilogue)];
@@ -156,7 +181,13 @@ export const convolutionKernels = [
     types: BYTES,
     takesEpilogue: () => true,
     emit: (plan, [x, w, xZero, wZero], { node, attributes, epilogue }) =>
-      convolve(plan, node, { x, w, xZero, wZero }, convGeometry(x.dims, w.dims, attributes), epilogue),
+      convolve(
+        plan,
+        node,
+        { x, w, xZero, wZero },
+        convGeometry(x.dims, w.dims, attributes),
+        epilogue,
+      ),
   }),
 
   kernel(QLinearConv, {
@@ -164,8 +195,15 @@ export const convolutionKernels = [
     emit(plan, [x, xScale, xZero, w, wScale, wZero, yScale, yZero, bias], { node, attributes }) {
       const geometry = convGeometry(x.dims, w.dims, attributes);
       const single = (view: View) => reshape(plan, view, []);
-      const byFilter = reshape(plan, wScale, [sizeOf(wScale.dims), ...geometry.window.map(() => 1)]);
-      const epilogue = requantising(plan, [single(xScale), byFilter, single(yScale)], single(yZero));
+      const byFilter = reshape(plan, wScale, [
+        sizeOf(wScale.dims),
+        ...geometry.window.map(() => 1),
+      ]);
+      const epilogue = requantising(
+        plan,
+        [single(xScale), byFilter, single(yScale)],
+        single(yZero),
+      );
       return convolve(plan, node, { x, w, bias, xZero, wZero }, geometry, epilogue);
     },
   }),

@@ -1,7 +1,13 @@
 // Each elementwise operator is a WGSL expression, so that any tree of them is one shader.
 
 import type { DataType } from "@sardonyx/core";
-import { CASTABLE, COMPUTABLE, declinesFormula, FLOAT, type TypeSet } from "@sardonyx/core/internal";
+import {
+  CASTABLE,
+  COMPUTABLE,
+  declinesFormula,
+  FLOAT,
+  type TypeSet,
+} from "@sardonyx/core/internal";
 import * as op from "@sardonyx/core/operators";
 import type { InputSpec, Node, Operator, TypedOperator } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
@@ -30,13 +36,21 @@ function rule<A>(
 
 /** An operator that the library has for every type. */
 function arithmetic(operator: Operator, name: string): [Operator, Rule] {
-  return [operator, { types: COMPUTABLE, express: (inputs, [type]) => call(name, type, ...inputs) }];
+  return [
+    operator,
+    { types: COMPUTABLE, express: (inputs, [type]) => call(name, type, ...inputs) },
+  ];
 }
 
-/** Compilers regroup floats across nodes: unless settled, (x + c) - c becomes x, and x - x becomes 0 even for NaN. */
+/**
+ * Compilers regroup floats across nodes: unless settled, (x + c) - c becomes x, and x - x becomes 0
+ * even for NaN.
+ */
 function binary(operator: Operator, name: string): [Operator, Rule] {
   const express: Rule["express"] = ([a, b], [type]) =>
-    type === "float32" ? call(name, type, `settled(${a})`, `settledApart(${b})`) : call(name, type, a, b);
+    type === "float32"
+      ? call(name, type, `settled(${a})`, `settledApart(${b})`)
+      : call(name, type, a, b);
   return [operator, { types: COMPUTABLE, express }];
 }
 
@@ -49,7 +63,12 @@ function atMost(a: string, b: string, type: DataType): string {
   return `u32(${call("less", type, a, b)} || ${call("same", type, a, b)})`;
 }
 
-function clipped(x: string, min: string | undefined, max: string | undefined, type: DataType): string {
+function clipped(
+  x: string,
+  min: string | undefined,
+  max: string | undefined,
+  type: DataType,
+): string {
   const raised = min ? call("larger", type, x, min) : x;
   return max ? call("smaller", type, raised, max) : raised;
 }
@@ -61,9 +80,17 @@ export function exponentialLinear(x: string, alpha: number, width = 1): string {
 function power([x, y]: readonly string[], [base, exponent]: readonly DataType[]): string {
   if (base === "float32") return `power(${x}, ${call("toFloat", exponent, y)})`;
   const raise = (type: DataType, whole: string) => {
-    return call("wholePower", base, x, call("magnitude", type, whole), call("isNegative", type, whole));
+    return call(
+      "wholePower",
+      base,
+      x,
+      call("magnitude", type, whole),
+      call("isNegative", type, whole),
+    );
   };
-  if (exponent !== "float32") return raise(exponent === "uint64" ? exponent : "int64", call("widen", exponent, y));
+  if (exponent !== "float32") {
+    return raise(exponent === "uint64" ? exponent : "int64", call("widen", exponent, y));
+  }
   const rough = converted(`toInt64(power(${call("toFloat", base, x)}, ${y}))`, "int64", base);
   return `select(${rough}, ${raise("int64", `toInt64(${y})`)}, isBounded(${y}) && ${y} == floor(${y}))`;
 }
@@ -81,7 +108,9 @@ const RULES = new Map<Operator, Rule>([
   ),
   rule(op.Pow, COMPUTABLE, power),
   rule(op.Max, COMPUTABLE, (inputs, [type]) => inputs.reduce((a, b) => call("larger", type, a, b))),
-  rule(op.Min, COMPUTABLE, (inputs, [type]) => inputs.reduce((a, b) => call("smaller", type, a, b))),
+  rule(op.Min, COMPUTABLE, (inputs, [type]) =>
+    inputs.reduce((a, b) => call("smaller", type, a, b)),
+  ),
   rule(op.Cast, CASTABLE, ([x], [from], { to }) => converted(x, from, to)),
 
   rule(op.Equal, COMPUTABLE, ([a, b], [type]) => `u32(${call("same", type, a, b)})`),
@@ -128,7 +157,11 @@ const RULES = new Map<Operator, Rule>([
 
   maths(op.Sigmoid, "sigmoid"),
   maths(op.Softplus, "softplus"),
-  rule(op.Relu, COMPUTABLE, ([x], [type]) => `select(${x}, ${zeroOf(type)}, ${call("isNegative", type, x)})`),
+  rule(
+    op.Relu,
+    COMPUTABLE,
+    ([x], [type]) => `select(${x}, ${zeroOf(type)}, ${call("isNegative", type, x)})`,
+  ),
   rule(op.Clip, COMPUTABLE, ([x, min, max], [type]) => clipped(x, min, max, type)),
   rule(op.PRelu, COMPUTABLE, ([x, slope], [type]) => {
     return `select(${x}, ${call("multiply", type, x, slope)}, ${call("isNegative", type, x)})`;
@@ -137,7 +170,11 @@ const RULES = new Map<Operator, Rule>([
   rule(op.Celu, FLOAT, ([x], _, { alpha }) => exponentialLinear(x, alpha, alpha)),
   // The expansions of these read their input twice, which would keep them out of an epilogue.
   rule(op.Swish, FLOAT, ([x], _, { alpha }) => `${x} * sigmoid(${floatLiteral(alpha)} * ${x})`),
-  rule(op.HardSwish, FLOAT, ([x], [type]) => `${x} * ${clipped(`${x} / 6.0 + 0.5`, "0.0", "1.0", type)}`),
+  rule(
+    op.HardSwish,
+    FLOAT,
+    ([x], [type]) => `${x} * ${clipped(`${x} / 6.0 + 0.5`, "0.0", "1.0", type)}`,
+  ),
   rule(op.Mish, FLOAT, ([x]) => `${x} * hyperbolicTangent(softplus(${x}))`),
   // One plus erf or tanh, as in its expansion, cancels for negative values.
   rule(op.Gelu, FLOAT, ([x], _, { approximate }) => {
@@ -158,7 +195,10 @@ export function declinesElementwise(node: Node): string | undefined {
 export function expressionOf(node: Node, inputs: readonly (string | undefined)[]): string {
   const { express } = RULES.get(node.operator) as Rule;
   const types = node.inputs.map((input) => input?.type) as DataType[];
-  return wrapped(node.outputs[0].type as DataType, express(inputs as string[], types, node.attributes));
+  return wrapped(
+    node.outputs[0].type as DataType,
+    express(inputs as string[], types, node.attributes),
+  );
 }
 
 /** For more inputs than an expression takes. */
@@ -167,7 +207,9 @@ export const extremumKernels = [op.Max, op.Min].map((operator) =>
     types: COMPUTABLE,
     emit(plan, [first, ...others], { node, shapes: [dims] }) {
       const body = `return ${expressionOf(node, ["a", "b"])};`;
-      return [others.reduce((a, b) => map(plan, dims, { type: a.type, operands: { a, b }, body }), first)];
+      return [
+        others.reduce((a, b) => map(plan, dims, { type: a.type, operands: { a, b }, body }), first),
+      ];
     },
   }),
 );

@@ -1,6 +1,12 @@
 import { laneStarts, MOVABLE, narrow } from "@sardonyx/core/internal";
 import { Gather, GatherElements, GatherND } from "@sardonyx/core/operators";
-import { type Dims, elementsOf, resolveAxis, resolveIndex, type Strided } from "@sardonyx/core/plugin";
+import {
+  type Dims,
+  elementsOf,
+  resolveAxis,
+  resolveIndex,
+  type Strided,
+} from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { asBits, type View } from "../plan/view.ts";
@@ -9,14 +15,17 @@ import type { Formula } from "../shaders/formula.ts";
 import { move } from "../shaders/map.ts";
 import { call, repeat } from "../wgsl/types.ts";
 
-/** The WGSL for the entry that an element of `indices` names on an axis. Its formula needs `resolveIndex` as its check. */
+/**
+ * The WGSL for the entry that an element of `indices` names on an axis. Its formula needs
+ * `resolveIndex` as its check.
+ */
 export function entryOf(indices: View, index: string, size: string): string {
   return `checkedIndex(${call("widen", indices.type, index)}, ${size})`;
 }
 
 /**
- * The parts of a formula that set `offset`, from the row of `indices` at the counter `row`. That has a coordinate for each
- * of some axes.
+ * The parts of a formula that set `offset`, from the row of `indices` at the counter `row`. That
+ * has a coordinate for each of some axes.
  */
 export function coordinatesOf(indices: View, sizes: Dims, strides: readonly number[]) {
   const uniforms = sizes.flatMap((size, axis) => [
@@ -39,8 +48,15 @@ export function spreadIndices({ dims, strides, ...rest }: View, trailing: number
   return { ...rest, dims: [...dims, ...ones], strides: [...strides, ...ones] };
 }
 
-/** For each place of a gather's result, the address in a view of the entry 0 of the gathered axis. */
-export function sliceStarts({ strides, offset }: Strided, axis: number, indices: View, dims: Dims): Strided {
+/**
+ * For each place of a gather's result, the address in a view of the entry 0 of the gathered axis.
+ */
+export function sliceStarts(
+  { strides, offset }: Strided,
+  axis: number,
+  indices: View,
+  dims: Dims,
+): Strided {
   return { dims, strides: strides.toSpliced(axis, 1, ...indices.dims.map(() => 0)), offset };
 }
 
@@ -82,9 +98,15 @@ export const gatherKernels = [
     emit(plan, [data, indices], { attributes: { batch_dims }, shapes: [dims] }) {
       const picked = indices.dims.slice(0, -1);
       const end = batch_dims + indices.dims[picked.length];
-      const [sizes, pickedStrides] = [data.dims, data.strides].map((list) => list.slice(batch_dims, end));
+      const [sizes, pickedStrides] = [data.dims, data.strides].map((list) =>
+        list.slice(batch_dims, end),
+      );
       const { statements, ...coordinates } = coordinatesOf(indices, sizes, pickedStrides);
-      const strides = data.strides.toSpliced(batch_dims, sizes.length, ...picked.slice(batch_dims).fill(0));
+      const strides = data.strides.toSpliced(
+        batch_dims,
+        sizes.length,
+        ...picked.slice(batch_dims).fill(0),
+      );
       const rowStrides = dims.map((_, axis) => (axis < picked.length ? indices.strides[axis] : 0));
       const formula = {
         ...coordinates,

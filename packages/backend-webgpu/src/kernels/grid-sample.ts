@@ -9,7 +9,8 @@ const WIDTHS = { nearest: 1, linear: 2, cubic: 4 };
 const WEIGHTS = {
   nearest: "1.0",
   linear: "1.0 - d",
-  cubic: "select(-0.75 * (d - 1.0) * (d - 2.0) * (d - 2.0), (1.25 * d - 2.25) * d * d + 1.0, d <= 1.0)",
+  cubic:
+    "select(-0.75 * (d - 1.0) * (d - 2.0) * (d - 2.0), (1.25 * d - 2.25) * d * d + 1.0, d <= 1.0)",
 };
 
 /** Where an index reads an axis. What is still outside it then counts as zero. */
@@ -22,8 +23,9 @@ const PADDINGS = {
 };
 
 /**
- * Which pixel is nearest to a point halfway between two depends on the rounding, so each step is rounded as cpu does. The
- * result is brought near enough for an i32 to hold it. The mirrors stand at the centres of the outer pixels, or at their edges.
+ * Which pixel is nearest to a point halfway between two depends on the rounding, so each step is
+ * rounded as cpu does. The result is brought near enough for an i32 to hold it. The mirrors stand
+ * at the centres of the outer pixels, or at their edges.
  */
 function declareCoordinates(alignsCorners: boolean, reflects: boolean): string {
   const pixels = alignsCorners

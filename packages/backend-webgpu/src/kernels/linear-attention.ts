@@ -7,7 +7,10 @@ import { copyInto, dense } from "../shaders/copy.ts";
 import { forEachIndex } from "../shaders/map.ts";
 import { float } from "../shaders/uniforms.ts";
 
-/** The columns of a head's state do not depend on one another, so an invocation takes one through the tokens. */
+/**
+ * The columns of a head's state do not depend on one another, so an invocation takes one through
+ * the tokens.
+ */
 function tokenLoop(isGated: boolean, isDelta: boolean): string {
   const decay = "exponential(decay_at((token * u.heads + head) * u.decays + row % u.decays))";
   return /* wgsl */ `let column = index % u.columns;
@@ -43,7 +46,9 @@ export const linearAttention = kernel(LinearAttention, {
     const [batch, length] = dims;
     const [rows, columns] = [key.dims[2] / heads, value.dims[2] / heads];
     const group = q_num_heads / heads;
-    const [q, k, v, decay, beta] = [query, key, value, ...gates].map((view) => view && dense(plan, view));
+    const [q, k, v, decay, beta] = [query, key, value, ...gates].map(
+      (view) => view && dense(plan, view),
+    );
     const y = plan.allocate("float32", dims);
     const state = plan.allocate("float32", [batch, heads, rows, columns]);
     copyInto(plan, state, past ?? plan.table(new Tensor("float32", [0], [])));
@@ -60,13 +65,22 @@ export const linearAttention = kernel(LinearAttention, {
     const scale = float(attributes.scale || 1 / Math.sqrt(rows));
     const count = batch * heads * columns;
     const turnsPerToken = rows * (2 + group) + 1;
-    for (const [first, end] of spansOf(length, count * turnsPerToken * ELEMENT_COST, turnsPerToken)) {
+    for (const [first, end] of spansOf(
+      length,
+      count * turnsPerToken * ELEMENT_COST,
+      turnsPerToken,
+    )) {
       const piece = {
         reads: { q, k, v, decay, beta },
         writes: { state, y },
         uniforms: { ...sizes, scale, first, end },
       };
-      forEachIndex(plan, { count, turns: (end - first) * turnsPerToken }, tokenLoop(!!decay, !!beta), piece);
+      forEachIndex(
+        plan,
+        { count, turns: (end - first) * turnsPerToken },
+        tokenLoop(!!decay, !!beta),
+        piece,
+      );
     }
     return [y, state];
   },

@@ -13,7 +13,9 @@ import { requantising } from "./quantisation.ts";
 
 export const BYTES = /* @__PURE__ */ typeSet(["uint8", "int8"]);
 
-/** Stacks of matrices with the same leading axes. The zero points are spread as their factors are. */
+/**
+ * Stacks of matrices with the same leading axes. The zero points are spread as their factors are.
+ */
 interface Factors {
   readonly a: View;
   readonly b: View;
@@ -32,7 +34,9 @@ function stacked(plan: PlanBuilder, given: Factors): Factors {
   return {
     a: broadcast(reshape(plan, given.a, geometry.a), left),
     b: broadcast(reshape(plan, given.b, geometry.b), right),
-    aZero: aZero && broadcast(reshape(plan, aZero, matrixScaleDims(geometry.a, aZero.dims, "rows")), left),
+    aZero:
+      aZero &&
+      broadcast(reshape(plan, aZero, matrixScaleDims(geometry.a, aZero.dims, "rows")), left),
     bZero: bZero && broadcast(bZero, right),
   };
 }
@@ -42,12 +46,19 @@ function withBatchAsRows(factors: Factors): Factors {
   const { a, b, aZero, bZero } = factors;
   const [depth, columns] = b.dims.slice(-2);
   const batch = b.dims.slice(0, -2);
-  const isShared = (view?: View) => !view || batch.every((size, axis) => size === 1 || view.strides[axis] === 0);
-  const asMatrix = (view: View) => ({ ...view, dims: [depth, columns], strides: view.strides.slice(-2) });
+  const isShared = (view?: View) =>
+    !view || batch.every((size, axis) => size === 1 || view.strides[axis] === 0);
+  const asMatrix = (view: View) => ({
+    ...view,
+    dims: [depth, columns],
+    strides: view.strides.slice(-2),
+  });
   const [tall, tallZero] = [a, aZero].map(
     (view) => view && tryReshape(view, [sizeOf(a.dims, 0, batch.length + 1), depth]),
   );
-  if (!tall || (aZero && !tallZero) || !isShared(b) || !isShared(bZero) || depth === 0) return factors;
+  if (!tall || (aZero && !tallZero) || !isShared(b) || !isShared(bZero) || depth === 0) {
+    return factors;
+  }
   return { a: tall, b: asMatrix(b), aZero: tallZero, bZero: bZero && asMatrix(bZero) };
 }
 
@@ -90,12 +101,21 @@ function multiplyIntegers(plan: PlanBuilder, given: Factors, output: Dims): View
   const { type } = a;
   const [down, across] = [a.dims.length - 2, a.dims.length - 1];
   const dims = a.dims.with(across, b.dims[across]);
-  const term = call("multiply", type, "a_at(row + k * u.leftStride)", "b_at(column + k * u.rightStride)");
+  const term = call(
+    "multiply",
+    type,
+    "a_at(row + k * u.leftStride)",
+    "b_at(column + k * u.rightStride)",
+  );
   const sums = map(plan, dims, {
     type,
     operands: { row: laneStarts(a, across, dims), column: laneStarts(b, down, dims) },
     reads: { a, b },
-    uniforms: { depth: a.dims[across], leftStride: a.strides[across], rightStride: b.strides[down] },
+    uniforms: {
+      depth: a.dims[across],
+      leftStride: a.strides[across],
+      rightStride: b.strides[down],
+    },
     turns: a.dims[across],
     body: /* wgsl */ `var sum = ${zeroOf(type)};
 for (var k = 0; k < u.depth; k++) { sum = ${call("add", type, "sum", term)}; }
@@ -104,7 +124,12 @@ return ${wrapped(type, "sum")};`,
   return reshape(plan, sums, output);
 }
 
-function multiplyMatrices(plan: PlanBuilder, factors: Factors, dims: Dims, epilogue: Formula): View[] {
+function multiplyMatrices(
+  plan: PlanBuilder,
+  factors: Factors,
+  dims: Dims,
+  epilogue: Formula,
+): View[] {
   return [multiply(plan, matrixProduct(plan, factors), dims, epilogue)];
 }
 
@@ -130,7 +155,8 @@ export const matMulKernels = [
     emit(plan, [a, aScale, aZero, b, bScale, bZero, yScale, yZero], { shapes: [dims] }) {
       const { batch, rows, columns } = matMulGeometry(a.dims, b.dims);
       const stack = [...batch, rows, columns];
-      const perRow = (scale: View) => reshape(plan, scale, matrixScaleDims(stack, scale.dims, "rows"));
+      const perRow = (scale: View) =>
+        reshape(plan, scale, matrixScaleDims(stack, scale.dims, "rows"));
       const epilogue = requantising(plan, [perRow(aScale), bScale, perRow(yScale)], perRow(yZero));
       const [result] = multiplyMatrices(plan, { a, b, aZero, bZero }, stack, epilogue);
       return [reshape(plan, result, dims)];

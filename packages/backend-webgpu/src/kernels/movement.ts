@@ -24,7 +24,10 @@ function joinFew(plan: PlanBuilder, result: View, parts: readonly View[], axis: 
     return Object.fromEntries(parts.map((part, index) => [prefix + index, make(part, index)]));
   };
   const read = (index: number) => `return part${index}_at(address${index});`;
-  const earlier = repeat(parts.length - 1, (index) => `if (position < u.end${index}) { ${read(index)} }`);
+  const earlier = repeat(
+    parts.length - 1,
+    (index) => `if (position < u.end${index}) { ${read(index)} }`,
+  );
   mapInto(plan, result, {
     type: bitsOf(result.type),
     operands: {
@@ -74,13 +77,17 @@ export const movementKernels = [
   kernel(Range, {
     types: COMPUTABLE,
     declines: ({ outputs: [{ type }] }) =>
-      COMPUTABLE.has(type as DataType) ? undefined : `its output is ${type}; webgpu has ${COMPUTABLE.name}`,
+      COMPUTABLE.has(type as DataType)
+        ? undefined
+        : `its output is ${type}; webgpu has ${COMPUTABLE.name}`,
     emit(plan, _, { known: [start, , delta], shapes: [dims] }) {
       const { type } = start;
       const offset = call("multiply", type, converted("index", "int32", type), "u.delta");
       const body = `return ${wrapped(type, call("add", type, "u.start", offset))};`;
       const uniforms = { start: scalar(start), delta: scalar(delta) };
-      return [map(plan, dims, { type, operands: { index: counterAlong(dims, 0) }, uniforms, body })];
+      return [
+        map(plan, dims, { type, operands: { index: counterAlong(dims, 0) }, uniforms, body }),
+      ];
     },
   }),
 ];

@@ -1,5 +1,11 @@
 import { FLOAT } from "@sardonyx/core/internal";
-import { Hardmax, LayerNormalization, LogSoftmax, RMSNormalization, Softmax } from "@sardonyx/core/operators";
+import {
+  Hardmax,
+  LayerNormalization,
+  LogSoftmax,
+  RMSNormalization,
+  Softmax,
+} from "@sardonyx/core/operators";
 import { allAxes, isUsed, resolveAxis } from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
@@ -18,14 +24,24 @@ interface Normalisation {
   readonly element: string;
 }
 
-function normalise(plan: PlanBuilder, lanes: Lanes, { x, epilogue, epsilon = 0, statistics, element }: Normalisation) {
+function normalise(
+  plan: PlanBuilder,
+  lanes: Lanes,
+  { x, epilogue, epsilon = 0, statistics, element }: Normalisation,
+) {
   const result = plan.allocate(epilogue.type, x.dims);
   const body = statistics + lanes.each(`finish(flatIndex, ${element});`);
-  lanes.dispatch(body, finishing(epilogue, result, "float32"), { uniforms: { epsilon: float(epsilon) } });
+  lanes.dispatch(body, finishing(epilogue, result, "float32"), {
+    uniforms: { epsilon: float(epsilon) },
+  });
   return [result];
 }
 
-function alongAxis(operator: typeof Softmax, statisticsOf: (lanes: Lanes) => string, element: string) {
+function alongAxis(
+  operator: typeof Softmax,
+  statisticsOf: (lanes: Lanes) => string,
+  element: string,
+) {
   return kernel(operator, {
     types: FLOAT,
     takesEpilogue: () => true,
@@ -54,12 +70,18 @@ function inverseRoot(lanes: Lanes, term: string): string {
 export const normalisationKernels = [
   alongAxis(Softmax, exponentials, "exponential(x - top) / sum"),
   alongAxis(LogSoftmax, exponentials, "settled(x - top) - logarithm(sum)"),
-  alongAxis(Hardmax, (lanes) => findExtreme(lanes, "float32", "larger", false), "f32(index == found)"),
+  alongAxis(
+    Hardmax,
+    (lanes) => findExtreme(lanes, "float32", "larger", false),
+    "f32(index == found)",
+  ),
 
   kernel(LayerNormalization, {
     types: FLOAT,
     declines: ({ outputs }) =>
-      outputs.slice(1).some(isUsed) ? "webgpu gives its statistics only by its expansion" : undefined,
+      outputs.slice(1).some(isUsed)
+        ? "webgpu gives its statistics only by its expansion"
+        : undefined,
     takesEpilogue: () => true,
     emit(plan, [x, scale, bias], { attributes: { axis, epsilon }, epilogue }) {
       const lanes = new Lanes(plan, x, axesFrom(x, axis), { scale, bias });

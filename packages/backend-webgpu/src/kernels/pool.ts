@@ -24,7 +24,10 @@ function tapsBefore(position: string, axis: number): string {
   return `min((max(${position} - corner${axis}, 0) + u.dilation${axis} - 1) / u.dilation${axis}, u.kernel${axis})`;
 }
 
-/** Sets `first0`, `end0` and so on to the taps that lie on the input, and runs `visit` on each `value` there. */
+/**
+ * Sets `first0`, `end0` and so on to the taps that lie on the input, and runs `visit` on each
+ * `value` there.
+ */
 function eachTap(rank: number, visit: string): string {
   const bounds = (axis: number) => /* wgsl */ `
 let first${axis} = ${tapsBefore("0", axis)};
@@ -43,7 +46,13 @@ export function planeStarts({ strides, offset }: Strided, dims: Dims): Strided {
   return { dims, strides: strides.map((stride, axis) => (axis < 2 ? stride : 0)), offset };
 }
 
-function pool(plan: PlanBuilder, x: View, window: readonly WindowAxis[], dims: Dims, own: Formula): View {
+function pool(
+  plan: PlanBuilder,
+  x: View,
+  window: readonly WindowAxis[],
+  dims: Dims,
+  own: Formula,
+): View {
   const corners = window.map(({ stride, padBefore }, axis) => {
     return [`corner${axis}`, counterAlong(dims, 2 + axis, stride, -padBefore)];
   });
@@ -86,7 +95,10 @@ export const poolKernels = [
         body: `var best = u.least;${eachTap(window.length, visit)}\nreturn best;`,
       });
       if (!isUsed(node.outputs[1])) return [maxima];
-      return [maxima, pool(plan, x, window, dims, maximumIndices(x, dims, attributes.storage_order))];
+      return [
+        maxima,
+        pool(plan, x, window, dims, maximumIndices(x, dims, attributes.storage_order)),
+      ];
     },
   }),
 

@@ -1,7 +1,14 @@
 import type { DataType } from "@sardonyx/core";
 import { counterAlong, declinesQuantising, FLOAT, QUANTISABLE } from "@sardonyx/core/internal";
 import { DequantizeLinear, DynamicQuantizeLinear, QuantizeLinear } from "@sardonyx/core/operators";
-import { allAxes, DATA_TYPES, resolveAxis, type Strided, scaleGeometry, sizeOf } from "@sardonyx/core/plugin";
+import {
+  allAxes,
+  DATA_TYPES,
+  resolveAxis,
+  type Strided,
+  scaleGeometry,
+  sizeOf,
+} from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import type { View } from "../plan/view.ts";
@@ -24,7 +31,10 @@ function quantisedTo(type: DataType, quotient: string, zero: string): string {
   return `${wgslType(type)}(quantised(${quotient}, f32(${zero}), vec2f(${least}, ${least + 2 ** bits - 1})))`;
 }
 
-/** Completes a formula whose body may use the element `x`, its `scale`, and its `zero` point as an i32. */
+/**
+ * Completes a formula whose body may use the element `x`, its `scale`, and its `zero` point as an
+ * i32.
+ */
 function mapScaled(
   plan: PlanBuilder,
   [x, scales, zeros]: Inputs,
@@ -36,7 +46,9 @@ function mapScaled(
   const axis = geometry.granularity === "tensor" ? -1 : resolveAxis(granularity.axis, dims.length);
   const table = dense(plan, scales);
   const isBlocked = geometry.granularity === "block";
-  const start: Strided = isBlocked ? { dims, strides: table.strides.with(axis, 0), offset: 0 } : counterAlong(dims, -1);
+  const start: Strided = isBlocked
+    ? { dims, strides: table.strides.with(axis, 0), offset: 0 }
+    : counterAlong(dims, -1);
   return map(plan, dims, {
     type: own.type,
     operands: { x, start, position: counterAlong(dims, axis) },
@@ -49,12 +61,23 @@ ${own.body}`,
   });
 }
 
-function quantise(plan: PlanBuilder, inputs: Inputs, granularity: Granularity, type: DataType): View {
+function quantise(
+  plan: PlanBuilder,
+  inputs: Inputs,
+  granularity: Granularity,
+  type: DataType,
+): View {
   const quotient = `divide_f32(${call("toFloat", inputs[0].type, "x")}, scale)`;
-  return mapScaled(plan, inputs, granularity, { type, body: `return ${quantisedTo(type, quotient, "zero")};` });
+  return mapScaled(plan, inputs, granularity, {
+    type,
+    body: `return ${quantisedTo(type, quotient, "zero")};`,
+  });
 }
 
-/** The least and the greatest of 0 and the elements, for each of some parts of `x`. NaN is passed over. */
+/**
+ * The least and the greatest of 0 and the elements, for each of some parts of `x`. NaN is passed
+ * over.
+ */
 function findRanges(plan: PlanBuilder, x: View): View {
   const parts = countPartsOf(sizeOf(x.dims));
   const ranges = plan.allocate("float32", [parts, 2]);
@@ -75,7 +98,12 @@ export const quantisationKernels = [
     emit(plan, inputs, { attributes }) {
       const type = attributes.output_dtype || "float32";
       const value = "toFloat_i64(subtract_i64(widen_i32(i32(x)), widen_i32(zero))) * scale";
-      return [mapScaled(plan, inputs, attributes, { type, body: `return ${converted(value, "float32", type)};` })];
+      return [
+        mapScaled(plan, inputs, attributes, {
+          type,
+          body: `return ${converted(value, "float32", type)};`,
+        }),
+      ];
     },
   }),
 
@@ -104,8 +132,15 @@ export const quantisationKernels = [
   }),
 ];
 
-/** The epilogue that scales int32 sums by `first * second / output`, in onnxruntime's order. All must broadcast over the sums. */
-export function requantising(plan: PlanBuilder, [first, second, output]: readonly View[], zero: View): Formula {
+/**
+ * The epilogue that scales int32 sums by `first * second / output`, in onnxruntime's order. All
+ * must broadcast over the sums.
+ */
+export function requantising(
+  plan: PlanBuilder,
+  [first, second, output]: readonly View[],
+  zero: View,
+): Formula {
   const rank = Math.max(first.dims.length, second.dims.length, output.dims.length);
   const dims = allAxes(rank).map((axis) =>
     Math.max(...[first, second, output].map((view) => view.dims.at(axis - rank) ?? 1)),

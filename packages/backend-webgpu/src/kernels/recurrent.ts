@@ -1,5 +1,6 @@
-// RNN, GRU and LSTM. One product takes the inputs of all the steps through W. Then a workgroup takes one sequence in one
-// direction through many steps, with a thread for each hidden unit and a barrier between steps.
+// RNN, GRU and LSTM. One product takes the inputs of all the steps through W. Then a workgroup
+// takes one sequence in one direction through many steps, with a thread for each hidden unit and a
+// barrier between steps.
 
 import { Tensor } from "@sardonyx/core";
 import { narrow, transpose, typeSet } from "@sardonyx/core/internal";
@@ -27,7 +28,10 @@ import { matrixProduct } from "./matmul.ts";
 
 const THREADS = 256;
 
-/** The rows of `state` for one sequence. R is multiplied with RECALLED. A GRU keeps its reset state where an LSTM has its cell. */
+/**
+ * The rows of `state` for one sequence. R is multiplied with RECALLED. A GRU keeps its reset state
+ * where an LSTM has its cell.
+ */
 const [HIDDEN, CELL, RECALLED] = [0, 1, 2];
 
 function activate({ name, alpha, beta }: RecurrentActivation): string {
@@ -47,7 +51,10 @@ function activate({ name, alpha, beta }: RecurrentActivation): string {
   }[name];
 }
 
-/** What tells one recurrent operator from another. Its WGSL is for one `unit`, and may call the activations `f`, `g` and `h`. */
+/**
+ * What tells one recurrent operator from another. Its WGSL is for one `unit`, and may call the
+ * activations `f`, `g` and `h`.
+ */
 interface Cell {
   readonly activations: readonly string[];
   readonly initialStates: readonly (View | undefined)[];
@@ -62,7 +69,11 @@ interface Cell {
 
 type Inputs = readonly [x: View, w: View, r: View, bias?: View, lengths?: View];
 
-function declareGates([, , , bias]: Inputs, attributes: RecurrentAttributes & { clip?: number }, cell: Cell): string {
+function declareGates(
+  [, , , bias]: Inputs,
+  attributes: RecurrentAttributes & { clip?: number },
+  cell: Cell,
+): string {
   const [forward, backward = forward] = recurrentActivations(attributes, cell.activations);
   const functions = forward.map((own, index) => {
     return `fn ${"fgh"[index]}(x: f32) -> f32 { if (direction == 0) { return ${activate(own)}; } return ${activate(backward[index])}; }`;
@@ -124,36 +135,66 @@ fn run(group: i32, thread: i32) {
 }`;
 }
 
-function recur(plan: PlanBuilder, inputs: Inputs, attributes: RecurrentAttributes, cell: Cell): View[] {
+function recur(
+  plan: PlanBuilder,
+  inputs: Inputs,
+  attributes: RecurrentAttributes,
+  cell: Cell,
+): View[] {
   const [x, w, r, bias, lengths] = inputs;
   const { steps, batch, directions, hidden } = recurrentGeometry(x.dims, r.dims, attributes);
   const gates = r.dims[1];
   const swapped = (view: View) => (attributes.layout ? transpose(view, [1, 0, 2]) : view);
   const a = reshape(plan, swapped(x), [steps * batch, x.dims[2]]);
   const product = matrixProduct(plan, { a, b: transpose(w, [0, 2, 1]) });
-  const projected = multiply(plan, product, [directions, steps * batch, gates], unchanged("float32"));
+  const projected = multiply(
+    plan,
+    product,
+    [directions, steps * batch, gates],
+    unchanged("float32"),
+  );
 
   const state = plan.allocate("float32", [RECALLED + 1, directions, batch, hidden]);
-  const rowOf = (row: number) => reshape(plan, narrow(state, 0, row, 1), [directions, batch, hidden]);
+  const rowOf = (row: number) =>
+    reshape(plan, narrow(state, 0, row, 1), [directions, batch, hidden]);
   for (const [row, initial] of cell.initialStates.entries()) {
-    copyInto(plan, rowOf(row), initial ? swapped(initial) : plan.table(new Tensor("float32", [0], [])));
+    copyInto(
+      plan,
+      rowOf(row),
+      initial ? swapped(initial) : plan.table(new Tensor("float32", [0], [])),
+    );
   }
   const y = plan.allocate("float32", [steps, directions, batch, hidden]);
-  const [recurrence, biases, counts, peepholes] = [transpose(r, [0, 2, 1]), bias, lengths, cell.peepholes].map(
-    (view) => view && dense(plan, view),
-  );
+  const [recurrence, biases, counts, peepholes] = [
+    transpose(r, [0, 2, 1]),
+    bias,
+    lengths,
+    cell.peepholes,
+  ].map((view) => view && dense(plan, view));
   const sequences = directions * batch;
   const piece = {
     code: declareGates(inputs, attributes, cell) + stepLoop(!!lengths, cell),
     reads: { projected, r: recurrence, bias: biases, lengths: counts, peepholes },
     writes: { state, y },
-    uniforms: { steps, batch, sequences, hidden, gates, isReversed: Number(attributes.direction === "reverse") },
+    uniforms: {
+      steps,
+      batch,
+      sequences,
+      hidden,
+      gates,
+      isReversed: Number(attributes.direction === "reverse"),
+    },
     check: lengths && (() => check(false, `sequence_lens must each be from 0 to ${steps}`)),
   };
   const turns = Math.ceil(hidden / THREADS) * (gates + hidden + 8);
   const cost = sequences * THREADS * turns * ELEMENT_COST;
   for (const [first, end] of spansOf(steps, cost, turns)) {
-    const work = { threads: THREADS, groups: sequences, cost: cost * (end - first + 1), turns: turns * (end - first) };
+    const work = {
+      threads: THREADS,
+      groups: sequences,
+      cost: cost * (end - first + 1),
+      turns: turns * (end - first),
+    };
     plan.dispatch(work, piece, { uniforms: { first, end } });
   }
   const lastStates = cell.initialStates.map((_, row) => swapped(rowOf(row)));
@@ -172,13 +213,17 @@ const ROUNDING = /* wgsl */ `
       let pair = dynamicScale(range.x, range.y);
       recalled = pair.x * (quantised(divide_f32(recalled, pair.x), pair.y, vec2f(0, 255)) - pair.y);`;
 
-/** The gates are input, output, forget and candidate. The output gate peeps at the new cell state. */
+/**
+ * The gates are input, output, forget and candidate. The output gate peeps at the new cell state.
+ */
 function lstm(operator: typeof LSTM, recall?: string) {
   return kernel(operator, {
     types: RECURRENT_TYPES,
     emit(plan, [x, w, r, bias, lengths, initialH, initialC, peepholes], { attributes }) {
       const gate = (index: number) => {
-        const peep = peepholes ? ` + peepholes_at((3 * direction + ${index}) * u.hidden + unit) * cell` : "";
+        const peep = peepholes
+          ? ` + peepholes_at((3 * direction + ${index}) * u.hidden + unit) * cell`
+          : "";
         return `f(clipped(gateSum(${index}, unit)${peep}))`;
       };
       const step = /* wgsl */ `var cell = state_at(slot(${CELL}, unit));
@@ -186,7 +231,13 @@ function lstm(operator: typeof LSTM, recall?: string) {
         cell = ${attributes.input_forget ? "(1.0 - admitted)" : gate(2)} * cell + admitted * g(clipped(gateSum(3, unit)));
         state_put(slot(${CELL}, unit), cell);
         let hidden = ${gate(1)} * h(cell);`;
-      const cell = { activations: LSTM_ACTIVATIONS, initialStates: [initialH, initialC], peepholes, recall, step };
+      const cell = {
+        activations: LSTM_ACTIVATIONS,
+        initialStates: [initialH, initialC],
+        peepholes,
+        recall,
+        step,
+      };
       return recur(plan, [x, w, r, bias, lengths], attributes, cell);
     },
   });

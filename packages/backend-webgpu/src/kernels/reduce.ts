@@ -1,7 +1,22 @@
 import type { DataType } from "@sardonyx/core";
-import { COMPUTABLE, type Combination, FLOAT, restride, reverseView, type TypeSet } from "@sardonyx/core/internal";
+import {
+  COMPUTABLE,
+  type Combination,
+  FLOAT,
+  restride,
+  reverseView,
+  type TypeSet,
+} from "@sardonyx/core/internal";
 import * as op from "@sardonyx/core/operators";
-import { allAxes, DATA_TYPES, type Dims, numbersOf, reducedAxes, resolveAxis, sizeOf } from "@sardonyx/core/plugin";
+import {
+  allAxes,
+  DATA_TYPES,
+  type Dims,
+  numbersOf,
+  reducedAxes,
+  resolveAxis,
+  sizeOf,
+} from "@sardonyx/core/plugin";
 import { kernel } from "../kernel.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import type { View } from "../plan/view.ts";
@@ -43,7 +58,9 @@ function finishLanes(
 ) {
   const result = plan.allocate(output.epilogue.type, output.dims);
   const finish = finishing(output.epilogue, result, type);
-  lanes.dispatch(`${body}\nif (isLeader) { finish(lane, value); }`, finish, { uniforms: { count } });
+  lanes.dispatch(`${body}\nif (isLeader) { finish(lane, value); }`, finish, {
+    uniforms: { count },
+  });
   return result;
 }
 
@@ -59,7 +76,13 @@ function reduce(plan: PlanBuilder, reduction: Reduction, fold: Fold): View {
   const inParts = () => {
     const lanes = new Lanes(plan, x, axes, {}, parts);
     const output = { dims: [sizeOf(dims), parts], epilogue: unchanged(type) };
-    const totals = finishLanes(plan, lanes, lanes.fold("value", combination, term, type), type, output);
+    const totals = finishLanes(
+      plan,
+      lanes,
+      lanes.fold("value", combination, term, type),
+      type,
+      output,
+    );
     return complete(new Lanes(plan, totals, [1]), "x");
   };
   return plan.either(parts > 1 && sizeOf(dims) <= MOST_CUT_LANES, inParts, () =>
@@ -69,7 +92,9 @@ function reduce(plan: PlanBuilder, reduction: Reduction, fold: Fold): View {
 
 /** Integers are summed in 64 bits. */
 function mean(type: DataType): Fold {
-  if (type === "float32") return { combination: "add", result: "divide_f32(total, toFloat_i32(u.count))" };
+  if (type === "float32") {
+    return { combination: "add", result: "divide_f32(total, toFloat_i32(u.count))" };
+  }
   const wide = DATA_TYPES[type].kind === "signed" ? "int64" : "uint64";
   const result = converted(call("divide", wide, "total", "widen_i32(u.count)"), wide, type);
   return { combination: "add", term: call("widen", type, "x"), type: wide, result };
@@ -114,10 +139,18 @@ function globalPool(operator: typeof op.GlobalMaxPool, compute: Reduce) {
 }
 
 /** Declares `found`: the index of a lane's first or last extreme. A NaN beats every number. */
-export function findExtreme(lanes: Lanes, type: DataType, extreme: "larger" | "smaller", prefersLast: boolean): string {
+export function findExtreme(
+  lanes: Lanes,
+  type: DataType,
+  extreme: "larger" | "smaller",
+  prefersLast: boolean,
+): string {
   const isBest = `${call("isNan", type, "x")} || ${call("same", type, "x", "best")}`;
   const term = `select(${prefersLast ? "-1" : "u.laneLength"}, index, ${isBest})`;
-  return lanes.fold("best", extreme) + lanes.fold("found", prefersLast ? "larger" : "smaller", term, "int32");
+  return (
+    lanes.fold("best", extreme) +
+    lanes.fold("found", prefersLast ? "larger" : "smaller", term, "int32")
+  );
 }
 
 function argExtreme(operator: typeof op.ArgMax, extreme: "larger" | "smaller") {
@@ -132,7 +165,10 @@ function argExtreme(operator: typeof op.ArgMax, extreme: "larger" | "smaller") {
   });
 }
 
-/** Each thread of a team takes a stretch of the lane, and starts from the total of the stretches before it. */
+/**
+ * Each thread of a team takes a stretch of the lane, and starts from the total of the stretches
+ * before it.
+ */
 function cumulative(operator: typeof op.CumSum, combination: Combination) {
   return kernel(operator, {
     types: COMPUTABLE,
@@ -142,7 +178,8 @@ function cumulative(operator: typeof op.CumSum, combination: Combination) {
       const oriented = (view: View) => (reverse ? restride(view, reverseView(view, axis)) : view);
       const result = plan.allocate(type, dims);
       const lanes = new Lanes(plan, oriented(x), [axis]);
-      const stretch = "var index = member * stretch; index < min((member + 1) * stretch, end); index++";
+      const stretch =
+        "var index = member * stretch; index < min((member + 1) * stretch, end); index++";
       const add = (term: string) => `total = ${call(combination, type, "total", term)};`;
       const store = "result_put(flatIndex, total);";
       const body = /* wgsl */ `let stretch = (u.laneLength + u.team - 1) / u.team;

@@ -25,7 +25,10 @@ import { repeat } from "../wgsl/types.ts";
 /** In a table of offsets, it stands for the filler. */
 const OUTSIDE = -(2 ** 31);
 
-/** Gives each entry of each axis the input entry that `pick` names, or for -1 the one element of `filler`. */
+/**
+ * Gives each entry of each axis the input entry that `pick` names, or for -1 the one element of
+ * `filler`.
+ */
 function pickEntries(
   plan: PlanBuilder,
   x: View,
@@ -48,13 +51,22 @@ address += offsets_at(entry${axis});`;
   return move(plan, dims, {
     type: x.type,
     operands: Object.fromEntries(counters),
-    reads: { x: asBits(x), filler: asBits(filler), offsets: plan.table(new Tensor("int32", offsets)) },
+    reads: {
+      x: asBits(x),
+      filler: asBits(filler),
+      offsets: plan.table(new Tensor("int32", offsets)),
+    },
     uniforms: { start: x.offset, filler: filler.offset },
     body: `var address = u.start;${repeat(dims.length, follow)}\nreturn x_at(address);`,
   });
 }
 
-function blendEntries(plan: PlanBuilder, x: View, axis: number, { starts, indices, weights }: ResizeTable): View {
+function blendEntries(
+  plan: PlanBuilder,
+  x: View,
+  axis: number,
+  { starts, indices, weights }: ResizeTable,
+): View {
   const dims = x.dims.with(axis, starts.length - 1);
   return map(plan, dims, {
     type: "float32",
@@ -80,9 +92,13 @@ export const resamplingKernels = [
     types: MOVABLE,
     emit(plan, [x, , value], { attributes: { mode }, known: [, pads, , axes], shapes: [dims] }) {
       const hasValue = value && sizeOf(value.dims) > 0;
-      const filler = hasValue ? value : plan.table(fromElements(x.type, newElements(x.type, 1), []));
+      const filler = hasValue
+        ? value
+        : plan.table(fromElements(x.type, newElements(x.type, 1), []));
       const geometry = padGeometry(x.dims, mode, pads, axes);
-      return [pickEntries(plan, x, dims, (axis, entry) => padSource(geometry[axis], mode, entry), filler)];
+      return [
+        pickEntries(plan, x, dims, (axis, entry) => padSource(geometry[axis], mode, entry), filler),
+      ];
     },
   }),
 
@@ -90,10 +106,14 @@ export const resamplingKernels = [
     types: MOVABLE,
     declines(node) {
       const canRun = node.attributes.mode === "nearest" || node.inputs[0].type === "float32";
-      return canRun ? undefined : `${describeInput(node, 0)}; webgpu blends only float32 and the 16-bit floats`;
+      return canRun
+        ? undefined
+        : `${describeInput(node, 0)}; webgpu blends only float32 and the 16-bit floats`;
     },
     emit(plan, [x], { attributes, known: [, ...targets], shapes: [dims] }) {
-      const tables = resizeGeometry(x.dims, targets, attributes).map((axis) => resizeTable(axis, attributes));
+      const tables = resizeGeometry(x.dims, targets, attributes).map((axis) =>
+        resizeTable(axis, attributes),
+      );
       const blends = attributes.mode !== "nearest";
       let result = x;
       for (const [axis, table] of blends ? tables.entries() : []) {
@@ -104,14 +124,18 @@ export const resamplingKernels = [
           () => blendEntries(plan, source, axis, table),
         );
       }
-      if (blends && attributes.coordinate_transformation_mode !== "tf_crop_and_resize") return [result];
+      if (blends && attributes.coordinate_transformation_mode !== "tf_crop_and_resize") {
+        return [result];
+      }
 
       const pick = (axis: number, entry: number) => {
         const { starts, indices } = tables[axis];
         if (starts[entry] === starts[entry + 1]) return -1;
         return blends ? entry : indices[starts[entry]];
       };
-      const filler = plan.table(cast(new Tensor("float64", [attributes.extrapolation_value]), x.type));
+      const filler = plan.table(
+        cast(new Tensor("float64", [attributes.extrapolation_value]), x.type),
+      );
       return [pickEntries(plan, result, dims, pick, filler)];
     },
   }),

@@ -1,7 +1,14 @@
-// TopK, and the scatters. A scatter sorts its updates by their destinations, and each element of the result then looks up
-// its own. So they are applied in their order, and the result does not depend on the GPU's.
+// TopK, and the scatters. A scatter sorts its updates by their destinations, and each element of
+// the result then looks up its own. So they are applied in their order, and the result does not
+// depend on the GPU's.
 
-import { COMPUTABLE, type Combination, laneStarts, MOVABLE, transpose } from "@sardonyx/core/internal";
+import {
+  COMPUTABLE,
+  type Combination,
+  laneStarts,
+  MOVABLE,
+  transpose,
+} from "@sardonyx/core/internal";
 import { ScatterElements, ScatterND, TopK } from "@sardonyx/core/operators";
 import {
   allAxes,
@@ -38,8 +45,17 @@ fn countBelow(slice: i32) -> i32 {
   return low;
 }`;
 
-/** `destinations` has, for each slice of the updates, the number of the slice of `data` that it goes to. */
-function scatter(plan: PlanBuilder, data: View, destinations: View, updates: View, reduction: Reduction): View {
+/**
+ * `destinations` has, for each slice of the updates, the number of the slice of `data` that it goes
+ * to.
+ */
+function scatter(
+  plan: PlanBuilder,
+  data: View,
+  destinations: View,
+  updates: View,
+  reduction: Reduction,
+): View {
   const count = sizeOf(destinations.dims);
   const order = sortLanes(plan, reshape(plan, destinations, [count]), count, false);
   const moves = reduction === "none";
@@ -47,7 +63,12 @@ function scatter(plan: PlanBuilder, data: View, destinations: View, updates: Vie
   const combination: Combination | undefined = moves ? undefined : COMBINATIONS[reduction];
   const step =
     combination &&
-    call(data.type === "bool" && reduction === "add" ? "larger" : combination, data.type, "total", "update");
+    call(
+      data.type === "bool" && reduction === "add" ? "larger" : combination,
+      data.type,
+      "total",
+      "update",
+    );
   const body = /* wgsl */ `let slice = index / u.sliceSize;
 let end = countBelow(slice + 1);
 var total = held;
@@ -70,7 +91,8 @@ return total;`;
 }
 
 function declinesReduction(node: Node): string | undefined {
-  const canRun = node.attributes.reduction === "none" || COMPUTABLE.has(node.outputs[0].type as View["type"]);
+  const canRun =
+    node.attributes.reduction === "none" || COMPUTABLE.has(node.outputs[0].type as View["type"]);
   return canRun ? undefined : `${describeInput(node, 0)}; webgpu reduces ${COMPUTABLE.name}`;
 }
 
@@ -90,7 +112,14 @@ export const sortingKernels = [
         uniforms: { stride: x.strides[axis] },
         body: "return x_at(start + position * u.stride);",
       });
-      return [values, map(plan, dims, { type: "int64", operands: { position }, body: "return widen_i32(position);" })];
+      return [
+        values,
+        map(plan, dims, {
+          type: "int64",
+          operands: { position },
+          body: "return widen_i32(position);",
+        }),
+      ];
     },
   }),
 

@@ -59,12 +59,19 @@ export class PlanBuilder {
     });
   }
 
-  /** Room for a result without gaps, whose axes lie in row-major order unless `order` says otherwise. */
+  /**
+   * Room for a result without gaps, whose axes lie in row-major order unless `order` says
+   * otherwise.
+   */
   allocate(type: DataType, dims: Dims, order?: Order): View {
     const bytes = bytesIn({ type, dims });
     if (!this.#isRehearsing) {
       checkSize({ type, dims });
-      checkFitsBinding(bytes, this.traits.bufferBytes, () => `its result, ${describeType({ type, dims })},`);
+      checkFitsBinding(
+        bytes,
+        this.traits.bufferBytes,
+        () => `its result, ${describeType({ type, dims })},`,
+      );
     }
     return { ...(order ? denseIn(dims, order) : denseView(dims)), type, storage: { type, bytes } };
   }
@@ -86,7 +93,10 @@ export class PlanBuilder {
     this.dispatches.push({ ...program, ...work, nodes: this.#nodes, check });
   }
 
-  /** Compiles the shaders of `emit` without running them, if other shapes might. So those shapes wait for none. */
+  /**
+   * Compiles the shaders of `emit` without running them, if other shapes might. So those shapes
+   * wait for none.
+   */
   rehearse(emit: () => unknown): void {
     if (this.#hasFixedShapes) return;
     const wasRehearsing = this.#isRehearsing;
@@ -107,6 +117,9 @@ export class PlanBuilder {
   #checkTurns(turns: number): void {
     if (turns <= this.traits.turns) return;
     const problem = `A shader would loop ${turns} times, and this driver ends loops after about ${this.traits.turns}.`;
-    throw new SardonyxError("BACKEND_FAILED", `${problem} Update the driver, or use another backend.`);
+    throw new SardonyxError(
+      "BACKEND_FAILED",
+      `${problem} Update the driver, or use another backend.`,
+    );
   }
 }

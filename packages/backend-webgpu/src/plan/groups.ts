@@ -46,17 +46,27 @@ export function declinesWeights(node: Node, traits: Traits): string | undefined 
 }
 
 function formulaOf({ type, operands, scalars, steps }: Tree<Storage>): Formula {
-  const uniforms = Object.fromEntries(Object.entries(scalars).map(([name, tensor]) => [name, scalar(tensor)]));
+  const uniforms = Object.fromEntries(
+    Object.entries(scalars).map(([name, tensor]) => [name, scalar(tensor)]),
+  );
   const statements = [
     ...Object.keys(scalars).map((name) => `let ${name} = u.${name};`),
     ...steps.map(({ name, node, inputs }) => `let ${name} = ${expressionOf(node, inputs)};`),
   ];
-  return { type, operands, uniforms, body: `${statements.join("\n")}\nreturn ${steps[steps.length - 1].name};` };
+  return {
+    type,
+    operands,
+    uniforms,
+    body: `${statements.join("\n")}\nreturn ${steps[steps.length - 1].name};`,
+  };
 }
 
 export function prepareGroups(segment: Segment, traits: Traits): PreparedGroup<SegmentPlanner>[] {
   const fits = (group: Group) => {
-    const read = [...dataInputsOf(group.head), ...outerValues(group).filter((outer) => !isScalar(outer))];
+    const read = [
+      ...dataInputsOf(group.head),
+      ...outerValues(group).filter((outer) => !isScalar(outer)),
+    ];
     return bindingsOf(read, traits) < traits.bindings && group.tail.length <= MOST_TAIL_NODES;
   };
   const noEpilogue = ({ outputs }: Node) => unchanged(outputs[0].type as DataType);

@@ -1,5 +1,5 @@
-// The recorded list of a segment for one set of shapes. A steady run only encodes it again: its pipelines, uniforms and
-// bind groups are at hand, and its buffers come from the pool.
+// The recorded list of a segment for one set of shapes. A steady run only encodes it again: its
+// pipelines, uniforms and bind groups are at hand, and its buffers come from the pool.
 
 import { blameOperands } from "@sardonyx/core/internal";
 import type { Node, OperandOf, Plan, PlanRunOptions } from "@sardonyx/core/plugin";
@@ -59,7 +59,10 @@ export class WebgpuPlan implements Plan<WebgpuBuffer> {
   /** Undefined once they are compiled. */
   #shaders: readonly Shader[] | undefined;
 
-  constructor(resources: Resources, { inputs, outputs, dispatches, shaders, traits, bindings }: SegmentPlanner) {
+  constructor(
+    resources: Resources,
+    { inputs, outputs, dispatches, shaders, traits, bindings }: SegmentPlanner,
+  ) {
     this.#resources = resources;
     this.#inputs = inputs;
     this.#outputs = outputs;
@@ -76,9 +79,14 @@ export class WebgpuPlan implements Plan<WebgpuBuffer> {
 
     const given = new Set([...inputs, ...outputs.map(({ storage }) => storage)]);
     this.#slots = assignSlots(dispatches, (storage) => !storage.constant && !given.has(storage));
-    const read = dispatches.flatMap(({ storages }) => storages.flatMap(({ constant }) => constant ?? []));
+    const read = dispatches.flatMap(({ storages }) =>
+      storages.flatMap(({ constant }) => constant ?? []),
+    );
     this.#constants = steps.length > 0 ? [this.#uniforms, ...new Set(read)] : [];
-    this.footprint = this.#ownConstants.reduce((sum, { bytes }) => sum + 2 * bytes, steps.length * STEP_BYTES);
+    this.footprint = this.#ownConstants.reduce(
+      (sum, { bytes }) => sum + 2 * bytes,
+      steps.length * STEP_BYTES,
+    );
   }
 
   get #ownConstants(): Constant[] {
@@ -100,7 +108,9 @@ export class WebgpuPlan implements Plan<WebgpuBuffer> {
       }
       for (const bytes of this.#slots.sizes) scratch.push(memory.take("scratch", bytes));
       const bufferOf: BufferOf = (storage) => {
-        return (given.get(storage)?.allocation ?? scratch[this.#slots.slotOf.get(storage) as number]).buffer;
+        return (
+          given.get(storage)?.allocation ?? scratch[this.#slots.slotOf.get(storage) as number]
+        ).buffer;
       };
       await (options.onTime ? this.#profile(bufferOf, options) : this.#replay(bufferOf, options));
       return this.#outputs.map(({ storage }) => given.get(storage) as WebgpuBuffer);
@@ -139,7 +149,9 @@ export class WebgpuPlan implements Plan<WebgpuBuffer> {
       if (queued.length >= MOST_QUEUED_SUBMITS) await queued.shift();
       await pause();
       this.#submit(steps, bufferOf);
-      if (this.#submits.length > MOST_QUEUED_SUBMITS) queued.push(queue.onSubmittedWorkDone().catch(() => {}));
+      if (this.#submits.length > MOST_QUEUED_SUBMITS) {
+        queued.push(queue.onSubmittedWorkDone().catch(() => {}));
+      }
     }
   }
 
@@ -152,7 +164,11 @@ export class WebgpuPlan implements Plan<WebgpuBuffer> {
     for (const [index, [{ dispatch }]] of submits.entries()) onTime?.(dispatch.nodes, times[index]);
   }
 
-  #submit(steps: readonly Step[], bufferOf: BufferOf, timestampWrites?: GPUComputePassTimestampWrites): void {
+  #submit(
+    steps: readonly Step[],
+    bufferOf: BufferOf,
+    timestampWrites?: GPUComputePassTimestampWrites,
+  ): void {
     this.#resources.faults.expect(this.#checks);
     this.#resources.memory.watch((device) => {
       const encoder = device.createCommandEncoder();
@@ -174,11 +190,17 @@ export class WebgpuPlan implements Plan<WebgpuBuffer> {
     for (const storage of dispatch.storages) {
       const { constant } = storage;
       if (!constant) buffers.push(bufferOf(storage));
-      else for (let part = 0; part < countParts(constant); part++) buffers.push(constants.bufferOf(constant, part));
+      else {
+        for (let part = 0; part < countParts(constant); part++) {
+          buffers.push(constants.bufferOf(constant, part));
+        }
+      }
     }
     if (dispatch.check) buffers.push(faults.record.buffer);
 
-    const known = bound.find((other) => other.buffers.every((buffer, index) => buffer === buffers[index]));
+    const known = bound.find((other) =>
+      other.buffers.every((buffer, index) => buffer === buffers[index]),
+    );
     if (known) return known.group;
     const [uniforms, ...others] = buffers;
     const resources = [

@@ -30,7 +30,9 @@ export class SegmentPlanner extends PlanBuilder implements PlanWriter<Storage> {
   addOutput(view: View, { storedDims }: Operand): void {
     const { storage } = view;
     const isTaken =
-      storage.constant || this.inputs.includes(storage) || this.outputs.some((y) => y.storage === storage);
+      storage.constant ||
+      this.inputs.includes(storage) ||
+      this.outputs.some((y) => y.storage === storage);
     const fillsStorage = view.offset === 0 && isDense(view) && bytesIn(view) === storage.bytes;
     const isReady = !!storedDims || (!isTaken && fillsStorage);
     this.outputs.push(

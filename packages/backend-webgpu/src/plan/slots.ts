@@ -1,5 +1,5 @@
-// A dispatch cannot both read and write one buffer, even in different places. So a plan has no arena, but a few scratch
-// buffers, and storages whose lifetimes do not overlap take turns in each.
+// A dispatch cannot both read and write one buffer, even in different places. So a plan has no
+// arena, but a few scratch buffers, and storages whose lifetimes do not overlap take turns in each.
 
 import type { Dispatch } from "./builder.ts";
 import type { Storage } from "./view.ts";
@@ -11,14 +11,23 @@ export interface Slots {
 }
 
 /** The smallest free slot that is large enough, or else the largest, which then grows. */
-function bestFit(free: ReadonlySet<number>, sizes: readonly number[], bytes: number): number | undefined {
+function bestFit(
+  free: ReadonlySet<number>,
+  sizes: readonly number[],
+  bytes: number,
+): number | undefined {
   const bySize = [...free].sort((a, b) => sizes[a] - sizes[b]);
   return bySize.find((slot) => sizes[slot] >= bytes) ?? bySize.at(-1);
 }
 
-export function assignSlots(dispatches: readonly Dispatch[], isScratch: (storage: Storage) => boolean): Slots {
+export function assignSlots(
+  dispatches: readonly Dispatch[],
+  isScratch: (storage: Storage) => boolean,
+): Slots {
   const lastUses = new Map<Storage, Dispatch>();
-  for (const dispatch of dispatches) for (const storage of dispatch.storages) lastUses.set(storage, dispatch);
+  for (const dispatch of dispatches) {
+    for (const storage of dispatch.storages) lastUses.set(storage, dispatch);
+  }
 
   const sizes: number[] = [];
   const slotOf = new Map<Storage, number>();
@@ -32,7 +41,9 @@ export function assignSlots(dispatches: readonly Dispatch[], isScratch: (storage
       free.delete(slot);
       slotOf.set(storage, slot);
     }
-    for (const storage of own) if (lastUses.get(storage) === dispatch) free.add(slotOf.get(storage) as number);
+    for (const storage of own) {
+      if (lastUses.get(storage) === dispatch) free.add(slotOf.get(storage) as number);
+    }
   }
   return { sizes, slotOf };
 }

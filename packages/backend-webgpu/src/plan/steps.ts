@@ -1,5 +1,6 @@
-// A plan's dispatches as the list that a run replays. A system resets a GPU that is busy with one submit for two seconds,
-// so a dispatch is cut into steps, and the steps are grouped into submits, of a bounded cost.
+// A plan's dispatches as the list that a run replays. A system resets a GPU that is busy with one
+// submit for two seconds, so a dispatch is cut into steps, and the steps are grouped into submits,
+// of a bounded cost.
 
 import { Tensor } from "@sardonyx/core";
 import { roundUp } from "../gpu/flags.ts";
@@ -57,7 +58,11 @@ export function toSubmits(steps: readonly Step[], byNodes = false): Step[][] {
   for (const step of steps) {
     const last = submits.at(-1);
     cost += step.cost;
-    if (last && cost <= MOST_SUBMIT_COST && !(byNodes && last[0].dispatch.nodes !== step.dispatch.nodes)) {
+    if (
+      last &&
+      cost <= MOST_SUBMIT_COST &&
+      !(byNodes && last[0].dispatch.nodes !== step.dispatch.nodes)
+    ) {
       last.push(step);
     } else {
       submits.push([step]);
@@ -70,9 +75,22 @@ export function toSubmits(steps: readonly Step[], byNodes = false): Step[][] {
 /** A thread's turns take time one after another, however few threads there are. */
 const MOST_SERIAL_TURNS = 2 ** 15;
 
-/** Cuts a sequence that must be taken in order into ranges that are each short enough for one dispatch. */
-export function spansOf(length: number, costOfOne: number, turnsOfOne: number): [first: number, end: number][] {
-  const span = Math.max(Math.floor(Math.min(MOST_SUBMIT_COST / costOfOne, MOST_SERIAL_TURNS / turnsOfOne)), 1);
+/**
+ * Cuts a sequence that must be taken in order into ranges that are each short enough for one
+ * dispatch.
+ */
+export function spansOf(
+  length: number,
+  costOfOne: number,
+  turnsOfOne: number,
+): [first: number, end: number][] {
+  const span = Math.max(
+    Math.floor(Math.min(MOST_SUBMIT_COST / costOfOne, MOST_SERIAL_TURNS / turnsOfOne)),
+    1,
+  );
   const count = Math.max(Math.ceil(length / span), 1);
-  return Array.from({ length: count }, (_, index) => [index * span, Math.min((index + 1) * span, length)]);
+  return Array.from({ length: count }, (_, index) => [
+    index * span,
+    Math.min((index + 1) * span, length),
+  ]);
 }

@@ -6,8 +6,15 @@ import type { Traits } from "../gpu/context.ts";
 import { bytesIn } from "../gpu/tensors.ts";
 import type { Storage, View } from "./view.ts";
 
-/** A constant that no binding holds is split, into parts of a power of two so that a shift finds an element's. */
-export function constantOf(source: Tensor, role: Constant["role"], { bufferBytes }: Traits): Constant {
+/**
+ * A constant that no binding holds is split, into parts of a power of two so that a shift finds an
+ * element's.
+ */
+export function constantOf(
+  source: Tensor,
+  role: Constant["role"],
+  { bufferBytes }: Traits,
+): Constant {
   const bytes = bytesIn(source);
   const partBytes = bytes <= bufferBytes ? bufferBytes : 2 ** Math.floor(Math.log2(bufferBytes));
   return { source, bytes, partBytes, role };
@@ -17,7 +24,10 @@ export function countBindings(weight: Tensor, traits: Traits): number {
   return countParts(constantOf(originOf(weight).source, "weight", traits));
 }
 
-/** A session's constants. Each is stored once and as the model has it, however its readers transpose or widen it. */
+/**
+ * A session's constants. Each is stored once and as the model has it, however its readers transpose
+ * or widen it.
+ */
 export class Weights {
   readonly all: Constant[] = [];
   readonly #traits: Traits;
@@ -31,7 +41,9 @@ export class Weights {
   foresee({ nodes }: Segment): void {
     for (const node of nodes) {
       for (const [index, input] of node.inputs.entries()) {
-        if (input?.constant && input.constant.size > 1 && !isParameter(node, index)) this.viewOf(input.constant);
+        if (input?.constant && input.constant.size > 1 && !isParameter(node, index)) {
+          this.viewOf(input.constant);
+        }
       }
     }
   }

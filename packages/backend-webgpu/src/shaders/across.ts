@@ -15,14 +15,21 @@ const SUBGROUP_FUNCTIONS: Partial<Record<Joining, string>> = {
 const LEADERS = 8;
 
 export function joined(joining: Joining, type: DataType, a: string, b: string): string {
-  return joining === "max" || joining === "min" ? `${joining}(${a}, ${b})` : call(joining, type, a, b);
+  return joining === "max" || joining === "min"
+    ? `${joining}(${a}, ${b})`
+    : call(joining, type, a, b);
 }
 
 /**
- * A function `name(thread, value)` that joins the values of all the threads of a workgroup, and returns the total to
- * each. All must call it together.
+ * A function `name(thread, value)` that joins the values of all the threads of a workgroup, and
+ * returns the total to each. All must call it together.
  */
-export function acrossWorkgroup({ hasSubgroups }: Traits, threads: number, joining: Joining, type: DataType) {
+export function acrossWorkgroup(
+  { hasSubgroups }: Traits,
+  threads: number,
+  joining: Joining,
+  type: DataType,
+) {
   const name = `${joining}Across_${kindOf(type)}`;
   const T = wgslType(type);
   const inSubgroup = hasSubgroups && type === "float32" && SUBGROUP_FUNCTIONS[joining];
@@ -30,7 +37,8 @@ export function acrossWorkgroup({ hasSubgroups }: Traits, threads: number, joini
   var total = ${array}[${first}];
   for (var at = ${first} + ${step}; at < ${count}; at += ${step}) { total = ${joined(joining, type, "total", `${array}[at]`)}; }`;
 
-  // WGSL does not say which threads make a subgroup, nor that one is full. So each subgroup joins all the values.
+  // WGSL does not say which threads make a subgroup, nor that one is full. So each subgroup joins
+  // all the values.
   const bySubgroups = /* wgsl */ `
   let rank = i32(subgroupExclusiveAdd(1u));
   let width = i32(subgroupAdd(1u));${joinFrom(`${name}_values`, "rank", threads, "width")}

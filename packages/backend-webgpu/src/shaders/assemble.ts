@@ -1,5 +1,5 @@
-// A shader is put together from pieces. Each brings some WGSL, and the buffers, uniforms and walks that this names. Only
-// the WGSL and the types go into the source: sizes and strides are uniforms.
+// A shader is put together from pieces. Each brings some WGSL, and the buffers, uniforms and walks
+// that this names. Only the WGSL and the types go into the source: sizes and strides are uniforms.
 
 import type { Check } from "../gpu/faults.ts";
 import { roundUp } from "../gpu/flags.ts";
@@ -27,7 +27,10 @@ export interface Program {
   readonly shader: Shader;
   /** In the order of the bindings. */
   readonly storages: readonly Storage[];
-  /** The words of its uniforms, up to the last that it reads, and the bytes that the shader declares. */
+  /**
+   * The words of its uniforms, up to the last that it reads, and the bytes that the shader
+   * declares.
+   */
   readonly uniforms: readonly number[];
   readonly uniformBytes: number;
 }
@@ -38,7 +41,9 @@ export const CHECK_WORD = 2;
 
 function bindingsOf({ reads = {}, writes = {} }: Piece): Binding[] {
   return [reads, writes].flatMap((views) => {
-    return Object.entries(views).flatMap(([name, view]) => (view ? [{ name, view, isWritten: views === writes }] : []));
+    return Object.entries(views).flatMap(([name, view]) =>
+      view ? [{ name, view, isWritten: views === writes }] : [],
+    );
   });
 }
 
@@ -64,7 +69,11 @@ function layOutUniforms(pieces: readonly Piece[], walks: readonly [string, Walk]
   alignTo(4);
   const vectors = walks.reduce((sum, [, walk]) => sum + mostVectorsOf(walk), 1);
   fields.push(`table: array<vec4i, ${vectors}>`);
-  return { fields, words: [...words, ...table], bytes: roundUp(4 * words.length, 16) + 16 * vectors };
+  return {
+    fields,
+    words: [...words, ...table],
+    bytes: roundUp(4 * words.length, 16) + 16 * vectors,
+  };
 }
 
 function declareBindings(bindings: readonly Binding[], hasCheck: boolean): string[] {
@@ -115,5 +124,10 @@ export function assemble(threads: number, pieces: readonly Piece[]): Program {
     bindings: ["uniform", ...types, ...(hasCheck ? (["storage"] as const) : [])],
     source,
   };
-  return { shader, storages: bindings.map(({ view }) => view.storage), uniforms: words, uniformBytes: bytes };
+  return {
+    shader,
+    storages: bindings.map(({ view }) => view.storage),
+    uniforms: words,
+    uniformBytes: bytes,
+  };
 }

@@ -31,11 +31,17 @@ const LOWEST = "-0x1.fffffep127f";
 /** The queries of a tile, and the keys of a block. */
 const TILE = 32;
 const STAGED_DEPTH = 16;
-/** A thread keeps four queries' sums for an eighth of these columns in registers. Wider values take several tiles. */
+/**
+ * A thread keeps four queries' sums for an eighth of these columns in registers. Wider values take
+ * several tiles.
+ */
 const MOST_COLUMNS = 128;
 const USUAL_COLUMNS = 64;
 
-/** Sets `scores0` to `scores3`: each has four queries for one key. It works as the tiled product does. */
+/**
+ * Sets `scores0` to `scores3`: each has four queries for one key. It works as the tiled product
+ * does.
+ */
 const SCORES = /* wgsl */ `
     ${repeat(4, (index) => `var scores${index} = vec4f();`)}
     let keyRows = head.k + min(block + x + vec4i(0, 8, 16, 24), vec4i(reach.y - 1)) * u.kRow;
@@ -136,8 +142,16 @@ export function attendMany(
   const queryTiles = Math.ceil(queries / TILE);
   const groups = heads * queryTiles * columnTiles;
   const cost = groups * TILE * (keys + TILE) * (depth + 8 * vectors + 2 * ELEMENT_COST);
-  const work = { threads: 64, groups, cost, turns: Math.ceil((keys * (2 * depth + 2 * TILE)) / TILE) };
-  plan.dispatch(work, common, scoring, ending, { code: tileCode(vectors), uniforms: { columnTiles, queryTiles } });
+  const work = {
+    threads: 64,
+    groups,
+    cost,
+    turns: Math.ceil((keys * (2 * depth + 2 * TILE)) / TILE),
+  };
+  plan.dispatch(work, common, scoring, ending, {
+    code: tileCode(vectors),
+    uniforms: { columnTiles, queryTiles },
+  });
 }
 
 /** The threads of a workgroup, and the keys of its share. */
@@ -195,7 +209,10 @@ const MERGE = /* wgsl */ `let row = index / u.columns;
   }
   store(head, row % u.queries, index % u.columns, blend, sum);`;
 
-/** For decoding. Each query's keys are shared out among workgroups, and a second dispatch merges their records. */
+/**
+ * For decoding. Each query's keys are shared out among workgroups, and a second dispatch merges
+ * their records.
+ */
 export function attendFew(
   plan: PlanBuilder,
   sizes: AttentionSizes,

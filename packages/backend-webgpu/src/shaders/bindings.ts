@@ -1,5 +1,6 @@
-// A buffer is an array of words, in which elements lie as in ONNX's raw data. A binding gets `name_at(address)`, and if
-// it is written `name_put(address, value)`. So a kernel need not know how wide or how split its operands are.
+// A buffer is an array of words, in which elements lie as in ONNX's raw data. A binding gets
+// `name_at(address)`, and if it is written `name_put(address, value)`. So a kernel need not know
+// how wide or how split its operands are.
 
 import { DATA_TYPES } from "@sardonyx/core/plugin";
 import { countParts } from "../gpu/constants.ts";
@@ -25,7 +26,9 @@ export function describeBinding(binding: Binding): string {
 function elementAt({ name, view, isWritten }: Binding): string {
   const T = wgslType(view.type);
   const { bits } = DATA_TYPES[view.type];
-  if (isWidened(view) && !isWritten) return `bitcast<${T}>(unpack2x16float(${name}_word(at / 2u))[at % 2u])`;
+  if (isWidened(view) && !isWritten) {
+    return `bitcast<${T}>(unpack2x16float(${name}_word(at / 2u))[at % 2u])`;
+  }
   if (bits === 64) return `vec2u(${name}_word(2u * at), ${name}_word(2u * at + 1u))`;
   if (bits === 32) return `bitcast<${T}>(${name}_word(at))`;
   return `extractBits(bitcast<${T}>(${name}_word(at / ${32 / bits}u)), at % ${32 / bits}u * ${bits}u, ${bits}u)`;
@@ -46,7 +49,9 @@ fn ${name}_word(index: u32) -> u32 {
 }`;
 }
 
-/** Invocations that write neighbouring narrow elements share a word, so they change it by atomics. */
+/**
+ * Invocations that write neighbouring narrow elements share a word, so they change it by atomics.
+ */
 function declareWrite({ name, view: { type } }: Binding, slot: number): string {
   const { bits } = DATA_TYPES[type];
   const words = `${name}_words`;

@@ -1,4 +1,5 @@
-// Copies that change how a value lies. Each is made only if the view does not already lie as it is wanted.
+// Copies that change how a value lies. Each is made only if the view does not already lie as it is
+// wanted.
 
 import { isDense, restride, tryReshape } from "@sardonyx/core/internal";
 import { type Dims, denseView } from "@sardonyx/core/plugin";
@@ -28,7 +29,11 @@ function unlessCopied(plan: PlanBuilder, x: View, view: View | undefined): View 
 
 /** Row-major from the start of its storage. */
 export function dense(plan: PlanBuilder, x: View): View {
-  return unlessCopied(plan, x, x.offset === 0 && isDense(x) ? restride(x, denseView(x.dims)) : undefined);
+  return unlessCopied(
+    plan,
+    x,
+    x.offset === 0 && isDense(x) ? restride(x, denseView(x.dims)) : undefined,
+  );
 }
 
 export function reshape(plan: PlanBuilder, x: View, dims: Dims): View {

@@ -7,7 +7,10 @@ import type { Piece } from "./assemble.ts";
 /** How one element of a result is computed. The keys of its records are names in WGSL. */
 export interface Formula extends Pick<Piece, "code" | "reads" | "uniforms" | "check"> {
   readonly type: DataType;
-  /** These broadcast to the result. A view gives its element. A bare `Strided` is a counter, and gives its address. */
+  /**
+   * These broadcast to the result. A view gives its element. A bare `Strided` is a counter, and
+   * gives its address.
+   */
   readonly operands: Readonly<Record<string, View | Strided | undefined>>;
   /** Statements that return the element. They may read `reads` at any address. */
   readonly body: string;
@@ -23,17 +26,21 @@ export function unchanged(type: DataType): Formula {
 }
 
 /**
- * Declares `evaluate(place)`, where `output_place(index)` gives the place of each element of `result`. With a `given`
- * type, it takes a `value` of that type too.
+ * Declares `evaluate(place)`, where `output_place(index)` gives the place of each element of
+ * `result`. With a `given` type, it takes a `value` of that type too.
  */
 export function evaluation(formula: Formula, result: Strided, given?: DataType): Piece {
   const { dims } = result;
-  const operands = Object.entries(formula.operands).filter((entry): entry is [string, Strided] => !!entry[1]);
+  const operands = Object.entries(formula.operands).filter(
+    (entry): entry is [string, Strided] => !!entry[1],
+  );
   const views = operands.filter((entry): entry is [string, View] => isView(entry[1]));
   const loads = operands.map(([name, operand]) => {
     return `let ${name} = ${isView(operand) ? `${name}_at(place.${name})` : `place.${name}`};`;
   });
-  const spread = Object.fromEntries(operands.map(([name, operand]) => [name, broadcastView(operand, dims)]));
+  const spread = Object.fromEntries(
+    operands.map(([name, operand]) => [name, broadcastView(operand, dims)]),
+  );
   return {
     ...formula,
     reads: { ...Object.fromEntries(views), ...formula.reads },
@@ -46,7 +53,10 @@ ${formula.body}
   };
 }
 
-/** Declares `finish(index, value)`, by which a kernel stores the element of `result` that has this row-major index. */
+/**
+ * Declares `finish(index, value)`, by which a kernel stores the element of `result` that has this
+ * row-major index.
+ */
 export function finishing(epilogue: Formula, result: View, given: DataType): Piece {
   const piece = evaluation(epilogue, result, given);
   return {

@@ -1,5 +1,6 @@
-// The shader behind reductions and normalisations. A lane is the elements that differ only on some axes. A team works
-// on each: a whole workgroup if lanes are long, and one thread if they are short or lie side by side.
+// The shader behind reductions and normalisations. A lane is the elements that differ only on some
+// axes. A team works on each: a whole workgroup if lanes are long, and one thread if they are short
+// or lie side by side.
 
 import type { DataType } from "@sardonyx/core";
 import { identityOf } from "@sardonyx/core/internal";
@@ -30,8 +31,8 @@ export function countPartsOf(length: number): number {
 }
 
 /**
- * Writes the body of such a shader, in which `lane` is the lane's number and `isLeader` holds in one thread of its team.
- * With `parts`, each part of a lane counts as a lane.
+ * Writes the body of such a shader, in which `lane` is the lane's number and `isLeader` holds in
+ * one thread of its team. With `parts`, each part of a lane counts as a lane.
  */
 export class Lanes {
   readonly #plan: PlanBuilder;
@@ -59,8 +60,14 @@ export class Lanes {
     this.#parts = parts;
   }
 
-  /** Runs statements for each element `x`, at its `index` in the lane and its `flatIndex` in the whole. */
-  each(statements: string, range = "var index = first + member; index < end; index += u.team"): string {
+  /**
+   * Runs statements for each element `x`, at its `index` in the lane and its `flatIndex` in the
+   * whole.
+   */
+  each(
+    statements: string,
+    range = "var index = first + member; index < end; index += u.team",
+  ): string {
     const loads = Object.entries(this.#operands).map(([name, operand]) => {
       const address = `start.${name} + along.${name}`;
       return `let ${name} = ${isView(operand) ? `${name}_at(${address})` : address};`;
@@ -97,7 +104,8 @@ export class Lanes {
     const span = Math.ceil(length / this.#parts);
     const lanes = lengthOf(this.#x, kept) * this.#parts;
     const liesAcross = !this.#axes.some((axis) => dims[axis] > 1 && strides[axis] === 1);
-    const isAlone = span <= LONGEST_SHORT_LANE || (liesAcross && lanes >= MANY_LANES && span <= LONGEST_PART);
+    const isAlone =
+      span <= LONGEST_SHORT_LANE || (liesAcross && lanes >= MANY_LANES && span <= LONGEST_PART);
     const team = isAlone ? 1 : LANE_THREADS;
     const code = /* wgsl */ `${[...this.#functions].join("")}
 fn run(group: i32, thread: i32) {
@@ -109,7 +117,9 @@ fn run(group: i32, thread: i32) {
   let end = select(0, min(first + u.span, u.laneLength), lane < u.lanes);
   ${body}
 }`;
-    const views = Object.entries(this.#operands).filter((entry): entry is [string, View] => isView(entry[1]));
+    const views = Object.entries(this.#operands).filter((entry): entry is [string, View] =>
+      isView(entry[1]),
+    );
     const own: Piece = {
       code,
       reads: Object.fromEntries(views),
@@ -129,7 +139,10 @@ fn run(group: i32, thread: i32) {
     const { dims } = this.#x;
     const operands = Object.entries(this.#operands).map(([name, operand]) => {
       const { strides, offset } = broadcastView(operand, dims);
-      return [name, { strides: axes.map((axis) => strides[axis]), offset: hasOffsets ? offset : 0 }];
+      return [
+        name,
+        { strides: axes.map((axis) => strides[axis]), offset: hasOffsets ? offset : 0 },
+      ];
     });
     return { dims: axes.map((axis) => dims[axis]), operands: Object.fromEntries(operands) };
   }

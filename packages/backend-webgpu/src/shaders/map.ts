@@ -24,7 +24,12 @@ fn run(group: i32, thread: i32) {
   if (index >= u.indices) { return; }
   ${body}
 }`;
-  const work = { threads: THREADS, groups, cost: count * (turns + 2) * ELEMENT_COST, turns: turns + mostTurns };
+  const work = {
+    threads: THREADS,
+    groups,
+    cost: count * (turns + 2) * ELEMENT_COST,
+    turns: turns + mostTurns,
+  };
   plan.dispatch(work, ...pieces, { code, uniforms: { indices: count } });
 }
 
@@ -32,7 +37,13 @@ fn run(group: i32, thread: i32) {
 export function mapInto(plan: PlanBuilder, result: View, formula: Formula): void {
   const body = "let place = output_place(index);\n  result_put(place.result, evaluate(place));";
   const writes = { result: { ...result, type: formula.type } };
-  forEachIndex(plan, { ...formula, count: sizeOf(result.dims) }, body, evaluation(formula, result), { writes });
+  forEachIndex(
+    plan,
+    { ...formula, count: sizeOf(result.dims) },
+    body,
+    evaluation(formula, result),
+    { writes },
+  );
 }
 
 /** An invocation computes all the elements of a word, which spares it the atomics. */

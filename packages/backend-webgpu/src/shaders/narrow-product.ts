@@ -1,5 +1,6 @@
-// A product with few rows or columns, such as a decoder's for one token or a depthwise convolution's. It is bound by
-// memory, so nothing is staged. A team computes four columns of one row, and its threads split the depth among them.
+// A product with few rows or columns, such as a decoder's for one token or a depthwise
+// convolution's. It is bound by memory, so nothing is staged. A team computes four columns of one
+// row, and its threads split the depth among them.
 
 import { ELEMENT_COST, type PlanBuilder } from "../plan/builder.ts";
 import type { Piece } from "./assemble.ts";
@@ -23,7 +24,12 @@ const ZEROS = /* wgsl */ `
   rowZero = leftZero(row);
   columnZeros = vec4i(rightZero(columns.x), rightZero(columns.y), rightZero(columns.z), rightZero(columns.w));`;
 
-export function multiplyNarrow(plan: PlanBuilder, product: Product, batches: number, pieces: readonly Piece[]): void {
+export function multiplyNarrow(
+  plan: PlanBuilder,
+  product: Product,
+  batches: number,
+  pieces: readonly Piece[],
+): void {
   const { rows, depth, columns, bytes } = product;
   const span = spanOf(product);
   const team = Math.min(2 ** Math.floor(Math.log2(Math.max(depth / LEAST_TERMS, 1))), LARGEST_TEAM);

@@ -1,5 +1,6 @@
-// Every matrix product and convolution is a stack of `[rows, depth]` by `[depth, columns]` products. A kernel says how
-// to read its factors, be they patches of an image or packed levels, and one of two shaders multiplies them.
+// Every matrix product and convolution is a stack of `[rows, depth]` by `[depth, columns]`
+// products. A kernel says how to read its factors, be they patches of an image or packed levels,
+// and one of two shaders multiplies them.
 
 import type { DataType } from "@sardonyx/core";
 import { type Dims, sizeOf } from "@sardonyx/core/plugin";
@@ -25,12 +26,25 @@ export interface Product extends Pick<Piece, "code" | "reads" | "uniforms" | "ch
   readonly isNarrow?: boolean;
   /** Statements that set the variables of `code`, once `rows` and `columns` are known. */
   readonly open?: string;
-  /** The bodies of functions of `k`. They return the factors of the four `rows`, and of the four `columns`. */
+  /**
+   * The bodies of functions of `k`. They return the factors of the four `rows`, and of the four
+   * `columns`.
+   */
   readonly left: string;
   readonly right: string;
-  /** Given if the factors are bytes, which then come as vec4i. Their zero points may use `row` and `column`. */
-  readonly bytes?: { readonly types: readonly DataType[]; readonly leftZero: string; readonly rightZero: string };
-  /** A quicker way for one row: the body of a function that returns the sums over `size` terms from `first` on. */
+  /**
+   * Given if the factors are bytes, which then come as vec4i. Their zero points may use `row` and
+   * `column`.
+   */
+  readonly bytes?: {
+    readonly types: readonly DataType[];
+    readonly leftZero: string;
+    readonly rightZero: string;
+  };
+  /**
+   * A quicker way for one row: the body of a function that returns the sums over `size` terms from
+   * `first` on.
+   */
   readonly span?: { readonly size: number; readonly body: string };
   /** The result for a `sum`, a `row` and a `column`. The default is the sum. */
   readonly complete?: string;
@@ -59,17 +73,27 @@ fn store(batch: i32, row: i32, column: i32, sum: ${T}) {
   finish((batch * u.rows + row) * u.columns + column, ${product.complete ?? "sum"});
 }${bytes ? zeros : ""}`;
   const { reads, check } = product;
-  return { code, reads, check, walks: { batch }, uniforms: { rows, depth, columns, ...product.uniforms } };
+  return {
+    code,
+    reads,
+    check,
+    walks: { batch },
+    uniforms: { rows, depth, columns, ...product.uniforms },
+  };
 }
 
 /** The result has `dims`, in which the elements come in the order of `[batch, rows, columns]`. */
 export function multiply(plan: PlanBuilder, product: Product, dims: Dims, epilogue: Formula): View {
   const result = plan.allocate(epilogue.type, dims);
-  const pieces = [factorsOf(product), finishing(epilogue, result, product.bytes ? "int32" : "float32")];
+  const pieces = [
+    factorsOf(product),
+    finishing(epilogue, result, product.bytes ? "int32" : "float32"),
+  ];
   const batches = sizeOf(product.batch.dims);
   const narrow = () => multiplyNarrow(plan, product, batches, pieces);
   const tiled = () => multiplyTiled(plan, product, batches, pieces);
-  if (product.isNarrow === undefined) plan.either(Math.min(product.rows, product.columns) <= FEW, narrow, tiled);
-  else (product.isNarrow ? narrow : tiled)();
+  if (product.isNarrow === undefined) {
+    plan.either(Math.min(product.rows, product.columns) <= FEW, narrow, tiled);
+  } else (product.isNarrow ? narrow : tiled)();
   return result;
 }

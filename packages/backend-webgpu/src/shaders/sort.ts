@@ -1,5 +1,6 @@
-// A stable merge sort of lanes, which keeps only the first `count` of each. In a pass, every element finds its place by
-// a binary search in each of the other runs that it is merged with, so no thread waits for another.
+// A stable merge sort of lanes, which keeps only the first `count` of each. In a pass, every
+// element finds its place by a binary search in each of the other runs that it is merged with, so
+// no thread waits for another.
 
 import { laneStarts } from "@sardonyx/core/internal";
 import { sizeOf } from "@sardonyx/core/plugin";
@@ -11,7 +12,10 @@ import { forEachIndex } from "./map.ts";
 /** How many runs a pass merges. */
 const FAN_IN = 16;
 
-/** In a lane's row of `previous`, each run of `u.run` elements has `u.kept` places. The first pass starts from runs of one. */
+/**
+ * In a lane's row of `previous`, each run of `u.run` elements has `u.kept` places. The first pass
+ * starts from runs of one.
+ */
 const MERGE = /* wgsl */ `let lane = index / (u.runs * u.kept);
   let own = index / u.kept % u.runs;
   var rank = index % u.kept;
@@ -33,7 +37,10 @@ const MERGE = /* wgsl */ `let lane = index / (u.runs * u.kept);
   }
   if (rank < u.nextKept) { next_put((lane * u.nextRuns + merged) * u.nextKept + rank, position); }`;
 
-/** For each lane along the last axis, the int32 positions of its first `count` elements. NaN is the largest. */
+/**
+ * For each lane along the last axis, the int32 positions of its first `count` elements. NaN is the
+ * largest.
+ */
 export function sortLanes(plan: PlanBuilder, x: View, count: number, isDescending: boolean): View {
   const last = x.dims.length - 1;
   const length = x.dims[last];

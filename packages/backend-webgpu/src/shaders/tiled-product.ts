@@ -1,6 +1,7 @@
-// A workgroup of 8 by 8 threads computes a tile of 32 rows and 64 columns. It stages 16 steps of the depth in workgroup
-// memory, and each thread keeps 4 by 8 sums in registers, so three reads feed 32 multiplications. A thread's rows and
-// columns are 8 apart, so that neighbouring threads read and write neighbouring elements.
+// A workgroup of 8 by 8 threads computes a tile of 32 rows and 64 columns. It stages 16 steps of
+// the depth in workgroup memory, and each thread keeps 4 by 8 sums in registers, so three reads
+// feed 32 multiplications. A thread's rows and columns are 8 apart, so that neighbouring threads
+// read and write neighbouring elements.
 
 import type { Traits } from "../gpu/context.ts";
 import { roundUp } from "../gpu/flags.ts";
@@ -27,7 +28,10 @@ fn bytesOf(word: u32) -> vec4i { return (vec4i(i32(word)) << vec4u(24, 16, 8, 0)
 fn dotOfBytes(a: u32, b: u32) -> i32 { return dot(bytesOf(a), bytesOf(b)); }`;
 const PACKED_DOT = "fn dotOfBytes(a: u32, b: u32) -> i32 { return dot4I8Packed(a, b); }";
 
-/** Unsigned bytes are shifted to signed ones, and so are their zero points. A thread also sums the bytes that it stages. */
+/**
+ * Unsigned bytes are shifted to signed ones, and so are their zero points. A thread also sums the
+ * bytes that it stages.
+ */
 function declareBytes({ hasPackedDots }: Traits, { types }: NonNullable<Product["bytes"]>): string {
   const stage = (side: string, name: string, index: number) => /* wgsl */ `
 const ${side}Shift = ${types[index] === "uint8" ? 128 : 0};
@@ -51,7 +55,10 @@ fn times(a: u32, b: vec4u) -> vec4i {
 }`;
 }
 
-/** The sum of (a - za)(b - zb) follows from that of ab, and from the totals of the row and of the column. */
+/**
+ * The sum of (a - za)(b - zb) follows from that of ab, and from the totals of the row and of the
+ * column.
+ */
 const TOTALS = /* wgsl */ `
   lefts[thread] = vec4u(leftTotal);
   rights[thread] = vec4u(rightTotal);
@@ -112,7 +119,12 @@ fn run(group: i32, thread: i32) {
 
 const CODE = { floats: /* @__PURE__ */ tileCode(false), bytes: /* @__PURE__ */ tileCode(true) };
 
-export function multiplyTiled(plan: PlanBuilder, product: Product, batches: number, pieces: readonly Piece[]): void {
+export function multiplyTiled(
+  plan: PlanBuilder,
+  product: Product,
+  batches: number,
+  pieces: readonly Piece[],
+): void {
   const { rows, depth, columns, bytes } = product;
   const rowTiles = Math.ceil(rows / TILE_ROWS);
   const columnTiles = Math.ceil(columns / TILE_COLUMNS);

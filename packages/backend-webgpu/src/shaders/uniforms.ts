@@ -27,6 +27,8 @@ export function float(value: number): Uniform {
 export function scalar(tensor: Tensor): Uniform {
   const { type } = tensor;
   const isWholeWords = type === "float32" || isWide(type);
-  const words = isWholeWords ? new Int32Array(bytesOf(tensor).slice().buffer) : elementsOf<number>(tensor);
+  const words = isWholeWords
+    ? new Int32Array(bytesOf(tensor).slice().buffer)
+    : elementsOf<number>(tensor);
   return { type: wgslType(type), words: [...words] };
 }

@@ -1,5 +1,5 @@
-// A walk finds where an element lies in each of several operands, from its number in row-major order. Its sizes and
-// strides are rows of a uniform table, so a new shape needs no new shader.
+// A walk finds where an element lies in each of several operands, from its number in row-major
+// order. Its sizes and strides are rows of a uniform table, so a new shape needs no new shader.
 
 import { mergeAxes } from "@sardonyx/core/internal";
 import { allAxes, type Dims, type Strided } from "@sardonyx/core/plugin";
@@ -11,7 +11,10 @@ export interface Walk {
   readonly operands: Readonly<Record<string, Pick<Strided, "strides" | "offset">>>;
 }
 
-/** Axes of size 1 are left out, and a tensor has 2^30 elements at most. One more row has the offsets. */
+/**
+ * Axes of size 1 are left out, and a tensor has 2^30 elements at most. One more row has the
+ * offsets.
+ */
 const MOST_ROWS = 31;
 
 /** A row is a size and a stride for each operand, in whole vec4i. */
@@ -23,13 +26,20 @@ export function mostVectorsOf(walk: Walk): number {
   return MOST_ROWS * vectorsPerRow(walk);
 }
 
-/** The first row has the number of axes and the offsets. The axes follow, from the innermost out. */
+/**
+ * The first row has the number of axes and the offsets. The axes follow, from the innermost out.
+ */
 export function tableOf(walk: Walk): number[] {
   const operands = Object.values(walk.operands) as Strided[];
   const sizes = walk.dims.includes(0) ? [] : walk.dims;
   const { dims, strides } = mergeAxes(sizes, allAxes(sizes.length), operands);
-  const axes = dims.map((size, axis) => [size, ...strides.map((ofOperand) => ofOperand[axis])]).reverse();
-  const rows = [[axes.length, ...operands.map(({ offset }) => offset)], ...(axes.length > 0 ? axes : [[1]])];
+  const axes = dims
+    .map((size, axis) => [size, ...strides.map((ofOperand) => ofOperand[axis])])
+    .reverse();
+  const rows = [
+    [axes.length, ...operands.map(({ offset }) => offset)],
+    ...(axes.length > 0 ? axes : [[1]]),
+  ];
   const length = 4 * vectorsPerRow(walk);
   return rows.flatMap((row) => row.concat(new Array(length - row.length).fill(0)));
 }
@@ -38,7 +48,8 @@ export function tableOf(walk: Walk): number[] {
 export function declareWalk(name: string, walk: Walk): string {
   const fields = Object.keys(walk.operands);
   const vectors = vectorsPerRow(walk);
-  const advance = (by: string) => repeat(vectors, (part) => `at${part} += i32(${by}) * u.table[entry + ${part}];`);
+  const advance = (by: string) =>
+    repeat(vectors, (part) => `at${part} += i32(${by}) * u.table[entry + ${part}];`);
   const addresses = fields.map((_, index) => `at${(index + 1) >> 2}[${(index + 1) % 4}]`);
   return /* wgsl */ `
 struct ${name}_Place { ${fields.map((field) => `${field}: i32`).join(", ")} }

@@ -17,9 +17,13 @@ export function converted(value: string, from: DataType, to: DataType): string {
   if (from === "bfloat16") return converted(`fromBfloat16(${value})`, "float32", to);
   if (to === "bool") return `u32(!${call("same", from, value, zeroOf(from))})`;
   if (to === "float32") return call("toFloat", from, value);
-  if (to === "float16" || to === "bfloat16") return `${FROM_FLOAT[to]}(${call("toFloat", from, value)})`;
+  if (to === "float16" || to === "bfloat16") {
+    return `${FROM_FLOAT[to]}(${call("toFloat", from, value)})`;
+  }
   if (from === "float32") {
-    return to in FROM_FLOAT ? `${FROM_FLOAT[to]}(${value})` : converted(`toInt32(${value})`, "int32", to);
+    return to in FROM_FLOAT
+      ? `${FROM_FLOAT[to]}(${value})`
+      : converted(`toInt32(${value})`, "int32", to);
   }
   const wide = call("widen", from, value);
   return isWide(to) ? wide : wrapped(to, `bitcast<${wgslType(to)}>(${wide}.x)`);

@@ -1,5 +1,5 @@
-// Float arithmetic and conversions. WGSL lets a compiler assume that no float is NaN or infinite, so those are told by
-// their bits.
+// Float arithmetic and conversions. WGSL lets a compiler assume that no float is NaN or infinite,
+// so those are told by their bits.
 
 export const FLOATS = /* wgsl */ `
 // The uniform is 0. A compiler can neither fold nor regroup through it.
@@ -37,7 +37,8 @@ fn orderOf(x: f32) -> i32 { return i32(magnitudeBits(x)) * select(1, -1, signBit
 fn less_f32(a: f32, b: f32) -> bool { return orderOf(a) < orderOf(b) && !isEitherNan(a, b); }
 fn same_f32(a: f32, b: f32) -> bool { return orderOf(a) == orderOf(b) && !isNan_f32(a); }
 
-// The smaller and the larger. As integers, the bits of floats have their order, unless both are negative.
+// The smaller and the larger. As integers, the bits of floats have their order, unless both are
+// negative.
 fn sorted(a: f32, b: f32) -> vec2f {
   let bits = bitcast<vec2i>(vec2f(a, b));
   let pair = vec2i(min(bits.x, bits.y), max(bits.x, bits.y));

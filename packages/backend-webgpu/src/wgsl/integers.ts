@@ -1,4 +1,5 @@
-// Integer arithmetic that wraps, for 32 and 64 bits. A division by zero gives 0, as on every backend.
+// Integer arithmetic that wraps, for 32 and 64 bits. A division by zero gives 0, as on every
+// backend.
 
 const narrow = (T: string) => /* wgsl */ `
 fn add_${T}(a: ${T}, b: ${T}) -> ${T} { return a + b; }
@@ -26,7 +27,10 @@ fn same_${K}(a: vec2u, b: vec2u) -> bool { return all(a == b); }
 fn widen_${K}(a: vec2u) -> vec2u { return a; }
 `;
 
-/** WGSL shifts by the remainder of 32. Here a shift by the width or more gives 0, and so does a negative one. */
+/**
+ * WGSL shifts by the remainder of 32. Here a shift by the width or more gives 0, and so does a
+ * negative one.
+ */
 const UNSIGNED = /* wgsl */ `
 fn shiftLeft_u32(a: u32, by: i32) -> u32 { return select(0u, a << u32(by), u32(by) < 32u); }
 fn shiftRight_u32(a: u32, by: i32) -> u32 { return select(0u, a >> u32(by), u32(by) < 32u); }

@@ -1,4 +1,5 @@
-// A shader gets only the library's functions that it calls, since a compiler checks all that it is given.
+// A shader gets only the library's functions that it calls, since a compiler checks all that it is
+// given.
 
 import { CONVERSIONS, FLOATS } from "./floats.ts";
 import { integerLibrary } from "./integers.ts";
@@ -27,7 +28,9 @@ let declarations: Map<string, string> | undefined;
 
 /** A declaration starts at the start of a line. */
 function indexLibrary(): Map<string, string> {
-  const text = [integerLibrary(), FLOATS, CONVERSIONS, exponentials(), trigonometry(), FAULTS].join("");
+  const text = [integerLibrary(), FLOATS, CONVERSIONS, exponentials(), trigonometry(), FAULTS].join(
+    "",
+  );
   const pieces = text.replace(/^ *\/\/.*\n/gm, "").split(/^(?=fn |const )/m);
   return new Map(pieces.map((piece) => [piece.match(/^\w+ (\w+)/)?.[1] ?? "", piece]));
 }

@@ -1,5 +1,5 @@
-// WGSL's own functions are undefined for many arguments, and may be coarse: its sine need be right to only 11 bits.
-// These are right to a few float32 steps on any GPU.
+// WGSL's own functions are undefined for many arguments, and may be coarse: its sine need be right
+// to only 11 bits. These are right to a few float32 steps on any GPU.
 
 import { series } from "@sardonyx/core/internal";
 
@@ -128,7 +128,8 @@ fn twoOverPiFrom(bit: i32) -> u32 {
   return shiftLeft_u64(vec2u(digits[bit / 32 + 1], digits[bit / 32]), bit % 32).y;
 }
 
-// Whole quarter turns are taken off in integers, which is exact at any size, and which no compiler reorders.
+// Whole quarter turns are taken off in integers, which is exact at any size, and which no compiler
+// reorders.
 fn sineAndCosine(x: f32) -> vec2f {
   if (!isBounded(x)) { return vec2f(notANumber()); }
   var angle = abs(x);

@@ -22,7 +22,9 @@ function wrap(owner, method, note = () => {}) {
   const original = prototype[method];
   prototype[method] = function (...args) {
     note(...args);
-    return faults[method] ? faults[method](original.bind(this), ...args) : original.apply(this, args);
+    return faults[method]
+      ? faults[method](original.bind(this), ...args)
+      : original.apply(this, args);
   };
 }
 
@@ -57,5 +59,8 @@ export async function withFaults(given, work) {
 
 /** A compiler that makes something else of a piece of WGSL. */
 export function miscompiling(piece, replacement) {
-  return { createShaderModule: (proceed, { code }) => proceed({ code: code.replaceAll(piece, replacement) }) };
+  return {
+    createShaderModule: (proceed, { code }) =>
+      proceed({ code: code.replaceAll(piece, replacement) }),
+  };
 }

@@ -11,11 +11,16 @@ import { countsDuring, faults, instrument, miscompiling, withFaults } from "./in
 import { decoder, EDGES, largeTable, network, residual } from "./models.js";
 
 const gpu = () => globalThis.dawn ?? navigator.gpu;
-const open = (model, options) => InferenceSession.create(model, { backends: ["webgpu"], ...options });
+const open = (model, options) =>
+  InferenceSession.create(model, { backends: ["webgpu"], ...options });
 const picture = (batch, side = 6) => ({ x: noise([batch, 3, side, side]) });
 const feature = () => ({ x: noise([2, 4, 6, 6]) });
 const lookUp = () =>
-  graph({ inputs: ["picks: int64[?]"], constants: { table: noise([5, 3]) }, nodes: ["y = Gather(table, picks)"] });
+  graph({
+    inputs: ["picks: int64[?]"],
+    constants: { table: noise([5, 3]) },
+    nodes: ["y = Gather(table, picks)"],
+  });
 
 let backend;
 let device;
@@ -35,13 +40,19 @@ async function onDevice(other, work) {
 }
 
 function bufferOf({ data }, usage) {
-  const buffer = device.createBuffer({ size: data.byteLength, usage: usage | GPUBufferUsage.COPY_DST });
+  const buffer = device.createBuffer({
+    size: data.byteLength,
+    usage: usage | GPUBufferUsage.COPY_DST,
+  });
   device.queue.writeBuffer(buffer, 0, data);
   return buffer;
 }
 
 async function floatsIn(buffer, count) {
-  const staging = device.createBuffer({ size: 4 * count, usage: GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST });
+  const staging = device.createBuffer({
+    size: 4 * count,
+    usage: GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST,
+  });
   const encoder = device.createCommandEncoder();
   encoder.copyBufferToBuffer(buffer, 0, staging, 0, 4 * count);
   device.queue.submit([encoder.finish()]);
@@ -69,7 +80,9 @@ function conversation(session, options) {
 /** Each of these is what a call of WebGPU does in place of its work. */
 const FAILURES = {
   validation: () => ({ dispatchWorkgroups: (proceed) => proceed(2 ** 20) }),
-  memory: () => ({ popErrorScope: (proceed) => proceed().then(() => new GPUOutOfMemoryError("none left")) }),
+  memory: () => ({
+    popErrorScope: (proceed) => proceed().then(() => new GPUOutOfMemoryError("none left")),
+  }),
 };
 
 const SCENARIOS = {
@@ -133,9 +146,15 @@ const SCENARIOS = {
       held += buffers - destroyed;
       peak = Math.max(peak, held);
     };
-    const model = graph({ inputs: ["x: float32[?]"], constants: { pads: ints([1, 2]) }, nodes: ["y = Pad(x, pads)"] });
+    const model = graph({
+      inputs: ["x: float32[?]"],
+      constants: { pads: ints([1, 2]) },
+      nodes: ["y = Pad(x, pads)"],
+    });
     const session = await open(model);
-    for (let index = 1; index <= runs; index++) await count(() => session.run({ x: noise([index * 37]) }));
+    for (let index = 1; index <= runs; index++) {
+      await count(() => session.run({ x: noise([index * 37]) }));
+    }
     await count(() => session.release());
     return { peak, held };
   },
@@ -149,11 +168,16 @@ const SCENARIOS = {
     ];
     const counts = [];
     let outputs;
-    for (const tokens of [[3, 1, 4, 1, 5, 9], ...Array.from({ length: steps }, (_, step) => [step % 50])]) {
+    for (const tokens of [
+      [3, 1, 4, 1, 5, 9],
+      ...Array.from({ length: steps }, (_, step) => [step % 50]),
+    ]) {
       counts.push(await countsDuring(async () => (outputs = await own(tokens))));
       const { logits, presentKeys } = await expected(tokens);
       const keys = counts.length > steps ? await outputs.presentKeys.download() : presentKeys;
-      const mismatch = compareValues([outputs.logits, keys], [logits, presentKeys], { scale: 1e-4 });
+      const mismatch = compareValues([outputs.logits, keys], [logits, presentKeys], {
+        scale: 1e-4,
+      });
       if (mismatch) throw new Error(mismatch.message);
     }
     return counts.slice(1);
@@ -180,7 +204,9 @@ const SCENARIOS = {
     return onDevice(await newDevice(features), async () => {
       await using session = await open(residual());
       let times;
-      const { querySets } = await countsDuring(async () => (times = await session.profile(feature())));
+      const { querySets } = await countsDuring(
+        async () => (times = await session.profile(feature())),
+      );
       return { times, querySets };
     });
   },
@@ -192,7 +218,10 @@ const SCENARIOS = {
   },
 
   async tooLarge(length, memoryLimit) {
-    const model = graph({ inputs: ["a: float32[?, 1]", "b: float32[?]"], nodes: ["y = Add(a, b)"] });
+    const model = graph({
+      inputs: ["a: float32[?, 1]", "b: float32[?]"],
+      nodes: ["y = Add(a, b)"],
+    });
     await using session = await open(model, { memoryLimit });
     const feedsOf = (size) => ({ a: noise([size, 1]), b: noise([size]) });
     return {
@@ -219,28 +248,40 @@ const SCENARIOS = {
     await using first = await open(network());
     await using second = await open(network());
     return await Promise.all(
-      [1, 2, 3, 4].map((batch) => compareWithCpu(batch % 2 ? first : second, network(), picture(batch))),
+      [1, 2, 3, 4].map((batch) =>
+        compareWithCpu(batch % 2 ? first : second, network(), picture(batch)),
+      ),
     );
   },
 
   async failing(kind, options) {
     await using session = await open(residual());
     await session.run({ x: noise([1, 4, 6, 6]) });
-    const failure = await withFaults(FAILURES[kind](), () => failureOf(session.run(feature(), options)));
+    const failure = await withFaults(FAILURES[kind](), () =>
+      failureOf(session.run(feature(), options)),
+    );
     return { failure, next: await compareWithCpu(session, residual(), feature()) };
   },
 
-  /** The run that fails must first give the cache a larger buffer, by a dispatch. With 0 spared, that fails too. */
+  /**
+   * The run that fails must first give the cache a larger buffer, by a dispatch. With 0 spared,
+   * that fails too.
+   */
   async failingCache(spared) {
     const inputs = ["past: float32[?]", "fresh: float32[?]"];
-    await using session = await open(graph({ inputs, nodes: [["y = Concat(past, fresh)", { axis: 0 }]] }));
+    await using session = await open(
+      graph({ inputs, nodes: [["y = Concat(past, fresh)", { axis: 0 }]] }),
+    );
     const extend = async (past, fresh) => (await session.run({ past, fresh }, { keep: ["y"] })).y;
     const cache = await extend(await extend(floats([1]), floats([2])), floats([3]));
     let count = 0;
-    const dispatchWorkgroups = (proceed, ...grid) => (count++ < spared ? proceed(...grid) : proceed(2 ** 20));
+    const dispatchWorkgroups = (proceed, ...grid) =>
+      count++ < spared ? proceed(...grid) : proceed(2 ** 20);
     // It leaves a stale buffer of that size in the pool.
     if (spared === 0) (await extend(noise([500]), floats([0]))).dispose();
-    const failure = await withFaults({ dispatchWorkgroups }, () => failureOf(extend(cache, noise([500]))));
+    const failure = await withFaults({ dispatchWorkgroups }, () =>
+      failureOf(extend(cache, noise([500]))),
+    );
     const retry = extend(cache, floats([4])).then(async (y) => [...(await y.download()).data]);
     return { failure, retry: await retry.catch(({ code }) => code) };
   },
@@ -264,10 +305,15 @@ const SCENARIOS = {
 
   async start(fault, isHardware) {
     const other = await newDevice();
-    if (isHardware) Object.defineProperty(other, "adapterInfo", { value: { description: "A GPU" } });
+    if (isHardware) {
+      Object.defineProperty(other, "adapterInfo", { value: { description: "A GPU" } });
+    }
     const given = {
       none: {},
-      infinities: miscompiling("f32 { return a + b; }", "f32 { return select(a + b, a, b < -1e38); }"),
+      infinities: miscompiling(
+        "f32 { return a + b; }",
+        "f32 { return select(a + b, a, b < -1e38); }",
+      ),
       dispatches: { dispatchWorkgroups() {} },
     }[fault];
     return onDevice(other, () =>
@@ -280,11 +326,14 @@ const SCENARIOS = {
     return session.explain()[0].backend;
   },
 
-  /** The app refills its buffer as soon as the call is made, and keeps the result over many runs. */
+  /**
+   * The app refills its buffer as soon as the call is made, and keeps the result over many runs.
+   */
   async appBuffers(usage) {
     await using session = await open(graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] }));
     const gpuBuffer = bufferOf(floats([1, 2, 3]), GPUBufferUsage[usage]);
-    const run = () => session.run({ x: { type: "float32", dims: [3], gpuBuffer } }, { keep: ["y"] });
+    const run = () =>
+      session.run({ x: { type: "float32", dims: [3], gpuBuffer } }, { keep: ["y"] });
     (await run()).y.dispose();
     let result;
     const { maps, buffers } = await countsDuring(async () => {
@@ -294,13 +343,20 @@ const SCENARIOS = {
     });
     const exposed = result.gpuBuffer;
     for (let index = 0; index < 300; index++) await run();
-    return { maps, buffers, values: await floatsIn(exposed, 3), isSame: exposed === result.gpuBuffer };
+    return {
+      maps,
+      buffers,
+      values: await floatsIn(exposed, 3),
+      isSame: exposed === result.gpuBuffer,
+    };
   },
 
   /** So many tensors are held that the session moves the old ones to the host. */
   async heldBuffer(isTakenDuringMove) {
     const nodes = ["y = Neg(x)", "twin = Identity(y)"];
-    await using session = await open(graph({ inputs: ["x: float32[?]"], nodes, outputs: ["y", "twin"] }));
+    await using session = await open(
+      graph({ inputs: ["x: float32[?]"], nodes, outputs: ["y", "twin"] }),
+    );
     const run = (values) => session.run({ x: floats(values) }, { keep: ["y", "twin"] });
     const held = [await run([1, 2, 3])];
     let exposed = isTakenDuringMove ? undefined : held[0].y.gpuBuffer;
@@ -323,7 +379,8 @@ const SCENARIOS = {
     const refused = owner.createBuffer({ size: 4, usage: GPUBufferUsage.COPY_SRC });
     if (fault === "destroyed") refused.destroy();
     await Promise.all([first, first, first].map(run));
-    const outcomeOf = (running) => running.then(({ y }) => y.data[0]).catch(() => failureOf(running));
+    const outcomeOf = (running) =>
+      running.then(({ y }) => y.data[0]).catch(() => failureOf(running));
     return await Promise.all([first, refused, last].map(run).map(outcomeOf));
   },
 
@@ -331,7 +388,9 @@ const SCENARIOS = {
   async chained(sharesDevice) {
     const model = graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] });
     await using first = await open(model);
-    await using second = await onDevice(sharesDevice ? device : await newDevice(), () => open(model));
+    await using second = await onDevice(sharesDevice ? device : await newDevice(), () =>
+      open(model),
+    );
     const { y: x } = await first.run({ x: floats([1, 2]) }, { keep: ["y"] });
     let running;
     const { maps } = await countsDuring(() => {
@@ -344,7 +403,10 @@ const SCENARIOS = {
 
   async storageOfSize(size) {
     await using session = await open(graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] }));
-    const gpuBuffer = device.createBuffer({ size, usage: GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_DST });
+    const gpuBuffer = device.createBuffer({
+      size,
+      usage: GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_DST,
+    });
     device.queue.writeBuffer(gpuBuffer, 0, Float32Array.of(1, 2));
     const { y } = await session.run({ x: { type: "float32", dims: [2], gpuBuffer } });
     gpuBuffer.destroy();
@@ -355,7 +417,9 @@ const SCENARIOS = {
     const model = graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] });
     await using session = await open(model);
     await using onCpu = await open(model, { backends: ["cpu"] });
-    const feed = (usage, dims) => ({ x: { type: "float32", dims, gpuBuffer: bufferOf(floats([1, 2]), usage) } });
+    const feed = (usage, dims) => ({
+      x: { type: "float32", dims, gpuBuffer: bufferOf(floats([1, 2]), usage) },
+    });
     const { y } = await onCpu.run({ x: floats([1]) }, { keep: ["y"] });
     return [
       await failureOf(session.run(feed(GPUBufferUsage.STORAGE, [3]))),
@@ -368,7 +432,10 @@ const SCENARIOS = {
   /** `bytes` is a model in which y is -x. */
   async ort(bytes) {
     ort.env.webgpu.device = device;
-    const options = { executionProviders: ["webgpu"], preferredOutputLocation: { y: "gpu-buffer" } };
+    const options = {
+      executionProviders: ["webgpu"],
+      preferredOutputLocation: { y: "gpu-buffer" },
+    };
     const session = await ort.InferenceSession.create(Uint8Array.from(bytes), options);
     const onGpu = (values) =>
       ort.Tensor.fromGpuBuffer(bufferOf(floats(values), GPUBufferUsage.COPY_SRC), { dims: [2] });
@@ -390,7 +457,14 @@ const SCENARIOS = {
     const failure = await failureOf(session.run({ x: y }, { y: destroyed }));
     const after = { data: [...(await y.getData(true))], location: y.location };
     await session.release();
-    return { maps, before, again: [...again], failure, after, target: await floatsIn(target.gpuBuffer, 2) };
+    return {
+      maps,
+      before,
+      again: [...again],
+      failure,
+      after,
+      target: await floatsIn(target.gpuBuffer, 2),
+    };
   },
 
   /** Two sessions are created at once, each on its own device, and each is fed a buffer of that. */

@@ -4,7 +4,10 @@ import { floats, graph, ints, noise } from "../../../core/test/graphs.ts";
 
 export { network, residual } from "../../../backend-webgl/test/page/models.js";
 
-/** One layer of a language model, as the model builder writes it: the lengths of its cache come from the mask. */
+/**
+ * One layer of a language model, as the model builder writes it: the lengths of its cache come from
+ * the mask.
+ */
 export const decoder = () =>
   graph({
     inputs: [
@@ -41,8 +44,8 @@ export const decoder = () =>
   });
 
 /**
- * A table of 147 MB, which is more than a binding holds by default: as embeddings, as the tied head, and sliced in a tree
- * that has all the operands that one shader can bind.
+ * A table of 147 MB, which is more than a binding holds by default: as embeddings, as the tied
+ * head, and sliced in a tree that has all the operands that one shader can bind.
  */
 export function largeTable() {
   const [rows, columns] = [36_000, 1024];
@@ -68,7 +71,10 @@ export function largeTable() {
 }
 
 const bytes = (type, dims, seed) => {
-  const levels = Array.from(noise(dims, seed).data, (value) => Math.round(value * 63.5) + (type === "uint8" ? 128 : 0));
+  const levels = Array.from(
+    noise(dims, seed).data,
+    (value) => Math.round(value * 63.5) + (type === "uint8" ? 128 : 0),
+  );
   return new Tensor(type, levels, dims);
 };
 const indices = (dims, size) =>
@@ -87,7 +93,9 @@ function fed(feeds, nodes, more = {}) {
 
 /** The edges of webgl, but for those of its textures and loops, and then this design's own. */
 export const EDGES = {
-  ...Object.fromEntries(Object.entries(SHARED_EDGES).filter(([name]) => !/square texture|window of/.test(name))),
+  ...Object.fromEntries(
+    Object.entries(SHARED_EDGES).filter(([name]) => !/square texture|window of/.test(name)),
+  ),
   "arithmetic that a compiler would regroup": () =>
     fed(
       { x: floats([-2.5, 0.3, Number.POSITIVE_INFINITY, Number.NaN]) },
@@ -103,13 +111,21 @@ export const EDGES = {
       { constants: { large: floats([1.5 * 2 ** 23]) }, outputs: ["rounded", "nothing", "masked"] },
     ),
   "the whole numbers around subnormal ones": () =>
-    fed({ x: floats([1e-40, -1e-40, 0, -0, -0.5, -1, 1.5]) }, ["below = Floor(x)", "above = Ceil(x)"], {
-      outputs: ["below", "above"],
-    }),
+    fed(
+      { x: floats([1e-40, -1e-40, 0, -0, -0.5, -1, 1.5]) },
+      ["below = Floor(x)", "above = Ceil(x)"],
+      {
+        outputs: ["below", "above"],
+      },
+    ),
   "a sum of lanes that are cut into parts": () =>
-    fed({ x: noise([3, 50_001]) }, ["y = ReduceSumSquare(x, last)"], { constants: { last: ints([1]) } }),
+    fed({ x: noise([3, 50_001]) }, ["y = ReduceSumSquare(x, last)"], {
+      constants: { last: ints([1]) },
+    }),
   "more lanes than a grid has workgroups": () =>
-    fed({ x: noise([8200, 8, 33]) }, ["y = ReduceMax(x, last)"], { constants: { last: ints([2]) } }),
+    fed({ x: noise([8200, 8, 33]) }, ["y = ReduceMax(x, last)"], {
+      constants: { last: ints([2]) },
+    }),
   "a running sum of a long lane": () =>
     fed({ x: indices([2, 5000], 1000) }, [["y = CumSum(x, last)", { reverse: 1, exclusive: 1 }]], {
       constants: { last: ints([1]) },
@@ -122,7 +138,10 @@ export const EDGES = {
   "a scatter of many updates to few places": () =>
     fed(
       { x: noise([9]), places: indices([3000], 7), updates: noise([3000], 2) },
-      [["sums = ScatterElements(x, places, updates)", { reduction: "add" }], "y = ScatterElements(x, places, updates)"],
+      [
+        ["sums = ScatterElements(x, places, updates)", { reduction: "add" }],
+        "y = ScatterElements(x, places, updates)",
+      ],
       { outputs: ["y", "sums"] },
     ),
   "a product of bytes over several tiles": () =>

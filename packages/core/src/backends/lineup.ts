@@ -1,5 +1,6 @@
-// The backends of one session. The best one starts at once. One that `startsOnDemand` waits until a node would go to
-// it, so a session that native runs whole never compiles the wasm, and one that wasm runs never touches the GPU.
+// The backends of one session. The best one starts at once. One that `startsOnDemand` waits until a
+// node would go to it, so a session that native runs whole never compiles the wasm, and one that
+// wasm runs never touches the GPU.
 
 import { messageOf, quote, SardonyxError } from "../errors.ts";
 import type { Backend, Candidate, Device, StartedBackend, StartOptions } from "./contract.ts";
@@ -66,11 +67,17 @@ export class Lineup {
       const { ranked } = lineup;
       const hasBetter = ranked.slice(0, ranked.indexOf(candidate)).some(isStarted);
       const { backend } = candidate;
-      if (!hasBetter || !backend.startsOnDemand || lineup.#isRequired(backend)) await lineup.#start(candidate);
+      if (!hasBetter || !backend.startsOnDemand || lineup.#isRequired(backend)) {
+        await lineup.#start(candidate);
+      }
     }
     if (lineup.started.length > 0) return lineup;
-    const reasons = lineup.failed.map(({ backend, reason }) => `\n  ${backend.name}: ${reason}`).join("");
-    throw unavailable(`No backend is available. Call registerBackend first, or import from "sardonyx".${reasons}`);
+    const reasons = lineup.failed
+      .map(({ backend, reason }) => `\n  ${backend.name}: ${reason}`)
+      .join("");
+    throw unavailable(
+      `No backend is available. Call registerBackend first, or import from "sardonyx".${reasons}`,
+    );
   }
 
   /** Best first, with those that wait. */
@@ -83,7 +90,10 @@ export class Lineup {
     return this.ranked.filter(isStarted);
   }
 
-  /** Starts those that wait and are wanted. Returns whether there were any, since they may answer otherwise now. */
+  /**
+   * Starts those that wait and are wanted. Returns whether there were any, since they may answer
+   * otherwise now.
+   */
   async startWaiting(isWanted: (backend: Backend) => boolean): Promise<boolean> {
     const wanted = this.ranked.filter(({ backend, device }) => !device && isWanted(backend));
     for (const candidate of wanted) await this.#start(candidate);
@@ -111,7 +121,10 @@ export class Lineup {
     const { backend } = candidate;
     const position = this.#candidates.indexOf(candidate);
     try {
-      this.#candidates = this.#candidates.with(position, pairUp(backend, await backend.start(this.#options)));
+      this.#candidates = this.#candidates.with(
+        position,
+        pairUp(backend, await backend.start(this.#options)),
+      );
     } catch (error) {
       this.#candidates = this.#candidates.toSpliced(position, 1);
       this.failed.push({ backend, reason: `it cannot start: ${messageOf(error)}` });

@@ -6,8 +6,9 @@ interface Lifetime {
 }
 
 /**
- * Places blocks in one arena, so that two share memory only if their lifetimes do not overlap. Each takes the smallest
- * gap that fits. The blocks come in order of their first step, and their sizes keep whatever alignment is needed.
+ * Places blocks in one arena, so that two share memory only if their lifetimes do not overlap. Each
+ * takes the smallest gap that fits. The blocks come in order of their first step, and their sizes
+ * keep whatever alignment is needed.
  */
 export function assignOffsets(blocks: readonly Lifetime[]): { offsets: number[]; bytes: number } {
   const live: { start: number; end: number; last: number }[] = [];

@@ -34,10 +34,14 @@ export interface CustomInput {
   readonly optional?: boolean;
 }
 
-type ValuesOf<A extends CustomAttributes> = { readonly [Name in keyof A]: AttributeTypes[A[Name]["type"]] };
+type ValuesOf<A extends CustomAttributes> = {
+  readonly [Name in keyof A]: AttributeTypes[A[Name]["type"]];
+};
 
 type OrOmitted<Input, T> = Input extends { readonly optional: true } ? T | undefined : T;
-type EachOf<I extends readonly CustomInput[], T> = { readonly [At in keyof I]: OrOmitted<I[At], T> };
+type EachOf<I extends readonly CustomInput[], T> = {
+  readonly [At in keyof I]: OrOmitted<I[At], T>;
+};
 
 type TypeOfInput<Input> = Input extends { readonly type: infer Type extends DataType }
   ? Type
@@ -54,7 +58,10 @@ interface Placeholder {
   readonly type: string;
 }
 
-/** Adds a node of ai.onnx, and returns its first output. A number is a scalar of the first placeholder's type. */
+/**
+ * Adds a node of ai.onnx, and returns its first output. A number is a scalar of the first
+ * placeholder's type.
+ */
 export type AddNode = (
   operator: string,
   inputs: readonly (Placeholder | Tensor | number | undefined)[],
@@ -73,13 +80,22 @@ export interface CustomOperator<
   readonly inputs: I;
   /** The type of each output. */
   readonly outputs: readonly CustomType[];
-  /** Returns a tensor for each output. float16 and bfloat16 come as float32, and may be returned so. */
-  compute?(inputs: TensorsOf<I>, attributes: ValuesOf<A>): readonly Tensor[] | Promise<readonly Tensor[]>;
   /**
-   * The dims of each output of `compute`, which lets later nodes run on faster backends. A size that is not known yet
-   * is NaN. It throws to refuse the inputs.
+   * Returns a tensor for each output. float16 and bfloat16 come as float32, and may be returned so.
+   */
+  compute?(
+    inputs: TensorsOf<I>,
+    attributes: ValuesOf<A>,
+  ): readonly Tensor[] | Promise<readonly Tensor[]>;
+  /**
+   * The dims of each output of `compute`, which lets later nodes run on faster backends. A size
+   * that is not known yet is NaN. It throws to refuse the inputs.
    */
   shapes?(inputs: EachOf<I, Dims>, attributes: ValuesOf<A>): readonly Dims[];
   /** Builds each output from standard operators, which the session's backends then run. */
-  expand?(op: AddNode, inputs: EachOf<I, Placeholder>, attributes: ValuesOf<A>): readonly Placeholder[];
+  expand?(
+    op: AddNode,
+    inputs: EachOf<I, Placeholder>,
+    attributes: ValuesOf<A>,
+  ): readonly Placeholder[];
 }

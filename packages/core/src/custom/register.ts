@@ -14,8 +14,9 @@ function isStandard(operator: Operator): boolean {
 }
 
 /**
- * Adds an operator for the sessions that are created from now on, whichever backends they use. It replaces an earlier
- * operator of the same domain and name, unless that is one of `@sardonyx/core/operators`.
+ * Adds an operator for the sessions that are created from now on, whichever backends they use. It
+ * replaces an earlier operator of the same domain and name, unless that is one of
+ * `@sardonyx/core/operators`.
  */
 export function registerOperator<
   const I extends readonly CustomInput[],
@@ -24,16 +25,28 @@ export function registerOperator<
   checkKeys(definition, KEYS, "the definition");
   const given = definition as unknown as CustomOperator;
   const { name, compute, shapes, expand } = given;
-  checkDefinition(typeof name === "string" && name !== "", '"name" must be a string that is not empty');
-  checkDefinition(typeof given.domain === "string", '"domain" must be a string, such as "com.example"');
+  checkDefinition(
+    typeof name === "string" && name !== "",
+    '"name" must be a string that is not empty',
+  );
+  checkDefinition(
+    typeof given.domain === "string",
+    '"domain" must be a string, such as "com.example"',
+  );
   const domain = given.domain === "ai.onnx" ? "" : given.domain;
   const isTaken = isBuiltIn(findOperator(domain, name));
   checkDefinition(!isTaken, `${quote(name)} is built in, so it needs another name or domain`);
   for (const [key, rule] of Object.entries({ compute, shapes, expand })) {
-    checkDefinition(rule === undefined || typeof rule === "function", `"${key}" must be a function`);
+    checkDefinition(
+      rule === undefined || typeof rule === "function",
+      `"${key}" must be a function`,
+    );
   }
   checkDefinition(!compute !== !expand, 'the definition needs one of "compute" and "expand"');
-  checkDefinition(!(expand && shapes), 'an expansion tells its own dims, so "expand" takes no "shapes"');
+  checkDefinition(
+    !(expand && shapes),
+    'an expansion tells its own dims, so "expand" takes no "shapes"',
+  );
 
   const operator: Operator = {
     name,

@@ -1,4 +1,5 @@
-// Core's rules for a custom operator. They trust nothing that its functions return, since later nodes rely on it.
+// Core's rules for a custom operator. They trust nothing that its functions return, since later
+// nodes rely on it.
 
 import { check, messageOf, OperandError, quote, SardonyxError } from "../errors.ts";
 import type { Builder } from "../graph/builder.ts";
@@ -16,35 +17,55 @@ import type { AddNode, CustomOperator } from "./definition.ts";
 type Given<Name extends keyof CustomOperator> = NonNullable<CustomOperator[Name]>;
 
 function checkResult(condition: unknown, node: Node, problem: () => string): asserts condition {
-  if (!condition) throw new SardonyxError("INVALID_ARGUMENT", `${describeNode(node)}: ${problem()}.`);
+  if (!condition) {
+    throw new SardonyxError("INVALID_ARGUMENT", `${describeNode(node)}: ${problem()}.`);
+  }
 }
 
-/** It checks that there is an item for each output of the operator, and keeps those that the node has. */
+/**
+ * It checks that there is an item for each output of the operator, and keeps those that the node
+ * has.
+ */
 function listOf<T>(result: readonly T[], node: Node, rule: string, item: string): T[] {
   const count = node.operator.outputs;
   const isComplete = Array.isArray(result) && result.length === count;
-  checkResult(isComplete, node, () => `its "${rule}" must return a list of ${count}, with ${item} for each output`);
+  checkResult(
+    isComplete,
+    node,
+    () => `its "${rule}" must return a list of ${count}, with ${item} for each output`,
+  );
   return result.slice(0, node.outputs.length);
 }
 
 function failure(error: unknown, node: Node, rule: string): SardonyxError {
-  return new SardonyxError("BACKEND_FAILED", `${describeNode(node)}: its "${rule}" threw: ${messageOf(error)}`, {
-    cause: error,
-  });
+  return new SardonyxError(
+    "BACKEND_FAILED",
+    `${describeNode(node)}: its "${rule}" threw: ${messageOf(error)}`,
+    {
+      cause: error,
+    },
+  );
 }
 
 export function shapeRule(shapes: Given<"shapes">): NonNullable<Operator["shapes"]> {
   return (inputs, attributes, node) => {
     let result: readonly Dims[];
     try {
-      result = shapes(inputs.map((input) => input && [...input.dims]) as Dims[], attributes as never);
+      result = shapes(
+        inputs.map((input) => input && [...input.dims]) as Dims[],
+        attributes as never,
+      );
     } catch (error) {
       throw new OperandError(messageOf(error));
     }
     const isSize = (size: number) => Number.isInteger(size) || Number.isNaN(size);
     return listOf(result, node, "shapes", "dims").map((dims, index) => {
       const isValid = Array.isArray(dims) && dims.every(isSize);
-      checkResult(isValid, node, () => `its "shapes" must give output ${index} a list of whole numbers or NaN`);
+      checkResult(
+        isValid,
+        node,
+        () => `its "shapes" must give output ${index} a list of whole numbers or NaN`,
+      );
       return [...dims];
     });
   };
@@ -54,7 +75,9 @@ function computedType(type: DataType): DataType {
   return type === "float16" || type === "bfloat16" ? "float32" : type;
 }
 
-/** Tensors are copied both ways, so that the function may change its inputs and reuse its outputs. */
+/**
+ * Tensors are copied both ways, so that the function may change its inputs and reuse its outputs.
+ */
 function convertedCopy(tensor: Tensor, type: DataType): Tensor {
   return tensor.type === type ? copyOf(tensor) : cast(tensor, type);
 }
@@ -71,13 +94,26 @@ export function runRule(compute: Given<"compute">): NonNullable<Operator["run"]>
       throw failure(error, node, "compute");
     }
     return listOf(result, node, "compute", "a Tensor").map((tensor, index) => {
-      checkResult(tensor instanceof Tensor, node, () => `its "compute" must return a Tensor as output ${index}`);
+      checkResult(
+        tensor instanceof Tensor,
+        node,
+        () => `its "compute" must return a Tensor as output ${index}`,
+      );
       const gave = () => `its "compute" returned ${describeType(tensor)} as output ${index}`;
       const type = node.outputs[index].type as DataType;
-      checkResult([type, computedType(type)].includes(tensor.type), node, () => `${gave()}, which must be ${type}`);
+      checkResult(
+        [type, computedType(type)].includes(tensor.type),
+        node,
+        () => `${gave()}, which must be ${type}`,
+      );
       for (const dims of [promised?.[index], node.outputs[index].dims]) {
-        if (dims)
-          checkResult(mayMatch(dims, tensor.dims), node, () => `${gave()}, but "shapes" says ${formatDims(dims)}`);
+        if (dims) {
+          checkResult(
+            mayMatch(dims, tensor.dims),
+            node,
+            () => `${gave()}, but "shapes" says ${formatDims(dims)}`,
+          );
+        }
       }
       return convertedCopy(tensor, type);
     });
@@ -85,15 +121,27 @@ export function runRule(compute: Given<"compute">): NonNullable<Operator["run"]>
 }
 
 /** `known` has the values that the expansion may use, and gains those that it makes. */
-function nodeAdder(build: Builder, known: Set<unknown>, isStandard: (operator: Operator) => boolean): AddNode {
+function nodeAdder(
+  build: Builder,
+  known: Set<unknown>,
+  isStandard: (operator: Operator) => boolean,
+): AddNode {
   return (name, inputs, attributes) => {
     const operator = findOperator("", name);
-    check(operator && isStandard(operator), () => `${quote(String(name))} is no operator of ai.onnx`);
-    const model = inputs.find((input) => input !== undefined && known.has(input)) as Value | undefined;
+    check(
+      operator && isStandard(operator),
+      () => `${quote(String(name))} is no operator of ai.onnx`,
+    );
+    const model = inputs.find((input) => input !== undefined && known.has(input)) as
+      | Value
+      | undefined;
     const values = inputs.map((input) => {
       if (input instanceof Tensor) return build.constant(copyOf(input));
       if (typeof input === "number" && model) return build.scalar(model, input);
-      check(input === undefined || known.has(input), () => `an input of ${name} is no placeholder or Tensor`);
+      check(
+        input === undefined || known.has(input),
+        () => `an input of ${name} is no placeholder or Tensor`,
+      );
       return input as Value | undefined;
     });
     const output = build.op(operator, values, attributes);
@@ -110,13 +158,21 @@ export function expansionRule(
     const known = new Set<unknown>(inputs.filter(Boolean));
     let result: readonly Value[];
     try {
-      result = expand(nodeAdder(build, known, isStandard), [...inputs] as Value[], attributes as never) as Value[];
+      result = expand(
+        nodeAdder(build, known, isStandard),
+        [...inputs] as Value[],
+        attributes as never,
+      ) as Value[];
     } catch (error) {
       throw failure(error, node, "expand");
     }
     return listOf(result, node, "expand", "a placeholder").map((value, index) => {
       const { type } = node.outputs[index];
-      checkResult(known.has(value), node, () => `its "expand" must return a placeholder as output ${index}`);
+      checkResult(
+        known.has(value),
+        node,
+        () => `its "expand" must return a placeholder as output ${index}`,
+      );
       checkResult(
         value.type === type,
         node,

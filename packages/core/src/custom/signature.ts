@@ -1,7 +1,17 @@
-// Checks what a custom operator says of its attributes, inputs and outputs, and puts it in core's terms.
+// Checks what a custom operator says of its attributes, inputs and outputs, and puts it in core's
+// terms.
 
 import { quote, SardonyxError } from "../errors.ts";
-import { type AttributeSpec, float, floats, int, ints, tensor, text, texts } from "../graph/attributes.ts";
+import {
+  type AttributeSpec,
+  float,
+  floats,
+  int,
+  ints,
+  tensor,
+  text,
+  texts,
+} from "../graph/attributes.ts";
 import { ANY_TENSOR, type InputSpec, input, like, optional } from "../graph/inputs.ts";
 import type { Operator } from "../graph/operator.ts";
 import { type DataType, isDataType, type ValueType } from "../tensor/data-types.ts";
@@ -18,7 +28,10 @@ export function checkKeys(given: unknown, keys: readonly string[], what: string)
   const isObject = typeof given === "object" && given !== null && !Array.isArray(given);
   checkDefinition(isObject, `${what} must be an object, with the keys ${keys.join(", ")}`);
   for (const key of Object.keys(given)) {
-    checkDefinition(keys.includes(key), `${what} has the unknown key ${quote(key)}; the keys are ${keys.join(", ")}`);
+    checkDefinition(
+      keys.includes(key),
+      `${what} has the unknown key ${quote(key)}; the keys are ${keys.join(", ")}`,
+    );
   }
 }
 
@@ -26,7 +39,10 @@ function attributeSpecOf(name: string, given: CustomAttribute): AttributeSpec {
   const what = `attribute ${quote(name)}`;
   checkKeys(given, ["type", "default"], what);
   const kinds = Object.keys(ATTRIBUTE_KINDS);
-  checkDefinition(kinds.includes(given.type), `the type of ${what} must be one of ${kinds.join(", ")}`);
+  checkDefinition(
+    kinds.includes(given.type),
+    `the type of ${what} must be one of ${kinds.join(", ")}`,
+  );
   const spec = ATTRIBUTE_KINDS[given.type]();
   const fallback = spec.parse(given.default);
   checkDefinition(
@@ -38,7 +54,9 @@ function attributeSpecOf(name: string, given: CustomAttribute): AttributeSpec {
 
 /** The position of the required input that a type is `like`, or else -1. */
 function modelOf(type: unknown, inputs: readonly CustomInput[]): number {
-  return inputs.findIndex((other) => other.name === (type as { like?: unknown } | null)?.like && !other.optional);
+  return inputs.findIndex(
+    (other) => other.name === (type as { like?: unknown } | null)?.like && !other.optional,
+  );
 }
 
 function inputSpecOf(given: CustomInput, earlier: readonly CustomInput[]): InputSpec {
@@ -50,16 +68,29 @@ function inputSpecOf(given: CustomInput, earlier: readonly CustomInput[]): Input
   const model = earlier[modelOf(type, earlier)];
   if (model) return make(name, like(model.name));
   const types: readonly unknown[] = Array.isArray(type) ? type : [type];
-  const forms = 'one such as "float32", a list of those, or { like: name } with an earlier required input';
-  checkDefinition(types.length > 0 && types.every(isDataType), `the type of input ${quote(name)} must be ${forms}`);
+  const forms =
+    'one such as "float32", a list of those, or { like: name } with an earlier required input';
+  checkDefinition(
+    types.length > 0 && types.every(isDataType),
+    `the type of input ${quote(name)} must be ${forms}`,
+  );
   return make(name, types as readonly DataType[]);
 }
 
-export function signatureOf(definition: CustomOperator): Pick<Operator, "attributes" | "inputs" | "outputs" | "types"> {
+export function signatureOf(
+  definition: CustomOperator,
+): Pick<Operator, "attributes" | "inputs" | "outputs" | "types"> {
   const { attributes = {}, inputs, outputs } = definition;
-  const isRecord = typeof attributes === "object" && attributes !== null && !Array.isArray(attributes);
-  checkDefinition(isRecord, '"attributes" must be an object, such as { alpha: { type: "float", default: 1 } }');
-  checkDefinition(Array.isArray(inputs), '"inputs" must be a list, such as [{ name: "x", type: "float32" }]');
+  const isRecord =
+    typeof attributes === "object" && attributes !== null && !Array.isArray(attributes);
+  checkDefinition(
+    isRecord,
+    '"attributes" must be an object, such as { alpha: { type: "float", default: 1 } }',
+  );
+  checkDefinition(
+    Array.isArray(inputs),
+    '"inputs" must be a list, such as [{ name: "x", type: "float32" }]',
+  );
   checkDefinition(
     Array.isArray(outputs) && outputs.length > 0,
     '"outputs" must be a list of types, such as ["float32"]',
@@ -67,7 +98,10 @@ export function signatureOf(definition: CustomOperator): Pick<Operator, "attribu
   const specs = inputs.map((given, index) => inputSpecOf(given, inputs.slice(0, index)));
   const typesOrModels = outputs.map((type, index) => {
     const forms = 'one such as "float32", or { like: name } with a required input';
-    checkDefinition(isDataType(type) || modelOf(type, inputs) >= 0, `the type of output ${index} must be ${forms}`);
+    checkDefinition(
+      isDataType(type) || modelOf(type, inputs) >= 0,
+      `the type of output ${index} must be ${forms}`,
+    );
     return isDataType(type) ? type : modelOf(type, inputs);
   });
   return {
@@ -76,6 +110,9 @@ export function signatureOf(definition: CustomOperator): Pick<Operator, "attribu
     ),
     inputs: specs,
     outputs: outputs.length,
-    types: (facts) => typesOrModels.map((type) => (typeof type === "number" ? facts[type]?.type : type) as ValueType),
+    types: (facts) =>
+      typesOrModels.map(
+        (type) => (typeof type === "number" ? facts[type]?.type : type) as ValueType,
+      ),
   };
 }

@@ -6,7 +6,10 @@ import type { Element } from "../tensor/elements.ts";
 import { type HostValue, Tensor } from "../tensor/tensor.ts";
 import { positionOf, valuesOf } from "../tensor/values.ts";
 
-/** A float may be off by `atol + rtol * |expected| + scale * (the largest |expected| in its tensor)`. */
+/**
+ * A float may be off by `atol + rtol * |expected| + scale * (the largest |expected| in its
+ * tensor)`.
+ */
 export interface Tolerance {
   readonly rtol?: number;
   readonly atol?: number;
@@ -22,7 +25,9 @@ export interface Mismatch {
     readonly first: number;
     readonly wrong: number;
     readonly total: number;
-    /** The largest absolute difference. It is infinite where one of the two is not a finite number. */
+    /**
+     * The largest absolute difference. It is infinite where one of the two is not a finite number.
+     */
     readonly largest: number;
   };
 }
@@ -41,7 +46,10 @@ const DEFAULT_SCALE = 1e-5;
 /** Masks use such values for infinity, and they would let any other element pass. */
 const NEARLY_INFINITE = 1e30;
 
-function matcher(expected: Tensor, tolerance: Tolerance): (found: Element, wanted: Element) => boolean {
+function matcher(
+  expected: Tensor,
+  tolerance: Tolerance,
+): (found: Element, wanted: Element) => boolean {
   const isSame = (found: Element, wanted: Element) => found === wanted || Object.is(found, wanted);
   const defaultRtol = DEFAULT_RTOL[expected.type];
   if (defaultRtol === undefined) return isSame;
@@ -51,7 +59,8 @@ function matcher(expected: Tensor, tolerance: Tolerance): (found: Element, wante
     if (Math.abs(value) < NEARLY_INFINITE) largest = Math.max(largest, Math.abs(value));
   }
   const isClose = (found: number, wanted: number) =>
-    Number.isFinite(wanted) && Math.abs(found - wanted) <= atol + scale * largest + rtol * Math.abs(wanted);
+    Number.isFinite(wanted) &&
+    Math.abs(found - wanted) <= atol + scale * largest + rtol * Math.abs(wanted);
   return (found, wanted) => isSame(found, wanted) || isClose(found as number, wanted as number);
 }
 
@@ -74,7 +83,11 @@ function distance(found: Element, wanted: Element): number {
   return Number.isNaN(difference) ? Number.POSITIVE_INFINITY : difference;
 }
 
-function compareElements(actual: Tensor, expected: Tensor, tolerance: Tolerance): Mismatch | undefined {
+function compareElements(
+  actual: Tensor,
+  expected: Tensor,
+  tolerance: Tolerance,
+): Mismatch | undefined {
   const matches = matcher(expected, tolerance);
   const [found, wanted] = [valuesOf(actual), valuesOf(expected)];
   const total = wanted.length;
@@ -126,5 +139,7 @@ export function compareValues(
   if (actual instanceof Map && expected instanceof Map && actual.size === expected.size) {
     return compareItems(actual, expected, tolerance);
   }
-  return actual === expected ? undefined : { message: `it is ${describe(actual)}, expected ${describe(expected)}` };
+  return actual === expected
+    ? undefined
+    : { message: `it is ${describe(actual)}, expected ${describe(expected)}` };
 }

@@ -22,7 +22,10 @@ export interface NodeDifference extends Mismatch {
   readonly operator: string;
   /** The value that differs. */
   readonly value: string;
-  /** It differs only while the values before it are not outputs, so the fault may lie in a node that is fused with it. */
+  /**
+   * It differs only while the values before it are not outputs, so the fault may lie in a node that
+   * is fused with it.
+   */
   readonly onlyWhenFused: boolean;
 }
 
@@ -36,7 +39,11 @@ export interface DiffReport {
 type Finding = Mismatch & { readonly value: string };
 type Comparer = (graph: Graph) => Promise<Finding | undefined>;
 
-async function withSession<T>(graph: Graph, options: SessionOptions, use: (session: InferenceSession) => T) {
+async function withSession<T>(
+  graph: Graph,
+  options: SessionOptions,
+  use: (session: InferenceSession) => T,
+) {
   const session = await InferenceSession.create(graph, options);
   try {
     return await use(session);
@@ -55,7 +62,10 @@ function blame(node: GraphNode, finding: Finding, onlyWhenFused: boolean): NodeD
   return { node: nameOf(node), operator: node.operator, onlyWhenFused, ...finding };
 }
 
-/** If the first `length` nodes differ as they are fused, it bisects to a node that makes a prefix begin to differ. */
+/**
+ * If the first `length` nodes differ as they are fused, it bisects to a node that makes a prefix
+ * begin to differ.
+ */
 async function findFusedFault(prefixes: Prefixes, length: number, compare: Comparer) {
   let finding = length > 0 ? await compare(prefixes.upTo(length)) : undefined;
   if (!finding) return undefined;
@@ -69,7 +79,10 @@ async function findFusedFault(prefixes: Prefixes, length: number, compare: Compa
   return blame(prefixes.nodes[wrong - 1], finding, true);
 }
 
-async function findFirstFault(prefixes: Prefixes, compare: Comparer): Promise<NodeDifference | undefined> {
+async function findFirstFault(
+  prefixes: Prefixes,
+  compare: Comparer,
+): Promise<NodeDifference | undefined> {
   const { nodes } = prefixes;
   const finding = await compare(prefixes.exposed());
   if (!finding) return findFusedFault(prefixes, nodes.length, compare);
@@ -77,13 +90,22 @@ async function findFirstFault(prefixes: Prefixes, compare: Comparer): Promise<No
   return (await findFusedFault(prefixes, index, compare)) ?? blame(nodes[index], finding, false);
 }
 
-/** Runs a loaded model on two choices of backends, and names the first node whose results differ. */
-export async function diffBackends(model: Graph, feeds: Feeds, options: DiffOptions = {}): Promise<DiffReport> {
+/**
+ * Runs a loaded model on two choices of backends, and names the first node whose results differ.
+ */
+export async function diffBackends(
+  model: Graph,
+  feeds: Feeds,
+  options: DiffOptions = {},
+): Promise<DiffReport> {
   checkSessionOptions(options);
   const { backends, reference = ["cpu"], rtol, atol, scale = DEFAULT_SCALE, ...shared } = options;
   const { signal } = shared;
   if (!Array.isArray(reference) || reference.length === 0) {
-    throw new SardonyxError("INVALID_ARGUMENT", 'Option "reference" must be a list of names, such as ["cpu"].');
+    throw new SardonyxError(
+      "INVALID_ARGUMENT",
+      'Option "reference" must be a list of names, such as ["cpu"].',
+    );
   }
   const tested = { ...shared, backends: backends && [...backends, ...reference] };
   const trusted = { ...shared, backends: reference };

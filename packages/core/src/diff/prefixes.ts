@@ -6,7 +6,10 @@ export class Prefixes {
   /** Those that the outputs depend on, in an order to run them in. */
   readonly nodes: readonly GraphNode[];
   readonly #model: Graph;
-  /** For each value that is needed, how many nodes follow its last reader. An output of the model has -1. */
+  /**
+   * For each value that is needed, how many nodes follow its last reader. An output of the model
+   * has -1.
+   */
   readonly #nodesAfterUse = new Map<string, number>();
 
   constructor(model: Graph) {
@@ -34,9 +37,15 @@ export class Prefixes {
     return this.#cut(this.nodes.length, () => true);
   }
 
-  /** The first `length` nodes. Their outputs are only what the rest would read, so they fuse as in the whole. */
+  /**
+   * The first `length` nodes. Their outputs are only what the rest would read, so they fuse as in
+   * the whole.
+   */
   upTo(length: number): Graph {
-    return this.#cut(length, (name) => (this.#nodesAfterUse.get(name) as number) < this.nodes.length - length);
+    return this.#cut(
+      length,
+      (name) => (this.#nodesAfterUse.get(name) as number) < this.nodes.length - length,
+    );
   }
 
   #cut(length: number, isOutput: (name: string) => boolean): Graph {

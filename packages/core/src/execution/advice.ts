@@ -1,6 +1,9 @@
 // What to tell the owner of a model whose operator has no definition.
 
-/** The operators of `on-demand.ts`, which core names without holding them. A test keeps the two the same. */
+/**
+ * The operators of `on-demand.ts`, which core names without holding them. A test keeps the two the
+ * same.
+ */
 export const ON_DEMAND: Readonly<Record<string, string>> = {
   "": `AffineGrid Bernoulli BitCast BlackmanWindow Col2Im Compress DFT DeformConv Det EyeLike GlobalLpPool GridSample
     HammingWindow HannWindow LpPool MaxRoiPool MaxUnpool MelWeightMatrix Multinomial NegativeLogLikelihoodLoss
@@ -27,12 +30,15 @@ const FOR_ONE_PROVIDER =
   "onnxruntime optimised or compiled this file for one of its GPU or NPU providers. Use the original model, or " +
   "optimise it again for the CPU.";
 
-const SEARCHES = /^(BeamSearch|WhisperBeamSearch|GreedySearch|Sampling|DecoderMasked\w+|NGramRepeatBlock)$/;
+const SEARCHES =
+  /^(BeamSearch|WhisperBeamSearch|GreedySearch|Sampling|DecoderMasked\w+|NGramRepeatBlock)$/;
 const PROVIDERS_OWN =
   /^(QOrdered\w+|\w+WithOrder|Packed\w+|\w+Padding|\w*RelativePositionBias|(Decoder|Longformer|Paged)Attention|EPContext|Snpe|BiasSoftmax|BiasDropout|FusedMatMulActivation|GemmFloat8)$/;
 
 export function adviceFor(domain: string, name: string): string {
-  if (Object.hasOwn(ON_DEMAND, domain) && ON_DEMAND[domain].split(/\s+/).includes(name)) return REGISTER_CPU;
+  if (Object.hasOwn(ON_DEMAND, domain) && ON_DEMAND[domain].split(/\s+/).includes(name)) {
+    return REGISTER_CPU;
+  }
   if (domain === "com.microsoft.nchwc") return FOR_ONE_PROCESSOR;
   if (domain === "com.ms.internal.nhwc") return FOR_ONE_PROVIDER;
   if (domain === "com.microsoft" && SEARCHES.test(name)) return WITH_SEARCH;

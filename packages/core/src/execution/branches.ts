@@ -1,8 +1,15 @@
-// An If that the shapes of a graph's inputs decide costs nothing at run time: its branch is inlined.
+// An If that the shapes of a graph's inputs decide costs nothing at run time: its branch is
+// inlined.
 
 import type { ChosenBranches } from "../graph/copy.ts";
 import { runsInCore } from "../graph/operator.ts";
-import { capturesOf, graphsIn, type Node, type TypedGraph, type Value } from "../graph/typed-graph.ts";
+import {
+  capturesOf,
+  graphsIn,
+  type Node,
+  type TypedGraph,
+  type Value,
+} from "../graph/typed-graph.ts";
 import { If } from "../operators/control.ts";
 import { knownBranch } from "../rewrites/known-branch.ts";
 import type { Dims } from "../tensor/dims.ts";
@@ -12,7 +19,10 @@ export function hasIf({ nodes }: TypedGraph): boolean {
   return nodes.some(({ operator }) => operator === If);
 }
 
-/** Finds which branches the shapes of a graph's inputs decide. It looks only at what the conditions depend on. */
+/**
+ * Finds which branches the shapes of a graph's inputs decide. It looks only at what the conditions
+ * depend on.
+ */
 export class BranchChooser {
   /** The positions of the inputs whose shapes matter. */
   readonly deciding: readonly number[];
@@ -26,7 +36,9 @@ export class BranchChooser {
       const isNeeded = node.outputs.some((output) => needed.has(output));
       if (!isNeeded && node.operator !== If) continue;
       const hasInnerIf = Object.values(node.bodies).flatMap(graphsIn).some(hasIf);
-      for (const input of isNeeded || hasInnerIf ? node.inputs : node.inputs.slice(0, 1)) needed.add(input);
+      for (const input of isNeeded || hasInnerIf ? node.inputs : node.inputs.slice(0, 1)) {
+        needed.add(input);
+      }
       nodes.push(node);
     }
     this.#graph = graph;
@@ -46,7 +58,10 @@ export class BranchChooser {
   }
 }
 
-/** Walks the nodes, and the branches that the known facts decide. It adds those to `chosen`, in order. */
+/**
+ * Walks the nodes, and the branches that the known facts decide. It adds those to `chosen`, in
+ * order.
+ */
 function walk(planner: Planner, nodes: readonly Node[], chosen: Map<Node, TypedGraph>): void {
   for (const node of nodes) {
     const branch = knownBranch(node, node.inputs[0] && planner.factOf(node.inputs[0]));
@@ -59,6 +74,8 @@ function walk(planner: Planner, nodes: readonly Node[], chosen: Map<Node, TypedG
       planner.set(branch.inputs[index], planner.factOf(captured as Value));
     }
     walk(planner, branch.nodes, chosen);
-    for (const [index, output] of node.outputs.entries()) planner.set(output, planner.factOf(branch.outputs[index]));
+    for (const [index, output] of node.outputs.entries()) {
+      planner.set(output, planner.factOf(branch.outputs[index]));
+    }
   }
 }

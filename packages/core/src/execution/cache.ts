@@ -1,5 +1,5 @@
-// A decoder's cache grows in place. Its buffer has spare rows, and every version of it is a prefix of that buffer. Rows
-// are added only after the newest version, so no version ever changes.
+// A decoder's cache grows in place. Its buffer has spare rows, and every version of it is a prefix
+// of that buffer. Rows are added only after the newest version, so no version ever changes.
 
 import type { Device, DeviceBuffer, StartedBackend } from "../backends/contract.ts";
 import type { TensorHandle } from "../graph/control-flow.ts";
@@ -7,7 +7,10 @@ import { footprintOf } from "../tensor/memory.ts";
 import { narrow } from "../tensor/parts.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 
-/** Capacity grows by a quarter at most, or else by so many rows, as long as those take no more than so many bytes. */
+/**
+ * Capacity grows by a quarter at most, or else by so many rows, as long as those take no more than
+ * so many bytes.
+ */
 const LEAST_STEP = 64;
 const MOST_STEP_BYTES = 2 ** 20;
 
@@ -15,7 +18,11 @@ const MOST_STEP_BYTES = 2 ** 20;
 export function capacityFor({ type, dims }: TensorHandle, axis: number): number {
   const length = Math.max(dims[axis], 1);
   const affordable = Math.floor(MOST_STEP_BYTES / footprintOf({ type, dims: dims.with(axis, 1) }));
-  const step = Math.max(2 ** Math.floor(Math.log2(length) - 2), Math.min(LEAST_STEP, affordable), 1);
+  const step = Math.max(
+    2 ** Math.floor(Math.log2(length) - 2),
+    Math.min(LEAST_STEP, affordable),
+    1,
+  );
   return Math.ceil(length / step) * step;
 }
 
@@ -32,7 +39,13 @@ export class Cache {
   #versions = 0;
 
   /** Copies the first `length` rows of `source`. */
-  constructor(owner: StartedBackend, source: DeviceBuffer, axis: number, length: number, capacity: number) {
+  constructor(
+    owner: StartedBackend,
+    source: DeviceBuffer,
+    axis: number,
+    length: number,
+    capacity: number,
+  ) {
     this.owner = owner;
     this.axis = axis;
     this.#length = length;
@@ -52,7 +65,10 @@ export class Cache {
     return this.#length === length;
   }
 
-  /** Reserves the rows up to `length` for a new version. A failed run leaves them taken, which costs its retry a copy. */
+  /**
+   * Reserves the rows up to `length` for a new version. A failed run leaves them taken, which costs
+   * its retry a copy.
+   */
   extend(length: number, capacity: number): void {
     const old = this.#buffer as DeviceBuffer;
     if (old.dims[this.axis] !== capacity) {

@@ -14,7 +14,10 @@ import { placeNode } from "./place.ts";
 import { Program } from "./program.ts";
 import type { RunControl } from "./run-control.ts";
 
-/** How many elements folding may add to a model in all. Forty nodes that each double a constant ask for terabytes. */
+/**
+ * How many elements folding may add to a model in all. Forty nodes that each double a constant ask
+ * for terabytes.
+ */
 const MOST_ADDED_ELEMENTS = 2 ** 24;
 
 function sumOver(values: Iterable<Value | undefined>, measure: (value: Value) => number): number {
@@ -38,7 +41,10 @@ function withoutContents({ name, type, dims }: Value): Value {
   return newValue(name, { type, dims });
 }
 
-/** Computes the nodes of one model whose inputs are all constants. What it has no room for is left to the runs. */
+/**
+ * Computes the nodes of one model whose inputs are all constants. What it has no room for is left
+ * to the runs.
+ */
 export class ConstantFolder implements Folder {
   readonly #backends: readonly StartedBackend[];
   readonly #control: RunControl;
@@ -54,8 +60,12 @@ export class ConstantFolder implements Folder {
   admits(node: Node): boolean {
     if (this.#admitted.has(node)) return true;
     const bytes = this.#bytes + sumOver(node.outputs, footprintOf);
-    const growth = Math.max(sumOver(node.outputs, countOf) - sumOver(new Set(node.inputs), countOf), 0);
-    const fits = bytes <= this.#control.memoryLimit && this.#addedElements + growth <= MOST_ADDED_ELEMENTS;
+    const growth = Math.max(
+      sumOver(node.outputs, countOf) - sumOver(new Set(node.inputs), countOf),
+      0,
+    );
+    const fits =
+      bytes <= this.#control.memoryLimit && this.#addedElements + growth <= MOST_ADDED_ELEMENTS;
     if (!fits || !this.#hasOwner(node)) return false;
     this.#bytes = bytes;
     this.#addedElements += growth;
@@ -74,7 +84,11 @@ export class ConstantFolder implements Folder {
     return evaluateConstants(node, isStrict);
   }
 
-  async run(nodes: readonly Node[], wanted: readonly Value[], isStrict: boolean): Promise<Tensor[] | undefined> {
+  async run(
+    nodes: readonly Node[],
+    wanted: readonly Value[],
+    isStrict: boolean,
+  ): Promise<Tensor[] | undefined> {
     const twins = new Map<Value, Value>();
     const fed: Value[] = [];
     const twinOf = (value: Value) => {
@@ -99,7 +113,9 @@ export class ConstantFolder implements Folder {
       return (await copyOut(await program.run(feeds, this.#control))) as Tensor[];
     } catch (error) {
       if (!(error instanceof SardonyxError)) throw error;
-      if (error.code === "INVALID_FEED" && isStrict) throw new SardonyxError("INVALID_MODEL", error.message);
+      if (error.code === "INVALID_FEED" && isStrict) {
+        throw new SardonyxError("INVALID_MODEL", error.message);
+      }
       if (error.code === "INVALID_FEED" || error.code === "OUT_OF_MEMORY") return undefined;
       throw error;
     } finally {

@@ -1,7 +1,13 @@
 import { predictDims } from "../graph/bodies.ts";
 import { type ControlContext, dimsOf, type RunValue } from "../graph/control-flow.ts";
 import { blameNode } from "../graph/describe.ts";
-import { capturesOf, type Node, ownInputs, type TypedGraph, type Value } from "../graph/typed-graph.ts";
+import {
+  capturesOf,
+  type Node,
+  ownInputs,
+  type TypedGraph,
+  type Value,
+} from "../graph/typed-graph.ts";
 import type { HostValue } from "../tensor/tensor.ts";
 import { iterate } from "./iterate.ts";
 import type { Program } from "./program.ts";
@@ -27,7 +33,9 @@ export class CoreNode {
     this.#node = node;
     this.reads = node.inputs.filter((input) => input !== undefined);
     this.writes = node.outputs;
-    this.#bodies = Object.fromEntries(Object.entries(node.bodies).map(([name, body]) => [name, compile(body)]));
+    this.#bodies = Object.fromEntries(
+      Object.entries(node.bodies).map(([name, body]) => [name, compile(body)]),
+    );
   }
 
   allStages(): Stage[] {
@@ -47,7 +55,9 @@ export class CoreNode {
       const outputs = await this.#compute(ownInputs(node, inputs), context, control);
       for (const [index, output] of node.outputs.entries()) values.set(output, outputs[index]);
     } catch (error) {
-      const described = node.inputs.map((input, index) => input && { type: input.type, dims: dimsOf(inputs[index]) });
+      const described = node.inputs.map(
+        (input, index) => input && { type: input.type, dims: dimsOf(inputs[index]) },
+      );
       throw blameNode(error, node, described);
     } finally {
       for (const result of results) release(result);
@@ -61,8 +71,11 @@ export class CoreNode {
   ): Promise<readonly RunValue[]> {
     const { operator, attributes } = this.#node;
     if (operator.control) return operator.control(inputs, attributes, context);
-    const call = async (body: string, given: readonly HostValue[]) => readAll(await context.call(body, given));
-    return operator.run?.(await readAll(inputs), attributes, { ...context, memoryLimit, call }) ?? [];
+    const call = async (body: string, given: readonly HostValue[]) =>
+      readAll(await context.call(body, given));
+    return (
+      operator.run?.(await readAll(inputs), attributes, { ...context, memoryLimit, call }) ?? []
+    );
   }
 
   /** What the bodies give is added to `results`, to be released once the node has run. */

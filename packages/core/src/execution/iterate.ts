@@ -1,7 +1,12 @@
-// Runs the body of a Loop or a Scan. What is carried stays in its backend from turn to turn. Once a turn has left the
-// shapes as they were, the rest are replayed by the backend, if it can.
+// Runs the body of a Loop or a Scan. What is carried stays in its backend from turn to turn. Once a
+// turn has left the shapes as they were, the rest are replayed by the backend, if it can.
 
-import { dimsOf, type Iteration, type IterationResult, type RunValue } from "../graph/control-flow.ts";
+import {
+  dimsOf,
+  type Iteration,
+  type IterationResult,
+  type RunValue,
+} from "../graph/control-flow.ts";
 import { checkSingle, ITEM_OVERHEAD_BYTES } from "../operators/containers.ts";
 import { type Dims, sameDims } from "../tensor/dims.ts";
 import { checkRoom, footprintOf } from "../tensor/memory.ts";
@@ -23,7 +28,10 @@ class Scans {
     this.#memoryLimit = memoryLimit;
   }
 
-  /** If the number of turns is known and all give the same shapes, the first one shows whether they will fit. */
+  /**
+   * If the number of turns is known and all give the same shapes, the first one shows whether they
+   * will fit.
+   */
   add({ count, scans }: Progress, knownTurns: number): void {
     let bytes = 0;
     for (const [index, stack] of scans.entries()) {
@@ -93,7 +101,9 @@ async function reshapeCondition(carried: Live[], dims: Dims): Promise<void> {
 }
 
 function haveSameShapes(before: readonly Live[], after: readonly Live[]): boolean {
-  return before.every((value, index) => dimsOf(value) && `${dimsOf(value)}` === `${dimsOf(after[index])}`);
+  return before.every(
+    (value, index) => dimsOf(value) && `${dimsOf(value)}` === `${dimsOf(after[index])}`,
+  );
 }
 
 /** The caller must release what is carried out. */
@@ -105,7 +115,9 @@ export async function iterate(
 ): Promise<IterationResult> {
   const { mostTurns, hasCondition, conditionDims } = iteration;
   const scans = new Scans(control.memoryLimit);
-  let carried = iteration.inputs.flatMap((input) => ("initial" in input ? [retain(input.initial)] : []));
+  let carried = iteration.inputs.flatMap((input) =>
+    "initial" in input ? [retain(input.initial)] : [],
+  );
   let replay: Replay | undefined;
   let mayReplay = !control.isProfiling;
   let turns = 0;
@@ -116,7 +128,12 @@ export async function iterate(
       const before = carried;
       const progress = replay
         ? await replay(turns, carried)
-        : await runTurn(body, inputsAt(turns, iteration, carried, captures), carried.length, control);
+        : await runTurn(
+            body,
+            inputsAt(turns, iteration, carried, captures),
+            carried.length,
+            control,
+          );
       carried = progress.carried;
       for (const value of before) release(value);
       turns += progress.count;
@@ -125,7 +142,12 @@ export async function iterate(
       if (conditionDims) await reshapeCondition(carried, conditionDims);
       if (!startsReplay) continue;
       mayReplay = false;
-      replay = await findReplay(body, iteration, inputsAt(turns, iteration, carried, captures), control);
+      replay = await findReplay(
+        body,
+        iteration,
+        inputsAt(turns, iteration, carried, captures),
+        control,
+      );
     }
     return { turns, carried, scans: scans.joined };
   } catch (error) {

@@ -3,7 +3,10 @@ interface Entry<T> {
   readonly weight: number;
 }
 
-/** A cache that forgets what was used least recently, once its items weigh too much. It always keeps the newest. */
+/**
+ * A cache that forgets what was used least recently, once its items weigh too much. It always keeps
+ * the newest.
+ */
 export class Lru<T> {
   readonly #entries = new Map<string, Entry<T>>();
   readonly #capacity: number;
@@ -12,7 +15,11 @@ export class Lru<T> {
   #weight = 0;
   #newestKey: string | undefined;
 
-  constructor(capacity: number, onEvict: (item: T) => void = () => {}, weigh: (item: T) => number = () => 1) {
+  constructor(
+    capacity: number,
+    onEvict: (item: T) => void = () => {},
+    weigh: (item: T) => number = () => 1,
+  ) {
     this.#capacity = capacity;
     this.#onEvict = onEvict;
     this.#weigh = weigh;

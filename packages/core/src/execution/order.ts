@@ -8,11 +8,14 @@ export interface Run {
 }
 
 /**
- * Orders a stage's nodes into few runs of one backend. A node joins the first run of its backend that comes no
- * earlier than its inputs. One that works only on constants joins the latest, so that such results are not all alive
- * from the start.
+ * Orders a stage's nodes into few runs of one backend. A node joins the first run of its backend
+ * that comes no earlier than its inputs. One that works only on constants joins the latest, so that
+ * such results are not all alive from the start.
  */
-export function orderByBackend(nodes: readonly Node[], ownerOf: (node: Node) => StartedBackend): Run[] {
+export function orderByBackend(
+  nodes: readonly Node[],
+  ownerOf: (node: Node) => StartedBackend,
+): Run[] {
   const members = new Set<Node | undefined>(nodes);
   const sourcesOf = (node: Node) => dataInputsOf(node).map(({ producer }) => producer);
   const runs: Run[] = [];
@@ -24,7 +27,9 @@ export function orderByBackend(nodes: readonly Node[], ownerOf: (node: Node) => 
     const owner = ownerOf(node);
     const sources = sourcesOf(node);
     if (sources.every((source) => constantOnly.has(source))) constantOnly.add(node);
-    const after = sources.map((source) => (members.has(source) ? (positions.get(source) as number) : 0));
+    const after = sources.map((source) =>
+      members.has(source) ? (positions.get(source) as number) : 0,
+    );
     const own = runsOfOwner.get(owner) ?? [];
     const ready = after.reduce((latest, position) => Math.max(latest, position), 0);
     const earliest = constantOnly.has(node) ? Math.max(ready, own.at(-1) ?? 0) : ready;

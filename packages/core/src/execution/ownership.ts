@@ -7,7 +7,9 @@ export function deepCopy(value: HostValue): HostValue {
   if (value instanceof Tensor) return copyOf(value);
   if (Array.isArray(value)) return value.map(deepCopy);
   if (value === null) return null;
-  return new Map([...value].map(([key, item]) => [key, typeof item === "object" ? deepCopy(item) : item]));
+  return new Map(
+    [...value].map(([key, item]) => [key, typeof item === "object" ? deepCopy(item) : item]),
+  );
 }
 
 export function prefetch(result: Live): void {

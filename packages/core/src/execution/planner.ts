@@ -1,5 +1,6 @@
-// Shape inference for one set of input shapes. The typed graph holds what is true of every run, and stays as it is. A
-// planner lays over it the dims, and the contents of shape arithmetic, that hold for these inputs.
+// Shape inference for one set of input shapes. The typed graph holds what is true of every run, and
+// stays as it is. A planner lays over it the dims, and the contents of shape arithmetic, that hold
+// for these inputs.
 
 import { SardonyxError } from "../errors.ts";
 import { blameNode, describeType } from "../graph/describe.ts";
@@ -32,14 +33,19 @@ export class Planner {
     try {
       const shapes = inferDims(node, inputs);
       const isEvaluated =
-        mode === "contents" || (mode !== "dims" && canEvaluate(node, inputs) && isCheapToEvaluate(node, shapes));
+        mode === "contents" ||
+        (mode !== "dims" && canEvaluate(node, inputs) && isCheapToEvaluate(node, shapes));
       if (isEvaluated && !node.operator.isReshape) {
-        for (const [index, { type }] of node.outputs.entries()) this.#reserve({ type, dims: shapes[index] });
+        for (const [index, { type }] of node.outputs.entries()) {
+          this.#reserve({ type, dims: shapes[index] });
+        }
       }
       const tensors = isEvaluated ? evaluate(node, inputs, shapes) : undefined;
       for (let index = 0; index < node.outputs.length; index++) {
         const output = node.outputs[index];
-        const fact = tensors ? factOf(tensors[index]) : { type: output.type, dims: shapes[index], constant: undefined };
+        const fact = tensors
+          ? factOf(tensors[index])
+          : { type: output.type, dims: shapes[index], constant: undefined };
         this.#facts.set(output, fact);
       }
     } catch (error) {
@@ -55,8 +61,9 @@ export class Planner {
   }
 
   /**
-   * Refuses a visited node whose output cannot fit, before any backend has planned or run anything. Visit all nodes
-   * first: where a wild size breaks a later node's rule, that rule names the cause better.
+   * Refuses a visited node whose output cannot fit, before any backend has planned or run anything.
+   * Visit all nodes first: where a wild size breaks a later node's rule, that rule names the cause
+   * better.
    */
   checkOutputsFit(node: Node): void {
     if (node.operator.isReshape) return;
@@ -76,7 +83,10 @@ export class Planner {
     this.#checkSize(output);
     if (isTooLargeToPlan(output)) {
       const problem = `its output, ${describeType(output)}, decides a shape or a branch`;
-      throw new SardonyxError("OUT_OF_MEMORY", `${problem}, so it may have ${MOST_PLANNED_ELEMENTS} elements at most.`);
+      throw new SardonyxError(
+        "OUT_OF_MEMORY",
+        `${problem}, so it may have ${MOST_PLANNED_ELEMENTS} elements at most.`,
+      );
     }
     this.#evaluatedBytes += footprintOf(output);
     checkRoom(this.#evaluatedBytes, this.#memoryLimit, () => "the values that decide shapes");

@@ -1,5 +1,6 @@
-// A program is a graph or a body that is ready to run: a list of stages, with the nodes that core runs between them.
-// Where a run wants fewer outputs, or the shapes of its inputs decide an If, it runs a smaller copy of the program.
+// A program is a graph or a body that is ready to run: a list of stages, with the nodes that core
+// runs between them. Where a run wants fewer outputs, or the shapes of its inputs decide an If, it
+// runs a smaller copy of the program.
 
 import type { StartedBackend } from "../backends/contract.ts";
 import { dimsOf, type RunValue } from "../graph/control-flow.ts";
@@ -36,7 +37,11 @@ interface Layout {
 }
 
 /** Whether a node's shapes cannot be planned before the nodes of the open stage have run. */
-function mustWait(node: Node, open: ReadonlySet<Node | undefined>, placements: ReadonlyMap<Node, Placement>): boolean {
+function mustWait(
+  node: Node,
+  open: ReadonlySet<Node | undefined>,
+  placements: ReadonlyMap<Node, Placement>,
+): boolean {
   return node.inputs.some((input, index) => {
     const producer = input?.producer as Node;
     if (!open.has(producer)) return false;
@@ -44,11 +49,18 @@ function mustWait(node: Node, open: ReadonlySet<Node | undefined>, placements: R
   });
 }
 
-function findDestination(input: Value, placements: ReadonlyMap<Node, Placement>): StartedBackend | undefined {
+function findDestination(
+  input: Value,
+  placements: ReadonlyMap<Node, Placement>,
+): StartedBackend | undefined {
   const owners = new Set<StartedBackend | undefined>();
   for (const reader of input.readers) {
-    const isReadOnHost = reader.inputs.some((other, index) => other === input && isParameter(reader, index));
-    if (!reader.operator.measure) owners.add(isReadOnHost ? undefined : placements.get(reader)?.owner);
+    const isReadOnHost = reader.inputs.some(
+      (other, index) => other === input && isParameter(reader, index),
+    );
+    if (!reader.operator.measure) {
+      owners.add(isReadOnHost ? undefined : placements.get(reader)?.owner);
+    }
   }
   return owners.size === 1 ? [...owners][0] : undefined;
 }
@@ -66,8 +78,9 @@ function layOut(graph: TypedGraph, resources: Resources): Layout {
   for (const nodes of [early, graph.nodes.filter((node) => !early.has(node))]) {
     for (const node of nodes) {
       if (runsInCore(node.operator) || mustWait(node, open, placements)) closeStage();
-      if (runsInCore(node.operator)) pieces.push(new CoreNode(node, (body) => new Program(body, resources)));
-      else open.add(node);
+      if (runsInCore(node.operator)) {
+        pieces.push(new CoreNode(node, (body) => new Program(body, resources)));
+      } else open.add(node);
     }
     closeStage();
   }
@@ -78,7 +91,9 @@ function layOut(graph: TypedGraph, resources: Resources): Layout {
     for (const value of last) needed.add(value);
     return last;
   });
-  const destinations = new Map(graph.inputs.map((input) => [input, findDestination(input, placements)]));
+  const destinations = new Map(
+    graph.inputs.map((input) => [input, findDestination(input, placements)]),
+  );
   return { pieces, expiring: expiring.reverse(), destinations };
 }
 
@@ -104,7 +119,10 @@ export class Program {
     return pieces.length === 1 && pieces[0] instanceof Stage ? pieces[0] : undefined;
   }
 
-  /** Packs the weights now, unless the first run must choose the branches first. Bodies wait until they run. */
+  /**
+   * Packs the weights now, unless the first run must choose the branches first. Bodies wait until
+   * they run.
+   */
   prepare(): void {
     if (this.#chooser) return;
     for (const piece of this.#laidOut().pieces) if (piece instanceof Stage) piece.prepare();
@@ -112,16 +130,23 @@ export class Program {
 
   /** Its stages, and those of all its branches and bodies. */
   allStages(): Stage[] {
-    return this.#laidOut().pieces.flatMap((piece) => (piece instanceof Stage ? piece : piece.allStages()));
+    return this.#laidOut().pieces.flatMap((piece) =>
+      piece instanceof Stage ? piece : piece.allStages(),
+    );
   }
 
   /** Frees its plans. */
   dispose(): void {
-    for (const part of [...(this.#layout?.pieces ?? []), ...this.#byBranches.values()]) part.dispose();
+    for (const part of [...(this.#layout?.pieces ?? []), ...this.#byBranches.values()]) {
+      part.dispose();
+    }
     this.#byOutputs.clear();
   }
 
-  /** The program that computes the outputs at these positions, which are in order, and nothing that they do not need. */
+  /**
+   * The program that computes the outputs at these positions, which are in order, and nothing that
+   * they do not need.
+   */
   selecting(positions: readonly number[]): Program {
     if (positions.length === this.graph.outputs.length) return this;
     return this.#byOutputs.obtain(positions.join(), () => {
@@ -129,7 +154,10 @@ export class Program {
       keepOutputs(pruned, positions);
       if (this.#canRun(pruned)) return new Program(pruned, this.#resources);
       const whole = copyGraph(this.graph);
-      return new Program({ ...whole, outputs: positions.map((position) => whole.outputs[position]) }, this.#resources);
+      return new Program(
+        { ...whole, outputs: positions.map((position) => whole.outputs[position]) },
+        this.#resources,
+      );
     });
   }
 
@@ -142,10 +170,14 @@ export class Program {
   }
 
   /**
-   * The caller must release the results. Where the inputs `areBorrowed`, their host memory is no longer read once this
-   * has returned its promise.
+   * The caller must release the results. Where the inputs `areBorrowed`, their host memory is no
+   * longer read once this has returned its promise.
    */
-  async run(inputs: readonly RunValue[], control: RunControl, areBorrowed = false): Promise<Live[]> {
+  async run(
+    inputs: readonly RunValue[],
+    control: RunControl,
+    areBorrowed = false,
+  ): Promise<Live[]> {
     const program = this.specialisedFor(inputs);
     const { graph } = program;
     const { pieces, expiring, destinations } = program.#laidOut();
@@ -172,10 +204,12 @@ export class Program {
   }
 
   #inlining(chosen: ChosenBranches): Program {
-    for (const branch of chosen.values())
+    for (const branch of chosen.values()) {
       if (!this.#branchIds.has(branch)) this.#branchIds.set(branch, this.#branchIds.size);
+    }
     const key = [...chosen.values()].map((branch) => this.#branchIds.get(branch)).join();
-    const program = this.#byBranches.get(key) ?? new Program(this.#inline(chosen), this.#resources, false);
+    const program =
+      this.#byBranches.get(key) ?? new Program(this.#inline(chosen), this.#resources, false);
     this.#byBranches.set(key, program);
     return program;
   }
@@ -188,8 +222,13 @@ export class Program {
     return this.#canRun(inlined) ? inlined : this.graph;
   }
 
-  /** The backends were asked about the nodes before a copy was simplified, which may change what is shape arithmetic. */
+  /**
+   * The backends were asked about the nodes before a copy was simplified, which may change what is
+   * shape arithmetic.
+   */
   #canRun(graph: TypedGraph): boolean {
-    return placeAll(graph, this.#resources.backends).every(([node, { owner }]) => owner || runsInCore(node.operator));
+    return placeAll(graph, this.#resources.backends).every(
+      ([node, { owner }]) => owner || runsInCore(node.operator),
+    );
   }
 }

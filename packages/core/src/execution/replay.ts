@@ -1,4 +1,5 @@
-// Where a loop's body is one segment and its shapes stay the same, the backend runs many turns of one plan by itself.
+// Where a loop's body is one segment and its shapes stay the same, the backend runs many turns of
+// one plan by itself.
 
 import type { Plan, Turns, TurnsResult } from "../backends/contract.ts";
 import type { Iteration, RunValue } from "../graph/control-flow.ts";
@@ -41,18 +42,29 @@ interface Wiring {
 }
 
 function wire({ graph: { inputs, outputs } }: Program, iteration: Iteration): Wiring {
-  const carried = iteration.inputs.flatMap((input, index) => ("initial" in input ? [inputs[index]] : []));
-  const sliced = new Map(
-    iteration.inputs.flatMap((input, index) => ("slices" in input ? [[inputs[index], input.slices] as const] : [])),
+  const carried = iteration.inputs.flatMap((input, index) =>
+    "initial" in input ? [inputs[index]] : [],
   );
-  return { inputs, carried, results: outputs.slice(0, carried.length), scans: outputs.slice(carried.length), sliced };
+  const sliced = new Map(
+    iteration.inputs.flatMap((input, index) =>
+      "slices" in input ? [[inputs[index], input.slices] as const] : [],
+    ),
+  );
+  return {
+    inputs,
+    carried,
+    results: outputs.slice(0, carried.length),
+    scans: outputs.slice(carried.length),
+    sliced,
+  };
 }
 
 /** Whether every turn has the same plan, and the segment computes all that changes. */
 function isReplayable(stage: Stage, { carried, results, scans, sliced }: Wiring): boolean {
   const [{ outputs }] = stage.segments;
   const changing = carried.filter((input, index) => results[index] !== input);
-  const isSteady = (result: Value, index: number) => result === carried[index] || result.constant || result.producer;
+  const isSteady = (result: Value, index: number) =>
+    result === carried[index] || result.constant || result.producer;
   const decidesPlan = (input: Value) => stage.parameters.has(input);
   return (
     results.every(isSteady) &&
@@ -101,7 +113,9 @@ function replayer(
   const positionOf = (result: Value | undefined) =>
     outputs.includes(result as Value) ? outputs.indexOf(result as Value) : undefined;
   const roleOf = (input: Value) =>
-    wiring.sliced.has(input) ? "sliced" : (positionOf(wiring.results[wiring.carried.indexOf(input)]) ?? "fixed");
+    wiring.sliced.has(input)
+      ? "sliced"
+      : (positionOf(wiring.results[wiring.carried.indexOf(input)]) ?? "fixed");
   const roles: Omit<Turns, "count"> = {
     inputs: inputs.map(roleOf),
     areStacked: outputs.map((output) => wiring.scans.includes(output)),
@@ -119,7 +133,9 @@ function replayer(
         const index = wiring.carried.indexOf(input);
         values.set(
           input,
-          wiring.sliced.get(input)?.(firstTurn, count) ?? carried[index] ?? (wiring.fixed.get(input) as RunValue),
+          wiring.sliced.get(input)?.(firstTurn, count) ??
+            carried[index] ??
+            (wiring.fixed.get(input) as RunValue),
         );
         if (!values.tensor(input).isWithinReach(owner.device)) await values.tensor(input).fetch();
         buffers.push(values.tensor(input).bufferOn(owner));
@@ -129,21 +145,30 @@ function replayer(
         { ...roles, count },
         control.optionsFor(owner.backend.name),
       )) as TurnsResult;
-      for (const [index, buffer] of ran.outputs.entries()) values.set(outputs[index], Resident.onDevice(owner, buffer));
+      for (const [index, buffer] of ran.outputs.entries()) {
+        values.set(outputs[index], Resident.onDevice(owner, buffer));
+      }
 
       const scans: Tensor[] = [];
       for (const scan of wiring.scans) scans.push(await values.tensor(scan).fetch());
       const lastOf = (result: Value, index: number): RunValue => {
         if (!outputs.includes(result)) return carried[index];
         const stack = scans[wiring.scans.indexOf(result)];
-        return stack ? narrow(stack, 0, ran.count - 1, 1).reshape(stack.dims.slice(1)) : values.tensor(result);
+        return stack
+          ? narrow(stack, 0, ran.count - 1, 1).reshape(stack.dims.slice(1))
+          : values.tensor(result);
       };
       const stacks = [...scans, ...buffers.filter((_, index) => roles.inputs[index] === "sliced")];
       const turnBytes = stacks.reduce((sum, stack) => sum + footprintOf(stack), 0) / ran.count;
       const wanted =
-        roles.condition === undefined ? MOST_TURNS : Math.min(Math.max(4 * count, FEWEST_TURNS), MOST_TURNS);
+        roles.condition === undefined
+          ? MOST_TURNS
+          : Math.min(Math.max(4 * count, FEWEST_TURNS), MOST_TURNS);
       batchTurns = Math.max(
-        Math.min(wanted, Math.floor(Math.min(MOST_BATCH_BYTES, control.memoryLimit / 16) / turnBytes)),
+        Math.min(
+          wanted,
+          Math.floor(Math.min(MOST_BATCH_BYTES, control.memoryLimit / 16) / turnBytes),
+        ),
         1,
       );
       return { count: ran.count, carried: wiring.results.map(lastOf).map(retain), scans };

@@ -1,5 +1,6 @@
-// A value in a run stays where it was computed, and is copied only when another backend or the caller reads it.
-// Counting its holders tells when a backend's memory can be freed, which a garbage collector would do too late.
+// A value in a run stays where it was computed, and is copied only when another backend or the
+// caller reads it. Counting its holders tells when a backend's memory can be freed, which a garbage
+// collector would do too late.
 
 import type { Device, DeviceBuffer, StartedBackend } from "../backends/contract.ts";
 import type { RunValue, TensorHandle } from "../graph/control-flow.ts";
@@ -15,8 +16,9 @@ export interface DeviceCopy {
 }
 
 /**
- * A tensor with all its copies: on the host, on devices, or both. Nothing changes its elements, so graphs, turns and
- * runs can share it. Each holder retains it, and its buffers are disposed when the last one releases it.
+ * A tensor with all its copies: on the host, on devices, or both. Nothing changes its elements, so
+ * graphs, turns and runs can share it. Each holder retains it, and its buffers are disposed when
+ * the last one releases it.
  */
 export class Resident implements TensorHandle {
   readonly type: DataType;
@@ -96,7 +98,9 @@ export class Resident implements TensorHandle {
 
   /** Whether `bufferOn` can be called without a `fetch`. */
   isWithinReach(device: Device): boolean {
-    return this.#host !== undefined || this.#copyOn(device) !== undefined || this.#isCachedOn(device);
+    return (
+      this.#host !== undefined || this.#copyOn(device) !== undefined || this.#isCachedOn(device)
+    );
   }
 
   /** It uploads the tensor if the device lacks it. */
@@ -150,7 +154,9 @@ export class Resident implements TensorHandle {
   copyOutNow(): Tensor {
     if (this.#host) return copyOf(this.#host);
     const [copy] = this.#copies;
-    return (this.cache ? this.cache.read(this.#length) : copy.owner.device.read?.(copy.buffer)) as Tensor;
+    return (
+      this.cache ? this.cache.read(this.#length) : copy.owner.device.read?.(copy.buffer)
+    ) as Tensor;
   }
 
   /** As `fetch`, if it `isReadableNow`. */
@@ -160,7 +166,10 @@ export class Resident implements TensorHandle {
     this.#isHostPrivate = true;
   }
 
-  /** Lets go of host memory that belongs to someone else. With a `destination`, an upload takes the place of a copy. */
+  /**
+   * Lets go of host memory that belongs to someone else. With a `destination`, an upload takes the
+   * place of a copy.
+   */
   stopBorrowing(destination?: StartedBackend): void {
     if (!this.#host || this.#isHostPrivate) return;
     if (destination) this.bufferOn(destination);

@@ -6,7 +6,10 @@ export type OnTime = (backend: string, nodes: readonly Node[], milliseconds: num
 
 const LONGEST_BLOCK_MILLISECONDS = 8;
 
-/** Lets timers and I/O run. A zero timeout would cost a millisecond or more, and a second in a hidden tab. */
+/**
+ * Lets timers and I/O run. A zero timeout would cost a millisecond or more, and a second in a
+ * hidden tab.
+ */
 export function nextTask(): Promise<void> {
   return new Promise((resolve) => {
     const { setImmediate } = globalThis as { setImmediate?: (callback: () => void) => void };
@@ -49,6 +52,9 @@ export class RunControl {
 
   optionsFor(backend: string): PlanRunOptions {
     const onTime = this.#onTime;
-    return { pause: this.pause, onTime: onTime && ((nodes, milliseconds) => onTime(backend, nodes, milliseconds)) };
+    return {
+      pause: this.pause,
+      onTime: onTime && ((nodes, milliseconds) => onTime(backend, nodes, milliseconds)),
+    };
   }
 }

@@ -3,15 +3,21 @@ import { isParameter, type Node, type Value } from "../graph/typed-graph.ts";
 
 /** The inputs whose contents a kernel reads, and which are not constants. */
 export function dataInputsOf(node: Node): Value[] {
-  return node.inputs.filter((input, index): input is Value => !!input && !input.constant && !isParameter(node, index));
+  return node.inputs.filter(
+    (input, index): input is Value => !!input && !input.constant && !isParameter(node, index),
+  );
 }
 
-/** `stageNodes` are the nodes that are planned along with these: the Shape nodes among them need no contents. */
+/**
+ * `stageNodes` are the nodes that are planned along with these: the Shape nodes among them need no
+ * contents.
+ */
 export function buildSegment(nodes: readonly Node[], stageNodes: ReadonlySet<Node>): Segment {
   const members = new Set(nodes);
   const contentReaders = (value: Value) =>
     [...value.readers].filter((reader) => !(reader.operator.measure && stageNodes.has(reader)));
-  const leaves = (value: Value) => value.isOutput || contentReaders(value).some((reader) => !members.has(reader));
+  const leaves = (value: Value) =>
+    value.isOutput || contentReaders(value).some((reader) => !members.has(reader));
   const isOwn = (value: Value) => members.has(value.producer as Node);
 
   const inputs = [...new Set(nodes.flatMap(dataInputsOf))].filter((value) => !isOwn(value));

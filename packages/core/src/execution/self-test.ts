@@ -1,4 +1,5 @@
-// Drivers miscompile. Before a GPU is trusted, it runs a few nodes of the kinds that are known to go wrong.
+// Drivers miscompile. Before a GPU is trusted, it runs a few nodes of the kinds that are known to
+// go wrong.
 
 import type { Backend, Device } from "../backends/contract.ts";
 import { pairUp } from "../backends/lineup.ts";
@@ -51,7 +52,10 @@ function makeTrials(): Trial[] {
     },
     {
       subject: "infinite masks",
-      feeds: { x: new Tensor("float32", [3, 9, 3, 9]), mask: new Tensor("float32", [0, MASKED, 0, MASKED]) },
+      feeds: {
+        x: new Tensor("float32", [3, 9, 3, 9]),
+        mask: new Tensor("float32", [0, MASKED, 0, MASKED]),
+      },
       nodes: [
         { operator: "Add", inputs: ["x", "mask"], outputs: ["scores"] },
         { operator: "Softmax", inputs: ["scores"], outputs: ["y"] },
@@ -68,16 +72,29 @@ function makeTrials(): Trial[] {
 }
 
 function isRight(actual: number | bigint, expected: number | bigint): boolean {
-  return actual === expected || (typeof actual === "number" && Math.abs(actual - Number(expected)) < TOLERANCE);
+  return (
+    actual === expected ||
+    (typeof actual === "number" && Math.abs(actual - Number(expected)) < TOLERANCE)
+  );
 }
 
-async function attempt(trial: Trial, backend: Backend, device: Device): Promise<string | undefined> {
-  const inputs = Object.entries(trial.feeds).map(([name, { type, dims }]) => ({ name, type, dims }));
+async function attempt(
+  trial: Trial,
+  backend: Backend,
+  device: Device,
+): Promise<string | undefined> {
+  const inputs = Object.entries(trial.feeds).map(([name, { type, dims }]) => ({
+    name,
+    type,
+    dims,
+  }));
   const model = { inputs, outputs: [{ name: "y" }], constants: new Map(), nodes: trial.nodes };
   const { graph } = analyse(model, inputs, findOperator);
   const memoryLimit = Number.POSITIVE_INFINITY;
   const program = new Program(graph, { backends: [pairUp(backend, device)], memoryLimit });
-  const [y] = await copyOut(await program.run(Object.values(trial.feeds), new RunControl(memoryLimit)));
+  const [y] = await copyOut(
+    await program.run(Object.values(trial.feeds), new RunControl(memoryLimit)),
+  );
   const results = (y as Tensor).data as Float32Array | BigInt64Array;
   const wrong = results.findIndex((actual, index) => !isRight(actual, trial.expectedAt(index)));
   if (wrong < 0) return undefined;
@@ -85,7 +102,10 @@ async function attempt(trial: Trial, backend: Backend, device: Device): Promise<
 }
 
 /** Says what a device gets wrong, if anything, and then releases it. */
-export async function findMiscalculation(backend: Backend, device: Device): Promise<string | undefined> {
+export async function findMiscalculation(
+  backend: Backend,
+  device: Device,
+): Promise<string | undefined> {
   try {
     for (const trial of makeTrials()) {
       const fault = await attempt(trial, backend, device);

@@ -1,5 +1,11 @@
 import { isFoldable } from "../graph/infer.ts";
-import { type Fact, isParameter, type Node, type TypedGraph, type Value } from "../graph/typed-graph.ts";
+import {
+  type Fact,
+  isParameter,
+  type Node,
+  type TypedGraph,
+  type Value,
+} from "../graph/typed-graph.ts";
 import { If } from "../operators/control.ts";
 import { sizeOf } from "../tensor/dims.ts";
 
@@ -12,8 +18,8 @@ export function isTooLargeToPlan({ dims }: Fact): boolean {
 }
 
 /**
- * The nodes that core evaluates while it plans, so that no backend runs them. They derive from constants and shapes
- * alone, and are either small or needed to know a shape or a branch.
+ * The nodes that core evaluates while it plans, so that no backend runs them. They derive from
+ * constants and shapes alone, and are either small or needed to know a shape or a branch.
  */
 export function findShapeArithmetic({ nodes }: TypedGraph): Set<Node> {
   const derived = new Set<Node | undefined>();
@@ -27,12 +33,15 @@ export function findShapeArithmetic({ nodes }: TypedGraph): Set<Node> {
     if (!operator.measure && !(isFoldable(operator) && inputs.every(comesFrom(derived)))) continue;
     if (outputs.some(isTooLargeToPlan)) continue;
     derived.add(node);
-    if (operator.measure || (inputs.every(comesFrom(planned)) && outputs.every(isSmall))) planned.add(node);
+    if (operator.measure || (inputs.every(comesFrom(planned)) && outputs.every(isSmall))) {
+      planned.add(node);
+    }
   }
   for (const node of nodes.toReversed()) {
     if (node.operator.measure) continue;
     for (const [index, input] of node.inputs.entries()) {
-      const isNeeded = planned.has(node) || isParameter(node, index) || (node.operator === If && index === 0);
+      const isNeeded =
+        planned.has(node) || isParameter(node, index) || (node.operator === If && index === 0);
       if (isNeeded && derived.has(input?.producer)) planned.add(input?.producer);
     }
   }

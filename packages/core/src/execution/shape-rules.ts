@@ -1,5 +1,6 @@
-// The layers of a model repeat, and so do its shapes. Nodes with the same operator, attributes and parameters are of one
-// kind, and within a plan the rule of a kind runs once for each set of input shapes.
+// The layers of a model repeat, and so do its shapes. Nodes with the same operator, attributes and
+// parameters are of one kind, and within a plan the rule of a kind runs once for each set of input
+// shapes.
 
 import { KeyMaker } from "../graph/keys.ts";
 import { type Fact, isParameter, type Node, type Value } from "../graph/typed-graph.ts";
@@ -32,11 +33,15 @@ export class ShapeRules {
       const isEvaluated = isShapeArithmetic(node);
       const operands = node.inputs.map((input, index) => {
         if (!input?.constant) return input?.type;
-        return isEvaluated || isParameter(node, index) ? keys.of(input.constant) : `${input.type}[${input.dims}]`;
+        return isEvaluated || isParameter(node, index)
+          ? keys.of(input.constant)
+          : `${input.type}[${input.dims}]`;
       });
       const key = `${keys.ofSettings(node)} ${isEvaluated} ${operands.join(" ")}`;
       if (!kinds.has(key)) kinds.set(key, kinds.size);
-      const varying = node.inputs.flatMap((input, index) => (input && !input.constant ? [index] : []));
+      const varying = node.inputs.flatMap((input, index) =>
+        input && !input.constant ? [index] : [],
+      );
       return { node, isEvaluated, kind: kinds.get(key) as number, varying };
     });
   }
@@ -60,11 +65,17 @@ export class ShapeRules {
   }
 }
 
-function findTwin({ factOf }: Planner, { node, varying }: Rule, earlier: readonly Node[]): Node | undefined {
+function findTwin(
+  { factOf }: Planner,
+  { node, varying }: Rule,
+  earlier: readonly Node[],
+): Node | undefined {
   for (const other of earlier) {
     let matched = 0;
     for (const index of varying) {
-      if (!areAlike(factOf(node.inputs[index] as Value), factOf(other.inputs[index] as Value))) break;
+      if (!areAlike(factOf(node.inputs[index] as Value), factOf(other.inputs[index] as Value))) {
+        break;
+      }
       matched++;
     }
     if (matched === varying.length) return other;

@@ -1,7 +1,14 @@
-// A stage is the nodes whose shapes all follow from the shapes of its inputs, and from the contents of a few. So they
-// are planned together, once for each set of those, and the plans are cached.
+// A stage is the nodes whose shapes all follow from the shapes of its inputs, and from the contents
+// of a few. So they are planned together, once for each set of those, and the plans are cached.
 
-import type { DeviceBuffer, OperandOf, Plan, PreparedSegment, Segment, StartedBackend } from "../backends/contract.ts";
+import type {
+  DeviceBuffer,
+  OperandOf,
+  Plan,
+  PreparedSegment,
+  Segment,
+  StartedBackend,
+} from "../backends/contract.ts";
 import { type Fact, factOf, isParameter, type Node, type Value } from "../graph/typed-graph.ts";
 import { type Dims, sameDims } from "../tensor/dims.ts";
 import { copyOf } from "../tensor/elements.ts";
@@ -28,7 +35,10 @@ import type { RunValues } from "./run-values.ts";
 import { buildSegment, dataInputsOf } from "./segment.ts";
 import { ShapeRules } from "./shape-rules.ts";
 
-/** The budget of a stage's plans grows with its nodes, so that of a session is bounded by the size of its model. */
+/**
+ * The budget of a stage's plans grows with its nodes, so that of a session is bounded by the size
+ * of its model.
+ */
 const PLAN_BYTES_PER_NODE = 128 * 1024;
 const LEAST_PLAN_BYTES = 2 ** 20;
 const MOST_PLAN_BYTES = 64 * 2 ** 20;
@@ -62,7 +72,9 @@ export interface StagePlan {
 
 /** Tells apart all contents, -0 and 0 included. */
 function contentsKey({ data }: Tensor): string {
-  return JSON.stringify(Array.from(data as ArrayLike<unknown>, (item) => (Object.is(item, -0) ? "-0" : String(item))));
+  return JSON.stringify(
+    Array.from(data as ArrayLike<unknown>, (item) => (Object.is(item, -0) ? "-0" : String(item))),
+  );
 }
 
 function disposePlans(plans: readonly Plan[]): void {
@@ -81,11 +93,18 @@ export class Stage {
   readonly #exported: readonly Value[];
   readonly #plans: Lru<StagePlan>;
   readonly #onPlan: PlanSettings["onPlan"];
-  /** The newest plan and the dims that it reads, if they are all that it depends on. Comparing beats making a key. */
+  /**
+   * The newest plan and the dims that it reads, if they are all that it depends on. Comparing beats
+   * making a key.
+   */
   #newest: { readonly plan: StagePlan; readonly shapes: readonly Dims[] } | undefined;
 
   /** The nodes that have no placement are shape arithmetic. */
-  constructor(nodes: readonly Node[], placements: ReadonlyMap<Node, Placement>, { memoryLimit, onPlan }: PlanSettings) {
+  constructor(
+    nodes: readonly Node[],
+    placements: ReadonlyMap<Node, Placement>,
+    { memoryLimit, onPlan }: PlanSettings,
+  ) {
     this.#onPlan = onPlan;
     const members = new Set(nodes);
     const reads = new Set<Value>();
@@ -102,18 +121,26 @@ export class Stage {
 
     const placed = nodes.filter((node) => placements.has(node));
     const readAsData = new Set(placed.flatMap(dataInputsOf));
-    const leaves = (value: Value) => value.isOutput || [...value.readers].some((reader) => !members.has(reader));
+    const leaves = (value: Value) =>
+      value.isOutput || [...value.readers].some((reader) => !members.has(reader));
     const evaluated = nodes.filter((node) => !placements.has(node)).flatMap((node) => node.outputs);
     this.#exported = evaluated.filter((value) => readAsData.has(value) || leaves(value));
 
     const runs = orderByBackend(placed, (node) => placements.get(node)?.owner as StartedBackend);
-    this.segments = runs.map(({ owner, nodes: own }) => ({ ...buildSegment(own, members), owner, lastUses: [] }));
+    this.segments = runs.map(({ owner, nodes: own }) => ({
+      ...buildSegment(own, members),
+      owner,
+      lastUses: [],
+    }));
     this.#findLastUses((value) => reads.has(value) || leaves(value));
     this.#growthSites = new GrowthSites(members, this.segments);
     this.#readOnHost = [...this.parameters, ...this.#growthSites.lengths];
     this.writes = [...this.#exported, ...this.segments.flatMap(({ outputs }) => outputs)];
 
-    const wanted = Math.min(Math.max(nodes.length * PLAN_BYTES_PER_NODE, LEAST_PLAN_BYTES), MOST_PLAN_BYTES);
+    const wanted = Math.min(
+      Math.max(nodes.length * PLAN_BYTES_PER_NODE, LEAST_PLAN_BYTES),
+      MOST_PLAN_BYTES,
+    );
     const budget = Math.min(wanted, memoryLimit * MOST_SHARE_OF_MEMORY);
     const weigh = ({ plans, evaluated: tensors }: StagePlan) => {
       let bytes = nodes.length * FACT_BYTES;
@@ -146,7 +173,9 @@ export class Stage {
   }
 
   async run(values: RunValues, control: RunControl): Promise<void> {
-    for (const value of this.#readOnHost) if (!values.tensor(value).host) await values.tensor(value).fetch();
+    for (const value of this.#readOnHost) {
+      if (!values.tensor(value).host) await values.tensor(value).fetch();
+    }
     let growth = this.#growthSites.choose(values);
     let plan: StagePlan;
     try {
@@ -174,12 +203,17 @@ export class Stage {
     }
 
     for (const [index, { owner, inputs, outputs, lastUses }] of this.segments.entries()) {
-      for (const input of inputs)
+      for (const input of inputs) {
         if (!values.tensor(input).isWithinReach(owner.device)) await values.tensor(input).fetch();
-      const buffers = inputs.map((input) => inPlace.get(input) ?? values.tensor(input).bufferOn(owner));
+      }
+      const buffers = inputs.map(
+        (input) => inPlace.get(input) ?? values.tensor(input).bufferOn(owner),
+      );
       const results = await plan.plans[index].run(buffers, control.optionsFor(owner.backend.name));
       for (const [position, buffer] of results.entries()) {
-        if (!inPlace.has(outputs[position])) values.set(outputs[position], Resident.onDevice(owner, buffer));
+        if (!inPlace.has(outputs[position])) {
+          values.set(outputs[position], Resident.onDevice(owner, buffer));
+        }
       }
       for (const value of lastUses) values.free(value);
       // A backend pauses only within a segment, and a long run may be made of short ones.
@@ -192,13 +226,15 @@ export class Stage {
   planFor(values: RunValues, control: RunControl, growth = NO_GROWTH): StagePlan {
     const { sites, planned } = growth;
     const dependsOnDimsAlone = sites.length === 0 && this.parameters.size === 0;
-    const isSame = (dims: Dims, index: number) => sameDims(dims, values.tensor(this.reads[index]).dims);
+    const isSame = (dims: Dims, index: number) =>
+      sameDims(dims, values.tensor(this.reads[index]).dims);
     if (dependsOnDimsAlone && this.#newest?.shapes.every(isSame)) return this.#newest.plan;
 
     let key = `${planned.size} ${sites.map(({ id }) => id)};`;
     for (const value of this.reads) key += `${planned.get(value) ?? values.tensor(value).dims};`;
-    for (const value of this.parameters)
+    for (const value of this.parameters) {
       if (!planned.has(value)) key += contentsKey(values.tensor(value).host as Tensor);
+    }
     const plan = this.#plans.obtain(key, () => this.#plan(values, control, growth));
     const shapeOf = (value: Value) => [...values.tensor(value).dims];
     this.#newest = dependsOnDimsAlone ? { plan, shapes: this.reads.map(shapeOf) } : undefined;
@@ -213,20 +249,25 @@ export class Stage {
 
   #plan(values: RunValues, control: RunControl, growth: Growth): StagePlan {
     const planner = new Planner(control.memoryLimit);
-    for (const value of this.reads) planner.set(value, this.#factOf(value, values.tensor(value), growth));
+    for (const value of this.reads) {
+      planner.set(value, this.#factOf(value, values.tensor(value), growth));
+    }
     this.#rules.apply(planner);
     const extensions = planExtensions(growth, planner);
     for (const segment of this.segments) this.#onPlan?.(segment, planner.factOf);
     this.prepare();
     const plans: Plan[] = [];
     try {
-      for (const { prepared } of this.segments)
+      for (const { prepared } of this.segments) {
         plans.push((prepared as PreparedSegment).plan(planner.factOf as OperandOf));
+      }
     } catch (error) {
       disposePlans(plans);
       throw error;
     }
-    const evaluated = new Map(this.#exported.map((value) => [value, planner.factOf(value).constant as Tensor]));
+    const evaluated = new Map(
+      this.#exported.map((value) => [value, planner.factOf(value).constant as Tensor]),
+    );
     return { plans, evaluated, extensions };
   }
 }

@@ -21,7 +21,9 @@ interface Gap {
 }
 
 function findGaps(graph: TypedGraph, { started, failed }: Lineup): Gap[] {
-  const refused = placeAll(graph, started).filter(([node, { owner }]) => !owner && !runsInCore(node.operator));
+  const refused = placeAll(graph, started).filter(
+    ([node, { owner }]) => !owner && !runsInCore(node.operator),
+  );
   const tried = [...started, ...failed].map(({ backend }) => backend.name);
   const others = registeredBackends().filter(({ name }) => !tried.includes(name));
   others.sort((a, b) => b.priority - a.priority);
@@ -31,7 +33,9 @@ function findGaps(graph: TypedGraph, { started, failed }: Lineup): Gap[] {
       ...declined.map(({ reason }) => reason),
       ...missed.map(({ backend, reason }) => `${backend.name} has it, but ${reason}`),
     ];
-    const helpers = others.filter((backend) => canRun(node, [...started, backend])).map(({ name }) => name);
+    const helpers = others
+      .filter((backend) => canRun(node, [...started, backend]))
+      .map(({ name }) => name);
     return { node: describeNode(node), reason: reasons.join("; "), helpers };
   });
 }
@@ -52,20 +56,34 @@ function listGaps(gaps: readonly Gap[], namesHelpers: boolean): string[] {
     groups.set(key, group);
   }
   return [...groups.values()].map(([{ node, reason, helpers }, ...others]) => {
-    const help = namesHelpers && helpers.length > 0 ? ` ${clause("Backend", helpers, "support")} it.` : "";
+    const help =
+      namesHelpers && helpers.length > 0 ? ` ${clause("Backend", helpers, "support")} it.` : "";
     return `  ${node}${others.length > 0 ? ` and ${others.length} more` : ""}: ${reason}.${help}`;
   });
 }
 
-/** Throws one error that lists every node that cannot run. The operators of `unknown` have no definition. */
-export function checkSupport(graph: TypedGraph, unknown: readonly GraphNode[], lineup: Lineup): void {
+/**
+ * Throws one error that lists every node that cannot run. The operators of `unknown` have no
+ * definition.
+ */
+export function checkSupport(
+  graph: TypedGraph,
+  unknown: readonly GraphNode[],
+  lineup: Lineup,
+): void {
   const gaps: Gap[] = [
-    ...unknown.map((node) => ({ node: describeSource(node), reason: UNKNOWN_OPERATOR, helpers: [] })),
+    ...unknown.map((node) => ({
+      node: describeSource(node),
+      reason: UNKNOWN_OPERATOR,
+      helpers: [],
+    })),
     ...findGaps(graph, lineup),
   ];
   if (gaps.length === 0) return;
   const chosen = lineup.started.map(({ backend }) => backend.name);
-  const remedies = gaps[0].helpers.filter((name) => gaps.every(({ helpers }) => helpers.includes(name)));
+  const remedies = gaps[0].helpers.filter((name) =>
+    gaps.every(({ helpers }) => helpers.includes(name)),
+  );
   const lines = listGaps(gaps, remedies.length === 0);
   const operators = lines.length === 1 ? "1 operator" : `${lines.length} operators`;
   let message = `Model needs ${operators} that ${clause("backend", chosen, "lack")}:\n${lines.join("\n")}`;
@@ -75,8 +93,12 @@ export function checkSupport(graph: TypedGraph, unknown: readonly GraphNode[], l
     message += `\n${clause("Backend", remedies, "support")} ${object}: pass backends: [${option}].`;
   }
   const advice = new Set(unknown.map(({ domain = "", operator }) => adviceFor(domain, operator)));
-  const isHelpless = gaps.some(({ reason, helpers }) => reason !== UNKNOWN_OPERATOR && helpers.length === 0);
-  if (isHelpless && !registeredBackends().some(({ name }) => name === "cpu")) advice.add(REGISTER_CPU);
+  const isHelpless = gaps.some(
+    ({ reason, helpers }) => reason !== UNKNOWN_OPERATOR && helpers.length === 0,
+  );
+  if (isHelpless && !registeredBackends().some(({ name }) => name === "cpu")) {
+    advice.add(REGISTER_CPU);
+  }
   for (const line of advice) message += `\n${line}`;
   throw new SardonyxError("UNSUPPORTED_MODEL", message);
 }

@@ -1,14 +1,20 @@
 import { check } from "../errors.ts";
 import { type Dims, differ, formatDims, mayMatch } from "../tensor/dims.ts";
 
-/** The dims `[batch, heads, length, size]` of a tensor that has them already, or that is `[batch, length, heads * size]`. */
+/**
+ * The dims `[batch, heads, length, size]` of a tensor that has them already, or that is
+ * `[batch, length, heads * size]`.
+ */
 export function headDims(dims: Dims, heads: number | undefined, name: string): Dims {
   check(dims.length === 3 || dims.length === 4, () => `${name} must have 3 or 4 axes`);
   if (dims.length === 4) {
     check(!(heads && differ(dims[1], heads)), () => `${name} must have ${heads} heads`);
     return dims;
   }
-  check(heads && heads > 0 && !(dims[2] % heads), () => `the number of heads must divide the last size of ${name}`);
+  check(
+    heads && heads > 0 && !(dims[2] % heads),
+    () => `the number of heads must divide the last size of ${name}`,
+  );
   return [dims[0], heads, dims[1], dims[2] / heads];
 }
 
@@ -24,10 +30,19 @@ export interface AttentionGeometry {
 }
 
 /** Every operand is `[batch, heads, length, size]`. */
-export function attentionGeometry(q: Dims, k: Dims, v: Dims, pastKeys?: Dims, pastValues?: Dims): AttentionGeometry {
+export function attentionGeometry(
+  q: Dims,
+  k: Dims,
+  v: Dims,
+  pastKeys?: Dims,
+  pastValues?: Dims,
+): AttentionGeometry {
   const [batch, heads, queries, size] = q;
   const checkFits = (dims: Dims, needed: Dims, name: string) =>
-    check(mayMatch(dims, needed), () => `the ${name} are ${formatDims(dims)} by head, not ${formatDims(needed)}`);
+    check(
+      mayMatch(dims, needed),
+      () => `the ${name} are ${formatDims(dims)} by head, not ${formatDims(needed)}`,
+    );
   checkFits(k, [batch, k[1], k[2], size], "keys");
   checkFits(v, [batch, k[1], k[2], v[3]], "values");
   check(k[1] !== 0 && !(heads % k[1]), "the query heads must be a multiple of the key heads");

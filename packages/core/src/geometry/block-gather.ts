@@ -9,8 +9,14 @@ interface BlockGatherAttributes {
   readonly bits: number;
 }
 
-/** GatherBlockQuantized's table, which has several elements in each byte of its last axis if it is uint8. */
-export function blockGatherGeometry(data: { type: DataType; dims: Dims }, attributes: BlockGatherAttributes) {
+/**
+ * GatherBlockQuantized's table, which has several elements in each byte of its last axis if it is
+ * uint8.
+ */
+export function blockGatherGeometry(
+  data: { type: DataType; dims: Dims },
+  attributes: BlockGatherAttributes,
+) {
   const { bits, block_size } = attributes;
   const gathered = resolveAxis(attributes.gather_axis, data.dims.length);
   const quantised = resolveAxis(attributes.quantize_axis, data.dims.length);

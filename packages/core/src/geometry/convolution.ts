@@ -25,7 +25,10 @@ export interface ConvGeometry {
 
 function kernelOf(x: Dims, weights: Dims, { group, kernel_shape }: FilterAttributes): Dims {
   check(x.length === weights.length, "the input and the weights must have the same rank");
-  check(group >= 1 && !(weights[0] % group > 0), () => `group ${group} does not divide the weights' first size`);
+  check(
+    group >= 1 && !(weights[0] % group > 0),
+    () => `group ${group} does not divide the weights' first size`,
+  );
   const kernel = weights.slice(2);
   check(
     !kernel_shape || mayMatch(kernel_shape, kernel),
@@ -34,15 +37,28 @@ function kernelOf(x: Dims, weights: Dims, { group, kernel_shape }: FilterAttribu
   return kernel;
 }
 
-function geometry(x: Dims, groups: number, inputChannels: number, outputChannels: number, window: WindowAxis[]) {
+function geometry(
+  x: Dims,
+  groups: number,
+  inputChannels: number,
+  outputChannels: number,
+  window: WindowAxis[],
+) {
   const needed = inputChannels * groups;
-  check(!differ(x[1], needed), () => `the input has ${x[1]} channels, but the weights are for ${needed}`);
+  check(
+    !differ(x[1], needed),
+    () => `the input has ${x[1]} channels, but the weights are for ${needed}`,
+  );
   const output = [x[0], outputChannels * groups, ...window.map((axis) => axis.output)];
   return { batch: x[0], groups, inputChannels, outputChannels, window, output };
 }
 
 /** The weights are `[groups * outputChannels, inputChannels, ...kernel]`. */
-export function convGeometry(x: Dims, weights: Dims, attributes: WindowAttributes & FilterAttributes): ConvGeometry {
+export function convGeometry(
+  x: Dims,
+  weights: Dims,
+  attributes: WindowAttributes & FilterAttributes,
+): ConvGeometry {
   const window = windowGeometry(x.slice(2), kernelOf(x, weights, attributes), attributes);
   return geometry(x, attributes.group, weights[1], weights[0] / attributes.group, window);
 }

@@ -1,5 +1,5 @@
-// ONNX has two encodings of tree ensembles, both as parallel lists. Each is checked and read into the same linked
-// trees.
+// ONNX has two encodings of tree ensembles, both as parallel lists. Each is checked and read into
+// the same linked trees.
 
 import { check, quote } from "../errors.ts";
 import { cast } from "../tensor/cast.ts";
@@ -57,7 +57,10 @@ interface NodeLists {
   readonly nodes_falsenodeids: Numbers;
 }
 
-/** The form of TreeEnsembleClassifier and TreeEnsembleRegressor: a node is named by a tree's id and its own. */
+/**
+ * The form of TreeEnsembleClassifier and TreeEnsembleRegressor: a node is named by a tree's id and
+ * its own.
+ */
 interface LabelledLists
   extends NodeLists,
     Partial<Record<`${"class" | "target"}_${"" | "tree" | "node"}ids`, Numbers>> {
@@ -66,7 +69,9 @@ interface LabelledLists
   readonly nodes_modes: readonly string[];
 }
 
-/** The form of TreeEnsemble: branches and leaves have lists of their own, and are named by position. */
+/**
+ * The form of TreeEnsemble: branches and leaves have lists of their own, and are named by position.
+ */
 interface IndexedLists extends NodeLists {
   readonly tree_roots: Numbers;
   readonly nodes_modes: Tensor;
@@ -100,22 +105,32 @@ function newNode(mode: TreeNode["mode"], feature = 0, split = 0, tracksTrue = fa
   };
 }
 
-function readNodes(lists: NodeLists, modes: readonly TreeNode["mode"][], splits: Numbers): TreeNode[] {
+function readNodes(
+  lists: NodeLists,
+  modes: readonly TreeNode["mode"][],
+  splits: Numbers,
+): TreeNode[] {
   const { nodes_featureids: features, nodes_missing_value_tracks_true: tracks } = lists;
   checkLengths("nodes", modes, splits, features, lists.nodes_truenodeids, lists.nodes_falsenodeids);
   if (tracks.length > 0) checkLengths("nodes", modes, tracks);
-  return modes.map((mode, index) => newNode(mode, features[index], splits[index], Boolean(tracks[index])));
+  return modes.map((mode, index) =>
+    newNode(mode, features[index], splits[index], Boolean(tracks[index])),
+  );
 }
 
 /** The nodes that no branch leads to. It checks for cycles, by peeling nodes off from there. */
 function findTops(nodes: readonly TreeNode[]): Set<TreeNode> {
   const parents = new Map<TreeNode, number>();
-  const count = (child: TreeNode, change: number) => parents.set(child, (parents.get(child) ?? 0) + change).get(child);
-  const childrenOf = ({ onTrue, onFalse }: TreeNode) => (onTrue && onFalse ? [onTrue, onFalse] : []);
+  const count = (child: TreeNode, change: number) =>
+    parents.set(child, (parents.get(child) ?? 0) + change).get(child);
+  const childrenOf = ({ onTrue, onFalse }: TreeNode) =>
+    onTrue && onFalse ? [onTrue, onFalse] : [];
   for (const node of nodes) for (const child of childrenOf(node)) count(child, 1);
   const peeled = nodes.filter((node) => !parents.has(node));
   const tops = new Set(peeled);
-  for (const node of peeled) for (const child of childrenOf(node)) if (count(child, -1) === 0) peeled.push(child);
+  for (const node of peeled) {
+    for (const child of childrenOf(node)) if (count(child, -1) === 0) peeled.push(child);
+  }
   check(peeled.length === nodes.length, "a tree has a cycle");
   return tops;
 }
@@ -145,12 +160,19 @@ function modeNamed(name: string): TreeNode["mode"] {
 
 function readLabelled(lists: LabelledLists): Forest {
   const { nodes_treeids: treeIds, nodes_nodeids: nodeIds } = lists;
-  const nodes = readNodes(lists, lists.nodes_modes.map(modeNamed), valuesOf(requiredList(lists, "nodes_values")));
+  const nodes = readNodes(
+    lists,
+    lists.nodes_modes.map(modeNamed),
+    valuesOf(requiredList(lists, "nodes_values")),
+  );
   checkLengths("nodes", nodes, treeIds, nodeIds);
   const trees = new Map<number, Map<number, TreeNode>>();
   for (const [index, node] of nodes.entries()) {
     const tree = trees.get(treeIds[index]) ?? new Map<number, TreeNode>();
-    check(!tree.has(nodeIds[index]), () => `tree ${treeIds[index]} has node ${nodeIds[index]} twice`);
+    check(
+      !tree.has(nodeIds[index]),
+      () => `tree ${treeIds[index]} has node ${nodeIds[index]} twice`,
+    );
     trees.set(treeIds[index], tree.set(nodeIds[index], node));
   }
   const find = (treeId: number, nodeId: number) => {
@@ -176,7 +198,9 @@ function readLabelled(lists: LabelledLists): Forest {
     leaf.votes.push({ target, weight: weights[index] });
   }
   const tops = findTops(nodes);
-  const roots = [...trees.values()].map((tree) => [...tree.values()].find((node) => tops.has(node)) as TreeNode);
+  const roots = [...trees.values()].map(
+    (tree) => [...tree.values()].find((node) => tops.has(node)) as TreeNode,
+  );
   return summarise(roots, nodes);
 }
 
@@ -209,7 +233,8 @@ function readIndexed(lists: IndexedLists): Forest {
     leaf.votes = [{ target: lists.leaf_targetids[index], weight }];
     return leaf;
   });
-  const find = (index: number, isLeaf = 0) => (isLeaf ? at(leaves, index, "leaf") : at(branches, index, "node"));
+  const find = (index: number, isLeaf = 0) =>
+    isLeaf ? at(leaves, index, "leaf") : at(branches, index, "node");
   for (const [index, node] of branches.entries()) {
     node.onTrue = find(lists.nodes_truenodeids[index], lists.nodes_trueleafs[index]);
     node.onFalse = find(lists.nodes_falsenodeids[index], lists.nodes_falseleafs[index]);
@@ -221,6 +246,8 @@ function readIndexed(lists: IndexedLists): Forest {
 }
 
 /** Links and checks the trees in the attributes of any of the three tree operators. */
-export const forestOf = /* @__PURE__ */ oncePerNode((lists: LabelledLists | IndexedLists): Forest => {
-  return "tree_roots" in lists ? readIndexed(lists) : readLabelled(lists);
-});
+export const forestOf = /* @__PURE__ */ oncePerNode(
+  (lists: LabelledLists | IndexedLists): Forest => {
+    return "tree_roots" in lists ? readIndexed(lists) : readLabelled(lists);
+  },
+);

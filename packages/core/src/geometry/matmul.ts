@@ -21,7 +21,10 @@ export function matMulGeometry(aDims: Dims, bDims: Dims): MatMulGeometry {
   const b = bDims.length === 1 ? [bDims[0], 1] : bDims;
   const [rows, depth] = a.slice(-2);
   const [otherDepth, columns] = b.slice(-2);
-  check(!differ(depth, otherDepth), () => `the inner sizes of ${formatDims(aDims)} and ${formatDims(bDims)} differ`);
+  check(
+    !differ(depth, otherDepth),
+    () => `the inner sizes of ${formatDims(aDims)} and ${formatDims(bDims)} differ`,
+  );
   const batch = broadcastDims(a.slice(0, -2), b.slice(0, -2));
   const output = [...batch];
   if (aDims.length > 1) output.push(rows);

@@ -4,13 +4,19 @@ import type { Dims } from "../tensor/dims.ts";
 import { Tensor } from "../tensor/tensor.ts";
 
 /**
- * ai.onnx.ml has one attribute for each type that a list may have, such as `keys_strings` and `keys_int64s`. This finds
- * the one that is set, among those whose names contain `stem`. Exporters may write the others as empty lists.
+ * ai.onnx.ml has one attribute for each type that a list may have, such as `keys_strings` and
+ * `keys_int64s`. This finds the one that is set, among those whose names contain `stem`. Exporters
+ * may write the others as empty lists.
  */
 export function findList(attributes: object, stem: string): Tensor | undefined {
-  const given = Object.entries(attributes).filter(([name, value]) => name.includes(stem) && value instanceof Tensor);
+  const given = Object.entries(attributes).filter(
+    ([name, value]) => name.includes(stem) && value instanceof Tensor,
+  );
   const filled = given.filter(([, list]) => list.size > 0);
-  check(filled.length <= 1, () => `only one of ${filled.map(([name]) => name).join(" and ")} may be set`);
+  check(
+    filled.length <= 1,
+    () => `only one of ${filled.map(([name]) => name).join(" and ")} may be set`,
+  );
   return (filled[0] ?? given[0])?.[1];
 }
 
@@ -33,7 +39,9 @@ export function defaultLabelOf(attributes: LabelDefaults): Tensor {
   const { type } = requiredList(attributes, "values");
   return (
     default_tensor ??
-    new Tensor(type, [type === "string" ? default_string : isFloat(type) ? default_float : default_int64])
+    new Tensor(type, [
+      type === "string" ? default_string : isFloat(type) ? default_float : default_int64,
+    ])
   );
 }
 
@@ -44,7 +52,9 @@ export function samplesOf(dims: Dims): { samples: number; features: number } {
 }
 
 /** Makes a function of a node's attributes that does its work once for each node. */
-export function oncePerNode<A extends object, R>(build: (attributes: A) => R): (attributes: A) => R {
+export function oncePerNode<A extends object, R>(
+  build: (attributes: A) => R,
+): (attributes: A) => R {
   const results = new WeakMap<A, R>();
   return (attributes) => {
     if (!results.has(attributes)) results.set(attributes, build(attributes));

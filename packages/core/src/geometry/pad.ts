@@ -15,24 +15,42 @@ export interface PadAxis {
   readonly output: number;
 }
 
-export function padGeometry(dims: Dims, mode: PadMode, padsTensor: Tensor, axesTensor?: Tensor): PadAxis[] {
+export function padGeometry(
+  dims: Dims,
+  mode: PadMode,
+  padsTensor: Tensor,
+  axesTensor?: Tensor,
+): PadAxis[] {
   const pads = numbersOf(padsTensor);
   const axes = axesTensor ? resolveAxes(numbersOf(axesTensor), dims.length) : allAxes(dims.length);
-  check(pads.length === 2 * axes.length, () => `pads has ${pads.length} values, but needs ${2 * axes.length}`);
+  check(
+    pads.length === 2 * axes.length,
+    () => `pads has ${pads.length} values, but needs ${2 * axes.length}`,
+  );
   return dims.map((size, axis) => {
     const index = axes.indexOf(axis);
     const [before, after] = index < 0 ? [0, 0] : [pads[index], pads[index + axes.length]];
     const output = size + before + after;
-    check(!(output < 0), () => `pads of ${before} and ${after} crop more than an axis of size ${size} has`);
+    check(
+      !(output < 0),
+      () => `pads of ${before} and ${after} crop more than an axis of size ${size} has`,
+    );
     const start = Math.max(-before, 0);
     const kept = Math.max(size - start + Math.min(after, 0), 0);
-    check(mode === "constant" || !(kept === 0 && output > 0), () => `mode "${mode}" cannot pad an empty axis`);
+    check(
+      mode === "constant" || !(kept === 0 && output > 0),
+      () => `mode "${mode}" cannot pad an empty axis`,
+    );
     return { start, kept, before: Math.max(before, 0), output };
   });
 }
 
 /** The input entry that an output entry copies, or -1 for the constant. */
-export function padSource({ start, kept, before }: PadAxis, mode: PadMode, outputIndex: number): number {
+export function padSource(
+  { start, kept, before }: PadAxis,
+  mode: PadMode,
+  outputIndex: number,
+): number {
   const index = outputIndex - before;
   if (index >= 0 && index < kept) return start + index;
   if (mode === "constant") return -1;

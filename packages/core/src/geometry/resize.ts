@@ -37,13 +37,24 @@ export interface ResizeAxis {
 
 type ResizeTargets = readonly [roi?: Tensor, scales?: Tensor, sizes?: Tensor];
 
-export function resizeGeometry(dims: Dims, targets: ResizeTargets, attributes: ResizeAttributes): ResizeAxis[] {
-  const [roi, scales, sizes] = targets.map((tensor) => (tensor?.size ? numbersOf(tensor) : undefined));
+export function resizeGeometry(
+  dims: Dims,
+  targets: ResizeTargets,
+  attributes: ResizeAttributes,
+): ResizeAxis[] {
+  const [roi, scales, sizes] = targets.map((tensor) =>
+    tensor?.size ? numbersOf(tensor) : undefined,
+  );
   const axes = attributes.axes ? resolveAxes(attributes.axes, dims.length) : allAxes(dims.length);
   const given = sizes ?? scales;
   check(given && !(sizes && scales), "exactly one of scales and sizes must be given");
-  check(given.length === axes.length, () => `${given.length} scales or sizes are given for ${axes.length} axes`);
-  const areValid = given.every((value) => Number.isFinite(value) && (sizes ? value >= 0 : value > 0));
+  check(
+    given.length === axes.length,
+    () => `${given.length} scales or sizes are given for ${axes.length} axes`,
+  );
+  const areValid = given.every(
+    (value) => Number.isFinite(value) && (sizes ? value >= 0 : value > 0),
+  );
   check(areValid, "scales must be above 0, and sizes must not be negative");
   const crops = attributes.coordinate_transformation_mode === "tf_crop_and_resize" && roi;
   check(!crops || crops.length === 2 * axes.length, () => `roi needs ${2 * axes.length} values`);
@@ -56,19 +67,32 @@ export function resizeGeometry(dims: Dims, targets: ResizeTargets, attributes: R
     if (index < 0) return { input, output: input, scale: 1, from: 0, to: 1 };
     const [from, to] = crops ? [crops[index], crops[index + axes.length]] : [0, 1];
     // Exporters expect float32 arithmetic: 10 times the float32 nearest to 0.7 is 7, not 6.99.
-    if (!sizes) return { input, output: Math.floor(Math.fround(input * given[index])), scale: given[index], from, to };
+    if (!sizes) {
+      return {
+        input,
+        output: Math.floor(Math.fround(input * given[index])),
+        scale: given[index],
+        from,
+        to,
+      };
+    }
     check(!(input === 0 && sizes[index] > 0), "an empty axis cannot be enlarged");
     const leader = policy === "stretch" ? index : Math.max(ratios.indexOf(commonScale), 0);
     const fraction = [sizes[leader], dims[axes[leader]]] as const;
-    if (policy === "stretch") return { input, output: sizes[index], scale: ratios[index], fraction, from, to };
-    const output = Number.isNaN(commonScale) ? commonScale : Math.round((input * fraction[0]) / fraction[1]);
+    if (policy === "stretch") {
+      return { input, output: sizes[index], scale: ratios[index], fraction, from, to };
+    }
+    const output = Number.isNaN(commonScale)
+      ? commonScale
+      : Math.round((input * fraction[0]) / fraction[1]);
     return { input, output, scale: commonScale, fraction, from, to };
   });
 }
 
 /**
- * The nearest entry can depend on the rounding. Scales are float32, and the exporting frameworks compute in that. Sizes
- * are exact, so with them a coordinate that lies on an entry, or halfway between two, is found to lie there.
+ * The nearest entry can depend on the rounding. Scales are float32, and the exporting frameworks
+ * compute in that. Sizes are exact, so with them a coordinate that lies on an entry, or halfway
+ * between two, is found to lie there.
  */
 function sourceCoordinate(axis: ResizeAxis, index: number, attributes: ResizeAttributes): number {
   const { input, output, scale, from, to } = axis;
@@ -92,7 +116,9 @@ function sourceCoordinate(axis: ResizeAxis, index: number, attributes: ResizeAtt
     case "tf_half_pixel_for_nn":
       return unscale(index + 0.5);
     case "tf_crop_and_resize":
-      return Math.fround((output > 1 ? from + (index * (to - from)) / (output - 1) : (from + to) / 2) * (input - 1));
+      return Math.fround(
+        (output > 1 ? from + (index * (to - from)) / (output - 1) : (from + to) / 2) * (input - 1),
+      );
   }
 }
 
@@ -119,7 +145,10 @@ function isUnchanged({ scale, from, to }: ResizeAxis): boolean {
 }
 
 /** How far the filter is stretched, and how far it then reaches to each side. */
-function filterSpan({ scale }: ResizeAxis, { mode, antialias }: ResizeAttributes): { stretch: number; reach: number } {
+function filterSpan(
+  { scale }: ResizeAxis,
+  { mode, antialias }: ResizeAttributes,
+): { stretch: number; reach: number } {
   const stretch = antialias ? Math.max(1 / scale, 1) : 1;
   return { stretch, reach: (mode === "linear" ? 1 : 2) * stretch };
 }
@@ -130,14 +159,28 @@ function mostTaps(axis: ResizeAxis, attributes: ResizeAttributes): number {
   return Math.ceil(2 * filterSpan(axis, attributes).reach) + 1;
 }
 
-/** The input entries that one output entry blends. There are none where it takes the extrapolation value. */
-export function resizeTaps(axis: ResizeAxis, outputIndex: number, attributes: ResizeAttributes): ResizeTap[] {
+/**
+ * The input entries that one output entry blends. There are none where it takes the extrapolation
+ * value.
+ */
+export function resizeTaps(
+  axis: ResizeAxis,
+  outputIndex: number,
+  attributes: ResizeAttributes,
+): ResizeTap[] {
   if (isUnchanged(axis)) return [{ index: outputIndex, weight: 1 }];
   const last = axis.input - 1;
   const clamp = (index: number) => Math.min(Math.max(index, 0), last);
   const coordinate = sourceCoordinate(axis, outputIndex, attributes);
-  if (attributes.coordinate_transformation_mode === "tf_crop_and_resize" && clamp(coordinate) !== coordinate) return [];
-  if (attributes.mode === "nearest") return [{ index: clamp(NEAREST[attributes.nearest_mode](coordinate)), weight: 1 }];
+  if (
+    attributes.coordinate_transformation_mode === "tf_crop_and_resize" &&
+    clamp(coordinate) !== coordinate
+  ) {
+    return [];
+  }
+  if (attributes.mode === "nearest") {
+    return [{ index: clamp(NEAREST[attributes.nearest_mode](coordinate)), weight: 1 }];
+  }
 
   const { stretch, reach } = filterSpan(axis, attributes);
   const taps: ResizeTap[] = [];
@@ -151,7 +194,9 @@ export function resizeTaps(axis: ResizeAxis, outputIndex: number, attributes: Re
   return taps.map(({ index, weight }) => ({ index, weight: weight / total }));
 }
 
-/** The taps of a whole axis. Those of output entry `i` are from `starts[i]` up to `starts[i + 1]`. */
+/**
+ * The taps of a whole axis. Those of output entry `i` are from `starts[i]` up to `starts[i + 1]`.
+ */
 export interface ResizeTable {
   readonly starts: Int32Array;
   readonly indices: Int32Array;
@@ -171,7 +216,11 @@ export function resizeTable(axis: ResizeAxis, attributes: ResizeAttributes): Res
     const problem = `Resizing an axis of ${axis.input} to ${axis.output} takes ${size} weights`;
     throw new SardonyxError("OUT_OF_MEMORY", `${problem}. The limit is 2^26.`);
   }
-  const [starts, indices, weights] = [new Int32Array(axis.output + 1), new Int32Array(size), new Float64Array(size)];
+  const [starts, indices, weights] = [
+    new Int32Array(axis.output + 1),
+    new Int32Array(size),
+    new Float64Array(size),
+  ];
   let count = 0;
   let onlyPicks = true;
   for (let entry = 0; entry < axis.output; entry++) {
@@ -183,6 +232,7 @@ export function resizeTable(axis: ResizeAxis, attributes: ResizeAttributes): Res
     onlyPicks &&= count === entry + 1;
   }
   const used = indices.subarray(0, count);
-  const isIdentity = onlyPicks && count === axis.input && used.every((index, entry) => index === entry);
+  const isIdentity =
+    onlyPicks && count === axis.input && used.every((index, entry) => index === entry);
   return { starts, indices: used, weights: weights.subarray(0, count), onlyPicks, isIdentity };
 }

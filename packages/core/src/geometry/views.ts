@@ -1,5 +1,5 @@
-// A view says where a tensor's elements lie in a flat array. Transposing, slicing, broadcasting and most reshaping only
-// make another view of the same array.
+// A view says where a tensor's elements lie in a flat array. Transposing, slicing, broadcasting and
+// most reshaping only make another view of the same array.
 
 import { check } from "../errors.ts";
 import { allAxes, type Dims, resolveAxes, sizeOf, stridesOf, withSize } from "../tensor/dims.ts";
@@ -18,17 +18,33 @@ export function resolvePermutation(perm: readonly number[] | undefined, rank: nu
   return resolveAxes(perm, rank);
 }
 
-export function transposeView({ dims, strides, offset }: Strided, perm: readonly number[]): Strided {
-  return { dims: perm.map((axis) => dims[axis]), strides: perm.map((axis) => strides[axis]), offset };
+export function transposeView(
+  { dims, strides, offset }: Strided,
+  perm: readonly number[],
+): Strided {
+  return {
+    dims: perm.map((axis) => dims[axis]),
+    strides: perm.map((axis) => strides[axis]),
+    offset,
+  };
 }
 
 /** The part of a view that has `size` entries of one axis, from `start` on. */
-export function narrowView({ dims, strides, offset }: Strided, axis: number, start: number, size: number): Strided {
+export function narrowView(
+  { dims, strides, offset }: Strided,
+  axis: number,
+  start: number,
+  size: number,
+): Strided {
   return { dims: withSize(dims, axis, size), strides, offset: offset + start * strides[axis] };
 }
 
 export function reverseView({ dims, strides, offset }: Strided, axis: number): Strided {
-  return { dims, strides: strides.with(axis, -strides[axis]), offset: offset + (dims[axis] - 1) * strides[axis] };
+  return {
+    dims,
+    strides: strides.with(axis, -strides[axis]),
+    offset: offset + (dims[axis] - 1) * strides[axis],
+  };
 }
 
 /** Addresses that count along one axis. */
@@ -44,10 +60,16 @@ export function laneStarts({ strides, offset }: Strided, axis: number, dims: Dim
 export type SliceBounds = readonly [starts: Tensor, ends: Tensor, axes?: Tensor, steps?: Tensor];
 
 /** The part of a view that Slice picks. */
-export function sliceView(view: Strided, [startsTensor, endsTensor, axesTensor, stepsTensor]: SliceBounds): Strided {
+export function sliceView(
+  view: Strided,
+  [startsTensor, endsTensor, axesTensor, stepsTensor]: SliceBounds,
+): Strided {
   const starts = numbersOf(startsTensor);
   const ends = numbersOf(endsTensor);
-  const axes = resolveAxes(axesTensor ? numbersOf(axesTensor) : allAxes(starts.length), view.dims.length);
+  const axes = resolveAxes(
+    axesTensor ? numbersOf(axesTensor) : allAxes(starts.length),
+    view.dims.length,
+  );
   const steps = stepsTensor ? numbersOf(stepsTensor) : starts.map(() => 1);
   const haveOneLength = [ends, axes, steps].every((list) => list.length === starts.length);
   check(haveOneLength, "starts, ends, axes and steps must have the same length");
@@ -61,7 +83,10 @@ export function sliceView(view: Strided, [startsTensor, endsTensor, axesTensor, 
     check(step !== 0, "a step must not be 0");
     const last = step > 0 ? size : size - 1;
     const start = Math.min(Math.max(starts[index] + (starts[index] < 0 ? size : 0), 0), last);
-    const end = Math.min(Math.max(ends[index] + (ends[index] < 0 ? size : 0), step > 0 ? 0 : -1), last);
+    const end = Math.min(
+      Math.max(ends[index] + (ends[index] < 0 ? size : 0), step > 0 ? 0 : -1),
+      last,
+    );
     dims[axis] = Math.max(Math.ceil((end - start) / step), 0);
     offset += start * strides[axis];
     // A step may be as large as 2^63, but then it is never taken.
@@ -99,7 +124,10 @@ export function denseIn(dims: Dims, order: Order): Strided {
   return { dims, strides, offset: 0 };
 }
 
-/** Whether a view has no gaps, with its axes in this order, which is row-major by default. It may start anywhere. */
+/**
+ * Whether a view has no gaps, with its axes in this order, which is row-major by default. It may
+ * start anywhere.
+ */
 export function isDense({ dims, strides }: Strided, order?: Order): boolean {
   for (let position = dims.length - 1, stride = 1; position >= 0; position--) {
     const axis = order ? order[position] : position;
@@ -110,11 +138,16 @@ export function isDense({ dims, strides }: Strided, order?: Order): boolean {
 }
 
 export function isBroadcast({ dims, strides }: Strided): boolean {
-  for (let axis = 0; axis < dims.length; axis++) if (dims[axis] > 1 && strides[axis] === 0) return true;
+  for (let axis = 0; axis < dims.length; axis++) {
+    if (dims[axis] > 1 && strides[axis] === 0) return true;
+  }
   return false;
 }
 
-/** The order in which a view lies in memory. Axes of size 1 keep their place, and a broadcast counts as row-major. */
+/**
+ * The order in which a view lies in memory. Axes of size 1 keep their place, and a broadcast counts
+ * as row-major.
+ */
 export function orderOf(view: Strided): Order {
   const axes = allAxes(view.dims.length);
   if (isDense(view) || isBroadcast(view)) return axes;
@@ -124,11 +157,15 @@ export function orderOf(view: Strided): Order {
   return axes.map((axis) => (view.dims[axis] === 1 ? axis : sorted[next++]));
 }
 
-/** The same elements under other dims, if strides can say that. They always can where axes are only split or added. */
+/**
+ * The same elements under other dims, if strides can say that. They always can where axes are only
+ * split or added.
+ */
 export function reshapeView(view: Strided, dims: Dims): Strided | undefined {
   if (sizeOf(dims) === 0) return denseView(dims);
   const strides = dims.slice();
-  // From the innermost axis out: `run` elements, `stride` apart, are still to be handed to the new axes.
+  // From the innermost axis out: `run` elements, `stride` apart, are still to be handed to the new
+  // axes.
   let source = view.dims.length - 1;
   let run = 1;
   let stride = 1;
@@ -146,14 +183,24 @@ export function reshapeView(view: Strided, dims: Dims): Strided | undefined {
   return { dims, strides, offset: view.offset };
 }
 
-/** A loop over several views at once: its sizes from the outermost in, and each view's strides along them. */
+/**
+ * A loop over several views at once: its sizes from the outermost in, and each view's strides along
+ * them.
+ */
 export interface MergedAxes {
   readonly dims: number[];
   readonly strides: number[][];
 }
 
-/** Nests the axes in `order`. Those of size 1 are left out, and neighbours that every view can walk as one are merged. */
-export function mergeAxes(sizes: Dims, order: Order, views: readonly (Strided | undefined)[]): MergedAxes {
+/**
+ * Nests the axes in `order`. Those of size 1 are left out, and neighbours that every view can walk
+ * as one are merged.
+ */
+export function mergeAxes(
+  sizes: Dims,
+  order: Order,
+  views: readonly (Strided | undefined)[],
+): MergedAxes {
   const dims: number[] = [];
   const strides: number[][] = [];
   for (let operand = 0; operand < views.length; operand++) strides.push([]);

@@ -1,5 +1,6 @@
-// Analysis turns a loader's plain graph, whose values are names, into a typed graph, whose values are linked objects.
-// Whatever breaks ONNX's rules is found here, so that later passes can trust the graph.
+// Analysis turns a loader's plain graph, whose values are names, into a typed graph, whose values
+// are linked objects. Whatever breaks ONNX's rules is found here, so that later passes can trust
+// the graph.
 
 import { check, OperandError, quote, SardonyxError } from "../errors.ts";
 import { MAX_RANK, UNKNOWN } from "../tensor/dims.ts";
@@ -11,10 +12,21 @@ import { type Graph, type GraphNode, subgraphsOf, type ValueInfo } from "./graph
 import { checkInputTypes } from "./inputs.ts";
 import type { Operator } from "./operator.ts";
 import { Dependencies, nameOf } from "./order.ts";
-import { type Fact, factOf, type Node, newGraph, newValue, type TypedGraph, type Value } from "./typed-graph.ts";
+import {
+  type Fact,
+  factOf,
+  type Node,
+  newGraph,
+  newValue,
+  type TypedGraph,
+  type Value,
+} from "./typed-graph.ts";
 
 export interface Analysis {
-  /** If some operators are unknown, only the part that does not depend on them, so that its faults can be listed too. */
+  /**
+   * If some operators are unknown, only the part that does not depend on them, so that its faults
+   * can be listed too.
+   */
   readonly graph: TypedGraph;
   /** The nodes whose operator is unknown. */
   readonly unknown: readonly GraphNode[];
@@ -22,8 +34,15 @@ export interface Analysis {
 
 type FindOperator = (domain: string, name: string) => Operator | undefined;
 
-/** Resolves names, checks every node, and infers types and dims. `inputs` are those of the graph's that will be fed. */
-export function analyse(source: Graph, inputs: readonly ValueInfo[], findOperator: FindOperator): Analysis {
+/**
+ * Resolves names, checks every node, and infers types and dims. `inputs` are those of the graph's
+ * that will be fed.
+ */
+export function analyse(
+  source: Graph,
+  inputs: readonly ValueInfo[],
+  findOperator: FindOperator,
+): Analysis {
   const scope = new Scope(source, findOperator, new Dependencies(), true);
   const graph = scope.analyse(inputs.map((input) => newValue(input.name, declaredFact(input))));
   const unknown = findUnknown(source, findOperator);
@@ -51,7 +70,9 @@ function declaredFact({ name, type, dims }: ValueInfo): Fact {
   if (!type) throw invalid(`Input ${quote(name)} has no type.`);
   return {
     type,
-    dims: type.includes("<") ? undefined : dims?.map((size) => (typeof size === "number" ? size : UNKNOWN)),
+    dims: type.includes("<")
+      ? undefined
+      : dims?.map((size) => (typeof size === "number" ? size : UNKNOWN)),
   };
 }
 
@@ -60,7 +81,9 @@ function checkOutputTypes(declared: readonly ValueInfo[], outputs: readonly Valu
   const plain = (type: string) => type.replace(/^optional<(.*)>$/, "$1");
   for (const [index, { name, type }] of declared.entries()) {
     if (type && plain(type) !== plain(outputs[index].type)) {
-      throw invalid(`Output ${quote(name)} is declared as ${type}, but the graph computes ${outputs[index].type}.`);
+      throw invalid(
+        `Output ${quote(name)} is declared as ${type}, but the graph computes ${outputs[index].type}.`,
+      );
     }
   }
 }
@@ -69,7 +92,9 @@ function withoutTrailingOmissions(names: readonly string[]): readonly string[] {
   return names.slice(0, names.findLastIndex(Boolean) + 1);
 }
 
-/** The names of one graph. A name is defined as `null` if its value depends on an unknown operator. */
+/**
+ * The names of one graph. A name is defined as `null` if its value depends on an unknown operator.
+ */
 class Scope {
   readonly #source: Graph;
   readonly #findOperator: FindOperator;
@@ -78,7 +103,12 @@ class Scope {
   readonly #values = new Map<string, Value | null>();
   readonly #nodes: Node[] = [];
 
-  constructor(source: Graph, findOperator: FindOperator, dependencies: Dependencies, isOutermost: boolean) {
+  constructor(
+    source: Graph,
+    findOperator: FindOperator,
+    dependencies: Dependencies,
+    isOutermost: boolean,
+  ) {
     this.#findOperator = findOperator;
     this.#source = source;
     this.#dependencies = dependencies;
@@ -91,9 +121,13 @@ class Scope {
       if (!this.#values.has(name)) this.#define(name, newValue(name, factOf(tensor)));
     }
     // A name that this graph defines hides the outer one, which a sibling body may still read.
-    const produced = new Set(captures.length > 0 ? this.#source.nodes.flatMap((node) => node.outputs) : []);
+    const produced = new Set(
+      captures.length > 0 ? this.#source.nodes.flatMap((node) => node.outputs) : [],
+    );
     for (const capture of captures) {
-      if (!this.#values.has(capture.name) && !produced.has(capture.name)) this.#define(capture.name, capture);
+      if (!this.#values.has(capture.name) && !produced.has(capture.name)) {
+        this.#define(capture.name, capture);
+      }
     }
 
     let isComplete = true;
@@ -101,9 +135,13 @@ class Scope {
       const node = this.#analyseNode(source);
       if (node) this.#nodes.push(node);
       else isComplete = false;
-      for (const [index, name] of source.outputs.entries()) if (name) this.#define(name, node?.outputs[index] ?? null);
+      for (const [index, name] of source.outputs.entries()) {
+        if (name) this.#define(name, node?.outputs[index] ?? null);
+      }
     }
-    const outputs = this.#source.outputs.map(({ name }) => this.#lookUp(name, () => "The graph's output list"));
+    const outputs = this.#source.outputs.map(({ name }) =>
+      this.#lookUp(name, () => "The graph's output list"),
+    );
     const kept = isComplete ? (outputs as Value[]) : this.#nodes.flatMap((node) => node.outputs);
     return newGraph([...inputs, ...captures], kept, this.#nodes);
   }
@@ -123,33 +161,53 @@ class Scope {
   #lookUp(name: string, describeReader: () => string): Value | null {
     const value = this.#values.get(name);
     if (value !== undefined) return value;
-    throw invalid(`${describeReader()} reads ${quote(name)}, which no input, initializer or node defines.`);
+    throw invalid(
+      `${describeReader()} reads ${quote(name)}, which no input, initializer or node defines.`,
+    );
   }
 
   #analyseNode(source: GraphNode): Node | undefined {
-    const lookUp = (name: string) => (name ? this.#lookUp(name, () => describeSource(source)) : undefined);
+    const lookUp = (name: string) =>
+      name ? this.#lookUp(name, () => describeSource(source)) : undefined;
     const inputs = withoutTrailingOmissions(source.inputs).map(lookUp);
     const captureNames = this.#dependencies.capturesOf(source);
     const captures = captureNames.map(lookUp);
     const operator = this.#findOperator(source.domain ?? "", source.operator);
-    const hasUnknownBody = subgraphsOf(source).some(([, body]) => findUnknown(body, this.#findOperator).length > 0);
-    if (!operator || hasUnknownBody || inputs.includes(null) || captures.includes(null)) return undefined;
+    const hasUnknownBody = subgraphsOf(source).some(
+      ([, body]) => findUnknown(body, this.#findOperator).length > 0,
+    );
+    if (!operator || hasUnknownBody || inputs.includes(null) || captures.includes(null)) {
+      return undefined;
+    }
     try {
       const outputNames = withoutTrailingOmissions(source.outputs);
       check(outputNames.length > 0, "it has no output");
       const attributes = parseAttributes(operator.attributes, source.attributes ?? {});
-      const draft = { name: nameOf(source), opset: source.opset, operator, attributes, inputs: inputs as Value[] };
+      const draft = {
+        name: nameOf(source),
+        opset: source.opset,
+        operator,
+        attributes,
+        inputs: inputs as Value[],
+      };
       const withBodies = this.#addBodies(draft, source, captureNames, captures as Value[]);
       if (!withBodies.bodies) return createNode(draft, outputNames, this.#isOutermost);
       const node = createNode(withBodies, outputNames);
       settleBodies(node, this.#isOutermost);
       return node;
     } catch (error) {
-      throw error instanceof OperandError ? invalid(`${describeSource(source)}: ${error.message}.`) : error;
+      throw error instanceof OperandError
+        ? invalid(`${describeSource(source)}: ${error.message}.`)
+        : error;
     }
   }
 
-  #addBodies(draft: NodeDraft, source: GraphNode, names: readonly string[], captures: readonly Value[]): NodeDraft {
+  #addBodies(
+    draft: NodeDraft,
+    source: GraphNode,
+    names: readonly string[],
+    captures: readonly Value[],
+  ): NodeDraft {
     const subgraphs = subgraphsOf(source);
     if (subgraphs.length === 0) return draft;
     checkInputTypes(draft.operator.inputs, draft.inputs);
@@ -157,11 +215,22 @@ class Scope {
     const bodies: Record<string, TypedGraph> = {};
     for (const [attribute, body] of subgraphs) {
       const count = body.inputs.length;
-      check(count === facts.length, () => `its ${attribute} has ${count} inputs, but gets ${facts.length}`);
+      check(
+        count === facts.length,
+        () => `its ${attribute} has ${count} inputs, but gets ${facts.length}`,
+      );
       const inputs = body.inputs.map(({ name }, index) => newValue(name, facts[index]));
       const captured = captures.map((capture, index) => newValue(names[index], capture));
-      bodies[attribute] = new Scope(body, this.#findOperator, this.#dependencies, false).analyse(inputs, captured);
+      bodies[attribute] = new Scope(body, this.#findOperator, this.#dependencies, false).analyse(
+        inputs,
+        captured,
+      );
     }
-    return { ...draft, inputs: [...draft.inputs, ...captures], bodies, captureCount: captures.length };
+    return {
+      ...draft,
+      inputs: [...draft.inputs, ...captures],
+      bodies,
+      captureCount: captures.length,
+    };
   }
 }

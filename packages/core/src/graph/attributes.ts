@@ -22,8 +22,14 @@ export type AttributesOf<S extends AttributeSpecs> = {
     : never;
 };
 
-/** Makes a kind of attribute: a function from a default to a spec. Without a default, the attribute is required. */
-function kind<T>(expected: string, parse: AttributeSpec<T>["parse"]): (fallback?: T) => AttributeSpec<T> {
+/**
+ * Makes a kind of attribute: a function from a default to a spec. Without a default, the attribute
+ * is required.
+ */
+function kind<T>(
+  expected: string,
+  parse: AttributeSpec<T>["parse"],
+): (fallback?: T) => AttributeSpec<T> {
   return (fallback) => ({ expected, parse, fallback });
 }
 
@@ -34,9 +40,11 @@ function listOf<T>(parse: AttributeSpec<T>["parse"]): AttributeSpec<readonly T[]
   };
 }
 
-const isWhole = (given: unknown): given is number | bigint => typeof given === "bigint" || Number.isInteger(given);
+const isWhole = (given: unknown): given is number | bigint =>
+  typeof given === "bigint" || Number.isInteger(given);
 const parseInteger = (given: unknown) => (isWhole(given) ? Number(given) : undefined);
-const parseFloat32 = (given: unknown) => (typeof given === "number" || isWhole(given) ? Number(given) : undefined);
+const parseFloat32 = (given: unknown) =>
+  typeof given === "number" || isWhole(given) ? Number(given) : undefined;
 const parseText = (given: unknown) => (typeof given === "string" ? given : undefined);
 
 export const int = /* @__PURE__ */ kind("an integer", parseInteger);
@@ -53,7 +61,9 @@ export const texts = /* @__PURE__ */ kind("a list of strings", listOf(parseText)
 export const tensor = /* @__PURE__ */ kind<Tensor>("a tensor", (given) =>
   given instanceof Tensor ? given : undefined,
 );
-export const graph = /* @__PURE__ */ kind<Graph>("a graph", (given) => (isGraph(given) ? given : undefined));
+export const graph = /* @__PURE__ */ kind<Graph>("a graph", (given) =>
+  isGraph(given) ? given : undefined,
+);
 export const flag = /* @__PURE__ */ kind("0 or 1", (given) => {
   return typeof given === "boolean" || isWhole(given) ? Boolean(given) : undefined;
 });
@@ -62,7 +72,10 @@ export const dataType = /* @__PURE__ */ kind<DataType>("an ONNX data type", (giv
   return isWhole(given) ? dataTypeOfCode(Number(given)) : undefined;
 });
 
-export function choice<const T extends string>(choices: readonly T[], fallback?: NoInfer<T>): AttributeSpec<T> {
+export function choice<const T extends string>(
+  choices: readonly T[],
+  fallback?: NoInfer<T>,
+): AttributeSpec<T> {
   const parse = (given: unknown) => choices.find((candidate) => candidate === given);
   return { expected: `one of ${choices.join(", ")}`, parse, fallback };
 }
@@ -78,7 +91,10 @@ function describeGiven(given: unknown): string {
   return typeof given === "object" ? `a ${isGraph(given) ? "graph" : "tensor"}` : String(given);
 }
 
-/** Applies defaults. An attribute that the operator does not have is an error, since it might change the result. */
+/**
+ * Applies defaults. An attribute that the operator does not have is an error, since it might change
+ * the result.
+ */
 export function parseAttributes(specs: AttributeSpecs, given: Attributes): Attributes {
   for (const [name, value] of Object.entries(given)) {
     if (value === undefined || Object.hasOwn(specs, name)) continue;
@@ -93,7 +109,10 @@ export function parseAttributes(specs: AttributeSpecs, given: Attributes): Attri
       parsed[name] = spec.fallback;
     } else {
       parsed[name] = spec.parse(value);
-      check(parsed[name] !== undefined, () => `attribute "${name}" is ${describeGiven(value)}, not ${spec.expected}`);
+      check(
+        parsed[name] !== undefined,
+        () => `attribute "${name}" is ${describeGiven(value)}, not ${spec.expected}`,
+      );
     }
   }
   return parsed;

@@ -11,10 +11,35 @@ export type NodeDraft = Omit<Node, "outputs" | "bodies" | "captureCount"> &
 const NO_BODIES = {};
 
 /** Makes a node with typed outputs, and links it to its inputs. */
-export function createNode(draft: NodeDraft, outputNames: readonly string[], isStrict = false): Node {
-  const { name, operator, opset, attributes, inputs, bodies = NO_BODIES, captureCount = 0, isWidened = false } = draft;
-  const outputs = outputNames.map((outputName) => newValue(outputName, { type: "float32", dims: undefined }));
-  const node: Node = { name, operator, opset, attributes, inputs, outputs, bodies, captureCount, isWidened };
+export function createNode(
+  draft: NodeDraft,
+  outputNames: readonly string[],
+  isStrict = false,
+): Node {
+  const {
+    name,
+    operator,
+    opset,
+    attributes,
+    inputs,
+    bodies = NO_BODIES,
+    captureCount = 0,
+    isWidened = false,
+  } = draft;
+  const outputs = outputNames.map((outputName) =>
+    newValue(outputName, { type: "float32", dims: undefined }),
+  );
+  const node: Node = {
+    name,
+    operator,
+    opset,
+    attributes,
+    inputs,
+    outputs,
+    bodies,
+    captureCount,
+    isWidened,
+  };
   inferTypes(node);
   analyseDims(node, isStrict);
   for (const input of inputs) input?.readers.add(node);
@@ -24,7 +49,10 @@ export function createNode(draft: NodeDraft, outputNames: readonly string[], isS
 
 type Inputs = readonly (Value | undefined)[];
 
-/** Builds the nodes that take the place of one node. They carry its name, so that messages lead back to the model. */
+/**
+ * Builds the nodes that take the place of one node. They carry its name, so that messages lead back
+ * to the model.
+ */
 export class Builder {
   readonly nodes: Node[] = [];
   readonly #origin: Node;
@@ -39,16 +67,26 @@ export class Builder {
   }
 
   /** Adds a node that has several outputs. */
-  ops(operator: Operator, inputs: Inputs, given: Attributes, outputCount: number): readonly Value[] {
+  ops(
+    operator: Operator,
+    inputs: Inputs,
+    given: Attributes,
+    outputCount: number,
+  ): readonly Value[] {
     const { name, opset } = this.#origin;
     const attributes = parseAttributes(operator.attributes, given);
     const outputNames = new Array<string>(outputCount).fill(this.#origin.outputs[0].name);
-    const node = createNode({ name, opset, operator, attributes, inputs: [...inputs] }, outputNames);
+    const node = createNode(
+      { name, opset, operator, attributes, inputs: [...inputs] },
+      outputNames,
+    );
     this.nodes.push(node);
     return node.outputs;
   }
 
-  /** Adds a copy of a node of one output, with its own name and attributes, that reads other inputs. */
+  /**
+   * Adds a copy of a node of one output, with its own name and attributes, that reads other inputs.
+   */
   opFor(model: Node, inputs: Inputs): Value {
     const node = createNode({ ...model, inputs: [...inputs] }, [this.#origin.outputs[0].name]);
     this.nodes.push(node);

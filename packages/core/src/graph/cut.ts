@@ -38,7 +38,9 @@ export function cutGraph(model: Graph, names: readonly string[]): Graph {
   }
   return {
     inputs: model.inputs.filter(({ name }) => needed.has(name)),
-    outputs: [...new Set(names)].map((name) => model.outputs.find((output) => output.name === name) ?? { name }),
+    outputs: [...new Set(names)].map(
+      (name) => model.outputs.find((output) => output.name === name) ?? { name },
+    ),
     constants: new Map([...model.constants].filter(([name]) => needed.has(name))),
     nodes: nodes.reverse(),
   };

@@ -20,20 +20,26 @@ interface Located {
 
 /** For example `ArgMax (opset 12) at node "pool"`. */
 export function describeNode({ operator, opset, name }: Located): string {
-  const fullName = printable(operator.domain ? `${operator.domain}.${operator.name}` : operator.name);
+  const fullName = printable(
+    operator.domain ? `${operator.domain}.${operator.name}` : operator.name,
+  );
   return `${fullName}${opset === undefined ? "" : ` (opset ${opset})`} at node ${quote(name)}`;
 }
 
 /** For example `input "data" is int64[?, 77]`. */
-export function describeInput(node: Node, index: number, input: Described | undefined = node.inputs[index]): string {
+export function describeInput(
+  node: Node,
+  index: number,
+  input: Described | undefined = node.inputs[index],
+): string {
   return `input "${inputSpecOf(node.operator, index)?.name ?? index}" is ${input ? describeType(input) : "omitted"}`;
 }
 
 const MOST_LISTED_INPUTS = 12;
 
 /**
- * Turns an `OperandError` into an error that names the node and its inputs, and adds the node to a lack of memory. Any
- * other error is returned as it is.
+ * Turns an `OperandError` into an error that names the node and its inputs, and adds the node to a
+ * lack of memory. Any other error is returned as it is.
  */
 export function blameNode(
   error: unknown,
@@ -46,7 +52,9 @@ export function blameNode(
   }
   if (!(error instanceof OperandError)) return error;
   const listed = ownInputs(node, inputs).slice(0, MOST_LISTED_INPUTS);
-  const described = listed.flatMap((input, index) => (input ? describeInput(node, index, input) : []));
+  const described = listed.flatMap((input, index) =>
+    input ? describeInput(node, index, input) : [],
+  );
   const details = described.length > 0 ? ` (${described.join(", ")})` : "";
   return new SardonyxError(code, `${describeNode(node)}: ${error.message}${details}.`);
 }

@@ -2,18 +2,25 @@ import { Builder } from "./builder.ts";
 import { isUsed, type Node, type TypedGraph, type Value } from "./typed-graph.ts";
 
 /** Returns what replaces each output of a node, or nothing to leave the node alone. */
-export type Rewrite = (node: Node, build: Builder) => Value | readonly (Value | undefined)[] | undefined;
+export type Rewrite = (
+  node: Node,
+  build: Builder,
+) => Value | readonly (Value | undefined)[] | undefined;
 
 /** Points every reader of a value at another value. */
 export function replaceValue(graph: TypedGraph, old: Value, replacement: Value): void {
   if (old === replacement) return;
   for (const reader of old.readers) {
-    for (const [index, input] of reader.inputs.entries()) if (input === old) reader.inputs[index] = replacement;
+    for (const [index, input] of reader.inputs.entries()) {
+      if (input === old) reader.inputs[index] = replacement;
+    }
     replacement.readers.add(reader);
   }
   old.readers.clear();
   if (!old.isOutput) return;
-  for (const [index, output] of graph.outputs.entries()) if (output === old) graph.outputs[index] = replacement;
+  for (const [index, output] of graph.outputs.entries()) {
+    if (output === old) graph.outputs[index] = replacement;
+  }
   old.isOutput = false;
   replacement.isOutput = true;
 }
@@ -23,7 +30,9 @@ export function unlinkIfDead(node: Node): void {
   const candidates = [node];
   for (let next = candidates.pop(); next; next = candidates.pop()) {
     if (next.outputs.some(isUsed)) continue;
-    for (const input of next.inputs) if (input?.readers.delete(next) && input.producer) candidates.push(input.producer);
+    for (const input of next.inputs) {
+      if (input?.readers.delete(next) && input.producer) candidates.push(input.producer);
+    }
   }
 }
 

@@ -3,7 +3,9 @@
 import type { ValueType } from "../tensor/data-types.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 
-/** A model as plain data, which is what loaders make. Every node is in its operator's newest form. */
+/**
+ * A model as plain data, which is what loaders make. Every node is in its operator's newest form.
+ */
 export interface Graph {
   readonly inputs: readonly ValueInfo[];
   readonly outputs: readonly ValueInfo[];
@@ -40,11 +42,16 @@ export type AttributeValue = AttributeItem | readonly AttributeItem[];
 export function isGraph(value: unknown): value is Graph {
   const graph = value as Partial<Graph> | null | undefined;
   return (
-    Array.isArray(graph?.nodes) && Array.isArray(graph.inputs) && Array.isArray(graph.outputs) && !!graph.constants
+    Array.isArray(graph?.nodes) &&
+    Array.isArray(graph.inputs) &&
+    Array.isArray(graph.outputs) &&
+    !!graph.constants
   );
 }
 
 /** The subgraphs in a node's attributes, by attribute name. */
 export function subgraphsOf(node: GraphNode): [string, Graph][] {
-  return Object.entries(node.attributes ?? {}).filter((entry): entry is [string, Graph] => isGraph(entry[1]));
+  return Object.entries(node.attributes ?? {}).filter((entry): entry is [string, Graph] =>
+    isGraph(entry[1]),
+  );
 }

@@ -15,16 +15,26 @@ export function inferTypes(node: Node): void {
   try {
     checkInputTypes(operator.inputs, inputs);
     const most = operator.outputs ?? 1;
-    check(outputs.length <= most, () => `it has ${outputs.length} outputs, but can have ${most} at most`);
-    const types = operator.types?.(inputs, attributes, node) ?? outputs.map(() => (inputs[0] as Fact).type);
-    check(types.length >= outputs.length, () => `it has ${outputs.length} outputs, but makes only ${types.length}`);
+    check(
+      outputs.length <= most,
+      () => `it has ${outputs.length} outputs, but can have ${most} at most`,
+    );
+    const types =
+      operator.types?.(inputs, attributes, node) ?? outputs.map(() => (inputs[0] as Fact).type);
+    check(
+      types.length >= outputs.length,
+      () => `it has ${outputs.length} outputs, but makes only ${types.length}`,
+    );
     for (const [index, output] of outputs.entries()) output.type = types[index];
   } catch (error) {
     throw blameNode(error, node, inputs, "INVALID_MODEL");
   }
 }
 
-/** The dims of a node's outputs, as far as the facts about its inputs tell. It throws an `OperandError`. */
+/**
+ * The dims of a node's outputs, as far as the facts about its inputs tell. It throws an
+ * `OperandError`.
+ */
 export function inferDims(node: Node, facts: Facts): readonly (Dims | undefined)[] {
   const inputs = ownInputs(node, facts);
   if (node.operator.looseShapes) return node.operator.looseShapes(inputs, node.attributes, node);
@@ -37,7 +47,9 @@ export function inferDims(node: Node, facts: Facts): readonly (Dims | undefined)
 function checkDims(dims: Dims): void {
   checkRank(dims.length);
   for (const size of dims) {
-    if (size < 0 || size > Number.MAX_SAFE_INTEGER) throw new OperandError(`${formatDims(dims)} is not a valid shape`);
+    if (size < 0 || size > Number.MAX_SAFE_INTEGER) {
+      throw new OperandError(`${formatDims(dims)} is not a valid shape`);
+    }
   }
 }
 
@@ -53,7 +65,11 @@ export function canEvaluate({ operator }: Node, facts: Facts): boolean {
 }
 
 /** Computes the outputs of a node that `canEvaluate`. It throws an `OperandError`. */
-export function evaluate(node: Node, facts: Facts, shapes: readonly (Dims | undefined)[]): readonly Tensor[] {
+export function evaluate(
+  node: Node,
+  facts: Facts,
+  shapes: readonly (Dims | undefined)[],
+): readonly Tensor[] {
   const { operator, attributes } = node;
   if (operator.measure) return [operator.measure(facts[0]?.dims as Dims, attributes)];
   const inputs = facts.map((fact) => fact?.constant);
@@ -61,15 +77,17 @@ export function evaluate(node: Node, facts: Facts, shapes: readonly (Dims | unde
 }
 
 /**
- * Records on a node's outputs the dims that hold in every run. Shapes that do not fit are an error only if `isStrict`:
- * a body may be valid for just the shapes that lead to it.
+ * Records on a node's outputs the dims that hold in every run. Shapes that do not fit are an error
+ * only if `isStrict`: a body may be valid for just the shapes that lead to it.
  */
 export function analyseDims(node: Node, isStrict: boolean): void {
   let shapes: readonly (Dims | undefined)[] = [];
   try {
     shapes = inferDims(node, node.inputs);
   } catch (error) {
-    if (isStrict || !(error instanceof OperandError)) throw blameNode(error, node, node.inputs, "INVALID_MODEL");
+    if (isStrict || !(error instanceof OperandError)) {
+      throw blameNode(error, node, node.inputs, "INVALID_MODEL");
+    }
   }
   for (const [index, output] of node.outputs.entries()) output.dims = shapes[index];
 }

@@ -1,7 +1,10 @@
 import { check } from "../errors.ts";
 import { ALL_DATA_TYPES, type DataType, type ValueType } from "../tensor/data-types.ts";
 
-/** The tensor types that an input takes, the name of an earlier input whose type it shares, or any value at all. */
+/**
+ * The tensor types that an input takes, the name of an earlier input whose type it shares, or any
+ * value at all.
+ */
 type Accepted = readonly DataType[] | { readonly like: string } | "any value";
 
 type Arity = "required" | "optional" | "variadic";
@@ -48,7 +51,10 @@ export function variadic(name: string, accepts: Accepted): InputSpec<"variadic">
   return { name, accepts, arity: "variadic", isParameter: false };
 }
 
-/** An input whose contents decide the output's shape, such as Reshape's target. They are known when a run is planned. */
+/**
+ * An input whose contents decide the output's shape, such as Reshape's target. They are known when
+ * a run is planned.
+ */
 export function parameter<A extends Arity>(spec: InputSpec<A>): InputSpec<A> {
   return { ...spec, isParameter: true };
 }
@@ -57,7 +63,10 @@ type Typed = { readonly type: ValueType } | undefined;
 
 export function checkInputTypes(specs: readonly InputSpec[], inputs: readonly Typed[]): void {
   const isVariadic = specs.at(-1)?.arity === "variadic";
-  check(isVariadic || inputs.length <= specs.length, () => `it has ${inputs.length} inputs, but takes ${specs.length}`);
+  check(
+    isVariadic || inputs.length <= specs.length,
+    () => `it has ${inputs.length} inputs, but takes ${specs.length}`,
+  );
   for (const [index, { name, accepts, arity }] of specs.entries()) {
     const given = arity === "variadic" ? inputs.slice(index) : [inputs[index]];
     check(arity === "optional" || !given.includes(undefined), () => `input "${name}" is missing`);
@@ -69,9 +78,13 @@ export function checkInputTypes(specs: readonly InputSpec[], inputs: readonly Ty
     check(isOfOneType, () => `its inputs "${name}" must all have the same type`);
     if ("like" in accepts) {
       const model = inputs[specs.findIndex((spec) => spec.name === accepts.like)];
-      check(!model || model.type === type, () => `input "${name}" must have the type of input "${accepts.like}"`);
+      check(
+        !model || model.type === type,
+        () => `input "${name}" must have the type of input "${accepts.like}"`,
+      );
     } else {
-      const allowed = accepts === ANY_TENSOR ? "a tensor" : accepts.join(", ").replace(/, (\w+)$/, " or $1");
+      const allowed =
+        accepts === ANY_TENSOR ? "a tensor" : accepts.join(", ").replace(/, (\w+)$/, " or $1");
       check(accepts.includes(type as DataType), () => `input "${name}" must be ${allowed}`);
     }
   }

@@ -5,14 +5,18 @@ import type { Node } from "./typed-graph.ts";
 /** Longer tensors and lists are equal only to themselves, so that no key grows with the weights. */
 const MOST_COMPARED_ELEMENTS = 64;
 
-/** Makes strings that are equal where the things are. Keys of different makers cannot be compared. */
+/**
+ * Makes strings that are equal where the things are. Keys of different makers cannot be compared.
+ */
 export class KeyMaker {
   readonly #identities = new Map<unknown, number>();
 
   of(item: unknown): string {
     if (typeof item === "string") return JSON.stringify(item);
     if (typeof item !== "object") return Object.is(item, -0) ? "-0" : String(item);
-    if (Array.isArray(item) && item.length <= MOST_COMPARED_ELEMENTS) return `[${item.map((part) => this.of(part))}]`;
+    if (Array.isArray(item) && item.length <= MOST_COMPARED_ELEMENTS) {
+      return `[${item.map((part) => this.of(part))}]`;
+    }
     if (item instanceof Tensor && item.type !== "string" && item.size <= MOST_COMPARED_ELEMENTS) {
       return `${item.type}[${item.dims}](${bytesOf(item)})`;
     }

@@ -9,7 +9,10 @@ export function nameOf(node: GraphNode): string {
   return node.name || node.outputs.find(Boolean) || "";
 }
 
-/** Finds which names each node reads and an order to run them in. It caches, since nested bodies ask again. */
+/**
+ * Finds which names each node reads and an order to run them in. It caches, since nested bodies ask
+ * again.
+ */
 export class Dependencies {
   readonly #captures = new Map<GraphNode, string[]>();
 
@@ -18,23 +21,37 @@ export class Dependencies {
     const subgraphs = subgraphsOf(node);
     if (subgraphs.length === 0) return [];
     if (depth >= MAX_NESTING) {
-      throw new SardonyxError("UNSUPPORTED_MODEL", `Subgraphs are nested more than ${MAX_NESTING} deep.`);
+      throw new SardonyxError(
+        "UNSUPPORTED_MODEL",
+        `Subgraphs are nested more than ${MAX_NESTING} deep.`,
+      );
     }
     let captures = this.#captures.get(node);
     if (!captures) {
-      captures = [...new Set(subgraphs.flatMap(([, subgraph]) => this.#freeNames(subgraph, depth + 1)))];
+      captures = [
+        ...new Set(subgraphs.flatMap(([, subgraph]) => this.#freeNames(subgraph, depth + 1))),
+      ];
       this.#captures.set(node, captures);
     }
     return captures;
   }
 
   #freeNames({ inputs, outputs, constants, nodes }: Graph, depth: number): string[] {
-    const defined = new Set(["", ...inputs.map(({ name }) => name), ...nodes.flatMap((node) => node.outputs)]);
+    const defined = new Set([
+      "",
+      ...inputs.map(({ name }) => name),
+      ...nodes.flatMap((node) => node.outputs),
+    ]);
     const read = nodes.flatMap((node) => [...node.inputs, ...this.capturesOf(node, depth)]);
-    return [...read, ...outputs.map(({ name }) => name)].filter((name) => !defined.has(name) && !constants.has(name));
+    return [...read, ...outputs.map(({ name }) => name)].filter(
+      (name) => !defined.has(name) && !constants.has(name),
+    );
   }
 
-  /** Puts producers before their readers, and otherwise keeps the order. It does not recurse: chains can be long. */
+  /**
+   * Puts producers before their readers, and otherwise keeps the order. It does not recurse: chains
+   * can be long.
+   */
   sorted(nodes: readonly GraphNode[]): GraphNode[] {
     const producers = new Map<string, GraphNode>();
     for (const node of nodes) for (const name of node.outputs) if (name) producers.set(name, node);

@@ -1,5 +1,5 @@
-// The graph that rewrites, placement and backends work on. Each value links to its producer and its readers, and
-// carries what is known of it in every run.
+// The graph that rewrites, placement and backends work on. Each value links to its producer and its
+// readers, and carries what is known of it in every run.
 
 import type { ValueType } from "../tensor/data-types.ts";
 import type { Dims } from "../tensor/dims.ts";
@@ -36,14 +36,20 @@ export interface Node<A = Attributes> {
   /** The operator's own inputs, and then the outer values that its bodies read. */
   readonly inputs: (Value | undefined)[];
   readonly outputs: readonly Value[];
-  /** Subgraphs by attribute name. The last `captureCount` inputs of each are the last ones of the node. */
+  /**
+   * Subgraphs by attribute name. The last `captureCount` inputs of each are the last ones of the
+   * node.
+   */
   readonly bodies: Readonly<Record<string, TypedGraph>>;
   readonly captureCount: number;
   /** Whether it computes in float32 what the model declares as float16 or bfloat16. */
   isWidened?: boolean;
 }
 
-/** A graph whose names are resolved and whose types are known. It reads nothing but its inputs and constants. */
+/**
+ * A graph whose names are resolved and whose types are known. It reads nothing but its inputs and
+ * constants.
+ */
 export interface TypedGraph {
   readonly inputs: Value[];
   readonly outputs: Value[];

@@ -1,10 +1,14 @@
-// Fusion. An elementwise node joins the group that computes its input, if nothing else reads that input and the
-// backend's policy agrees. So a policy that takes one such input makes chains, and one that takes several makes trees.
+// Fusion. An elementwise node joins the group that computes its input, if nothing else reads that
+// input and the backend's policy agrees. So a policy that takes one such input makes chains, and
+// one that takes several makes trees.
 
 import type { Segment } from "../backends/contract.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
 
-/** Nodes that a backend runs in one pass, as far as their shapes allow. Only the last one's outputs are read outside. */
+/**
+ * Nodes that a backend runs in one pass, as far as their shapes allow. Only the last one's outputs
+ * are read outside.
+ */
 export interface Group {
   /** The node with a kernel of its own, if there is one. */
   readonly head: Node | undefined;
@@ -15,7 +19,10 @@ export interface Group {
 export interface FusionPolicy {
   /** Whether this elementwise node can be part of a tail. */
   canFuse(node: Node): boolean;
-  /** Whether one pass can compute `source`, whose result is `value`, and then `reader`. At most one has a head. */
+  /**
+   * Whether one pass can compute `source`, whose result is `value`, and then `reader`. At most one
+   * has a head.
+   */
   canJoin(source: Group, reader: Group, value: Value): boolean;
 }
 
@@ -39,7 +46,10 @@ function byPreference(a: OpenGroup, b: OpenGroup): number {
   return Number(!a.head) - Number(!b.head) || a.start - b.start;
 }
 
-/** In the order to run them in: a group runs where its last node stood, since by then all that it reads is ready. */
+/**
+ * In the order to run them in: a group runs where its last node stood, since by then all that it
+ * reads is ready.
+ */
 export function groupNodes(segment: Segment, policy: FusionPolicy): Group[] {
   const byLastNode = new Map<Node | undefined, OpenGroup>();
   for (const [start, node] of segment.nodes.entries()) {
@@ -48,7 +58,8 @@ export function groupNodes(segment: Segment, policy: FusionPolicy): Group[] {
       continue;
     }
     let group: OpenGroup = { head: undefined, tail: [node], start };
-    const isFusable = (input?: Value) => input?.producer?.outputs.length === 1 && segment.soleReader(input) === node;
+    const isFusable = (input?: Value) =>
+      input?.producer?.outputs.length === 1 && segment.soleReader(input) === node;
     const producers = new Set(node.inputs.filter(isFusable).map((input) => input?.producer));
     const sources = [...producers].flatMap((producer) => byLastNode.get(producer) ?? []);
     for (const source of sources.sort(byPreference)) {

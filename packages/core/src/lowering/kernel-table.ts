@@ -29,8 +29,11 @@ export function declinesTypes(
   { types, typedInput }: Pick<KernelSignature, "types" | "typedInput">,
   backend: string,
 ): string | undefined {
-  const isTyped = (index: number) => (typedInput === undefined ? !isParameter(node, index) : index === typedInput);
-  const index = node.inputs.findIndex((input, at) => input && isTyped(at) && !types.has(input.type as DataType));
+  const isTyped = (index: number) =>
+    typedInput === undefined ? !isParameter(node, index) : index === typedInput;
+  const index = node.inputs.findIndex(
+    (input, at) => input && isTyped(at) && !types.has(input.type as DataType),
+  );
   return index < 0 ? undefined : `${describeInput(node, index)}; ${backend} has ${types.name}`;
 }
 
@@ -60,7 +63,9 @@ export class KernelTable<Kernel extends KernelSignature> {
   /** True, or else why not, in the name of `backend`. */
   supports(node: Node, backend: string): true | string {
     const { movable, noun } = this.#options;
-    if (node.operator.view) return declinesTypes(node, { types: movable, typedInput: 0 }, backend) ?? true;
+    if (node.operator.view) {
+      return declinesTypes(node, { types: movable, typedInput: 0 }, backend) ?? true;
+    }
     const kernel = this.kernelOf(node);
     if (!kernel) return `${backend} has no ${noun} for it`;
     return declinesTypes(node, kernel, backend) || kernel.declines?.(node, backend) || true;

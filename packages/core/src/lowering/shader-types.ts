@@ -1,4 +1,5 @@
-// The types that shaders compute in. WebGL and WebGPU both have 32-bit floats and integers, and build the rest of those.
+// The types that shaders compute in. WebGL and WebGPU both have 32-bit floats and integers, and
+// build the rest of those.
 
 import { describeInput } from "../graph/describe.ts";
 import type { Node } from "../graph/typed-graph.ts";
@@ -28,7 +29,10 @@ function isComputable(type: DataType): boolean {
 const COMPUTABLE_NAME = "float32, the 16-bit floats, bool, and integers of 8 to 64 bits";
 
 /** Core widens the 16-bit floats before a backend sees them. */
-export const FLOAT: TypeSet = { name: "float32 and the 16-bit floats", has: (type) => type === "float32" };
+export const FLOAT: TypeSet = {
+  name: "float32 and the 16-bit floats",
+  has: (type) => type === "float32",
+};
 export const COMPUTABLE: TypeSet = { name: COMPUTABLE_NAME, has: isComputable };
 export const CASTABLE: TypeSet = {
   name: COMPUTABLE_NAME,
@@ -40,21 +44,31 @@ export const QUANTISABLE: TypeSet = {
 };
 export const MOVABLE: TypeSet = { name: "every type but string", has: (type) => type !== "string" };
 
-/** Why `backend` cannot compute an elementwise node with a formula for these types, if it cannot. */
+/**
+ * Why `backend` cannot compute an elementwise node with a formula for these types, if it cannot.
+ */
 export function declinesFormula(node: Node, types: TypeSet, backend: string): string | undefined {
   const [from, to] = [node.inputs[0]?.type, node.outputs[0].type] as DataType[];
   if (!CASTABLE.has(to)) return `its output is ${to}; ${backend} has ${CASTABLE.name}`;
   const roundsTwice = to === "bfloat16" && isInteger(from) && DATA_TYPES[from].bits > 16;
-  if (roundsTwice) return `${describeInput(node, 0)}, which ${backend} would round twice on the way to bfloat16`;
+  if (roundsTwice) {
+    return `${describeInput(node, 0)}, which ${backend} would round twice on the way to bfloat16`;
+  }
   return declinesTypes(node, { types }, backend);
 }
 
 /** Likewise for a QuantizeLinear. */
 export function declinesQuantising(node: Node, backend: string): string | undefined {
   const type = node.outputs[0].type as DataType;
-  if (!isWhole(type) || type === "int32") return `its output is ${type}; ${backend} has integers of up to 16 bits`;
-  if (node.inputs[1]?.type !== "float32") return `${describeInput(node, 1)}; ${backend} has ${QUANTISABLE.name}`;
-  return (node.attributes.precision || "float32") === "float32" ? undefined : `${backend} divides only in float32`;
+  if (!isWhole(type) || type === "int32") {
+    return `its output is ${type}; ${backend} has integers of up to 16 bits`;
+  }
+  if (node.inputs[1]?.type !== "float32") {
+    return `${describeInput(node, 1)}; ${backend} has ${QUANTISABLE.name}`;
+  }
+  return (node.attributes.precision || "float32") === "float32"
+    ? undefined
+    : `${backend} divides only in float32`;
 }
 
 /** How a reduction joins two values. Each is the name of a function in the shaders. */

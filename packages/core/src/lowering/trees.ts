@@ -1,5 +1,6 @@
-// Fusion for backends that write shaders. A group is one node with a kernel, or a tree of elementwise nodes, which may
-// grow out of a kernel as its epilogue. A tree becomes one formula, and the backend supplies the language.
+// Fusion for backends that write shaders. A group is one node with a kernel, or a tree of
+// elementwise nodes, which may grow out of a kernel as its epilogue. A tree becomes one formula,
+// and the backend supplies the language.
 
 import type { Segment } from "../backends/contract.ts";
 import type { InputSpec, InputsOf } from "../graph/inputs.ts";
@@ -29,10 +30,17 @@ export interface KernelRules<Writer, Storage, Formula, A, I extends readonly Inp
   declines?(node: NodeOf<A, I>, backend: string): string | undefined;
   /** Whether `emit` applies its call's epilogue. */
   takesEpilogue?(node: Node): boolean;
-  /** The positions of the inputs that it finds for itself. Like parameters, they come without a view. */
+  /**
+   * The positions of the inputs that it finds for itself. Like parameters, they come without a
+   * view.
+   */
   readonly unviewed?: readonly number[];
   /** Adds its work to the plan, and returns its outputs. */
-  emit(plan: Writer, inputs: InputsOf<I, View<Storage>>, call: Call<Formula, A, I>): View<Storage>[];
+  emit(
+    plan: Writer,
+    inputs: InputsOf<I, View<Storage>>,
+    call: Call<Formula, A, I>,
+  ): View<Storage>[];
 }
 
 export interface ShaderKernel<Writer, Storage, Formula>
@@ -40,7 +48,10 @@ export interface ShaderKernel<Writer, Storage, Formula>
   readonly operator: Operator;
 }
 
-/** Returns the function that defines a backend's kernels, with the types of each operator's attributes and inputs. */
+/**
+ * Returns the function that defines a backend's kernels, with the types of each operator's
+ * attributes and inputs.
+ */
 export function kernelMaker<Writer, Storage, Formula>() {
   return <A, I extends readonly InputSpec[]>(
     operator: TypedOperator<A, I>,
@@ -73,7 +84,9 @@ interface TreeBackend<Writer, Storage, Formula> {
 export function outerValues(group: Group): Value[] {
   const nodes = nodesOf(group);
   const inputs = new Set(group.tail.flatMap((node) => node.inputs));
-  return [...inputs].filter((input): input is Value => !!input && !nodes.includes(input.producer as Node));
+  return [...inputs].filter(
+    (input): input is Value => !!input && !nodes.includes(input.producer as Node),
+  );
 }
 
 /** Such a value is a uniform, and takes no binding. */
@@ -81,7 +94,10 @@ export function isScalar({ constant }: Value): boolean {
   return constant?.size === 1;
 }
 
-/** Whether a value is known to be broadcast by its reader, who would then compute each element many times. */
+/**
+ * Whether a value is known to be broadcast by its reader, who would then compute each element many
+ * times.
+ */
 function isRepeated({ dims }: Value, { outputs: [{ dims: target }] }: Node): boolean {
   if (!dims || !target) return false;
   return dims.length < target.length || dims.some((size, axis) => size === 1 && target[axis] !== 1);
@@ -93,7 +109,9 @@ function isTrivial({ head, tail }: Group, { dims }: Value): boolean {
 }
 
 function treeOf<Storage>(group: Group, bindings: Bindings<Storage>): Tree<Storage> {
-  const names = new Map<Value | undefined, string>(group.head && [[group.head.outputs[0], "value"]]);
+  const names = new Map<Value | undefined, string>(
+    group.head && [[group.head.outputs[0], "value"]],
+  );
   const operands: Record<string, View<Storage>> = {};
   const scalars: Record<string, Tensor> = {};
   for (const [index, value] of outerValues(group).entries()) {
@@ -118,16 +136,27 @@ function emitTree<S, Writer extends PlanWriter<S>, Formula>(
   const { head, tail } = group;
   const emitHead = (node: Node, epilogue = backend.noEpilogue(node)) => {
     const kernel = backend.kernelOf(node) as ShaderKernel<Writer, S, Formula>;
-    const hasView = (index: number) => !isParameter(node, index) && !kernel.unviewed?.includes(index);
-    const inputs = node.inputs.map((input, index) => (input && hasView(index) ? bindings.viewOf(input) : undefined));
+    const hasView = (index: number) =>
+      !isParameter(node, index) && !kernel.unviewed?.includes(index);
+    const inputs = node.inputs.map((input, index) =>
+      input && hasView(index) ? bindings.viewOf(input) : undefined,
+    );
     const known = node.inputs.map((input) => input && bindings.operandOf(input).constant);
     const shapes = node.outputs.map((output) => bindings.operandOf(output).dims);
-    return kernel.emit(plan, inputs, { node, attributes: node.attributes, known, shapes, epilogue });
+    return kernel.emit(plan, inputs, {
+      node,
+      attributes: node.attributes,
+      known,
+      shapes,
+      epilogue,
+    });
   };
   if (head && tail.length === 0) return emitHead(head);
   const tree = treeOf(group, bindings);
   const { dims } = bindings.operandOf(lastNodeOf(group).outputs[0]);
-  if (head && sameDims(bindings.operandOf(head.outputs[0]).dims, dims)) return emitHead(head, backend.formulaOf(tree));
+  if (head && sameDims(bindings.operandOf(head.outputs[0]).dims, dims)) {
+    return emitHead(head, backend.formulaOf(tree));
+  }
   // These shapes broadcast the head's result, which the model's own did not show.
   if (head) [tree.operands.value] = emitHead(head);
   return [backend.map(plan, dims, backend.formulaOf(tree))];
@@ -142,7 +171,10 @@ export function prepareTrees<S, Writer extends PlanWriter<S>, Formula>(
     canJoin(source, reader, value) {
       if (isRepeated(value, lastNodeOf(reader)) && !isTrivial(source, value)) return false;
       if (source.head && !backend.kernelOf(source.head)?.takesEpilogue?.(source.head)) return false;
-      return backend.fits({ head: source.head ?? reader.head, tail: [...source.tail, ...reader.tail] });
+      return backend.fits({
+        head: source.head ?? reader.head,
+        tail: [...source.tail, ...reader.tail],
+      });
     },
   });
   return groups.map((group) => ({
@@ -150,7 +182,9 @@ export function prepareTrees<S, Writer extends PlanWriter<S>, Formula>(
     emit(plan) {
       const { outputs } = lastNodeOf(group);
       const views = emitTree(plan, group, backend);
-      for (const [index, view] of views.slice(0, outputs.length).entries()) plan.bindings.bind(outputs[index], view);
+      for (const [index, view] of views.slice(0, outputs.length).entries()) {
+        plan.bindings.bind(outputs[index], view);
+      }
     },
   }));
 }

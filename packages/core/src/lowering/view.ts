@@ -4,14 +4,20 @@ import type { DataType } from "../tensor/data-types.ts";
 import type { Dims } from "../tensor/dims.ts";
 import type { Strided } from "../tensor/strided.ts";
 
-/** A tensor in a plan: a strided view of a backend's storage, such as a block of memory or a texture. */
+/**
+ * A tensor in a plan: a strided view of a backend's storage, such as a block of memory or a
+ * texture.
+ */
 export interface View<Storage> extends Strided {
   readonly type: DataType;
   readonly storage: Storage;
 }
 
 /** Another arrangement of the same storage. */
-export function restride<S>({ type, storage }: Pick<View<S>, "type" | "storage">, layout: Strided): View<S> {
+export function restride<S>(
+  { type, storage }: Pick<View<S>, "type" | "storage">,
+  layout: Strided,
+): View<S> {
   return { type, storage, dims: layout.dims, strides: layout.strides, offset: layout.offset };
 }
 

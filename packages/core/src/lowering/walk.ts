@@ -1,5 +1,6 @@
-// The walk that turns a segment into a plan. It binds every value to a view, resolves the operators that are only
-// views, skips empty results, and names the node in an error. A backend adds what to emit for each other group.
+// The walk that turns a segment into a plan. It binds every value to a view, resolves the operators
+// that are only views, skips empty results, and names the node in an error. A backend adds what to
+// emit for each other group.
 
 import type { OperandOf, Segment } from "../backends/contract.ts";
 import { blameNode } from "../graph/describe.ts";
@@ -28,7 +29,9 @@ export class Bindings<Storage> {
     if (known) return known;
     return this.bind(
       value,
-      value.constant ? this.#viewOfConstant(value.constant) : (this.#deferred.get(value) as () => View<Storage>)(),
+      value.constant
+        ? this.#viewOfConstant(value.constant)
+        : (this.#deferred.get(value) as () => View<Storage>)(),
     );
   }
 
@@ -42,7 +45,9 @@ export class Bindings<Storage> {
     return view;
   }
 
-  /** Computes a value only if something asks for its view, since its readers may have a shorter way. */
+  /**
+   * Computes a value only if something asks for its view, since its readers may have a shorter way.
+   */
   defer(value: Value, emit: () => View<Storage>): void {
     this.#deferred.set(value, emit);
   }
@@ -74,7 +79,10 @@ export interface PlanWriter<Storage> {
 /** A group, with all done that does not depend on sizes. */
 export interface PreparedGroup<Writer> {
   readonly nodes: readonly Node[];
-  /** Emits it, and binds the outputs of its last node. It is not called for a view, nor if those are all empty. */
+  /**
+   * Emits it, and binds the outputs of its last node. It is not called for a view, nor if those are
+   * all empty.
+   */
   emit(writer: Writer): void;
 }
 
@@ -83,7 +91,10 @@ function isOnlyAttended({ readers }: Value): boolean {
   return true;
 }
 
-function bindViews<S>(writer: PlanWriter<S>, { operator, inputs, outputs, attributes }: Node): void {
+function bindViews<S>(
+  writer: PlanWriter<S>,
+  { operator, inputs, outputs, attributes }: Node,
+): void {
   const { bindings } = writer;
   const source = bindings.viewOf(inputs[0] as Value);
   const operands = inputs.map((input) => input && bindings.operandOf(input));
@@ -91,7 +102,8 @@ function bindViews<S>(writer: PlanWriter<S>, { operator, inputs, outputs, attrib
   const layouts = operator.view?.(source, operands, attributes, shapes) as readonly Strided[];
   for (let index = 0; index < outputs.length; index++) {
     const view = layouts[index] === source ? source : restride(source, layouts[index]);
-    const reshaped = () => (sameDims(view.dims, shapes[index]) ? view : writer.reshape(view, shapes[index]));
+    const reshaped = () =>
+      sameDims(view.dims, shapes[index]) ? view : writer.reshape(view, shapes[index]);
     // Attention reads repeated key heads where they lie.
     if (isOnlyAttended(outputs[index])) bindings.defer(outputs[index], reshaped);
     else bindings.bind(outputs[index], reshaped());
@@ -111,8 +123,11 @@ export function emitGroup<S, Writer extends PlanWriter<S>>(
     writer.checkResult(operand);
     isEmpty &&= sizeOf(operand.dims) === 0 && !operand.storedDims;
   }
-  if (isEmpty) for (const output of last.outputs) bindings.bind(output, writer.emptyView(bindings.operandOf(output)));
-  else if (last.operator.view) bindViews(writer, last);
+  if (isEmpty) {
+    for (const output of last.outputs) {
+      bindings.bind(output, writer.emptyView(bindings.operandOf(output)));
+    }
+  } else if (last.operator.view) bindViews(writer, last);
   else group.emit(writer);
 }
 
@@ -124,7 +139,9 @@ export function prepareWalk<S, Writer extends PlanWriter<S>>(
   const byLastNode = new Map(groups.map(({ nodes }) => [nodes.at(-1), nodes]));
   return (writer) => {
     const { bindings } = writer;
-    for (const input of segment.inputs) bindings.bind(input, writer.addInput(bindings.operandOf(input)));
+    for (const input of segment.inputs) {
+      bindings.bind(input, writer.addInput(bindings.operandOf(input)));
+    }
     for (const group of groups) {
       writer.beginGroup(group.nodes);
       try {

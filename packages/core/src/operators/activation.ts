@@ -22,7 +22,10 @@ export const Clip = defineOperator("Clip", {
   inputs: [input("input", NUMERIC), optional("min", like("input")), optional("max", like("input"))],
   isElementwise: true,
   shapes([x, ...bounds]) {
-    check(!bounds.some((bound) => bound && differ(sizeOf(bound.dims), 1)), "min and max must be scalars");
+    check(
+      !bounds.some((bound) => bound && differ(sizeOf(bound.dims), 1)),
+      "min and max must be scalars",
+    );
     return [x.dims];
   },
   expand(build, [x, ...bounds]) {
@@ -68,7 +71,9 @@ export const HardSwish = defineOperator("HardSwish", {
   inputs: oneFloat,
   isElementwise: true,
   shapes: sameShape,
-  expand: (build, [x]) => [build.op(Mul, [x, build.op(HardSigmoid, [x], { alpha: 1 / 6, beta: 0.5 })])],
+  expand: (build, [x]) => [
+    build.op(Mul, [x, build.op(HardSigmoid, [x], { alpha: 1 / 6, beta: 0.5 })]),
+  ],
 });
 
 /** SiLU, and with an alpha of 1.702 CLIP's "quick GELU". */
@@ -89,8 +94,10 @@ export const Gelu = defineOperator("Gelu", {
   isElementwise: true,
   shapes: sameShape,
   expand(build, [x], { approximate }) {
-    const times = (value: typeof x, factor: number) => build.op(Mul, [value, build.scalar(x, factor)]);
-    const cubic = () => build.op(Add, [x, times(build.op(Mul, [x, build.op(Mul, [x, x])]), 0.044715)]);
+    const times = (value: typeof x, factor: number) =>
+      build.op(Mul, [value, build.scalar(x, factor)]);
+    const cubic = () =>
+      build.op(Add, [x, times(build.op(Mul, [x, build.op(Mul, [x, x])]), 0.044715)]);
     const curve =
       approximate === "tanh"
         ? build.op(Tanh, [times(cubic(), Math.sqrt(2 / Math.PI))])
@@ -106,7 +113,10 @@ function exponentialLinear(build: Builder, x: Value, alpha: number, width: numbe
   };
   const exponent = apply(Div, apply(Min, x, 0), width);
   // exp(t) - 1 cancels near 0, but tanh(t / 2) * (exp(t) + 1), which equals it, does not.
-  const curve = build.op(Mul, [build.op(Tanh, [apply(Mul, exponent, 0.5)]), apply(Add, build.op(Exp, [exponent]), 1)]);
+  const curve = build.op(Mul, [
+    build.op(Tanh, [apply(Mul, exponent, 0.5)]),
+    apply(Add, build.op(Exp, [exponent]), 1),
+  ]);
   return build.op(Add, [build.op(Relu, [x]), apply(Mul, curve, alpha)]);
 }
 
@@ -135,7 +145,9 @@ export const Selu = defineOperator("Selu", {
   inputs: oneFloat,
   isElementwise: true,
   shapes: sameShape,
-  expand: (build, [x], { alpha, gamma }) => [build.op(Mul, [build.op(Elu, [x], { alpha }), build.scalar(x, gamma)])],
+  expand: (build, [x], { alpha, gamma }) => [
+    build.op(Mul, [build.op(Elu, [x], { alpha }), build.scalar(x, gamma)]),
+  ],
 });
 
 export const Mish = defineOperator("Mish", {
@@ -149,7 +161,9 @@ export const Softsign = defineOperator("Softsign", {
   inputs: oneFloat,
   isElementwise: true,
   shapes: sameShape,
-  expand: (build, [x]) => [build.op(Div, [x, build.op(Add, [build.op(Abs, [x]), build.scalar(x, 1)])])],
+  expand: (build, [x]) => [
+    build.op(Div, [x, build.op(Add, [build.op(Abs, [x]), build.scalar(x, 1)])]),
+  ],
 });
 
 export const ThresholdedRelu = defineOperator("ThresholdedRelu", {
@@ -158,7 +172,9 @@ export const ThresholdedRelu = defineOperator("ThresholdedRelu", {
   isElementwise: true,
   shapes: sameShape,
   expand(build, [x], { alpha }) {
-    return [build.op(Where, [build.op(Greater, [x, build.scalar(x, alpha)]), x, build.scalar(x, 0)])];
+    return [
+      build.op(Where, [build.op(Greater, [x, build.scalar(x, alpha)]), x, build.scalar(x, 0)]),
+    ];
   },
 });
 
@@ -169,7 +185,8 @@ export const Shrink = defineOperator("Shrink", {
   shapes: sameShape,
   expand(build, [x], { bias, lambd }) {
     if (!isFloat(x.type as DataType)) return undefined;
-    const apply = (operator: Operator, constant: number) => build.op(operator, [x, build.scalar(x, constant)]);
+    const apply = (operator: Operator, constant: number) =>
+      build.op(operator, [x, build.scalar(x, constant)]);
     const upper = build.op(Where, [apply(Greater, lambd), apply(Sub, bias), build.scalar(x, 0)]);
     return [build.op(Where, [apply(Less, -lambd), apply(Add, bias), upper])];
   },
@@ -194,8 +211,16 @@ export const Hardmax = alongAxis("Hardmax", expandHardmax);
 function expandHardmax(build: Builder, x: Value, axis: number): Value[] | undefined {
   if (!x.dims) return undefined;
   // ArgMax refuses an empty axis. The first of equals wins, so the padding is chosen only there.
-  const padding = [build.ints([0, 1]), build.scalar(x, Number.NEGATIVE_INFINITY), build.ints([axis])];
+  const padding = [
+    build.ints([0, 1]),
+    build.scalar(x, Number.NEGATIVE_INFINITY),
+    build.ints([axis]),
+  ];
   const filled = (x.dims.at(axis) as number) > 0 ? x : build.op(Pad, [x, ...padding]);
   const size = deriveScalar(build, "int64", [x], (dims) => dims.at(axis) as number);
-  return [build.op(Cast, [marksOf(build, build.op(ArgMax, [filled], { axis }), size, axis)], { to: x.type })];
+  return [
+    build.op(Cast, [marksOf(build, build.op(ArgMax, [filled], { axis }), size, axis)], {
+      to: x.type,
+    }),
+  ];
 }

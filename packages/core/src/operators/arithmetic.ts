@@ -19,16 +19,24 @@ function binary(name: string, arithmetic: Arithmetic) {
 
 export const Add = binary("Add", { float: (a, b) => a + b, big: (a, b) => a + b });
 export const Sub = binary("Sub", { float: (a, b) => a - b, big: (a, b) => a - b });
-export const Mul = binary("Mul", { float: (a, b) => a * b, integer: Math.imul, big: (a, b) => a * b });
+export const Mul = binary("Mul", {
+  float: (a, b) => a * b,
+  integer: Math.imul,
+  big: (a, b) => a * b,
+});
 
-// ONNX leaves an integer division by zero undefined. Here its quotient and remainder are 0, on every backend.
+// ONNX leaves an integer division by zero undefined. Here its quotient and remainder are 0, on
+// every backend.
 export const Div = binary("Div", {
   float: (a, b) => a / b,
   integer: (a, b) => (b === 0 ? 0 : Math.trunc(a / b)),
   big: (a, b) => (b === 0n ? 0n : a / b),
 });
 
-const truncatedRemainder: Arithmetic = { float: (a, b) => a % b, big: (a, b) => (b === 0n ? 0n : a % b) };
+const truncatedRemainder: Arithmetic = {
+  float: (a, b) => a % b,
+  big: (a, b) => (b === 0n ? 0n : a % b),
+};
 const flooredRemainder: Arithmetic = {
   float: (a, b) => (a % b !== 0 && a < 0 !== b < 0 ? (a % b) + b : a % b),
   big: (a, b) => (b === 0n ? 0n : ((a % b) + b) % b),
@@ -39,12 +47,16 @@ export const Mod = defineOperator("Mod", {
   inputs: twoNumbers,
   isElementwise: true,
   shapes: broadcastShape,
-  evaluate: ([a, b], { fmod }) => [applyArithmetic(fmod ? truncatedRemainder : flooredRemainder, a, b)],
+  evaluate: ([a, b], { fmod }) => [
+    applyArithmetic(fmod ? truncatedRemainder : flooredRemainder, a, b),
+  ],
 });
 
 /** IEEE 754's pow, from which JavaScript's differs where the base is 1 or -1. */
 function floatPower(base: number, exponent: number): number {
-  return base === 1 || (base === -1 && Math.abs(exponent) === Number.POSITIVE_INFINITY) ? 1 : base ** exponent;
+  return base === 1 || (base === -1 && Math.abs(exponent) === Number.POSITIVE_INFINITY)
+    ? 1
+    : base ** exponent;
 }
 
 /** Wraps at 64 bits. A negative exponent truncates, as a division would. */
@@ -102,5 +114,7 @@ export const Mean = defineOperator("Mean", {
   isAlwaysExpanded: true,
   isElementwise: true,
   shapes: broadcastShape,
-  expand: (build, inputs) => [build.op(Div, [build.op(Sum, inputs), build.scalar(inputs[0], inputs.length)])],
+  expand: (build, inputs) => [
+    build.op(Div, [build.op(Sum, inputs), build.scalar(inputs[0], inputs.length)]),
+  ],
 });

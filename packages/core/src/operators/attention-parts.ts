@@ -1,4 +1,5 @@
-// What every attention operator expands into. Queries, keys and values are `[batch, heads, length, size]`.
+// What every attention operator expands into. Queries, keys and values are
+// `[batch, heads, length, size]`.
 
 import type { Builder } from "../graph/builder.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
@@ -32,7 +33,10 @@ export function unwidened(x: Value): Value {
   return source?.type === "float16" && x.type === "float32" ? source : x;
 }
 
-/** The past of a float16 node stays that. Where the model itself casts it to float32, the cache is float32. */
+/**
+ * The past of a float16 node stays that. Where the model itself casts it to float32, the cache is
+ * float32.
+ */
 export function storedPast(node: Node, past: Value): Value {
   return node.isWidened ? unwidened(past) : past;
 }
@@ -41,7 +45,9 @@ export function storedPast(node: Node, past: Value): Value {
 export function withPast(build: Builder, node: Node, past: Value | undefined, fresh: Value): Value {
   if (!past) return fresh;
   const stored = storedPast(node, past);
-  const joined = build.op(Concat, [stored, build.op(Cast, [fresh], { to: stored.type })], { axis: 2 });
+  const joined = build.op(Concat, [stored, build.op(Cast, [fresh], { to: stored.type })], {
+    axis: 2,
+  });
   return build.op(Cast, [joined], { to: fresh.type });
 }
 
@@ -49,7 +55,10 @@ export function plus(build: Builder, a: Value, b: Value | undefined): Value {
   return b ? build.op(Add, [a, b]) : a;
 }
 
-/** A product in which each head of `b` serves a group of the heads of `a`. A group's rows are stacked, so `b` is not repeated. */
+/**
+ * A product in which each head of `b` serves a group of the heads of `a`. A group's rows are
+ * stacked, so `b` is not repeated.
+ */
 export function groupedProduct(build: Builder, a: Value, b: Value): Value {
   if (a.dims && a.dims[1] === b.dims?.[1]) return build.op(MatMul, [a, b]);
   const withHeadsOf = (model: Value, x: Value) =>
@@ -58,8 +67,17 @@ export function groupedProduct(build: Builder, a: Value, b: Value): Value {
 }
 
 export function scoresOf(build: Builder, q: Value, k: Value, scale: number | undefined): Value {
-  const factor = deriveScalar(build, q.type as DataType, [q], (dims) => scale ?? 1 / Math.sqrt(dims[3]));
-  return groupedProduct(build, build.op(Mul, [q, factor]), build.op(Transpose, [k], { perm: [0, 1, 3, 2] }));
+  const factor = deriveScalar(
+    build,
+    q.type as DataType,
+    [q],
+    (dims) => scale ?? 1 / Math.sqrt(dims[3]),
+  );
+  return groupedProduct(
+    build,
+    build.op(Mul, [q, factor]),
+    build.op(Transpose, [k], { perm: [0, 1, 3, 2] }),
+  );
 }
 
 /** The int32 position of each row of `x`, from `start` on, as a column. */
@@ -80,13 +98,20 @@ interface Visibility {
 }
 
 /** A bias that is `hidden` for the keys that a query does not see, or undefined if it sees all. */
-export function positionBias(build: Builder, hidden: Value, { queries, keys, before, after, count }: Visibility) {
+export function positionBias(
+  build: Builder,
+  hidden: Value,
+  { queries, keys, before, after, count }: Visibility,
+) {
   let bias: Value | undefined;
   const hide = (isHidden: Value) => {
     bias = build.op(Where, [isHidden, hidden, bias ?? build.scalar(hidden, 0)]);
   };
   const isBeyond = (a: Value, b: Value, reach: number) =>
-    build.op(Greater, [a, reach === 0 ? b : build.op(Add, [b, build.scalar(b, Math.min(reach, 2 ** 30))])]);
+    build.op(Greater, [
+      a,
+      reach === 0 ? b : build.op(Add, [b, build.scalar(b, Math.min(reach, 2 ** 30))]),
+    ]);
   if (count) hide(build.op(GreaterOrEqual, [keys, count]));
   if (before >= 0) hide(isBeyond(queries, keys, before));
   if (after >= 0) hide(isBeyond(keys, queries, after));

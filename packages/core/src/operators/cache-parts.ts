@@ -6,14 +6,23 @@ import { deriveRange, deriveScalar, deriveSizes, reshapeTo } from "./derive.ts";
 import { Gather } from "./gather.ts";
 
 /**
- * A function that picks entries of one axis, differently for each item of the batch, by copying whole rows. It serves
- * any tensor that has the sizes of `model` up to that axis. `picks` is int32 `[batch, 1, count]`, and the result is
- * `[batch, the axes between, count, the axes after]`.
+ * A function that picks entries of one axis, differently for each item of the batch, by copying
+ * whole rows. It serves any tensor that has the sizes of `model` up to that axis. `picks` is int32
+ * `[batch, 1, count]`, and the result is `[batch, the axes between, count, the axes after]`.
  */
-export function rowPicker(build: Builder, model: Value, axis: number, picks: Value): (pool: Value) => Value {
+export function rowPicker(
+  build: Builder,
+  model: Value,
+  axis: number,
+  picks: Value,
+): (pool: Value) => Value {
   const lanes = deriveRange(build, [model], (dims) => sizeOf(dims.slice(0, axis)));
   const length = deriveScalar(build, "int32", [model], (dims) => dims.at(axis) as number);
-  const byItem = deriveSizes(build, 3, [model], (dims) => [dims[0], sizeOf(dims.slice(1, axis)), 1]);
+  const byItem = deriveSizes(build, 3, [model], (dims) => [
+    dims[0],
+    sizeOf(dims.slice(1, axis)),
+    1,
+  ]);
   const rows = build.op(Add, [reshapeTo(build, build.op(Mul, [lanes, length]), byItem), picks]);
   return (pool) => {
     const matrix = deriveSizes(build, 2, [pool], (dims) => {

@@ -21,5 +21,7 @@ export const CastLike = defineOperator("CastLike", {
   types: ([, target]) => [target.type],
   isElementwise: true,
   shapes: sameShape,
-  expand: (build, [x, target], attributes) => [build.op(Cast, [x], { ...attributes, to: target.type })],
+  expand: (build, [x, target], attributes) => [
+    build.op(Cast, [x], { ...attributes, to: target.type }),
+  ],
 });

@@ -1,5 +1,5 @@
-// The rarer operators that need no kernel, since they expand or core runs them. Core holds them, so every backend has
-// them. It exports nothing else.
+// The rarer operators that need no kernel, since they expand or core runs them. Core holds them, so
+// every backend has them. It exports nothing else.
 
 export * from "./flex-attention.ts";
 export * from "./microsoft/aliases.ts";

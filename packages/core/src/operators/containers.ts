@@ -27,11 +27,17 @@ export function itemDimsIn(sequence: Value | undefined): Dims | undefined {
 }
 
 /** Exporters write a scalar as a vector of one, too. */
-export function checkSingle(value: { readonly dims: Dims | undefined } | undefined, name: string): void {
+export function checkSingle(
+  value: { readonly dims: Dims | undefined } | undefined,
+  name: string,
+): void {
   check(!value?.dims || !differ(sizeOf(value.dims), 1), () => `${name} must have one element`);
 }
 
-/** About what the objects behind one item of a list take, which for small tensors is far more than their data. */
+/**
+ * About what the objects behind one item of a list take, which for small tensors is far more than
+ * their data.
+ */
 export const ITEM_OVERHEAD_BYTES = 512;
 
 export function footprintOfItems(items: readonly HostValue[]): number {

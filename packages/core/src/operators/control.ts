@@ -24,7 +24,9 @@ export const If = defineOperator("If", {
   },
   looseShapes([condition], _, { bodies: { then_branch, else_branch } }) {
     checkSingle(condition, "the condition");
-    return then_branch.outputs.map(({ dims }, index) => commonDims([dims, else_branch.outputs[index].dims]));
+    return then_branch.outputs.map(({ dims }, index) =>
+      commonDims([dims, else_branch.outputs[index].dims]),
+    );
   },
   async control([handle], _, { read, call }) {
     const condition = (await read(handle)) as Tensor;

@@ -20,11 +20,13 @@ function withBias({ output }: ConvGeometry, bias: Operand | undefined): Dims[] {
 export const Conv = defineOperator("Conv", {
   attributes,
   inputs,
-  shapes: ([x, weights, bias], window) => withBias(convGeometry(x.dims, weights.dims, window), bias),
+  shapes: ([x, weights, bias], window) =>
+    withBias(convGeometry(x.dims, weights.dims, window), bias),
 });
 
 export const ConvTranspose = defineOperator("ConvTranspose", {
   attributes: { ...attributes, output_padding: maybe(ints()), output_shape: maybe(ints()) },
   inputs,
-  shapes: ([x, weights, bias], window) => withBias(convTransposeGeometry(x.dims, weights.dims, window), bias),
+  shapes: ([x, weights, bias], window) =>
+    withBias(convTransposeGeometry(x.dims, weights.dims, window), bias),
 });

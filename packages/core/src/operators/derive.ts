@@ -1,5 +1,6 @@
-// Shape arithmetic for expansions, written as plain functions of dims. A decoder is planned again for every token, so
-// one node for a whole formula is also much cheaper than a node for each step of it.
+// Shape arithmetic for expansions, written as plain functions of dims. A decoder is planned again
+// for every token, so one node for a whole formula is also much cheaper than a node for each step
+// of it.
 
 import { OperandError } from "../errors.ts";
 import type { Builder } from "../graph/builder.ts";
@@ -19,7 +20,12 @@ import { Reshape, Shape, Size } from "./shape.ts";
 type Formula<Result> = (...dims: Dims[]) => Result;
 
 /** A node that core evaluates while it plans. */
-function planned(build: Builder, result: Operand, sources: readonly Value[], formula: Formula<Dims>) {
+function planned(
+  build: Builder,
+  result: Operand,
+  sources: readonly Value[],
+  formula: Formula<Dims>,
+) {
   const operator = defineOperator("Shape", {
     inputs: [variadic("shapes", ["int64"])],
     types: () => [result.type],
@@ -33,12 +39,22 @@ function planned(build: Builder, result: Operand, sources: readonly Value[], for
   return build.op(operator, shapes);
 }
 
-/** It is a constant if the sizes that it needs are known, so a formula must let `UNKNOWN` spread to its result. */
-function derive(build: Builder, result: Operand, sources: readonly Value[], formula: Formula<Dims>): Value {
+/**
+ * It is a constant if the sizes that it needs are known, so a formula must let `UNKNOWN` spread to
+ * its result.
+ */
+function derive(
+  build: Builder,
+  result: Operand,
+  sources: readonly Value[],
+  formula: Formula<Dims>,
+): Value {
   const shapes = sources.map(({ dims }) => dims);
   try {
     const early = shapes.includes(undefined) ? undefined : formula(...(shapes as Dims[]));
-    if (early?.every(Number.isFinite)) return build.constant(new Tensor(result.type, early, result.dims));
+    if (early?.every(Number.isFinite)) {
+      return build.constant(new Tensor(result.type, early, result.dims));
+    }
   } catch (error) {
     // The node reports it, if a run gets that far.
     if (!(error instanceof OperandError)) throw error;
@@ -47,16 +63,30 @@ function derive(build: Builder, result: Operand, sources: readonly Value[], form
 }
 
 /** An int64 vector that follows from the dims of `sources`. */
-export function deriveSizes(build: Builder, length: number, sources: readonly Value[], formula: Formula<Dims>): Value {
+export function deriveSizes(
+  build: Builder,
+  length: number,
+  sources: readonly Value[],
+  formula: Formula<Dims>,
+): Value {
   return derive(build, { type: "int64", dims: [length] }, sources, formula);
 }
 
-export function deriveScalar(build: Builder, type: DataType, sources: readonly Value[], formula: Formula<number>) {
+export function deriveScalar(
+  build: Builder,
+  type: DataType,
+  sources: readonly Value[],
+  formula: Formula<number>,
+) {
   return derive(build, { type, dims: [] }, sources, (...dims) => [formula(...dims)]);
 }
 
 /** The int32 vector from 0 up to a count that follows from the dims of `sources`. */
-export function deriveRange(build: Builder, sources: readonly Value[], formula: Formula<number>): Value {
+export function deriveRange(
+  build: Builder,
+  sources: readonly Value[],
+  formula: Formula<number>,
+): Value {
   return rangeTo(build, deriveScalar(build, "int32", sources, formula));
 }
 
@@ -70,9 +100,10 @@ export function reshapeTo(build: Builder, x: Value, target: Value): Value {
 }
 
 /**
- * The shape of a node's first output. The node's shape rule computes it, and so goes on checking the inputs of each run
- * after the node has been expanded. Build it first, so that its messages come before those of the other parts.
- * `checkMore` is for what the expansion had to assume. The rule does not see the optional inputs in `unruled`.
+ * The shape of a node's first output. The node's shape rule computes it, and so goes on checking
+ * the inputs of each run after the node has been expanded. Build it first, so that its messages
+ * come before those of the other parts. `checkMore` is for what the expansion had to assume. The
+ * rule does not see the optional inputs in `unruled`.
  */
 export function ruledShape(
   build: Builder,
@@ -81,11 +112,15 @@ export function ruledShape(
   unruled: readonly (Value | undefined)[] = [],
 ): Value {
   const { operator, attributes, outputs } = node;
-  const inputs = ownInputs(node, node.inputs).map((input) => (unruled.includes(input) ? undefined : input));
+  const inputs = ownInputs(node, node.inputs).map((input) =>
+    unruled.includes(input) ? undefined : input,
+  );
   const given = inputs.filter((input) => input !== undefined);
   const result: Operand = { type: "int64", dims: [outputs[0].dims?.length ?? UNKNOWN] };
   return planned(build, result, given, (...shapes) => {
-    const operands = inputs.map((input) => input && { type: input.type as DataType, dims: shapes.shift() as Dims });
+    const operands = inputs.map(
+      (input) => input && { type: input.type as DataType, dims: shapes.shift() as Dims },
+    );
     try {
       const dims = operator.shapes?.(operands, attributes, node)[0] as Dims;
       checkMore?.(operands.map((operand) => operand?.dims));
@@ -96,22 +131,36 @@ export function ruledShape(
   });
 }
 
-/** Looks up `indices` in a range, which makes them int32, and makes a run fail unless they all lie in it. */
+/**
+ * Looks up `indices` in a range, which makes them int32, and makes a run fail unless they all lie
+ * in it.
+ */
 export function withinRange(build: Builder, indices: Value, range: Value): Value {
   // Gather would count a negative index from the end.
   const isNegative = build.op(Less, [indices, build.scalar(indices, 0)]);
-  return build.op(Gather, [range, build.op(Where, [isNegative, build.scalar(indices, -(2 ** 31)), indices])]);
+  return build.op(Gather, [
+    range,
+    build.op(Where, [isNegative, build.scalar(indices, -(2 ** 31)), indices]),
+  ]);
 }
 
-/** The axes of `x` from `first` on, counted so that `first` may be negative, and so that its rank need not be known. */
+/**
+ * The axes of `x` from `first` on, counted so that `first` may be negative, and so that its rank
+ * need not be known.
+ */
 export function axesFrom(build: Builder, x: Value, first: number): Value {
   // However far out of range the axis is, the list stays short, and its reader refuses it.
-  if (first < 0) return build.ints(allAxes(Math.min(-first, MAX_RANK)).map((index) => first + index));
+  if (first < 0) {
+    return build.ints(allAxes(Math.min(-first, MAX_RANK)).map((index) => first + index));
+  }
   const rank = build.op(Size, [build.op(Shape, [x])]);
   return build.op(Range, [build.scalar(rank, first), rank, build.scalar(rank, 1)]);
 }
 
-/** Spreads int64 `indices`, which have size 1 on `axis`, over `size` places of it. It is true where the place is the index. */
+/**
+ * Spreads int64 `indices`, which have size 1 on `axis`, over `size` places of it. It is true where
+ * the place is the index.
+ */
 export function marksOf(build: Builder, indices: Value, size: Value, axis: number): Value {
   const result: Operand = { type: "int64", dims: [indices.dims?.length ?? UNKNOWN] };
   const along = planned(build, result, [indices], (dims) => dims.map(() => 1).with(axis, -1));

@@ -7,7 +7,10 @@ import { checkShape } from "./operands.ts";
 
 function regionDims(x: Operand, rois: Operand, pooled: Dims): Dims[] {
   check(x.dims.length === 4, "the input must have rank 4");
-  check(pooled.length === 2 && pooled.every((size) => size >= 1), "the output needs a height and a width of 1 or more");
+  check(
+    pooled.length === 2 && pooled.every((size) => size >= 1),
+    "the output needs a height and a width of 1 or more",
+  );
   return [[rois.dims[0], x.dims[1], ...pooled]];
 }
 

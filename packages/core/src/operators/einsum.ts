@@ -26,7 +26,10 @@ function knownSize({ value, labels }: Term, label: string): number {
 function sizeIn(build: Builder, term: Term, label: string): Value {
   const size = knownSize(term, label);
   if (!Number.isNaN(size)) return build.ints([size]);
-  return build.op(Gather, [build.op(Shape, [term.value]), build.ints([term.labels.indexOf(label)])]);
+  return build.op(Gather, [
+    build.op(Shape, [term.value]),
+    build.ints([term.labels.indexOf(label)]),
+  ]);
 }
 
 function shapeOf(build: Builder, sizes: readonly Value[]): Value {
@@ -37,7 +40,10 @@ function reshape(build: Builder, value: Value, sizes: readonly Value[]): Value {
   return build.op(Reshape, [value, shapeOf(build, sizes)], { allowzero: true });
 }
 
-/** Puts the axes in the order of `wanted`, with a new axis of size 1 for each label that the term lacks. */
+/**
+ * Puts the axes in the order of `wanted`, with a new axis of size 1 for each label that the term
+ * lacks.
+ */
 function arrange(build: Builder, { value, labels }: Term, wanted: Labels): Value {
   const perm = wanted.map((label) => labels.indexOf(label)).filter((axis) => axis >= 0);
   const added = allAxes(wanted.length).filter((axis) => !labels.includes(wanted[axis]));
@@ -45,7 +51,10 @@ function arrange(build: Builder, { value, labels }: Term, wanted: Labels): Value
   return added.length > 0 ? build.op(Unsqueeze, [transposed, build.ints(added)]) : transposed;
 }
 
-/** Leaves one axis for each label. The diagonal of a flattened n by n matrix is each (n + 1)th element. */
+/**
+ * Leaves one axis for each label. The diagonal of a flattened n by n matrix is each (n + 1)th
+ * element.
+ */
 function takeDiagonals(build: Builder, term: Term): Term {
   const second = term.labels.findIndex((label, axis) => term.labels.indexOf(label) !== axis);
   if (second < 0) return term;
@@ -58,7 +67,10 @@ function takeDiagonals(build: Builder, term: Term): Term {
   const flat = reshape(build, moved, [build.op(Shape, [moved], { end: -2 }), area]);
   const step = build.op(Add, [size, build.ints([1])]);
   const value = build.op(Slice, [flat, build.ints([0]), area, build.ints([-1]), step]);
-  return takeDiagonals(build, { value, labels: [...others.map((axis) => term.labels[axis]), label] });
+  return takeDiagonals(build, {
+    value,
+    labels: [...others.map((axis) => term.labels[axis]), label],
+  });
 }
 
 function sumAllBut(build: Builder, term: Term, isKept: (label: string) => boolean): Term {
@@ -68,10 +80,15 @@ function sumAllBut(build: Builder, term: Term, isKept: (label: string) => boolea
   return { value, labels: term.labels.filter(isKept) };
 }
 
-/** MatMul does not broadcast what it sums over. This does, and it checks the sizes before they are merged into one. */
+/**
+ * MatMul does not broadcast what it sums over. This does, and it checks the sizes before they are
+ * merged into one.
+ */
 function broadcastTo(build: Builder, term: Term, other: Term, summed: Labels): Term {
   if (summed.every((label) => knownSize(term, label) === knownSize(other, label))) return term;
-  const sizes = term.labels.map((label) => (summed.includes(label) ? sizeIn(build, other, label) : build.ints([1])));
+  const sizes = term.labels.map((label) =>
+    summed.includes(label) ? sizeIn(build, other, label) : build.ints([1]),
+  );
   return { ...term, value: build.op(Expand, [term.value, shapeOf(build, sizes)]) };
 }
 
@@ -80,7 +97,10 @@ function merge(build: Builder, term: Term, groups: readonly Labels[]): Value {
   const arranged = arrange(build, term, groups.flat());
   if (groups.every((group) => group.length === 1)) return arranged;
   const sizes = groups.map((group) => {
-    return group.reduce((size, label) => build.op(Mul, [size, sizeIn(build, term, label)]), build.ints([1]));
+    return group.reduce(
+      (size, label) => build.op(Mul, [size, sizeIn(build, term, label)]),
+      build.ints([1]),
+    );
   });
   return reshape(build, arranged, sizes);
 }
@@ -89,7 +109,9 @@ function merge(build: Builder, term: Term, groups: readonly Labels[]): Value {
 function contract(build: Builder, a: Term, b: Term, isNeeded: (label: string) => boolean): Term {
   const shared = a.labels.filter((label) => b.labels.includes(label));
   const [batch, summed] = [shared.filter(isNeeded), shared.filter((label) => !isNeeded(label))];
-  const [rows, columns] = [a, b].map(({ labels }) => labels.filter((label) => !shared.includes(label)));
+  const [rows, columns] = [a, b].map(({ labels }) =>
+    labels.filter((label) => !shared.includes(label)),
+  );
   if (summed.length === 0 || rows.length + columns.length === 0) {
     const labels = [...a.labels, ...columns];
     const value = build.op(Mul, [arrange(build, a, labels), arrange(build, b, labels)]);
@@ -102,12 +124,18 @@ function contract(build: Builder, a: Term, b: Term, isNeeded: (label: string) =>
   const product = build.op(MatMul, [left, right]);
   const labels = [...batch, ...rows, ...columns];
   if (rows.length === 1 && columns.length === 1) return { value: product, labels };
-  const sizes = [...rows.map((label) => sizeIn(build, a, label)), ...columns.map((label) => sizeIn(build, b, label))];
+  const sizes = [
+    ...rows.map((label) => sizeIn(build, a, label)),
+    ...columns.map((label) => sizeIn(build, b, label)),
+  ];
   const batchSizes = batch.map((label) => sizeIn(build, { value: product, labels: batch }, label));
   return { value: reshape(build, product, [...batchSizes, ...sizes]), labels };
 }
 
-/** Operands are multiplied in pairs, from left to right. It is expanded as soon as their ranks are known. */
+/**
+ * Operands are multiplied in pairs, from left to right. It is expanded as soon as their ranks are
+ * known.
+ */
 export const Einsum = defineOperator("Einsum", {
   attributes: { equation: text() },
   inputs: [variadic("Inputs", NUMERIC)],
@@ -124,11 +152,14 @@ export const Einsum = defineOperator("Einsum", {
     const geometry = einsumGeometry(equation, shapes);
     const terms = geometry.terms.map((labels, index) => {
       const isNeededLater = isNeededAfter(geometry, index);
-      const isInEarlier = (label: string) => geometry.terms.findIndex((other) => other.includes(label)) < index;
+      const isInEarlier = (label: string) =>
+        geometry.terms.findIndex((other) => other.includes(label)) < index;
       const term = takeDiagonals(build, { value: inputs[index], labels });
       return sumAllBut(build, term, (label) => isNeededLater(label) || isInEarlier(label));
     });
-    const result = terms.reduce((a, b, index) => contract(build, a, b, isNeededAfter(geometry, index)));
+    const result = terms.reduce((a, b, index) =>
+      contract(build, a, b, isNeededAfter(geometry, index)),
+    );
     return [arrange(build, result, geometry.output)];
   },
 });

@@ -8,7 +8,9 @@ import type { Tensor } from "../tensor/tensor.ts";
 /** The shape rule of an operator that broadcasts all its inputs together. */
 export function broadcastShape(inputs: readonly Operand[]): Dims[] {
   let { dims } = inputs[0];
-  for (let index = 1; index < inputs.length; index++) dims = broadcastDims(dims, inputs[index].dims);
+  for (let index = 1; index < inputs.length; index++) {
+    dims = broadcastDims(dims, inputs[index].dims);
+  }
   return [dims];
 }
 
@@ -20,7 +22,13 @@ export interface Arithmetic {
   readonly big: (a: bigint, b: bigint) => bigint;
 }
 
-export function applyArithmetic({ float, integer = float, big }: Arithmetic, a: Tensor, b: Tensor): Tensor {
+export function applyArithmetic(
+  { float, integer = float, big }: Arithmetic,
+  a: Tensor,
+  b: Tensor,
+): Tensor {
   const type: DataType = a.type;
-  return isBigInteger(type) ? zipElements(a, b, type, big) : zipElements(a, b, type, isFloat(type) ? float : integer);
+  return isBigInteger(type)
+    ? zipElements(a, b, type, big)
+    : zipElements(a, b, type, isFloat(type) ? float : integer);
 }

@@ -1,4 +1,5 @@
-// The product at the heart of a mixture of experts. Only expansions make it: no list exports it, so no model can name it.
+// The product at the heart of a mixture of experts. Only expansions make it: no list exports it, so
+// no model can name it.
 
 import { check } from "../errors.ts";
 import { int } from "../graph/attributes.ts";
@@ -8,12 +9,15 @@ import { differ, UNKNOWN } from "../tensor/dims.ts";
 import { checkShape } from "./operands.ts";
 
 /**
- * Multiplies each token by the transposed weights of each of its `k` experts, and adds their biases.
+ * Multiplies each token by the transposed weights of each of its `k` experts, and adds their
+ * biases.
  *
  * - `x` is `[tokens, k or 1, K]`, `experts` is `[tokens, k]`, and the result is `[tokens, k, N]`.
- * - `weights` are floats `[E, N, K]` if `bits` is 0, and else bytes `[E, N, K * bits / 8]`, filled from the lowest bit.
+ * - `weights` are floats `[E, N, K]` if `bits` is 0, and else bytes `[E, N, K * bits / 8]`, filled
+ *   from the lowest bit.
  * - `scales` are `[E, N, blocks]`. With a `block_size` of 0, a row is one block.
- * - `zero_points` are packed like the weights, each row into whole bytes. The default is the middle of the range.
+ * - `zero_points` are packed like the weights, each row into whole bytes. The default is the middle
+ *   of the range.
  * - An `accuracy_level` of 4 allows a kernel to round `x` to 8 bits.
  */
 export const ExpertMatMul = defineOperator("ExpertMatMul", {

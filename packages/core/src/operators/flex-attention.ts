@@ -30,7 +30,9 @@ export const FlexAttention = defineOperator("FlexAttention", {
   isAlwaysExpanded: true,
   bodyInputs([q], { softmax_precision }) {
     check(q, 'input "Q" is missing');
-    return [{ type: softmax_precision ?? workingType(q), dims: [UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN] }];
+    return [
+      { type: softmax_precision ?? workingType(q), dims: [UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN] },
+    ];
   },
   types([q], _, { bodies }) {
     for (const [name, { inputs, outputs }] of Object.entries(bodies)) {
@@ -52,12 +54,17 @@ export const FlexAttention = defineOperator("FlexAttention", {
     const modified = (x: Value, body: TypedGraph | undefined) => {
       if (!body) return x;
       const given = build.op(Cast, [x], { to: body.inputs[0].type });
-      const [result] = copyInto(build.nodes, body, [given, ...(capturesOf(node, node.inputs) as Value[])]);
+      const [result] = copyInto(build.nodes, body, [
+        given,
+        ...(capturesOf(node, node.inputs) as Value[]),
+      ]);
       return build.op(Cast, [reshapeTo(build, result, build.op(Shape, [x]))], { to });
     };
     const [q, k, v] = [Q, K, V].map((x) => build.op(Cast, [x], { to }));
     const scores = modified(scoresOf(build, q, k, scale), node.bodies.score_mod);
     const weights = modified(build.op(Softmax, [scores]), node.bodies.prob_mod);
-    return [build.op(Cast, [reshapeTo(build, groupedProduct(build, weights, v), shape)], { to: Q.type })];
+    return [
+      build.op(Cast, [reshapeTo(build, groupedProduct(build, weights, v), shape)], { to: Q.type }),
+    ];
   },
 });

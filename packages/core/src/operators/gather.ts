@@ -12,11 +12,15 @@ const inputs = [input("data", ANY_TENSOR), input("indices", INDEX)] as const;
 export const Gather = defineOperator("Gather", {
   attributes: { axis: int(0) },
   inputs,
-  shapes: ([{ dims }, indices], { axis }) => [dims.toSpliced(resolveAxis(axis, dims.length), 1, ...indices.dims)],
+  shapes: ([{ dims }, indices], { axis }) => [
+    dims.toSpliced(resolveAxis(axis, dims.length), 1, ...indices.dims),
+  ],
   evaluate([data, indices], attributes, [dims]) {
     const axis = resolveAxis(attributes.axis, data.dims.length);
     const size = data.dims[axis];
-    const picks = Array.from(elementsOf<number | bigint>(indices), (index) => resolveIndex(index, size));
+    const picks = Array.from(elementsOf<number | bigint>(indices), (index) =>
+      resolveIndex(index, size),
+    );
     const sliceSize = sizeOf(data.dims, axis + 1);
     const source = elementsOf(data);
     const result = generate(data.type, dims, (index) => {
@@ -40,12 +44,24 @@ function elementDims(data: Dims, indices: Dims, givenAxis: number): Dims {
 /** The dims of the slices that `indices` picks, with the coordinates of one in each of its rows. */
 function sliceDims(data: Dims, indices: Dims, batchRank: number): Dims | undefined {
   check(indices.length > 0, "indices must not be a scalar");
-  const fits = batchRank === 0 || (batchRank > 0 && batchRank < Math.min(data.length, indices.length));
-  check(fits, () => `batch_dims is ${batchRank}, but must be from 0 to below the ranks of data and indices`);
-  check(mayMatch(data.slice(0, batchRank), indices.slice(0, batchRank)), "data and indices differ on a batch axis");
+  const fits =
+    batchRank === 0 || (batchRank > 0 && batchRank < Math.min(data.length, indices.length));
+  check(
+    fits,
+    () => `batch_dims is ${batchRank}, but must be from 0 to below the ranks of data and indices`,
+  );
+  check(
+    mayMatch(data.slice(0, batchRank), indices.slice(0, batchRank)),
+    "data and indices differ on a batch axis",
+  );
   const depth = indices[indices.length - 1];
-  check(!(batchRank + depth > data.length), () => `indices has ${depth} coordinates, for which data lacks the axes`);
-  return Number.isNaN(depth) ? undefined : [...indices.slice(0, -1), ...data.slice(batchRank + depth)];
+  check(
+    !(batchRank + depth > data.length),
+    () => `indices has ${depth} coordinates, for which data lacks the axes`,
+  );
+  return Number.isNaN(depth)
+    ? undefined
+    : [...indices.slice(0, -1), ...data.slice(batchRank + depth)];
 }
 
 export const GatherElements = defineOperator("GatherElements", {
@@ -66,8 +82,15 @@ const reduction = choice(["none", "add", "mul", "max", "min"], "none");
 const scattering = {
   inputs: [...inputs, input("updates", like("data"))] as const,
   types([{ type }]: readonly [Fact, ...unknown[]], attributes: { reduction: string }) {
-    const canReduce = [...NUMERIC, "bool", ...(attributes.reduction === "mul" ? [] : ["string"])].includes(type);
-    check(attributes.reduction === "none" || canReduce, () => `${type} has no reduction "${attributes.reduction}"`);
+    const canReduce = [
+      ...NUMERIC,
+      "bool",
+      ...(attributes.reduction === "mul" ? [] : ["string"]),
+    ].includes(type);
+    check(
+      attributes.reduction === "none" || canReduce,
+      () => `${type} has no reduction "${attributes.reduction}"`,
+    );
     return [type];
   },
 };

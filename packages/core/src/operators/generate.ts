@@ -16,7 +16,9 @@ export const ConstantOfShape = defineOperator("ConstantOfShape", {
     check(!value || value.size === 1, 'attribute "value" must have one element');
     return [value?.type ?? "float32"];
   },
-  shapes: ([shape]) => [shape.constant ? numbersOf(shape.constant) : unknownDims(sizeOf(shape.dims))],
+  shapes: ([shape]) => [
+    shape.constant ? numbersOf(shape.constant) : unknownDims(sizeOf(shape.dims)),
+  ],
   expand(build, [shape], { value = new Tensor("float32", [0]) }) {
     return [build.op(Expand, [build.constant(value.reshape([])), shape])];
   },
@@ -39,15 +41,22 @@ export const Range = defineOperator("Range", {
     parameter(input("delta", like("start"))),
   ],
   shapes(bounds) {
-    check(!bounds.some(({ dims }) => differ(sizeOf(dims), 1)), "start, limit and delta must be scalars");
-    // The bit patterns of 16-bit floats are no numbers yet: they are widened after the first analysis.
-    const areNumbers = bounds.every(({ constant }) => constant && !constant.type.endsWith("float16"));
+    check(
+      !bounds.some(({ dims }) => differ(sizeOf(dims), 1)),
+      "start, limit and delta must be scalars",
+    );
+    // The bit patterns of 16-bit floats are no numbers yet: they are widened after the first
+    // analysis.
+    const areNumbers = bounds.every(
+      ({ constant }) => constant && !constant.type.endsWith("float16"),
+    );
     return [[areNumbers ? rangeLength(bounds.map(({ constant }) => constant as Tensor)) : UNKNOWN]];
   },
   evaluate([start, , delta], _, [dims]) {
     const [first, step] = [start, delta].map((bound) => elementsOf<number>(bound)[0]);
-    if (isBigInteger(start.type))
+    if (isBigInteger(start.type)) {
       return [generate(start.type, dims, (index) => BigInt(first) + BigInt(index) * BigInt(step))];
+    }
     return [generate(start.type, dims, (index) => first + index * step)];
   },
 });

@@ -1,4 +1,5 @@
-// What Loop and Scan share. Their bodies give the values that are carried to the next step, and then the scan outputs.
+// What Loop and Scan share. Their bodies give the values that are carried to the next step, and
+// then the scan outputs.
 
 import { check } from "../errors.ts";
 import type { ValueInfo } from "../graph/graph.ts";
@@ -12,16 +13,23 @@ import { plainTypeOf } from "./containers.ts";
 
 /** What holds for each carried value both at first and after a step. */
 export function carriedFacts(initial: readonly Fact[], results: readonly Fact[] = initial): Fact[] {
-  return initial.map(({ type, dims }, index) => ({ type, dims: commonDims([dims, results[index]?.dims]) }));
+  return initial.map(({ type, dims }, index) => ({
+    type,
+    dims: commonDims([dims, results[index]?.dims]),
+  }));
 }
 
 /** Checks the types of a body's results, which are those of the node's outputs. */
 export function resultTypes(initial: readonly Fact[], results: readonly Fact[]): ValueType[] {
   const count = initial.length;
-  check(results.length >= count, () => `it carries ${count} values, but its body gives back ${results.length}`);
+  check(
+    results.length >= count,
+    () => `it carries ${count} values, but its body gives back ${results.length}`,
+  );
   return results.map(({ type }, index) => {
-    if (index >= count) check(isDataType(type), () => `a scan output must be a tensor, not ${type}`);
-    else {
+    if (index >= count) {
+      check(isDataType(type), () => `a scan output must be a tensor, not ${type}`);
+    } else {
       const first = initial[index].type;
       check(
         plainTypeOf(type) === plainTypeOf(first),

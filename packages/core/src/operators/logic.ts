@@ -9,7 +9,11 @@ import { broadcastReader, mapElements, zipElements } from "../tensor/map.ts";
 import { Cast } from "./cast.ts";
 import { broadcastShape } from "./elementwise.ts";
 
-function predicate(name: string, types: readonly DataType[], holds: (a: Element, b: Element) => boolean) {
+function predicate(
+  name: string,
+  types: readonly DataType[],
+  holds: (a: Element, b: Element) => boolean,
+) {
   return defineOperator(name, {
     inputs: [input("A", types), input("B", like("A"))],
     types: () => ["bool"],
@@ -75,7 +79,10 @@ export const IsInf = defineOperator("IsInf", {
     const wide = comparable(build, x);
     // Nothing equals NaN.
     const detect = (sign: number, isWanted: boolean) => {
-      return build.op(Equal, [wide, build.scalar(wide, isWanted ? sign * Number.POSITIVE_INFINITY : Number.NaN)]);
+      return build.op(Equal, [
+        wide,
+        build.scalar(wide, isWanted ? sign * Number.POSITIVE_INFINITY : Number.NaN),
+      ]);
     };
     return [build.op(Or, [detect(-1, detect_negative), detect(1, detect_positive)])];
   },

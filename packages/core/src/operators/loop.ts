@@ -21,7 +21,9 @@ function counterDims({ inputs }: Graph): Dims[] {
 
 /** A body may take as optional what starts as a plain value. */
 function asDeclared(fact: Fact, declared: ValueInfo | undefined): Fact {
-  return declared?.type === `optional<${fact.type}>` ? { type: declared.type, dims: undefined } : fact;
+  return declared?.type === `optional<${fact.type}>`
+    ? { type: declared.type, dims: undefined }
+    : fact;
 }
 
 async function readSingle(
@@ -36,8 +38,13 @@ async function readSingle(
 }
 
 function checkPresent(values: readonly RunValue[], takers: readonly Fact[]): void {
-  const index = values.findIndex((value, at) => value === null && takers[at].type === plainTypeOf(takers[at].type));
-  check(index < 0, () => `carried value ${index} is an empty optional, where a ${takers[index].type} is needed`);
+  const index = values.findIndex(
+    (value, at) => value === null && takers[at].type === plainTypeOf(takers[at].type),
+  );
+  check(
+    index < 0,
+    () => `carried value ${index} is an empty optional, where a ${takers[index].type} is needed`,
+  );
 }
 
 function turnNumbers(first: number, count: number, dims: Dims): Tensor {
@@ -52,7 +59,9 @@ export const Loop = defineOperator("Loop", {
   outputs: Number.POSITIVE_INFINITY,
   bodyInputs([, , ...initial], { body }, results) {
     const [stepDims, conditionDims] = counterDims(body);
-    const carried = carriedFacts(initial, results?.slice(1)).map((fact, at) => asDeclared(fact, body.inputs[2 + at]));
+    const carried = carriedFacts(initial, results?.slice(1)).map((fact, at) =>
+      asDeclared(fact, body.inputs[2 + at]),
+    );
     return [{ type: "int64", dims: stepDims }, { type: "bool", dims: conditionDims }, ...carried];
   },
   types([, , ...initial], _, { bodies }) {
@@ -64,13 +73,16 @@ export const Loop = defineOperator("Loop", {
     checkSingle(tripCount, "the trip count");
     checkSingle(condition, "the condition");
     return bodies.body.outputs.slice(1).map(({ dims }, index) => {
-      return index < initial.length ? commonDims([initial[index].dims, dims]) : dims && [UNKNOWN, ...dims];
+      return index < initial.length
+        ? commonDims([initial[index].dims, dims])
+        : dims && [UNKNOWN, ...dims];
     });
   },
   async control([tripCount, condition, ...initial], { body }, { node, read, iterate, predict }) {
     const { inputs, outputs } = node.bodies.body;
     const [stepDims, conditionDims] = counterDims(body);
-    const mostTurns = (await readSingle(read, tripCount, "the trip count")) ?? Number.POSITIVE_INFINITY;
+    const mostTurns =
+      (await readSingle(read, tripCount, "the trip count")) ?? Number.POSITIVE_INFINITY;
     const goesOn = (await readSingle(read, condition, "the condition")) ?? 1;
     const {
       turns,
@@ -83,7 +95,8 @@ export const Loop = defineOperator("Loop", {
         ...initial.map((value) => ({ initial: value })),
       ],
       mostTurns,
-      // A trip count alone overrides the body's condition. With neither input, only that condition can end the loop.
+      // A trip count alone overrides the body's condition. With neither input, only that condition
+      // can end the loop.
       hasCondition: !tripCount || !!condition,
       conditionDims: isUsed(inputs[1]) ? conditionDims : undefined,
       checkCarried: ([, ...values]) => checkPresent(values, inputs.slice(2)),
@@ -93,7 +106,8 @@ export const Loop = defineOperator("Loop", {
     if (turns > 0 || outputs.length === firstScan) return [...carried, ...scans];
 
     const predicted = predict("body", [stepDims, conditionDims, ...initial.map(dimsOf)]);
-    const empty = (at: number) => emptyScanOutput(outputs[at].type, predicted[at], body.outputs[at], 0);
+    const empty = (at: number) =>
+      emptyScanOutput(outputs[at].type, predicted[at], body.outputs[at], 0);
     return [...carried, ...allAxes(outputs.length).slice(firstScan).map(empty)];
   },
 });
@@ -107,19 +121,33 @@ function statesAndSources<T>(inputs: readonly T[], sourceCount: number): [T[], T
   return [inputs.slice(0, -sourceCount), inputs.slice(-sourceCount)];
 }
 
-function checkLayout(side: string, count: number, axes?: readonly number[], directions?: readonly number[]): void {
+function checkLayout(
+  side: string,
+  count: number,
+  axes?: readonly number[],
+  directions?: readonly number[],
+): void {
   const haveOneEach = [axes, directions].every((list) => !list || list.length === count);
   check(
     haveOneEach,
-    () => `scan_${side}_axes and scan_${side}_directions need one entry for each of ${count} scan ${side}s`,
+    () =>
+      `scan_${side}_axes and scan_${side}_directions need one entry for each of ${count} scan ${side}s`,
   );
-  check(!directions?.some((flag) => flag !== 0 && flag !== 1), () => `scan_${side}_directions must be 0 or 1`);
+  check(
+    !directions?.some((flag) => flag !== 0 && flag !== 1),
+    () => `scan_${side}_directions must be 0 or 1`,
+  );
 }
 
 function stepCountOf(sources: readonly Fact[], axes: readonly number[] | undefined): number {
-  const sizes = sources.map(({ dims }, index) => (dims ? dims[resolveAxis(axes?.[index] ?? 0, dims.length)] : UNKNOWN));
+  const sizes = sources.map(({ dims }, index) =>
+    dims ? dims[resolveAxis(axes?.[index] ?? 0, dims.length)] : UNKNOWN,
+  );
   const count = sizes.find((size) => size >= 0) ?? UNKNOWN;
-  check(!sizes.some((size) => differ(size, count)), "its scan inputs must all have the same length");
+  check(
+    !sizes.some((size) => differ(size, count)),
+    "its scan inputs must all have the same length",
+  );
   return count;
 }
 
@@ -129,7 +157,10 @@ function moveAxis(tensor: Tensor, from: number, to: number, isReversed: boolean)
   const [source, target] = [resolveAxis(from, rank), resolveAxis(to, rank)];
   if (source === target && !isReversed) return tensor;
   const view = isReversed ? reverseView(denseView(tensor.dims), source) : denseView(tensor.dims);
-  return readStrided(tensor, transposeView(view, allAxes(rank).toSpliced(source, 1).toSpliced(target, 0, source)));
+  return readStrided(
+    tensor,
+    transposeView(view, allAxes(rank).toSpliced(source, 1).toSpliced(target, 0, source)),
+  );
 }
 
 export const Scan = defineOperator("Scan", {
@@ -147,7 +178,8 @@ export const Scan = defineOperator("Scan", {
     const [states, sources] = statesAndSources(inputs, num_scan_inputs);
     const slices = sources.map(({ type, dims }, index) => {
       const axis = scan_input_axes?.[index] ?? 0;
-      // A wrong axis is for the shape rule to report, since this node may be in a branch that is never taken.
+      // A wrong axis is for the shape rule to report, since this node may be in a branch that is
+      // never taken.
       return { type, dims: dims?.at(axis) === undefined ? undefined : withoutAxis(dims, axis) };
     });
     return [...carriedFacts(states, results), ...slices];
@@ -159,8 +191,18 @@ export const Scan = defineOperator("Scan", {
     );
     const [states, sources] = statesAndSources(inputs, attributes.num_scan_inputs);
     const types = resultTypes(states, bodies.body.outputs);
-    checkLayout("input", sources.length, attributes.scan_input_axes, attributes.scan_input_directions);
-    checkLayout("output", types.length - states.length, attributes.scan_output_axes, attributes.scan_output_directions);
+    checkLayout(
+      "input",
+      sources.length,
+      attributes.scan_input_axes,
+      attributes.scan_input_directions,
+    );
+    checkLayout(
+      "output",
+      types.length - states.length,
+      attributes.scan_output_axes,
+      attributes.scan_output_directions,
+    );
     return types;
   },
   looseShapes(inputs, { num_scan_inputs, scan_input_axes, scan_output_axes }, { bodies }) {
@@ -172,7 +214,8 @@ export const Scan = defineOperator("Scan", {
     });
   },
   async control(inputs, attributes, { node, read, iterate, predict }) {
-    const { scan_input_axes, scan_input_directions, scan_output_axes, scan_output_directions } = attributes;
+    const { scan_input_axes, scan_input_directions, scan_output_axes, scan_output_directions } =
+      attributes;
     const { outputs } = node.bodies.body;
     const [initial, handles] = statesAndSources(inputs, attributes.num_scan_inputs);
     const given: Tensor[] = [];
@@ -184,16 +227,22 @@ export const Scan = defineOperator("Scan", {
     const { turns, carried, scans } = await iterate("body", {
       inputs: [
         ...initial.map((value) => ({ initial: value })),
-        ...sources.map((source) => ({ slices: (first: number, count: number) => narrow(source, 0, first, count) })),
+        ...sources.map((source) => ({
+          slices: (first: number, count: number) => narrow(source, 0, first, count),
+        })),
       ],
       mostTurns,
       hasCondition: false,
     });
     const predicted =
-      turns > 0 ? [] : predict("body", [...initial.map(dimsOf), ...sources.map(({ dims }) => dims.slice(1))]);
+      turns > 0
+        ? []
+        : predict("body", [...initial.map(dimsOf), ...sources.map(({ dims }) => dims.slice(1))]);
     const stacked = outputs.slice(initial.length).map(({ type }, index) => {
       const [at, axis] = [initial.length + index, scan_output_axes?.[index] ?? 0];
-      if (turns === 0) return emptyScanOutput(type, predicted[at], attributes.body.outputs[at], axis);
+      if (turns === 0) {
+        return emptyScanOutput(type, predicted[at], attributes.body.outputs[at], axis);
+      }
       return moveAxis(scans[index], 0, axis, !!scan_output_directions?.[index]);
     });
     return [...carried, ...stacked];

@@ -16,9 +16,15 @@ import { checkShape } from "./operands.ts";
 import { ReduceSum } from "./reduce.ts";
 import { Shape, Squeeze, Unsqueeze } from "./shape.ts";
 
-const attributes = { ignore_index: maybe(int()), reduction: choice(["none", "sum", "mean"], "mean") };
+const attributes = {
+  ignore_index: maybe(int()),
+  reduction: choice(["none", "sum", "mean"], "mean"),
+};
 
-function lossDims([{ dims }, labels, weights]: readonly [Operand, Operand, Operand?], reduction: string): Dims {
+function lossDims(
+  [{ dims }, labels, weights]: readonly [Operand, Operand, Operand?],
+  reduction: string,
+): Dims {
   check(dims.length >= 2, "the scores must have a batch axis and a class axis");
   const samples = dims.toSpliced(1, 1);
   checkShape(labels, samples, "the labels");
@@ -34,7 +40,9 @@ export const NegativeLogLikelihoodLoss = defineOperator("NegativeLogLikelihoodLo
     const shape = ruledShape(build, node);
     const labels = build.op(Cast, [target], { to: "int64" });
     const isIgnored =
-      ignore_index === undefined ? undefined : build.op(Equal, [labels, build.scalar(labels, ignore_index)]);
+      ignore_index === undefined
+        ? undefined
+        : build.op(Equal, [labels, build.scalar(labels, ignore_index)]);
     const unlessIgnored = (value: Value) =>
       isIgnored ? build.op(Where, [isIgnored, build.scalar(value, 0), value]) : value;
     const classes = withinRange(
@@ -54,7 +62,11 @@ export const NegativeLogLikelihoodLoss = defineOperator("NegativeLogLikelihoodLo
     const sumOf = (value: Value) => build.op(ReduceSum, [value], { keepdims: false });
     const total = reduction === "none" ? losses : sumOf(losses);
     return [
-      reshapeTo(build, reduction === "mean" ? build.op(Div, [total, sumOf(unlessIgnored(shares))]) : total, shape),
+      reshapeTo(
+        build,
+        reduction === "mean" ? build.op(Div, [total, sumOf(unlessIgnored(shares))]) : total,
+        shape,
+      ),
     ];
   },
 });
@@ -67,6 +79,9 @@ export const SoftmaxCrossEntropyLoss = defineOperator("SoftmaxCrossEntropyLoss",
   shapes: (inputs, { reduction }) => [lossDims(inputs, reduction), inputs[0].dims],
   expand(build, [scores, labels, weights], given) {
     const logProbabilities = build.op(LogSoftmax, [scores], { axis: 1 });
-    return [build.op(NegativeLogLikelihoodLoss, [logProbabilities, labels, weights], given), logProbabilities];
+    return [
+      build.op(NegativeLogLikelihoodLoss, [logProbabilities, labels, weights], given),
+      logProbabilities,
+    ];
   },
 });

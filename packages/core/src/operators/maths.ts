@@ -4,7 +4,11 @@ import type { DataType } from "../tensor/data-types.ts";
 import { mapElements } from "../tensor/map.ts";
 
 function unary(name: string, types: readonly DataType[] = FLOAT) {
-  return defineOperator(name, { inputs: [input("X", types)], isElementwise: true, shapes: sameShape });
+  return defineOperator(name, {
+    inputs: [input("X", types)],
+    isElementwise: true,
+    shapes: sameShape,
+  });
 }
 
 /** A unary operator that takes part in shape arithmetic. */
@@ -21,7 +25,9 @@ function evaluated<E extends number | bigint>(
   });
 }
 
-export const Abs = evaluated("Abs", NUMERIC, (x) => (typeof x === "number" ? Math.abs(x) : x < 0n ? -x : x));
+export const Abs = evaluated("Abs", NUMERIC, (x) =>
+  typeof x === "number" ? Math.abs(x) : x < 0n ? -x : x,
+);
 export const Neg = evaluated("Neg", [...FLOAT, ...SIGNED], (x) => -x);
 export const Floor = evaluated("Floor", FLOAT, Math.floor);
 export const Ceil = evaluated("Ceil", FLOAT, Math.ceil);

@@ -20,7 +20,10 @@ export const Gemm = defineOperator("Gemm", {
   inputs: [input("A", NUMERIC), input("B", like("A")), optional("C", like("A"))],
   shapes([a, b, c], { transA, transB }) {
     check(a.dims.length === 2 && b.dims.length === 2, "A and B must be matrices");
-    const { output } = matMulGeometry(transA ? a.dims.toReversed() : a.dims, transB ? b.dims.toReversed() : b.dims);
+    const { output } = matMulGeometry(
+      transA ? a.dims.toReversed() : a.dims,
+      transB ? b.dims.toReversed() : b.dims,
+    );
     if (c) checkBroadcastsTo(c.dims, output, "C");
     return [output];
   },
@@ -28,7 +31,8 @@ export const Gemm = defineOperator("Gemm", {
     // Integers are scaled by a fraction in float64.
     const areWhole = Number.isInteger(alpha) && Number.isInteger(beta);
     const to = isFloat(a.type as DataType) || areWhole ? a.type : "float64";
-    const transposed = (matrix: Value, isWanted: boolean) => (isWanted ? build.op(Transpose, [matrix]) : matrix);
+    const transposed = (matrix: Value, isWanted: boolean) =>
+      isWanted ? build.op(Transpose, [matrix]) : matrix;
     const scaled = (term: Value, factor: number) => {
       const converted = build.op(Cast, [term], { to });
       return factor === 1 ? converted : build.op(Mul, [converted, build.scalar(converted, factor)]);

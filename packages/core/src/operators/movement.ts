@@ -44,7 +44,11 @@ type ViewRule<A> = (
 function viewing<A>(view: ViewRule<A>) {
   return {
     view,
-    evaluate(inputs: readonly (Tensor | undefined)[], attributes: A, shapes: readonly Dims[]): Tensor[] {
+    evaluate(
+      inputs: readonly (Tensor | undefined)[],
+      attributes: A,
+      shapes: readonly Dims[],
+    ): Tensor[] {
       const source = inputs[0] as Tensor;
       const operands = inputs.map((tensor) => tensor && (factOf(tensor) as Operand));
       const views = view(denseView(source.dims), operands, attributes, shapes);
@@ -56,7 +60,9 @@ function viewing<A>(view: ViewRule<A>) {
 export const Transpose = defineOperator("Transpose", {
   attributes: { perm: maybe(ints()) },
   inputs: [data],
-  shapes: ([{ dims }], { perm }) => [resolvePermutation(perm, dims.length).map((axis) => dims[axis])],
+  shapes: ([{ dims }], { perm }) => [
+    resolvePermutation(perm, dims.length).map((axis) => dims[axis]),
+  ],
   ...viewing((source, _, { perm }: { perm?: Dims }) => [
     transposeView(source, resolvePermutation(perm, source.dims.length)),
   ]),
@@ -72,10 +78,17 @@ export const Slice = defineOperator("Slice", {
   ],
   shapes([{ dims }, starts, ends, axes, steps]) {
     if (areKnown(starts, ends, axes, steps)) {
-      const bounds = [starts.constant as Tensor, ends.constant as Tensor, axes?.constant, steps?.constant] as const;
+      const bounds = [
+        starts.constant as Tensor,
+        ends.constant as Tensor,
+        axes?.constant,
+        steps?.constant,
+      ] as const;
       return [sliceView(denseView(dims), bounds).dims];
     }
-    const sliced = axes?.constant ? resolveAxes(numbersOf(axes.constant), dims.length) : allAxes(dims.length);
+    const sliced = axes?.constant
+      ? resolveAxes(numbersOf(axes.constant), dims.length)
+      : allAxes(dims.length);
     return [dims.map((size, axis) => (sliced.includes(axis) ? UNKNOWN : size))];
   },
   ...viewing((source, [, ...bounds]) => [
@@ -91,7 +104,10 @@ export const Concat = defineOperator("Concat", {
     const others = withSize(inputs[0].dims, axis, UNKNOWN);
     let total = 0;
     for (const { dims } of inputs) {
-      check(mayMatch(dims, others), () => `the inputs must have the same sizes on every axis but ${axis}`);
+      check(
+        mayMatch(dims, others),
+        () => `the inputs must have the same sizes on every axis but ${axis}`,
+      );
       total += dims[axis];
     }
     return [withSize(others, axis, total)];
@@ -113,11 +129,17 @@ export const Split = defineOperator("Split", {
     const axis = resolveAxis(attributes.axis, dims.length);
     if (!areKnown(split)) return outputs.map(() => withSize(dims, axis, UNKNOWN));
     const count = attributes.num_outputs ?? outputs.length;
-    check(count === outputs.length, () => `num_outputs is ${count}, but the node has ${outputs.length} outputs`);
+    check(
+      count === outputs.length,
+      () => `num_outputs is ${count}, but the node has ${outputs.length} outputs`,
+    );
     const parts = split?.constant?.size ? numbersOf(split.constant) : evenParts(dims[axis], count);
     const total = parts.reduce((sum, part) => sum + part, 0);
     check(parts.length === count, () => `split has ${parts.length} sizes for ${count} outputs`);
-    check(!differ(total, dims[axis]), () => `the parts add up to ${total}, but the axis has size ${dims[axis]}`);
+    check(
+      !differ(total, dims[axis]),
+      () => `the parts add up to ${total}, but the axis has size ${dims[axis]}`,
+    );
     return parts.map((part) => withSize(dims, axis, part));
   },
   ...viewing((source, _, attributes: { axis: number }, shapes) => {

@@ -43,18 +43,33 @@ export const BatchNormalization = defineOperator("BatchNormalization", {
   },
   expand(build, [x, ...vectors], { epsilon, training_mode }) {
     if (training_mode) return undefined;
-    const [scale, bias, mean, variance] = vectors.map((vector) => build.op(Cast, [vector], { to: x.type }));
+    const [scale, bias, mean, variance] = vectors.map((vector) =>
+      build.op(Cast, [vector], { to: x.type }),
+    );
     const deviation = build.op(Sqrt, [build.op(Add, [variance, build.scalar(x, epsilon)])]);
     const factor = build.op(Div, [scale, deviation]);
     const shift = build.op(Sub, [bias, build.op(Mul, [mean, factor])]);
-    return [build.op(Add, [build.op(Mul, [x, perChannel(build, factor, x)]), perChannel(build, shift, x)])];
+    return [
+      build.op(Add, [
+        build.op(Mul, [x, perChannel(build, factor, x)]),
+        perChannel(build, shift, x),
+      ]),
+    ];
   },
 });
 
-function moments(build: Builder, x: Value, axes: Value): { mean: Value; centred: Value; variance: Value } {
+function moments(
+  build: Builder,
+  x: Value,
+  axes: Value,
+): { mean: Value; centred: Value; variance: Value } {
   const mean = build.op(ReduceMean, [x, axes]);
   const centred = build.op(Sub, [x, mean]);
-  return { mean, centred, variance: build.op(ReduceMean, [build.op(Mul, [centred, centred]), axes]) };
+  return {
+    mean,
+    centred,
+    variance: build.op(ReduceMean, [build.op(Mul, [centred, centred]), axes]),
+  };
 }
 
 export const LayerNormalization = defineOperator("LayerNormalization", {
@@ -71,14 +86,21 @@ export const LayerNormalization = defineOperator("LayerNormalization", {
   },
   expand(build, [x, scale, bias], { axis, epsilon, stash_type }) {
     const { mean, centred, variance } = moments(build, x, axesFrom(build, x, axis));
-    const inverse = build.op(Reciprocal, [build.op(Sqrt, [build.op(Add, [variance, build.scalar(x, epsilon)])])]);
+    const inverse = build.op(Reciprocal, [
+      build.op(Sqrt, [build.op(Add, [variance, build.scalar(x, epsilon)])]),
+    ]);
     const scaled = build.op(Mul, [build.op(Mul, [centred, inverse]), scale]);
-    const statistics = [mean, inverse].map((statistic) => build.op(Cast, [statistic], { to: stash_type }));
+    const statistics = [mean, inverse].map((statistic) =>
+      build.op(Cast, [statistic], { to: stash_type }),
+    );
     return [bias ? build.op(Add, [scaled, bias]) : scaled, ...statistics];
   },
 });
 
-/** The shape rule of an input with a channel axis, and of any vectors that have a value for each channel. */
+/**
+ * The shape rule of an input with a channel axis, and of any vectors that have a value for each
+ * channel.
+ */
 function channelledShape([{ dims }, ...vectors]: readonly Operand[]): Dims[] {
   check(dims.length >= 2, "the input needs a batch axis and a channel axis");
   const fit = vectors.every((vector) => mayMatch(vector.dims, [dims[1]]));
@@ -91,11 +113,21 @@ function reshapeLike(build: Builder, value: Value, model: Value): Value {
 }
 
 /** `groups` is a size in Reshape's terms, so 0 makes a group of each channel. */
-function normaliseGroups(build: Builder, [x, scale, bias]: readonly Value[], groups: number, epsilon: number): Value[] {
+function normaliseGroups(
+  build: Builder,
+  [x, scale, bias]: readonly Value[],
+  groups: number,
+  epsilon: number,
+): Value[] {
   const rows = build.op(Reshape, [x, build.ints([0, groups, -1])]);
   const normalised = build.op(LayerNormalization, [rows, build.scalar(x, 1)], { epsilon });
   const restored = reshapeLike(build, normalised, x);
-  return [build.op(Add, [build.op(Mul, [restored, perChannel(build, scale, x)]), perChannel(build, bias, x)])];
+  return [
+    build.op(Add, [
+      build.op(Mul, [restored, perChannel(build, scale, x)]),
+      perChannel(build, bias, x),
+    ]),
+  ];
 }
 
 export const InstanceNormalization = defineOperator("InstanceNormalization", {
@@ -114,7 +146,8 @@ export const GroupNormalization = defineOperator("GroupNormalization", {
     check(divides, () => `num_groups ${num_groups} does not divide the number of channels`);
     return channelledShape(inputs);
   },
-  expand: (build, inputs, { epsilon, num_groups }) => normaliseGroups(build, inputs, num_groups, epsilon),
+  expand: (build, inputs, { epsilon, num_groups }) =>
+    normaliseGroups(build, inputs, num_groups, epsilon),
 });
 
 const rootMeanSquare = {
@@ -127,7 +160,11 @@ const rootMeanSquare = {
   },
 } as const;
 
-function rootOfMeanSquare(build: Builder, x: Value, { axis, epsilon }: { axis: number; epsilon: number }): Value {
+function rootOfMeanSquare(
+  build: Builder,
+  x: Value,
+  { axis, epsilon }: { axis: number; epsilon: number },
+): Value {
   const meanSquare = build.op(ReduceMean, [build.op(Mul, [x, x]), axesFrom(build, x, axis)]);
   return build.op(Sqrt, [build.op(Add, [meanSquare, build.scalar(x, epsilon)])]);
 }
@@ -141,7 +178,10 @@ export const RMSNormalization = defineOperator("RMSNormalization", {
   },
 });
 
-/** onnxruntime's RMSNormalization, which it keeps in the default domain. It also gives the inverse of the root. */
+/**
+ * onnxruntime's RMSNormalization, which it keeps in the default domain. It also gives the inverse
+ * of the root.
+ */
 export const SimplifiedLayerNormalization = defineOperator("SimplifiedLayerNormalization", {
   ...rootMeanSquare,
   outputs: 2,
@@ -164,7 +204,9 @@ export const MeanVarianceNormalization = defineOperator("MeanVarianceNormalizati
   },
   expand(build, [x], { axes }) {
     const { centred, variance } = moments(build, x, build.ints(axes));
-    return [build.op(Div, [centred, build.op(Add, [build.op(Sqrt, [variance]), build.scalar(x, 1e-9)])])];
+    return [
+      build.op(Div, [centred, build.op(Add, [build.op(Sqrt, [variance]), build.scalar(x, 1e-9)])]),
+    ];
   },
 });
 
@@ -182,14 +224,17 @@ export const LpNormalization = defineOperator("LpNormalization", {
   expand(build, [x], { axis, p }) {
     const axes = build.ints([axis]);
     const tiny = build.scalar(x, x.type === "float64" ? 2 ** -1022 : 2 ** -126);
-    const divide = (value: Value, divisor: Value) => build.op(Div, [value, build.op(Max, [divisor, tiny])]);
+    const divide = (value: Value, divisor: Value) =>
+      build.op(Div, [value, build.op(Max, [divisor, tiny])]);
     // Dividing by the largest magnitude first keeps the norm from overflowing or vanishing.
     const scaled = divide(x, build.op(ReduceMax, [build.op(Abs, [x]), axes]));
     return [divide(scaled, build.op(p === 1 ? ReduceL1 : ReduceL2, [scaled, axes]))];
   },
 });
 
-/** A pooling visits its padding too, so a window far wider than any model's is left to the kernel. */
+/**
+ * A pooling visits its padding too, so a window far wider than any model's is left to the kernel.
+ */
 const WIDEST_POOLED_LRN = 256;
 
 export const LRN = defineOperator("LRN", {
@@ -205,8 +250,17 @@ export const LRN = defineOperator("LRN", {
     const swap = (value: Value) => build.op(Transpose, [value], { perm: [0, 2, 1] });
     const squares = swap(build.op(Reshape, [build.op(Mul, [x, x]), build.ints([0, 0, -1])]));
     const pads = [Math.floor((size - 1) / 2), Math.floor(size / 2)];
-    const means = build.op(AveragePool, [squares], { kernel_shape: [size], pads, count_include_pad: true });
-    const base = build.op(Add, [build.op(Mul, [means, build.scalar(x, alpha)]), build.scalar(x, bias)]);
-    return [build.op(Div, [x, reshapeLike(build, swap(build.op(Pow, [base, build.scalar(x, beta)])), x)])];
+    const means = build.op(AveragePool, [squares], {
+      kernel_shape: [size],
+      pads,
+      count_include_pad: true,
+    });
+    const base = build.op(Add, [
+      build.op(Mul, [means, build.scalar(x, alpha)]),
+      build.scalar(x, bias),
+    ]);
+    return [
+      build.op(Div, [x, reshapeLike(build, swap(build.op(Pow, [base, build.scalar(x, beta)])), x)]),
+    ];
   },
 });

@@ -1,5 +1,5 @@
-// The operators that few backends have kernels for. A backend lists those that it runs, so an app pays only for them.
-// It exports nothing else.
+// The operators that few backends have kernels for. A backend lists those that it runs, so an app
+// pays only for them. It exports nothing else.
 
 export * from "./detection.ts";
 export * from "./loss.ts";

@@ -13,7 +13,10 @@ export const Optional = defineOperator("Optional", {
     const type = item?.type ?? attributes.type;
     check(type !== undefined, 'it needs an input or the attribute "type"');
     const isAllowed = isDataType(type.replace(/^sequence<(.*)>$/, "$1"));
-    check(isAllowed, () => `an optional holds a tensor or a sequence of tensors, not ${quote(type)}`);
+    check(
+      isAllowed,
+      () => `an optional holds a tensor or a sequence of tensors, not ${quote(type)}`,
+    );
     return [`optional<${type}>`];
   },
   run: ([item]) => [item ?? null],

@@ -22,7 +22,10 @@ export const AveragePool = defineOperator("AveragePool", {
 });
 
 function globalPool(name: string) {
-  return defineOperator(name, { inputs: [input("X", FLOAT)], shapes: ([x]) => [globallyPooledDims(x.dims)] });
+  return defineOperator(name, {
+    inputs: [input("X", FLOAT)],
+    shapes: ([x]) => [globallyPooledDims(x.dims)],
+  });
 }
 
 export const GlobalAveragePool = globalPool("GlobalAveragePool");

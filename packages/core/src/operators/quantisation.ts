@@ -1,7 +1,12 @@
 import { check } from "../errors.ts";
 import { convGeometry } from "../geometry/convolution.ts";
 import { matMulGeometry } from "../geometry/matmul.ts";
-import { matrixScaleDims, mayBeScalar, packedProductGeometry, scaleGeometry } from "../geometry/quantisation.ts";
+import {
+  matrixScaleDims,
+  mayBeScalar,
+  packedProductGeometry,
+  scaleGeometry,
+} from "../geometry/quantisation.ts";
 import { type AttributeSpec, dataType, flag, int, ints, maybe } from "../graph/attributes.ts";
 import { input, like, optional } from "../graph/inputs.ts";
 import { defineOperator, type Operand } from "../graph/operator.ts";
@@ -14,7 +19,13 @@ import { windowAttributes } from "./window-attributes.ts";
 const Y_ZERO_POINT = 7;
 const REAL: readonly DataType[] = ["float32", "float16", "bfloat16"];
 const BYTE: readonly DataType[] = ["int8", "uint8"];
-const EIGHT_BITS: readonly DataType[] = [...BYTE, "float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz"];
+const EIGHT_BITS: readonly DataType[] = [
+  ...BYTE,
+  "float8e4m3fn",
+  "float8e4m3fnuz",
+  "float8e5m2",
+  "float8e5m2fnuz",
+];
 const QUANTISED: readonly DataType[] = [
   ...EIGHT_BITS,
   "int16",
@@ -29,7 +40,8 @@ const QUANTISED: readonly DataType[] = [
 
 /** A data type, or 0 to leave the choice to the inputs. */
 function typeAmong(types: readonly DataType[]): AttributeSpec<DataType | 0> {
-  const parse = (given: unknown) => (given === 0 ? 0 : types.find((type) => type === dataType().parse(given)));
+  const parse = (given: unknown) =>
+    given === 0 ? 0 : types.find((type) => type === dataType().parse(given));
   return { expected: `the code of one of ${types.join(", ")}`, parse, fallback: 0 };
 }
 
@@ -40,11 +52,16 @@ function scaledShape(
   attributes: { axis: number; block_size: number },
 ): Dims[] {
   scaleGeometry(x.dims, scale.dims, attributes);
-  if (zero && !(mayBeScalar(scale.dims) && mayBeScalar(zero.dims))) checkShape(zero, scale.dims, "the zero point");
+  if (zero && !(mayBeScalar(scale.dims) && mayBeScalar(zero.dims))) {
+    checkShape(zero, scale.dims, "the zero point");
+  }
   return [x.dims];
 }
 
-/** It divides in float32, as all arithmetic on 16-bit floats does, unless `precision` names another type. */
+/**
+ * It divides in float32, as all arithmetic on 16-bit floats does, unless `precision` names another
+ * type.
+ */
 export const QuantizeLinear = defineOperator("QuantizeLinear", {
   attributes: {
     ...granularity,
@@ -58,7 +75,10 @@ export const QuantizeLinear = defineOperator("QuantizeLinear", {
     optional("y_zero_point", QUANTISED),
   ],
   types([, , zero], { output_dtype }) {
-    check(!zero || !output_dtype || zero.type === output_dtype, "output_dtype must be the type of the zero point");
+    check(
+      !zero || !output_dtype || zero.type === output_dtype,
+      "output_dtype must be the type of the zero point",
+    );
     return [zero?.type ?? (output_dtype || "uint8")];
   },
   shapes: scaledShape,
@@ -66,8 +86,14 @@ export const QuantizeLinear = defineOperator("QuantizeLinear", {
 
 export const DequantizeLinear = defineOperator("DequantizeLinear", {
   attributes: { ...granularity, output_dtype: typeAmong(REAL) },
-  inputs: [input("x", QUANTISED), input("x_scale", [...REAL, "float8e8m0"]), optional("x_zero_point", like("x"))],
-  types: ([, { type }], { output_dtype }) => [output_dtype || (type === "float8e8m0" ? "float32" : type)],
+  inputs: [
+    input("x", QUANTISED),
+    input("x_scale", [...REAL, "float8e8m0"]),
+    optional("x_zero_point", like("x")),
+  ],
+  types: ([, { type }], { output_dtype }) => [
+    output_dtype || (type === "float8e8m0" ? "float32" : type),
+  ],
   shapes: scaledShape,
 });
 
@@ -114,17 +140,24 @@ export const QLinearMatMul = defineOperator("QLinearMatMul", {
   types: (inputs) => [inputs[Y_ZERO_POINT].type],
   shapes([a, aScale, aZero, b, bScale, bZero, yScale, yZero]) {
     const { batch, rows, columns } = matMulGeometry(a.dims, b.dims);
-    for (const { dims } of [yScale, yZero]) matrixScaleDims([...batch, rows, columns], dims, "rows");
+    for (const { dims } of [yScale, yZero]) {
+      matrixScaleDims([...batch, rows, columns], dims, "rows");
+    }
     return [productShape([a, aScale, aZero], [b, bScale, bZero])];
   },
 });
 
 const convAttributes = { ...windowAttributes, group: int(1), kernel_shape: maybe(ints()) };
 
-function checkConvScales(single: readonly (Operand | undefined)[], [w, ...ofFilters]: Quantised): void {
+function checkConvScales(
+  single: readonly (Operand | undefined)[],
+  [w, ...ofFilters]: Quantised,
+): void {
   for (const scale of single) checkCount(scale, 1, "a scale or zero point of x or y");
   for (const scale of ofFilters) {
-    if (scale && !mayBeScalar(scale.dims)) checkShape(scale, [w.dims[0]], "a scale or zero point of w");
+    if (scale && !mayBeScalar(scale.dims)) {
+      checkShape(scale, [w.dims[0]], "a scale or zero point of w");
+    }
   }
 }
 
@@ -185,11 +218,17 @@ export const MatMulNBits = defineOperator("MatMulNBits", {
   ],
   shapes([a, b, scales, zeros, groups, bias], attributes, node) {
     checkSupported(node, !attributes.weight_prepacked, "weight_prepacked");
-    const { depth, columns, blocks, weightBytes, zeroPointBytes, output } = packedProductGeometry(a.dims, attributes);
+    const { depth, columns, blocks, weightBytes, zeroPointBytes, output } = packedProductGeometry(
+      a.dims,
+      attributes,
+    );
     checkCount(b, columns * weightBytes, "B");
     checkCount(scales, columns * blocks, "scales");
     checkCount(zeros, columns * (zeros?.type === "uint8" ? zeroPointBytes : blocks), "zero_points");
-    check(!(groups && sizeOf(groups.dims) < depth), "g_idx must name a block for each of the K rows");
+    check(
+      !(groups && sizeOf(groups.dims) < depth),
+      "g_idx must name a block for each of the K rows",
+    );
     checkCount(bias, columns, "bias");
     return [output];
   },

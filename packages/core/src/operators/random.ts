@@ -24,7 +24,8 @@ const likeInput = {
   inputs: [input("input", ANY_TENSOR)] as const,
   isRandom: true,
   keepsTypes: true,
-  types: ([x]: readonly [Fact], { dtype }: { dtype?: DataType }) => chosenType(dtype ?? x.type, FLOAT),
+  types: ([x]: readonly [Fact], { dtype }: { dtype?: DataType }) =>
+    chosenType(dtype ?? x.type, FLOAT),
   shapes: sameShape,
 };
 
@@ -62,7 +63,10 @@ export const Multinomial = defineOperator("Multinomial", {
   isRandom: true,
   types: (_, { dtype }) => chosenType(dtype, INDEX),
   shapes([{ dims }], { sample_size }) {
-    check(dims.length === 2 && dims[1] !== 0, "the input must have shape [batch, classes], with at least one class");
+    check(
+      dims.length === 2 && dims[1] !== 0,
+      "the input must have shape [batch, classes], with at least one class",
+    );
     return [[dims[0], sample_size]];
   },
 });

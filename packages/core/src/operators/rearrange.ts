@@ -28,8 +28,16 @@ function divide(size: number, divisor: number, what: string): number {
   return size / divisor;
 }
 
-/** Splits the input's axes into the six that `split` gives, reorders those, and merges them into the output's. */
-function regroup(build: Builder, node: Node, perm: readonly number[], split: (dims: Dims) => Dims): Value {
+/**
+ * Splits the input's axes into the six that `split` gives, reorders those, and merges them into the
+ * output's.
+ */
+function regroup(
+  build: Builder,
+  node: Node,
+  perm: readonly number[],
+  split: (dims: Dims) => Dims,
+): Value {
   const x = node.inputs[0] as Value;
   const target = ruledShape(build, node);
   // Sizes that are not whole are for the shape rule to refuse.
@@ -46,7 +54,9 @@ export const DepthToSpace = defineOperator("DepthToSpace", {
   ...blocks,
   shapes([{ dims }], { blocksize }) {
     check(dims.length === 4, "the input must have four axes");
-    return [[dims[0], divide(dims[1], blocksize ** 2, "depth"), dims[2] * blocksize, dims[3] * blocksize]];
+    return [
+      [dims[0], divide(dims[1], blocksize ** 2, "depth"), dims[2] * blocksize, dims[3] * blocksize],
+    ];
   },
   expand(build, _, { blocksize, mode }, node) {
     const perm = mode === "DCR" ? [0, 3, 4, 1, 5, 2] : [0, 1, 4, 2, 5, 3];
@@ -68,7 +78,10 @@ export const SpaceToDepth = defineOperator("SpaceToDepth", {
   ...blocks,
   shapes([{ dims }], { blocksize }) {
     check(dims.length === 4, "the input must have four axes");
-    const [height, width] = [divide(dims[2], blocksize, "height"), divide(dims[3], blocksize, "width")];
+    const [height, width] = [
+      divide(dims[2], blocksize, "height"),
+      divide(dims[3], blocksize, "width"),
+    ];
     return [[dims[0], dims[1] * blocksize ** 2, height, width]];
   },
   expand(build, _, { blocksize }, node) {
@@ -87,13 +100,20 @@ export const CenterCropPad = defineOperator("CenterCropPad", {
     const axes = resolveAxes(attributes.axes ?? allAxes(dims.length), dims.length);
     checkCount(shape, axes.length, "shape");
     const sizes = shape.constant && numbersOf(shape.constant);
-    return [dims.map((size, axis) => (axes.includes(axis) ? (sizes?.[axes.indexOf(axis)] ?? UNKNOWN) : size))];
+    return [
+      dims.map((size, axis) =>
+        axes.includes(axis) ? (sizes?.[axes.indexOf(axis)] ?? UNKNOWN) : size,
+      ),
+    ];
   },
   expand(build, [x, shape], attributes) {
     const axes = attributes.axes && build.ints(attributes.axes);
     const sizes = axes ? build.op(Gather, [build.op(Shape, [x]), axes]) : build.op(Shape, [x]);
     // The Reshape refuses a single size, which would broadcast.
-    const target = build.op(Reshape, [build.op(Cast, [shape], { to: "int64" }), build.op(Shape, [sizes])]);
+    const target = build.op(Reshape, [
+      build.op(Cast, [shape], { to: "int64" }),
+      build.op(Shape, [sizes]),
+    ]);
     const growth = build.op(Sub, [target, sizes]);
     // Division truncates, which leaves the odd entry to the end, whether it is added or cropped.
     const before = build.op(Div, [growth, build.ints([2])]);

@@ -32,7 +32,11 @@ const recurrentInputs = [
 ] as const;
 
 /** Checks the inputs that all cells have, for one with this many gates. */
-function recurrentShapes(inputs: readonly (Operand | undefined)[], attributes: RecurrentAttributes, gates: number) {
+function recurrentShapes(
+  inputs: readonly (Operand | undefined)[],
+  attributes: RecurrentAttributes,
+  gates: number,
+) {
   const [x, w, r] = inputs as readonly Operand[];
   const [bias, lengths, initial] = inputs.slice(3);
   const geometry = recurrentGeometry(x.dims, r.dims, attributes);

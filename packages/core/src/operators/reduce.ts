@@ -22,7 +22,12 @@ type FromSum = (build: Builder, x: Value, sum: (terms: Value) => Value) => Value
 
 type Compute = (x: Tensor, axes: readonly number[], dims: Dims) => Tensor;
 
-function reduction(name: string, types: readonly DataType[] = NUMERIC, fromSum?: FromSum, compute?: Compute) {
+function reduction(
+  name: string,
+  types: readonly DataType[] = NUMERIC,
+  fromSum?: FromSum,
+  compute?: Compute,
+) {
   return defineOperator(name, {
     attributes: { keepdims: flag(true), noop_with_empty_axes: flag(false) },
     inputs: [input("data", types), parameter(optional("axes", INDEX))],
@@ -30,7 +35,9 @@ function reduction(name: string, types: readonly DataType[] = NUMERIC, fromSum?:
       if (axes && !axes.constant && sizeOf(axes.dims) !== 0) {
         return [unknownDims(keepdims ? dims.length : dims.length - sizeOf(axes.dims))];
       }
-      return [reducedDims(dims, reducedAxes(dims.length, axes?.constant, noop_with_empty_axes), keepdims)];
+      return [
+        reducedDims(dims, reducedAxes(dims.length, axes?.constant, noop_with_empty_axes), keepdims),
+      ];
     },
     evaluate:
       compute &&
@@ -66,7 +73,9 @@ export const ReduceL1 = reduction("ReduceL1", NUMERIC, (build, x, sum) => sum(bu
 export const ReduceL2 = reduction("ReduceL2", NUMERIC, (build, x, sum) =>
   build.op(Sqrt, [sumOfSquares(build, x, sum)]),
 );
-export const ReduceLogSum = reduction("ReduceLogSum", NUMERIC, (build, x, sum) => build.op(Log, [sum(x)]));
+export const ReduceLogSum = reduction("ReduceLogSum", NUMERIC, (build, x, sum) =>
+  build.op(Log, [sum(x)]),
+);
 
 /** A NaN counts as the extreme, as in NumPy and PyTorch. */
 function argExtreme(name: string) {

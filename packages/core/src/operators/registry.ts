@@ -3,7 +3,9 @@ import * as builtIn from "./built-in.ts";
 import * as composite from "./composite.ts";
 
 let defined: Map<string, Operator> | undefined;
-/** An application's own come first, so that a definition which Sardonyx gains does not displace one. */
+/**
+ * An application's own come first, so that a definition which Sardonyx gains does not displace one.
+ */
 const custom = new Map<string, Operator>();
 
 function keyOf({ domain, name }: Pick<Operator, "domain" | "name">): string {
@@ -31,7 +33,10 @@ export function findOperator(domain: string, name: string): Operator | undefined
   return custom.get(key) ?? definitions().get(key);
 }
 
-/** Whether it is one of those that rewrites and expansions are written in, which nothing may replace. */
+/**
+ * Whether it is one of those that rewrites and expansions are written in, which nothing may
+ * replace.
+ */
 export function isBuiltIn(operator: Operator | undefined): boolean {
   return Object.values<Operator | undefined>(builtIn).includes(operator);
 }

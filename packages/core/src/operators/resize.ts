@@ -8,7 +8,10 @@ export const Resize = defineOperator("Resize", {
   attributes: {
     mode: choice(["nearest", "linear", "cubic"], "nearest"),
     coordinate_transformation_mode: choice(COORDINATE_MODES, "half_pixel"),
-    nearest_mode: choice(["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"], "round_prefer_floor"),
+    nearest_mode: choice(
+      ["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"],
+      "round_prefer_floor",
+    ),
     keep_aspect_ratio_policy: choice(["stretch", "not_larger", "not_smaller"], "stretch"),
     cubic_coeff_a: float(-0.75),
     extrapolation_value: float(0),
@@ -24,7 +27,11 @@ export const Resize = defineOperator("Resize", {
   ],
   shapes([{ dims }, roi, scales, sizes], attributes) {
     if (!areKnown(roi, scales, sizes)) return [unknownDims(dims.length)];
-    const axes = resizeGeometry(dims, [roi?.constant, scales?.constant, sizes?.constant], attributes);
+    const axes = resizeGeometry(
+      dims,
+      [roi?.constant, scales?.constant, sizes?.constant],
+      attributes,
+    );
     return [axes.map(({ output }) => output)];
   },
 });

@@ -29,26 +29,55 @@ function headSize(x: Dims, cos: Dims, { num_heads }: Rotation): number {
 }
 
 /** `places` is the dims of what tells each token's angles, or undefined for a start offset. */
-function checkRotation([x, cos, sin]: readonly Operand[], places: Dims | undefined, rotation: Rotation): Dims[] {
-  const [batch, , length] = headDims(x.dims, x.dims.length === 3 ? rotation.num_heads || 1 : undefined, "the input");
+function checkRotation(
+  [x, cos, sin]: readonly Operand[],
+  places: Dims | undefined,
+  rotation: Rotation,
+): Dims[] {
+  const [batch, , length] = headDims(
+    x.dims,
+    x.dims.length === 3 ? rotation.num_heads || 1 : undefined,
+    "the input",
+  );
   const size = headSize(x.dims, cos.dims, rotation);
   const rotated = rotation.rotary_embedding_dim || size;
-  check(!(rotated > size) && !(x.dims[x.dims.length - 1] % size), "the rotated elements do not fit in a head");
-  check(!differ(2 * cos.dims[cos.dims.length - 1], rotated), () => `cos_cache must have ${rotated / 2} columns`);
+  check(
+    !(rotated > size) && !(x.dims[x.dims.length - 1] % size),
+    "the rotated elements do not fit in a head",
+  );
+  check(
+    !differ(2 * cos.dims[cos.dims.length - 1], rotated),
+    () => `cos_cache must have ${rotated / 2} columns`,
+  );
   checkShape(sin, cos.dims, "sin_cache");
-  check(!places || places.length === 2, "the positions must have one axis for the batch and one for the sequence");
+  check(
+    !places || places.length === 2,
+    "the positions must have one axis for the batch and one for the sequence",
+  );
   if (places) checkBroadcastsTo(places, [batch, length], "what gives the positions");
   return [x.dims];
 }
 
-/** The angles are `[batch, length, pairs]`. The heads of `x` come before or after its sequence axis, and it is given both. */
-function rotateHeads(build: Builder, x: Value, angles: readonly Value[], rotation: Rotation): Value {
+/**
+ * The angles are `[batch, length, pairs]`. The heads of `x` come before or after its sequence axis,
+ * and it is given both.
+ */
+function rotateHeads(
+  build: Builder,
+  x: Value,
+  angles: readonly Value[],
+  rotation: Rotation,
+): Value {
   const byHead = deriveSizes(build, 5, [x, angles[0]], (dims, cos) => {
     const size = headSize(dims, cos, rotation);
-    return dims.length === 4 ? dims.toSpliced(3, 0, 1) : [dims[0], 1, dims[1], size === 0 ? 1 : dims[2] / size, size];
+    return dims.length === 4
+      ? dims.toSpliced(3, 0, 1)
+      : [dims[0], 1, dims[1], size === 0 ? 1 : dims[2] / size, size];
   });
   const perHead = angles.map((angle) => build.op(Unsqueeze, [angle, build.ints([1, 3])]));
-  return build.op(Rotate, [reshapeTo(build, x, byHead), ...perHead], { interleaved: rotation.interleaved });
+  return build.op(Rotate, [reshapeTo(build, x, byHead), ...perHead], {
+    interleaved: rotation.interleaved,
+  });
 }
 
 export const RotaryEmbedding = defineOperator("RotaryEmbedding", {
@@ -61,12 +90,17 @@ export const RotaryEmbedding = defineOperator("RotaryEmbedding", {
   ],
   shapes([x, cos, sin, positions], rotation) {
     check(x.dims.length !== 3 || rotation.num_heads, "a 3D input needs num_heads");
-    check(cos.dims.length === (positions ? 2 : 3), "cos_cache must have 2 axes with position_ids, and 3 without");
+    check(
+      cos.dims.length === (positions ? 2 : 3),
+      "cos_cache must have 2 axes with position_ids, and 3 without",
+    );
     return checkRotation([x, cos, sin], positions?.dims ?? cos.dims.slice(0, 2), rotation);
   },
   expand(build, [x, cos, sin, positions], rotation, node) {
     const shape = ruledShape(build, node);
-    const angles = [cos, sin].map((cache) => (positions ? build.op(Gather, [cache, positions]) : cache));
+    const angles = [cos, sin].map((cache) =>
+      positions ? build.op(Gather, [cache, positions]) : cache,
+    );
     return [reshapeTo(build, rotateHeads(build, x, angles, rotation), shape)];
   },
 });
@@ -90,7 +124,11 @@ export const MicrosoftRotaryEmbedding = defineOperator("RotaryEmbedding", {
     checkSupported(node, !rotation.is_packed_batching, "is_packed_batching");
     check(cos.dims.length === 2, "cos_cache must have 2 axes");
     const mayBeOffset = !differ(sizeOf(dims), 1);
-    return checkRotation([x, cos, sin], mayBeOffset ? undefined : dims, microsoftRotation(rotation));
+    return checkRotation(
+      [x, cos, sin],
+      mayBeOffset ? undefined : dims,
+      microsoftRotation(rotation),
+    );
   },
   expand(build, [x, given, cos, sin], rotation, node) {
     const shape = ruledShape(build, node);

@@ -15,10 +15,16 @@ import { checkCount, checkShape } from "./operands.ts";
 import { Shape, Unsqueeze } from "./shape.ts";
 
 /**
- * Rotates pairs of elements along the last axis, one pair for each cosine, and leaves any further elements as they are.
- * A pair is two neighbours if `isInterleaved`, and else one element from each half of those that are rotated.
+ * Rotates pairs of elements along the last axis, one pair for each cosine, and leaves any further
+ * elements as they are. A pair is two neighbours if `isInterleaved`, and else one element from each
+ * half of those that are rotated.
  */
-function rotateInParts(build: Builder, x: Value, [cos, sin]: readonly Value[], isInterleaved: boolean): Value {
+function rotateInParts(
+  build: Builder,
+  x: Value,
+  [cos, sin]: readonly Value[],
+  isInterleaved: boolean,
+): Value {
   const last = build.ints([-1]);
   const sizes = deriveSizes(build, 3, [x, cos], (dims, angles) => {
     const [size, pairs] = [dims[dims.length - 1], angles[angles.length - 1]];
@@ -39,8 +45,9 @@ function rotateInParts(build: Builder, x: Value, [cos, sin]: readonly Value[], i
 }
 
 /**
- * Rotary embedding as a backend sees it. The angles broadcast to `X`. With `lasts`, `X` is `[batch, heads, length, size]`,
- * the angles have a row for each position, and the rows of an item end at its entry of `lasts`.
+ * Rotary embedding as a backend sees it. The angles broadcast to `X`. With `lasts`, `X` is
+ * `[batch, heads, length, size]`, the angles have a row for each position, and the rows of an item
+ * end at its entry of `lasts`.
  */
 export const Rotate = defineOperator("Rotate", {
   domain: "sardonyx",
@@ -58,7 +65,9 @@ export const Rotate = defineOperator("Rotate", {
     );
     checkShape(sin, cos.dims, "sin_cache");
     checkCount(lasts, x.dims[0], "seqlens_k");
-    if (!lasts) checkBroadcastsTo(cos.dims.slice(0, -1), x.dims.slice(0, -1), "what gives the positions");
+    if (!lasts) {
+      checkBroadcastsTo(cos.dims.slice(0, -1), x.dims.slice(0, -1), "what gives the positions");
+    }
     return [x.dims];
   },
   expand(build, [x, cos, sin, lasts], { interleaved }) {

@@ -19,12 +19,18 @@ export const GridSample = defineOperator("GridSample", {
   },
   inputs: [input("X", [...NUMERIC, "bool", "string"]), input("grid", FLOAT)],
   types([x], { mode }) {
-    check(x.type !== "string" || mode === "nearest", 'strings can be sampled only in mode "nearest"');
+    check(
+      x.type !== "string" || mode === "nearest",
+      'strings can be sampled only in mode "nearest"',
+    );
     return [x.type];
   },
   shapes([x, grid]) {
     const [batch, channels, ...spatial] = x.dims;
-    check(spatial.length > 0, "the input needs a batch axis, a channel axis and at least one spatial axis");
+    check(
+      spatial.length > 0,
+      "the input needs a batch axis, a channel axis and at least one spatial axis",
+    );
     checkShape(grid, [batch, ...spatial.map(() => UNKNOWN), spatial.length], "grid");
     return [[batch, channels, ...grid.dims.slice(1, -1)]];
   },
@@ -44,9 +50,13 @@ export const AffineGrid = defineOperator("AffineGrid", {
   },
   expand(build, [theta, size], { align_corners }) {
     const rank = theta.dims?.[1] ?? UNKNOWN;
-    if (size.dims?.[0] !== rank + 2 || theta.dims?.length !== 3 || theta.dims[2] !== rank + 1) return undefined;
-    const sizeAt = (axis: number) => build.op(Gather, [size, reshape(build, build.ints([axis]), [])]);
-    // Each is `[batch, ones for the image, coordinate]`. The columns are for the innermost axis first, and then the shift.
+    if (size.dims?.[0] !== rank + 2 || theta.dims?.length !== 3 || theta.dims[2] !== rank + 1) {
+      return undefined;
+    }
+    const sizeAt = (axis: number) =>
+      build.op(Gather, [size, reshape(build, build.ints([axis]), [])]);
+    // Each is `[batch, ones for the image, coordinate]`. The columns are for the innermost axis
+    // first, and then the shift.
     const columnAt = (index: number) =>
       reshape(build, build.op(Gather, [theta, build.ints([index])], { axis: 2 }), [
         0,
@@ -64,7 +74,10 @@ export const AffineGrid = defineOperator("AffineGrid", {
         offsets,
         align_corners ? build.op(Max, [build.op(Sub, [count, one]), one]) : count,
       ]);
-      return build.op(Mul, [columnAt(index), reshape(build, centres, [0, ...new Array(index + 1).fill(1)])]);
+      return build.op(Mul, [
+        columnAt(index),
+        reshape(build, centres, [0, ...new Array(index + 1).fill(1)]),
+      ]);
     });
     return [terms.reduce((sum, term) => build.op(Add, [sum, term]), columnAt(rank))];
   },

@@ -16,6 +16,9 @@ export function wholeOf(operand: Operand, name: string, least = Number.NEGATIVE_
 
 /** The type rule of an operator that is told its output's type. */
 export function chosenType(type: ValueType, allowed: readonly DataType[]): ValueType[] {
-  check(allowed.includes(type as DataType), () => `its output must be one of ${allowed.join(", ")}, not ${type}`);
+  check(
+    allowed.includes(type as DataType),
+    () => `its output must be one of ${allowed.join(", ")}, not ${type}`,
+  );
   return [type];
 }

@@ -55,14 +55,19 @@ export const Compress = defineOperator("Compress", {
   },
   expand(build, [x, condition], { axis }) {
     if (condition.dims?.length !== 1) return undefined;
-    return [build.op(Gather, [axis === undefined ? flattened(build, x) : x, placesOf(build, condition)], { axis })];
+    return [
+      build.op(Gather, [axis === undefined ? flattened(build, x) : x, placesOf(build, condition)], {
+        axis,
+      }),
+    ];
   },
 });
 
 /** A sort, and the places at which its values change. */
 function uniqueElements(build: Builder, x: Value, isSorted: boolean): Value[] {
   const vector = flattened(build, x);
-  const sort = (values: Value) => build.ops(TopK, [values, build.op(Shape, [values])], { largest: false }, 2);
+  const sort = (values: Value) =>
+    build.ops(TopK, [values, build.op(Shape, [values])], { largest: false }, 2);
   const pick = (values: Value, indices: Value) => build.op(Gather, [values, indices]);
   const countUp = (values: Value) => rangeTo(build, build.op(Size, [values]));
   const undo = (order: Value, values: Value) => build.op(ScatterElements, [values, order, values]);
@@ -77,11 +82,19 @@ function uniqueElements(build: Builder, x: Value, isSorted: boolean): Value[] {
   const starts = placesOf(build, isFirst);
   const bounds = build.op(Concat, [starts, build.op(Shape, [vector])], { axis: 0 });
   const counts = build.op(Sub, [pick(bounds, build.op(Add, [countUp(starts), one])), starts]);
-  const groups = build.op(Sub, [build.op(CumSum, [build.op(Cast, [isFirst], { to: "int64" }), zero]), one]);
+  const groups = build.op(Sub, [
+    build.op(CumSum, [build.op(Cast, [isFirst], { to: "int64" }), zero]),
+    one,
+  ]);
   const [firsts, inverse] = [pick(origins, starts), undo(origins, groups)];
   if (isSorted) return [pick(vector, firsts), firsts, inverse, counts];
   const [inOrder, order] = sort(firsts);
-  return [pick(vector, inOrder), inOrder, pick(undo(order, countUp(order)), inverse), pick(counts, order)];
+  return [
+    pick(vector, inOrder),
+    inOrder,
+    pick(undo(order, countUp(order)), inverse),
+    pick(counts, order),
+  ];
 }
 
 /** All NaNs count as one value, which sorts last, as in NumPy. */
@@ -96,5 +109,7 @@ export const Unique = defineOperator("Unique", {
     return [someSlices(dims, axis), [UNKNOWN], [count], [UNKNOWN]];
   },
   expand: (build, [x], { axis, sorted }) =>
-    axis === undefined && NUMERIC.includes(x.type as DataType) ? uniqueElements(build, x, sorted) : undefined,
+    axis === undefined && NUMERIC.includes(x.type as DataType)
+      ? uniqueElements(build, x, sorted)
+      : undefined,
 });

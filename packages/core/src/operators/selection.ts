@@ -13,7 +13,10 @@ import { GreaterOrEqual, LessOrEqual, Where } from "./logic.ts";
 import { checkCount } from "./operands.ts";
 import { Reshape, Shape, Unsqueeze } from "./shape.ts";
 
-/** The result is always sorted. Of equal values the first comes first, and NaN is the largest, as in NumPy and PyTorch. */
+/**
+ * The result is always sorted. Of equal values the first comes first, and NaN is the largest, as in
+ * NumPy and PyTorch.
+ */
 export const TopK = defineOperator("TopK", {
   attributes: { axis: int(-1), largest: flag(true), sorted: flag(true) },
   inputs: [input("X", NUMERIC), parameter(input("K", INDEX))],
@@ -23,7 +26,10 @@ export const TopK = defineOperator("TopK", {
     const axis = resolveAxis(attributes.axis, dims.length);
     checkCount(k, 1, "K");
     const count = k.constant ? numbersOf(k.constant)[0] : UNKNOWN;
-    check(!(count < 0 || count > dims[axis]), () => `K is ${count}, which is out of range for axis ${axis}`);
+    check(
+      !(count < 0 || count > dims[axis]),
+      () => `K is ${count}, which is out of range for axis ${axis}`,
+    );
     return [withSize(dims, axis, count), withSize(dims, axis, count)];
   },
 });
@@ -45,8 +51,15 @@ export const Trilu = defineOperator("Trilu", {
     });
     // No axis is as long as the bound, so the sums fit int32.
     const bounded =
-      k && build.op(Max, [build.op(Min, [build.op(Reshape, [k, build.ints([])]), whole(2 ** 30)]), whole(-(2 ** 30))]);
-    const edges = build.op(Unsqueeze, [bounded ? build.op(Add, [rows, bounded]) : rows, build.ints([1])]);
+      k &&
+      build.op(Max, [
+        build.op(Min, [build.op(Reshape, [k, build.ints([])]), whole(2 ** 30)]),
+        whole(-(2 ** 30)),
+      ]);
+    const edges = build.op(Unsqueeze, [
+      bounded ? build.op(Add, [rows, bounded]) : rows,
+      build.ints([1]),
+    ]);
     const sides = [columns, edges].map((side) => build.op(Cast, [side], { to: "int32" }));
     const isKept = build.op(upper ? GreaterOrEqual : LessOrEqual, sides);
     const zero = fromElements(x.type as DataType, newElements(x.type as DataType, 1), []);

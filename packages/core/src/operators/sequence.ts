@@ -34,7 +34,12 @@ function positionIn(length: number, given: HostValue | undefined, last = length 
 const footprints = new WeakMap<HostValue[], number>();
 
 /** `items` with more tensors at `position`, if there is room for them. */
-function inserted(items: HostValue[], position: number, added: HostValue[], memoryLimit: number): HostValue[] {
+function inserted(
+  items: HostValue[],
+  position: number,
+  added: HostValue[],
+  memoryLimit: number,
+): HostValue[] {
   const bytes = (footprints.get(items) ?? footprintOfItems(items)) + footprintOfItems(added);
   checkRoom(bytes, memoryLimit, () => `a sequence of ${items.length + added.length} tensors`);
   const longer = items.slice(0, position).concat(added, items.slice(position));
@@ -79,12 +84,17 @@ export const SequenceAt = defineOperator("SequenceAt", {
 export const SequenceInsert = defineOperator("SequenceInsert", {
   inputs: [sequence, input("tensor", ANY_TENSOR), optional("position", INDEX)],
   types([items, tensor]) {
-    check(itemTypeIn(items) === tensor.type, "the tensor must have the type of the sequence's items");
+    check(
+      itemTypeIn(items) === tensor.type,
+      "the tensor must have the type of the sequence's items",
+    );
     return [items.type];
   },
   run([given, tensor, position], _, { memoryLimit }) {
     const items = given as HostValue[];
-    return [inserted(items, positionIn(items.length, position, items.length), [tensor], memoryLimit)];
+    return [
+      inserted(items, positionIn(items.length, position, items.length), [tensor], memoryLimit),
+    ];
   },
 });
 
@@ -100,7 +110,12 @@ export const SequenceErase = defineOperator("SequenceErase", {
 /** An empty tensor can have an axis of any size, at no cost until it is split. */
 const MOST_EMPTY_PARTS = 2 ** 20;
 
-function partSizes(x: Tensor, axis: number, split: Tensor | undefined, memoryLimit: number): number[] {
+function partSizes(
+  x: Tensor,
+  axis: number,
+  split: Tensor | undefined,
+  memoryLimit: number,
+): number[] {
   const size = x.dims[resolveAxis(axis, x.dims.length)];
   const sizes = split ? numbersOf(split) : [1];
   if (split?.dims.length) {
@@ -113,7 +128,10 @@ function partSizes(x: Tensor, axis: number, split: Tensor | undefined, memoryLim
   const [part] = sizes;
   check(part > 0, "a scalar split must be positive");
   const count = Math.ceil(size / part);
-  check(x.size > 0 || count <= MOST_EMPTY_PARTS, () => `an empty tensor cannot be split into ${count} parts`);
+  check(
+    x.size > 0 || count <= MOST_EMPTY_PARTS,
+    () => `an empty tensor cannot be split into ${count} parts`,
+  );
   checkRoom(count * ITEM_OVERHEAD_BYTES, memoryLimit, () => `a sequence of ${count} tensors`);
   return allAxes(count).map((index) => Math.min(part, size - index * part));
 }
@@ -134,7 +152,9 @@ export const SplitToSequence = defineOperator("SplitToSequence", {
       end += size;
       return narrow(x, axis, end - size, size);
     });
-    return [split || keepdims ? parts : parts.map((part) => part.reshape(withoutAxis(x.dims, axis)))];
+    return [
+      split || keepdims ? parts : parts.map((part) => part.reshape(withoutAxis(x.dims, axis))),
+    ];
   },
 });
 
@@ -148,7 +168,11 @@ export const ConcatFromSequence = defineOperator("ConcatFromSequence", {
   looseShapes(_, { axis, new_axis }, { inputs }) {
     const dims = itemDimsIn(inputs[0]);
     if (!dims) return [];
-    return [new_axis ? withNewAxis(dims, axis, UNKNOWN) : withSize(dims, resolveAxis(axis, dims.length), UNKNOWN)];
+    return [
+      new_axis
+        ? withNewAxis(dims, axis, UNKNOWN)
+        : withSize(dims, resolveAxis(axis, dims.length), UNKNOWN),
+    ];
   },
   run([given], { axis, new_axis }) {
     const items = given as Tensor[];
@@ -163,7 +187,10 @@ export const SequenceMap = defineOperator("SequenceMap", {
   outputs: Number.POSITIVE_INFINITY,
   bodyInputs(inputs) {
     itemTypeIn(inputs[0]);
-    return inputs.map(({ type, dims }) => ({ type: isSequence(type) ? itemTypeOf(type) : type, dims }));
+    return inputs.map(({ type, dims }) => ({
+      type: isSequence(type) ? itemTypeOf(type) : type,
+      dims,
+    }));
   },
   types: (_, __, { bodies }) => bodies.body.outputs.map(({ type }) => `sequence<${type}>` as const),
   async run(inputs, _, { node, call, memoryLimit }) {

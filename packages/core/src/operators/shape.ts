@@ -15,7 +15,8 @@ export const Shape = defineOperator("Shape", {
   inputs: [data],
   types: () => ["int64"],
   shapes: ([x], { start, end }) => [[x.dims.slice(start, end).length]],
-  measure: (dims, { start, end }) => new Tensor("int64", BigInt64Array.from(dims.slice(start, end), BigInt)),
+  measure: (dims, { start, end }) =>
+    new Tensor("int64", BigInt64Array.from(dims.slice(start, end), BigInt)),
 });
 
 export const Size = defineOperator("Size", {
@@ -35,7 +36,11 @@ export const Identity = defineOperator("Identity", {
 /** A rewrite removes it wherever it is known not to be training. */
 export const Dropout = defineOperator("Dropout", {
   attributes: { seed: maybe(int()) },
-  inputs: [data, optional("ratio", ALL_DATA_TYPES.filter(isFloat)), optional("training_mode", BOOL)],
+  inputs: [
+    data,
+    optional("ratio", ALL_DATA_TYPES.filter(isFloat)),
+    optional("training_mode", BOOL),
+  ],
   outputs: 2,
   isRandom: true,
   types: ([x]) => [x.type, "bool"],
@@ -45,7 +50,9 @@ export const Dropout = defineOperator("Dropout", {
 const reshaping = {
   isReshape: true,
   view: (source: Strided) => [source],
-  evaluate: ([x]: readonly [Tensor, ...unknown[]], _: unknown, [dims]: readonly Dims[]) => [x.reshape(dims)],
+  evaluate: ([x]: readonly [Tensor, ...unknown[]], _: unknown, [dims]: readonly Dims[]) => [
+    x.reshape(dims),
+  ],
 };
 
 function reshapedDims(from: Dims, target: readonly number[], allowsZero: boolean): Dims {
@@ -71,7 +78,9 @@ export const Reshape = defineOperator("Reshape", {
   inputs: [data, parameter(input("shape", INDEX))],
   shapes([x, shape], { allowzero }) {
     return [
-      shape.constant ? reshapedDims(x.dims, numbersOf(shape.constant), allowzero) : unknownDims(sizeOf(shape.dims)),
+      shape.constant
+        ? reshapedDims(x.dims, numbersOf(shape.constant), allowzero)
+        : unknownDims(sizeOf(shape.dims)),
     ];
   },
   ...reshaping,
@@ -81,7 +90,10 @@ export const Flatten = defineOperator("Flatten", {
   attributes: { axis: int(1) },
   inputs: [data],
   shapes([{ dims }], { axis }) {
-    check(Math.abs(axis) <= dims.length, () => `axis ${axis} is out of range for rank ${dims.length}`);
+    check(
+      Math.abs(axis) <= dims.length,
+      () => `axis ${axis} is out of range for rank ${dims.length}`,
+    );
     return [[sizeOf(dims.slice(0, axis)), sizeOf(dims.slice(axis))]];
   },
   ...reshaping,
@@ -90,11 +102,15 @@ export const Flatten = defineOperator("Flatten", {
 export const Squeeze = defineOperator("Squeeze", {
   inputs: [data, parameter(optional("axes", INDEX))],
   shapes([{ dims }, axes]) {
-    if (!axes || sizeOf(axes.dims) === 0)
+    if (!axes || sizeOf(axes.dims) === 0) {
       return [dims.some(Number.isNaN) ? undefined : dims.filter((size) => size !== 1)];
+    }
     if (!axes.constant) return [unknownDims(dims.length - sizeOf(axes.dims))];
     const removed = resolveAxes(numbersOf(axes.constant), dims.length);
-    check(!removed.some((axis) => differ(dims[axis], 1)), () => `axes [${removed.join(", ")}] must have size 1`);
+    check(
+      !removed.some((axis) => differ(dims[axis], 1)),
+      () => `axes [${removed.join(", ")}] must have size 1`,
+    );
     return [dims.filter((_, axis) => !removed.includes(axis))];
   },
   ...reshaping,

@@ -14,26 +14,38 @@ function uniqueBins(length: number): number {
 }
 
 function checkParts(parts: number): void {
-  check(!differ(parts, 1) || !differ(parts, 2), "the last axis must have size 1 (real) or 2 (complex)");
+  check(
+    !differ(parts, 1) || !differ(parts, 2),
+    "the last axis must have size 1 (real) or 2 (complex)",
+  );
 }
 
 export const DFT = defineOperator("DFT", {
   attributes: { inverse: flag(false), onesided: flag(false) },
-  inputs: [input("input", FLOAT), parameter(optional("dft_length", INDEX)), parameter(optional("axis", INDEX))],
+  inputs: [
+    input("input", FLOAT),
+    parameter(optional("dft_length", INDEX)),
+    parameter(optional("axis", INDEX)),
+  ],
   shapes([{ dims }, givenLength, givenAxis], { inverse, onesided }) {
     const last = dims.length - 1;
     check(last >= 1, "the input must have at least two axes");
     checkParts(dims[last]);
     const isToReal = onesided && inverse;
     check(!onesided || !differ(dims[last], inverse ? 2 : 1), () => {
-      return inverse ? "a one-sided inverse needs a complex input" : "a one-sided transform needs a real input";
+      return inverse
+        ? "a one-sided inverse needs a complex input"
+        : "a one-sided transform needs a real input";
     });
     const output = withSize(dims, last, isToReal ? 1 : 2);
     const signedAxis = givenAxis ? wholeOf(givenAxis, "axis") : -2;
     if (Number.isNaN(signedAxis)) return [output.fill(UNKNOWN, 0, last)];
 
     const axis = resolveAxis(signedAxis, dims.length);
-    check(axis !== last, "the last axis holds the real and imaginary parts, and cannot be transformed");
+    check(
+      axis !== last,
+      "the last axis holds the real and imaginary parts, and cannot be transformed",
+    );
     const naturalLength = isToReal ? 2 * (dims[axis] - 1) : dims[axis];
     const length = givenLength ? wholeOf(givenLength, "dft_length", 1) : naturalLength;
     check(!(length < 1), () => `axis ${axis} is too short to be transformed`);
@@ -54,9 +66,16 @@ export const STFT = defineOperator("STFT", {
     check(dims.length === 2 || dims.length === 3, "signal must have shape [batch, length, 1 or 2]");
     const [batch, samples, parts = 1] = dims;
     checkParts(parts);
-    const length = frameLength ? wholeOf(frameLength, "frame_length") : window ? sizeOf(window.dims) : samples;
+    const length = frameLength
+      ? wholeOf(frameLength, "frame_length")
+      : window
+        ? sizeOf(window.dims)
+        : samples;
     checkShape(window, [length], "window");
-    check(!(length < 1 || length > samples), () => `a frame of ${length} samples does not fit the signal`);
+    check(
+      !(length < 1 || length > samples),
+      () => `a frame of ${length} samples does not fit the signal`,
+    );
     const frames = Math.floor((samples - length) / wholeOf(step, "frame_step", 1)) + 1;
     return [[batch, frames, onesided ? uniqueBins(length) : length, 2]];
   },
@@ -93,7 +112,10 @@ export const MelWeightMatrix = defineOperator("MelWeightMatrix", {
   ],
   types: (_, { output_datatype }) => chosenType(output_datatype, NUMERIC),
   shapes([bands, length, rate, ...edges]) {
-    check(![rate, ...edges].some(({ dims }) => differ(sizeOf(dims), 1)), "sample_rate and the edges must be scalars");
+    check(
+      ![rate, ...edges].some(({ dims }) => differ(sizeOf(dims), 1)),
+      "sample_rate and the edges must be scalars",
+    );
     return [[uniqueBins(wholeOf(length, "dft_length", 1)), wholeOf(bands, "num_mel_bins", 0)]];
   },
 });

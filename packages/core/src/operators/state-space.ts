@@ -28,8 +28,14 @@ export const LinearAttention = defineOperator("LinearAttention", {
   ],
   outputs: 2,
   types([query, , , past, decay, beta], { update_rule }) {
-    check(update_rule.includes("gated") === !!decay, "decay must be given with the gated rules, and only with them");
-    check(update_rule.includes("delta") === !!beta, "beta must be given with the delta rules, and only with them");
+    check(
+      update_rule.includes("gated") === !!decay,
+      "decay must be given with the gated rules, and only with them",
+    );
+    check(
+      update_rule.includes("delta") === !!beta,
+      "beta must be given with the delta rules, and only with them",
+    );
     return [query.type, (past ?? query).type];
   },
   shapes([query, key, value, past, decay, beta], { q_num_heads, kv_num_heads }) {
@@ -39,12 +45,21 @@ export const LinearAttention = defineOperator("LinearAttention", {
     );
     const [batch, length] = query.dims;
     checkShape(key, [batch, length, UNKNOWN], "key");
-    const [k, v] = [headDims(key.dims, kv_num_heads, "key"), headDims(value.dims, kv_num_heads, "value")];
+    const [k, v] = [
+      headDims(key.dims, kv_num_heads, "key"),
+      headDims(value.dims, kv_num_heads, "value"),
+    ];
     const { merged } = attentionGeometry(headDims(query.dims, q_num_heads, "query"), k, v);
     const hasWidth = (gate: Operand | undefined, widths: readonly number[]) =>
       !gate || widths.some((width) => mayMatch(gate.dims, [batch, length, width]));
-    check(hasWidth(decay, [kv_num_heads, key.dims[2]]), "decay must have a value for each head or each element of key");
-    check(hasWidth(beta, [kv_num_heads, 1]), "beta must have a value for each token or each head of key");
+    check(
+      hasWidth(decay, [kv_num_heads, key.dims[2]]),
+      "decay must have a value for each head or each element of key",
+    );
+    check(
+      hasWidth(beta, [kv_num_heads, 1]),
+      "beta must have a value for each token or each head of key",
+    );
     const state = [batch, kv_num_heads, k[3], v[3]];
     checkShape(past, state, "past_state");
     return [merged, state];

@@ -1,6 +1,16 @@
 import { check } from "../errors.ts";
 import type { AttributeSpec } from "../graph/attributes.ts";
-import { bigints, choice, flag, floats, int, ints, maybe, text, texts } from "../graph/attributes.ts";
+import {
+  bigints,
+  choice,
+  flag,
+  floats,
+  int,
+  ints,
+  maybe,
+  text,
+  texts,
+} from "../graph/attributes.ts";
 import { input } from "../graph/inputs.ts";
 import { defineOperator, sameShape } from "../graph/operator.ts";
 import { pattern } from "../regex/attributes.ts";
@@ -54,7 +64,10 @@ export const RegexFullMatch = defineOperator("RegexFullMatch", {
 function countGrams(starts: readonly number[], poolSize: number): number {
   return starts.reduce((count, start, index) => {
     const grams = ((starts[index + 1] ?? poolSize) - start) / (index + 1);
-    check(start >= 0 && grams >= 0 && Number.isInteger(grams), "ngram_counts must cut the pool into whole n-grams");
+    check(
+      start >= 0 && grams >= 0 && Number.isInteger(grams),
+      "ngram_counts must cut the pool into whole n-grams",
+    );
     return count + grams;
   }, 0);
 }
@@ -72,27 +85,40 @@ export const TfIdfVectorizer = defineOperator("TfIdfVectorizer", {
     weights: floats([]),
   },
   inputs: [input("X", ["string", "int32", "int64"])],
-  types([{ type }], { min_gram_length, max_gram_length, max_skip_count, ngram_indexes, weights, ...pools }) {
+  types(
+    [{ type }],
+    { min_gram_length, max_gram_length, max_skip_count, ngram_indexes, weights, ...pools },
+  ) {
     check(
       min_gram_length >= 1 && min_gram_length <= max_gram_length,
       "min_gram_length must be from 1 to max_gram_length",
     );
     check(max_skip_count >= 0, "max_skip_count must not be negative");
     const [name, other] =
-      type === "string" ? (["pool_strings", "pool_int64s"] as const) : (["pool_int64s", "pool_strings"] as const);
+      type === "string"
+        ? (["pool_strings", "pool_int64s"] as const)
+        : (["pool_int64s", "pool_strings"] as const);
     const pool = pools[name];
-    check(pool && !pools[other]?.length, () => `an input of ${type} needs ${name}, and no ${other}`);
+    check(
+      pool && !pools[other]?.length,
+      () => `an input of ${type} needs ${name}, and no ${other}`,
+    );
     const count = countGrams(pools.ngram_counts, pool.length);
     check(
       count === ngram_indexes.length,
       () => `the pool has ${count} n-grams, but ngram_indexes has ${ngram_indexes.length}`,
     );
     check(!ngram_indexes.some((index) => index < 0), "ngram_indexes must not be negative");
-    check(weights.length === 0 || weights.length === count, "weights must have one value for each n-gram");
+    check(
+      weights.length === 0 || weights.length === count,
+      "weights must have one value for each n-gram",
+    );
     return ["float32"];
   },
   shapes([{ dims }], { ngram_indexes }) {
     check(dims.length === 1 || dims.length === 2, "the input must have the shape [C] or [N, C]");
-    return [[...dims.slice(0, -1), ngram_indexes.reduce((width, index) => Math.max(width, index + 1), 0)]];
+    return [
+      [...dims.slice(0, -1), ngram_indexes.reduce((width, index) => Math.max(width, index + 1), 0)],
+    ];
   },
 });

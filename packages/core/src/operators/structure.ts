@@ -31,7 +31,10 @@ export const BitCast = defineOperator("BitCast", {
   keepsTypes: true,
   types([{ type }], { to }) {
     check(type !== "string" && to !== "string", "strings have no bit pattern");
-    check(DATA_TYPES[type as DataType].bits === DATA_TYPES[to].bits, () => `${type} and ${to} differ in width`);
+    check(
+      DATA_TYPES[type as DataType].bits === DATA_TYPES[to].bits,
+      () => `${type} and ${to} differ in width`,
+    );
     return [to];
   },
   shapes: sameShape,
@@ -59,24 +62,38 @@ export const EyeLike = defineOperator("EyeLike", {
     const [rows, columns] = [0, 1].map((axis) =>
       rangeTo(build, build.op(Gather, [shape, reshape(build, build.ints([axis]), [])])),
     );
-    const diagonal = build.op(Add, [build.op(Unsqueeze, [rows, build.ints([1])]), build.scalar(rows, k)]);
+    const diagonal = build.op(Add, [
+      build.op(Unsqueeze, [rows, build.ints([1])]),
+      build.scalar(rows, k),
+    ]);
     return [build.op(Cast, [build.op(Equal, [diagonal, columns])], { to: dtype })];
   },
 });
 
-/** Core evaluates it while it plans, and so goes on checking the depth after the node has been expanded. */
+/**
+ * Core evaluates it while it plans, and so goes on checking the depth after the node has been
+ * expanded.
+ */
 const OneHotDepth = defineOperator("OneHot", {
   inputs: [parameter(input("depth", NUMERIC))],
   types: () => ["int64"],
   shapes: () => [[]],
   evaluate: ([constant]) => [
-    new Tensor("int64", [wholeOf({ type: constant.type, dims: constant.dims, constant }, "depth", 0)], []),
+    new Tensor(
+      "int64",
+      [wholeOf({ type: constant.type, dims: constant.dims, constant }, "depth", 0)],
+      [],
+    ),
   ],
 });
 
 export const OneHot = defineOperator("OneHot", {
   attributes: { axis: int(-1) },
-  inputs: [input("indices", NUMERIC), parameter(input("depth", NUMERIC)), input("values", ANY_TENSOR)],
+  inputs: [
+    input("indices", NUMERIC),
+    parameter(input("depth", NUMERIC)),
+    input("values", ANY_TENSOR),
+  ],
   types: ([, , values]) => [values.type],
   shapes([{ dims }, depth, values], { axis }) {
     checkCount(values, 2, "values");
@@ -102,8 +119,16 @@ export const OneHot = defineOperator("OneHot", {
         return [sizeOf(dims)];
       }),
     );
-    const [off, on] = [0, 1].map((index) => build.op(Gather, [pair, reshape(build, build.ints([index]), [])]));
-    return [build.op(Where, [marksOf(build, build.op(Unsqueeze, [indices, build.ints([axis])]), size, axis), on, off])];
+    const [off, on] = [0, 1].map((index) =>
+      build.op(Gather, [pair, reshape(build, build.ints([index]), [])]),
+    );
+    return [
+      build.op(Where, [
+        marksOf(build, build.op(Unsqueeze, [indices, build.ints([axis])]), size, axis),
+        on,
+        off,
+      ]),
+    ];
   },
 });
 
@@ -111,7 +136,10 @@ export const ReverseSequence = defineOperator("ReverseSequence", {
   attributes: { batch_axis: int(1), time_axis: int(0) },
   inputs: [input("input", ANY_TENSOR), input("sequence_lens", INDEX)],
   shapes([{ dims }, lengths], { batch_axis, time_axis }) {
-    check(batch_axis + time_axis === 1 && batch_axis * time_axis === 0, "batch_axis and time_axis must be 0 and 1");
+    check(
+      batch_axis + time_axis === 1 && batch_axis * time_axis === 0,
+      "batch_axis and time_axis must be 0 and 1",
+    );
     check(dims.length >= 2, "the input must have at least two axes");
     checkShape(lengths, [dims[batch_axis]], "sequence_lens");
     return [dims];
@@ -119,7 +147,8 @@ export const ReverseSequence = defineOperator("ReverseSequence", {
   expand(build, [x, given], { batch_axis, time_axis }, node) {
     if (batch_axis + time_axis !== 1 || batch_axis * time_axis !== 0) return undefined;
     const shape = ruledShape(build, node);
-    const along = (vector: Value, axis: number) => build.op(Unsqueeze, [vector, build.ints([1 - axis])]);
+    const along = (vector: Value, axis: number) =>
+      build.op(Unsqueeze, [vector, build.ints([1 - axis])]);
     const [items, times] = [batch_axis, time_axis].map((axis) =>
       along(
         deriveRange(build, [x], (dims) => dims[axis]),
@@ -137,7 +166,10 @@ export const ReverseSequence = defineOperator("ReverseSequence", {
     const mirrored = build.op(Sub, [build.op(Sub, [lengths, build.scalar(lengths, 1)]), times]);
     const sources = build.op(Where, [build.op(Less, [times, lengths]), mirrored, times]);
     const [major, minor] = time_axis === 0 ? [sources, items] : [items, sources];
-    const rows = build.op(Add, [build.op(Mul, [major, deriveScalar(build, "int32", [x], (dims) => dims[1])]), minor]);
+    const rows = build.op(Add, [
+      build.op(Mul, [major, deriveScalar(build, "int32", [x], (dims) => dims[1])]),
+      minor,
+    ]);
     return [reshapeTo(build, build.op(Gather, [build.op(Flatten, [x], { axis: 2 }), rows]), shape)];
   },
 });

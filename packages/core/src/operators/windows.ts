@@ -1,6 +1,11 @@
 import { check } from "../errors.ts";
 import { convGeometry } from "../geometry/convolution.ts";
-import { globallyPooledDims, pooledDims, transposedWindowGeometry, windowGeometry } from "../geometry/window.ts";
+import {
+  globallyPooledDims,
+  pooledDims,
+  transposedWindowGeometry,
+  windowGeometry,
+} from "../geometry/window.ts";
 import { float, int, ints, maybe } from "../graph/attributes.ts";
 import type { Builder } from "../graph/builder.ts";
 import { FLOAT, input, like, NUMERIC, optional, parameter } from "../graph/inputs.ts";
@@ -25,8 +30,16 @@ function checkOrder(order: number): void {
   check(order > 0, () => `p is ${order}, but must be above 0`);
 }
 
-/** Other powers could overflow sooner than ReduceL2 does, and are left to a kernel that scales first. */
-function normOf(build: Builder, x: Value, order: number, sum: (powers: Value) => Value): Value[] | undefined {
+/**
+ * Other powers could overflow sooner than ReduceL2 does, and are left to a kernel that scales
+ * first.
+ */
+function normOf(
+  build: Builder,
+  x: Value,
+  order: number,
+  sum: (powers: Value) => Value,
+): Value[] | undefined {
   if (x.type !== "float32" || (order !== 1 && order !== 2)) return undefined;
   return [order === 1 ? sum(build.op(Abs, [x])) : build.op(Sqrt, [sum(build.op(Mul, [x, x]))])];
 }
@@ -61,10 +74,17 @@ export const GlobalLpPool = defineOperator("GlobalLpPool", {
       : undefined,
 });
 
-/** The indices count through the whole output, so with `output_shape` they are those of a MaxPool over that shape. */
+/**
+ * The indices count through the whole output, so with `output_shape` they are those of a MaxPool
+ * over that shape.
+ */
 export const MaxUnpool = defineOperator("MaxUnpool", {
   attributes: { kernel_shape: ints(), strides, pads },
-  inputs: [input("X", FLOAT), input("I", ["int64"]), parameter(optional("output_shape", ["int64"]))],
+  inputs: [
+    input("X", FLOAT),
+    input("I", ["int64"]),
+    parameter(optional("output_shape", ["int64"])),
+  ],
   shapes([{ dims }, indices, shape], attributes) {
     checkShape(indices, dims, "I");
     checkShape(shape, [dims.length], "output_shape");
@@ -89,14 +109,27 @@ export const Col2Im = defineOperator("Col2Im", {
     const [image, block] = [imageShape.constant, blockShape.constant].map(numbersOf);
     const [batch, rows, columns] = x.dims;
     const blocks = sizeOf(windowGeometry(image, block, attributes).map((axis) => axis.output));
-    check(!differ(columns, blocks), () => `the input has ${columns} blocks, but the image has ${blocks}`);
-    check(!(rows % sizeOf(block) > 0), () => `${rows} rows do not make whole blocks of ${sizeOf(block)}`);
+    check(
+      !differ(columns, blocks),
+      () => `the input has ${columns} blocks, but the image has ${blocks}`,
+    );
+    check(
+      !(rows % sizeOf(block) > 0),
+      () => `${rows} rows do not make whole blocks of ${sizeOf(block)}`,
+    );
     return [[batch, rows / sizeOf(block), ...image]];
   },
 });
 
 export const DeformConv = defineOperator("DeformConv", {
-  attributes: { strides, dilations, pads, group: int(1), offset_group: int(1), kernel_shape: maybe(ints()) },
+  attributes: {
+    strides,
+    dilations,
+    pads,
+    group: int(1),
+    offset_group: int(1),
+    kernel_shape: maybe(ints()),
+  },
   inputs: [
     input("X", FLOAT),
     input("W", like("X")),

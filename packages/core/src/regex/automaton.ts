@@ -1,7 +1,10 @@
-// Patterns run as automata, in time that is linear in the text. RE2 promises that, and a RegExp, which backtracks,
-// would hang on a pattern such as `(a+)+b`.
+// Patterns run as automata, in time that is linear in the text. RE2 promises that, and a RegExp,
+// which backtracks, would hang on a pattern such as `(a+)+b`.
 
-/** Whether a zero-width assertion holds between two characters. Beyond the text's ends, a character is "". */
+/**
+ * Whether a zero-width assertion holds between two characters. Beyond the text's ends, a character
+ * is "".
+ */
 export type Assertion = (before: string, after: string) => boolean;
 
 interface State {
@@ -33,7 +36,10 @@ function measure(parts: readonly Fragment[]): Pick<Fragment, "size" | "copies"> 
 }
 
 export function allOf(parts: readonly Fragment[]): Fragment {
-  return { build: (next) => parts.reduceRight((rest, part) => part.build(rest), next), ...measure(parts) };
+  return {
+    build: (next) => parts.reduceRight((rest, part) => part.build(rest), next),
+    ...measure(parts),
+  };
 }
 
 export function anyOf(parts: readonly Fragment[]): Fragment {
@@ -73,7 +79,9 @@ export class Automaton {
     let before = "";
     for (const character of text) {
       const following = new Set<State>();
-      for (const { takes, next } of close(states, before, character)) if (takes?.(character)) following.add(next[0]);
+      for (const { takes, next } of close(states, before, character)) {
+        if (takes?.(character)) following.add(next[0]);
+      }
       if (following.size === 0) return false;
       states = following;
       before = character;
@@ -84,7 +92,8 @@ export class Automaton {
   /** The leftmost match that starts at `from` or later, and of those the longest. */
   find(characters: readonly string[], from: number): { start: number; end: number } | undefined {
     let found: { start: number; end: number } | undefined;
-    // The states of each match under way, by where it began. A state belongs to the earliest that has reached it.
+    // The states of each match under way, by where it began. A state belongs to the earliest that
+    // has reached it.
     let attempts = new Map<number, Set<State>>();
     for (let at = from; at <= characters.length && (!found || attempts.size > 0); at++) {
       if (!found) attempts.set(at, new Set([this.#start]));
@@ -108,7 +117,10 @@ export class Automaton {
   }
 }
 
-/** Adds the states that are reached without consuming a character. Iteration visits the added ones too. */
+/**
+ * Adds the states that are reached without consuming a character. Iteration visits the added ones
+ * too.
+ */
 function close(states: Set<State>, before: string, after: string): Set<State> {
   for (const { takes, holds, next } of states) {
     if (!takes && (!holds || holds(before, after))) for (const state of next) states.add(state);

@@ -1,4 +1,5 @@
-// RE2's sets of characters, translated to the classes of a RegExp, which knows Unicode's tables and case folding.
+// RE2's sets of characters, translated to the classes of a RegExp, which knows Unicode's tables and
+// case folding.
 
 import { OperandError, quote } from "../errors.ts";
 
@@ -9,7 +10,11 @@ export interface CharacterSet {
 }
 
 /** Unlike JavaScript's, RE2's `\s` is ASCII and leaves out the vertical tab. */
-const PERL_SETS: Readonly<Record<string, string>> = { d: "0-9", s: "\\t\\n\\f\\r ", w: "0-9A-Za-z_" };
+const PERL_SETS: Readonly<Record<string, string>> = {
+  d: "0-9",
+  s: "\\t\\n\\f\\r ",
+  w: "0-9A-Za-z_",
+};
 
 const POSIX_SETS: Readonly<Record<string, string>> = {
   alnum: "0-9A-Za-z",
@@ -62,7 +67,10 @@ export function unicodeSet(name: string, isNegated: boolean): CharacterSet {
 }
 
 /** Whether a character is in any of the sets. Each is folded before it is negated, as in RE2. */
-export function memberOf(sets: readonly CharacterSet[], ignoresCase: boolean): (character: string) => boolean {
+export function memberOf(
+  sets: readonly CharacterSet[],
+  ignoresCase: boolean,
+): (character: string) => boolean {
   const classes = sets.map(({ members, isNegated }) => `[${isNegated ? "^" : ""}${members}]`);
   const expression = new RegExp([...new Set(classes)].join("|"), ignoresCase ? "iu" : "u");
   return (character) => expression.test(character);

@@ -1,6 +1,21 @@
 import { check, OperandError, quote } from "../errors.ts";
-import { type Assertion, Automaton, allOf, anyOf, type Fragment, repeated, single } from "./automaton.ts";
-import { type CharacterSet, memberOf, perlSet, posixSet, rangeSet, unicodeSet } from "./characters.ts";
+import {
+  type Assertion,
+  Automaton,
+  allOf,
+  anyOf,
+  type Fragment,
+  repeated,
+  single,
+} from "./automaton.ts";
+import {
+  type CharacterSet,
+  memberOf,
+  perlSet,
+  posixSet,
+  rangeSet,
+  unicodeSet,
+} from "./characters.ts";
 
 const MOST_COPIES = 1000;
 const MOST_NESTED_GROUPS = 250;
@@ -20,7 +35,10 @@ const ASSERTIONS: Readonly<Record<string, Assertion>> = {
   $: (_, after) => after === "" || after === "\n",
 };
 
-/** Compiles a pattern in the syntax of RE2. What RE2 forbids, such as lookaround, is an `OperandError`. */
+/**
+ * Compiles a pattern in the syntax of RE2. What RE2 forbids, such as lookaround, is an
+ * `OperandError`.
+ */
 export function compilePattern(pattern: string): Automaton {
   check(pattern.length <= MOST_STATES, "the pattern is too large");
   const fragment = new Parser(pattern).parse();
@@ -47,7 +65,9 @@ class Parser {
 
   #fault(problem: string): OperandError {
     const rest = this.#pattern.slice(this.#position);
-    return new OperandError(`the pattern has ${problem}, ${rest ? `before ${quote(rest)}` : "at its end"}`);
+    return new OperandError(
+      `the pattern has ${problem}, ${rest ? `before ${quote(rest)}` : "at its end"}`,
+    );
   }
 
   /** Consumes what a sticky expression matches here, if it does. */
@@ -102,7 +122,9 @@ class Parser {
     }
     const assertion = this.#take(/[$^]|\\[AzbB]/y)?.[0];
     if (assertion) {
-      const meant = this.#flags.includes("m") ? assertion : assertion.replace("^", "\\A").replace("$", "\\z");
+      const meant = this.#flags.includes("m")
+        ? assertion
+        : assertion.replace("^", "\\A").replace("$", "\\z");
       return [single({ holds: ASSERTIONS[meant] })];
     }
     const quoted = this.#take(/\\Q(.*?)(?:\\E|$)/sy)?.[1];
@@ -123,7 +145,9 @@ class Parser {
     } else if (!this.#take(/\?P?<[\p{L}\p{N}\p{M}_]+>|(?!\?)/uy)) {
       throw this.#fault("a kind of group that RE2 forbids, such as lookaround");
     }
-    if (++this.#depth > MOST_NESTED_GROUPS) throw this.#fault(`groups nested more than ${MOST_NESTED_GROUPS} deep`);
+    if (++this.#depth > MOST_NESTED_GROUPS) {
+      throw this.#fault(`groups nested more than ${MOST_NESTED_GROUPS} deep`);
+    }
     const fragment = this.#alternatives();
     if (!this.#take(/\)/y)) throw this.#fault("a group that is not closed");
     this.#depth--;
@@ -154,7 +178,9 @@ class Parser {
     const perl = this.#take(/\\([dswDSW])/y);
     if (perl) return perlSet(perl[1]);
     const unicode = this.#take(/\\([pP])(?:\{(\^?)([^}]*)\}|(.))/y);
-    return unicode ? unicodeSet(unicode[3] ?? unicode[4], (unicode[1] === "P") !== (unicode[2] === "^")) : undefined;
+    return unicode
+      ? unicodeSet(unicode[3] ?? unicode[4], (unicode[1] === "P") !== (unicode[2] === "^"))
+      : undefined;
   }
 
   /** One character, which may be escaped. */
@@ -168,8 +194,12 @@ class Parser {
     const hexadecimal = this.#take(/\\x(?:([\dA-Fa-f]{2})|\{([\dA-Fa-f]+)\})/y);
     const code = hexadecimal ? Number.parseInt(hexadecimal[1] ?? hexadecimal[2], 16) : Number.NaN;
     if (code <= LAST_CODE_POINT) return code;
-    if (this.#position === this.#pattern.length && !hexadecimal) throw this.#fault("a class that is not closed");
-    if (this.#take(/\\C/y)) throw this.#fault("\\C, which is not supported since it matches a part of a character");
+    if (this.#position === this.#pattern.length && !hexadecimal) {
+      throw this.#fault("a class that is not closed");
+    }
+    if (this.#take(/\\C/y)) {
+      throw this.#fault("\\C, which is not supported since it matches a part of a character");
+    }
     throw this.#fault("an escape that RE2 forbids, such as a backreference");
   }
 }

@@ -1,5 +1,6 @@
 // Recognises attention that is written in parts, as PyTorch's exporters and Optimum write it:
-// softmax(mask(scale * q * transposed keys)) * v. `Attend` broadcasts as those parts do, so no size need be known.
+// softmax(mask(scale * q * transposed keys)) * v. `Attend` broadcasts as those parts do, so no size
+// need be known.
 
 import type { Supporter } from "../backends/contract.ts";
 import type { Builder } from "../graph/builder.ts";
@@ -85,7 +86,10 @@ function findScores(value: Value | undefined, steps: number): Scores | undefined
     if (node.operator === Add) return { ...scores, biases: [...scores.biases, other] };
     const fill = isSingle(other) ? scalarOf(other) : undefined;
     if (fill === undefined || scores.mask || scores.biases.length > 0) return undefined;
-    return { ...scores, mask: { condition: node.inputs[0] as Value, hides: inner === second, fill } };
+    return {
+      ...scores,
+      mask: { condition: node.inputs[0] as Value, hides: inner === second, fill },
+    };
   }
   return undefined;
 }
@@ -93,7 +97,8 @@ function findScores(value: Value | undefined, steps: number): Scores | undefined
 /** A factor after a Tanh is a soft cap: `cap * tanh(x)` is `cap * tanh(cap * x / cap)`. */
 function scaled(x: Value, factor: Factor, steps: number): Scores | undefined {
   const tanh = privateProducer(x);
-  const softcap = tanh?.operator === Tanh && factor.operator === Mul ? scalarOf(factor.value) : undefined;
+  const softcap =
+    tanh?.operator === Tanh && factor.operator === Mul ? scalarOf(factor.value) : undefined;
   const isCap = softcap !== undefined && softcap > 0 && Number.isFinite(softcap);
   const scores = findScores(isCap ? tanh?.inputs[0] : x, steps);
   return isPlain(scores)
@@ -101,22 +106,29 @@ function scaled(x: Value, factor: Factor, steps: number): Scores | undefined {
     : undefined;
 }
 
-/** Looks through `Where(IsNaN(p), 0, p)`, by which PyTorch gives zeros for a query that sees no key. */
+/**
+ * Looks through `Where(IsNaN(p), 0, p)`, by which PyTorch gives zeros for a query that sees no key.
+ */
 function findSoftmax(weights: Value): { softmax: Node | undefined; clears: "all" | "none" } {
   const node = privateProducer(weights);
   if (!isA(node, Where)) return { softmax: node, clears: "none" };
   const [condition, zero, raw] = node.inputs;
   const test = privateProducer(condition);
-  const clearsNaN = test?.operator === IsNaN && test.inputs[0] === raw && isSingle(zero) && scalarOf(zero) === 0;
+  const clearsNaN =
+    test?.operator === IsNaN && test.inputs[0] === raw && isSingle(zero) && scalarOf(zero) === 0;
   return { softmax: clearsNaN ? privateProducer(raw, 2) : undefined, clears: "all" };
 }
 
-/** The keys with a row for each. A Transpose that only undoes another is left out, so that their source shows. */
+/**
+ * The keys with a row for each. A Transpose that only undoes another is left out, so that their
+ * source shows.
+ */
 function keysOf(build: Builder, given: Value): Value {
   const transposed = unwidened(given);
   const node = transposed.producer;
   const rank = transposed.dims?.length as number;
-  const swapsLast = (axis: number, index: number) => axis === (index < rank - 2 ? index : 2 * rank - 3 - index);
+  const swapsLast = (axis: number, index: number) =>
+    axis === (index < rank - 2 ? index : 2 * rank - 3 - index);
   return isA(node, Transpose) && node.attributes.perm?.every(swapsLast)
     ? node.inputs[0]
     : transposeMatrices(build, transposed);
@@ -137,22 +149,29 @@ function buildAttend(build: Builder, scores: Scores, v: Value, clears: "all" | "
   return attend(build, { q, k: keysOf(build, scores.transposedKeys), v, visible, bias }, settings);
 }
 
-/** It leaves the parts alone unless the best backend has a kernel for the whole. Constant operands are ordinary layers. */
+/**
+ * It leaves the parts alone unless the best backend has a kernel for the whole. Constant operands
+ * are ordinary layers.
+ */
 export function recogniseAttention([best]: readonly Supporter[]): Rewrite {
   return (node, build) => {
     if (!isA(node, MatMul) || node.outputs[0].type !== "float32") return undefined;
     const [weights, v] = node.inputs;
     const { softmax, clears } = findSoftmax(weights);
-    const isOverKeys = isA(softmax, Softmax) && [-1, (weights.dims?.length ?? 0) - 1].includes(softmax.attributes.axis);
-    const scores = isOverKeys && weights !== v ? findScores(softmax.inputs[0], MOST_STEPS) : undefined;
+    const isOverKeys =
+      isA(softmax, Softmax) &&
+      [-1, (weights.dims?.length ?? 0) - 1].includes(softmax.attributes.axis);
+    const scores =
+      isOverKeys && weights !== v ? findScores(softmax.inputs[0], MOST_STEPS) : undefined;
     const isMatrix = ({ dims }: Value) => dims !== undefined && dims.length >= 2;
     if (
       !scores ||
       ![scores.q, scores.transposedKeys, v].every(isMatrix) ||
       scores.transposedKeys.constant ||
       v.constant
-    )
+    ) {
       return undefined;
+    }
     const result = buildAttend(build, scores, v, clears);
     return best?.supports(result.producer as Node) === true ? result : undefined;
   };

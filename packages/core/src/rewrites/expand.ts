@@ -13,7 +13,9 @@ export const expandAlways: Rewrite = (node, build) =>
 
 /** Whether these backends can run a node, whole or in parts. */
 export function canRun(node: Node, backends: readonly Supporter[]): boolean {
-  return backends.some((backend) => backend.supports(node) === true) || canRunExpansion(node, backends);
+  return (
+    backends.some((backend) => backend.supports(node) === true) || canRunExpansion(node, backends)
+  );
 }
 
 function canRunExpansion(node: Node, backends: readonly Supporter[]): boolean {
@@ -23,11 +25,15 @@ function canRunExpansion(node: Node, backends: readonly Supporter[]): boolean {
   return isRunnable;
 }
 
-/** Whether these backends can run the parts of an expansion, with core doing its shape arithmetic. */
+/**
+ * Whether these backends can run the parts of an expansion, with core doing its shape arithmetic.
+ */
 function canRunParts(parts: readonly Node[], backends: readonly Supporter[]): boolean {
   const known = new Set<Value>();
   return parts.every((part) => {
-    const hasKnownInputs = part.inputs.every((input) => !input || input.constant || known.has(input));
+    const hasKnownInputs = part.inputs.every(
+      (input) => !input || input.constant || known.has(input),
+    );
     if (part.operator.measure || (isFoldable(part.operator) && hasKnownInputs)) {
       for (const output of part.outputs) known.add(output);
       return true;
@@ -36,13 +42,18 @@ function canRunParts(parts: readonly Node[], backends: readonly Supporter[]): bo
   });
 }
 
-/** Expands a composite node where that lets better backends run it than the first that has a kernel for it. */
+/**
+ * Expands a composite node where that lets better backends run it than the first that has a kernel
+ * for it.
+ */
 export function expandForBackends(backends: readonly Supporter[]): Rewrite {
   return (node, build) => {
     if (!node.operator.expand) return undefined;
     const best = backends.findIndex((backend) => backend.supports(node) === true);
     if (best === 0) return undefined;
     const outputs = expand(node, build);
-    return outputs && canRunParts(build.nodes, best < 0 ? backends : backends.slice(0, best)) ? outputs : undefined;
+    return outputs && canRunParts(build.nodes, best < 0 ? backends : backends.slice(0, best))
+      ? outputs
+      : undefined;
   };
 }

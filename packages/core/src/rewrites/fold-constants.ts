@@ -1,5 +1,5 @@
-// Constant folding in two sizes: core evaluates small results, such as shapes, and a backend computes large ones. A
-// result that is much larger than its inputs is left to the run.
+// Constant folding in two sizes: core evaluates small results, such as shapes, and a backend
+// computes large ones. A result that is much larger than its inputs is left to the run.
 
 import { OperandError } from "../errors.ts";
 import { resolvePermutation, transposeView } from "../geometry/views.ts";
@@ -7,7 +7,14 @@ import { blameNode } from "../graph/describe.ts";
 import { dropDeadNodes, type Rewrite, replaceValue } from "../graph/edit.ts";
 import { analyseDims, canEvaluate, evaluate } from "../graph/infer.ts";
 import { runsInCore } from "../graph/operator.ts";
-import { factOf, isParameter, type Node, newValue, type TypedGraph, type Value } from "../graph/typed-graph.ts";
+import {
+  factOf,
+  isParameter,
+  type Node,
+  newValue,
+  type TypedGraph,
+  type Value,
+} from "../graph/typed-graph.ts";
 import { Cast } from "../operators/cast.ts";
 import { Gather } from "../operators/gather.ts";
 import { Gemm, MatMul } from "../operators/matmul.ts";
@@ -21,26 +28,40 @@ const LARGEST_EVALUATED = 4096;
 const LARGEST_FREELY_GROWN = 65536;
 const LARGEST_FOLDED_PRODUCT = 2 ** 21;
 
-/** Whether core computes such outputs itself. Larger ones, and parts of a stored weight, are work for a backend. */
+/**
+ * Whether core computes such outputs itself. Larger ones, and parts of a stored weight, are work
+ * for a backend.
+ */
 export function isCheapToEvaluate(node: Node, shapes: readonly (Dims | undefined)[]): boolean {
   const { isReshape, measure } = node.operator;
-  if (!isReshape && !measure && node.inputs.some((input) => storageOf(input?.constant))) return false;
-  const isSmall = (dims: Dims | undefined) => dims && (isReshape || sizeOf(dims) <= LARGEST_EVALUATED);
+  if (!isReshape && !measure && node.inputs.some((input) => storageOf(input?.constant))) {
+    return false;
+  }
+  const isSmall = (dims: Dims | undefined) =>
+    dims && (isReshape || sizeOf(dims) <= LARGEST_EVALUATED);
   return shapes.length > 0 && shapes.every(isSmall);
 }
 
-/** The outputs of a node that `canEvaluate`. If its constants are invalid, that is an error only if `isStrict`. */
+/**
+ * The outputs of a node that `canEvaluate`. If its constants are invalid, that is an error only if
+ * `isStrict`.
+ */
 export function evaluateConstants(node: Node, isStrict: boolean): readonly Tensor[] | undefined {
   try {
     const shapes = node.outputs.map(({ dims }) => dims);
     return evaluate(node, node.inputs, shapes);
   } catch (error) {
-    if (isStrict || !(error instanceof OperandError)) throw blameNode(error, node, node.inputs, "INVALID_MODEL");
+    if (isStrict || !(error instanceof OperandError)) {
+      throw blameNode(error, node, node.inputs, "INVALID_MODEL");
+    }
     return undefined;
   }
 }
 
-/** Folds shape arithmetic. It also brings each node's dims up to date with what was folded before it. */
+/**
+ * Folds shape arithmetic. It also brings each node's dims up to date with what was folded before
+ * it.
+ */
 export function foldSmallConstants(isStrict: boolean): Rewrite {
   return (node, build) => {
     analyseDims(node, isStrict);
@@ -56,7 +77,8 @@ function totalSize(values: Node["inputs"] | Node["outputs"]): number {
 
 function isWorthFolding(node: Node): boolean {
   const { operator, inputs, outputs } = node;
-  // A large broadcast is cheaper to redo than to keep. A product is not, and is often a table, such as a Fourier basis.
+  // A large broadcast is cheaper to redo than to keep. A product is not, and is often a table, such
+  // as a Fourier basis.
   const allowed = isProduct(node) ? LARGEST_FOLDED_PRODUCT : LARGEST_FREELY_GROWN;
   return operator.isDynamic || totalSize(outputs) <= Math.max(allowed, 2 * totalSize(inputs));
 }
@@ -66,18 +88,30 @@ function isProduct({ operator }: Node): boolean {
 }
 
 /**
- * A widened weight, or a transposed matrix, is left to the backend that packs it. That may then keep it narrow, or share
- * it with a tied embedding.
+ * A widened weight, or a transposed matrix, is left to the backend that packs it. That may then
+ * keep it narrow, or share it with a tied embedding.
  */
-function derive({ operator, inputs: [input], outputs: [output], attributes }: Node): Tensor[] | undefined {
+function derive({
+  operator,
+  inputs: [input],
+  outputs: [output],
+  attributes,
+}: Node): Tensor[] | undefined {
   const weight = input?.constant;
   if (!input || !weight || output.type !== "float32" || output.isOutput) return undefined;
   const { source, layout } = originOf(weight);
-  if (operator === Cast && weight.type === "float16") return [deriveTensor("float32", { source, layout })];
+  if (operator === Cast && weight.type === "float16") {
+    return [deriveTensor("float32", { source, layout })];
+  }
   if (operator !== Transpose || weight.dims.length !== 2) return undefined;
   const isTied = [...input.readers].some(isProduct);
-  if (![...output.readers].every((reader) => isProduct(reader) || (isTied && reader.operator === Gather)))
+  if (
+    ![...output.readers].every(
+      (reader) => isProduct(reader) || (isTied && reader.operator === Gather),
+    )
+  ) {
     return undefined;
+  }
   const perm = resolvePermutation(attributes.perm as number[] | undefined, 2);
   return [deriveTensor("float32", { source, layout: transposeView(layout, perm) })];
 }
@@ -86,8 +120,15 @@ function derive({ operator, inputs: [input], outputs: [output], attributes }: No
 export interface Folder {
   /** Whether a backend can run the node, and there is room for its outputs. */
   admits(node: Node): boolean;
-  /** Runs admitted nodes as one program, and returns the `wanted` of their outputs. Undefined if that fails. */
-  run(nodes: readonly Node[], wanted: readonly Value[], isStrict: boolean): Promise<readonly Tensor[] | undefined>;
+  /**
+   * Runs admitted nodes as one program, and returns the `wanted` of their outputs. Undefined if
+   * that fails.
+   */
+  run(
+    nodes: readonly Node[],
+    wanted: readonly Value[],
+    isStrict: boolean,
+  ): Promise<readonly Tensor[] | undefined>;
   /** Computes a node that no backend could run later, if core can. */
   evaluate(node: Node, isStrict: boolean): readonly Tensor[] | undefined;
 }
@@ -96,10 +137,14 @@ export interface Folder {
 const LARGEST_BATCH = 2 ** 22;
 
 /**
- * Folds the other constant nodes. They are collected, and run together when something needs their contents, so what
- * passes between them never leaves the backend. Returns whether it folded any.
+ * Folds the other constant nodes. They are collected, and run together when something needs their
+ * contents, so what passes between them never leaves the backend. Returns whether it folded any.
  */
-export async function foldLargeConstants(graph: TypedGraph, folder: Folder, isStrict: boolean): Promise<boolean> {
+export async function foldLargeConstants(
+  graph: TypedGraph,
+  folder: Folder,
+  isStrict: boolean,
+): Promise<boolean> {
   const batch = new Set<Node | undefined>();
   let batchSize = 0;
   let hasFolded = false;
@@ -114,14 +159,17 @@ export async function foldLargeConstants(graph: TypedGraph, folder: Folder, isSt
   };
   const runBatch = async () => {
     const nodes = [...batch] as Node[];
-    const leaves = (value: Value) => value.isOutput || [...value.readers].some((reader) => !batch.has(reader));
+    const leaves = (value: Value) =>
+      value.isOutput || [...value.readers].some((reader) => !batch.has(reader));
     const wanted = nodes.flatMap(({ outputs }) => outputs.filter(leaves));
     batch.clear();
     batchSize = 0;
     if (replace(wanted, await folder.run(nodes, wanted, isStrict)) || nodes.length === 1) return;
     // One node that fails must not keep the others from being folded.
     for (const node of nodes) {
-      if (hasConstantInputs(node)) replace(node.outputs, await folder.run([node], node.outputs, isStrict));
+      if (hasConstantInputs(node)) {
+        replace(node.outputs, await folder.run([node], node.outputs, isStrict));
+      }
     }
   };
   const isBatched = (input: Value | undefined) => batch.has(input?.producer);
@@ -130,7 +178,8 @@ export async function foldLargeConstants(graph: TypedGraph, folder: Folder, isSt
     const { operator, inputs, outputs } = node;
     if (operator.isRandom || runsInCore(operator)) continue;
     const isFoldable = () => inputs.every((input) => !input || input.constant || isBatched(input));
-    const needsContents = (input: Value | undefined, index: number) => isBatched(input) && isParameter(node, index);
+    const needsContents = (input: Value | undefined, index: number) =>
+      isBatched(input) && isParameter(node, index);
     if (batch.size > 0 && isFoldable() && inputs.some(needsContents)) await runBatch();
     if (hasFolded) analyseDims(node, false);
     if (!isFoldable() || !isWorthFolding(node) || replace(outputs, derive(node))) continue;

@@ -2,14 +2,24 @@ import type { Rewrite } from "../graph/edit.ts";
 import { isA } from "../graph/operator.ts";
 import { Clip, HardSigmoid, HardSwish } from "../operators/activation.ts";
 import { Add, Mul } from "../operators/arithmetic.ts";
-import { either, matchFloatPattern, named, op, type Pattern, scalar, scaledProduct } from "./pattern.ts";
+import {
+  either,
+  matchFloatPattern,
+  named,
+  op,
+  type Pattern,
+  scalar,
+  scaledProduct,
+} from "./pattern.ts";
 
 const x = named("x");
 
 const gate: Pattern = (value, match) => {
   const node = value?.producer;
   const hasSlopeAndOffset =
-    isA(node, HardSigmoid) && Math.fround(node.attributes.alpha) === Math.fround(1 / 6) && node.attributes.beta === 0.5;
+    isA(node, HardSigmoid) &&
+    Math.fround(node.attributes.alpha) === Math.fround(1 / 6) &&
+    node.attributes.beta === 0.5;
   return hasSlopeAndOffset ? op(HardSigmoid, x)(value, match) : [];
 };
 

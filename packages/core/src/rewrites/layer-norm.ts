@@ -8,7 +8,16 @@ import { Expand } from "../operators/movement.ts";
 import { LayerNormalization } from "../operators/normalisation.ts";
 import { ReduceMean } from "../operators/reduce.ts";
 import { numbersOf } from "../tensor/elements.ts";
-import { either, type Match, matchFloatPattern, named, op, scalar, scalarOf, squared } from "./pattern.ts";
+import {
+  either,
+  type Match,
+  matchFloatPattern,
+  named,
+  op,
+  scalar,
+  scalarOf,
+  squared,
+} from "./pattern.ts";
 
 const x = named("x");
 const centred = named("centred", op(Sub, x, op(ReduceMean, x)));
@@ -23,33 +32,47 @@ function isMeanOfLastAxis(node: Node, rank: number): boolean {
   return [-1, rank - 1].includes(numbersOf(axes)[0]);
 }
 
-/** Whether a value is a constant that may have one number for each entry of the last axis of `input`. */
+/**
+ * Whether a value is a constant that may have one number for each entry of the last axis of
+ * `input`.
+ */
 function isFeatureVector({ constant }: Value, input: Value): boolean {
   const features = input.dims?.at(-1) ?? Number.NaN;
   return constant?.dims.length === 1 && (constant.size === features || Number.isNaN(features));
 }
 
-/** Whether a match takes its means over the last axis of "x", and has a "scale" for each entry of that axis. */
+/**
+ * Whether a match takes its means over the last axis of "x", and has a "scale" for each entry of
+ * that axis.
+ */
 export function isOverFeatures({ nodes, values: { x, scale } }: Match): boolean {
   const means = nodes.filter(({ operator }) => operator === ReduceMean);
-  return means.every((mean) => isMeanOfLastAxis(mean, x.dims?.length ?? 0)) && isFeatureVector(scale, x);
+  return (
+    means.every((mean) => isMeanOfLastAxis(mean, x.dims?.length ?? 0)) && isFeatureVector(scale, x)
+  );
 }
 
 /**
- * The input of a matched normalisation. A last axis of unknown size may turn out to be 1, which the scale then widens.
- * Repeating an entry changes neither mean nor variance, so it is widened first, which for any other size does nothing.
+ * The input of a matched normalisation. A last axis of unknown size may turn out to be 1, which the
+ * scale then widens. Repeating an entry changes neither mean nor variance, so it is widened first,
+ * which for any other size does nothing.
  */
 export function widenedInput(build: Builder, { values: { x, scale } }: Match): Value {
   const features = scale.constant?.size as number;
   return x.dims?.at(-1) === features ? x : build.op(Expand, [x, build.ints([features])]);
 }
 
-/** Recognises `(x - mean) / sqrt(variance + epsilon) * scale` over the last axis, as exports before opset 17 have it. */
+/**
+ * Recognises `(x - mean) / sqrt(variance + epsilon) * scale` over the last axis, as exports before
+ * opset 17 have it.
+ */
 export const recogniseLayerNorm: Rewrite = (node, build) => {
   const match = matchFloatPattern(scaled, node);
   if (!match || !isOverFeatures(match)) return undefined;
   const { scale, epsilon } = match.values;
-  return build.op(LayerNormalization, [widenedInput(build, match), scale], { epsilon: scalarOf(epsilon) });
+  return build.op(LayerNormalization, [widenedInput(build, match), scale], {
+    epsilon: scalarOf(epsilon),
+  });
 };
 
 /** Takes the addition after a LayerNormalization as its bias. */
@@ -59,6 +82,8 @@ export const absorbLayerNormBias: Rewrite = (node, build) => {
   const { x, bias } = match.values;
   const norm = match.nodes[1];
   const [, scale, presentBias] = norm.inputs;
-  if (presentBias || !isFeatureVector(bias, x) || bias.constant?.size !== scale?.dims?.at(-1)) return undefined;
+  if (presentBias || !isFeatureVector(bias, x) || bias.constant?.size !== scale?.dims?.at(-1)) {
+    return undefined;
+  }
   return build.op(LayerNormalization, [x, scale, bias], norm.attributes);
 };

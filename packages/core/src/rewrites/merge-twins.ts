@@ -4,8 +4,8 @@ import { runsInCore } from "../graph/operator.ts";
 import type { Node } from "../graph/typed-graph.ts";
 
 /**
- * Replaces a node with an earlier one that has the same operator, attributes and inputs. It remembers the nodes that
- * it has been offered, so it serves for one pass over one graph.
+ * Replaces a node with an earlier one that has the same operator, attributes and inputs. It
+ * remembers the nodes that it has been offered, so it serves for one pass over one graph.
  */
 export function mergeTwins(): Rewrite {
   const keys = new KeyMaker();

@@ -1,5 +1,6 @@
-// Patterns are written as the algebra that they match, such as `op(Mul, named("x"), op(Sigmoid, named("x")))`. Each is
-// a function that walks from a value towards its producers and gives every match, in either order of Add and Mul.
+// Patterns are written as the algebra that they match, such as
+// `op(Mul, named("x"), op(Sigmoid, named("x")))`. Each is a function that walks from a value
+// towards its producers and gives every match, in either order of Add and Mul.
 
 import type { Operator } from "../graph/operator.ts";
 import type { Node, Value } from "../graph/typed-graph.ts";
@@ -31,7 +32,9 @@ export function either(...patterns: Pattern[]): Pattern {
   return (value, match) => patterns.flatMap((pattern) => pattern(value, match));
 }
 
-/** The first output of an operator whose leading inputs match. Add and Mul match in either order. */
+/**
+ * The first output of an operator whose leading inputs match. Add and Mul match in either order.
+ */
 export function op(operator: Operator, ...inputs: Pattern[]): Pattern {
   const orders = operator === Add || operator === Mul ? [inputs, inputs.toReversed()] : [inputs];
   return (value, match) => {
@@ -39,7 +42,10 @@ export function op(operator: Operator, ...inputs: Pattern[]): Pattern {
     if (node?.operator !== operator || node.outputs[0] !== value) return [];
     const entered: Match[] = [{ ...match, nodes: [...match.nodes, node] }];
     return orders.flatMap((order) =>
-      order.reduce((matches, input, index) => matches.flatMap((sofar) => input(node.inputs[index], sofar)), entered),
+      order.reduce(
+        (matches, input, index) => matches.flatMap((sofar) => input(node.inputs[index], sofar)),
+        entered,
+      ),
     );
   };
 }
@@ -50,8 +56,8 @@ export function scalarOf(value: Value | undefined): number | undefined {
 }
 
 /**
- * Exporters compute constants such as sqrt(2) in different ways, so those may be off by a few roundings of their type.
- * One that a float32 holds exactly, such as the exponent 2, must be exact.
+ * Exporters compute constants such as sqrt(2) in different ways, so those may be off by a few
+ * roundings of their type. One that a float32 holds exactly, such as the exponent 2, must be exact.
  */
 function isClose(actual: number, expected: number, type: ValueType): boolean {
   if (Math.fround(expected) === expected) return actual === expected;
@@ -78,23 +84,33 @@ export function squared(pattern: Pattern): Pattern {
 
 /** `a * b * factor`, in any grouping. */
 export function scaledProduct(a: Pattern, b: Pattern, factor: number): Pattern {
-  return either(scaled(op(Mul, a, b), factor), op(Mul, scaled(a, factor), b), op(Mul, a, scaled(b, factor)));
+  return either(
+    scaled(op(Mul, a, b), factor),
+    op(Mul, scaled(a, factor), b),
+    op(Mul, a, scaled(b, factor)),
+  );
 }
 
 /** Whether the nodes before the root can go: nothing outside the match reads what they compute. */
 function isSelfContained(root: Node, { nodes }: Match): boolean {
-  const isInternal = (value: Value) => !value.isOutput && [...value.readers].every((reader) => nodes.includes(reader));
+  const isInternal = (value: Value) =>
+    !value.isOutput && [...value.readers].every((reader) => nodes.includes(reader));
   return nodes.every((node) => node === root || node.outputs.every(isInternal));
 }
 
 /** Whether no constant such as `[[2]]` gives the result a higher rank than `x` has. */
 function keepsRank(x: Value, { nodes }: Match): boolean {
   const isArithmetic = (node: Node) => node.operator.evaluate !== undefined;
-  const constants = nodes.filter(isArithmetic).flatMap((node) => node.inputs.filter((input) => input?.constant));
+  const constants = nodes
+    .filter(isArithmetic)
+    .flatMap((node) => node.inputs.filter((input) => input?.constant));
   return constants.every((constant) => (constant?.dims?.length ?? 0) <= (x.dims?.length ?? 0));
 }
 
-/** Matches a float computation of "x" that ends in `root`, an Add, Mul or Div, if it can be replaced as a whole. */
+/**
+ * Matches a float computation of "x" that ends in `root`, an Add, Mul or Div, if it can be replaced
+ * as a whole.
+ */
 export function matchFloatPattern(pattern: Pattern, root: Node): Match | undefined {
   const isArithmetic = root.operator === Add || root.operator === Mul || root.operator === Div;
   if (!isArithmetic || !isFloat(root.outputs[0].type as DataType)) return undefined;

@@ -1,5 +1,5 @@
-// The order of the rewrites. Folding precedes fusion, since patterns need their constants. Fusion is one pass, while
-// folding and expansion take turns until neither finds more.
+// The order of the rewrites. Folding precedes fusion, since patterns need their constants. Fusion
+// is one pass, while folding and expansion take turns until neither finds more.
 
 import type { PlanRunOptions, Supporter } from "../backends/contract.ts";
 import { applyRewrite, dropDeadNodes, type Rewrite } from "../graph/edit.ts";
@@ -57,7 +57,10 @@ function repeat(graph: TypedGraph, rewrite: Rewrite): boolean {
   return hasChanged;
 }
 
-/** The rewrites that need no backend. `isStrict` makes invalid constants and shapes an error at once. */
+/**
+ * The rewrites that need no backend. `isStrict` makes invalid constants and shapes an error at
+ * once.
+ */
 export function simplify(graph: TypedGraph, isStrict: boolean): void {
   repeat(graph, firstOf(dropNoOp, expandAlways, foldSmallConstants(isStrict), inlineKnownBranch));
 }
@@ -82,7 +85,11 @@ function shareCapturedFacts(node: Node): void {
   }
 }
 
-async function optimise(graph: TypedGraph, context: RewriteContext, isStrict: boolean): Promise<void> {
+async function optimise(
+  graph: TypedGraph,
+  context: RewriteContext,
+  isStrict: boolean,
+): Promise<void> {
   await fold(graph, context, isStrict);
   applyRewrite(graph, firstOf(fuse, recogniseAttention(context.backends)));
   await context.pause();

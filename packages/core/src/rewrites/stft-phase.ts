@@ -1,6 +1,7 @@
-// PyTorch exports atan2(y, x) with the test `y > 0`, so on the negative axis it gives -pi, where PyTorch gives +pi.
-// Bin 0 of a real signal lies exactly there whenever its sum is negative. Vocoders were trained on +pi, and get that from
-// onnxruntime, whose transform leaves a little noise. So for the phase of an STFT, the test becomes `y >= 0`.
+// PyTorch exports atan2(y, x) with the test `y > 0`, so on the negative axis it gives -pi, where
+// PyTorch gives +pi. Bin 0 of a real signal lies exactly there whenever its sum is negative.
+// Vocoders were trained on +pi, and get that from onnxruntime, whose transform leaves a little
+// noise. So for the phase of an STFT, the test becomes `y >= 0`.
 
 import type { Rewrite } from "../graph/edit.ts";
 import type { Value } from "../graph/typed-graph.ts";
@@ -24,7 +25,10 @@ function isPartOfSpectrum(value: Value | undefined): boolean {
   const node = value?.producer;
   if (!node) return false;
   const { operator, inputs } = node;
-  return operator.name === "STFT" || ((!!operator.view || operator === Gather) && isPartOfSpectrum(inputs[0]));
+  return (
+    operator.name === "STFT" ||
+    ((!!operator.view || operator === Gather) && isPartOfSpectrum(inputs[0]))
+  );
 }
 
 export const closeStftPhaseAtPi: Rewrite = (node, build) => {

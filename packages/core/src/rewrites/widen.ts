@@ -24,32 +24,40 @@ function convertConstant(constant: Tensor, to: DataType): Tensor {
     : peek(constant, (narrow) => cast(narrow, to));
 }
 
-/** The nodes that extend a cache, and the views of the result. Widening these would copy all of it at every token. */
+/**
+ * The nodes that extend a cache, and the views of the result. Widening these would copy all of it
+ * at every token.
+ */
 function findCacheNodes({ nodes }: TypedGraph): Set<Node | undefined> {
   const found = new Set<Node | undefined>();
   for (const node of nodes) {
-    if (isGrowingConcat(node) || (node.operator.view && found.has(node.inputs[0]?.producer))) found.add(node);
+    if (isGrowingConcat(node) || (node.operator.view && found.has(node.inputs[0]?.producer))) {
+      found.add(node);
+    }
   }
   return found;
 }
 
 /**
- * Makes every node compute float16 and bfloat16 in float32. Values are rounded only where the model casts them and
- * where they leave the graph, so the rounding does not depend on which backend runs or fuses what.
+ * Makes every node compute float16 and bfloat16 in float32. Values are rounded only where the model
+ * casts them and where they leave the graph, so the rounding does not depend on which backend runs
+ * or fuses what.
  */
 export function widenHalfFloats(graph: TypedGraph): void {
   const nodes: Node[] = [];
   const cacheNodes = findCacheNodes(graph);
   const declaredTypes = new Map<Value, ValueType>();
-  // A value is wanted in one other type at most: float32 if it is narrow, and its declared type if it was widened.
+  // A value is wanted in one other type at most: float32 if it is narrow, and its declared type if
+  // it was widened.
   const twins = new Map<Value, Value>();
 
   const convert = (value: Value, to: DataType, origin: Pick<Node, "name" | "opset">): Value => {
     if (value.constant) return newValue(value.name, factOf(convertConstant(value.constant, to)));
     const attributes = parseAttributes(Cast.attributes, { to });
-    const node = createNode({ name: origin.name, opset: origin.opset, operator: Cast, attributes, inputs: [value] }, [
-      value.name,
-    ]);
+    const node = createNode(
+      { name: origin.name, opset: origin.opset, operator: Cast, attributes, inputs: [value] },
+      [value.name],
+    );
     nodes.push(node);
     return node.outputs[0];
   };
@@ -62,12 +70,18 @@ export function widenHalfFloats(graph: TypedGraph): void {
   const declaredType = (value: Value) => declaredTypes.get(value) ?? value.type;
 
   for (const node of graph.nodes) {
-    if (!node.operator.measure && node.inputs.some((input) => input && isHalf(declaredType(input)))) {
+    if (
+      !node.operator.measure &&
+      node.inputs.some((input) => input && isHalf(declaredType(input)))
+    ) {
       for (const input of node.inputs) input?.readers.delete(node);
       for (const [index, input] of node.inputs.entries()) {
         if (!input) continue;
         const keepsType =
-          node.operator.keepsTypes || cacheNodes.has(node) || runsInCore(node.operator) || !isHalf(declaredType(input));
+          node.operator.keepsTypes ||
+          cacheNodes.has(node) ||
+          runsInCore(node.operator) ||
+          !isHalf(declaredType(input));
         node.inputs[index] = asType(input, keepsType ? declaredType(input) : "float32", node);
         node.inputs[index].readers.add(node);
       }
@@ -81,7 +95,10 @@ export function widenHalfFloats(graph: TypedGraph): void {
 
   for (const output of graph.outputs) output.isOutput = false;
   for (const [index, output] of graph.outputs.entries()) {
-    graph.outputs[index] = asType(output, declaredType(output), { name: output.name, opset: output.producer?.opset });
+    graph.outputs[index] = asType(output, declaredType(output), {
+      name: output.name,
+      opset: output.producer?.opset,
+    });
     graph.outputs[index].isOutput = true;
   }
   graph.nodes = nodes;

@@ -1,6 +1,9 @@
 function ignore(): void {}
 
-/** A device takes one call at a time, so all that a session does with its devices waits its turn here. */
+/**
+ * A device takes one call at a time, so all that a session does with its devices waits its turn
+ * here.
+ */
 export class CallQueue {
   #pending = 0;
   #last: Promise<unknown> = Promise.resolve();

@@ -1,5 +1,6 @@
-// From a model to a program: analyse, rewrite, place, and pack the weights. If a node would go to a backend that has
-// not started, that one starts and the first three steps are repeated, since its device may decline the node.
+// From a model to a program: analyse, rewrite, place, and pack the weights. If a node would go to a
+// backend that has not started, that one starts and the first three steps are repeated, since its
+// device may decline the node.
 
 import type { Candidate } from "../backends/contract.ts";
 import { Lineup } from "../backends/lineup.ts";
@@ -23,7 +24,10 @@ export interface Compiled {
   readonly inputs: readonly ValueInfo[];
   readonly lineup: Lineup;
   readonly program: Program;
-  /** The name of an operator of the model by which the rows of a batch change one another, if there is one. */
+  /**
+   * The name of an operator of the model by which the rows of a batch change one another, if there
+   * is one.
+   */
   readonly rowMixer: string | undefined;
   readonly warner: Warner;
 }
@@ -36,7 +40,11 @@ interface Placed {
 
 /** What a model needs whose large constants are still in its files. See `streaming.ts`. */
 export interface Streaming {
-  rewrite(model: Graph, inputs: readonly ValueInfo[], attempt: () => Promise<Placed>): Promise<Placed>;
+  rewrite(
+    model: Graph,
+    inputs: readonly ValueInfo[],
+    attempt: () => Promise<Placed>,
+  ): Promise<Placed>;
   /** Sees to it that the runs will need nothing more of the files. */
   foresee(program: Program, placements: Placed["placements"], control: RunControl): Promise<void>;
   close(): void;
@@ -44,7 +52,10 @@ export interface Streaming {
 
 export function startBackends(options: SessionOptions): Promise<Lineup> {
   const { threads, memoryLimit } = options;
-  const limits = { memoryLimit: memoryLimit ?? DEFAULT_MEMORY_LIMIT, exemptsWeights: memoryLimit === undefined };
+  const limits = {
+    memoryLimit: memoryLimit ?? DEFAULT_MEMORY_LIMIT,
+    exemptsWeights: memoryLimit === undefined,
+  };
   const starting = Lineup.start(options, { threads, ...limits });
   // What is wrong with the model is reported first.
   starting.catch(() => {});
@@ -67,12 +78,18 @@ async function rewriteAndPlace(
   const rowMixer = nodes.find(({ operator }) => operator.mixesRows)?.operator.name;
   const lineup = await starting;
   const backends = lineup.ranked;
-  await rewriteGraph(graph, { backends, folder: new ConstantFolder(lineup.started, control), pause: control.pause });
+  await rewriteGraph(graph, {
+    backends,
+    folder: new ConstantFolder(lineup.started, control),
+    pause: control.pause,
+  });
 
   const placements = placeAll(graph, backends);
   const owners = new Set(placements.map(([, { owner }]) => owner?.backend));
   // The message about a gap says which backends cannot start, so then all must try.
-  const hasGap = unknown.length > 0 || placements.some(([node, { owner }]) => !owner && !runsInCore(node.operator));
+  const hasGap =
+    unknown.length > 0 ||
+    placements.some(([node, { owner }]) => !owner && !runsInCore(node.operator));
   if (await lineup.startWaiting((backend) => hasGap || owners.has(backend))) {
     return rewriteAndPlace(source, inputs, starting, control);
   }
@@ -80,7 +97,10 @@ async function rewriteAndPlace(
   return { graph, placements, rowMixer };
 }
 
-/** Makes a model ready for one choice of inputs. If it fails, the caller must `abandon` the backends. */
+/**
+ * Makes a model ready for one choice of inputs. If it fails, the caller must `abandon` the
+ * backends.
+ */
 export async function compile(
   source: Graph,
   inputs: readonly ValueInfo[],
@@ -94,7 +114,8 @@ export async function compile(
   try {
     throwIfAborted(signal);
     const place = () => rewriteAndPlace(source, inputs, starting, control);
-    const { graph, placements, rowMixer } = await (streaming?.rewrite(source, inputs, place) ?? place());
+    const { graph, placements, rowMixer } = await (streaming?.rewrite(source, inputs, place) ??
+      place());
     const lineup = await starting;
     warner.checkBackends(lineup);
     for (const [node, { owner }] of placements) {

@@ -8,14 +8,17 @@ import type { Kept } from "./keeper.ts";
 const dispose: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for("Symbol.dispose");
 
 /** GPUBuffer, for programs whose TypeScript library has it. */
-export type GpuBufferIfKnown = typeof globalThis extends { GPUBuffer: { prototype: infer Buffer } } ? Buffer : unknown;
+export type GpuBufferIfKnown = typeof globalThis extends { GPUBuffer: { prototype: infer Buffer } }
+  ? Buffer
+  : unknown;
 
 let create: (kept: Kept, backend: string) => DeviceTensor;
 let open: (tensor: DeviceTensor) => Kept;
 
 /**
- * An output that stayed in a backend. It never changes, and it is a valid feed: of its own session at no cost, and of
- * any other by a copy. It ends with `dispose()`, with garbage collection, or with its session.
+ * An output that stayed in a backend. It never changes, and it is a valid feed: of its own session
+ * at no cost, and of any other by a copy. It ends with `dispose()`, with garbage collection, or
+ * with its session.
  */
 export class DeviceTensor<T extends DataType = DataType> {
   readonly type: T;
@@ -37,8 +40,8 @@ export class DeviceTensor<T extends DataType = DataType> {
   }
 
   /**
-   * In a session with webgpu: a buffer that starts with its elements, in row-major order. It is for reading, and only
-   * for as long as this tensor lives.
+   * In a session with webgpu: a buffer that starts with its elements, in row-major order. It is for
+   * reading, and only for as long as this tensor lives.
    */
   get gpuBuffer(): GpuBufferIfKnown {
     return this.#kept.keeper.expose(this) as GpuBufferIfKnown;

@@ -1,5 +1,6 @@
-// An app's GPUBuffer is copied on the GPU when the call is made, and then fed as a kept tensor is. So the app may refill
-// its buffer at once, as it may a typed array. Another session's tensor on the same GPUDevice takes that way too.
+// An app's GPUBuffer is copied on the GPU when the call is made, and then fed as a kept tensor is.
+// So the app may refill its buffer at once, as it may a typed array. Another session's tensor on
+// the same GPUDevice takes that way too.
 
 import { messageOf, quote, SardonyxError } from "../errors.ts";
 import { Resident } from "../execution/resident.ts";
@@ -29,7 +30,9 @@ function copyFeed(name: string, { type, dims, gpuBuffer }: GpuFeed, keeper: Keep
   const owner = keeper.gpu;
   const subject = `Input ${quote(name)} is a GPUBuffer`;
   const blame = (cause: SardonyxError) => {
-    return new SardonyxError(cause.code, `${subject} that could not be copied. ${cause.message}`, { cause });
+    return new SardonyxError(cause.code, `${subject} that could not be copied. ${cause.message}`, {
+      cause,
+    });
   };
   try {
     if (!owner?.device.gpu) throw new Error('the session has no backend "webgpu"');

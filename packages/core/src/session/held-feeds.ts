@@ -7,7 +7,10 @@ import { DeviceTensor, keptOf } from "./device-tensor.ts";
 import type { Fed } from "./feeds.ts";
 import type { Keeper } from "./keeper.ts";
 
-/** The feeds of one call, as they were when it was made. The caller may refill or dispose its own straight after. */
+/**
+ * The feeds of one call, as they were when it was made. The caller may refill or dispose its own
+ * straight after.
+ */
 export class HeldFeeds {
   /** Whether a tensor is being copied from another session. */
   readonly mustWait: boolean;
@@ -22,7 +25,10 @@ export class HeldFeeds {
     this.mustWait = false;
     for (const [name, value] of feeds) {
       if (!(value instanceof DeviceTensor)) continue;
-      keptOf(value).keeper.checkAlive(keptOf(value), () => `Input ${quote(name)} is a DeviceTensor that`);
+      keptOf(value).keeper.checkAlive(
+        keptOf(value),
+        () => `Input ${quote(name)} is a DeviceTensor that`,
+      );
       this.mustWait ||= keptOf(value).keeper !== keeper;
     }
 

@@ -1,6 +1,7 @@
-// The outputs that a session keeps in its backends. A program may drop them without a word, and the garbage collector
-// does not know what they hold, so it may leave them for long. Hence those that lie unused are moved to the host once
-// they take much room: there the collector sees their size, and one that is still wanted only costs a copy.
+// The outputs that a session keeps in its backends. A program may drop them without a word, and the
+// garbage collector does not know what they hold, so it may leave them for long. Hence those that
+// lie unused are moved to the host once they take much room: there the collector sees their size,
+// and one that is still wanted only costs a copy.
 
 import type { StartedBackend } from "../backends/contract.ts";
 import { asSardonyxError, SardonyxError } from "../errors.ts";
@@ -21,7 +22,9 @@ const MOST_UNUSED_BYTES = 32 * 2 ** 20;
 const MOST_SHARE_OF_MEMORY = 1 / 2;
 /** What a tiny tensor counts as, since a device rounds it up. */
 const LEAST_BYTES = 4096;
-/** Small ones are moved while they are young, since a collector seldom looks at old objects again. */
+/**
+ * Small ones are moved while they are young, since a collector seldom looks at old objects again.
+ */
 const MOST_UNUSED_HOLDINGS = 256;
 /** Finalizers run only when the event loop turns, which a loop of short runs never lets it do. */
 const TENSORS_BETWEEN_TURNS = 4096;
@@ -84,8 +87,12 @@ export class Keeper {
   }
 
   checkAlive(kept: Kept, subject = () => "The DeviceTensor"): void {
-    if (this.#isClosed)
-      throw new SardonyxError("SESSION_RELEASED", `${subject()} ended when its session was released.`);
+    if (this.#isClosed) {
+      throw new SardonyxError(
+        "SESSION_RELEASED",
+        `${subject()} ended when its session was released.`,
+      );
+    }
     if (kept.isDisposed) throw new SardonyxError("INVALID_ARGUMENT", `${subject()} was disposed.`);
   }
 
@@ -116,7 +123,10 @@ export class Keeper {
     const resident = kept.resident as Resident;
     if (!gpu || !(resident.isWithinReach(gpu.device) || resident.isReadableNow)) {
       const problem = 'The DeviceTensor has no GPUBuffer, since it is not on backend "webgpu".';
-      throw new SardonyxError("INVALID_ARGUMENT", `${problem} Name that backend first, or download the tensor.`);
+      throw new SardonyxError(
+        "INVALID_ARGUMENT",
+        `${problem} Name that backend first, or download the tensor.`,
+      );
     }
     if (!resident.isWithinReach(gpu.device)) resident.fetchNow();
     resident.isExposed = true;
@@ -125,7 +135,10 @@ export class Keeper {
     return gpu.device.gpu?.bufferOf(buffer);
   }
 
-  /** The tensor's GPUBuffer, to be copied at once, if it lies on the GPUDevice that another session has too. */
+  /**
+   * The tensor's GPUBuffer, to be copied at once, if it lies on the GPUDevice that another session
+   * has too.
+   */
   lend(kept: Kept, borrower: Keeper): GpuFeed | undefined {
     if (borrower === this || kept.isDisposed || this.#isClosed) return undefined;
     const resident = kept.resident as Resident;
@@ -170,11 +183,16 @@ export class Keeper {
   /** Called after each run, in its turn on the queue. It spares what that run made or read. */
   tidy(): Promise<void> | undefined {
     const run = this.#run++;
-    return this.#madeSinceTurn >= TENSORS_BETWEEN_TURNS || !this.#holdsLittle ? this.#tidyAfter(run) : undefined;
+    return this.#madeSinceTurn >= TENSORS_BETWEEN_TURNS || !this.#holdsLittle
+      ? this.#tidyAfter(run)
+      : undefined;
   }
 
   get #holdsLittle(): boolean {
-    return this.#holdings.size <= MOST_UNUSED_HOLDINGS && this.#bytes <= Math.min(MOST_UNUSED_BYTES, this.#mostBytes);
+    return (
+      this.#holdings.size <= MOST_UNUSED_HOLDINGS &&
+      this.#bytes <= Math.min(MOST_UNUSED_BYTES, this.#mostBytes)
+    );
   }
 
   async #tidyAfter(run: number): Promise<void> {
@@ -192,7 +210,8 @@ export class Keeper {
     const unusedBytes = unused.reduce((sum, { bytes }) => sum + bytes, 0);
     if (unusedBytes > MOST_UNUSED_BYTES / 2 || unused.length > MOST_UNUSED_HOLDINGS / 2) {
       for (const holding of unused) await this.#moveToHost(holding);
-      // On Bun, memory grows with all that has passed through a long-lived Map, until a full collection.
+      // On Bun, memory grows with all that has passed through a long-lived Map, until a full
+      // collection.
       this.#holdings = new Map(this.#holdings);
     }
     for (const holding of this.#holdings.values()) {
@@ -214,7 +233,9 @@ export class Keeper {
   /** Called just before the devices are released, which frees the memory. */
   async end(): Promise<void> {
     if (this.outlivesDevices) await this.moveAllToHost();
-    for (const { members } of this.#holdings.values()) for (const kept of members) this.#forget(kept);
+    for (const { members } of this.#holdings.values()) {
+      for (const kept of members) this.#forget(kept);
+    }
   }
 
   async #moveToHost({ members }: Holding, movesExposed = false): Promise<void> {

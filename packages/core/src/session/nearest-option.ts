@@ -6,7 +6,10 @@ function letterPairsOf(name: string): string[] {
   return Array.from(letters.slice(1), (letter, index) => letters[index] + letter);
 }
 
-/** The Dice coefficient, from 0 to 1. Unlike an edit distance, it finds "threads" in "intraOpNumThreads". */
+/**
+ * The Dice coefficient, from 0 to 1. Unlike an edit distance, it finds "threads" in
+ * "intraOpNumThreads".
+ */
 function likeness(a: string, b: string): number {
   const [pairsOfA, pairsOfB] = [a, b].map(letterPairsOf);
   const shared = pairsOfA.filter((pair) => pairsOfB.includes(pair));

@@ -7,19 +7,33 @@ import type { Warning } from "./warnings.ts";
 export const DEFAULT_MEMORY_LIMIT = 2 ** 32;
 
 export interface SessionOptions {
-  /** Names, best first. Each node goes to the first that supports it, and no other is used. Left out: all that can start. */
+  /**
+   * Names, best first. Each node goes to the first that supports it, and no other is used. Left
+   * out: all that can start.
+   */
   readonly backends?: readonly string[];
-  /** Those of `backends` that are skipped, and no error, if they are not registered or cannot start. */
+  /**
+   * Those of `backends` that are skipped, and no error, if they are not registered or cannot start.
+   */
   readonly optionalBackends?: readonly string[];
   /** How many threads may compute. Left out: each backend decides. */
   readonly threads?: number;
-  /** The most bytes that the session may allocate for tensors at a time. Left out: 4 GiB beside the weights. */
+  /**
+   * The most bytes that the session may allocate for tensors at a time. Left out: 4 GiB beside the
+   * weights.
+   */
   readonly memoryLimit?: number;
-  /** The session's outputs, which may be any values of the model. Only what they need is kept. Left out: the model's. */
+  /**
+   * The session's outputs, which may be any values of the model. Only what they need is kept. Left
+   * out: the model's.
+   */
   readonly outputs?: readonly string[];
   /** Cancels the creation. */
   readonly signal?: AbortSignal;
-  /** Hears of what makes the session slow, and of unknown options. Left out: each warning is printed once. */
+  /**
+   * Hears of what makes the session slow, and of unknown options. Left out: each warning is printed
+   * once.
+   */
   readonly onWarning?: (warning: Warning) => void;
 }
 
@@ -46,7 +60,9 @@ function invalid(message: string): SardonyxError {
 }
 
 function isListOfNames(names: unknown): boolean {
-  return Array.isArray(names) && names.length > 0 && names.every((name) => typeof name === "string");
+  return (
+    Array.isArray(names) && names.length > 0 && names.every((name) => typeof name === "string")
+  );
 }
 
 function checkCommonOptions(options: SessionOptions | RunOptions, example: string): void {
@@ -62,8 +78,9 @@ function checkCommonOptions(options: SessionOptions | RunOptions, example: strin
 export function checkSessionOptions(options: SessionOptions): void {
   checkCommonOptions(options, '{ backends: ["wasm"] }');
   const { backends, optionalBackends = [], threads, memoryLimit, outputs } = options;
-  if (outputs !== undefined && !isListOfNames(outputs))
+  if (outputs !== undefined && !isListOfNames(outputs)) {
     throw invalid('Option "outputs" must be a list of one or more names.');
+  }
   if (backends !== undefined && !isListOfNames(backends)) {
     throw invalid('Option "backends" must be a list of names, such as ["wasm", "cpu"].');
   }
@@ -78,10 +95,15 @@ export function checkSessionOptions(options: SessionOptions): void {
   }
 }
 
-export function checkRunOptions(options: RunOptions, declared: ReadonlyMap<string, ValueInfo>): void {
+export function checkRunOptions(
+  options: RunOptions,
+  declared: ReadonlyMap<string, ValueInfo>,
+): void {
   checkCommonOptions(options, "{ outputs: [name] }");
   const { outputs, keep = [], onProfile } = options;
-  if (onProfile && typeof onProfile !== "function") throw invalid('Option "onProfile" must be a function.');
+  if (onProfile && typeof onProfile !== "function") {
+    throw invalid('Option "onProfile" must be a function.');
+  }
   if (outputs === undefined && options.keep === undefined) return;
   const known = () => `The model's outputs are ${[...declared.keys()].map(quote).join(", ")}.`;
   if (outputs !== undefined && !isListOfNames(outputs)) {
@@ -93,8 +115,12 @@ export function checkRunOptions(options: RunOptions, declared: ReadonlyMap<strin
   const unknown = [...(outputs ?? []), ...keep].find((name) => !declared.has(name));
   if (unknown !== undefined) throw invalid(`There is no output ${quote(unknown)}. ${known()}`);
   for (const name of keep) {
-    if (outputs && !outputs.includes(name)) throw invalid(`Output ${quote(name)} is in "keep", but not in "outputs".`);
+    if (outputs && !outputs.includes(name)) {
+      throw invalid(`Output ${quote(name)} is in "keep", but not in "outputs".`);
+    }
     const { type } = declared.get(name) as ValueInfo;
-    if (!isDataType(type)) throw invalid(`Output ${quote(name)} is a ${type}, and only a tensor can be kept.`);
+    if (!isDataType(type)) {
+      throw invalid(`Output ${quote(name)} is a ${type}, and only a tensor can be kept.`);
+    }
   }
 }

@@ -24,12 +24,17 @@ export interface NodeTime {
 
 export function explainPlacement(graph: TypedGraph, { ranked, failed }: Lineup): NodeExplanation[] {
   return placeAll(graph, ranked).map(([node, { owner, declined }]) => {
-    const absent = failed.filter(({ backend }) => owner && backend.priority > owner.backend.priority);
+    const absent = failed.filter(
+      ({ backend }) => owner && backend.priority > owner.backend.priority,
+    );
     return {
       node: node.name,
       operator: node.operator.name,
       backend: owner?.backend.name ?? "core",
-      declined: [...absent.map(({ backend, reason }) => ({ backend: backend.name, reason })), ...declined],
+      declined: [
+        ...absent.map(({ backend, reason }) => ({ backend: backend.name, reason })),
+        ...declined,
+      ],
     };
   });
 }

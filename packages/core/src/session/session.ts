@@ -1,6 +1,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-// A session is a compiled model behind a queue. It checks each call, holds its feeds as they were, runs the program,
-// and hands the results over: as copies, or as tensors that stay in their backend.
+// A session is a compiled model behind a queue. It checks each call, holds its feeds as they were,
+// runs the program, and hands the results over: as copies, or as tensors that stay in their
+// backend.
 
 import type { Lineup } from "../backends/lineup.ts";
 import { asSardonyxError, SardonyxError, throwIfAborted } from "../errors.ts";
@@ -33,7 +34,8 @@ import type { TypedSession } from "./typed-session.ts";
 import { Warner } from "./warnings.ts";
 
 // Hosts without `using` lack the symbol, and transpilers then look for this one.
-const asyncDispose: typeof Symbol.asyncDispose = Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose");
+const asyncDispose: typeof Symbol.asyncDispose =
+  Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose");
 
 function describeOutput({ name, type, dims }: ValueInfo, inferred: Value): ValueInfo {
   const inferredDims = inferred.dims?.map((size) => (Number.isNaN(size) ? "?" : size));
@@ -53,7 +55,10 @@ type KeptOutputs<Kept extends string> = string extends Kept
 interface Selection {
   /** In the model's order. */
   readonly positions: readonly number[];
-  /** An object with a property for each, in the order asked for. Its copies may be assigned to under any name. */
+  /**
+   * An object with a property for each, in the order asked for. Its copies may be assigned to under
+   * any name.
+   */
   readonly template: Readonly<Record<string, undefined>>;
 }
 
@@ -68,14 +73,20 @@ interface Request {
 
 let compiledOf: (session: InferenceSession) => Compiled;
 
-/** The name of an operator by which the rows of a batch change one another, if the session's model has one. */
+/**
+ * The name of an operator by which the rows of a batch change one another, if the session's model
+ * has one.
+ */
 export function findRowMixer(session: InferenceSession): string | undefined {
   return compiledOf(session).rowMixer;
 }
 
 let keeperOf: (session: InferenceSession) => Keeper;
 
-/** Makes a session move its kept tensors to the host when it is released, where an `immediateReader` still finds them. */
+/**
+ * Makes a session move its kept tensors to the host when it is released, where an `immediateReader`
+ * still finds them.
+ */
 export function keepBeyondRelease(session: InferenceSession): void {
   keeperOf(session).outlivesDevices = true;
 }
@@ -96,7 +107,10 @@ export let createSession: (
 
 /** A model that is ready to run. */
 export class InferenceSession {
-  /** What must be fed. Initializers that the model also lists as inputs may be fed too, but are not shown. */
+  /**
+   * What must be fed. Initializers that the model also lists as inputs may be fed too, but are not
+   * shown.
+   */
   readonly inputs: readonly ValueInfo[];
   readonly outputs: readonly ValueInfo[];
   readonly #feedable: ReadonlyMap<string, ValueInfo>;
@@ -118,32 +132,55 @@ export class InferenceSession {
     createSession = InferenceSession.#create;
   }
 
-  /** `source` is the part of `model` that the outputs need. The inputs of the rest may be fed, and are passed over. */
+  /**
+   * `source` is the part of `model` that the outputs need. The inputs of the rest may be fed, and
+   * are passed over.
+   */
   protected constructor(model: Graph, source: Graph, compiled: Compiled, options: SessionOptions) {
     const { backends, optionalBackends, threads, memoryLimit } = options;
     const inferred = compiled.program.graph.outputs;
     // Values are matched to names by position, so a caller must not be able to sort these lists.
     this.inputs = Object.freeze(compiled.inputs);
-    this.outputs = Object.freeze(source.outputs.map((output, index) => describeOutput(output, inferred[index])));
+    this.outputs = Object.freeze(
+      source.outputs.map((output, index) => describeOutput(output, inferred[index])),
+    );
     this.#outputs = byName(this.outputs);
     this.#allOutputs = this.#select([...this.#outputs.keys()]);
-    const isDefaulted = ({ name, type }: ValueInfo) => type && model.constants.get(name)?.type === type;
-    this.#feedable = byName(model.inputs.filter((input) => !model.constants.has(input.name) || isDefaulted(input)));
+    const isDefaulted = ({ name, type }: ValueInfo) =>
+      type && model.constants.get(name)?.type === type;
+    this.#feedable = byName(
+      model.inputs.filter((input) => !model.constants.has(input.name) || isDefaulted(input)),
+    );
     this.#defaulted = source.inputs.filter(isDefaulted);
     this.#source = this.#defaulted.length > 0 ? source : undefined;
-    this.#options = { backends: backends?.slice(), optionalBackends: optionalBackends?.slice(), threads, memoryLimit };
+    this.#options = {
+      backends: backends?.slice(),
+      optionalBackends: optionalBackends?.slice(),
+      threads,
+      memoryLimit,
+    };
     this.#keeper = new Keeper(this.#queue, memoryLimit ?? DEFAULT_MEMORY_LIMIT);
     this.#adopt(compiled);
   }
 
   /** Takes a model from a loader, such as `await loadModel("model.onnx")`. */
   static create(model: Graph, options?: SessionOptions): Promise<InferenceSession>;
-  /** Takes the types that `sardonyx inspect --types` prints. Nothing checks that they are this model's. */
-  static create<Inputs, Outputs>(model: Graph, options?: SessionOptions): Promise<TypedSession<Inputs, Outputs>>;
+  /**
+   * Takes the types that `sardonyx inspect --types` prints. Nothing checks that they are this
+   * model's.
+   */
+  static create<Inputs, Outputs>(
+    model: Graph,
+    options?: SessionOptions,
+  ): Promise<TypedSession<Inputs, Outputs>>;
   static async create(model: Graph, options: SessionOptions = {}): Promise<InferenceSession> {
     if (!isGraph(model)) {
-      const advice = 'Pass what `await loadModel(...)` returns, or import InferenceSession from "sardonyx".';
-      throw new SardonyxError("INVALID_ARGUMENT", `InferenceSession.create takes a loaded model. ${advice}`);
+      const advice =
+        'Pass what `await loadModel(...)` returns, or import InferenceSession from "sardonyx".';
+      throw new SardonyxError(
+        "INVALID_ARGUMENT",
+        `InferenceSession.create takes a loaded model. ${advice}`,
+      );
     }
     // biome-ignore lint/complexity/noThisInStatic: a subclass gets an instance of itself.
     return InferenceSession.#create(this, options, async () => [model]);
@@ -173,28 +210,44 @@ export class InferenceSession {
     }
   }
 
-  /** The outputs that `keep` names stay in their backend, from where a later run can read them without a copy. */
+  /**
+   * The outputs that `keep` names stay in their backend, from where a later run can read them
+   * without a copy.
+   */
   run<const Kept extends string>(
     feeds: DeviceFeeds,
     options: RunOptions & { readonly keep: readonly Kept[] },
   ): Promise<KeptOutputs<Kept>>;
-  run<Output extends HostValue = Tensor>(feeds: DeviceFeeds, options?: RunOptions): Promise<Record<string, Output>>;
+  run<Output extends HostValue = Tensor>(
+    feeds: DeviceFeeds,
+    options?: RunOptions,
+  ): Promise<Record<string, Output>>;
   /**
-   * Resolves to the outputs by name, which the caller owns. Overlapping calls queue, and each sees its feeds as they
-   * were when it was made. For a model with outputs other than tensors, use `run<HostValue>`.
+   * Resolves to the outputs by name, which the caller owns. Overlapping calls queue, and each sees
+   * its feeds as they were when it was made. For a model with outputs other than tensors, use
+   * `run<HostValue>`.
    */
-  run<Output extends HostValue = Tensor>(feeds: Feeds, options?: RunOptions): Promise<Record<string, Output>>;
+  run<Output extends HostValue = Tensor>(
+    feeds: Feeds,
+    options?: RunOptions,
+  ): Promise<Record<string, Output>>;
   run(feeds: DeviceFeeds, options: RunOptions = {}): Promise<Record<string, Fed>> {
     return this.#call(feeds, options);
   }
 
-  /** The backend of each node that runs, after rewriting. Constants and shape arithmetic never reach a backend. */
+  /**
+   * The backend of each node that runs, after rewriting. Constants and shape arithmetic never reach
+   * a backend.
+   */
   explain(): NodeExplanation[] {
     const { program, lineup } = this.#live();
     return explainPlacement(program.graph, lineup);
   }
 
-  /** Runs the model once, and resolves to the time of each node. A run before it keeps warming up out of the figures. */
+  /**
+   * Runs the model once, and resolves to the time of each node. A run before it keeps warming up
+   * out of the figures.
+   */
   profile(feeds: DeviceFeeds): Promise<NodeTime[]>;
   profile(feeds: Feeds): Promise<NodeTime[]>;
   async profile(feeds: DeviceFeeds): Promise<NodeTime[]> {
@@ -203,7 +256,10 @@ export class InferenceSession {
     return times[0];
   }
 
-  /** Frees the session's memory, and ends its `DeviceTensor`s, once the calls that were made before it have finished. */
+  /**
+   * Frees the session's memory, and ends its `DeviceTensor`s, once the calls that were made before
+   * it have finished.
+   */
   release(): Promise<void> {
     this.#keeper.close();
     this.#released ??= this.#queue.add(async () => {
@@ -222,7 +278,9 @@ export class InferenceSession {
   }
 
   #live(): Compiled {
-    if (this.#released) throw new SardonyxError("SESSION_RELEASED", "The session was released. Create another.");
+    if (this.#released) {
+      throw new SardonyxError("SESSION_RELEASED", "The session was released. Create another.");
+    }
     return this.#compiled as Compiled;
   }
 
@@ -233,7 +291,9 @@ export class InferenceSession {
 
   #select(names: readonly string[]): Selection {
     const wanted = new Set(names);
-    const positions = this.outputs.flatMap(({ name }, position) => (wanted.has(name) ? [position] : []));
+    const positions = this.outputs.flatMap(({ name }, position) =>
+      wanted.has(name) ? [position] : [],
+    );
     return { positions, template: Object.fromEntries(names.map((name) => [name, undefined])) };
   }
 
@@ -248,8 +308,18 @@ export class InferenceSession {
     const { outputs, keep, signal, onProfile } = options;
     const profiler = onProfile && new Profiler();
     const selection = outputs ? this.#select(outputs) : this.#allOutputs;
-    const request = { feeds, selection, keep: keep && new Set(keep), signal, onTime: profiler?.onTime };
-    const held = new HeldFeeds(feeds, this.#keeper, this.#queue.isIdle && this.#newlyFed(feeds).length === 0);
+    const request = {
+      feeds,
+      selection,
+      keep: keep && new Set(keep),
+      signal,
+      onTime: profiler?.onTime,
+    };
+    const held = new HeldFeeds(
+      feeds,
+      this.#keeper,
+      this.#queue.isIdle && this.#newlyFed(feeds).length === 0,
+    );
     const result = await this.#queue.add(() => this.#execute(request, held));
     if (profiler) onProfile(profiler.times);
     return result;
@@ -269,7 +339,16 @@ export class InferenceSession {
     const starting = startBackends(options);
     try {
       const inputs = [...old.inputs, ...added];
-      this.#adopt(await compile(this.#source as Graph, inputs, options, starting, this.#streaming, old.warner));
+      this.#adopt(
+        await compile(
+          this.#source as Graph,
+          inputs,
+          options,
+          starting,
+          this.#streaming,
+          old.warner,
+        ),
+      );
     } catch (error) {
       await abandon(starting);
       throw error;
@@ -285,9 +364,17 @@ export class InferenceSession {
       const added = this.#newlyFed(feeds);
       if (added.length > 0) await this.#addInputs(added, signal);
       const { inputs, program } = this.#compiled as Compiled;
-      const fed = inputs.map(({ name }) => (feeds.has(name) ? held.get(name) : this.#source?.constants.get(name)));
-      const control = new RunControl(this.#options.memoryLimit ?? DEFAULT_MEMORY_LIMIT, signal, request.onTime);
-      const results = await program.selecting(selection.positions).run(fed as RunValue[], control, true);
+      const fed = inputs.map(({ name }) =>
+        feeds.has(name) ? held.get(name) : this.#source?.constants.get(name),
+      );
+      const control = new RunControl(
+        this.#options.memoryLimit ?? DEFAULT_MEMORY_LIMIT,
+        signal,
+        request.onTime,
+      );
+      const results = await program
+        .selecting(selection.positions)
+        .run(fed as RunValue[], control, true);
       return await this.#handOver(results, request);
     } catch (thrown) {
       // What the failed run left queued must not be blamed on the next.
@@ -303,11 +390,16 @@ export class InferenceSession {
   }
 
   /** It releases the results, which are in the order of the selection's positions. */
-  async #handOver(results: readonly Live[], { selection, keep, signal }: Request): Promise<Record<string, Fed>> {
+  async #handOver(
+    results: readonly Live[],
+    { selection, keep, signal }: Request,
+  ): Promise<Record<string, Fed>> {
     const names = selection.positions.map((position) => this.outputs[position].name);
     const values: Record<string, Fed | undefined> = { ...selection.template };
     try {
-      for (let index = 0; index < names.length; index++) if (!keep?.has(names[index])) prefetch(results[index]);
+      for (let index = 0; index < names.length; index++) {
+        if (!keep?.has(names[index])) prefetch(results[index]);
+      }
       for (let index = 0; index < names.length; index++) {
         if (keep?.has(names[index])) continue;
         const copy = copyOutOne(results[index]);
@@ -321,9 +413,13 @@ export class InferenceSession {
       throw error;
     }
     // The copied ones go first, so that what is kept does not count as shared with them.
-    for (let index = 0; index < names.length; index++) if (!keep?.has(names[index])) release(results[index]);
+    for (let index = 0; index < names.length; index++) {
+      if (!keep?.has(names[index])) release(results[index]);
+    }
     for (let index = 0; keep && index < names.length; index++) {
-      if (keep.has(names[index])) values[names[index]] = this.#keeper.keep(results[index] as Resident);
+      if (keep.has(names[index])) {
+        values[names[index]] = this.#keeper.keep(results[index] as Resident);
+      }
     }
     return values as Record<string, Fed>;
   }

@@ -1,5 +1,6 @@
-// A session whose large constants stay in the model's files. When it is ready, each is either packed in a backend or
-// held in the host's memory. So runs do not depend on the files, unless they need a form that nothing foresaw.
+// A session whose large constants stay in the model's files. When it is ready, each is either
+// packed in a backend or held in the host's memory. So runs do not depend on the files, unless they
+// need a form that nothing foresaw.
 
 import type { Candidate } from "../backends/contract.ts";
 import type { Lineup } from "../backends/lineup.ts";
@@ -30,7 +31,10 @@ function readOnHost(node: Node, owner: Candidate | undefined): readonly (Value |
   return node.inputs.filter((_, index) => isParameter(node, index));
 }
 
-/** Few rewrites read a large weight. If one does and has to wait, it starts again with all of them at hand. */
+/**
+ * Few rewrites read a large weight. If one does and has to wait, it starts again with all of them
+ * at hand.
+ */
 const rewrite: Streaming["rewrite"] = async (model, inputs, attempt) => {
   // A run that leaves out an initializer which has become an input feeds its default.
   for (const { name } of inputs) await storageOf(model.constants.get(name))?.keep();
@@ -64,13 +68,14 @@ const foresee: Streaming["foresee"] = async (program, placed, { pause }) => {
   }
   if (!nodes.some(({ inputs }) => inputs.some((input) => storageOf(input?.constant)))) return;
   // Branches and bodies would otherwise wait until they run.
-  for (const stage of program.allStages())
+  for (const stage of program.allStages()) {
     stage.prepare(stage.segments.filter(({ owner }) => owner.device.loadWeights));
+  }
 };
 
 /**
- * Creates a session of this class, whose backends start while `open` loads the model. The session closes the model.
- * `checkRoom` rejects if it could not hold so many bytes of weights.
+ * Creates a session of this class, whose backends start while `open` loads the model. The session
+ * closes the model. `checkRoom` rejects if it could not hold so many bytes of weights.
  */
 export function createWhileLoading(
   Session: typeof InferenceSession,
@@ -83,7 +88,11 @@ export function createWhileLoading(
   });
 }
 
-async function checkRoom(starting: Promise<Lineup>, { outputs }: SessionOptions, bytes: number): Promise<void> {
+async function checkRoom(
+  starting: Promise<Lineup>,
+  { outputs }: SessionOptions,
+  bytes: number,
+): Promise<void> {
   // Chosen outputs may need only a part of the weights.
   if (!outputs) (await starting).started[0].device.checkRoomForWeights?.(bytes);
 }

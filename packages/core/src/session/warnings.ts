@@ -1,5 +1,5 @@
-// Warnings are for what works, but not as the user can have meant: a session that is far slower than it could be, or
-// an option that does nothing.
+// Warnings are for what works, but not as the user can have meant: a session that is far slower
+// than it could be, or an option that does nothing.
 
 import type { Backend } from "../backends/contract.ts";
 import type { Lineup } from "../backends/lineup.ts";
@@ -53,7 +53,9 @@ export class Warner {
       if (known.includes(name) || options[name as keyof object] === undefined) continue;
       const nearest = nearestOption(name, known);
       const problem = `Option ${quote(name)} of ${method} is unknown, and has no effect.`;
-      const advice = nearest ? `Did you mean ${quote(nearest)}?` : `The options are ${known.join(", ")}.`;
+      const advice = nearest
+        ? `Did you mean ${quote(nearest)}?`
+        : `The options are ${known.join(", ")}.`;
       this.#warn("UNKNOWN_OPTION", problem, `${problem} ${advice}`);
     }
   }
@@ -78,7 +80,11 @@ export class Warner {
       if (this.#topics.has(node.operator.name) || !isHeavy(node, factOf)) continue;
       const reason = placeNode(node, ranked).declined[0]?.reason ?? absence;
       if (!reason) continue;
-      this.#warn("SLOW_NODE", node.operator.name, `${describeNode(node)} runs on cpu, which is far slower: ${reason}.`);
+      this.#warn(
+        "SLOW_NODE",
+        node.operator.name,
+        `${describeNode(node)} runs on cpu, which is far slower: ${reason}.`,
+      );
     }
   }
 

@@ -1,6 +1,13 @@
 import { check, quote } from "../errors.ts";
 import { DATA_TYPES, type DataType, isBigInteger, isFloat } from "./data-types.ts";
-import { type Element, type Elements, elementsOf, fromElements, generate, newElements } from "./elements.ts";
+import {
+  type Element,
+  type Elements,
+  elementsOf,
+  fromElements,
+  generate,
+  newElements,
+} from "./elements.ts";
 import { decodingTableOf, encoderOf, isNarrowFloat, type Rounding } from "./narrow-floats.ts";
 import type { Tensor } from "./tensor.ts";
 
@@ -32,22 +39,26 @@ function converter(from: DataType, to: DataType, rounding?: Rounding): (value: E
     const encode = encoderOf(to, rounding);
     return (value) => encode(Number(value));
   }
-  if (isFloat(to)) return to === "float32" && isBigInteger(from) ? (value) => roundToOdd(value as bigint) : Number;
+  if (isFloat(to)) {
+    return to === "float32" && isBigInteger(from) ? (value) => roundToOdd(value as bigint) : Number;
+  }
   if (isFloat(from)) return (value) => truncate(value as number, to);
   // Typed arrays wrap what does not fit, as the specification asks.
   if (isBigInteger(to)) return BigInt;
   return isBigInteger(from) ? (value) => Number(BigInt.asIntN(32, value as bigint)) : Number;
 }
 
-/** A double that rounds to the same float32 as the integer does, which the nearest double need not. */
+/**
+ * A double that rounds to the same float32 as the integer does, which the nearest double need not.
+ */
 function roundToOdd(value: bigint): number {
   if (Number.isSafeInteger(Number(value)) || (value & 0xfffn) === 0n) return Number(value);
   return Number((value & ~0xfffn) | 0x800n);
 }
 
 /**
- * ONNX leaves floats that do not fit undefined. Here, on every backend, NaN becomes 0, 32-bit and 64-bit integers
- * saturate, and narrower ones take the low bits of the int32.
+ * ONNX leaves floats that do not fit undefined. Here, on every backend, NaN becomes 0, 32-bit and
+ * 64-bit integers saturate, and narrower ones take the low bits of the int32.
  */
 function truncate(value: number, to: DataType): number | bigint {
   const whole = Math.trunc(value) || 0;
@@ -63,7 +74,10 @@ function parse(text: string, to: DataType): number | bigint {
   const word = text.trim().toLowerCase();
   if (isBigInteger(to) && /^[+-]?\d+$/.test(word)) return BigInt(word);
   const value = Number(word.replace(/^([+-]?)inf(inity)?$/, "$1Infinity") || Number.NaN);
-  check(!Number.isNaN(value) || /^[+-]?nan$/.test(word), () => `the string ${quote(text)} is not a number`);
+  check(
+    !Number.isNaN(value) || /^[+-]?nan$/.test(word),
+    () => `the string ${quote(text)} is not a number`,
+  );
   return isBigInteger(to) ? truncate(value, to) : value;
 }
 

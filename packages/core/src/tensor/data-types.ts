@@ -1,5 +1,10 @@
-/** Float16Array, for programs whose TypeScript library has it. Naming it would make `data` an `any` for the others. */
-type Float16ArrayIfKnown = typeof globalThis extends { Float16Array: { prototype: infer Array } } ? Array : never;
+/**
+ * Float16Array, for programs whose TypeScript library has it. Naming it would make `data` an `any`
+ * for the others.
+ */
+type Float16ArrayIfKnown = typeof globalThis extends { Float16Array: { prototype: infer Array } }
+  ? Array
+  : never;
 
 /** The array that `Tensor.data` is, for each element type. */
 export interface DataOf {
@@ -33,7 +38,9 @@ export type DataType = keyof DataOf;
 export type TensorData = DataOf[DataType];
 export type NumericData = Exclude<TensorData, string[]>;
 
-/** The type of any value in a graph, such as `float32`, `sequence<int64>` or `map<string,float32>`. */
+/**
+ * The type of any value in a graph, such as `float32`, `sequence<int64>` or `map<string,float32>`.
+ */
 export type ValueType = DataType | `sequence<${string}>` | `optional<${string}>` | `map<${string}>`;
 
 export interface StorageConstructor {
@@ -48,7 +55,9 @@ interface DataTypeInfo {
   readonly code: number;
   readonly bits: number;
   readonly kind: "float" | "signed" | "unsigned" | "bool" | "string";
-  /** Floats of under 32 bits are stored as their bit patterns. Strings have no storage but an array. */
+  /**
+   * Floats of under 32 bits are stored as their bit patterns. Strings have no storage but an array.
+   */
   readonly Storage?: StorageConstructor;
 }
 

@@ -1,5 +1,6 @@
-// A large weight that a model transposes, or stores as float16, need not exist in its new form: a backend can pack it
-// straight from its source, and keep it 16 bits wide. So such a constant computes its `data` only if that is read.
+// A large weight that a model transposes, or stores as float16, need not exist in its new form: a
+// backend can pack it straight from its source, and keep it 16 bits wide. So such a constant
+// computes its `data` only if that is read.
 
 import { denseView, isDense, reshapeView } from "../geometry/views.ts";
 import { cast } from "./cast.ts";
@@ -15,7 +16,9 @@ export interface Origin {
 }
 
 export function originOf(tensor: Tensor): Origin {
-  return (tensor as { origin?: Origin }).origin ?? { source: tensor, layout: denseView(tensor.dims) };
+  return (
+    (tensor as { origin?: Origin }).origin ?? { source: tensor, layout: denseView(tensor.dims) }
+  );
 }
 
 /** The elements of `origin` as a tensor of this type. */
@@ -33,7 +36,9 @@ export function deriveTensor(type: DataType, origin: Origin): Tensor {
     },
     reshape(dims: Dims): Tensor {
       const reshaped = reshapeView(layout, dims);
-      return reshaped ? deriveTensor(type, { source, layout: reshaped }) : new Tensor(type, this.data, dims);
+      return reshaped
+        ? deriveTensor(type, { source, layout: reshaped })
+        : new Tensor(type, this.data, dims);
     },
   };
   return Object.setPrototypeOf(derived, Tensor.prototype);

@@ -3,8 +3,9 @@ import { check } from "../errors.ts";
 export type Dims = readonly number[];
 
 /**
- * A size that is not known yet. It is NaN, so that arithmetic on it stays unknown and every comparison with it is
- * false: one shape rule then serves both the analysis of a model and the planning of a run.
+ * A size that is not known yet. It is NaN, so that arithmetic on it stays unknown and every
+ * comparison with it is false: one shape rule then serves both the analysis of a model and the
+ * planning of a run.
  */
 export const UNKNOWN = Number.NaN;
 
@@ -29,11 +30,15 @@ export function sameDims(a: Dims, b: Dims): boolean {
   return true;
 }
 
-/** The dims that hold whichever of these shapes a value has. Undefined if not even the rank does. */
+/**
+ * The dims that hold whichever of these shapes a value has. Undefined if not even the rank does.
+ */
 export function commonDims(shapes: readonly (Dims | undefined)[]): Dims | undefined {
   const [first] = shapes;
   if (shapes.some((dims) => dims?.length !== first?.length)) return undefined;
-  return first?.map((size, axis) => (shapes.every((dims) => dims?.[axis] === size) ? size : UNKNOWN));
+  return first?.map((size, axis) =>
+    shapes.every((dims) => dims?.[axis] === size) ? size : UNKNOWN,
+  );
 }
 
 /** Undefined where the rank itself is unknown. */
@@ -46,7 +51,10 @@ export function unknownDims(rank: number): number[] | undefined {
 export const MAX_RANK = 32;
 
 export function checkRank(rank: number): void {
-  check(rank >= 0 && rank <= MAX_RANK, () => `a rank of ${rank} is outside the limits of 0 to ${MAX_RANK}`);
+  check(
+    rank >= 0 && rank <= MAX_RANK,
+    () => `a rank of ${rank} is outside the limits of 0 to ${MAX_RANK}`,
+  );
 }
 
 /** The number of elements in the axes from `start` up to `end`. */
@@ -59,7 +67,9 @@ export function sizeOf(dims: Dims, start = 0, end = dims.length): number {
 /** Row-major strides, in elements. */
 export function stridesOf(dims: Dims): number[] {
   const strides = dims.slice();
-  for (let axis = dims.length - 1, stride = 1; axis >= 0; stride *= dims[axis--]) strides[axis] = stride;
+  for (let axis = dims.length - 1, stride = 1; axis >= 0; stride *= dims[axis--]) {
+    strides[axis] = stride;
+  }
   return strides;
 }
 
@@ -84,7 +94,10 @@ export function resolveAxes(axes: readonly number[], rank: number): number[] {
 
 /** Resolves a negative index, which counts from the end. */
 export function resolveIndex(index: number | bigint, size: number): number {
-  check(index >= -size && index < size, () => `index ${index} is out of range for an axis of size ${size}`);
+  check(
+    index >= -size && index < size,
+    () => `index ${index} is out of range for an axis of size ${size}`,
+  );
   return index < 0 ? Number(index) + size : Number(index);
 }
 

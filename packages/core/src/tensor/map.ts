@@ -6,14 +6,20 @@ import { type Element, elementsOf, generate } from "./elements.ts";
 import { walker } from "./strided.ts";
 import type { Tensor } from "./tensor.ts";
 
-/** A function that returns, call after call, each element of a tensor that is broadcast to `dims`. */
+/**
+ * A function that returns, call after call, each element of a tensor that is broadcast to `dims`.
+ */
 export function broadcastReader<E extends Element>(tensor: Tensor, dims: Dims): () => E {
   const elements = elementsOf<E>(tensor);
   const next = walker(broadcastView(denseView(tensor.dims), dims));
   return () => elements[next()];
 }
 
-export function mapElements<E extends Element>(x: Tensor, type: DataType, apply: (x: E) => Element): Tensor {
+export function mapElements<E extends Element>(
+  x: Tensor,
+  type: DataType,
+  apply: (x: E) => Element,
+): Tensor {
   const elements = elementsOf<E>(x);
   return generate(type, x.dims, (index) => apply(elements[index]));
 }

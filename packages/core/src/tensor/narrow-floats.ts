@@ -12,17 +12,41 @@ interface FloatFormat {
 }
 
 const FORMATS: Partial<Record<DataType, FloatFormat>> = {
-  float16: { signBit: 0x8000, mantissaBits: 10, bias: 15, largest: 0x7bff, infinity: 0x7c00, nan: 0x7e00 },
-  bfloat16: { signBit: 0x8000, mantissaBits: 7, bias: 127, largest: 0x7f7f, infinity: 0x7f80, nan: 0x7fc0 },
+  float16: {
+    signBit: 0x8000,
+    mantissaBits: 10,
+    bias: 15,
+    largest: 0x7bff,
+    infinity: 0x7c00,
+    nan: 0x7e00,
+  },
+  bfloat16: {
+    signBit: 0x8000,
+    mantissaBits: 7,
+    bias: 127,
+    largest: 0x7f7f,
+    infinity: 0x7f80,
+    nan: 0x7fc0,
+  },
   float8e4m3fn: { signBit: 0x80, mantissaBits: 3, bias: 7, largest: 0x7e, nan: 0x7f },
   float8e4m3fnuz: { signBit: 0x80, mantissaBits: 3, bias: 8, largest: 0x7f, nan: 0x80 },
-  float8e5m2: { signBit: 0x80, mantissaBits: 2, bias: 15, largest: 0x7b, infinity: 0x7c, nan: 0x7e },
+  float8e5m2: {
+    signBit: 0x80,
+    mantissaBits: 2,
+    bias: 15,
+    largest: 0x7b,
+    infinity: 0x7c,
+    nan: 0x7e,
+  },
   float8e5m2fnuz: { signBit: 0x80, mantissaBits: 2, bias: 16, largest: 0x7f, nan: 0x80 },
   float4e2m1: { signBit: 0x8, mantissaBits: 1, bias: 1, largest: 0x7 },
 };
 
 export interface Rounding {
-  /** Whether 8-bit floats take their largest value, in place of NaN or infinity, on overflow. The default is true. */
+  /**
+   * Whether 8-bit floats take their largest value, in place of NaN or infinity, on overflow. The
+   * default is true.
+   */
   readonly saturate?: boolean;
   /** How float8e8m0 rounds. The default is "up". */
   readonly round_mode?: "up" | "down" | "nearest";
@@ -64,7 +88,9 @@ function encode(format: FloatFormat, value: number, saturate: boolean): number {
   if (Number.isFinite(magnitude)) {
     const exponent = Math.max(exponentOf(magnitude), 1 - bias);
     // A significand that rounds up to 2 carries into the exponent by itself.
-    bits = (exponent + bias - 1) * 2 ** mantissaBits + roundHalfToEven(magnitude / 2 ** (exponent - mantissaBits));
+    bits =
+      (exponent + bias - 1) * 2 ** mantissaBits +
+      roundHalfToEven(magnitude / 2 ** (exponent - mantissaBits));
   }
   if (bits > largest) return sign | (saturate ? largest : (format.infinity ?? nan ?? largest));
   return bits === 0 && nan === signBit ? 0 : sign | bits;
@@ -93,7 +119,9 @@ export function decodingTableOf(type: DataType): Float32Array {
     const format = FORMATS[type];
     table = format
       ? new Float32Array(format.signBit * 2).map((_, bits) => decode(format, bits))
-      : new Float32Array(256).map((_, bits) => (bits === E8M0.nan ? Number.NaN : 2 ** (bits - E8M0.bias)));
+      : new Float32Array(256).map((_, bits) =>
+          bits === E8M0.nan ? Number.NaN : 2 ** (bits - E8M0.bias),
+        );
     decodingTables.set(type, table);
   }
   return table;

@@ -16,7 +16,10 @@ export function withNewAxis(dims: Dims, axis: number, size: number): Dims {
 
 /** Copies `size` entries of one axis, from `start` on. */
 export function narrow(tensor: Tensor, axis: number, start: number, size: number): Tensor {
-  return readStrided(tensor, narrowView(denseView(tensor.dims), resolveAxis(axis, tensor.dims.length), start, size));
+  return readStrided(
+    tensor,
+    narrowView(denseView(tensor.dims), resolveAxis(axis, tensor.dims.length), start, size),
+  );
 }
 
 /** Lays the parts side by side, from the axis `first` on. */
@@ -37,7 +40,10 @@ function interleave(parts: readonly Tensor[], first: number, dims: Dims): Tensor
 }
 
 export function checkJoinable(first: Dims, other: Dims, fits = sameDims(first, other)): void {
-  check(fits, () => `tensors of the shapes ${formatDims(first)} and ${formatDims(other)} cannot be joined`);
+  check(
+    fits,
+    () => `tensors of the shapes ${formatDims(first)} and ${formatDims(other)} cannot be joined`,
+  );
 }
 
 /** Joins one or more tensors along an axis that they have. */
@@ -56,5 +62,9 @@ export function concatenate(parts: readonly Tensor[], signedAxis: number): Tenso
 export function stack(parts: readonly Tensor[], axis: number): Tensor {
   const first = parts[0].dims;
   for (const { dims } of parts) checkJoinable(first, dims);
-  return interleave(parts, resolveAxis(axis, first.length + 1), withNewAxis(first, axis, parts.length));
+  return interleave(
+    parts,
+    resolveAxis(axis, first.length + 1),
+    withNewAxis(first, axis, parts.length),
+  );
 }

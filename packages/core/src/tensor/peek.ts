@@ -36,8 +36,16 @@ export async function readWhole(constant: Tensor): Promise<Tensor> {
   return twinOf(constant, bytes);
 }
 
-/** A constant that is computed from another each time that it is read. `compute` must return new memory. */
-export function recomputed(from: Tensor, type: DataType, dims: Dims, compute: (tensor: Tensor) => Tensor): Tensor {
+/**
+ * A constant that is computed from another each time that it is read. `compute` must return new
+ * memory.
+ */
+export function recomputed(
+  from: Tensor,
+  type: DataType,
+  dims: Dims,
+  compute: (tensor: Tensor) => Tensor,
+): Tensor {
   const make = () => peek(from, compute);
   const inMemory = {
     type,
@@ -47,5 +55,7 @@ export function recomputed(from: Tensor, type: DataType, dims: Dims, compute: (t
       return make().data;
     },
   };
-  return storageOf(from)?.derive(type, dims, make) ?? Object.setPrototypeOf(inMemory, Tensor.prototype);
+  return (
+    storageOf(from)?.derive(type, dims, make) ?? Object.setPrototypeOf(inMemory, Tensor.prototype)
+  );
 }

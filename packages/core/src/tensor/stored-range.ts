@@ -1,4 +1,5 @@
-// The bytes of a stored constant. Only a loader makes one, so an app that does not stream its models bundles none of this.
+// The bytes of a stored constant. Only a loader makes one, so an app that does not stream its
+// models bundles none of this.
 
 import { byteLengthOf, type DataType } from "./data-types.ts";
 import { type Dims, sizeOf } from "./dims.ts";
@@ -66,7 +67,8 @@ export class StoredRange {
   peek<T>(look: (bytes: Uint8Array) => T): T {
     if (this.#bytes) return look(this.#bytes);
     const known = spare?.deref();
-    const buffer = known && known.byteLength >= this.#length ? known : new ArrayBuffer(this.#length);
+    const buffer =
+      known && known.byteLength >= this.#length ? known : new ArrayBuffer(this.#length);
     spare = undefined;
     const result = look(this.#readNow(new Uint8Array(buffer, 0, this.#length)));
     spare = new WeakRef(buffer);

@@ -1,8 +1,9 @@
-// A large weight need never be in the host's memory: a backend can pack it from the file, a piece at a time. So such a
-// constant knows where its bytes lie, and reads them only if its `data` is asked for. Then it keeps them.
+// A large weight need never be in the host's memory: a backend can pack it from the file, a piece
+// at a time. So such a constant knows where its bytes lie, and reads them only if its `data` is
+// asked for. Then it keeps them.
 //
-// A file can be read at once, but a Blob cannot. There `data` throws `Unread`, and whoever can wait reads the bytes and
-// tries again.
+// A file can be read at once, but a Blob cannot. There `data` throws `Unread`, and whoever can wait
+// reads the bytes and tries again.
 
 import { byteLengthOf } from "./data-types.ts";
 import { bytesOf, fromBytes } from "./elements.ts";
@@ -35,7 +36,10 @@ export function asBytes(tensor: Tensor): Tensor {
   return rangeOf(tensor)?.asTensor("uint8", dims) ?? fromBytes("uint8", bytesOf(tensor), dims);
 }
 
-/** Repeats an action until it has had every weight that it reads. Those that it only peeks at are dropped again. */
+/**
+ * Repeats an action until it has had every weight that it reads. Those that it only peeks at are
+ * dropped again.
+ */
 export async function borrowing<T>(action: () => T): Promise<T> {
   try {
     return action();

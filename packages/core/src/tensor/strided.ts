@@ -29,12 +29,16 @@ export function walker({ dims, strides, offset }: Strided): () => number {
 export function readStrided(tensor: Tensor, view: Strided): Tensor {
   const source = elementsOf(tensor);
   const result = newElements(tensor.type, sizeOf(view.dims));
-  if (source.length === 1) return fromElements(tensor.type, result.fill(source[0]) as Elements, view.dims);
+  if (source.length === 1) {
+    return fromElements(tensor.type, result.fill(source[0]) as Elements, view.dims);
+  }
   // The last axes whose elements lie side by side are copied as one run.
   let outerRank = view.dims.length;
   let run = 1;
   while (outerRank > 0 && view.strides[outerRank - 1] === run) run *= view.dims[--outerRank];
   const next = walker({ ...view, dims: view.dims.slice(0, outerRank) });
-  for (let start = 0; start < result.length; start += run) copyRun(result, start, source, next(), run);
+  for (let start = 0; start < result.length; start += run) {
+    copyRun(result, start, source, next(), run);
+  }
   return fromElements(tensor.type, result, view.dims);
 }

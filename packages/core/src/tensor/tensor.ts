@@ -23,7 +23,8 @@ export interface TensorLike {
 }
 
 /** A tensor, a sequence, a map, or an empty optional. */
-export type HostValue = Tensor | HostValue[] | Map<string | bigint, HostValue | number | bigint | string> | null;
+export type HostValue =
+  Tensor | HostValue[] | Map<string | bigint, HostValue | number | bigint | string> | null;
 
 const TYPE_OF_ARRAY: Readonly<Record<string, DataType | undefined>> = {
   Float16Array: "float16",
@@ -40,7 +41,9 @@ const TYPE_OF_ARRAY: Readonly<Record<string, DataType | undefined>> = {
   BigUint64Array: "uint64",
 };
 
-/** A typed, row-major array of any rank. It keeps the typed array that it is given, without a copy. */
+/**
+ * A typed, row-major array of any rank. It keeps the typed array that it is given, without a copy.
+ */
 export class Tensor<T extends DataType = DataType> {
   readonly type: T;
   readonly data: DataOf[T];
@@ -51,15 +54,20 @@ export class Tensor<T extends DataType = DataType> {
   constructor(type: T, data: DataOf[T] | Uint8ClampedArray | PlainValues, dims?: Dims);
   constructor(data: DataOf[T] | readonly boolean[], dims?: Dims);
   constructor(first: unknown, second?: unknown, third?: unknown) {
-    const [type, data, dims] = typeof first === "string" ? [first, second, third] : [typeOfData(first), first, second];
-    if (!isDataType(type)) throw invalid(`type "${type}" is unknown. The types are ${ALL_DATA_TYPES.join(", ")}`);
+    const [type, data, dims] =
+      typeof first === "string" ? [first, second, third] : [typeOfData(first), first, second];
+    if (!isDataType(type)) {
+      throw invalid(`type "${type}" is unknown. The types are ${ALL_DATA_TYPES.join(", ")}`);
+    }
     this.type = type as T;
     this.data = adoptData(type, data) as DataOf[T];
     this.dims = dims === undefined ? [this.data.length] : adoptDims(dims);
     this.size = sizeOf(this.dims);
     const length = storageLengthOf(type, this.size);
     if (this.data.length !== length) {
-      throw invalid(`dims ${formatDims(this.dims)} need data of length ${length}, not ${this.data.length}`);
+      throw invalid(
+        `dims ${formatDims(this.dims)} need data of length ${length}, not ${this.data.length}`,
+      );
     }
   }
 
@@ -83,13 +91,19 @@ function typeOfData(data: unknown): DataType {
   if (Array.isArray(data) && typeof data[0] === "string") return "string";
   if (Array.isArray(data) && typeof data[0] === "boolean") return "bool";
   const type = TYPE_OF_ARRAY[kindOf(data)];
-  if (!type) throw invalid('type cannot be told from this data. Name it: new Tensor("float32", data, dims)');
+  if (!type) {
+    throw invalid('type cannot be told from this data. Name it: new Tensor("float32", data, dims)');
+  }
   return type;
 }
 
 function adoptDims(dims: unknown): Dims {
-  if (Array.isArray(dims) && dims.every((size) => Number.isSafeInteger(size) && size >= 0)) return dims.slice();
-  throw invalid(`dims must be an array of whole numbers from 0 up, not ${Array.isArray(dims) ? `[${dims}]` : dims}`);
+  if (Array.isArray(dims) && dims.every((size) => Number.isSafeInteger(size) && size >= 0)) {
+    return dims.slice();
+  }
+  throw invalid(
+    `dims must be an array of whole numbers from 0 up, not ${Array.isArray(dims) ? `[${dims}]` : dims}`,
+  );
 }
 
 function adoptData(type: DataType, data: unknown): TensorData {
@@ -102,19 +116,27 @@ function adoptData(type: DataType, data: unknown): TensorData {
   const Exposed = type === "float16" && typeof Float16Array === "function" ? Float16Array : Storage;
   if (array instanceof Exposed) return array;
   const kind = kindOf(array);
-  const hasSameBits = kind === Storage.name || TYPE_OF_ARRAY[kind] === type || (bits < 8 && kind === "Int8Array");
+  const hasSameBits =
+    kind === Storage.name || TYPE_OF_ARRAY[kind] === type || (bits < 8 && kind === "Int8Array");
   if (!hasSameBits) throw invalid(`data must be ${Storage.name} for type ${type}, not ${kind}`);
   return new (Exposed as StorageConstructor)(array.buffer, array.byteOffset, array.length);
 }
 
-function fromPlainValues(type: DataType, Storage: StorageConstructor, values: readonly unknown[]): Uint8Array {
+function fromPlainValues(
+  type: DataType,
+  Storage: StorageConstructor,
+  values: readonly unknown[],
+): Uint8Array {
   const convert = converterOf(type);
   const array = new Storage(values.length) as Uint8Array;
   for (const [index, value] of values.entries()) {
-    const isNumeric = typeof value === "number" || typeof value === "bigint" || typeof value === "boolean";
+    const isNumeric =
+      typeof value === "number" || typeof value === "bigint" || typeof value === "boolean";
     const isFractional = typeof value === "number" && !Number.isInteger(value);
     if (!isNumeric || (isBigInteger(type) && isFractional)) {
-      throw invalid(`data must be a flat array of ${type} values, but element ${index} is ${kindOf(value)} ${value}`);
+      throw invalid(
+        `data must be a flat array of ${type} values, but element ${index} is ${kindOf(value)} ${value}`,
+      );
     }
     array[index] = convert(value) as number;
   }

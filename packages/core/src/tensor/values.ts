@@ -11,7 +11,11 @@ export function valuesOf<E extends Element = Element>(tensor: Tensor): Elements<
 /** For example `[0, 2, 1]`. */
 export function positionOf(index: number, dims: readonly number[]): string {
   const position: number[] = [];
-  for (let axis = dims.length - 1, rest = index; axis >= 0; rest = Math.floor(rest / dims[axis--])) {
+  for (
+    let axis = dims.length - 1, rest = index;
+    axis >= 0;
+    rest = Math.floor(rest / dims[axis--])
+  ) {
     position.unshift(rest % dims[axis]);
   }
   return `[${position.join(", ")}]`;

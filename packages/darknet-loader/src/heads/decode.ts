@@ -24,26 +24,50 @@ function cellOrigins({ height, width }: Shape, centreScale: number): Tensor {
 }
 
 /** The candidates come by row, then by column, then by anchor, as in Darknet. */
-export function decodeHead(graph: GraphBuilder, head: Head, raw: string, grid: Shape, image: Shape): Candidates {
+export function decodeHead(
+  graph: GraphBuilder,
+  head: Head,
+  raw: string,
+  grid: Shape,
+  image: Shape,
+): Candidates {
   const { classes, anchorCount, centreScale, hasNewCoords, classOperator } = head;
   const cells = grid.height * grid.width;
   const channelsLast = graph.op("Transpose", [raw], { perm: [0, 2, 3, 1] });
   const fields = graph.reshape(channelsLast, [cells, anchorCount, BOX_FIELDS + classes]);
-  const [xy, wh, objectness, classValues] = graph.ops("Split", [fields, [2, 2, 1, classes]], { axis: 3 }, 4);
+  const [xy, wh, objectness, classValues] = graph.ops(
+    "Split",
+    [fields, [2, 2, 1, classes]],
+    { axis: 3 },
+    4,
+  );
   const squashed = (value: string) => (hasNewCoords ? value : graph.op("Sigmoid", [value]));
 
   const cellSize = new Tensor("float32", [centreScale / grid.width, centreScale / grid.height]);
-  const centres = graph.op("Add", [graph.op("Mul", [squashed(xy), cellSize]), cellOrigins(grid, centreScale)]);
+  const centres = graph.op("Add", [
+    graph.op("Mul", [squashed(xy), cellSize]),
+    cellOrigins(grid, centreScale),
+  ]);
 
   const { width, height } = head.anchorUnit === "cell" ? grid : image;
   const factor = hasNewCoords ? 4 : 1;
-  const halfAnchors = head.anchors().map((side, index) => (factor * side) / (index % 2 === 0 ? width : height) / 2);
+  const halfAnchors = head
+    .anchors()
+    .map((side, index) => (factor * side) / (index % 2 === 0 ? width : height) / 2);
   const growth = hasNewCoords ? graph.op("Mul", [wh, wh]) : graph.op("Exp", [wh]);
   const halves = graph.op("Mul", [growth, new Tensor("float32", halfAnchors, [anchorCount, 2])]);
-  const corners = graph.concat([graph.op("Sub", [centres, halves]), graph.op("Add", [centres, halves])], 3);
+  const corners = graph.concat(
+    [graph.op("Sub", [centres, halves]), graph.op("Add", [centres, halves])],
+    3,
+  );
 
   const chances = classOperator ? graph.op(classOperator, [classValues]) : classValues;
   const scores = graph.op("Mul", [chances, squashed(objectness)]);
   const count = cells * anchorCount;
-  return { boxes: graph.reshape(corners, [count, 4]), scores: graph.reshape(scores, [count, classes]), count, classes };
+  return {
+    boxes: graph.reshape(corners, [count, 4]),
+    scores: graph.reshape(scores, [count, classes]),
+    count,
+    classes,
+  };
 }

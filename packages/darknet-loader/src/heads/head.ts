@@ -7,7 +7,10 @@ export const BOX_FIELDS = 5;
 export interface Head {
   readonly classes: number;
   readonly anchorCount: number;
-  /** A width and a height for each of its anchors. Only decoding asks, so only decoding needs them to be right. */
+  /**
+   * A width and a height for each of its anchors. Only decoding asks, so only decoding needs them
+   * to be right.
+   */
   anchors(): number[];
   readonly anchorUnit: "pixel" | "cell";
   readonly centreScale: number;
@@ -20,17 +23,28 @@ export interface Head {
 
 /** Darknet's width and height of an anchor that the cfg does not give. */
 const DEFAULT_ANCHOR = 0.5;
-/** The default of `beta_nms`. Despite its name `greedynms` is DIoU too, and always with this exponent. */
+/**
+ * The default of `beta_nms`. Despite its name `greedynms` is DIoU too, and always with this
+ * exponent.
+ */
 const USUAL_EXPONENT = 0.6;
 
-function readAnchors({ section }: Site, mask?: readonly number[]): Pick<Head, "classes" | "anchorCount" | "anchors"> {
+function readAnchors(
+  { section }: Site,
+  mask?: readonly number[],
+): Pick<Head, "classes" | "anchorCount" | "anchors"> {
   const total = section.count("num", 1);
   const given = section.numbers("anchors");
   const anchorAt = (index: number) => {
-    if (index < 0 || index >= total) throw section.invalid(`mask names anchor ${index}, but num=${total}`, "mask");
+    if (index < 0 || index >= total) {
+      throw section.invalid(`mask names anchor ${index}, but num=${total}`, "mask");
+    }
     const anchor = given?.slice(2 * index, 2 * index + 2) ?? [DEFAULT_ANCHOR, DEFAULT_ANCHOR];
     if (anchor.length === 2) return anchor;
-    throw section.invalid(`num=${total} needs ${2 * total} numbers in anchors, not ${given?.length}`, "anchors");
+    throw section.invalid(
+      `num=${total} needs ${2 * total} numbers in anchors, not ${given?.length}`,
+      "anchors",
+    );
   };
   return {
     classes: section.count("classes", 20),
@@ -45,7 +59,8 @@ function planHead({ section, input }: Site, head: Head): Plan {
   if (input.channels !== needed) {
     const need = `(${classes} + ${BOX_FIELDS}) * ${anchorCount} = ${needed} channels`;
     const fitting = input.channels / anchorCount - BOX_FIELDS;
-    const otherwise = Number.isInteger(fitting) && fitting > 0 ? `, or classes=${fitting} here` : "";
+    const otherwise =
+      Number.isInteger(fitting) && fitting > 0 ? `, or classes=${fitting} here` : "";
     const advice = `Set filters=${needed} in the convolution before it${otherwise}`;
     const problem = `classes=${classes} and ${anchorCount} anchors need ${need}, but its input has ${input.channels}`;
     throw section.invalid(`${problem}. ${advice}`, "classes");
@@ -59,11 +74,15 @@ function planHead({ section, input }: Site, head: Head): Plan {
   };
 }
 
-/** The first cfgs of YOLOv4-csp and YOLOv4x-mish left the sigmoid to the head, which no longer has one. */
+/**
+ * The first cfgs of YOLOv4-csp and YOLOv4x-mish left the sigmoid to the head, which no longer has
+ * one.
+ */
 function checkSquashed({ earlier }: Site): void {
   const previous = earlier.at(-1);
   if (!previous?.kernel || previous.section.text("activation") !== "linear") return;
-  const problem = "a head with new_coords=1 follows, which takes values from 0 to 1. Set activation=logistic";
+  const problem =
+    "a head with new_coords=1 follows, which takes values from 0 to 1. Set activation=logistic";
   previous.section.warn(problem, "activation");
 }
 
@@ -86,7 +105,9 @@ export function yolo(site: Site): Plan {
 export function region(site: Site): Plan {
   const { section } = site;
   section.refuseUnless({ coords: 4, background: 0, classfix: 0 });
-  if (section.text("tree") !== undefined) throw section.unsupported("a tree of classes is not supported here", "tree");
+  if (section.text("tree") !== undefined) {
+    throw section.unsupported("a tree of classes is not supported here", "tree");
+  }
   return planHead(site, {
     ...readAnchors(site),
     anchorUnit: "cell",

@@ -20,7 +20,12 @@ function column(graph: GraphBuilder, rows: string, index: number): string {
 }
 
 /** `picks` has rows of image, class and candidate, and `byClass` is [batch, classes, count]. */
-function gatherDetections(graph: GraphBuilder, boxes: string, byClass: string, picks: string): Detections {
+function gatherDetections(
+  graph: GraphBuilder,
+  boxes: string,
+  byClass: string,
+  picks: string,
+): Detections {
   const unsorted = graph.op("GatherND", [byClass, picks]);
   const [scores, order] = graph.ops("TopK", [unsorted, graph.op("Shape", [unsorted])], {}, 2);
   const sorted = graph.op("Gather", [picks, order]);
@@ -32,23 +37,48 @@ function gatherDetections(graph: GraphBuilder, boxes: string, byClass: string, p
   };
 }
 
-/** For each box: its IoU with `one`, less a power of how far their centres are apart within the box around both. */
+/**
+ * For each box: its IoU with `one`, less a power of how far their centres are apart within the box
+ * around both.
+ */
 function distanceIou(graph: GraphBuilder, boxes: string, one: string, exponent: number): string {
-  const [[starts, ends], [start, end]] = [boxes, one].map((corners) => graph.ops("Split", [corners], { axis: 1 }, 2));
+  const [[starts, ends], [start, end]] = [boxes, one].map((corners) =>
+    graph.ops("Split", [corners], { axis: 1 }, 2),
+  );
   const minus = (a: string, b: string) => graph.op("Sub", [a, b]);
   const ratio = (a: string, b: string) => graph.op("Div", [a, graph.op("Max", [b, TINY])]);
   const area = (sides: string) => graph.op("ReduceProd", [sides], { axes: [1], keepdims: 0 });
-  const squaredLength = (sides: string) => graph.op("ReduceSumSquare", [sides], { axes: [1], keepdims: 0 });
+  const squaredLength = (sides: string) =>
+    graph.op("ReduceSumSquare", [sides], { axes: [1], keepdims: 0 });
 
-  const shared = area(graph.op("Relu", [minus(graph.op("Min", [ends, end]), graph.op("Max", [starts, start]))]));
-  const union = minus(graph.op("Add", [area(minus(ends, starts)), area(minus(end, start))]), shared);
+  const shared = area(
+    graph.op("Relu", [minus(graph.op("Min", [ends, end]), graph.op("Max", [starts, start]))]),
+  );
+  const union = minus(
+    graph.op("Add", [area(minus(ends, starts)), area(minus(end, start))]),
+    shared,
+  );
   const diagonal = minus(graph.op("Max", [ends, end]), graph.op("Min", [starts, start]));
-  const apart = graph.scale(minus(graph.op("Add", [starts, ends]), graph.op("Add", [start, end])), 0.5);
-  return minus(ratio(shared, union), graph.op("Pow", [ratio(squaredLength(apart), squaredLength(diagonal)), exponent]));
+  const apart = graph.scale(
+    minus(graph.op("Add", [starts, ends]), graph.op("Add", [start, end])),
+    0.5,
+  );
+  return minus(
+    ratio(shared, union),
+    graph.op("Pow", [ratio(squaredLength(apart), squaredLength(diagonal)), exponent]),
+  );
 }
 
-/** One turn of the Loop: the `leader` removes worse detections, and the best of those that are left leads next. */
-function suppressionStep(all: Detections, ranks: string, threshold: number, exponent: number): onnx.GraphProto {
+/**
+ * One turn of the Loop: the `leader` removes worse detections, and the best of those that are left
+ * leads next.
+ */
+function suppressionStep(
+  all: Detections,
+  ranks: string,
+  threshold: number,
+  exponent: number,
+): onnx.GraphProto {
   const body = new GraphBuilder("nms/step");
   const ofLeader = (values: string) => body.op("Gather", [values, "leader"]);
   const isWorse = body.op("Greater", [ranks, "leader"]);
@@ -76,16 +106,34 @@ function suppressionStep(all: Detections, ranks: string, threshold: number, expo
   );
 }
 
-/** ONNX's NonMaxSuppression knows only IoU, so this is a Loop, with one turn for each detection that survives. */
-function suppressByDistance(graph: GraphBuilder, all: Detections, threshold: number, exponent: number): Detections {
+/**
+ * ONNX's NonMaxSuppression knows only IoU, so this is a Loop, with one turn for each detection that
+ * survives.
+ */
+function suppressByDistance(
+  graph: GraphBuilder,
+  all: Detections,
+  threshold: number,
+  exponent: number,
+): Detections {
   const count = graph.op("Size", [all.scores]);
   const [zero, one] = [0, 1].map((value) => new Tensor("int64", [value], []));
   const ranks = graph.op("Range", [zero, count, one]);
   const everyOne = graph.op("Equal", [ranks, ranks]);
   const body = suppressionStep(all, ranks, threshold, exponent);
-  const [survivors] = graph.ops("Loop", [count, new Tensor("bool", [1], []), everyOne, [0]], { body }, 2);
+  const [survivors] = graph.ops(
+    "Loop",
+    [count, new Tensor("bool", [1], []), everyOne, [0]],
+    { body },
+    2,
+  );
   const pick = (values: string) => graph.op("Compress", [values, survivors], { axis: 0 });
-  return { boxes: pick(all.boxes), scores: pick(all.scores), classes: pick(all.classes), images: pick(all.images) };
+  return {
+    boxes: pick(all.boxes),
+    scores: pick(all.scores),
+    classes: pick(all.classes),
+    images: pick(all.images),
+  };
 }
 
 /** Greedy suppression within each class of each image. */
@@ -97,10 +145,19 @@ export function suppress(
 ): Detections {
   const byClass = graph.op("Transpose", [scores], { perm: [0, 2, 1] });
   if (distanceExponent === undefined) {
-    const thresholds = [iouThreshold, scoreThreshold].map((value) => new Tensor("float32", [value]));
+    const thresholds = [iouThreshold, scoreThreshold].map(
+      (value) => new Tensor("float32", [value]),
+    );
     const picks = graph.op("NonMaxSuppression", [boxes, byClass, [count], ...thresholds]);
     return gatherDetections(graph, boxes, byClass, picks);
   }
-  const picks = graph.op("Transpose", [graph.op("NonZero", [graph.op("Greater", [byClass, scoreThreshold])])]);
-  return suppressByDistance(graph, gatherDetections(graph, boxes, byClass, picks), iouThreshold, distanceExponent);
+  const picks = graph.op("Transpose", [
+    graph.op("NonZero", [graph.op("Greater", [byClass, scoreThreshold])]),
+  ]);
+  return suppressByDistance(
+    graph,
+    gatherDetections(graph, boxes, byClass, picks),
+    iouThreshold,
+    distanceExponent,
+  );
 }

@@ -3,14 +3,23 @@ import { sameDims } from "@sardonyx/core/plugin";
 import { readActivation } from "../activations.ts";
 import { describeShape, dimsOfShape, type Plan, type Shape, type Site } from "./layer.ts";
 
-export function checkSameArea({ section, earlier }: Site, sources: readonly number[], key: string): void {
+export function checkSameArea(
+  { section, earlier }: Site,
+  sources: readonly number[],
+  key: string,
+): void {
   const [first] = sources;
   const areaOf = (index: number) => dimsOfShape(earlier[index].shape).slice(1);
   const odd = sources.find((index) => !sameDims(areaOf(index), areaOf(first)));
   if (odd === undefined) return;
-  const [one, other] = [first, odd].map((index) => `layer ${index} is ${describeShape(earlier[index].shape)}`);
+  const [one, other] = [first, odd].map(
+    (index) => `layer ${index} is ${describeShape(earlier[index].shape)}`,
+  );
   const advice = "Most networks need an input whose sides are multiples of 32";
-  throw section.invalid(`${one} and ${other}, but their widths and heights must match. ${advice}`, key);
+  throw section.invalid(
+    `${one} and ${other}, but their widths and heights must match. ${advice}`,
+    key,
+  );
 }
 
 export function route(site: Site): Plan {
@@ -18,18 +27,24 @@ export function route(site: Site): Plan {
   const sources = section.references("layers");
   const groups = section.count("groups", 1);
   const group = section.integer("group_id", 0, 0);
-  if (group >= groups) throw section.invalid(`group_id=${group} must be less than groups=${groups}`, "group_id");
+  if (group >= groups) {
+    throw section.invalid(`group_id=${group} must be less than groups=${groups}`, "group_id");
+  }
   checkSameArea(site, sources, "layers");
   const parts = sources.map((index) => {
     const { channels } = earlier[index].shape;
     if (channels % groups === 0) return channels / groups;
-    throw section.invalid(`groups=${groups} does not divide the ${channels} channels of layer ${index}`, "groups");
+    throw section.invalid(
+      `groups=${groups} does not divide the ${channels} channels of layer ${index}`,
+      "groups",
+    );
   });
   return {
     shape: { ...earlier[sources[0]].shape, channels: parts.reduce((sum, part) => sum + part) },
     sources,
     build({ graph, inputs }) {
-      const partOf = (x: string, at: number) => graph.slice(x, 1, group * parts[at], (group + 1) * parts[at]);
+      const partOf = (x: string, at: number) =>
+        graph.slice(x, 1, group * parts[at], (group + 1) * parts[at]);
       return graph.concat(groups === 1 ? inputs : inputs.map(partOf), 1);
     },
   };
@@ -57,5 +72,7 @@ export function sam(site: Site): Plan {
 
 export function scaleChannels(site: Site): Plan {
   const isSpatial = site.section.flag("scale_wh");
-  return product(site, (shape) => (isSpatial ? { ...shape, channels: 1 } : { ...shape, height: 1, width: 1 }));
+  return product(site, (shape) =>
+    isSpatial ? { ...shape, channels: 1 } : { ...shape, height: 1, width: 1 },
+  );
 }

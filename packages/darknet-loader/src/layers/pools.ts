@@ -1,24 +1,34 @@
 import type { Plan, Site } from "./layer.ts";
 import { readStepping, windowShape } from "./window.ts";
 
-function pool({ section, input }: Site, operator: "MaxPool" | "AveragePool", antialiasing: number): Plan {
+function pool(
+  { section, input }: Site,
+  operator: "MaxPool" | "AveragePool",
+  antialiasing: number,
+): Plan {
   const { strides, shapeAfter, finish } = readStepping(section, antialiasing);
   const size = section.count("size", section.count("stride", 1));
   const padding = section.integer("padding", size - 1, 0);
   const before = Math.floor(padding / 2);
   const after = padding - before;
-  if (after >= size) throw section.unsupported(`padding=${padding} leaves windows that hold no pixel`, "padding");
+  if (after >= size) {
+    throw section.unsupported(`padding=${padding} leaves windows that hold no pixel`, "padding");
+  }
   const attributes = { kernel_shape: [size, size], strides, pads: [before, before, after, after] };
   return {
     shape: shapeAfter(windowShape(section, input, size, padding, strides)),
-    build: ({ graph, inputs }) => finish(graph, graph.op(operator, inputs, attributes), input.channels),
+    build: ({ graph, inputs }) =>
+      finish(graph, graph.op(operator, inputs, attributes), input.channels),
   };
 }
 
 /** Output channel g is the maximum of channels g, g + `channels`, and so on. */
 function maximumOverChannels({ section, input }: Site, channels: number): Plan {
   if (channels > input.channels) {
-    throw section.invalid(`out_channels=${channels} exceeds its ${input.channels} input channels`, "out_channels");
+    throw section.invalid(
+      `out_channels=${channels} exceeds its ${input.channels} input channels`,
+      "out_channels",
+    );
   }
   section.refuseUnless({ antialiasing: 0 });
   for (const key of ["size", "stride", "stride_x", "stride_y", "padding"]) section.text(key);
@@ -29,7 +39,8 @@ function maximumOverChannels({ section, input }: Site, channels: number): Plan {
     shape: { channels, height, width },
     build({ graph, inputs: [x] }) {
       // A short last round is filled from the first, which changes no maximum.
-      const filled = missing > 0 ? graph.concat([x, graph.slice(x, 1, channels - missing, channels)], 1) : x;
+      const filled =
+        missing > 0 ? graph.concat([x, graph.slice(x, 1, channels - missing, channels)], 1) : x;
       const byRound = graph.reshape(filled, [rounds, channels, height, width]);
       return graph.op("ReduceMax", [byRound], { axes: [1], keepdims: 0 });
     },

@@ -11,14 +11,20 @@ function reduced({ section, input }: Site, stride: number): Shape {
   if (height % stride === 0 && width % stride === 0) {
     return { channels, height: height / stride, width: width / stride };
   }
-  throw section.invalid(`a stride of ${stride} does not divide its input of ${describeShape(input)}`, "stride");
+  throw section.invalid(
+    `a stride of ${stride} does not divide its input of ${describeShape(input)}`,
+    "stride",
+  );
 }
 
 /** The input, with channels turned into blocks of pixels. */
 function spread({ section, input }: Site, stride: number): Shape {
   const channels = input.channels / stride ** 2;
   if (Number.isInteger(channels)) return { ...enlarged(input, stride), channels };
-  throw section.invalid(`the square of stride=${stride} does not divide its ${input.channels} channels`, "stride");
+  throw section.invalid(
+    `the square of stride=${stride} does not divide its ${input.channels} channels`,
+    "stride",
+  );
 }
 
 export function upsample(site: Site): Plan {
@@ -36,11 +42,19 @@ export function upsample(site: Site): Plan {
       },
     };
   }
-  const nearest = { mode: "nearest", coordinate_transformation_mode: "asymmetric", nearest_mode: "floor" };
+  const nearest = {
+    mode: "nearest",
+    coordinate_transformation_mode: "asymmetric",
+    nearest_mode: "floor",
+  };
   return {
     shape: enlarged(input, stride),
     build({ graph, inputs: [x] }) {
-      return graph.op("Resize", [graph.scale(x, scale), "", new Tensor("float32", [1, 1, stride, stride])], nearest);
+      return graph.op(
+        "Resize",
+        [graph.scale(x, scale), "", new Tensor("float32", [1, 1, stride, stride])],
+        nearest,
+      );
     },
   };
 }
@@ -53,7 +67,8 @@ export function reorg3d(site: Site): Plan {
     shape: isReversed
       ? spread(site, blocksize)
       : { ...reduced(site, blocksize), channels: input.channels * blocksize ** 2 },
-    build: ({ graph, inputs }) => graph.op(isReversed ? "DepthToSpace" : "SpaceToDepth", inputs, { blocksize }),
+    build: ({ graph, inputs }) =>
+      graph.op(isReversed ? "DepthToSpace" : "SpaceToDepth", inputs, { blocksize }),
   };
 }
 
@@ -68,7 +83,10 @@ export function reorg(site: Site): Plan {
     shape: plain.shape,
     build(materials) {
       const { graph, inputs } = materials;
-      const moved = plain.build({ ...materials, inputs: [graph.reshape(inputs[0], dimsOfShape(misread))] });
+      const moved = plain.build({
+        ...materials,
+        inputs: [graph.reshape(inputs[0], dimsOfShape(misread))],
+      });
       return graph.reshape(moved, dimsOfShape(plain.shape));
     },
   };
@@ -82,7 +100,9 @@ export function crop({ section, input }: Site): Plan {
   if (height > input.height || width > input.width) {
     throw section.invalid(`${width} x ${height} does not fit its input of ${describeShape(input)}`);
   }
-  const [top, left] = [input.height - height, input.width - width].map((margin) => Math.floor(margin / 2));
+  const [top, left] = [input.height - height, input.width - width].map((margin) =>
+    Math.floor(margin / 2),
+  );
   return {
     shape: { channels: input.channels, height, width },
     build({ graph, inputs: [x] }) {

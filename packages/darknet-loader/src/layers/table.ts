@@ -69,5 +69,7 @@ export function kindOf({ type }: Section): string {
 
 export function plannerOf(section: Section): Planner {
   if (Object.hasOwn(PLANNERS, kindOf(section))) return PLANNERS[kindOf(section)];
-  throw section.unsupported(`this section is not supported. These are: ${Object.keys(PLANNERS).join(", ")}`);
+  throw section.unsupported(
+    `this section is not supported. These are: ${Object.keys(PLANNERS).join(", ")}`,
+  );
 }

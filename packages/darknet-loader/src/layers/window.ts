@@ -20,12 +20,21 @@ export interface Stepping {
 const BLURS = { 1: [0.25, 0.5, 0.25], 2: [0.5, 0.5] };
 
 /** `padding` counts both sides. */
-export function windowShape(section: Section, input: Shape, size: number, padding: number, strides: Strides): Shape {
+export function windowShape(
+  section: Section,
+  input: Shape,
+  size: number,
+  padding: number,
+  strides: Strides,
+): Shape {
   const [height, width] = [input.height, input.width].map((length, axis) => {
     return Math.floor((length + padding - size) / strides[axis]) + 1;
   });
   if (height > 0 && width > 0) return { channels: input.channels, height, width };
-  throw section.invalid(`a window of size ${size} does not fit its input of ${describeShape(input)}`, "size");
+  throw section.invalid(
+    `a window of size ${size} does not fit its input of ${describeShape(input)}`,
+    "size",
+  );
 }
 
 /** With `antialiasing`, the window moves by one pixel and a blur takes the strides. */
@@ -42,9 +51,19 @@ export function readStepping(section: Section, antialiasing: number): Stepping {
     shapeAfter: (shape) => windowShape(section, shape, size, 2 * padding, strides),
     finish(graph, x, channels) {
       const square = taps.flatMap((row) => taps.map((column) => row * column));
-      const blur = new Tensor("float32", new Array(channels).fill(square).flat(), [channels, 1, size, size]);
+      const blur = new Tensor("float32", new Array(channels).fill(square).flat(), [
+        channels,
+        1,
+        size,
+        size,
+      ]);
       const pads = [padding, padding, padding, padding];
-      return graph.op("Conv", [x, blur], { kernel_shape: [size, size], group: channels, strides, pads });
+      return graph.op("Conv", [x, blur], {
+        kernel_shape: [size, size],
+        group: channels,
+        strides,
+        pads,
+      });
     },
   };
 }

@@ -46,8 +46,14 @@ export const activationCases = [
     inputs: [float32([-1e30, 5]), undefined, float32(1)],
     expected: [float32([-1e30, 1])],
   }),
-  spec(Clip, "takes no bounds", { inputs: [float32([-1e30, 1e30])], expected: [float32([-1e30, 1e30])] }),
-  spec(Clip, "keeps rank 0 with bounds of rank 1", { inputs: [float32(-3), float32([1])], expected: [float32(1)] }),
+  spec(Clip, "takes no bounds", {
+    inputs: [float32([-1e30, 1e30])],
+    expected: [float32([-1e30, 1e30])],
+  }),
+  spec(Clip, "keeps rank 0 with bounds of rank 1", {
+    inputs: [float32(-3), float32([1])],
+    expected: [float32(1)],
+  }),
   spec(Clip, "is exact above 2^53", {
     inputs: [int64([BIG, BIG + 2n, BIG + 4n]), int64(BIG + 1n), int64(BIG + 3n)],
     expected: [int64([BIG + 1n, BIG + 2n, BIG + 3n])],
@@ -59,7 +65,10 @@ export const activationCases = [
     expected: [float32([-0.5, 2, -6, NAN], [1, 2, 2])],
   }),
   spec(PRelu, "takes int32", { inputs: [int32([-2, 3]), int32([4])], expected: [int32([-8, 3])] }),
-  spec(LeakyRelu, "has a slope of 0.01 by default", { inputs: [float32([-100, 3])], expected: [float32([-1, 3])] }),
+  spec(LeakyRelu, "has a slope of 0.01 by default", {
+    inputs: [float32([-100, 3])],
+    expected: [float32([-1, 3])],
+  }),
   spec(LeakyRelu, "takes a slope above 1", {
     attributes: { alpha: 3 },
     inputs: [float32([-2, 2, -INF, NAN])],
@@ -99,7 +108,11 @@ export const activationCases = [
     inputs: [smooth],
     expected: [float32([-0, -0.04540235, -0.154286, 0, 0.345714, 1.954598, 6])],
   }),
-  spec(Gelu, "saturates with tanh", { attributes: { approximate: "tanh" }, inputs: [extremes], expected: [rectified] }),
+  spec(Gelu, "saturates with tanh", {
+    attributes: { approximate: "tanh" },
+    inputs: [extremes],
+    expected: [rectified],
+  }),
 
   spec(Softmax, "works along the last axis by default", {
     inputs: [logits],
@@ -124,8 +137,15 @@ export const activationCases = [
     expected: [float32([NAN, NAN, NAN, NAN, 0.5, 0.5], [3, 2])],
   }),
   spec(Softmax, "takes an empty axis", { inputs: [ramp(2, 0)], expected: [ramp(2, 0)] }),
-  spec(Softmax, "takes float16", { inputs: [float16([60000, 60000])], expected: [float16([0.5, 0.5])] }),
-  spec(Softmax, "refuses an axis out of range", { attributes: { axis: 2 }, inputs: [logits], error: /axis 2 is out/ }),
+  spec(Softmax, "takes float16", {
+    inputs: [float16([60000, 60000])],
+    expected: [float16([0.5, 0.5])],
+  }),
+  spec(Softmax, "refuses an axis out of range", {
+    attributes: { axis: 2 },
+    inputs: [logits],
+    error: /axis 2 is out/,
+  }),
   spec(LogSoftmax, "works along the first axis", {
     attributes: { axis: 0 },
     inputs: [logits],
@@ -151,8 +171,15 @@ export const activationCases = [
     inputs: [float32([-INF, -2 * Math.LN2, 300])],
     expected: [float32([-2, -1, 300])],
   }),
-  spec(Celu, "refuses an alpha of 0", { attributes: { alpha: 0 }, inputs: [float32(1)], error: /alpha/ }),
-  spec(Selu, "has its defaults", { inputs: [float32([-INF, 1])], expected: [float32([-1.7580993, 1.050701])] }),
+  spec(Celu, "refuses an alpha of 0", {
+    attributes: { alpha: 0 },
+    inputs: [float32(1)],
+    error: /alpha/,
+  }),
+  spec(Selu, "has its defaults", {
+    inputs: [float32([-INF, 1])],
+    expected: [float32([-1.7580993, 1.050701])],
+  }),
   spec(Selu, "scales both sides by gamma", {
     attributes: { alpha: 2, gamma: 3 },
     inputs: [float32([-Math.LN2, 2])],
@@ -162,7 +189,10 @@ export const activationCases = [
     inputs: [float32([-200, 0, Math.LN2, 200])],
     expected: [float32([0, 0, 0.8 * Math.LN2, 200])],
   }),
-  spec(Softsign, "levels off", { inputs: [float32([-1e30, -1, 0, 3])], expected: [float32([-1, -0.5, 0, 0.75])] }),
+  spec(Softsign, "levels off", {
+    inputs: [float32([-1e30, -1, 0, 3])],
+    expected: [float32([-1, -0.5, 0, 0.75])],
+  }),
   spec(ThresholdedRelu, "drops the threshold itself, and NaN", {
     attributes: { alpha: 2 },
     inputs: [float32([-INF, 2, 2.5, NAN])],
@@ -178,7 +208,11 @@ export const activationCases = [
     inputs: [int8([-5, -1, 0, 1, 5])],
     expected: [int8([-2, 1, 0, -1, 2])],
   }),
-  spec(Shrink, "keeps int64 exact", { attributes: { bias: 1 }, inputs: [int64(BIG)], expected: [int64(BIG - 1n)] }),
+  spec(Shrink, "keeps int64 exact", {
+    attributes: { bias: 1 },
+    inputs: [int64(BIG)],
+    expected: [int64(BIG - 1n)],
+  }),
   spec(Hardmax, "marks the first maximum", {
     inputs: [float32([1, 3, 3, -INF, -INF, -INF], [2, 3])],
     expected: [float32([0, 1, 0, 1, 0, 0], [2, 3])],

@@ -29,12 +29,18 @@ export const arithmeticCases = [
     inputs: [ramp(2, 1, 1, 1, 1, 1, 1, 2), float32([10, 20], [2, 1, 1, 1])],
     expected: [float32([11, 12, 21, 22, 13, 14, 23, 24], [2, 1, 1, 1, 2, 1, 1, 2])],
   }),
-  spec(Add, "broadcasts a size of 1 to 0", { inputs: [ramp(0, 1), ramp(1, 3)], expected: [ramp(0, 3)] }),
+  spec(Add, "broadcasts a size of 1 to 0", {
+    inputs: [ramp(0, 1), ramp(1, 3)],
+    expected: [ramp(0, 3)],
+  }),
   spec(Add, "is exact above 2^53, and wraps at 64 bits", {
     inputs: [int64([BIG, INT64_MAX]), int64(1)],
     expected: [int64([BIG + 1n, INT64_MIN])],
   }),
-  spec(Add, "wraps uint8", { inputs: [uint8([250, 1]), uint8([10, 2])], expected: [uint8([4, 3])] }),
+  spec(Add, "wraps uint8", {
+    inputs: [uint8([250, 1]), uint8([10, 2])],
+    expected: [uint8([4, 3])],
+  }),
   spec(Add, "rounds float16 to even, and overflows to infinity", {
     inputs: [float16([2048, 2050, 65504]), float16([1, 1, 32])],
     expected: [float16([2048, 2052, INF])],
@@ -44,14 +50,23 @@ export const arithmeticCases = [
     expected: [float64([1 + 2 ** -40])],
     tolerance: EXACT,
   }),
-  spec(Add, "refuses shapes that do not broadcast", { inputs: [ramp(2), ramp(3)], error: /do not broadcast/ }),
+  spec(Add, "refuses shapes that do not broadcast", {
+    inputs: [ramp(2), ramp(3)],
+    error: /do not broadcast/,
+  }),
 
-  spec(Sub, "broadcasts its first input", { inputs: [float32(1), ramp(5)], expected: [float32([0, -1, -2, -3, -4])] }),
+  spec(Sub, "broadcasts its first input", {
+    inputs: [float32(1), ramp(5)],
+    expected: [float32([0, -1, -2, -3, -4])],
+  }),
   spec(Sub, "gives NaN for infinity less itself", {
     inputs: [float32([INF, 1]), float32([INF, INF])],
     expected: [float32([NAN, -INF])],
   }),
-  spec(Sub, "wraps uint32", { inputs: [uint32([0]), uint32([1])], expected: [uint32([2 ** 32 - 1])] }),
+  spec(Sub, "wraps uint32", {
+    inputs: [uint32([0]), uint32([1])],
+    expected: [uint32([2 ** 32 - 1])],
+  }),
 
   spec(Mul, "scales each channel", {
     inputs: [ramp(1, 2, 1, 2), float32([2, -1], [2, 1, 1])],
@@ -65,8 +80,14 @@ export const arithmeticCases = [
     inputs: [int32([2 ** 31 - 1, -3]), int32([2 ** 31 - 1, 4])],
     expected: [int32([1, -12])],
   }),
-  spec(Mul, "is exact above 2^53", { inputs: [int64([BIG + 1n]), int64([-3])], expected: [int64([-3n * BIG - 3n])] }),
-  spec(Mul, "takes bfloat16", { inputs: [bfloat16([1.5, 3]), bfloat16([2, -0.5])], expected: [bfloat16([3, -1.5])] }),
+  spec(Mul, "is exact above 2^53", {
+    inputs: [int64([BIG + 1n]), int64([-3])],
+    expected: [int64([-3n * BIG - 3n])],
+  }),
+  spec(Mul, "takes bfloat16", {
+    inputs: [bfloat16([1.5, 3]), bfloat16([2, -0.5])],
+    expected: [bfloat16([3, -1.5])],
+  }),
 
   spec(Div, "follows IEEE 754 at zero", {
     inputs: [float32([1, -1, 0, 3]), float32([0, 0, 0, 4])],
@@ -76,7 +97,10 @@ export const arithmeticCases = [
     inputs: [int32([7, -7, 7, -7]), int32([2, 2, -2, -2])],
     expected: [int32([3, -3, -3, 3])],
   }),
-  spec(Div, "is exact above 2^53", { inputs: [int64([2n * BIG + 3n]), int64([2])], expected: [int64([BIG + 1n])] }),
+  spec(Div, "is exact above 2^53", {
+    inputs: [int64([2n * BIG + 3n]), int64([2])],
+    expected: [int64([BIG + 1n])],
+  }),
   spec(Div, "gives 0 for an integer divided by 0, and wraps the one quotient that overflows", {
     inputs: [int64([5, INT64_MIN]), int64([0, -1])],
     expected: [int64([0, INT64_MIN])],
@@ -95,7 +119,10 @@ export const arithmeticCases = [
     inputs: [float32([5.5, -5.5, 1, 1]), float32([-2, 2, 0, INF])],
     expected: [float32([1.5, -1.5, NAN, 1])],
   }),
-  spec(Mod, "is exact above 2^53", { inputs: [int64([BIG + 1n, -BIG - 1n]), int64(4)], expected: [int64([1, 3])] }),
+  spec(Mod, "is exact above 2^53", {
+    inputs: [int64([BIG + 1n, -BIG - 1n]), int64(4)],
+    expected: [int64([1, 3])],
+  }),
 
   spec(Pow, "takes negative bases only to whole powers", {
     inputs: [float32([-2, -2, -2, 4, 2]), float32([2, 3, 0.5, 0.5, -2])],
@@ -105,14 +132,26 @@ export const arithmeticCases = [
     inputs: [float32([1, -1, NAN, 0, 0]), float32([NAN, INF, 0, 0, -1])],
     expected: [float32([1, 1, 1, 1, INF])],
   }),
-  spec(Pow, "squares", { inputs: [float32([-3, 0.5]), float32(2)], expected: [float32([9, 0.25])] }),
+  spec(Pow, "squares", {
+    inputs: [float32([-3, 0.5]), float32(2)],
+    expected: [float32([9, 0.25])],
+  }),
   spec(Pow, "keeps the axes of a one-element exponent", {
     inputs: [float32([-3, 2]), float32([3], [1, 1])],
     expected: [float32([-27, 8], [1, 2])],
   }),
-  spec(Pow, "takes an exponent of another type", { inputs: [float32([1.5]), int64([2])], expected: [float32([2.25])] }),
-  spec(Pow, "is exact above 2^53", { inputs: [int64([3]), int64([39])], expected: [int64([3n ** 39n])] }),
-  spec(Pow, "truncates an integer to a float power", { inputs: [int32([10]), float32([0.5])], expected: [int32([3])] }),
+  spec(Pow, "takes an exponent of another type", {
+    inputs: [float32([1.5]), int64([2])],
+    expected: [float32([2.25])],
+  }),
+  spec(Pow, "is exact above 2^53", {
+    inputs: [int64([3]), int64([39])],
+    expected: [int64([3n ** 39n])],
+  }),
+  spec(Pow, "truncates an integer to a float power", {
+    inputs: [int32([10]), float32([0.5])],
+    expected: [int32([3])],
+  }),
 
   spec(Max, "broadcasts three inputs", {
     inputs: [float32([1, 5], [2, 1]), float32([0, 3]), float32(2)],

@@ -1,6 +1,15 @@
 import type { Graph } from "@sardonyx/core";
-import { CausalConvWithState, FlexAttention, LinearAttention } from "@sardonyx/core/extra-operators";
-import { Attention, MicrosoftRotaryEmbedding, RotaryEmbedding, TensorScatter } from "@sardonyx/core/operators";
+import {
+  CausalConvWithState,
+  FlexAttention,
+  LinearAttention,
+} from "@sardonyx/core/extra-operators";
+import {
+  Attention,
+  MicrosoftRotaryEmbedding,
+  RotaryEmbedding,
+  TensorScatter,
+} from "@sardonyx/core/operators";
 import { spec } from "../spec.ts";
 import { bool, filled, float16, float32, INF, int64, mixed, ramp } from "../tensors.ts";
 
@@ -22,7 +31,9 @@ export const attentionCases = [
   spec(Attention, "shares each key head among a group, with the heads side by side", {
     attributes: { q_num_heads: 4, kv_num_heads: 2, scale: 2 },
     inputs: [mixed(1, 2, 8), mixed(1, 3, 4), ramp(1, 3, 2)],
-    expected: [float32([4.67295, 1.61722, 2.68451, 2.93659, 4.46644, 4.63061, 5.4159, 2.62183], [1, 2, 4])],
+    expected: [
+      float32([4.67295, 1.61722, 2.68451, 2.93659, 4.46644, 4.63061, 5.4159, 2.62183], [1, 2, 4]),
+    ],
   }),
   spec(Attention, "is causal from the first key without a cache", {
     attributes: { is_causal: 1 },
@@ -31,7 +42,14 @@ export const attentionCases = [
   }),
   spec(Attention, "appends to a cache, and is causal from its end", {
     attributes: { is_causal: 1 },
-    inputs: [mixed(1, 1, 2, 2), ramp(1, 1, 2, 2), ramp(1, 1, 2, 1), undefined, mixed(1, 1, 1, 2), mixed(1, 1, 1, 1)],
+    inputs: [
+      mixed(1, 1, 2, 2),
+      ramp(1, 1, 2, 2),
+      ramp(1, 1, 2, 1),
+      undefined,
+      mixed(1, 1, 1, 2),
+      mixed(1, 1, 1, 1),
+    ],
     expected: [
       float32([0.405169, 0.491373], [1, 1, 2, 1]),
       float32([-0.375, 0.5, 1, 2, 3, 4], [1, 1, 3, 2]),
@@ -39,7 +57,14 @@ export const attentionCases = [
     ],
   }),
   spec(Attention, "takes an empty cache", {
-    inputs: [mixed(1, 1, 2, 2), mixed(1, 1, 3, 2), ramp(1, 1, 3, 1), undefined, ramp(1, 1, 0, 2), ramp(1, 1, 0, 1)],
+    inputs: [
+      mixed(1, 1, 2, 2),
+      mixed(1, 1, 3, 2),
+      ramp(1, 1, 3, 1),
+      undefined,
+      ramp(1, 1, 0, 2),
+      ramp(1, 1, 0, 1),
+    ],
     expected: [
       float32([1.93382, 2.06618], [1, 1, 2, 1]),
       float32([-0.125, 0.75, -0.5, 0.375, -0.875, 0], [1, 1, 3, 2]),
@@ -47,7 +72,12 @@ export const attentionCases = [
     ],
   }),
   spec(Attention, "gives zeros to a query that sees no key", {
-    inputs: [mixed(1, 1, 2, 2), mixed(1, 1, 3, 2), ramp(1, 1, 3, 1), bool([0, 0, 0, 1, 0, 1], [2, 3])],
+    inputs: [
+      mixed(1, 1, 2, 2),
+      mixed(1, 1, 3, 2),
+      ramp(1, 1, 3, 1),
+      bool([0, 0, 0, 1, 0, 1], [2, 3]),
+    ],
     expected: [float32([0, 2.09911], [1, 1, 2, 1])],
   }),
   spec(Attention, "caps the scores before it adds a mask, which may be short", {
@@ -67,11 +97,23 @@ export const attentionCases = [
   }),
   spec(Attention, "ignores the padding of a cache", {
     attributes: { is_causal: 1 },
-    inputs: [mixed(2, 1, 2, 1), mixed(2, 1, 3, 1), ramp(2, 1, 3, 1), undefined, undefined, undefined, int64([1, 3])],
+    inputs: [
+      mixed(2, 1, 2, 1),
+      mixed(2, 1, 3, 1),
+      ramp(2, 1, 3, 1),
+      undefined,
+      undefined,
+      undefined,
+      int64([1, 3]),
+    ],
     expected: [float32([0, 1, 4.68595, 4.96613], [2, 1, 2, 1])],
   }),
   spec(Attention, "does not overflow within float16", {
-    inputs: [float16([300, 300], [1, 1, 1, 2]), float16([300, 300, 0, 0], [1, 1, 2, 2]), float16([1, 2], [1, 1, 2, 1])],
+    inputs: [
+      float16([300, 300], [1, 1, 1, 2]),
+      float16([300, 300, 0, 0], [1, 1, 2, 2]),
+      float16([1, 2], [1, 1, 2, 1]),
+    ],
     expected: [float16([1], [1, 1, 1, 1])],
   }),
   spec(Attention, "takes no queries", {
@@ -84,7 +126,15 @@ export const attentionCases = [
     error: /multiple of the key heads/,
   }),
   spec(Attention, "refuses more valid keys than there are", {
-    inputs: [mixed(1, 1, 2, 2), mixed(1, 1, 3, 2), ramp(1, 1, 3, 1), undefined, undefined, undefined, int64([4])],
+    inputs: [
+      mixed(1, 1, 2, 2),
+      mixed(1, 1, 3, 2),
+      ramp(1, 1, 3, 1),
+      undefined,
+      undefined,
+      undefined,
+      int64([4]),
+    ],
     error: /out of range/,
   }),
 
@@ -95,7 +145,11 @@ export const attentionCases = [
   }),
   spec(FlexAttention, "gives its bodies float32 for float16", {
     attributes: { score_mod: scaling(0) },
-    inputs: [float16([1], [1, 1, 1, 1]), float16([1, 5], [1, 1, 2, 1]), float16([1, 2], [1, 1, 2, 1])],
+    inputs: [
+      float16([1], [1, 1, 1, 1]),
+      float16([1, 5], [1, 1, 2, 1]),
+      float16([1, 2], [1, 1, 2, 1]),
+    ],
     expected: [float16([1.5], [1, 1, 1, 1])],
   }),
 
@@ -148,16 +202,29 @@ export const attentionCases = [
   spec(LinearAttention, "sums outer products", {
     attributes: { update_rule: "linear", q_num_heads: 2, kv_num_heads: 1 },
     inputs: [mixed(1, 2, 4), mixed(1, 2, 2), ramp(1, 2, 1)],
-    expected: [float32([0.298311, 0.265165, 1.1601, -1.35897], [1, 2, 2]), float32([-1.875, 0.75], [1, 1, 2, 1])],
+    expected: [
+      float32([0.298311, 0.265165, 1.1601, -1.35897], [1, 2, 2]),
+      float32([-1.875, 0.75], [1, 1, 2, 1]),
+    ],
   }),
   spec(LinearAttention, "decays each row of a state", {
     attributes: { update_rule: "gated", scale: 2, q_num_heads: 2, kv_num_heads: 1 },
     inputs: [mixed(1, 2, 4), mixed(1, 2, 2), ramp(1, 2, 1), ramp(1, 1, 2, 1), mixed(1, 2, 2)],
-    expected: [float32([5.61809, 2.53579, 2.36685, -5.78165], [1, 2, 2]), float32([-1.35248, 4.55307], [1, 1, 2, 1])],
+    expected: [
+      float32([5.61809, 2.53579, 2.36685, -5.78165], [1, 2, 2]),
+      float32([-1.35248, 4.55307], [1, 1, 2, 1]),
+    ],
   }),
   spec(LinearAttention, "corrects what a decayed state holds", {
     attributes: { q_num_heads: 2, kv_num_heads: 1 },
-    inputs: [mixed(1, 2, 4), mixed(1, 2, 2), ramp(1, 2, 1), ramp(1, 1, 2, 1), mixed(1, 2, 1), filled(0.5, 1, 2, 1)],
+    inputs: [
+      mixed(1, 2, 4),
+      mixed(1, 2, 2),
+      ramp(1, 2, 1),
+      ramp(1, 1, 2, 1),
+      mixed(1, 2, 1),
+      filled(0.5, 1, 2, 1),
+    ],
     expected: [
       float32([0.682326, 0.189543, 0.0891794, -0.654969], [1, 2, 2]),
       float32([-0.144136, 2.13372], [1, 1, 2, 1]),

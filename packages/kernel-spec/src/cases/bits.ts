@@ -31,7 +31,10 @@ export const bitsCases = [
     expected: [int64([BIG + 2n, -BIG - 1n])],
   }),
   spec(BitwiseNot, "flips signed bits", { inputs: [int32([0, -5])], expected: [int32([-1, 4])] }),
-  spec(BitwiseNot, "flips all 64 bits", { inputs: [uint64(1)], expected: [uint64(2n ** 64n - 2n)] }),
+  spec(BitwiseNot, "flips all 64 bits", {
+    inputs: [uint64(1)],
+    expected: [uint64(2n ** 64n - 2n)],
+  }),
 
   spec(BitShift, "drops the bits that leave on the left", {
     attributes: { direction: "LEFT" },
@@ -69,5 +72,9 @@ export const bitsCases = [
     inputs: [stored("uint4", [0xf1, 0x08], [3])],
     expected: [stored("int4", [0xf1, 0x08], [3])],
   }),
-  spec(BitCast, "refuses another width", { attributes: { to: "int64" }, inputs: [float32([1, 2])], error: /width/ }),
+  spec(BitCast, "refuses another width", {
+    attributes: { to: "int64" },
+    inputs: [float32([1, 2])],
+    error: /width/,
+  }),
 ];

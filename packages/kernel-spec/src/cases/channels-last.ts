@@ -1,4 +1,9 @@
-import { MicrosoftQLinearConv, NhwcConv, NhwcFusedConv, NhwcMaxPool } from "@sardonyx/core/internal";
+import {
+  MicrosoftQLinearConv,
+  NhwcConv,
+  NhwcFusedConv,
+  NhwcMaxPool,
+} from "@sardonyx/core/internal";
 import { spec } from "../spec.ts";
 import { bytes, float32, int32, mixed, ramp, uint8 } from "../tensors.ts";
 
@@ -42,8 +47,8 @@ export const channelsLastCases = [
     expected: [
       float32(
         [
-          2.1875, 1.0625, 2.32812, 1.01562, 3.14062, 3.14062, 0.640625, 3.09375, 3.42188, 1.32812, 2.51562, 1.57812,
-          0.953125, 0.875, 3.1875, 0.578125, 0.828125, 3.46875,
+          2.1875, 1.0625, 2.32812, 1.01562, 3.14062, 3.14062, 0.640625, 3.09375, 3.42188, 1.32812,
+          2.51562, 1.57812, 0.953125, 0.875, 3.1875, 0.578125, 0.828125, 3.46875,
         ],
         [1, 2, 3, 3],
       ),

@@ -13,7 +13,9 @@ export const converterCases = [
   spec(CDist, "gives squares by default", {
     attributes: { metric: "sqeuclidean" },
     inputs: [mixed(2, 3), mixed(4, 3)],
-    expected: [float32([0.1875, 3.01562, 3.89062, 3.34375, 0.1875, 3.64062, 3.01562, 3.09375], [2, 4])],
+    expected: [
+      float32([0.1875, 3.01562, 3.89062, 3.34375, 0.1875, 3.64062, 3.01562, 3.09375], [2, 4]),
+    ],
   }),
   spec(CDist, "gives 0 for equal rows", {
     attributes: { metric: "euclidean" },
@@ -23,7 +25,9 @@ export const converterCases = [
   spec(ConvTransposeWithDynamicPads, "crops by its pads", {
     attributes: { strides: [2, 2] },
     inputs: [ramp(1, 1, 2, 2), mixed(1, 1, 3, 3), int64([1, 0, 1, 1]), float32([1])],
-    expected: [float32([1.5, 0.25, 2.125, -0.5, 2, 3.375, 2.5, 4, 2.5, -1.25, 3.375, -2], [1, 1, 3, 4])],
+    expected: [
+      float32([1.5, 0.25, 2.125, -0.5, 2, 3.375, 2.5, 4, 2.5, -1.25, 3.375, -2], [1, 1, 3, 4]),
+    ],
   }),
   spec(UnfoldTensor, "puts each window on a new last axis", {
     attributes: { dim: 0, size: 3, step: 2 },
@@ -36,7 +40,12 @@ export const converterCases = [
   }),
   spec(CropAndResize, "blends, flips and extrapolates", {
     attributes: { extrapolation_value: -1.0 },
-    inputs: [ramp(2, 1, 3, 4), float32([0.1, 0.2, 0.9, 1, 1, 0.5, 0, 1.5], [2, 4]), int32([1, 0]), int32([2, 3])],
+    inputs: [
+      ramp(2, 1, 3, 4),
+      float32([0.1, 0.2, 0.9, 1, 1, 0.5, 0, 1.5], [2, 4]),
+      int32([1, 0]),
+      int32([2, 3]),
+    ],
     expected: [float32([14.4, 15.6, 16.8, 20.8, 22, 23.2, 10.5, 12, -1, 2.5, 4, -1], [2, 1, 2, 3])],
   }),
   spec(CropAndResize, "takes the pixel nearest to the centre", {

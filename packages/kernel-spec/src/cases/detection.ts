@@ -22,7 +22,9 @@ export const detectionCases = [
   spec(RoiAlign, "adapts its samples to each region", {
     attributes: { output_height: 2, output_width: 2 },
     inputs: [images, regions, int64([1, 0])],
-    expected: [float32([0.04864502, 0.2753906, -0.3515625, 0.4199219, 0, 0.2847222, 0, 0], [2, 1, 2, 2])],
+    expected: [
+      float32([0.04864502, 0.2753906, -0.3515625, 0.4199219, 0, 0.2847222, 0, 0], [2, 1, 2, 2]),
+    ],
   }),
   spec(RoiAlign, "scales, and leaves out the shift", {
     attributes: {
@@ -34,7 +36,10 @@ export const detectionCases = [
     },
     inputs: [images, regions, int64([1, 0])],
     expected: [
-      float32([0.02709961, 0.03515625, -0.3938599, 0.1132812, 0.34375, 0.21875, 0.4375, 0.40625], [2, 1, 2, 2]),
+      float32(
+        [0.02709961, 0.03515625, -0.3938599, 0.1132812, 0.34375, 0.21875, 0.4375, 0.40625],
+        [2, 1, 2, 2],
+      ),
     ],
   }),
   spec(RoiAlign, "takes the largest weighted pixel", {
@@ -43,7 +48,11 @@ export const detectionCases = [
     expected: [float32([0.65625, 0.4492188, 0.02197266, 0.5053711, 0, 0.875, 0, 0], [2, 1, 2, 2])],
   }),
   spec(RoiAlign, "takes a region far larger than the image", {
-    inputs: [images, float32([-1000000000, -1000000000, 1000000000, 1000000000], [1, 4]), int64([0])],
+    inputs: [
+      images,
+      float32([-1000000000, -1000000000, 1000000000, 1000000000], [1, 4]),
+      int64([0]),
+    ],
     expected: [float32([0], [1, 1, 1, 1])],
   }),
   spec(RoiAlign, "takes no regions", {
@@ -69,7 +78,11 @@ export const detectionCases = [
   }),
   spec(NonMaxSuppression, "takes centres and sizes, for each image", {
     attributes: { center_point_box: 1 },
-    inputs: [float32([1, 1, 2, 2, 3, 1, 2, 2, 1, 1, 2, 2, 1.5, 1, 2, 2], [2, 2, 4]), ramp(2, 1, 2), int64([9])],
+    inputs: [
+      float32([1, 1, 2, 2, 3, 1, 2, 2, 1, 1, 2, 2, 1.5, 1, 2, 2], [2, 2, 4]),
+      ramp(2, 1, 2),
+      int64([9]),
+    ],
     expected: [int64([0, 0, 1, 0, 0, 0, 1, 0, 1], [3, 3])],
   }),
   spec(NonMaxSuppression, "selects nothing without a count", {

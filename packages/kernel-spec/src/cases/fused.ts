@@ -1,4 +1,9 @@
-import { EmbedLayerNormalization, FusedConv, FusedGemm, FusedMatMul } from "@sardonyx/core/extra-operators";
+import {
+  EmbedLayerNormalization,
+  FusedConv,
+  FusedGemm,
+  FusedMatMul,
+} from "@sardonyx/core/extra-operators";
 import {
   BiasGelu,
   FastGelu,
@@ -100,7 +105,12 @@ export const fusedCases = [
 
   spec(FusedConv, "adds Z before its activation", {
     attributes: { activation: "Relu", pads: [1, 0] },
-    inputs: [ramp(1, 1, 3), float32([10, 1], [1, 1, 2]), float32([1]), float32([-5, -5, 1], [1, 1, 3])],
+    inputs: [
+      ramp(1, 1, 3),
+      float32([10, 1], [1, 1, 2]),
+      float32([1]),
+      float32([-5, -5, 1], [1, 1, 3]),
+    ],
     expected: [float32([0, 8, 25], [1, 1, 3])],
   }),
   spec(FusedConv, "takes the bounds of a Clip", {

@@ -13,7 +13,20 @@ import {
   Xor,
 } from "@sardonyx/core/operators";
 import { spec } from "../spec.ts";
-import { BIG, bool, float16, float32, float64, INF, int64, NAN, ramp, stored, string, uint32 } from "../tensors.ts";
+import {
+  BIG,
+  bool,
+  float16,
+  float32,
+  float64,
+  INF,
+  int64,
+  NAN,
+  ramp,
+  stored,
+  string,
+  uint32,
+} from "../tensors.ts";
 
 const ordered = [float32([1, 2, 3, NAN, -INF]), float32([2, 2, 2, 2, -INF])];
 const truthTable = [bool([0, 1], [2, 1]), bool([0, 1])];
@@ -27,7 +40,10 @@ export const logicCases = [
     inputs: [int64([BIG, BIG + 1n, 0]), int64(BIG)],
     expected: [bool([1, 0, 0])],
   }),
-  spec(Equal, "compares strings", { inputs: [string(["a", "é", ""]), string("é")], expected: [bool([0, 1, 0])] }),
+  spec(Equal, "compares strings", {
+    inputs: [string(["a", "é", ""]), string("é")],
+    expected: [bool([0, 1, 0])],
+  }),
   spec(Equal, "compares bools", { inputs: truthTable, expected: [bool([1, 0, 0, 1], [2, 2])] }),
   spec(Less, "is false for NaN", { inputs: ordered, expected: [bool([1, 0, 0, 0, 0])] }),
   spec(Less, "compares uint32 without a sign", {
@@ -62,11 +78,20 @@ export const logicCases = [
     inputs: [bool([0, 1]), string(["a", "b"]), string("c")],
     expected: [string(["c", "b"])],
   }),
-  spec(Where, "takes an empty condition", { inputs: [bool([]), float32(1), float32(2)], expected: [ramp(0)] }),
+  spec(Where, "takes an empty condition", {
+    inputs: [bool([]), float32(1), float32(2)],
+    expected: [ramp(0)],
+  }),
 
   spec(IsNaN, "finds only NaN", { inputs: [float32([NAN, INF, 0])], expected: [bool([1, 0, 0])] }),
-  spec(IsNaN, "reads 8-bit floats", { inputs: [stored("float8e4m3fnuz", [0x80, 0x7f])], expected: [bool([1, 0])] }),
-  spec(IsInf, "finds both infinities", { inputs: [float16([-INF, INF, NAN, 65504])], expected: [bool([1, 1, 0, 0])] }),
+  spec(IsNaN, "reads 8-bit floats", {
+    inputs: [stored("float8e4m3fnuz", [0x80, 0x7f])],
+    expected: [bool([1, 0])],
+  }),
+  spec(IsInf, "finds both infinities", {
+    inputs: [float16([-INF, INF, NAN, 65504])],
+    expected: [bool([1, 1, 0, 0])],
+  }),
   spec(IsInf, "leaves out the negative one, and large doubles", {
     attributes: { detect_negative: 0 },
     inputs: [float64([-INF, INF, NAN, 1e300])],

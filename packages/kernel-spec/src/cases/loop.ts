@@ -33,7 +33,9 @@ import {
 
 /** Doubles its value and scans the old one. Its condition turns false in the third step. */
 const doubling = {
-  body: body("i go x", "more twice x", [node("more", Less, "i two"), node("twice", Add, "x x")], { two: int64(2) }),
+  body: body("i go x", "more twice x", [node("more", Less, "i two"), node("twice", Add, "x x")], {
+    two: int64(2),
+  }),
 };
 const afterThreeSteps = [float32([8, 16]), float32([1, 2, 2, 4, 4, 8], [3, 2])];
 const afterNoStep = [ramp(2), float32([], [0, 2])];
@@ -107,7 +109,10 @@ const loopCases = [
   spec(Loop, "carries a value that grows in a branch", {
     attributes: {
       body: body("i go x", "go next size", [
-        node("next", If, "go", { then_branch: body("", "longer", [grow]), else_branch: body("", "x") }),
+        node("next", If, "go", {
+          then_branch: body("", "longer", [grow]),
+          else_branch: body("", "x"),
+        }),
         countElements,
       ]),
     },
@@ -132,7 +137,9 @@ const loopCases = [
     expected: [ramp(1), ramp(1), ramp(2), int64([1, 1, 2])],
   }),
   spec(Loop, "rounds float16 at every step", {
-    attributes: { body: body("i go x", "go sum sum", [node("sum", Add, "x one")], { one: float16(1) }) },
+    attributes: {
+      body: body("i go x", "go sum sum", [node("sum", Add, "x one")], { one: float16(1) }),
+    },
     inputs: [int64(3), undefined, float16(2047)],
     expected: [float16(2048), float16([2048, 2048, 2048])],
   }),
@@ -142,7 +149,9 @@ const loopCases = [
     expected: [sequence(int64(0), int64(1))],
   }),
   spec(Loop, "fills an optional", {
-    attributes: { body: body("i go x", "go held had", [...unwrap, node("held", Optional, "plain")]) },
+    attributes: {
+      body: body("i go x", "go held had", [...unwrap, node("held", Optional, "plain")]),
+    },
     inputs: [int64(2), undefined, none("float32")],
     expected: [some(float32(1)), bool([0, 1])],
   }),
@@ -179,7 +188,10 @@ const loopCases = [
   }),
 ];
 
-const summing = { body: body("sum x", "next next", [node("next", Add, "sum x")]), num_scan_inputs: 1 };
+const summing = {
+  body: body("sum x", "next next", [node("next", Add, "sum x")]),
+  num_scan_inputs: 1,
+};
 const zipping = { body: body("a b", "a b"), num_scan_inputs: 2 };
 
 const scanCases = [

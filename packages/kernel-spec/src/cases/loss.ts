@@ -33,5 +33,8 @@ export const lossCases = [
     inputs: [float32([1000, 1000, 0, 200], [2, 2]), int64([1, 0])],
     expected: [float32((LN2 + 200) / 2), float32([-LN2, -LN2, -200, 0], [2, 2])],
   }),
-  spec(SoftmaxCrossEntropyLoss, "refuses too few labels", { inputs: [ramp(2, 2), int64([0])], error: /labels/ }),
+  spec(SoftmaxCrossEntropyLoss, "refuses too few labels", {
+    inputs: [ramp(2, 2), int64([0])],
+    error: /labels/,
+  }),
 ];

@@ -25,7 +25,12 @@ export const microsoftAliasCases = [
   spec(TransposeMatMul, "transposes and scales", {
     attributes: { transA: 1, alpha: 0.5 },
     inputs: [mixed(3, 2), mixed(3, 4)],
-    expected: [float32([0.601562, -0.515625, -0.171875, 0.570312, -0.148438, 0.28125, -0.0859375, -0.0546875], [2, 4])],
+    expected: [
+      float32(
+        [0.601562, -0.515625, -0.171875, 0.570312, -0.148438, 0.28125, -0.0859375, -0.0546875],
+        [2, 4],
+      ),
+    ],
   }),
   spec(MicrosoftGridSample, "has the old names of the modes", {
     attributes: { mode: "bicubic", padding_mode: "border" },

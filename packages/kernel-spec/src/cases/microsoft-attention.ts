@@ -1,4 +1,8 @@
-import { GroupQueryAttention, MicrosoftAttention, MultiHeadAttention } from "@sardonyx/core/operators";
+import {
+  GroupQueryAttention,
+  MicrosoftAttention,
+  MultiHeadAttention,
+} from "@sardonyx/core/operators";
 import { spec } from "../spec.ts";
 import { filled, float32, INF, int32, mixed, NAN, ramp } from "../tensors.ts";
 
@@ -12,7 +16,10 @@ function rowsOf(numbers: readonly number[], ...leading: number[]) {
 
 interface Slide {
   readonly past: readonly number[];
-  /** The numbers of the first and the last fresh token, counting from 1. Each is its token's key and value. */
+  /**
+   * The numbers of the first and the last fresh token, counting from 1. Each is its token's key and
+   * value.
+   */
   readonly tokens: readonly [number, number];
 }
 
@@ -29,20 +36,58 @@ function slide({ past, tokens: [first, last] }: Slide) {
   };
 }
 
-/** onnxruntime leaves anything in the rows after the last token, and may be fed that again. Those rows here are core's. */
-function slidingCase(title: string, given: Slide, means: readonly number[], present: readonly number[]) {
+/**
+ * onnxruntime leaves anything in the rows after the last token, and may be fed that again. Those
+ * rows here are core's.
+ */
+function slidingCase(
+  title: string,
+  given: Slide,
+  means: readonly number[],
+  present: readonly number[],
+) {
   const expected = [rowsOf(means, 1), rowsOf(present, 1, 1), rowsOf(present, 1, 1)];
   return spec(GroupQueryAttention, `with a sliding cache ${title}`, { ...slide(given), expected });
 }
 
 export const microsoftAttentionCases = [
   slidingCase("starts to fill it", { past: [0, 0, 0], tokens: [1, 2] }, [1, 1.5], [1, 2, 0]),
-  slidingCase("as long as the window drops a row", { past: [1, 2, 3], tokens: [4, 4] }, [3], [2, 3, 4]),
-  slidingCase("as long as the window drops two rows", { past: [3, 4, 5], tokens: [6, 7] }, [5, 6], [5, 6, 7]),
-  slidingCase("takes a prompt that is longer", { past: [0, 0, 0], tokens: [1, 7] }, [1, 1.5, 2, 3, 4, 5, 6], [5, 6, 7]),
-  slidingCase("fills its spare rows", { past: [1, 2, 3, 4, 9], tokens: [5, 5] }, [4], [1, 2, 3, 4, 5]),
-  slidingCase("drops all spare rows at once", { past: [1, 2, 3, 4, 5], tokens: [6, 6] }, [5], [4, 5, 6, 6, 6]),
-  slidingCase("ignores its unused rows", { past: [4, 5, 6, NAN, NAN], tokens: [7, 7] }, [6], [4, 5, 6, 7, 0]),
+  slidingCase(
+    "as long as the window drops a row",
+    { past: [1, 2, 3], tokens: [4, 4] },
+    [3],
+    [2, 3, 4],
+  ),
+  slidingCase(
+    "as long as the window drops two rows",
+    { past: [3, 4, 5], tokens: [6, 7] },
+    [5, 6],
+    [5, 6, 7],
+  ),
+  slidingCase(
+    "takes a prompt that is longer",
+    { past: [0, 0, 0], tokens: [1, 7] },
+    [1, 1.5, 2, 3, 4, 5, 6],
+    [5, 6, 7],
+  ),
+  slidingCase(
+    "fills its spare rows",
+    { past: [1, 2, 3, 4, 9], tokens: [5, 5] },
+    [4],
+    [1, 2, 3, 4, 5],
+  ),
+  slidingCase(
+    "drops all spare rows at once",
+    { past: [1, 2, 3, 4, 5], tokens: [6, 6] },
+    [5],
+    [4, 5, 6, 6, 6],
+  ),
+  slidingCase(
+    "ignores its unused rows",
+    { past: [4, 5, 6, NAN, NAN], tokens: [7, 7] },
+    [6],
+    [4, 5, 6, 7, 0],
+  ),
   slidingCase(
     "keeps spare rows of a long prompt",
     { past: [0, 0, 0, 0, 0], tokens: [1, 7] },
@@ -61,22 +106,37 @@ export const microsoftAttentionCases = [
   }),
   spec(GroupQueryAttention, "reads a packed prompt with an empty cache", {
     attributes: { num_heads: 2, kv_num_heads: 1 },
-    inputs: [mixed(1, 2, 32), undefined, undefined, ramp(1, 1, 0, 8), ramp(1, 1, 0, 8), int32([1]), int32(2)],
+    inputs: [
+      mixed(1, 2, 32),
+      undefined,
+      undefined,
+      ramp(1, 1, 0, 8),
+      ramp(1, 1, 0, 8),
+      int32([1]),
+      int32(2),
+    ],
     expected: [
       float32(
         [
-          1, -0.25, 0.625, -0.625, 0.25, -1, -0.125, 0.75, 1, -0.25, 0.625, -0.625, 0.25, -1, -0.125, 0.75, 0.168468,
-          -0.0718145, 0.803185, -0.446815, 0.428185, -0.821815, 0.0531855, -0.0815322, 0.326741, -0.10573, 0.76927,
-          -0.48073, 0.39427, -0.85573, 0.0192699, 0.0767406,
+          1, -0.25, 0.625, -0.625, 0.25, -1, -0.125, 0.75, 1, -0.25, 0.625, -0.625, 0.25, -1,
+          -0.125, 0.75, 0.168468, -0.0718145, 0.803185, -0.446815, 0.428185, -0.821815, 0.0531855,
+          -0.0815322, 0.326741, -0.10573, 0.76927, -0.48073, 0.39427, -0.85573, 0.0192699,
+          0.0767406,
         ],
         [1, 2, 16],
       ),
       float32(
-        [0.375, -0.875, 0, 0.875, -0.375, 0.5, -0.75, 0.125, 0.75, -0.5, 0.375, -0.875, 0, 0.875, -0.375, 0.5],
+        [
+          0.375, -0.875, 0, 0.875, -0.375, 0.5, -0.75, 0.125, 0.75, -0.5, 0.375, -0.875, 0, 0.875,
+          -0.375, 0.5,
+        ],
         [1, 1, 2, 8],
       ),
       float32(
-        [1, -0.25, 0.625, -0.625, 0.25, -1, -0.125, 0.75, -0.75, 0.125, 1, -0.25, 0.625, -0.625, 0.25, -1],
+        [
+          1, -0.25, 0.625, -0.625, 0.25, -1, -0.125, 0.75, -0.75, 0.125, 1, -0.25, 0.625, -0.625,
+          0.25, -1,
+        ],
         [1, 1, 2, 8],
       ),
     ],
@@ -94,35 +154,62 @@ export const microsoftAttentionCases = [
     ],
     expected: [
       float32(
-        [1.99724, 2.49862, 3, 3.50138, 4.00276, 4.50414, 5.00552, 5.50691, 9, 10, 11, 12, 13, 14, 15, 16],
+        [
+          1.99724, 2.49862, 3, 3.50138, 4.00276, 4.50414, 5.00552, 5.50691, 9, 10, 11, 12, 13, 14,
+          15, 16,
+        ],
         [2, 1, 8],
       ),
       float32(
         [
-          0.5, -0.75, 0.125, 1, -0.25, 0.625, -0.625, 0.25, 0.375, -0.875, 0, 0.875, -0.375, 0.5, -0.75, 0.125, 1,
-          -0.25, 0.625, -0.625, 0.25, -1, -0.125, 0.75, 0, 0, 0, 0, 0, 0, 0, 0,
+          0.5, -0.75, 0.125, 1, -0.25, 0.625, -0.625, 0.25, 0.375, -0.875, 0, 0.875, -0.375, 0.5,
+          -0.75, 0.125, 1, -0.25, 0.625, -0.625, 0.25, -1, -0.125, 0.75, 0, 0, 0, 0, 0, 0, 0, 0,
         ],
         [2, 1, 2, 8],
       ),
       float32(
-        [3, 3, 3, 3, 3, 3, 3, 3, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 0, 0, 0, 0, 0, 0, 0, 0],
+        [
+          3, 3, 3, 3, 3, 3, 3, 3, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 0, 0, 0, 0,
+          0, 0, 0, 0,
+        ],
         [2, 1, 2, 8],
       ),
     ],
   }),
   spec(GroupQueryAttention, "writes within a longer cache", {
     attributes: { num_heads: 1, kv_num_heads: 1 },
-    inputs: [mixed(1, 1, 8), ramp(1, 1, 8), mixed(1, 1, 8), mixed(1, 1, 2, 8), ramp(1, 1, 2, 8), int32([0]), int32(1)],
+    inputs: [
+      mixed(1, 1, 8),
+      ramp(1, 1, 8),
+      mixed(1, 1, 8),
+      mixed(1, 1, 2, 8),
+      ramp(1, 1, 2, 8),
+      int32([0]),
+      int32(1),
+    ],
     expected: [
       float32([0.25, -1, -0.125, 0.75, -0.5, 0.375, -0.875, 0], [1, 1, 8]),
       float32([1, 2, 3, 4, 5, 6, 7, 8, 0, 0, 0, 0, 0, 0, 0, 0], [1, 1, 2, 8]),
-      float32([0.25, -1, -0.125, 0.75, -0.5, 0.375, -0.875, 0, 0, 0, 0, 0, 0, 0, 0, 0], [1, 1, 2, 8]),
+      float32(
+        [0.25, -1, -0.125, 0.75, -0.5, 0.375, -0.875, 0, 0, 0, 0, 0, 0, 0, 0, 0],
+        [1, 1, 2, 8],
+      ),
     ],
   }),
   spec(GroupQueryAttention, "sees a local window, with capped scores", {
     attributes: { local_window_size: 2, softcap: 0.5, num_heads: 1, kv_num_heads: 1 },
-    inputs: [mixed(1, 1, 8), ramp(1, 1, 8), mixed(1, 1, 8), mixed(1, 1, 2, 8), ramp(1, 1, 2, 8), int32([2]), int32(3)],
-    expected: [float32([5.00023, 4.97172, 5.91458, 6.85744, 6.82892, 7.77178, 7.74327, 8.68613], [1, 1, 8])],
+    inputs: [
+      mixed(1, 1, 8),
+      ramp(1, 1, 8),
+      mixed(1, 1, 8),
+      mixed(1, 1, 2, 8),
+      ramp(1, 1, 2, 8),
+      int32([2]),
+      int32(3),
+    ],
+    expected: [
+      float32([5.00023, 4.97172, 5.91458, 6.85744, 6.82892, 7.77178, 7.74327, 8.68613], [1, 1, 8]),
+    ],
   }),
   spec(GroupQueryAttention, "adds a bias and a sink", {
     attributes: { num_heads: 1, kv_num_heads: 1 },
@@ -140,7 +227,9 @@ export const microsoftAttentionCases = [
       mixed(1, 1, 1, 3),
       float32([1]),
     ],
-    expected: [float32([2.22996, 2.74434, 3.28605, 3.82777, 4.34215, 4.88386, 5.39824, 5.93996], [1, 1, 8])],
+    expected: [
+      float32([2.22996, 2.74434, 3.28605, 3.82777, 4.34215, 4.88386, 5.39824, 5.93996], [1, 1, 8]),
+    ],
   }),
   spec(GroupQueryAttention, "gives zeros where its bias leaves only the sink", {
     attributes: { num_heads: 1, kv_num_heads: 1 },
@@ -174,8 +263,8 @@ export const microsoftAttentionCases = [
     expected: [
       float32(
         [
-          0.700664, 1.40133, 2.10199, 2.80266, 3.50332, 4.20399, 4.90465, 5.60532, 6.30598, 7.00664, 7.70731, 8.40797,
-          9.10864, 9.8093, 10.51, 11.2106,
+          0.700664, 1.40133, 2.10199, 2.80266, 3.50332, 4.20399, 4.90465, 5.60532, 6.30598, 7.00664,
+          7.70731, 8.40797, 9.10864, 9.8093, 10.51, 11.2106,
         ],
         [1, 1, 16],
       ),
@@ -183,12 +272,28 @@ export const microsoftAttentionCases = [
   }),
   spec(GroupQueryAttention, "keeps padding finite beyond the window", {
     attributes: { local_window_size: 1, num_heads: 1, kv_num_heads: 1 },
-    inputs: [ramp(1, 3, 1), ramp(1, 3, 1), ramp(1, 3, 1), undefined, undefined, int32([0]), int32(3)],
+    inputs: [
+      ramp(1, 3, 1),
+      ramp(1, 3, 1),
+      ramp(1, 3, 1),
+      undefined,
+      undefined,
+      int32([0]),
+      int32(3),
+    ],
     expected: [filled(1, 1, 3, 1)],
   }),
   spec(GroupQueryAttention, "refuses more keys than there are", {
     attributes: { num_heads: 1, kv_num_heads: 1 },
-    inputs: [mixed(1, 1, 8), ramp(1, 1, 8), mixed(1, 1, 8), mixed(1, 1, 2, 8), ramp(1, 1, 2, 8), int32([3]), int32(3)],
+    inputs: [
+      mixed(1, 1, 8),
+      ramp(1, 1, 8),
+      mixed(1, 1, 8),
+      mixed(1, 1, 2, 8),
+      ramp(1, 1, 2, 8),
+      int32([3]),
+      int32(3),
+    ],
     error: /out of range/,
   }),
   spec(GroupQueryAttention, "refuses a total length that the keys do not reach", {
@@ -204,7 +309,14 @@ export const microsoftAttentionCases = [
   }),
   spec(MultiHeadAttention, "takes a flag for each key, and a bias of the scores", {
     attributes: { num_heads: 2 },
-    inputs: [mixed(1, 2, 4), mixed(1, 3, 4), ramp(1, 3, 2), undefined, int32([1, 0, 1], [1, 3]), mixed(1, 2, 2, 3)],
+    inputs: [
+      mixed(1, 2, 4),
+      mixed(1, 3, 4),
+      ramp(1, 3, 2),
+      undefined,
+      int32([1, 0, 1], [1, 3]),
+      mixed(1, 2, 2, 3),
+    ],
     expected: [float32([1.90771, 3.08071, 2.27311, 4.40382], [1, 2, 2])],
   }),
   spec(MultiHeadAttention, "takes the number of keys", {
@@ -257,7 +369,10 @@ export const microsoftAttentionCases = [
     expected: [
       float32([1.46447, 2.11019, 0.5517, 0.858596], [1, 2, 2]),
       float32(
-        [1, -0.171875, -0.265625, 2, -0.25, -0.203125, 3, -0.59375, -0.40625, 4, -0.671875, -0.34375],
+        [
+          1, -0.171875, -0.265625, 2, -0.25, -0.203125, 3, -0.59375, -0.40625, 4, -0.671875,
+          -0.34375,
+        ],
         [2, 1, 2, 3, 1],
       ),
     ],

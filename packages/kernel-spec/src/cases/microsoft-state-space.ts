@@ -1,5 +1,10 @@
-// The values are onnxruntime's. Its CPU has no state_window, so each slot is its state after that many tokens.
-import { GatedDeltaNet, MicrosoftCausalConvWithState, MicrosoftLinearAttention } from "@sardonyx/core/internal";
+// The values are onnxruntime's. Its CPU has no state_window, so each slot is its state after that
+// many tokens.
+import {
+  GatedDeltaNet,
+  MicrosoftCausalConvWithState,
+  MicrosoftLinearAttention,
+} from "@sardonyx/core/internal";
 import { spec } from "../spec.ts";
 import { filled, float32, mixed, ramp } from "../tensors.ts";
 
@@ -9,8 +14,8 @@ export const microsoftStateSpaceCases = [
     expected: [
       float32(
         [
-          0.078125, -0.546875, 0.8125, -0.046875, -0.265625, 0.96875, -0.546875, 0.78125, -0.765625, 0.09375, 0.734375,
-          -0.4375,
+          0.078125, -0.546875, 0.8125, -0.046875, -0.265625, 0.96875, -0.546875, 0.78125, -0.765625,
+          0.09375, 0.734375, -0.4375,
         ],
         [2, 2, 3],
       ),
@@ -31,8 +36,8 @@ export const microsoftStateSpaceCases = [
     expected: [
       float32(
         [
-          0.015625, -0.046875, 0.4375, 0.140625, -0.5625, -0.390625, 0.328125, 0.53125, 0.578125, -0.234375, -0.765625,
-          0.046875, -0.171875, 0.59375, -0.21875, -1.015625,
+          0.015625, -0.046875, 0.4375, 0.140625, -0.5625, -0.390625, 0.328125, 0.53125, 0.578125,
+          -0.234375, -0.765625, 0.046875, -0.171875, 0.59375, -0.21875, -1.015625,
         ],
         [2, 2, 2, 2],
       ),
@@ -74,7 +79,10 @@ export const microsoftStateSpaceCases = [
     inputs: [mixed(2, 2, 4), mixed(2, 2, 2), mixed(2, 2, 1)],
     expected: [
       float32(
-        [-0.1450121, -0.1077233, 0.1063422, -0.1353447, 0.2900243, 0.06629126, -0.05800485, -0.2900243],
+        [
+          -0.1450121, -0.1077233, 0.1063422, -0.1353447, 0.2900243, 0.06629126, -0.05800485,
+          -0.2900243,
+        ],
         [2, 2, 2],
       ),
       float32([-0.21875, -0.109375, 0.84375, 0.03125], [2, 1, 2, 1]),
@@ -82,10 +90,23 @@ export const microsoftStateSpaceCases = [
   }),
   spec(MicrosoftLinearAttention, "shares queries and keys among value heads", {
     attributes: { q_num_heads: 2, kv_num_heads: 4, scale: 0.5 },
-    inputs: [mixed(1, 2, 4), ramp(1, 2, 4), mixed(1, 2, 4), mixed(1, 4, 2, 1), mixed(1, 2, 4), mixed(1, 2, 1)],
+    inputs: [
+      mixed(1, 2, 4),
+      ramp(1, 2, 4),
+      mixed(1, 2, 4),
+      mixed(1, 4, 2, 1),
+      mixed(1, 2, 4),
+      mixed(1, 2, 1),
+    ],
     expected: [
-      float32([0.8634151, 0.6435665, 0.1279401, -0.4319507, 7.002119, 6.171831, 24.15784, -29.2278], [1, 2, 4]),
-      float32([-16.00484, -18.60556, -14.10704, -14.68805, 109.1043, 125.7348, -131.6924, -151.4007], [1, 4, 2, 1]),
+      float32(
+        [0.8634151, 0.6435665, 0.1279401, -0.4319507, 7.002119, 6.171831, 24.15784, -29.2278],
+        [1, 2, 4],
+      ),
+      float32(
+        [-16.00484, -18.60556, -14.10704, -14.68805, 109.1043, 125.7348, -131.6924, -151.4007],
+        [1, 4, 2, 1],
+      ),
     ],
   }),
   spec(MicrosoftLinearAttention, "shares keys alone", {
@@ -98,7 +119,14 @@ export const microsoftStateSpaceCases = [
   }),
   spec(MicrosoftLinearAttention, "ignores a gate that its rule lacks", {
     attributes: { q_num_heads: 1, kv_num_heads: 1, update_rule: "delta" },
-    inputs: [mixed(1, 2, 2), mixed(1, 2, 2), ramp(1, 2, 2), undefined, mixed(1, 2, 1), ramp(1, 2, 1)],
+    inputs: [
+      mixed(1, 2, 2),
+      mixed(1, 2, 2),
+      ramp(1, 2, 2),
+      undefined,
+      mixed(1, 2, 1),
+      ramp(1, 2, 1),
+    ],
     expected: [
       float32([0.2762136, 0.5524272, 2.414797, 3.19441], [1, 2, 2]),
       float32([-4.359375, -5.71875, 1.164062, 1.828125], [1, 1, 2, 2]),
@@ -111,7 +139,14 @@ export const microsoftStateSpaceCases = [
   }),
   spec(MicrosoftLinearAttention, "keeps the states after the last tokens", {
     attributes: { q_num_heads: 1, kv_num_heads: 1, state_window: 2 },
-    inputs: [mixed(1, 3, 2), mixed(1, 3, 2), ramp(1, 3, 1), ramp(2, 1, 1, 2, 1), mixed(1, 3, 1), mixed(1, 3, 1)],
+    inputs: [
+      mixed(1, 3, 2),
+      mixed(1, 3, 2),
+      ramp(1, 3, 1),
+      ramp(2, 1, 1, 2, 1),
+      mixed(1, 3, 1),
+      mixed(1, 3, 1),
+    ],
     expected: [
       float32([0.8748388, -0.2004245, -3.421178], [1, 3, 1]),
       float32([2.445503, 4.979984, 4.492089, 2.769492], [2, 1, 1, 2, 1]),
@@ -119,7 +154,14 @@ export const microsoftStateSpaceCases = [
   }),
   spec(MicrosoftLinearAttention, "fills a window beyond its tokens with zeros", {
     attributes: { q_num_heads: 1, kv_num_heads: 1, state_window: 4 },
-    inputs: [mixed(1, 3, 2), mixed(1, 3, 2), ramp(1, 3, 1), ramp(4, 1, 1, 2, 1), mixed(1, 3, 1), mixed(1, 3, 1)],
+    inputs: [
+      mixed(1, 3, 2),
+      mixed(1, 3, 2),
+      ramp(1, 3, 1),
+      ramp(4, 1, 1, 2, 1),
+      mixed(1, 3, 1),
+      mixed(1, 3, 1),
+    ],
     expected: [
       float32([1.727689, -1.021073, -6.095125], [1, 3, 1]),
       float32([0, 0, 4.695367, 5.78746, 6.34983, 10.09852, 7.946239, 5.38855], [4, 1, 1, 2, 1]),
@@ -135,25 +177,36 @@ export const microsoftStateSpaceCases = [
     attributes: { update_rule: "linear" },
     inputs: [mixed(2, 2, 1, 2), ramp(2, 2, 1, 2), mixed(2, 2, 2, 1)],
     expected: [
-      float32([-0.121534, 0.7292039, -0.02209709, 0.1325825, 2.706893, 0, 0.6187184, -0.8286408], [2, 2, 2, 1]),
+      float32(
+        [-0.121534, 0.7292039, -0.02209709, 0.1325825, 2.706893, 0, 0.6187184, -0.8286408],
+        [2, 2, 2, 1],
+      ),
       float32([-1.625, -2.25, 1.875, 3, 1.75, 1.75, -2.625, -3], [2, 2, 1, 2]),
     ],
   }),
   spec(GatedDeltaNet, "divides its tokens among the states", {
     attributes: { scale: 0.5 },
-    inputs: [mixed(4, 1, 2), mixed(4, 1, 2), mixed(4, 1, 3), undefined, mixed(4, 1), ramp(4, 1), mixed(2, 1, 3, 2)],
+    inputs: [
+      mixed(4, 1, 2),
+      mixed(4, 1, 2),
+      mixed(4, 1, 3),
+      undefined,
+      mixed(4, 1),
+      ramp(4, 1),
+      mixed(2, 1, 3, 2),
+    ],
     expected: [
       float32(
         [
-          0.09513991, 0.314091, -0.08121561, 0.208021, -0.2102259, 0.06988081, 1.41645, -0.1196014, 0.7847766, 3.014577,
-          -0.06728688, 0.2583805,
+          0.09513991, 0.314091, -0.08121561, 0.208021, -0.2102259, 0.06988081, 1.41645, -0.1196014,
+          0.7847766, 3.014577, -0.06728688, 0.2583805,
         ],
         [4, 1, 3],
       ),
       float32(
         [
-          -0.2908544, 0.7216394, 0.9610028, 0.1601323, -0.6785378, -0.5320195, 5.203525, -3.93619, -0.2029908,
-          -0.1147819, -0.01026535, -1.401982,
+          -0.2908544, 0.7216394, 0.9610028, 0.1601323, -0.6785378, -0.5320195, 5.203525, -3.93619,
+          -0.2029908, -0.1147819, -0.01026535, -1.401982,
         ],
         [2, 1, 3, 2],
       ),
@@ -173,20 +226,40 @@ export const microsoftStateSpaceCases = [
       ramp(4),
     ],
     expected: [
-      float32([0.1687414, -0.04802065, -0.6294899, 0.16729, 0.4820844, 0.0002308525, -0.4880814, 0.2065151], [2, 4, 1]),
       float32(
-        [0.09737419, -0.8667946, 0.0005717715, 0.0001100665, -0.6884469, 0.5393831, 0.2988456, -0.2263335],
+        [
+          0.1687414, -0.04802065, -0.6294899, 0.16729, 0.4820844, 0.0002308525, -0.4880814,
+          0.2065151,
+        ],
+        [2, 4, 1],
+      ),
+      float32(
+        [
+          0.09737419, -0.8667946, 0.0005717715, 0.0001100665, -0.6884469, 0.5393831, 0.2988456,
+          -0.2263335,
+        ],
         [1, 4, 1, 2],
       ),
     ],
   }),
   spec(GatedDeltaNet, "unpacks a batch", {
     attributes: { update_rule: "delta" },
-    inputs: [mixed(2, 1, 6), undefined, undefined, undefined, undefined, mixed(2, 1, 1), mixed(2, 1, 2, 2)],
+    inputs: [
+      mixed(2, 1, 6),
+      undefined,
+      undefined,
+      undefined,
+      undefined,
+      mixed(2, 1, 1),
+      mixed(2, 1, 2, 2),
+    ],
     expected: [
       float32([0.7554442, 0.2439311, 0.4307206, -0.272243], [2, 1, 1, 2]),
       float32(
-        [-0.265625, 1.101562, -0.5136719, 0.4091797, -0.5849609, -0.1933594, 0.3916016, -0.05273438],
+        [
+          -0.265625, 1.101562, -0.5136719, 0.4091797, -0.5849609, -0.1933594, 0.3916016,
+          -0.05273438,
+        ],
         [2, 1, 2, 2],
       ),
     ],
@@ -215,12 +288,28 @@ export const microsoftStateSpaceCases = [
     expected: [float32([0.09950372], [1, 1, 1, 1]), float32([0.09950372], [1, 1, 1, 1])],
   }),
   spec(GatedDeltaNet, "keeps its state without tokens", {
-    inputs: [mixed(0, 1, 2), mixed(0, 1, 2), mixed(0, 2, 1), undefined, mixed(0, 2), mixed(0, 2), ramp(1, 2, 1, 2)],
+    inputs: [
+      mixed(0, 1, 2),
+      mixed(0, 1, 2),
+      mixed(0, 2, 1),
+      undefined,
+      mixed(0, 2),
+      mixed(0, 2),
+      ramp(1, 2, 1, 2),
+    ],
     expected: [float32([], [0, 2, 1]), float32([1, 2, 3, 4], [1, 2, 1, 2])],
   }),
   spec(GatedDeltaNet, "refuses tokens that the states cannot share", {
     attributes: { update_rule: "linear" },
-    inputs: [mixed(3, 1, 2), mixed(3, 1, 2), mixed(3, 1, 2), undefined, undefined, undefined, mixed(2, 1, 2, 2)],
+    inputs: [
+      mixed(3, 1, 2),
+      mixed(3, 1, 2),
+      mixed(3, 1, 2),
+      undefined,
+      undefined,
+      undefined,
+      mixed(2, 1, 2, 2),
+    ],
     error: /must divide the tokens/,
     outputs: 2,
   }),

@@ -51,7 +51,10 @@ export const featureCases = [
     expected: [float32([7, 1, 2, 8], [2, 2])],
   }),
   spec(Imputer, "keeps int64 exact", {
-    attributes: { imputed_value_int64s: [1152921504606846979n], replaced_value_int64: 1152921504606846977n },
+    attributes: {
+      imputed_value_int64s: [1152921504606846979n],
+      replaced_value_int64: 1152921504606846977n,
+    },
     inputs: [int64([1152921504606846976n, 1152921504606846977n], [1, 2])],
     expected: [int64([1152921504606846976n, 1152921504606846979n], [1, 2])],
   }),
@@ -97,7 +100,10 @@ export const featureCases = [
     error: /category "c" is unknown/,
   }),
   spec(CategoryMapper, "maps strings to integers", {
-    attributes: { cats_strings: ["a", "__proto__"], cats_int64s: [1152921504606846976n, 1152921504606846977n] },
+    attributes: {
+      cats_strings: ["a", "__proto__"],
+      cats_int64s: [1152921504606846976n, 1152921504606846977n],
+    },
     inputs: [string(["__proto__", "z"])],
     expected: [int64([1152921504606846977n, -1])],
   }),
@@ -121,7 +127,11 @@ export const featureCases = [
     expected: [int64([4, 1152921504606846977n])],
   }),
   spec(LabelEncoder, "takes tensors", {
-    attributes: { keys_tensor: string(["a", "b"]), values_tensor: float64([0.1, 0.2]), default_tensor: float64([9]) },
+    attributes: {
+      keys_tensor: string(["a", "b"]),
+      values_tensor: float64([0.1, 0.2]),
+      default_tensor: float64([9]),
+    },
     inputs: [string(["b", "z"])],
     expected: [float64([0.2, 9])],
   }),
@@ -135,7 +145,10 @@ export const featureCases = [
     attributes: { classlabels_strings: ["a", "b"] },
     inputs: [ramp(2, 2)],
     expected: [
-      { type: "sequence<map<string,float32>>", value: [mapOf(["a", 1], ["b", 2]), mapOf(["a", 3], ["b", 4])] },
+      {
+        type: "sequence<map<string,float32>>",
+        value: [mapOf(["a", 1], ["b", 2]), mapOf(["a", 3], ["b", 4])],
+      },
     ],
   }),
   spec(ZipMap, "takes one bare row, and integer keys", {

@@ -1,4 +1,8 @@
-import { TreeEnsemble, TreeEnsembleClassifier, TreeEnsembleRegressor } from "@sardonyx/core/extra-operators";
+import {
+  TreeEnsemble,
+  TreeEnsembleClassifier,
+  TreeEnsembleRegressor,
+} from "@sardonyx/core/extra-operators";
 import { spec } from "../spec.ts";
 import { float32, float64, int64, NAN, ramp, uint8 } from "../tensors.ts";
 
@@ -45,7 +49,8 @@ const indexed = {
 };
 
 export const treeCases = [
-  // A target without a vote still has its base value, as the standard says. onnxruntime gives 0 there.
+  // A target without a vote still has its base value, as the standard says. onnxruntime gives 0
+  // there.
   spec(TreeEnsembleRegressor, "adds the SUM of the votes to the base", {
     attributes: { ...regressor, aggregate_function: "SUM", base_values: [10, 20] },
     inputs: [x],
@@ -67,12 +72,18 @@ export const treeCases = [
     expected: [float32([14, 20, 14, 20, 8, 28, 11, 28], [4, 2])],
   }),
   spec(TreeEnsembleRegressor, "has LT and NEQ", {
-    attributes: { ...regressor, nodes_modes: ["BRANCH_LT", "LEAF", "LEAF", "BRANCH_NEQ", "LEAF", "LEAF"] },
+    attributes: {
+      ...regressor,
+      nodes_modes: ["BRANCH_LT", "LEAF", "LEAF", "BRANCH_NEQ", "LEAF", "LEAF"],
+    },
     inputs: [float32([0, 1, 1, 2, 2, 0], [3, 2])],
     expected: [float32([1, 8, 2, 0, 2, 0], [3, 2])],
   }),
   spec(TreeEnsembleRegressor, "has GTE and GT", {
-    attributes: { ...regressor, nodes_modes: ["BRANCH_GTE", "LEAF", "LEAF", "BRANCH_GT", "LEAF", "LEAF"] },
+    attributes: {
+      ...regressor,
+      nodes_modes: ["BRANCH_GTE", "LEAF", "LEAF", "BRANCH_GT", "LEAF", "LEAF"],
+    },
     inputs: [float32([0, 1, 1, 2, 2, 0], [3, 2])],
     expected: [float32([-2, 8, 5, 0, 1, 8], [3, 2])],
   }),
@@ -100,12 +111,18 @@ export const treeCases = [
   spec(TreeEnsembleClassifier, "reads votes under one id as the chance of the second class", {
     attributes: classifier,
     inputs: [x],
-    expected: [int64([7, 7, 5, 5]), float32([0.25, 0.75, 0.25, 0.75, 0.875, 0.125, 0.5, 0.5], [4, 2])],
+    expected: [
+      int64([7, 7, 5, 5]),
+      float32([0.25, 0.75, 0.25, 0.75, 0.875, 0.125, 0.5, 0.5], [4, 2]),
+    ],
   }),
   spec(TreeEnsembleClassifier, "reads mixed votes as a margin", {
     attributes: { ...classifier, class_weights: [0.25, -1, 0.125, -0.5] },
     inputs: [x],
-    expected: [int64([7, 7, 5, 5]), float32([-0.375, 0.375, -0.375, 0.375, 1.5, -1.5, 0.25, -0.25], [4, 2])],
+    expected: [
+      int64([7, 7, 5, 5]),
+      float32([-0.375, 0.375, -0.375, 0.375, 1.5, -1.5, 0.25, -0.25], [4, 2]),
+    ],
   }),
   spec(TreeEnsembleClassifier, "reads logits, with a base value", {
     attributes: {
@@ -117,7 +134,10 @@ export const treeCases = [
     inputs: [x],
     expected: [
       int64([7, 7, 5, 7]),
-      float32([0.3208213, 0.6791787, 0.3208213, 0.6791787, 0.754915, 0.245085, 0.4687906, 0.5312094], [4, 2]),
+      float32(
+        [0.3208213, 0.6791787, 0.3208213, 0.6791787, 0.754915, 0.245085, 0.4687906, 0.5312094],
+        [4, 2],
+      ),
     ],
   }),
   spec(TreeEnsembleClassifier, "picks the best of three classes", {
@@ -133,8 +153,8 @@ export const treeCases = [
       int64([9, 9, 3, 9]),
       float32(
         [
-          0.3909913, 0.3045044, 0.3045044, 0.3909913, 0.3045044, 0.3045044, 0.2894363, 0.4211274, 0.2894363, 0.419229,
-          0.3264959, 0.2542752,
+          0.3909913, 0.3045044, 0.3045044, 0.3909913, 0.3045044, 0.3045044, 0.2894363, 0.4211274,
+          0.2894363, 0.419229, 0.3264959, 0.2542752,
         ],
         [4, 3],
       ),

@@ -1,4 +1,9 @@
-import { LinearClassifier, LinearRegressor, SVMClassifier, SVMRegressor } from "@sardonyx/core/extra-operators";
+import {
+  LinearClassifier,
+  LinearRegressor,
+  SVMClassifier,
+  SVMRegressor,
+} from "@sardonyx/core/extra-operators";
 import { spec } from "../spec.ts";
 import { float32, int64, ramp, string } from "../tensors.ts";
 
@@ -56,10 +61,17 @@ export const vectorModelCases = [
   spec(LinearClassifier, "picks an integer label", {
     attributes: { ...threeLines, classlabels_ints: [10, 20, 30], post_transform: "SOFTMAX" },
     inputs: [x],
-    expected: [int64([30, 20]), float32([0.3749479, 0.006867411, 0.6181846, 0.2326965, 0.3836517, 0.3836517], [2, 3])],
+    expected: [
+      int64([30, 20]),
+      float32([0.3749479, 0.006867411, 0.6181846, 0.2326965, 0.3836517, 0.3836517], [2, 3]),
+    ],
   }),
   spec(LinearClassifier, "picks a label, and applies SOFTMAX_ZERO", {
-    attributes: { ...threeLines, classlabels_strings: ["a", "b", "c"], post_transform: "SOFTMAX_ZERO" },
+    attributes: {
+      ...threeLines,
+      classlabels_strings: ["a", "b", "c"],
+      post_transform: "SOFTMAX_ZERO",
+    },
     inputs: [x],
     expected: [string(["c", "b"]), float32([0.3749479, 0.006867411, 0.6181846, 1, 0, 0], [2, 3])],
   }),
@@ -125,7 +137,10 @@ export const vectorModelCases = [
   spec(SVMClassifier, "couples the pairs into probabilities", {
     attributes: { ...threeClasses, prob_a: [-2, -1.5, -3], prob_b: [0.25, 0, -0.5] },
     inputs: [x],
-    expected: [string(["a", "b"]), float32([0.5511372, 0.1796427, 0.2692202, 0.1695521, 0.5403474, 0.2901005], [2, 3])],
+    expected: [
+      string(["a", "b"]),
+      float32([0.5511372, 0.1796427, 0.2692202, 0.1695521, 0.5403474, 0.2901005], [2, 3]),
+    ],
   }),
   spec(SVMClassifier, "refuses too few coefficients", {
     attributes: { ...threeClasses, coefficients: [1] },

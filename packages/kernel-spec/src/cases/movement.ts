@@ -1,6 +1,18 @@
 import { Concat, Expand, Slice, Split, Tile, Transpose } from "@sardonyx/core/operators";
 import { spec } from "../spec.ts";
-import { BIG, bool, float32, INT64_MAX, INT64_MIN, int32, int64, ramp, stored, string, uint8 } from "../tensors.ts";
+import {
+  BIG,
+  bool,
+  float32,
+  INT64_MAX,
+  INT64_MIN,
+  int32,
+  int64,
+  ramp,
+  stored,
+  string,
+  uint8,
+} from "../tensors.ts";
 
 export const movementCases = [
   spec(Transpose, "reverses the axes by default", {
@@ -82,14 +94,23 @@ export const movementCases = [
     inputs: [ramp(2, 3), int64([1, 0, 2])],
     expected: [float32([1, 4], [2, 1]), ramp(2, 0), float32([2, 3, 5, 6], [2, 2])],
   }),
-  spec(Split, "refuses sizes that do not add up", { inputs: [ramp(3), int64([2])], error: /add up to 2/ }),
+  spec(Split, "refuses sizes that do not add up", {
+    inputs: [ramp(3), int64([2])],
+    error: /add up to 2/,
+  }),
 
   spec(Expand, "broadcasts both ways", {
     inputs: [ramp(2, 1), int64([2, 1, 2])],
     expected: [float32([1, 1, 2, 2, 1, 1, 2, 2], [2, 2, 2])],
   }),
-  spec(Expand, "keeps axes that the shape lacks", { inputs: [ramp(2, 2), int64([1])], expected: [ramp(2, 2)] }),
-  spec(Expand, "expands to nothing", { inputs: [ramp(1, 2), int64([0, 1])], expected: [ramp(0, 2)] }),
+  spec(Expand, "keeps axes that the shape lacks", {
+    inputs: [ramp(2, 2), int64([1])],
+    expected: [ramp(2, 2)],
+  }),
+  spec(Expand, "expands to nothing", {
+    inputs: [ramp(1, 2), int64([0, 1])],
+    expected: [ramp(0, 2)],
+  }),
   spec(Expand, "takes bool", { inputs: [bool(1), int64([3])], expected: [bool([1, 1, 1])] }),
   spec(Tile, "repeats whole axes", {
     inputs: [ramp(2, 2), int64([2, 2])],

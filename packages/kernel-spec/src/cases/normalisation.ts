@@ -52,7 +52,11 @@ export const normalisationCases = [
   spec(LayerNormalization, "gives the mean and the inverse deviation", {
     attributes: { epsilon: 3 },
     inputs: [float32([1, 3, 7, 5], [2, 2]), ones],
-    expected: [float32([-0.5, 0.5, 0.5, -0.5], [2, 2]), float32([2, 6], [2, 1]), float32([0.5, 0.5], [2, 1])],
+    expected: [
+      float32([-0.5, 0.5, 0.5, -0.5], [2, 2]),
+      float32([2, 6], [2, 1]),
+      float32([0.5, 0.5], [2, 1]),
+    ],
   }),
   spec(LayerNormalization, "normalises every axis from its own on, and broadcasts the scale", {
     attributes: { axis: 1, epsilon: 0 },
@@ -83,7 +87,10 @@ export const normalisationCases = [
     inputs: [ramp(1, 2, 1), ...scaleAndBias],
     expected: [float32([10, 20], [1, 2, 1])],
   }),
-  spec(InstanceNormalization, "takes no images", { inputs: [ramp(0, 2, 3), ones, ones], expected: [ramp(0, 2, 3)] }),
+  spec(InstanceNormalization, "takes no images", {
+    inputs: [ramp(0, 2, 3), ones, ones],
+    expected: [ramp(0, 2, 3)],
+  }),
   spec(InstanceNormalization, "refuses the wrong number of channels", {
     inputs: [ramp(1, 3, 2), ones, ones],
     error: /one value for each channel|do not broadcast/,
@@ -91,7 +98,11 @@ export const normalisationCases = [
 
   spec(GroupNormalization, "shares statistics in a group, but not scale and bias", {
     attributes: { num_groups: 2, epsilon: 3 },
-    inputs: [float32([1, 1, 3, 3, 7, 5, 5, 7], [1, 4, 2]), float32([2, 4, 6, 8]), float32([10, 20, 30, 40])],
+    inputs: [
+      float32([1, 1, 3, 3, 7, 5, 5, 7], [1, 4, 2]),
+      float32([2, 4, 6, 8]),
+      float32([10, 20, 30, 40]),
+    ],
     expected: [float32([9, 9, 22, 22, 33, 27, 36, 44], [1, 4, 2])],
   }),
   spec(GroupNormalization, "takes a matrix", {
@@ -114,7 +125,10 @@ export const normalisationCases = [
     attributes: { size: 3, alpha: 0.5, beta: 0.75, bias: 2 },
     inputs: [ramp(1, 4, 1, 2)],
     expected: [
-      float32([0.3773952, 0.5698768, 0.6407096, 0.6475775, 0.6299278, 0.6044456, 0.9502494, 0.8908198], [1, 4, 1, 2]),
+      float32(
+        [0.3773952, 0.5698768, 0.6407096, 0.6475775, 0.6299278, 0.6044456, 0.9502494, 0.8908198],
+        [1, 4, 1, 2],
+      ),
     ],
   }),
   spec(LRN, "reaches further up than down for an even size", {
@@ -155,7 +169,10 @@ export const normalisationCases = [
   spec(MeanVarianceNormalization, "normalises each channel over the batch", {
     inputs: [mixed(2, 2, 1, 2)],
     expected: [
-      float32([-0.1084652, 1.410048, -1.057188, 0.5007734, -1.410048, 0.1084652, 1.391037, -0.8346223], [2, 2, 1, 2]),
+      float32(
+        [-0.1084652, 1.410048, -1.057188, 0.5007734, -1.410048, 0.1084652, 1.391037, -0.8346223],
+        [2, 2, 1, 2],
+      ),
     ],
   }),
   spec(MeanVarianceNormalization, "is not swamped by a large mean", {

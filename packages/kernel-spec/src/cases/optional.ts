@@ -4,7 +4,10 @@ import { bool, emptySequence, float16, none, ramp, sequence, some } from "../ten
 
 export const optionalCases = [
   spec(Optional, "wraps a tensor", { inputs: [float16([0.1])], expected: [some(float16([0.1]))] }),
-  spec(Optional, "wraps a sequence", { inputs: [sequence(ramp(2))], expected: [some(sequence(ramp(2)))] }),
+  spec(Optional, "wraps a sequence", {
+    inputs: [sequence(ramp(2))],
+    expected: [some(sequence(ramp(2)))],
+  }),
   spec(Optional, "is empty without an input", {
     attributes: { type: "sequence<int64>" },
     inputs: [],
@@ -17,10 +20,22 @@ export const optionalCases = [
     expected: [bool(1)],
   }),
   spec(OptionalHasElement, "is true of a plain tensor", { inputs: [ramp(0)], expected: [bool(1)] }),
-  spec(OptionalHasElement, "is false of an empty optional", { inputs: [none("float32")], expected: [bool(0)] }),
-  spec(OptionalHasElement, "is false without an input", { inputs: [undefined], expected: [bool(0)] }),
+  spec(OptionalHasElement, "is false of an empty optional", {
+    inputs: [none("float32")],
+    expected: [bool(0)],
+  }),
+  spec(OptionalHasElement, "is false without an input", {
+    inputs: [undefined],
+    expected: [bool(0)],
+  }),
 
-  spec(OptionalGetElement, "unwraps a sequence", { inputs: [some(sequence(ramp(2)))], expected: [sequence(ramp(2))] }),
+  spec(OptionalGetElement, "unwraps a sequence", {
+    inputs: [some(sequence(ramp(2)))],
+    expected: [sequence(ramp(2))],
+  }),
   spec(OptionalGetElement, "passes a plain tensor on", { inputs: [ramp(2)], expected: [ramp(2)] }),
-  spec(OptionalGetElement, "refuses an empty optional", { inputs: [none("float32")], error: /optional is empty/ }),
+  spec(OptionalGetElement, "refuses an empty optional", {
+    inputs: [none("float32")],
+    error: /optional is empty/,
+  }),
 ];

@@ -3,7 +3,11 @@ import { type SpecCase, spec } from "../spec.ts";
 import { BIG, filled, float32, INF, int64, ramp, string } from "../tensors.ts";
 
 function pads(mode: string, title: string, amounts: number[], expected: number[]): SpecCase {
-  return spec(Pad, title, { attributes: { mode }, inputs: [ramp(3), int64(amounts)], expected: [float32(expected)] });
+  return spec(Pad, title, {
+    attributes: { mode },
+    inputs: [ramp(3), int64(amounts)],
+    expected: [float32(expected)],
+  });
 }
 
 export const padCases = [
@@ -19,7 +23,10 @@ export const padCases = [
     inputs: [int64([1]), int64([1, 0]), int64(BIG + 1n)],
     expected: [int64([BIG + 1n, 1])],
   }),
-  spec(Pad, "pads strings with empty ones", { inputs: [string(["a"]), int64([0, 1])], expected: [string(["a", ""])] }),
+  spec(Pad, "pads strings with empty ones", {
+    inputs: [string(["a"]), int64([0, 1])],
+    expected: [string(["a", ""])],
+  }),
   spec(Pad, "pads an empty tensor", {
     inputs: [ramp(0, 2), int64([1, 0, 0, 0]), float32(7)],
     expected: [filled(7, 1, 2)],

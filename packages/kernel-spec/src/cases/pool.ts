@@ -26,10 +26,26 @@ export const poolCases = [
   pools(MaxPool, "never picks the padding", { pads: [1, 1] }, [-3, -1, -2], [-3, -1, -1, -2]),
   pools(MaxPool, "keeps NaN and infinity", {}, [1, NAN, 2, -INF, -INF], [NAN, NAN, 2, -INF]),
   pools(MaxPool, "dilates", { dilations: [2] }, [1, 9, 3, 4], [3, 9]),
-  pools(MaxPool, "keeps a partial window with ceil_mode", { strides: [2], ceil_mode: 1 }, [1, 2, -3], [2, -3]),
-  pools(MaxPool, "starts no window in the end padding", { strides: [2], pads: [0, 1], ceil_mode: 1 }, [1, 2], [2]),
+  pools(
+    MaxPool,
+    "keeps a partial window with ceil_mode",
+    { strides: [2], ceil_mode: 1 },
+    [1, 2, -3],
+    [2, -3],
+  ),
+  pools(
+    MaxPool,
+    "starts no window in the end padding",
+    { strides: [2], pads: [0, 1], ceil_mode: 1 },
+    [1, 2],
+    [2],
+  ),
   pools(MaxPool, "pads the start for SAME_LOWER", { auto_pad: "SAME_LOWER" }, [3, 2, 1], [3, 3, 2]),
-  spec(MaxPool, "pools each channel", { attributes: { kernel_shape: [2, 2] }, inputs: [peaks], expected: [maxima] }),
+  spec(MaxPool, "pools each channel", {
+    attributes: { kernel_shape: [2, 2] },
+    inputs: [peaks],
+    expected: [maxima],
+  }),
   spec(MaxPool, "gives the flat indices of the first maxima", {
     attributes: { kernel_shape: [2, 2] },
     inputs: [peaks],
@@ -53,7 +69,12 @@ export const poolCases = [
     [1],
   ),
   spec(AveragePool, "refuses a padding whose positions pass int32", {
-    attributes: { kernel_shape: [2], pads: [1, 2 ** 31 - 1], strides: [2 ** 31 - 1], count_include_pad: 1 },
+    attributes: {
+      kernel_shape: [2],
+      pads: [1, 2 ** 31 - 1],
+      strides: [2 ** 31 - 1],
+      count_include_pad: 1,
+    },
     inputs: [ramp(1, 1, 2)],
     error: /spans 2147483650 positions/,
   }),
@@ -74,7 +95,13 @@ export const poolCases = [
   }),
 
   pools(AveragePool, "leaves the padding out by default", { pads: [1, 1] }, [2, 4], [2, 3, 4]),
-  pools(AveragePool, "counts the padding when told to", { pads: [1, 1], count_include_pad: 1 }, [2, 4], [1, 3, 2]),
+  pools(
+    AveragePool,
+    "counts the padding when told to",
+    { pads: [1, 1], count_include_pad: 1 },
+    [2, 4],
+    [1, 3, 2],
+  ),
   pools(
     AveragePool,
     "counts the padding but not the overhang of ceil_mode",
@@ -90,7 +117,13 @@ export const poolCases = [
     [3, 2],
   ),
   pools(AveragePool, "dilates", { dilations: [2] }, [1, 10, 3, 20], [2, 15]),
-  pools(AveragePool, "gives 0 for a window that reads only padding", { dilations: [2], pads: [1, 1] }, [5], [0]),
+  pools(
+    AveragePool,
+    "gives 0 for a window that reads only padding",
+    { dilations: [2], pads: [1, 1] },
+    [5],
+    [0],
+  ),
   spec(AveragePool, "divides corners by fewer elements", {
     attributes: { kernel_shape: [2, 2], strides: [2, 2], pads: [1, 1, 0, 0] },
     inputs: [ramp(1, 1, 3, 3)],

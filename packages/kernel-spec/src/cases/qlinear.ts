@@ -4,7 +4,16 @@ import { bool, bytes, float32, int8, int32, uint8 } from "../tensors.ts";
 
 export const qLinearCases = [
   spec(extra.QLinearAdd, "broadcasts and saturates", {
-    inputs: [bytes(2, 3), float32(0.11), uint8(100), bytes(3), float32(0.23), uint8(60), float32(0.09), uint8(140)],
+    inputs: [
+      bytes(2, 3),
+      float32(0.11),
+      uint8(100),
+      bytes(3),
+      float32(0.23),
+      uint8(60),
+      float32(0.09),
+      uint8(140),
+    ],
     expected: [uint8([0, 46, 186, 42, 181, 255], [2, 3])],
   }),
   spec(extra.QLinearAdd, "keeps int8 without zero points", {
@@ -21,11 +30,26 @@ export const qLinearCases = [
     expected: [int8([-96, -22, 10, 12, 37, 120])],
   }),
   spec(extra.QLinearMul, "broadcasts", {
-    inputs: [bytes(2, 3), float32(0.11), uint8(100), bytes(2, 1), float32(0.023), uint8(30), float32(0.07), uint8(140)],
+    inputs: [
+      bytes(2, 3),
+      float32(0.11),
+      uint8(100),
+      bytes(2, 1),
+      float32(0.023),
+      uint8(30),
+      float32(0.07),
+      uint8(140),
+    ],
     expected: [uint8([201, 176, 150, 154, 178, 202], [2, 3])],
   }),
   spec(extra.QLinearSigmoid, "takes int8", {
-    inputs: [int8([-128, -41, -3, 0, 29, 127]), float32(0.05), int8(3), float32(1 / 256), int8(-128)],
+    inputs: [
+      int8([-128, -41, -3, 0, 29, 127]),
+      float32(0.05),
+      int8(3),
+      float32(1 / 256),
+      int8(-128),
+    ],
     expected: [int8([-128, -102, -19, -10, 73, 127])],
   }),
   spec(extra.QLinearLeakyRelu, "scales what is below the zero point", {
@@ -64,7 +88,16 @@ export const qLinearCases = [
   }),
   spec(extra.QLinearConcat, "brings its inputs to one scale", {
     attributes: { axis: -1 },
-    inputs: [float32(0.07), uint8(90), bytes(2, 1), float32(0.07), uint8(90), bytes(2, 2), float32(0.11), uint8(70)],
+    inputs: [
+      float32(0.07),
+      uint8(90),
+      bytes(2, 1),
+      float32(0.07),
+      uint8(90),
+      bytes(2, 2),
+      float32(0.11),
+      uint8(70),
+    ],
     expected: [uint8([11, 0, 55, 48, 114, 172], [2, 3])],
   }),
   spec(extra.QLinearWhere, "brings both sides to one scale", {

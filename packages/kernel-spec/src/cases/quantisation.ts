@@ -141,8 +141,14 @@ export const quantisationCases = [
   }),
   spec(GatherBlockQuantized, "gathers rows of whole blocks", {
     attributes: { block_size: 16 },
-    inputs: [uint8([...Array(8).fill(0x21), ...Array(8).fill(0xf8)], [2, 8]), int64([1, 0]), float32([2, 3], [2, 1])],
-    expected: [float32([...Array(8).fill([0, 21]).flat(), ...Array(8).fill([-14, -12]).flat()], [2, 16])],
+    inputs: [
+      uint8([...Array(8).fill(0x21), ...Array(8).fill(0xf8)], [2, 8]),
+      int64([1, 0]),
+      float32([2, 3], [2, 1]),
+    ],
+    expected: [
+      float32([...Array(8).fill([0, 21]).flat(), ...Array(8).fill([-14, -12]).flat()], [2, 16]),
+    ],
   }),
   spec(GatherBlockQuantized, "takes packed zero points of 2 bits", {
     attributes: { block_size: 16, bits: 2 },

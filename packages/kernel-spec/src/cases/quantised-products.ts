@@ -1,5 +1,15 @@
-import { DynamicQuantizeMatMul, MatMulBnb4, MatMulIntegerToFloat } from "@sardonyx/core/extra-operators";
-import { ConvInteger, MatMulInteger, MatMulNBits, QLinearConv, QLinearMatMul } from "@sardonyx/core/operators";
+import {
+  DynamicQuantizeMatMul,
+  MatMulBnb4,
+  MatMulIntegerToFloat,
+} from "@sardonyx/core/extra-operators";
+import {
+  ConvInteger,
+  MatMulInteger,
+  MatMulNBits,
+  QLinearConv,
+  QLinearMatMul,
+} from "@sardonyx/core/operators";
 import { spec } from "../spec.ts";
 import { bytes, float32, int8, int32, mixed, ramp, uint8 } from "../tensors.ts";
 
@@ -114,7 +124,10 @@ export const quantisedProductCases = [
       bytes(1, 2, 8),
       ramp(1, 2),
       undefined,
-      int32([1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0]),
+      int32([
+        1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1,
+        0,
+      ]),
     ],
     expected: [float32([-2.5], [1, 1])],
   }),

@@ -7,7 +7,18 @@ import {
   RandomUniformLike,
 } from "@sardonyx/core/extra-operators";
 import { spec } from "../spec.ts";
-import { bool, filled, float16, float32, float64, INF, int32, int64, ramp, string } from "../tensors.ts";
+import {
+  bool,
+  filled,
+  float16,
+  float32,
+  float64,
+  INF,
+  int32,
+  int64,
+  ramp,
+  string,
+} from "../tensors.ts";
 
 // Each backend has its own draws, so these cases hold for any.
 export const randomCases = [
@@ -17,13 +28,20 @@ export const randomCases = [
     expected: [filled(2.5, 8, 8)],
     tolerance: { absolute: 0.5, relative: 0 },
   }),
-  spec(RandomUniform, "refuses a negative size", { attributes: { shape: [-1] }, inputs: [], error: /valid shape/ }),
+  spec(RandomUniform, "refuses a negative size", {
+    attributes: { shape: [-1] },
+    inputs: [],
+    error: /valid shape/,
+  }),
   spec(RandomUniformLike, "takes the input's type", {
     attributes: { low: 4, high: 4 },
     inputs: [float16([0, 0])],
     expected: [float16([4, 4])],
   }),
-  spec(RandomUniformLike, "refuses to make integers", { inputs: [int32([0])], error: /output must be/ }),
+  spec(RandomUniformLike, "refuses to make integers", {
+    inputs: [int32([0])],
+    error: /output must be/,
+  }),
   spec(RandomNormal, "makes a scalar at its mean", {
     attributes: { shape: [], dtype: "float64", mean: 3, scale: 0 },
     inputs: [],
@@ -44,6 +62,9 @@ export const randomCases = [
     inputs: [float32([-INF, 1000, -INF, -1000, -INF, -INF], [2, 3])],
     expected: [int64([1, 1, 1, 0, 0, 0], [2, 3])],
   }),
-  spec(Multinomial, "refuses a row with no possible class", { inputs: [filled(-INF, 1, 2)], error: /finite/ }),
+  spec(Multinomial, "refuses a row with no possible class", {
+    inputs: [filled(-INF, 1, 2)],
+    error: /finite/,
+  }),
   spec(Multinomial, "refuses a vector", { inputs: [ramp(2)], error: /batch, classes/ }),
 ];

@@ -17,11 +17,27 @@ import {
 } from "@sardonyx/core/operators";
 import type { Operator } from "@sardonyx/core/plugin";
 import { type SpecCase, spec } from "../spec.ts";
-import { BIG, bool, filled, float16, float32, INF, int32, int64, NAN, ramp, uint64 } from "../tensors.ts";
+import {
+  BIG,
+  bool,
+  filled,
+  float16,
+  float32,
+  INF,
+  int32,
+  int64,
+  NAN,
+  ramp,
+  uint64,
+} from "../tensors.ts";
 
 /** Reduces each row of a matrix. */
 function byRows(operator: Operator, title: string, matrix: Tensor, expected: Tensor): SpecCase {
-  return spec(operator, title, { attributes: { keepdims: 0 }, inputs: [matrix, int64([-1])], expected: [expected] });
+  return spec(operator, title, {
+    attributes: { keepdims: 0 },
+    inputs: [matrix, int64([-1])],
+    expected: [expected],
+  });
 }
 
 function ofNothing(operator: Operator, identity: number): SpecCase {
@@ -56,10 +72,18 @@ export const reduceCases = [
     inputs: [ramp(2, 2), int64([])],
     expected: [ramp(2, 2)],
   }),
-  spec(ReduceSum, "refuses an axis out of range", { inputs: [ramp(2), int64([1])], error: /axis 1 is out of range/ }),
+  spec(ReduceSum, "refuses an axis out of range", {
+    inputs: [ramp(2), int64([1])],
+    error: /axis 1 is out of range/,
+  }),
   byRows(ReduceSum, "takes no rows", ramp(0, 3), ramp(0)),
   byRows(ReduceSum, "is exact above 2^53", int64([BIG, 1, 2], [1, 3]), int64([BIG + 3n])),
-  byRows(ReduceSum, "does not accumulate in float16", float16([2048, 1, 1], [1, 3]), float16([2050])),
+  byRows(
+    ReduceSum,
+    "does not accumulate in float16",
+    float16([2048, 1, 1], [1, 3]),
+    float16([2050]),
+  ),
   ofNothing(ReduceSum, 0),
 
   spec(ReduceMean, "averages columns", {
@@ -71,10 +95,25 @@ export const reduceCases = [
   byRows(ReduceProd, "is exact above 2^53", int64([BIG + 1n, 3], [1, 2]), int64([3n * BIG + 3n])),
   ofNothing(ReduceProd, 1),
 
-  byRows(ReduceMax, "keeps NaN", float32([NAN, 1, 1, NAN, -3, -2, -INF, -INF], [4, 2]), float32([NAN, NAN, -2, -INF])),
-  byRows(ReduceMax, "tells int64 values apart above 2^53", int64([BIG, BIG + 1n], [1, 2]), int64([BIG + 1n])),
+  byRows(
+    ReduceMax,
+    "keeps NaN",
+    float32([NAN, 1, 1, NAN, -3, -2, -INF, -INF], [4, 2]),
+    float32([NAN, NAN, -2, -INF]),
+  ),
+  byRows(
+    ReduceMax,
+    "tells int64 values apart above 2^53",
+    int64([BIG, BIG + 1n], [1, 2]),
+    int64([BIG + 1n]),
+  ),
   byRows(ReduceMax, "is any for bool", bool([0, 1, 0, 0], [2, 2]), bool([1, 0])),
-  byRows(ReduceMax, "gives the least int32 for an empty axis", int32([], [1, 0]), int32([-(2 ** 31)])),
+  byRows(
+    ReduceMax,
+    "gives the least int32 for an empty axis",
+    int32([], [1, 0]),
+    int32([-(2 ** 31)]),
+  ),
   ofNothing(ReduceMax, -INF),
   byRows(ReduceMin, "keeps NaN", float32([NAN, 1, 1, NAN, 3, 2], [3, 2]), float32([NAN, NAN, 2])),
   byRows(ReduceMin, "compares uint64 without a sign", uint64([2n ** 63n, 5], [1, 2]), uint64([5])),
@@ -104,7 +143,10 @@ export const reduceCases = [
   ),
   ofNothing(ReduceLogSumExp, -INF),
 
-  spec(ArgMax, "reduces and keeps the first axis by default", { inputs: [ties], expected: [int64([1, 0, 0], [1, 3])] }),
+  spec(ArgMax, "reduces and keeps the first axis by default", {
+    inputs: [ties],
+    expected: [int64([1, 0, 0], [1, 3])],
+  }),
   spec(ArgMax, "picks the first of equals", {
     attributes: { axis: -1, keepdims: 0 },
     inputs: [ties],
@@ -115,14 +157,23 @@ export const reduceCases = [
     inputs: [ties],
     expected: [int64([2, 0], [2, 1])],
   }),
-  spec(ArgMax, "tells int64 values apart above 2^53", { inputs: [int64([BIG, BIG + 1n])], expected: [int64([1])] }),
-  spec(ArgMax, "picks the first NaN", { inputs: [float32([1, NAN, INF, NAN])], expected: [int64([1])] }),
+  spec(ArgMax, "tells int64 values apart above 2^53", {
+    inputs: [int64([BIG, BIG + 1n])],
+    expected: [int64([1])],
+  }),
+  spec(ArgMax, "picks the first NaN", {
+    inputs: [float32([1, NAN, INF, NAN])],
+    expected: [int64([1])],
+  }),
   spec(ArgMax, "picks the last NaN when told to", {
     attributes: { select_last_index: 1 },
     inputs: [float32([1, NAN, INF, NAN, 2])],
     expected: [int64([3])],
   }),
-  spec(ArgMax, "takes nothing but -Infinity", { inputs: [float32([-INF, -INF])], expected: [int64([0])] }),
+  spec(ArgMax, "takes nothing but -Infinity", {
+    inputs: [float32([-INF, -INF])],
+    expected: [int64([0])],
+  }),
   spec(ArgMax, "refuses an empty axis", { inputs: [ramp(0, 2)], error: /axis 0 is empty/ }),
   spec(ArgMin, "picks the first of equals", {
     attributes: { axis: 1 },
@@ -134,7 +185,10 @@ export const reduceCases = [
     inputs: [int32([-(2 ** 31), 4, -(2 ** 31)])],
     expected: [int64(2)],
   }),
-  spec(ArgMin, "picks the first NaN", { inputs: [float32([1, -INF, NAN, NAN])], expected: [int64([2])] }),
+  spec(ArgMin, "picks the first NaN", {
+    inputs: [float32([1, -INF, NAN, NAN])],
+    expected: [int64([2])],
+  }),
 
   spec(CumSum, "runs down the columns", {
     inputs: [ramp(3, 2), int32(0)],
@@ -145,9 +199,15 @@ export const reduceCases = [
     inputs: [float32([INF, 2, 3]), int64(-1)],
     expected: [float32([5, 3, 0])],
   }),
-  spec(CumSum, "keeps int64 exact", { inputs: [int64([BIG, 1]), int64(0)], expected: [int64([BIG, BIG + 1n])] }),
+  spec(CumSum, "keeps int64 exact", {
+    inputs: [int64([BIG, 1]), int64(0)],
+    expected: [int64([BIG, BIG + 1n])],
+  }),
   spec(CumSum, "takes an empty axis", { inputs: [ramp(2, 0), int64(1)], expected: [ramp(2, 0)] }),
-  spec(CumSum, "refuses an axis out of range", { inputs: [ramp(2), int64(1)], error: /out of range/ }),
+  spec(CumSum, "refuses an axis out of range", {
+    inputs: [ramp(2), int64(1)],
+    error: /out of range/,
+  }),
   spec(CumProd, "starts from 1 if it is exclusive", {
     attributes: { exclusive: 1 },
     inputs: [ramp(2, 3), int64(1)],

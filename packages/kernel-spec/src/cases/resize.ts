@@ -3,7 +3,10 @@ import { Resize } from "@sardonyx/core/operators";
 import { type SpecCase, spec } from "../spec.ts";
 import { float32, int64, mixed, ramp, uint8 } from "../tensors.ts";
 
-/** Resizes the row 1, 2, 3 and so on. A number as the target is a scale; without one, the result's length is the size. */
+/**
+ * Resizes the row 1, 2, 3 and so on. A number as the target is a scale; without one, the result's
+ * length is the size.
+ */
 function resizes(
   title: string,
   attributes: GraphNode["attributes"],
@@ -19,8 +22,14 @@ function resizes(
   });
 }
 
-const nearest = (nearest_mode: string) => ({ nearest_mode, coordinate_transformation_mode: "asymmetric" });
-const linear = (coordinate_transformation_mode: string) => ({ mode: "linear", coordinate_transformation_mode });
+const nearest = (nearest_mode: string) => ({
+  nearest_mode,
+  coordinate_transformation_mode: "asymmetric",
+});
+const linear = (coordinate_transformation_mode: string) => ({
+  mode: "linear",
+  coordinate_transformation_mode,
+});
 const picture = mixed(1, 1, 2, 4);
 
 export const resizeCases = [
@@ -30,7 +39,12 @@ export const resizeCases = [
   resizes("rounds halves up", nearest("round_prefer_ceil"), 2, [1, 1, 2, 2, 2, 2, 2, 2]),
   resizes("rounds down", nearest("floor"), 2, [1, 1, 1, 1, 2, 2, 2, 2]),
   resizes("rounds up", nearest("ceil"), 2, [1, 2, 2, 2, 2, 2, 2, 2]),
-  resizes("finds the exact ties of a size, and rounds them down", {}, 14, [1, 3, 4, 6, 7, 9, 11, 12, 14]),
+  resizes(
+    "finds the exact ties of a size, and rounds them down",
+    {},
+    14,
+    [1, 3, 4, 6, 7, 9, 11, 12, 14],
+  ),
   resizes(
     "finds the exact ties of a size, and rounds them up",
     { nearest_mode: "round_prefer_ceil" },
@@ -70,7 +84,10 @@ export const resizeCases = [
     inputs: [ramp(1, 2), float32([]), float32([]), int64([1, 4])],
     expected: [float32([1, 1, 2, 2], [1, 4])],
   }),
-  spec(Resize, "takes an empty batch", { inputs: [ramp(0, 2), undefined, float32([1, 2])], expected: [ramp(0, 4)] }),
+  spec(Resize, "takes an empty batch", {
+    inputs: [ramp(0, 2), undefined, float32([1, 2])],
+    expected: [ramp(0, 4)],
+  }),
   spec(Resize, "repeats uint8", {
     inputs: [uint8([7, 255]), undefined, float32([2])],
     expected: [uint8([7, 7, 255, 255])],
@@ -86,8 +103,8 @@ export const resizeCases = [
     expected: [
       float32(
         [
-          0.01194792, 0.8541289, 0.2055801, -0.3569172, 0.6294665, -0.4281563, 0.276547, 0.5058594, 0.2395158,
-          0.1136095, -0.8682609, -0.3010345, 0.8061391, 0.8359489, -0.4022475,
+          0.01194792, 0.8541289, 0.2055801, -0.3569172, 0.6294665, -0.4281563, 0.276547, 0.5058594,
+          0.2395158, 0.1136095, -0.8682609, -0.3010345, 0.8061391, 0.8359489, -0.4022475,
         ],
         [1, 1, 3, 5],
       ),
@@ -99,8 +116,8 @@ export const resizeCases = [
     expected: [
       float32(
         [
-          -0.05756555, 0.4852941, 0.7650462, -0.2650463, 0.0147059, 0.5575658, -0.8075656, -0.3897059, 0.295428,
-          0.9771416, 0.3897059, -0.3322369,
+          -0.05756555, 0.4852941, 0.7650462, -0.2650463, 0.0147059, 0.5575658, -0.8075656,
+          -0.3897059, 0.295428, 0.9771416, 0.3897059, -0.3322369,
         ],
         [1, 1, 2, 6],
       ),

@@ -30,7 +30,10 @@ export const scatterCases = [
     inputs: [ramp(3), int64([3]), ramp(1)],
     error: /out of range/,
   }),
-  spec(ScatterElements, "refuses too few updates", { inputs: [ramp(3), int64([0, 1]), ramp(1)], error: /updates/ }),
+  spec(ScatterElements, "refuses too few updates", {
+    inputs: [ramp(3), int64([0, 1]), ramp(1)],
+    error: /updates/,
+  }),
 
   spec(ScatterND, "replaces rows", {
     inputs: [ramp(3, 2), int64([-1, 0], [2, 1]), float32([7, 8, 9, 10], [2, 2])],
@@ -50,7 +53,10 @@ export const scatterCases = [
     inputs: [uint8([20]), int64([0], [1, 1]), uint8([13])],
     expected: [uint8([4])],
   }),
-  spec(ScatterND, "takes no updates", { inputs: [ramp(2, 2), int64([], [0, 1]), ramp(0, 2)], expected: [ramp(2, 2)] }),
+  spec(ScatterND, "takes no updates", {
+    inputs: [ramp(2, 2), int64([], [0, 1]), ramp(0, 2)],
+    expected: [ramp(2, 2)],
+  }),
   spec(ScatterND, "refuses a coordinate out of range", {
     inputs: [ramp(2, 2), int64([0, 2], [1, 2]), ramp(1)],
     error: /out of range/,

@@ -7,9 +7,18 @@ export const searchCases = [
     inputs: [float32([0, 2, -0, NAN, 0, -1], [2, 3])],
     expected: [int64([0, 1, 1, 1, 0, 2], [2, 3])],
   }),
-  spec(NonZero, "finds nothing", { inputs: [int64([0, 0], [1, 2])], expected: [int64([], [2, 0])] }),
-  spec(NonZero, "gives a scalar no coordinates", { inputs: [bool(1)], expected: [int64([], [0, 1])] }),
-  spec(NonZero, "skips empty strings", { inputs: [string(["", "0"])], expected: [int64([1], [1, 1])] }),
+  spec(NonZero, "finds nothing", {
+    inputs: [int64([0, 0], [1, 2])],
+    expected: [int64([], [2, 0])],
+  }),
+  spec(NonZero, "gives a scalar no coordinates", {
+    inputs: [bool(1)],
+    expected: [int64([], [0, 1])],
+  }),
+  spec(NonZero, "skips empty strings", {
+    inputs: [string(["", "0"])],
+    expected: [int64([1], [1, 1])],
+  }),
 
   spec(Compress, "picks columns", {
     attributes: { axis: -1 },
@@ -25,7 +34,10 @@ export const searchCases = [
     inputs: [ramp(2, 3), bool([0, 0, 0])],
     expected: [ramp(0, 3)],
   }),
-  spec(Compress, "refuses to pick beyond the end", { inputs: [ramp(1), bool([1, 1])], error: /out of range/ }),
+  spec(Compress, "refuses to pick beyond the end", {
+    inputs: [ramp(1), bool([1, 1])],
+    error: /out of range/,
+  }),
 
   spec(Unique, "sorts", {
     inputs: [int32([10, 9, 9, -3, 10, 9], [2, 3])],
@@ -41,10 +53,16 @@ export const searchCases = [
     inputs: [float32([1, 1, 1, 5, 4, 5], [2, 3])],
     expected: [float32([1, 1, 4, 5], [2, 2]), int64([1, 0]), int64([1, 0, 1]), int64([1, 2])],
   }),
-  spec(Unique, "has one NaN and one zero", { inputs: [float32([NAN, 0, NAN, -0])], expected: [float32([0, NAN])] }),
+  spec(Unique, "has one NaN and one zero", {
+    inputs: [float32([NAN, 0, NAN, -0])],
+    expected: [float32([0, NAN])],
+  }),
   spec(Unique, "sorts strings by code point", {
     inputs: [string(["\u{1f600}", "ab", "\uff21", "a", "B"])],
     expected: [string(["B", "a", "ab", "\uff21", "\u{1f600}"])],
   }),
-  spec(Unique, "takes no elements", { inputs: [ramp(0, 2)], expected: [ramp(0), int64([]), int64([]), int64([])] }),
+  spec(Unique, "takes no elements", {
+    inputs: [ramp(0, 2)],
+    expected: [ramp(0), int64([]), int64([]), int64([])],
+  }),
 ];

@@ -1,6 +1,18 @@
 import { TopK, Trilu } from "@sardonyx/core/operators";
 import { spec } from "../spec.ts";
-import { BIG, bool, float32, INF, INT64_MAX, INT64_MIN, int64, NAN, ramp, string, uint8 } from "../tensors.ts";
+import {
+  BIG,
+  bool,
+  float32,
+  INF,
+  INT64_MAX,
+  INT64_MIN,
+  int64,
+  NAN,
+  ramp,
+  string,
+  uint8,
+} from "../tensors.ts";
 
 export const selectionCases = [
   spec(TopK, "takes the largest of each row, and the first of equal ones", {
@@ -24,7 +36,10 @@ export const selectionCases = [
     inputs: [int64([BIG, BIG + 1n]), int64([1])],
     expected: [int64([BIG + 1n]), int64([1])],
   }),
-  spec(TopK, "takes none", { inputs: [ramp(2, 3), int64([0])], expected: [ramp(2, 0), int64([], [2, 0])] }),
+  spec(TopK, "takes none", {
+    inputs: [ramp(2, 3), int64([0])],
+    expected: [ramp(2, 0), int64([], [2, 0])],
+  }),
   spec(TopK, "refuses more than the axis has", { inputs: [ramp(3), int64([4])], error: /K is 4/ }),
   spec(TopK, "refuses a negative K", { inputs: [ramp(3), int64([-1])], error: /K is -1/ }),
 
@@ -41,12 +56,18 @@ export const selectionCases = [
     inputs: [float32([-INF, -INF, NAN, INF], [2, 2]), int64(1)],
     expected: [float32([0, -INF, 0, 0], [2, 2])],
   }),
-  spec(Trilu, "keeps all for the least k", { inputs: [ramp(2, 2), int64(INT64_MIN)], expected: [ramp(2, 2)] }),
+  spec(Trilu, "keeps all for the least k", {
+    inputs: [ramp(2, 2), int64(INT64_MIN)],
+    expected: [ramp(2, 2)],
+  }),
   spec(Trilu, "keeps nothing for the greatest k", {
     inputs: [bool([1, 1, 1, 1], [2, 2]), int64(INT64_MAX)],
     expected: [bool([0, 0, 0, 0], [2, 2])],
   }),
-  spec(Trilu, "blanks strings", { inputs: [string(["a", "b"], [2, 1])], expected: [string(["a", ""], [2, 1])] }),
+  spec(Trilu, "blanks strings", {
+    inputs: [string(["a", "b"], [2, 1])],
+    expected: [string(["a", ""], [2, 1])],
+  }),
   spec(Trilu, "takes an empty matrix", { inputs: [ramp(0, 3)], expected: [ramp(0, 3)] }),
   spec(Trilu, "refuses a vector", { inputs: [ramp(3)], error: /two axes/ }),
 ];

@@ -13,20 +13,39 @@ import {
 } from "@sardonyx/core/operators";
 import { body, node } from "../bodies.ts";
 import { spec } from "../spec.ts";
-import { BIG, emptySequence, float16, float32, int32, int64, ramp, sequence, string } from "../tensors.ts";
+import {
+  BIG,
+  emptySequence,
+  float16,
+  float32,
+  int32,
+  int64,
+  ramp,
+  sequence,
+  string,
+} from "../tensors.ts";
 
 const [a, b, c] = [float32(7), ramp(2), ramp(0, 3)];
 const items = sequence(a, b, c);
 const empty = emptySequence("float32");
 const added = float32([9]);
-const adding = { body: body("x y", "sum dims", [node("sum", Add, "x y"), node("dims", Shape, "x")]) };
+const adding = {
+  body: body("x y", "sum dims", [node("sum", Add, "x y"), node("dims", Shape, "x")]),
+};
 
 export const sequenceCases = [
   spec(SequenceEmpty, "holds float32 by default", { inputs: [], expected: [empty] }),
-  spec(SequenceEmpty, "takes a type", { attributes: { dtype: 7 }, inputs: [], expected: [emptySequence("int64")] }),
+  spec(SequenceEmpty, "takes a type", {
+    attributes: { dtype: 7 },
+    inputs: [],
+    expected: [emptySequence("int64")],
+  }),
 
   spec(SequenceConstruct, "takes tensors of any shapes", { inputs: [a, b, c], expected: [items] }),
-  spec(SequenceConstruct, "keeps float16", { inputs: [float16([0.1])], expected: [sequence(float16([0.1]))] }),
+  spec(SequenceConstruct, "keeps float16", {
+    inputs: [float16([0.1])],
+    expected: [sequence(float16([0.1]))],
+  }),
   spec(SequenceConstruct, "refuses mixed types", { inputs: [a, int64(1)], error: /same type/ }),
 
   spec(SequenceLength, "counts the items", { inputs: [items], expected: [int64(3)] }),
@@ -39,9 +58,15 @@ export const sequenceCases = [
     inputs: [items, int64(3)],
     error: /position 3 is out of range/,
   }),
-  spec(SequenceAt, "refuses several positions", { inputs: [items, int64([0, 1])], error: /one element/ }),
+  spec(SequenceAt, "refuses several positions", {
+    inputs: [items, int64([0, 1])],
+    error: /one element/,
+  }),
 
-  spec(SequenceInsert, "appends by default", { inputs: [items, added], expected: [sequence(a, b, c, added)] }),
+  spec(SequenceInsert, "appends by default", {
+    inputs: [items, added],
+    expected: [sequence(a, b, c, added)],
+  }),
   spec(SequenceInsert, "inserts before the last item at -1", {
     inputs: [items, added, int64(-1)],
     expected: [sequence(a, b, added, c)],
@@ -54,11 +79,23 @@ export const sequenceCases = [
     inputs: [items, added, int64(-4)],
     error: /out of range/,
   }),
-  spec(SequenceInsert, "refuses another type", { inputs: [items, int64(1)], error: /type of the sequence's items/ }),
+  spec(SequenceInsert, "refuses another type", {
+    inputs: [items, int64(1)],
+    error: /type of the sequence's items/,
+  }),
 
-  spec(SequenceErase, "drops the last item by default", { inputs: [items], expected: [sequence(a, b)] }),
-  spec(SequenceErase, "counts from the end", { inputs: [items, int64(-2)], expected: [sequence(a, c)] }),
-  spec(SequenceErase, "refuses an empty sequence", { inputs: [empty], error: /out of range for a sequence of 0/ }),
+  spec(SequenceErase, "drops the last item by default", {
+    inputs: [items],
+    expected: [sequence(a, b)],
+  }),
+  spec(SequenceErase, "counts from the end", {
+    inputs: [items, int64(-2)],
+    expected: [sequence(a, c)],
+  }),
+  spec(SequenceErase, "refuses an empty sequence", {
+    inputs: [empty],
+    error: /out of range for a sequence of 0/,
+  }),
 
   spec(SplitToSequence, "cuts single entries by default", {
     inputs: [ramp(2, 2)],
@@ -79,8 +116,14 @@ export const sequenceCases = [
     expected: [sequence(ramp(1), ramp(0), float32([2, 3]))],
   }),
   spec(SplitToSequence, "finds nothing in an empty axis", { inputs: [c], expected: [empty] }),
-  spec(SplitToSequence, "refuses sizes that do not add up", { inputs: [ramp(3), int64([1, 1])], error: /add up to 2/ }),
-  spec(SplitToSequence, "refuses a negative size", { inputs: [ramp(3), int64([4, -1])], error: /negative/ }),
+  spec(SplitToSequence, "refuses sizes that do not add up", {
+    inputs: [ramp(3), int64([1, 1])],
+    error: /add up to 2/,
+  }),
+  spec(SplitToSequence, "refuses a negative size", {
+    inputs: [ramp(3), int64([4, -1])],
+    error: /negative/,
+  }),
   spec(SplitToSequence, "refuses chunks of 0", { inputs: [ramp(3), int64(0)], error: /positive/ }),
 
   spec(ConcatFromSequence, "joins along an axis", {

@@ -1,4 +1,11 @@
-import { BlackmanWindow, DFT, HammingWindow, HannWindow, MelWeightMatrix, STFT } from "@sardonyx/core/extra-operators";
+import {
+  BlackmanWindow,
+  DFT,
+  HammingWindow,
+  HannWindow,
+  MelWeightMatrix,
+  STFT,
+} from "@sardonyx/core/extra-operators";
 import { generate } from "@sardonyx/core/plugin";
 import { spec } from "../spec.ts";
 import { float32, float64, int32, int64, ramp } from "../tensors.ts";
@@ -7,7 +14,8 @@ const SINE_OF_60 = Math.sqrt(3) / 2;
 
 /** A complex wave of three turns, whose spectrum is one spike. */
 function pureTone(length: number) {
-  const wave = (index: number) => (index % 2 ? Math.sin : Math.cos)((6 * Math.PI * (index >> 1)) / length);
+  const wave = (index: number) =>
+    (index % 2 ? Math.sin : Math.cos)((6 * Math.PI * (index >> 1)) / length);
   return spec(DFT, `finds a pure tone among ${length} frequencies`, {
     inputs: [generate("float64", [length, 2], wave)],
     expected: [generate("float64", [length, 2], (index) => (index === 6 ? length : 0))],
@@ -50,7 +58,10 @@ export const signalCases = [
     expected: [float32([3, 0, 1, -2, -1, 0, 1, 2], [4, 2])],
   }),
   spec(DFT, "leaves one sample as it is", { inputs: [ramp(2, 1, 2)], expected: [ramp(2, 1, 2)] }),
-  spec(DFT, "refuses the axis of the parts", { inputs: [ramp(2, 2), undefined, int64(-1)], error: /last axis holds/ }),
+  spec(DFT, "refuses the axis of the parts", {
+    inputs: [ramp(2, 2), undefined, int64(-1)],
+    error: /last axis holds/,
+  }),
   spec(DFT, "refuses three parts", { inputs: [ramp(2, 3)], error: /last axis must/ }),
   spec(DFT, "refuses a length of 0", { inputs: [ramp(2, 1), int64(0)], error: /dft_length/ }),
 
@@ -68,7 +79,10 @@ export const signalCases = [
     expected: [float32([4, 6, -2, -2], [1, 1, 2, 2])],
   }),
   spec(STFT, "refuses a step of 0", { inputs: [ramp(1, 4, 1), int64(0)], error: /frame_step/ }),
-  spec(STFT, "refuses a long window", { inputs: [ramp(1, 2, 1), int64(1), ramp(3)], error: /does not fit/ }),
+  spec(STFT, "refuses a long window", {
+    inputs: [ramp(1, 2, 1), int64(1), ramp(3)],
+    error: /does not fit/,
+  }),
 
   spec(HannWindow, "is periodic", { inputs: [int64(4)], expected: [float32([0, 0.5, 1, 0.5])] }),
   spec(HannWindow, "refuses a negative size", { inputs: [int64(-1)], error: /size must be/ }),
@@ -77,7 +91,10 @@ export const signalCases = [
     inputs: [int32(5)],
     expected: [float64([4 / 46, 25 / 46, 1, 25 / 46, 4 / 46])],
   }),
-  spec(BlackmanWindow, "is periodic", { inputs: [int64(4)], expected: [float32([0, 0.34, 1, 0.34])] }),
+  spec(BlackmanWindow, "is periodic", {
+    inputs: [int64(4)],
+    expected: [float32([0, 0.34, 1, 0.34])],
+  }),
 
   spec(MelWeightMatrix, "makes overlapping triangles", {
     inputs: [int64(2), int64(16), int64(8000), float32(0), float32(4000)],

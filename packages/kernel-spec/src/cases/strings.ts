@@ -8,7 +8,12 @@ import {
 import { spec } from "../spec.ts";
 import { BIG, bool, float32, int32, int64, string } from "../tensors.ts";
 
-function matching(title: string, pattern: string, accepted: readonly string[], rejected: readonly string[]) {
+function matching(
+  title: string,
+  pattern: string,
+  accepted: readonly string[],
+  rejected: readonly string[],
+) {
   return spec(RegexFullMatch, title, {
     attributes: { pattern },
     inputs: [string([...accepted, ...rejected])],
@@ -17,19 +22,33 @@ function matching(title: string, pattern: string, accepted: readonly string[], r
 }
 
 function refusing(pattern: string, error: RegExp) {
-  return spec(RegexFullMatch, `refuses ${pattern}`, { attributes: { pattern }, inputs: [string("a")], error });
+  return spec(RegexFullMatch, `refuses ${pattern}`, {
+    attributes: { pattern },
+    inputs: [string("a")],
+    error,
+  });
 }
 
 const regexCases = [
   matching("matches whole strings", "a|ab*c", ["a", "ac", "abbc"], ["", "ab", "xa", "a\n"]),
   matching("matches only nothing with an empty pattern", "", [""], ["a"]),
-  matching("counts repetitions", "(?:ab){2,3}?c{2,}d{0}", ["ababcc", "abababccc"], ["abcc", "ababababcc", "ababc"]),
+  matching(
+    "counts repetitions",
+    "(?:ab){2,3}?c{2,}d{0}",
+    ["ababcc", "abababccc"],
+    ["abcc", "ababababcc", "ababc"],
+  ),
   matching("takes other braces literally", "a{,2}", ["a{,2}"], ["a"]),
   matching("takes whole code points for a dot, but no newline", ".", ["😀", "\r"], ["\n", "ab"]),
   matching("keeps flags inside their group", "(?P<n>a(?i)b)c(?s:.)", ["aBc\n"], ["Abc.", "abC."]),
   matching("folds case before it negates", "(?i)[^k]", ["j"], ["k", "K", "\u212a"]),
   matching("has ASCII Perl classes", "\\d\\s\\w", ["1\t_"], ["1\u00a0a", "1\va", "1 é"]),
-  matching("has Unicode and POSIX classes", "\\pL\\p{^Greek}[[:^alpha:]x]", ["éax", "aa1"], ["aσ1", "aab", "1a1"]),
+  matching(
+    "has Unicode and POSIX classes",
+    "\\pL\\p{^Greek}[[:^alpha:]x]",
+    ["éax", "aa1"],
+    ["aσ1", "aab", "1a1"],
+  ),
   matching("takes a first bracket and a last dash as members", "[]a-c-]+", ["]b-"], ["d"]),
   matching("has escapes", "\\Q.*\\E\\x{1F600}\\141\\x62\\.", [".*😀ab."], ["x😀ab."]),
   matching("has assertions", "\\Aa\\b(?m) $\\n^b\\Bc\\z", ["a \nbc"], ["a \nbc\n"]),
@@ -59,7 +78,11 @@ const tokens = int32([2, 3, 3, 9, 3]);
 const weights = [0.5, 2, 3, 4];
 
 const gramCases = [
-  spec(TfIdfVectorizer, "counts n-grams", { attributes: grams, inputs: [tokens], expected: [float32([1, 3, 1, 1])] }),
+  spec(TfIdfVectorizer, "counts n-grams", {
+    attributes: grams,
+    inputs: [tokens],
+    expected: [float32([1, 3, 1, 1])],
+  }),
   spec(TfIdfVectorizer, "skips tokens, and counts 1-grams once", {
     attributes: { ...grams, max_skip_count: 1 },
     inputs: [tokens],
@@ -127,7 +150,10 @@ export const stringCases = [
     inputs: [string("a  b  c ")],
     expected: [string(["a", "b  c"]), int64(2)],
   }),
-  spec(StringSplit, "takes an empty tensor", { inputs: [string([])], expected: [string([], [0, 0]), int64([])] }),
+  spec(StringSplit, "takes an empty tensor", {
+    inputs: [string([])],
+    expected: [string([], [0, 0]), int64([])],
+  }),
 
   spec(StringNormalizer, "drops stop words of any case", {
     attributes: { stopwords: ["Été"] },
@@ -154,7 +180,10 @@ export const stringCases = [
     inputs: [string(["a", "a"], [1, 2])],
     expected: [string([""], [1, 1])],
   }),
-  spec(StringNormalizer, "refuses several rows", { inputs: [string(["a", "b"], [2, 1])], error: /\[C\] or \[1, C\]/ }),
+  spec(StringNormalizer, "refuses several rows", {
+    inputs: [string(["a", "b"], [2, 1])],
+    error: /\[C\] or \[1, C\]/,
+  }),
 
   ...regexCases,
   ...gramCases,

@@ -1,6 +1,17 @@
 import { Det, EyeLike, OneHot, ReverseSequence } from "@sardonyx/core/extra-operators";
 import { spec } from "../spec.ts";
-import { BIG, bool, float16, float32, float64, int32, int64, NAN, ramp, string } from "../tensors.ts";
+import {
+  BIG,
+  bool,
+  float16,
+  float32,
+  float64,
+  int32,
+  int64,
+  NAN,
+  ramp,
+  string,
+} from "../tensors.ts";
 
 export const structureCases = [
   spec(Det, "takes a stack, with a zero pivot, a singular matrix and NaN", {
@@ -34,9 +45,18 @@ export const structureCases = [
     inputs: [float32([2.9, -0.5]), float16([3.5]), string(["off", "on"])],
     expected: [string(["off", "on", "off", "off", "on", "off"], [3, 2])],
   }),
-  spec(OneHot, "takes a scalar", { inputs: [int32(1), int32(3), int32([7, 9])], expected: [int32([7, 9, 7])] }),
-  spec(OneHot, "refuses a negative depth", { inputs: [int32(1), int32(-1), ramp(2)], error: /depth must be/ }),
-  spec(OneHot, "refuses one value", { inputs: [int32(1), int32(3), ramp(1)], error: /values must/ }),
+  spec(OneHot, "takes a scalar", {
+    inputs: [int32(1), int32(3), int32([7, 9])],
+    expected: [int32([7, 9, 7])],
+  }),
+  spec(OneHot, "refuses a negative depth", {
+    inputs: [int32(1), int32(-1), ramp(2)],
+    error: /depth must be/,
+  }),
+  spec(OneHot, "refuses one value", {
+    inputs: [int32(1), int32(3), ramp(1)],
+    error: /values must/,
+  }),
 
   spec(ReverseSequence, "reverses the start of each column", {
     inputs: [ramp(3, 3), int64([3, 2, 0])],

@@ -1,4 +1,10 @@
-import { Col2Im, DeformConv, GlobalLpPool, LpPool, MaxUnpool } from "@sardonyx/core/extra-operators";
+import {
+  Col2Im,
+  DeformConv,
+  GlobalLpPool,
+  LpPool,
+  MaxUnpool,
+} from "@sardonyx/core/extra-operators";
 import { spec } from "../spec.ts";
 import { float32, float64, int64, mixed, ramp } from "../tensors.ts";
 
@@ -9,7 +15,14 @@ export const windowCases = [
     expected: [float32([5, 4, 0], [1, 1, 3])],
   }),
   spec(LpPool, "pads, dilates and rounds up", {
-    attributes: { kernel_shape: [2, 2], p: 3, strides: [2, 2], dilations: [1, 2], pads: [1, 0, 0, 0], ceil_mode: 1 },
+    attributes: {
+      kernel_shape: [2, 2],
+      p: 3,
+      strides: [2, 2],
+      dilations: [1, 2],
+      pads: [1, 0, 0, 0],
+      ceil_mode: 1,
+    },
     inputs: [mixed(1, 1, 4, 5)],
     expected: [float32([0.375, 0.375, 0.7285596, 0.3275927, 0.7800314, 0.375], [1, 1, 3, 2])],
   }),
@@ -67,14 +80,27 @@ export const windowCases = [
     expected: [float32([1.003906, -2.648438, 2.390625, -3.863281], [1, 1, 2, 2])],
   }),
   spec(DeformConv, "has groups, offset groups, a bias and a mask", {
-    attributes: { group: 2, offset_group: 3, pads: [0, 1, 0, 1], strides: [1, 2], dilations: [1, 2] },
+    attributes: {
+      group: 2,
+      offset_group: 3,
+      pads: [0, 1, 0, 1],
+      strides: [1, 2],
+      dilations: [1, 2],
+    },
     inputs: [mixed(1, 6, 2, 3), mixed(2, 3, 1, 2), mixed(1, 12, 2, 2), ramp(2), mixed(1, 6, 2, 2)],
     expected: [
-      float32([1.081299, 0.8460999, 1.204102, 1.171173, 2.589722, 1.912109, 2.038574, 1.854004], [1, 2, 2, 2]),
+      float32(
+        [1.081299, 0.8460999, 1.204102, 1.171173, 2.589722, 1.912109, 2.038574, 1.854004],
+        [1, 2, 2, 2],
+      ),
     ],
   }),
   spec(DeformConv, "takes one spatial axis", {
-    inputs: [float32([2, 4, 8], [1, 1, 3]), float32([1, 10], [1, 1, 2]), float32([0.5, 0, 0, 0.5], [1, 2, 2])],
+    inputs: [
+      float32([2, 4, 8], [1, 1, 3]),
+      float32([1, 10], [1, 1, 2]),
+      float32([0.5, 0, 0, 0.5], [1, 2, 2]),
+    ],
     expected: [float32([43, 44], [1, 1, 2])],
   }),
   spec(DeformConv, "refuses offsets of the wrong shape", {

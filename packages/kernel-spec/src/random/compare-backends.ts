@@ -10,7 +10,10 @@ export interface CompareOptions {
   readonly seed?: number;
   /** How many models to draw. The default is 100. */
   readonly models?: number;
-  /** Whether to search for the smallest model after a failure, which can take many seconds. The default is true. */
+  /**
+   * Whether to search for the smallest model after a failure, which can take many seconds. The
+   * default is true.
+   */
   readonly shrinks?: boolean;
 }
 
@@ -24,7 +27,10 @@ export interface DeclinedModel {
 /** float16 is rounded from float32 results that may differ a little, so it may differ by a step. */
 const HALF_TOLERANCE = { absolute: 1e-4, relative: 2 ** -10 };
 
-async function runAll({ graph, runs }: Problem, backends: readonly string[]): Promise<Record<string, Tensor>[]> {
+async function runAll(
+  { graph, runs }: Problem,
+  backends: readonly string[],
+): Promise<Record<string, Tensor>[]> {
   const session = await InferenceSession.create(graph, { backends, onWarning: () => {} });
   try {
     const results: Record<string, Tensor>[] = [];
@@ -36,34 +42,46 @@ async function runAll({ graph, runs }: Problem, backends: readonly string[]): Pr
 }
 
 /** Throws if a backend and the reference disagree on a problem. */
-async function compare(problem: Problem, names: readonly string[], reference: string, declined: DeclinedModel[]) {
+async function compare(
+  problem: Problem,
+  names: readonly string[],
+  reference: string,
+  declined: DeclinedModel[],
+) {
   // The reference is the slowest, and need not run the same feeds twice.
   const distinct = [...new Set(problem.runs)];
   const expected = await runAll({ ...problem, runs: distinct }, [reference]);
   for (const name of names) {
     const actual = await runAll(problem, [name]).catch((error) => {
       if (!isUnsupported(error)) throw error;
-      declined.push({ types: problem.graph.inputs.map(({ type }) => `${type}`), message: error.message });
+      declined.push({
+        types: problem.graph.inputs.map(({ type }) => `${type}`),
+        message: error.message,
+      });
       return runAll(problem, [name, reference]);
     });
     for (const [run, feeds] of problem.runs.entries()) {
       for (const [output, tensor] of Object.entries(expected[distinct.indexOf(feeds)])) {
         const tolerance = tensor.type === "float16" ? HALF_TOLERANCE : problem.tolerance;
         const difference = findDifference(actual[run][output], tensor, tolerance);
-        if (difference) throw new Error(`In run ${run} on ${name}, output ${output}: ${difference}`);
+        if (difference) {
+          throw new Error(`In run ${run} on ${name}, output ${output}: ${difference}`);
+        }
       }
     }
   }
 }
 
 function describeRuns({ runs }: Problem): string {
-  return runs.map((feeds, run) => `run ${run}: ${Object.values(feeds).map(describeType).join(", ")}`).join("\n");
+  return runs
+    .map((feeds, run) => `run ${run}: ${Object.values(feeds).map(describeType).join(", ")}`)
+    .join("\n");
 }
 
 /**
- * Registers two backends, and runs random models of one family on both. It rejects with the smallest model that it
- * finds them to disagree on, and otherwise resolves to the models that `backend` declined. Several backends in its
- * place share the models, and the reference's work.
+ * Registers two backends, and runs random models of one family on both. It rejects with the
+ * smallest model that it finds them to disagree on, and otherwise resolves to the models that
+ * `backend` declined. Several backends in its place share the models, and the reference's work.
  */
 export async function compareBackends(
   backend: Backend | readonly Backend[],
@@ -78,11 +96,18 @@ export async function compareBackends(
   const agrees = fc.property(fc.gen(), async (generate) => {
     const problem = drawProblem(FAMILIES[family], (min, max) => generate(fc.integer, { min, max }));
     await compare(problem, names, reference.name, declined).catch((cause) => {
-      throw new Error(`${messageOf(cause)}\n${problem.listing}\n${describeRuns(problem)}`, { cause });
+      throw new Error(`${messageOf(cause)}\n${problem.listing}\n${describeRuns(problem)}`, {
+        cause,
+      });
     });
   });
   try {
-    await fc.assert(agrees, { seed, numRuns: models, endOnFailure: !shrinks, plugins: [fc.unbiased()] });
+    await fc.assert(agrees, {
+      seed,
+      numRuns: models,
+      endOnFailure: !shrinks,
+      plugins: [fc.unbiased()],
+    });
     return declined;
   } catch (error) {
     // fast-check's own message lists the numbers that were drawn. Its cause lists the model.

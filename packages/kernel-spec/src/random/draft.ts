@@ -59,11 +59,16 @@ export class Draft {
     return this.int(0, rank - 1) - (this.chance() ? rank : 0);
   }
 
-  /** Small sizes, but for one that is long enough to fill several vectors and leave a tail. The first one varies. */
+  /**
+   * Small sizes, but for one that is long enough to fill several vectors and leave a tail. The
+   * first one varies.
+   */
   dims(leastRank: number, greatestRank: number): number[] {
     const rank = this.int(leastRank, greatestRank);
     const long = this.int(0, rank);
-    return this.list(rank, (axis) => (axis === 0 ? this.size : this.int)(1, axis === long ? 41 : 5));
+    return this.list(rank, (axis) =>
+      (axis === 0 ? this.size : this.int)(1, axis === long ? 41 : 5),
+    );
   }
 
   feed(dims: Dims, type: DataType = "float32", range?: Range): DraftValue {
@@ -107,18 +112,36 @@ export class Draft {
   }
 
   /** Adds a node. The operator's own rules give the types and dims of its outputs. */
-  ops(operator: Operator, inputs: Inputs, attributes: Attributes, outputCount: number): DraftValue[] {
+  ops(
+    operator: Operator,
+    inputs: Inputs,
+    attributes: Attributes,
+    outputCount: number,
+  ): DraftValue[] {
     const outputs = this.list(outputCount, () => this.#newName());
     const { name, domain } = operator;
-    this.nodes.push({ operator: name, domain, inputs: inputs.map((input) => input?.name ?? ""), outputs, attributes });
+    this.nodes.push({
+      operator: name,
+      domain,
+      inputs: inputs.map((input) => input?.name ?? ""),
+      outputs,
+      attributes,
+    });
     const parsed = Object.fromEntries(
-      Object.entries(operator.attributes).map(([name, spec]) => [name, spec.parse(attributes[name]) ?? spec.fallback]),
+      Object.entries(operator.attributes).map(([name, spec]) => [
+        name,
+        spec.parse(attributes[name]) ?? spec.fallback,
+      ]),
     );
     // These rules read nothing of a node but its number of outputs.
     const node = { outputs } as unknown as Node;
     const types = operator.types?.(inputs, parsed, node) ?? outputs.map(() => inputs[0]?.type);
     const shapes = operator.shapes?.(inputs, parsed, node) ?? [];
-    return outputs.map((name, index) => ({ name, type: types[index] as DataType, dims: shapes[index] as Dims }));
+    return outputs.map((name, index) => ({
+      name,
+      type: types[index] as DataType,
+      dims: shapes[index] as Dims,
+    }));
   }
 
   #newName(): string {

@@ -27,7 +27,14 @@ import { deformConv, gridSample, roiAlign, suppression } from "./families/sampli
 import { attention, recurrence } from "./families/sequences.ts";
 import { fourier, narrowConv, narrowPooling, unpooling } from "./families/signals.ts";
 import { views } from "./families/views.ts";
-import { conv, conv3x3, convTranspose, depthwiseConv, pooling, signalConv } from "./families/windows.ts";
+import {
+  conv,
+  conv3x3,
+  convTranspose,
+  depthwiseConv,
+  pooling,
+  signalConv,
+} from "./families/windows.ts";
 
 export const FAMILIES = {
   conv,

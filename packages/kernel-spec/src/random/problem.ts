@@ -22,15 +22,20 @@ function listModel({ constants, feeds, nodes }: Draft, outputs: readonly DraftVa
   };
   return [
     ...[...feeds].map(([name, { type, dims }]) => `${name} = fed ${type} of rank ${dims.length}`),
-    ...[...constants].map(([name, tensor]) => `${name} = ${describeType(tensor)}${valuesOf(tensor)}`),
-    ...nodes.map((node) => `${node.outputs} = ${node.operator}(${node.inputs}) ${JSON.stringify(node.attributes)}`),
+    ...[...constants].map(
+      ([name, tensor]) => `${name} = ${describeType(tensor)}${valuesOf(tensor)}`,
+    ),
+    ...nodes.map(
+      (node) =>
+        `${node.outputs} = ${node.operator}(${node.inputs}) ${JSON.stringify(node.attributes)}`,
+    ),
     `return ${outputs.map(({ name }) => name)}`,
   ].join("\n");
 }
 
 /**
- * Builds a model, and then builds it again with the same choices and other sizes. Wherever the same model comes out,
- * its feeds are another run, and the sizes that differ become symbolic.
+ * Builds a model, and then builds it again with the same choices and other sizes. Wherever the same
+ * model comes out, its feeds are another run, and the sizes that differ become symbolic.
  */
 export function drawProblem(family: Family, draw: Draw): Problem {
   const choices: number[] = [];
@@ -48,14 +53,18 @@ export function drawProblem(family: Family, draw: Draw): Problem {
   const { feeds, constants, nodes, tolerance } = first.draft;
   const isSameModel = ({ draft, listing }: typeof first) =>
     listing === first.listing &&
-    [...draft.constants].every(([name, tensor]) => !findDifference(tensor, constants.get(name) as Tensor, EXACT));
+    [...draft.constants].every(
+      ([name, tensor]) => !findDifference(tensor, constants.get(name) as Tensor, EXACT),
+    );
   const others = Array.from({ length: OTHER_SHAPES }, build).filter(isSameModel);
   const runs = [first, ...others].map(({ draft }) => Object.fromEntries(draft.feeds));
   // The first shapes come again at the end, to meet a cached plan in memory that others have used.
   runs.push(runs[0]);
 
   const inputs = [...feeds].map(([name, { type, dims }]) => {
-    const declared = dims.map((size, axis) => (runs.every((run) => run[name].dims[axis] === size) ? size : "?"));
+    const declared = dims.map((size, axis) =>
+      runs.every((run) => run[name].dims[axis] === size) ? size : "?",
+    );
     return { name, type, dims: declared };
   });
   const outputs = first.outputs.map(({ name }) => ({ name }));

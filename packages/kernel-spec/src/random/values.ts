@@ -6,7 +6,10 @@ export interface Range {
   readonly max: number;
 }
 
-/** A linear congruential generator. Elements are not drawn from fast-check: shrinking thousands of them finds nothing. */
+/**
+ * A linear congruential generator. Elements are not drawn from fast-check: shrinking thousands of
+ * them finds nothing.
+ */
 function uniformSource(seed: number): () => number {
   let state = Math.imul(seed + 1, 0x9e3779b9);
   return () => {
@@ -15,7 +18,10 @@ function uniformSource(seed: number): () => number {
   };
 }
 
-/** By default floats are from -1 to 1, and integers are a mix of small ones, which tie, and ones of any size. */
+/**
+ * By default floats are from -1 to 1, and integers are a mix of small ones, which tie, and ones of
+ * any size.
+ */
 export function randomTensor(type: DataType, dims: Dims, seed: number, range?: Range): Tensor {
   const uniform = uniformSource(seed);
   const { kind, bits } = DATA_TYPES[type];
@@ -23,15 +29,20 @@ export function randomTensor(type: DataType, dims: Dims, seed: number, range?: R
   if (kind === "float") {
     const { min, max } = range ?? { min: -1, max: 1 };
     const floats = new Float32Array(sizeOf(dims));
-    for (let index = 0; index < floats.length; index++) floats[index] = min + (max - min) * uniform();
+    for (let index = 0; index < floats.length; index++) {
+      floats[index] = min + (max - min) * uniform();
+    }
     return cast(new Tensor("float32", floats, dims), type);
   }
   const whole = (min: number, max: number) => min + Math.floor((max - min + 1) * uniform());
   const word = () => whole(0, 2 ** 32 - 1);
   const anyBits = () => {
     const [high, low] = [word(), word()];
-    return bits === 64 ? BigInt.asIntN(64, (BigInt(high) << 32n) | BigInt(low)) : (low << (32 - bits)) >> (32 - bits);
+    return bits === 64
+      ? BigInt.asIntN(64, (BigInt(high) << 32n) | BigInt(low))
+      : (low << (32 - bits)) >> (32 - bits);
   };
-  const next = () => (range ? whole(range.min, range.max) : uniform() < 0.7 ? whole(-4, 4) : anyBits());
+  const next = () =>
+    range ? whole(range.min, range.max) : uniform() < 0.7 ? whole(-4, 4) : anyBits();
   return generate(type, dims, isBigInteger(type) ? () => BigInt(next()) : next);
 }

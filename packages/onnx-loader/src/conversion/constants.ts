@@ -8,17 +8,29 @@ import { clearData, makeAttribute } from "../writing/make.ts";
 import type { Context } from "./context.ts";
 import type { ConvertedTensor } from "./conversions.ts";
 
-export function checkFits(name: string, { misfit }: ConvertedTensor, mayClamp: boolean, { conversion }: Context): void {
+export function checkFits(
+  name: string,
+  { misfit }: ConvertedTensor,
+  mayClamp: boolean,
+  { conversion }: Context,
+): void {
   if (misfit === undefined || mayClamp) return;
   const advice =
     conversion.target === "float16"
       ? 'If it only stands for infinity, as in an attention mask, the option "clamp" (--clamp) makes it the largest float16'
       : "Only the bounds of a Slice can be clamped without changing the result";
-  throw unsupported(`The constant ${quote(name)} holds ${misfit}, which does not fit ${conversion.target}. ${advice}.`);
+  throw unsupported(
+    `The constant ${quote(name)} holds ${misfit}, which does not fit ${conversion.target}. ${advice}.`,
+  );
 }
 
 /** The converted values of a constant, after they are checked and reported. */
-export function convertConstant(name: string, converted: ConvertedTensor, mayClamp: boolean, context: Context): Tensor {
+export function convertConstant(
+  name: string,
+  converted: ConvertedTensor,
+  mayClamp: boolean,
+  context: Context,
+): Tensor {
   checkFits(name, converted, mayClamp, context);
   const { report } = context;
   report.constants++;
@@ -34,7 +46,10 @@ export function storeValues(proto: onnx.TensorProto, tensor: Tensor): void {
   proto.rawData = bytesOf(tensor);
 }
 
-/** The message that holds a Constant node's values. Plain numbers of the old type are moved into one. */
+/**
+ * The message that holds a Constant node's values. Plain numbers of the old type are moved into
+ * one.
+ */
 export function valuesOfConstant(node: onnx.NodeProto, { conversion }: Context): onnx.TensorProto {
   const name = node.output[0] ?? "";
   const refuse = (): never => {

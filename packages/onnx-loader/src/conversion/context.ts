@@ -31,6 +31,9 @@ export interface Context {
   readonly report: ConversionReport;
   /** The nodes that must keep computing in the old type, though they could take the new one. */
   readonly preciseNodes: ReadonlySet<onnx.NodeProto>;
-  /** Whether the values that a node reads at an input, or a graph outputs if there is no node, may be clamped. */
+  /**
+   * Whether the values that a node reads at an input, or a graph outputs if there is no node, may
+   * be clamped.
+   */
   mayClamp(node?: onnx.NodeProto, input?: number): boolean;
 }

@@ -8,7 +8,11 @@ import { attributeOf } from "./type-attributes.ts";
 import { firstKnown, OTHER, type ValueType, valueTypeOf } from "./value-types.ts";
 
 /** Converts a node's subgraphs, and plans the node to match. */
-type Planner = (node: onnx.NodeProto, inputs: readonly ValueType[], graph: GraphRewriter) => NodePlan;
+type Planner = (
+  node: onnx.NodeProto,
+  inputs: readonly ValueType[],
+  graph: GraphRewriter,
+) => NodePlan;
 
 const COUNTER: Product = { type: { element: onnx.TensorProto.DataType.INT64 }, form: "original" };
 const CONDITION: Product = { type: { element: OTHER }, form: "original" };
@@ -16,7 +20,9 @@ const CONDITION: Product = { type: { element: OTHER }, form: "original" };
 function bodyOf(node: onnx.NodeProto, name: string): onnx.GraphProto {
   const body = attributeOf(node, name)?.g;
   if (body) return body;
-  throw invalid(`${node.opType} at node ${quote(node.name || (node.output[0] ?? ""))} lacks its ${name}.`);
+  throw invalid(
+    `${node.opType} at node ${quote(node.name || (node.output[0] ?? ""))} lacks its ${name}.`,
+  );
 }
 
 function formsOf(products: readonly Product[]): NodePlan["inputs"] {
@@ -30,18 +36,28 @@ function argumentsOf(
   types: readonly ValueType[],
   graph: GraphRewriter,
 ): Product[] {
-  return types.map((type, at) => graph.productOf(firstKnown(type, valueTypeOf(body.input[first + at]?.type))));
+  return types.map((type, at) =>
+    graph.productOf(firstKnown(type, valueTypeOf(body.input[first + at]?.type))),
+  );
 }
 
 /** A value that is carried to the next turn leaves the body in the form in which it came. */
-function resultsOf(types: readonly ValueType[], carried: readonly Product[], graph: GraphRewriter): Product[] {
+function resultsOf(
+  types: readonly ValueType[],
+  carried: readonly Product[],
+  graph: GraphRewriter,
+): Product[] {
   return types.map((type, at) => {
-    return graph.productOf(at < carried.length ? { ...type, element: carried[at].type.element } : type);
+    return graph.productOf(
+      at < carried.length ? { ...type, element: carried[at].type.element } : type,
+    );
   });
 }
 
 const planIf: Planner = (node, _, graph) => {
-  const branches = ["then_branch", "else_branch"].map((name) => graph.enter(bodyOf(node, name), []));
+  const branches = ["then_branch", "else_branch"].map((name) =>
+    graph.enter(bodyOf(node, name), []),
+  );
   const [first, second] = branches.map((branch) => branch.outputTypes());
   const outputs = first.map((type, at) => graph.productOf(firstKnown(type, second[at])));
   for (const branch of branches) branch.finish(formsOf(outputs));
@@ -78,7 +94,9 @@ const planSequenceMap: Planner = (node, inputs, graph) => {
     graph,
   );
   const body = graph.enter(proto, items);
-  const outputs = body.outputTypes().map(({ element }) => graph.productOf({ element, isContainer: true }));
+  const outputs = body
+    .outputTypes()
+    .map(({ element }) => graph.productOf({ element, isContainer: true }));
   body.finish(formsOf(outputs));
   return { inputs: formsOf(items), outputs };
 };

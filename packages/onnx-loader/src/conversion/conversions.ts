@@ -1,7 +1,11 @@
 import type { DataType, Tensor } from "@sardonyx/core";
 import { cast, DATA_TYPES, type Element, elementsOf, generate } from "@sardonyx/core/plugin";
 
-export const CONVERSION_NAMES = ["int64-to-int32", "float16-to-float32", "float32-to-float16"] as const;
+export const CONVERSION_NAMES = [
+  "int64-to-int32",
+  "float16-to-float32",
+  "float32-to-float16",
+] as const;
 export type ConversionName = (typeof CONVERSION_NAMES)[number];
 
 export interface ConvertedTensor {

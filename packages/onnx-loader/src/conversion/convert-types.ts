@@ -22,7 +22,11 @@ export interface ConversionOptions {
 /** For the Casts in a model that imports only other domains. */
 const CAST_OPSET = 9;
 
-function contextOf(model: DecodedModel, name: ConversionName, { clamp = false }: ConversionOptions): Context {
+function contextOf(
+  model: DecodedModel,
+  name: ConversionName,
+  { clamp = false }: ConversionOptions,
+): Context {
   const conversion = conversionOf(name);
   const report: ConversionReport = {
     conversion: name,
@@ -37,7 +41,9 @@ function contextOf(model: DecodedModel, name: ConversionName, { clamp = false }:
     inlinedFunctions: model.functions.length,
   };
   // New nodes are named from the same stock as new values.
-  const names = new FreshNames(new Set([...namesOf(model), ...partsOf(model).nodes.map((node) => node.name ?? "")]));
+  const names = new FreshNames(
+    new Set([...namesOf(model), ...partsOf(model).nodes.map((node) => node.name ?? "")]),
+  );
   inlineFunctions(model, names);
   const isSliceBound = findSliceBounds(model);
   const rounds = conversion.target === "float16";
@@ -47,13 +53,15 @@ function contextOf(model: DecodedModel, name: ConversionName, { clamp = false }:
     names,
     report,
     preciseNodes: rounds ? findPreciseNodes(model) : new Set(),
-    mayClamp: (node, input = 0) => (rounds ? clamp : node !== undefined && isSliceBound(node, input)),
+    mayClamp: (node, input = 0) =>
+      rounds ? clamp : node !== undefined && isSliceBound(node, input),
   };
 }
 
 /**
- * Returns a copy of the model in which one element type has become another, at the same opset. Operators that need the
- * old type get it through Casts. The model must hold its weights, as one from `readModelProto` does.
+ * Returns a copy of the model in which one element type has become another, at the same opset.
+ * Operators that need the old type get it through Casts. The model must hold its weights, as one
+ * from `readModelProto` does.
  */
 export function convertTypes(
   original: DecodedModel,
@@ -61,21 +69,32 @@ export function convertTypes(
   options: ConversionOptions = {},
 ): { proto: DecodedModel; report: ConversionReport } {
   if (!CONVERSION_NAMES.includes(name)) {
-    throw badArgument(`The conversion must be one of ${CONVERSION_NAMES.join(", ")}, not ${quote(String(name))}.`);
+    throw badArgument(
+      `The conversion must be one of ${CONVERSION_NAMES.join(", ")}, not ${quote(String(name))}.`,
+    );
   }
-  if (original.opsetImport.length === 0) throw invalid("The model imports no opset. The file may be truncated.");
-  if (original.trainingInfo.length > 0) throw unsupported("A model with training graphs cannot be converted.");
+  if (original.opsetImport.length === 0) {
+    throw invalid("The model imports no opset. The file may be truncated.");
+  }
+  if (original.trainingInfo.length > 0) {
+    throw unsupported("A model with training graphs cannot be converted.");
+  }
   const proto = clone(original);
   const context = contextOf(proto, name, options);
   const rewriter = new GraphRewriter(proto.graph, context);
   rewriter.finish(rewriter.outputTypes().map((type) => rewriter.productOf(type).form));
 
   const { report } = context;
-  if (report.insertedCasts > 0 && !context.opsets.has("")) proto.opsetImport.push(makeOpsetImport("", CAST_OPSET));
+  if (report.insertedCasts > 0 && !context.opsets.has("")) {
+    proto.opsetImport.push(makeOpsetImport("", CAST_OPSET));
+  }
   const weights = new Set(original.graph.initializer.map(({ name }) => name));
   const changed = (side: "input" | "output") =>
     original.graph[side]
-      .filter(({ type }, at) => valueTypeOf(type).element !== valueTypeOf(proto.graph[side][at].type).element)
+      .filter(
+        ({ type }, at) =>
+          valueTypeOf(type).element !== valueTypeOf(proto.graph[side][at].type).element,
+      )
       .map(({ name }) => name ?? "");
   report.inputs = changed("input").filter((name) => !weights.has(name));
   report.outputs = changed("output");

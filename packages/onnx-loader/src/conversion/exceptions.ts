@@ -13,7 +13,8 @@ const EXCEPTIONS: Readonly<Record<ConversionName, Exceptions>> = {
     // ONNX's shape inference, and its expansion into simpler operators, assume int64.
     CenterCropPad: "Tind",
     Pad: "Tind",
-    // onnxruntime takes a limit that comes from a shape for int64, even after a Cast, and then finds mixed types.
+    // onnxruntime takes a limit that comes from a shape for int64, even after a Cast, and then
+    // finds mixed types.
     Range: true,
     // onnxruntime has few or no int32 kernels for these.
     OneHot: true,
@@ -41,7 +42,11 @@ function scattersWithReduction(node: onnx.NodeProto): boolean {
 }
 
 /** Whether this type variable of the node must keep the old type. */
-export function isException(node: onnx.NodeProto, variable: string, conversion: ConversionName): boolean {
+export function isException(
+  node: onnx.NodeProto,
+  variable: string,
+  conversion: ConversionName,
+): boolean {
   const operator = operatorOf(node);
   // Its result depends on the width of its input.
   if (operator === "BitCast") return true;

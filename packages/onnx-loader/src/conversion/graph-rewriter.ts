@@ -9,14 +9,24 @@ import { type NodePlan, type Product, planNode } from "./plan-node.ts";
 import { operatorOf } from "./signatures.ts";
 import { retypeAttribute } from "./type-attributes.ts";
 import { ConstantValue, Value } from "./value.ts";
-import { type Form, firstKnown, setElementType, UNKNOWN, type ValueType, valueTypeOf } from "./value-types.ts";
+import {
+  type Form,
+  firstKnown,
+  setElementType,
+  UNKNOWN,
+  type ValueType,
+  valueTypeOf,
+} from "./value-types.ts";
 
 /** They take any type of input, so a Cast before them would be wasted. */
 const INDIFFERENT = new Set(["Cast", "Shape", "Size"]);
 /** It names values in its attributes, and would not see the Casts between them. */
 const GRADIENT = "ai.onnx.preview.training::Gradient";
 
-/** Converts one graph in place. Its nodes are rewritten when it is made, and its outputs by `finish`. */
+/**
+ * Converts one graph in place. Its nodes are rewritten when it is made, and its outputs by
+ * `finish`.
+ */
 export class GraphRewriter {
   readonly context: Context;
   readonly nodes: onnx.NodeProto[] = [];
@@ -28,11 +38,18 @@ export class GraphRewriter {
   readonly #promised: ReadonlySet<string | null>;
 
   /** `given` is what the node of a subgraph passes to it. */
-  constructor(graph: onnx.GraphProto, context: Context, outer?: GraphRewriter, given: readonly Product[] = []) {
+  constructor(
+    graph: onnx.GraphProto,
+    context: Context,
+    outer?: GraphRewriter,
+    given: readonly Product[] = [],
+  ) {
     this.context = context;
     this.#graph = graph;
     this.#outer = outer;
-    this.#declared = new Map([...graph.valueInfo, ...graph.output].map(({ name, type }) => [name, valueTypeOf(type)]));
+    this.#declared = new Map(
+      [...graph.valueInfo, ...graph.output].map(({ name, type }) => [name, valueTypeOf(type)]),
+    );
     this.#promised = new Set(outer ? [] : graph.output.map(({ name }) => name));
 
     for (const [position, { name, type: declared }] of graph.input.entries()) {
@@ -40,7 +57,9 @@ export class GraphRewriter {
       this.#values.set(name ?? "", new Value(this, name ?? "", type, form));
     }
     for (const tensor of graph.initializer) this.#defineConstant(tensor.name ?? "", tensor, false);
-    for (const { values } of graph.sparseInitializer) if (values) this.#defineConstant(values.name ?? "", values, true);
+    for (const { values } of graph.sparseInitializer) {
+      if (values) this.#defineConstant(values.name ?? "", values, true);
+    }
     for (const node of graph.node) this.#rewrite(node);
   }
 
@@ -54,14 +73,19 @@ export class GraphRewriter {
   }
 
   outputTypes(): ValueType[] {
-    return this.#graph.output.map(({ name, type }) => firstKnown(this.#lookUp(name ?? "").type, valueTypeOf(type)));
+    return this.#graph.output.map(({ name, type }) =>
+      firstKnown(this.#lookUp(name ?? "").type, valueTypeOf(type)),
+    );
   }
 
   finish(forms: readonly Form[]): void {
     const { to } = this.context.conversion;
     const graph = this.#graph;
     for (const [position, output] of graph.output.entries()) {
-      output.name = this.#lookUp(output.name ?? "").read(forms[position] ?? "original", this.context.mayClamp());
+      output.name = this.#lookUp(output.name ?? "").read(
+        forms[position] ?? "original",
+        this.context.mayClamp(),
+      );
       if (forms[position] === "converted") setElementType(output.type, to);
     }
     for (const value of this.#values.values()) value.settle();
@@ -78,7 +102,9 @@ export class GraphRewriter {
   #lookUp(name: string): Value {
     const value = this.#find(name);
     if (value) return value;
-    throw invalid(`The value ${quote(name)} is read before it is defined. ONNX needs the nodes in order.`);
+    throw invalid(
+      `The value ${quote(name)} is read before it is defined. ONNX needs the nodes in order.`,
+    );
   }
 
   #defineConstant(name: string, proto: onnx.TensorProto, isSparse: boolean): void {
@@ -88,10 +114,16 @@ export class GraphRewriter {
     if (isOld && isSparse) {
       storeValues(
         proto,
-        convertConstant(name, context.conversion.convert(tensorOf(proto)), context.mayClamp(), context),
+        convertConstant(
+          name,
+          context.conversion.convert(tensorOf(proto)),
+          context.mayClamp(),
+          context,
+        ),
       );
     }
-    const value = isOld && !isSparse ? new ConstantValue(this, name, proto) : new Value(this, name, type, form);
+    const value =
+      isOld && !isSparse ? new ConstantValue(this, name, proto) : new Value(this, name, type, form);
     this.#values.set(name, value);
     if (this.#promised.has(name)) value.read(form, context.mayClamp());
   }
@@ -115,7 +147,11 @@ export class GraphRewriter {
     const operator = operatorOf(node);
     if (operator === "Constant") {
       this.nodes.push(node);
-      this.#defineConstant(node.output[0], valuesOfConstant(node, context), Boolean(node.attribute[0].sparseTensor));
+      this.#defineConstant(
+        node.output[0],
+        valuesOfConstant(node, context),
+        Boolean(node.attribute[0].sparseTensor),
+      );
       return;
     }
     const inputs = node.input.map((name) => (name ? this.#lookUp(name) : undefined));
@@ -125,7 +161,9 @@ export class GraphRewriter {
     );
     if (plan.retypes) retypeAttribute(node, plan.retypes, context);
     this.nodes.push(node);
-    const outputs = node.output.map((name, at) => (name ? this.#defineOutput(node, at, plan.outputs[at]) : undefined));
+    const outputs = node.output.map((name, at) =>
+      name ? this.#defineOutput(node, at, plan.outputs[at]) : undefined,
+    );
 
     const isOld = (value?: Value) => value?.type.element === context.conversion.from;
     const readsOld = inputs.some((input, at) => isOld(input) && plan.inputs[at] === "original");

@@ -39,19 +39,29 @@ function bindVariables(
     const bound = inputs.filter((_, position) => variableAt(signature.inputs, position) === name);
     const forced = allowed.length === 1 || !allowed.includes(conversion.from);
     const only = forced ? { element: allowed.length === 1 ? allowed[0] : OTHER } : undefined;
-    const isConvertible = allowed.includes(conversion.to) && !isException(node, name, conversion.name);
+    const isConvertible =
+      allowed.includes(conversion.to) && !isException(node, name, conversion.name);
     return [name, { type: firstKnown(...bound, only), isConvertible }];
   });
   return new Map(entries);
 }
 
-/** Completes the variable of the first output, and returns the attribute that sets it, if one does. */
-function applyOutputRule(node: onnx.NodeProto, inputs: readonly Variable[], output: Variable): string | undefined {
+/**
+ * Completes the variable of the first output, and returns the attribute that sets it, if one does.
+ */
+function applyOutputRule(
+  node: onnx.NodeProto,
+  inputs: readonly Variable[],
+  output: Variable,
+): string | undefined {
   const rule = OUTPUT_RULES.get(operatorOf(node));
   if (!rule) return undefined;
   const named = elementIn(attributeOf(node, rule.attribute));
   const input = named === undefined && rule.input !== undefined ? inputs[rule.input] : undefined;
-  output.type = { element: named ?? input?.type.element ?? rule.fallback, isContainer: rule.isContainer };
+  output.type = {
+    element: named ?? input?.type.element ?? rule.fallback,
+    isContainer: rule.isContainer,
+  };
   if (!input) return rule.attribute;
   output.isConvertible &&= input.isConvertible;
   input.isConvertible = output.isConvertible;
@@ -59,7 +69,11 @@ function applyOutputRule(node: onnx.NodeProto, inputs: readonly Variable[], outp
 }
 
 /** A type variable takes the new type if the operator allows that in the model's opset. */
-export function planNode(node: onnx.NodeProto, inputTypes: readonly ValueType[], context: Context): NodePlan {
+export function planNode(
+  node: onnx.NodeProto,
+  inputTypes: readonly ValueType[],
+  context: Context,
+): NodePlan {
   const signature = signatureOf(node, context.opsets);
   const operator = operatorOf(node);
   if (!signature || signature.outputs.length === 0) {
@@ -69,7 +83,10 @@ export function planNode(node: onnx.NodeProto, inputTypes: readonly ValueType[],
 
   const variables = bindVariables(node, signature, inputTypes, context);
   const variablesOf = (values: readonly string[], names: readonly string[]) =>
-    values.map((_, position) => variables.get(variableAt(names, position)) ?? { type: UNKNOWN, isConvertible: false });
+    values.map(
+      (_, position) =>
+        variables.get(variableAt(names, position)) ?? { type: UNKNOWN, isConvertible: false },
+    );
   const inputs = variablesOf(node.input, signature.inputs);
   const outputs = variablesOf(node.output, signature.outputs);
   const attribute = outputs[0] && applyOutputRule(node, inputs, outputs[0]);
@@ -79,11 +96,17 @@ export function planNode(node: onnx.NodeProto, inputTypes: readonly ValueType[],
   }
 
   const isOld = ({ type }: Variable) => type.element === context.conversion.from;
-  const used = [...inputs.filter((_, at) => node.input[at]), ...outputs.filter((_, at) => node.output[at])];
+  const used = [
+    ...inputs.filter((_, at) => node.input[at]),
+    ...outputs.filter((_, at) => node.output[at]),
+  ];
   const staysWhole =
     context.preciseNodes.has(node) ||
     // An output of unknown type may follow any input.
-    outputs.some(({ type }, at) => node.output[at] && type.element === undefined && !inputs.includes(outputs[at])) ||
+    outputs.some(
+      ({ type }, at) =>
+        node.output[at] && type.element === undefined && !inputs.includes(outputs[at]),
+    ) ||
     // The signatures of other domains do not say which of their variables must agree.
     (domainOf(node) !== "" && used.some((variable) => isOld(variable) && !variable.isConvertible));
   const formOf = (variable: Variable): Form => {

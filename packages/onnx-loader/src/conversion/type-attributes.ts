@@ -1,4 +1,5 @@
-// The operators whose output type is not in their signature, but in an attribute or in another type of input.
+// The operators whose output type is not in their signature, but in an attribute or in another type
+// of input.
 import { Tensor } from "@sardonyx/core";
 import { onnx } from "../generated/onnx.js";
 import { textOf } from "../proto/scalars.ts";
@@ -51,7 +52,10 @@ export const OUTPUT_RULES: ReadonlyMap<string, OutputRule> = /* @__PURE__ */ new
 /** Before this opset, Cast names its type in words. */
 const FIRST_NUMBERED_CAST = 6;
 
-export function attributeOf(node: onnx.NodeProto, name: string | undefined): onnx.AttributeProto | undefined {
+export function attributeOf(
+  node: onnx.NodeProto,
+  name: string | undefined,
+): onnx.AttributeProto | undefined {
   return node.attribute.find((attribute) => attribute.name === name);
 }
 
@@ -77,10 +81,19 @@ export function retypeAttribute(node: onnx.NodeProto, name: string, context: Con
     setElementType(old.tp, conversion.to);
     return;
   }
-  let value: Tensor | number | string = node.opType === "Cast" ? castTarget(conversion.to, context) : conversion.to;
+  let value: Tensor | number | string =
+    node.opType === "Cast" ? castTarget(conversion.to, context) : conversion.to;
   if (node.opType === "ConstantOfShape") {
     const filler = old?.t ? tensorOf(old.t) : new Tensor("float32", [0]);
-    value = convertConstant(node.output[0], conversion.convert(filler), context.mayClamp(), context);
+    value = convertConstant(
+      node.output[0],
+      conversion.convert(filler),
+      context.mayClamp(),
+      context,
+    );
   }
-  node.attribute = [...node.attribute.filter((attribute) => attribute !== old), makeAttribute(name, value)];
+  node.attribute = [
+    ...node.attribute.filter((attribute) => attribute !== old),
+    makeAttribute(name, value),
+  ];
 }

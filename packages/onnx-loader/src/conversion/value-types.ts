@@ -16,7 +16,9 @@ export const UNKNOWN: ValueType = { element: undefined };
 /** Whether a value is wanted in the type that it had, or in the new one. */
 export type Form = "original" | "converted";
 
-function tensorTypeOf(proto: onnx.TypeProto | null | undefined): { elemType: number | null } | undefined {
+function tensorTypeOf(
+  proto: onnx.TypeProto | null | undefined,
+): { elemType: number | null } | undefined {
   const item = (proto?.sequenceType ?? proto?.optionalType)?.elemType;
   return item ? tensorTypeOf(item) : (proto?.tensorType ?? proto?.sparseTensorType ?? undefined);
 }

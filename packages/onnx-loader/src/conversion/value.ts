@@ -10,13 +10,18 @@ import type { ConvertedTensor } from "./conversions.ts";
 import { castTarget } from "./type-attributes.ts";
 import type { Form, ValueType } from "./value-types.ts";
 
-/** The graph that defines a value. Whatever makes the value's other form is added there, for all readers to share. */
+/**
+ * The graph that defines a value. Whatever makes the value's other form is added there, for all
+ * readers to share.
+ */
 export interface Home {
   readonly context: Context;
   readonly nodes: onnx.NodeProto[];
 }
 
-/** A value of the model. It is made in one form, and gets the other when a node first asks for that. */
+/**
+ * A value of the model. It is made in one form, and gets the other when a node first asks for that.
+ */
 export class Value {
   readonly name: string;
   readonly type: ValueType;
@@ -53,18 +58,28 @@ export class Value {
     const { from, to, source, target } = context.conversion;
     if (this.type.isContainer) {
       const problem = `is needed both with ${source} and with ${target} elements`;
-      throw unsupported(`The sequence or optional ${quote(this.name)} ${problem}, and Cast takes only tensors.`);
+      throw unsupported(
+        `The sequence or optional ${quote(this.name)} ${problem}, and Cast takes only tensors.`,
+      );
     }
     context.report.insertedCasts++;
     const input = this.names[form === "converted" ? "original" : "converted"] as string;
-    return this.addNode("Cast", [input], { to: castTarget(form === "converted" ? to : from, context) });
+    return this.addNode("Cast", [input], {
+      to: castTarget(form === "converted" ? to : from, context),
+    });
   }
 
   /** The output takes the value's own name if that is free. */
-  protected addNode(operator: string, inputs: readonly string[], attributes: Record<string, AttributeInput>): string {
+  protected addNode(
+    operator: string,
+    inputs: readonly string[],
+    attributes: Record<string, AttributeInput>,
+  ): string {
     const fresh = this.home.context.names.next(this.name);
     const output = this.isNameTaken ? fresh : this.name;
-    this.home.nodes.push(Object.assign(makeNode(operator, inputs, [output], attributes), { name: fresh }));
+    this.home.nodes.push(
+      Object.assign(makeNode(operator, inputs, [output], attributes), { name: fresh }),
+    );
     return output;
   }
 
@@ -73,7 +88,10 @@ export class Value {
   }
 }
 
-/** An initializer or a Constant of the old type. It stays where it is, in the form that is asked for first. */
+/**
+ * An initializer or a Constant of the old type. It stays where it is, in the form that is asked for
+ * first.
+ */
 export class ConstantValue extends Value {
   readonly #proto: onnx.TensorProto;
   readonly #original: Tensor;
@@ -92,10 +110,13 @@ export class ConstantValue extends Value {
     const { context } = this.home;
     if (form === "converted") {
       checkFits(this.name, this.#converted, mayClamp, context);
-      this.names.converted ??= this.#place(convertConstant(this.name, this.#converted, mayClamp, context));
+      this.names.converted ??= this.#place(
+        convertConstant(this.name, this.#converted, mayClamp, context),
+      );
       return this.names.converted;
     }
-    // Runtimes that lack int64 cannot load it as data, but can fold a Cast. Floats would lose their last digits.
+    // Runtimes that lack int64 cannot load it as data, but can fold a Cast. Floats would lose their
+    // last digits.
     if (context.conversion.source === "int64" && this.#converted.misfit === undefined) {
       this.read("converted");
       return super.read("original");

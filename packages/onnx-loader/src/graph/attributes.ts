@@ -33,13 +33,18 @@ const FIELDS = {
 type Field = (typeof FIELDS)[keyof typeof FIELDS];
 
 function fieldOf(proto: onnx.AttributeProto): Field | undefined {
-  if (proto.type) return FIELDS[onnx.AttributeProto.AttributeType[proto.type] as keyof typeof FIELDS];
+  if (proto.type) {
+    return FIELDS[onnx.AttributeProto.AttributeType[proto.type] as keyof typeof FIELDS];
+  }
   // The first IR version had no `type`. If no field is set either, the value is an empty list.
   const isSet = (value: unknown) => (Array.isArray(value) ? value.length > 0 : value !== null);
   return Object.values(FIELDS).find((field) => isSet(proto[field])) ?? "ints";
 }
 
-export function attributeValueOf(proto: onnx.AttributeProto, nested: NestedConverter): AttributeValue {
+export function attributeValueOf(
+  proto: onnx.AttributeProto,
+  nested: NestedConverter,
+): AttributeValue {
   const describe = () => `Attribute ${quote(proto.name ?? "")}`;
   const required = <T>(value: T | null | undefined): T => {
     if (value) return value;
@@ -65,7 +70,9 @@ export function attributeValueOf(proto: onnx.AttributeProto, nested: NestedConve
       return typeOf(proto.tp);
     case "floats": {
       const bytes = bytesOfFloats(proto.floats, Float32Array);
-      return numbersOf(fromBytes("float32", bytes, [bytes.length / Float32Array.BYTES_PER_ELEMENT]));
+      return numbersOf(
+        fromBytes("float32", bytes, [bytes.length / Float32Array.BYTES_PER_ELEMENT]),
+      );
     }
     case "ints":
       return proto.ints.map(integerOf);

@@ -13,10 +13,21 @@ import { attributeValueOf } from "./attributes.ts";
 import { constantOf } from "./constant.ts";
 import { FreshNames, GraphDraft } from "./draft.ts";
 import { type CallSite, Functions } from "./functions.ts";
-import { type BoundAttribute, bindAttributes, deeper, domainOf, opsetsOf, type Scope, subgraphScope } from "./scope.ts";
+import {
+  type BoundAttribute,
+  bindAttributes,
+  deeper,
+  domainOf,
+  opsetsOf,
+  type Scope,
+  subgraphScope,
+} from "./scope.ts";
 
 const FIRST_IR_WITH_OPSETS = 3;
-/** An inlined node is named after its call and itself. Each part is cut to this, since calls nest and repeat. */
+/**
+ * An inlined node is named after its call and itself. Each part is cut to this, since calls nest
+ * and repeat.
+ */
 const LONGEST_PART = 100;
 
 type Tensors = ReadonlyMap<onnx.TensorProto, Tensor>;
@@ -33,11 +44,16 @@ export function convertModel(proto: DecodedModel, fileSize: number, stored?: Ten
   const converter = new Converter(new FreshNames(namesOf(proto)), functions, stored);
   const graph = converter.graph(proto.graph, { opsets, rename: (name) => name }, 0);
   const producer = [proto.producerName, proto.producerVersion].filter(Boolean).join(" ");
-  const props = Object.fromEntries(proto.metadataProps.map(({ key, value }) => [key ?? "", value ?? ""]));
+  const props = Object.fromEntries(
+    proto.metadataProps.map(({ key, value }) => [key ?? "", value ?? ""]),
+  );
   return { ...graph, metadata: { irVersion, opsets: Object.fromEntries(opsets), producer, props } };
 }
 
-/** Turns messages into core's plain graphs. It never changes a message: a function's body is read at every call. */
+/**
+ * Turns messages into core's plain graphs. It never changes a message: a function's body is read at
+ * every call.
+ */
 class Converter {
   readonly #names: FreshNames;
   readonly #functions: Functions;
@@ -58,20 +74,28 @@ class Converter {
       this.#spend(1 + (info.dims?.length ?? 0));
       return { ...info, name: scope.rename(info.name) };
     };
-    this.#spend(1 + proto.initializer.length + proto.sparseInitializer.length + proto.valueInfo.length);
+    this.#spend(
+      1 + proto.initializer.length + proto.sparseInitializer.length + proto.valueInfo.length,
+    );
 
     const initializers = new Map<string, Tensor>();
     for (const initializer of [...proto.initializer, ...proto.sparseInitializer]) {
-      const name = initializer instanceof onnx.TensorProto ? initializer.name : initializer.values?.name;
+      const name =
+        initializer instanceof onnx.TensorProto ? initializer.name : initializer.values?.name;
       if (!name) throw invalid("An initializer has no name.");
       // Some exporters repeat an initializer. The last one counts, as in onnxruntime.
       initializers.set(scope.rename(name), this.#tensor(initializer));
     }
     // A subgraph gets its inputs by position, and nothing can feed one that has an initializer.
-    const inputs = proto.input.map(infoOf).filter(({ name }) => depth === 0 || !initializers.has(name));
+    const inputs = proto.input
+      .map(infoOf)
+      .filter(({ name }) => depth === 0 || !initializers.has(name));
     const outputs = proto.output.map(infoOf);
     const interior = proto.valueInfo.map(({ name, type }) => {
-      return { name: scope.rename(name ?? ""), type: dataTypeOfCode(type?.tensorType?.elemType ?? 0) };
+      return {
+        name: scope.rename(name ?? ""),
+        type: dataTypeOfCode(type?.tensorType?.elemType ?? 0),
+      };
     });
 
     const draft = new GraphDraft(this.#names, inputs, [...interior, ...outputs]);
@@ -96,7 +120,9 @@ class Converter {
   #addNode(proto: onnx.NodeProto, scope: Scope, draft: GraphDraft, depth: number): void {
     this.#spend(1 + proto.input.length + proto.output.length + proto.attribute.length);
     const ownName = proto.name || proto.output.find(Boolean) || "";
-    const name = scope.call ? `${scope.call.name.slice(-LONGEST_PART)}/${ownName.slice(-LONGEST_PART)}` : ownName;
+    const name = scope.call
+      ? `${scope.call.name.slice(-LONGEST_PART)}/${ownName.slice(-LONGEST_PART)}`
+      : ownName;
     const operator = proto.opType;
     if (!operator) throw invalid(`Node ${quote(name)} has no operator.`);
     const inputs = proto.input.map(scope.rename);
@@ -105,15 +131,24 @@ class Converter {
 
     const definition = this.#functions.calledBy(proto);
     if (definition) {
-      this.#inline(definition, { name, inputs, outputs, attributes: bound, caller: scope.call }, draft, depth);
+      this.#inline(
+        definition,
+        { name, inputs, outputs, attributes: bound, caller: scope.call },
+        draft,
+        depth,
+      );
       return;
     }
     const domain = domainOf(proto);
     const opset = scope.opsets.get(domain);
     if (domain === "" && !opset) {
-      throw invalid(`Node ${quote(name)} is of the domain ai.onnx, but the model imports no opset for that.`);
+      throw invalid(
+        `Node ${quote(name)} is of the domain ai.onnx, but the model imports no opset for that.`,
+      );
     }
-    const attributes = Object.fromEntries([...bound].map(([key, value]) => [key, this.#attribute(value, depth)]));
+    const attributes = Object.fromEntries(
+      [...bound].map(([key, value]) => [key, this.#attribute(value, depth)]),
+    );
     if (domain === "" && operator === "Constant") {
       if (inputs.length > 0 || outputs.length !== 1 || !outputs[0]) {
         throw invalid(`Constant at node ${quote(name)} must have no input and one output.`);
@@ -128,7 +163,12 @@ class Converter {
       graph: (graph) => this.graph(graph, scope, deeper(depth)),
     });
     const items: readonly unknown[] = Array.isArray(value) ? value : [value];
-    this.#spend(items.reduce<number>((sum, item) => sum + 1 + (typeof item === "string" ? item.length >> 4 : 0), 0));
+    this.#spend(
+      items.reduce<number>(
+        (sum, item) => sum + 1 + (typeof item === "string" ? item.length >> 4 : 0),
+        0,
+      ),
+    );
     return value;
   }
 

@@ -30,7 +30,11 @@ export class GraphDraft {
   readonly #inputNames: ReadonlySet<string>;
   readonly #declaredTypes: ReadonlyMap<string, ValueType | undefined>;
 
-  constructor(names: FreshNames, inputs: readonly ValueInfo[], declared: readonly ValueInfo[] = []) {
+  constructor(
+    names: FreshNames,
+    inputs: readonly ValueInfo[],
+    declared: readonly ValueInfo[] = [],
+  ) {
     this.names = names;
     this.#inputs = inputs;
     this.#inputNames = new Set(inputs.map(({ name }) => name));

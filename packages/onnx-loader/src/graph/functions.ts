@@ -18,13 +18,19 @@ export class Functions {
   readonly #modelOpsets: ReadonlyMap<string, number>;
   #allowance: number;
 
-  constructor(definitions: readonly onnx.FunctionProto[], modelOpsets: ReadonlyMap<string, number>, fileSize: number) {
+  constructor(
+    definitions: readonly onnx.FunctionProto[],
+    modelOpsets: ReadonlyMap<string, number>,
+    fileSize: number,
+  ) {
     this.#modelOpsets = modelOpsets;
     this.#allowance = EXPANSION_LIMIT + fileSize;
     for (const definition of definitions) {
       const variants = this.#definitions.get(definition.name) ?? new Map();
       const key = variantOf(definition);
-      if (variants.has(key)) throw invalid(`Function ${quote(definition.name ?? "")} is defined twice.`);
+      if (variants.has(key)) {
+        throw invalid(`Function ${quote(definition.name ?? "")} is defined twice.`);
+      }
       this.#definitions.set(definition.name, variants.set(key, definition));
     }
   }
@@ -33,19 +39,32 @@ export class Functions {
     return this.#definitions.get(node.opType)?.get(variantOf(node));
   }
 
-  /** Counts work that calls can repeat: thirty functions that each call the next twice make a billion nodes. */
+  /**
+   * Counts work that calls can repeat: thirty functions that each call the next twice make a
+   * billion nodes.
+   */
   spend(amount: number): void {
     this.#allowance -= amount;
     if (this.#allowance >= 0) return;
-    throw unsupported(`The model's functions expand to more than ${EXPANSION_LIMIT} names and attribute values.`);
+    throw unsupported(
+      `The model's functions expand to more than ${EXPANSION_LIMIT} names and attribute values.`,
+    );
   }
 
   /** The scope in which the nodes of a function's body take the place of a call. */
   enter(definition: onnx.FunctionProto, site: CallSite, draft: GraphDraft): Scope {
     const { input, output, attributeProto, opsetImport } = definition;
-    this.spend(input.length + output.length + attributeProto.length + opsetImport.length + this.#modelOpsets.size);
+    this.spend(
+      input.length +
+        output.length +
+        attributeProto.length +
+        opsetImport.length +
+        this.#modelOpsets.size,
+    );
     for (let call = site.caller; call; call = call.caller) {
-      if (call.definition === definition) throw invalid(`Function ${quote(definition.name ?? "")} calls itself.`);
+      if (call.definition === definition) {
+        throw invalid(`Function ${quote(definition.name ?? "")} calls itself.`);
+      }
     }
     if (site.inputs.length > input.length || site.outputs.length > output.length) {
       const callee = `function ${quote(definition.name ?? "")} has ${input.length} and ${output.length}`;
@@ -59,7 +78,14 @@ export class Functions {
       // An output may be one of the inputs, or an earlier output again.
       const earlier = names.get(output[index]);
       if (earlier === undefined) names.set(output[index], actual);
-      else draft.nodes.push({ operator: "Identity", name: site.name, inputs: [earlier], outputs: [actual] });
+      else {
+        draft.nodes.push({
+          operator: "Identity",
+          name: site.name,
+          inputs: [earlier],
+          outputs: [actual],
+        });
+      }
     }
     const rename = (name: string) => {
       if (!names.has(name)) names.set(name, draft.names.next(name));
@@ -68,7 +94,11 @@ export class Functions {
 
     const attributes = new Map(site.attributes);
     const opsets = new Map([...this.#modelOpsets, ...opsetsOf(opsetImport)]);
-    const scope = { opsets, rename, call: { name: site.name, definition, caller: site.caller, attributes } };
+    const scope = {
+      opsets,
+      rename,
+      call: { name: site.name, definition, caller: site.caller, attributes },
+    };
     for (const proto of attributeProto) {
       if (proto.name && !attributes.has(proto.name)) attributes.set(proto.name, { proto, scope });
     }

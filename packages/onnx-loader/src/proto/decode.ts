@@ -11,10 +11,16 @@ export type DecodedModel = onnx.ModelProto & { graph: onnx.GraphProto };
 /** Every writer begins with `ir_version`. */
 const FIRST_BYTE = 0x08;
 
-/** A subgraph takes three messages: node, attribute and graph. The rest is for the types and tensors of the innermost. */
+/**
+ * A subgraph takes three messages: node, attribute and graph. The rest is for the types and tensors
+ * of the innermost.
+ */
 const MOST_NESTED_MESSAGES = 3 * MAX_NESTING + 32;
 
-/** protobufjs has one limit for the whole program, so it is raised only while a model is read or written. */
+/**
+ * protobufjs has one limit for the whole program, so it is raised only while a model is read or
+ * written.
+ */
 export function withDeepNesting<T>(limits: { recursionLimit: number }, work: () => T): T {
   const usual = limits.recursionLimit;
   limits.recursionLimit = MOST_NESTED_MESSAGES;
@@ -30,7 +36,8 @@ export function decodeModel({ bytes, isOwned }: SourceFile, Reader = WeightReade
   const mistake = identifyMistake(bytes);
   const refuse = (problem: string, cause?: unknown) => {
     if (mistake) return invalid(`This is not an ONNX model. The file is ${mistake}.`, cause);
-    const verdict = bytes[0] === FIRST_BYTE ? "The model is truncated or damaged" : "This is not an ONNX model";
+    const verdict =
+      bytes[0] === FIRST_BYTE ? "The model is truncated or damaged" : "This is not an ONNX model";
     return invalid(`${verdict}: ${problem}.`, cause);
   };
 
@@ -44,7 +51,10 @@ export function decodeModel({ bytes, isOwned }: SourceFile, Reader = WeightReade
     }
     const isCutShort = error instanceof RangeError && reader.len === bytes.length;
     const where = `byte ${reader.pos} of ${bytes.length}`;
-    throw refuse(`the data at ${where} ${isCutShort ? "runs past the end of the file" : "cannot be decoded"}`, error);
+    throw refuse(
+      `the data at ${where} ${isCutShort ? "runs past the end of the file" : "cannot be decoded"}`,
+      error,
+    );
   }
   if (!proto.graph) throw refuse(`its ${bytes.length} bytes hold no graph`);
   if (proto.graph.output.length === 0) throw refuse("its graph has no outputs");

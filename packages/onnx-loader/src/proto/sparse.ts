@@ -15,7 +15,10 @@ import { describeTensor, type Layout, layoutOf, tensorOf } from "./tensor.ts";
 
 const MOST_DENSE_BYTES = 2 ** 30;
 
-/** Makes sparse tensors dense. A few bytes can ask for any size, so all those of one file share a limit. */
+/**
+ * Makes sparse tensors dense. A few bytes can ask for any size, so all those of one file share a
+ * limit.
+ */
 export class Densifier {
   #bytesLeft = MOST_DENSE_BYTES;
 
@@ -32,7 +35,9 @@ export class Densifier {
     }
     const entries = elementsOf(tensorOf(values));
     const positions =
-      entries.length > 0 ? positionsOf(indices && tensorOf(indices), entries.length, layout, owner) : [];
+      entries.length > 0
+        ? positionsOf(indices && tensorOf(indices), entries.length, layout, owner)
+        : [];
     const dense = newElements(layout.type, layout.size);
     for (const [index, position] of positions.entries()) dense[position] = entries[index];
     return fromElements(layout.type, dense, layout.dims);
@@ -40,18 +45,28 @@ export class Densifier {
 }
 
 /** Indices are either flat, or one row of coordinates for each value. */
-function positionsOf(indices: Tensor | null, count: number, layout: Layout, owner: string): number[] {
+function positionsOf(
+  indices: Tensor | null,
+  count: number,
+  layout: Layout,
+  owner: string,
+): number[] {
   const bounds = indices?.dims.length === 1 ? [layout.size] : layout.dims;
-  const fits = indices && (sameDims(indices.dims, [count]) || sameDims(indices.dims, [count, bounds.length]));
+  const fits =
+    indices && (sameDims(indices.dims, [count]) || sameDims(indices.dims, [count, bounds.length]));
   if (!fits || DATA_TYPES[indices.type].kind !== "signed") {
-    throw invalid(`${owner} is sparse, and needs an integer index for each of its ${count} values.`);
+    throw invalid(
+      `${owner} is sparse, and needs an integer index for each of its ${count} values.`,
+    );
   }
   const coordinates = numbersOf(indices);
   return Array.from({ length: count }, (_, row) =>
     bounds.reduce((position, bound, axis) => {
       const coordinate = coordinates[row * bounds.length + axis];
       if (coordinate >= 0 && coordinate < bound) return position * bound + coordinate;
-      throw invalid(`${owner} is a sparse ${describeType(layout)}, and its index ${coordinate} is out of range.`);
+      throw invalid(
+        `${owner} is a sparse ${describeType(layout)}, and its index ${coordinate} is out of range.`,
+      );
     }, 0),
   );
 }

@@ -1,5 +1,12 @@
 import { type DataType, Tensor } from "@sardonyx/core";
-import { byteLengthOf, DATA_TYPES, describeType, fromBytes, quote, sizeOf } from "@sardonyx/core/plugin";
+import {
+  byteLengthOf,
+  DATA_TYPES,
+  describeType,
+  fromBytes,
+  quote,
+  sizeOf,
+} from "@sardonyx/core/plugin";
 import type Long from "long";
 import { invalid, unsupported } from "../errors.ts";
 import { onnx } from "../generated/onnx.js";
@@ -17,7 +24,10 @@ export function describeTensor({ name }: onnx.TensorProto): string {
   return name ? `Tensor ${quote(name)}` : "A tensor";
 }
 
-export function layoutOf(proto: onnx.TensorProto, declaredDims: readonly Long[] = proto.dims): Layout {
+export function layoutOf(
+  proto: onnx.TensorProto,
+  declaredDims: readonly Long[] = proto.dims,
+): Layout {
   const type = dataTypeOf(proto.dataType, describeTensor(proto));
   const dims = declaredDims.map((size) => size.toNumber());
   const size = sizeOf(dims);
@@ -29,9 +39,13 @@ export function layoutOf(proto: onnx.TensorProto, declaredDims: readonly Long[] 
 
 /** It allocates only as much as the message really holds, whatever its dims say. */
 export function tensorOf(proto: onnx.TensorProto): Tensor {
-  if (proto.segment) throw unsupported(`${describeTensor(proto)} is stored in segments, which is not supported.`);
+  if (proto.segment) {
+    throw unsupported(`${describeTensor(proto)} is stored in segments, which is not supported.`);
+  }
   if (proto.dataLocation === onnx.TensorProto.DataLocation.EXTERNAL) {
-    throw unsupported(`${describeTensor(proto)} is stored in another file, which only a model may do.`);
+    throw unsupported(
+      `${describeTensor(proto)} is stored in another file, which only a model may do.`,
+    );
   }
   const { type, dims, size } = layoutOf(proto);
   const expectCount = (found: number, needed: number, unit: string) => {

@@ -19,7 +19,10 @@ export function valueTypeOf(proto: onnx.TypeProto | null, owner: string): ValueT
   const tensor = proto.tensorType ?? proto.sparseTensorType;
   if (tensor) return tensor.elemType ? dataTypeOf(tensor.elemType, owner) : undefined;
   const { sequenceType, optionalType, mapType } = proto;
-  const item = valueTypeOf((sequenceType ?? optionalType)?.elemType ?? mapType?.valueType ?? null, owner);
+  const item = valueTypeOf(
+    (sequenceType ?? optionalType)?.elemType ?? mapType?.valueType ?? null,
+    owner,
+  );
   if (!item) return undefined;
   if (mapType) return `map<${dataTypeOf(mapType.keyType, owner)},${item}>`;
   return sequenceType ? `sequence<${item}>` : `optional<${item}>`;

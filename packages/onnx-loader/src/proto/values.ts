@@ -9,12 +9,18 @@ import { textOf } from "./scalars.ts";
 import { Densifier } from "./sparse.ts";
 import { tensorOf } from "./tensor.ts";
 
-/** Reads a serialised TensorProto, such as a `.pb` file of an ONNX test. The tensor may be a view of the bytes. */
+/**
+ * Reads a serialised TensorProto, such as a `.pb` file of an ONNX test. The tensor may be a view of
+ * the bytes.
+ */
 export function decodeTensor(bytes: Uint8Array): Tensor {
   return decodeAs("tensor", bytes, (reader) => tensorOf(onnx.TensorProto.decode(reader)));
 }
 
-/** Reads a serialised tensor, sequence, optional or map. The bytes do not tell which they are, so `type` does. */
+/**
+ * Reads a serialised tensor, sequence, optional or map. The bytes do not tell which they are, so
+ * `type` does.
+ */
 export function decodeValue(bytes: Uint8Array, type: ValueType): HostValue {
   if (isDataType(type)) return decodeTensor(bytes);
   const kind = /^(sequence|optional|map)<.+>$/.exec(type)?.[1];
@@ -35,7 +41,10 @@ function decodeAs<T>(kind: string, given: Uint8Array, decode: (reader: WeightRea
   } catch (error) {
     const mistake = identifyMistake(bytes);
     if (error instanceof SardonyxError && !mistake) throw error;
-    throw invalid(`This is not an ONNX ${kind}. The file is ${mistake ?? "truncated, or of another kind"}.`, error);
+    throw invalid(
+      `This is not an ONNX ${kind}. The file is ${mistake ?? "truncated, or of another kind"}.`,
+      error,
+    );
   }
 }
 
@@ -61,7 +70,9 @@ function mapOf(proto: onnx.MapProto, densifier: Densifier): HostValue {
   const hasTextKeys = dataTypeOfCode(proto.keyType ?? 0) === "string";
   const keys = hasTextKeys ? proto.stringKeys.map(textOf) : proto.keys.map((key) => key.toBigInt());
   const values = proto.values ? sequenceOf(proto.values, densifier) : [];
-  if (keys.length !== values.length) throw invalid(`A map has ${keys.length} keys, but ${values.length} values.`);
+  if (keys.length !== values.length) {
+    throw invalid(`A map has ${keys.length} keys, but ${values.length} values.`);
+  }
   return new Map(keys.map((key, index) => [key, unwrapScalar(values[index])]));
 }
 

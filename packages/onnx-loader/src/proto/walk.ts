@@ -49,7 +49,12 @@ export function namesOf(model: onnx.ModelProto): Set<string> {
   const names = new Set<string>();
   for (const node of nodes) for (const name of [...node.input, ...node.output]) names.add(name);
   for (const { input, output, initializer, sparseInitializer } of graphs) {
-    const named = [...input, ...output, ...initializer, ...sparseInitializer.map(({ values }) => values)];
+    const named = [
+      ...input,
+      ...output,
+      ...initializer,
+      ...sparseInitializer.map(({ values }) => values),
+    ];
     for (const value of named) names.add(value?.name ?? "");
   }
   return names;

@@ -1,7 +1,18 @@
-// Downloads in a folder, laid out as docs/downloads.md says. It needs no lock: a file gets its name by a rename once
-// it is whole, a copy is named after its contents, and the record that points to it comes last.
+// Downloads in a folder, laid out as docs/downloads.md says. It needs no lock: a file gets its name
+// by a rename once it is whole, a copy is named after its contents, and the record that points to
+// it comes last.
 
-import { type FileHandle, mkdir, open, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import {
+  type FileHandle,
+  mkdir,
+  open,
+  readdir,
+  readFile,
+  rename,
+  rm,
+  stat,
+  writeFile,
+} from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Copy, Entry, Kept } from "./cache.ts";
@@ -9,7 +20,10 @@ import type { Download } from "./download.ts";
 
 const LAYOUT = "downloads-v1";
 const RECORD = "entry.json";
-/** A file that no record names, and that nothing has written for this long, was left by a process that died. */
+/**
+ * A file that no record names, and that nothing has written for this long, was left by a process
+ * that died.
+ */
 const ABANDONED_MILLISECONDS = 3_600_000;
 
 interface EntryRecord {
@@ -20,7 +34,10 @@ interface EntryRecord {
   readonly size: number;
 }
 
-/** Imported late, since most programs keep no cache, and every program pays for an import at its start. */
+/**
+ * Imported late, since most programs keep no cache, and every program pays for an import at its
+ * start.
+ */
 const importCrypto = () => import("node:crypto");
 
 async function defaultFolder(): Promise<string> {
@@ -38,7 +55,9 @@ async function readRecord(folder: string): Promise<EntryRecord | undefined> {
   try {
     const record: EntryRecord = JSON.parse(await readFile(join(folder, RECORD), "utf8"));
     const isValid = /^[\da-f]{64}$/.test(record.sha256) && /^[ -\xff]*$/.test(record.version ?? "");
-    return isValid && (await hasSize(join(folder, record.sha256), record.size)) ? record : undefined;
+    return isValid && (await hasSize(join(folder, record.sha256), record.size))
+      ? record
+      : undefined;
   } catch {
     return undefined;
   }
@@ -46,7 +65,9 @@ async function readRecord(folder: string): Promise<EntryRecord | undefined> {
 
 function keptOf(folder: string, { sha256, size, version }: EntryRecord): Kept {
   const isDate = /^\w+, .* GMT$/.test(version ?? "");
-  const conditions = version ? { [isDate ? "if-modified-since" : "if-none-match"]: version } : undefined;
+  const conditions = version
+    ? { [isDate ? "if-modified-since" : "if-none-match"]: version }
+    : undefined;
   return { source: pathToFileURL(join(folder, sha256)), size, version, conditions };
 }
 
@@ -58,7 +79,10 @@ async function sweep(folder: string, record: EntryRecord | undefined): Promise<v
   }
 }
 
-async function fill(file: FileHandle, chunks: Download["chunks"]): Promise<{ sha256: string; size: number }> {
+async function fill(
+  file: FileHandle,
+  chunks: Download["chunks"],
+): Promise<{ sha256: string; size: number }> {
   try {
     const hash = (await importCrypto()).createHash("sha256");
     let size = 0;
@@ -96,7 +120,11 @@ class FolderEntry implements Entry {
     const file = await this.#create(partial);
     if (!file) return undefined;
     try {
-      const record = { url: this.#url.origin + this.#url.pathname, version, ...(await fill(file, chunks)) };
+      const record = {
+        url: this.#url.origin + this.#url.pathname,
+        version,
+        ...(await fill(file, chunks)),
+      };
       const path = join(this.#folder, record.sha256);
       await rename(partial, path).catch(async (error) => {
         // Windows refuses if another process finished first, and is reading its copy.
@@ -118,7 +146,9 @@ class FolderEntry implements Entry {
       return await open(path, "ax");
     } catch (error) {
       if (this.#isOptional) return undefined;
-      throw new Error(`the cache cannot be written (${(error as Error).message})`, { cause: error });
+      throw new Error(`the cache cannot be written (${(error as Error).message})`, {
+        cause: error,
+      });
     }
   }
 
@@ -132,7 +162,9 @@ class FolderEntry implements Entry {
 export async function openEntry(url: URL, place: string | true): Promise<Entry | undefined> {
   const root = place === true ? await defaultFolder().catch(() => undefined) : place;
   if (root === undefined) return undefined;
-  const key = (await importCrypto()).createHash("sha256").update(url.origin + url.pathname + url.search);
+  const key = (await importCrypto())
+    .createHash("sha256")
+    .update(url.origin + url.pathname + url.search);
   const folder = resolve(root, LAYOUT, key.digest("hex"));
   const record = await readRecord(folder);
   // The folder may be new or read-only, or another process may be sweeping it.

@@ -1,4 +1,5 @@
-// When a kept copy of a download may be used. `#cache` keeps the copies, in a folder or in the Cache API.
+// When a kept copy of a download may be used. `#cache` keeps the copies, in a folder or in the
+// Cache API.
 
 import { openEntry } from "#cache";
 import { discard, isBusy, isHttp } from "./client.ts";
@@ -24,27 +25,40 @@ export interface Kept extends Copy {
 export interface Entry {
   /** Left out if there is no whole copy. */
   readonly kept?: Kept;
-  /** Replaces the copy, wholly or not at all. If the cache takes no writes, it reads nothing and gives undefined. */
+  /**
+   * Replaces the copy, wholly or not at all. If the cache takes no writes, it reads nothing and
+   * gives undefined.
+   */
   save(chunks: Download["chunks"], version: string | undefined): Promise<Copy | undefined>;
 }
 
-/** Undefined if the copy will do: it is current, or the server cannot say. Otherwise the server's answer. */
+/**
+ * Undefined if the copy will do: it is current, or the server cannot say. Otherwise the server's
+ * answer.
+ */
 async function revalidate(url: URL, { version, conditions = {} }: Kept, transfer: Transfer) {
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(), REVALIDATION_MILLISECONDS);
   const signal = AbortSignal.any([timeout.signal, transfer.signal ?? timeout.signal]);
-  const response = await transfer.client.requestOnce(url, conditions, signal).catch(() => undefined);
+  const response = await transfer.client
+    .requestOnce(url, conditions, signal)
+    .catch(() => undefined);
   clearTimeout(timer);
   if (!response) return undefined;
-  const isCurrent = response.status === 304 || (response.ok && version && version === versionOf(response));
+  const isCurrent =
+    response.status === 304 || (response.ok && version && version === versionOf(response));
   // A hotel's network answers every request with its login page.
-  const isPortal = response.ok && !versionOf(response) && response.headers.get("content-type")?.includes("html");
+  const isPortal =
+    response.ok && !versionOf(response) && response.headers.get("content-type")?.includes("html");
   if (!isCurrent && !isBusy(response) && !isPortal) return response;
   discard(response);
   return undefined;
 }
 
-/** Gives a local copy, whose bytes have already counted as progress, or else a download that is yet to be read. */
+/**
+ * Gives a local copy, whose bytes have already counted as progress, or else a download that is yet
+ * to be read.
+ */
 export async function openUrl(url: URL, transfer: Transfer): Promise<Copy | Download> {
   const entry = transfer.cache && isHttp(url) ? await openEntry(url, transfer.cache) : undefined;
   const download = async (response: Response) => {

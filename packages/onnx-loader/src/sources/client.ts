@@ -1,11 +1,15 @@
-// One request for a file: it adds the caller's headers, follows redirects, and tries again if the server is busy.
+// One request for a file: it adds the caller's headers, follows redirects, and tries again if the
+// server is busy.
 
 import type { LoadOptions } from "./options.ts";
 
 const MOST_REDIRECTS = 20;
 const MOST_RETRIES = 4;
 const FIRST_PAUSE_SECONDS = 0.25;
-/** A server that wants more patience than this gets none: an error is of more use than a silent wait. */
+/**
+ * A server that wants more patience than this gets none: an error is of more use than a silent
+ * wait.
+ */
 const LONGEST_PAUSE_SECONDS = 60;
 
 type HeaderRecord = Readonly<Record<string, string>>;
@@ -26,7 +30,9 @@ export function discard(response: Response): void {
 /** Retry-After is a count of seconds, or a date. */
 export function secondsAskedBy({ headers }: Response): number {
   const text = headers.get("retry-after") ?? "";
-  const seconds = /^\d+$/.test(text) ? Number(text) : Math.ceil((Date.parse(text) - Date.now()) / 1000);
+  const seconds = /^\d+$/.test(text)
+    ? Number(text)
+    : Math.ceil((Date.parse(text) - Date.now()) / 1000);
   return seconds > 0 ? seconds : 0;
 }
 
@@ -87,15 +93,19 @@ export class Client {
     for (let hops = 0; target.origin === this.origin && this.#options.headers; hops++) {
       const response = await send(target, given, "manual");
       if (response.type === "opaqueredirect") {
-        // A browser hides where it leads, so only the header that the browser itself guards may follow.
+        // A browser hides where it leads, so only the header that the browser itself guards may
+        // follow.
         const { authorization } = given;
         return send(target, authorization ? { authorization } : {}, "follow");
       }
-      const location = [301, 302, 303, 307, 308].includes(response.status) && response.headers.get("location");
+      const location =
+        [301, 302, 303, 307, 308].includes(response.status) && response.headers.get("location");
       if (!location) return response;
       discard(response);
       target = new URL(location, target);
-      if (hops === MOST_REDIRECTS || !isHttp(target)) throw new Error("its redirects lead to no http(s) file");
+      if (hops === MOST_REDIRECTS || !isHttp(target)) {
+        throw new Error("its redirects lead to no http(s) file");
+      }
     }
     return send(target, {}, "follow");
   }

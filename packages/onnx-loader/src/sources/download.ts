@@ -1,4 +1,5 @@
-// A download as a sequence of chunks. Whoever reads them sees nothing of retries, or of a connection that broke.
+// A download as a sequence of chunks. Whoever reads them sees nothing of retries, or of a
+// connection that broke.
 
 import { discard, isBusy, secondsAskedBy } from "./client.ts";
 import type { Transfer } from "./transfer.ts";
@@ -19,7 +20,10 @@ export interface Download {
   readonly chunks: AsyncIterable<Uint8Array>;
 }
 
-/** What tells one version of a file from another: an ETag, which has quotes, or else the date of its last change. */
+/**
+ * What tells one version of a file from another: an ETag, which has quotes, or else the date of its
+ * last change.
+ */
 export function versionOf({ headers }: Response): string | undefined {
   const tag = headers.get("etag");
   // A weak tag does not promise the same bytes.
@@ -47,8 +51,14 @@ export function downloadOf(response: Response, transfer: Transfer, url?: URL): D
   return { size: declaredSize(response), chunks: chunksOf(response, transfer, url) };
 }
 
-/** Yields the body from byte `skip` on. It returns the error that broke the connection, if one did. */
-async function* bodyOf(response: Response, skip: number, transfer: Transfer): AsyncGenerator<Uint8Array, unknown> {
+/**
+ * Yields the body from byte `skip` on. It returns the error that broke the connection, if one did.
+ */
+async function* bodyOf(
+  response: Response,
+  skip: number,
+  transfer: Transfer,
+): AsyncGenerator<Uint8Array, unknown> {
   const reader = response.body?.getReader();
   const cancel = () => reader?.cancel().catch(() => {});
   transfer.signal?.addEventListener("abort", cancel);
@@ -70,7 +80,11 @@ async function* bodyOf(response: Response, skip: number, transfer: Transfer): As
   }
 }
 
-async function* chunksOf(first: Response, transfer: Transfer, url?: URL): AsyncGenerator<Uint8Array> {
+async function* chunksOf(
+  first: Response,
+  transfer: Transfer,
+  url?: URL,
+): AsyncGenerator<Uint8Array> {
   let size = declaredSize(first);
   const version = versionOf(first);
   const start = transfer.loaded;
@@ -93,16 +107,23 @@ async function* chunksOf(first: Response, transfer: Transfer, url?: URL): AsyncG
     size ??= Number(range.split("/")[1]) || undefined;
     if (versionOf(rest) !== version || from > received) {
       discard(rest);
-      throw new Error("the connection broke, and the server no longer has the rest of that version");
+      throw new Error(
+        "the connection broke, and the server no longer has the rest of that version",
+      );
     }
     fault = yield* bodyOf(rest, received - from, transfer);
     // A server may send less of a range than was asked for.
-    if (transfer.loaded - start < (size ?? 0)) fault ??= new Error("the server sent only a part of it");
+    if (transfer.loaded - start < (size ?? 0)) {
+      fault ??= new Error("the server sent only a part of it");
+    }
     if (transfer.loaded - start > received) failures = 0;
   }
 }
 
-/** Where the size is right, the chunks go straight to their place, and the file is never in memory twice. */
+/**
+ * Where the size is right, the chunks go straight to their place, and the file is never in memory
+ * twice.
+ */
 export async function collect({ size, chunks }: Download): Promise<Uint8Array> {
   const reserved = new Uint8Array(size && size <= LARGEST_RESERVATION ? size : 0);
   const overflow: { chunk: Uint8Array; offset: number }[] = [];

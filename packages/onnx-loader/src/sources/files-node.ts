@@ -1,4 +1,14 @@
-import { closeSync, fstatSync, openSync, read, readSync, type Stats, statSync, unlinkSync, write } from "node:fs";
+import {
+  closeSync,
+  fstatSync,
+  openSync,
+  read,
+  readSync,
+  type Stats,
+  statSync,
+  unlinkSync,
+  write,
+} from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Spool, Store } from "../streaming/store.ts";
 import type { Transfer } from "./transfer.ts";
@@ -26,14 +36,24 @@ type Move = (
 ) => void;
 
 /** Resolves to how many bytes were moved. */
-function transferChunk(move: Move, descriptor: number, bytes: Uint8Array, position: number): Promise<number> {
+function transferChunk(
+  move: Move,
+  descriptor: number,
+  bytes: Uint8Array,
+  position: number,
+): Promise<number> {
   return new Promise((resolve, reject) => {
     const length = Math.min(bytes.length, CHUNK_SIZE);
-    move(descriptor, bytes, 0, length, position, (error, count) => (error ? reject(error) : resolve(count)));
+    move(descriptor, bytes, 0, length, position, (error, count) =>
+      error ? reject(error) : resolve(count),
+    );
   });
 }
 
-/** An open file outlives its name, so it may be deleted or replaced. Writing into it makes reads fail. */
+/**
+ * An open file outlives its name, so it may be deleted or replaced. Writing into it makes reads
+ * fail.
+ */
 class OpenFile implements Store {
   readonly size: number;
   readonly #status: Stats;
@@ -49,7 +69,9 @@ class OpenFile implements Store {
   async read(target: Uint8Array, position: number): Promise<void> {
     if (target.length < LEAST_BACKGROUND_READ) return this.readNow(target, position);
     for (let filled = 0; filled < target.length; ) {
-      filled += this.#checked(await transferChunk(read, this.#live(), target.subarray(filled), position + filled));
+      filled += this.#checked(
+        await transferChunk(read, this.#live(), target.subarray(filled), position + filled),
+      );
     }
   }
 
@@ -75,7 +97,9 @@ class OpenFile implements Store {
   /** Asked after a read, so that a write during it shows too. */
   #checked(count: number): number {
     const { size, mtimeMs } = fstatSync(this.#live());
-    if (count === 0 || size !== this.#status.size || mtimeMs !== this.#status.mtimeMs) throw new Error(CHANGED);
+    if (count === 0 || size !== this.#status.size || mtimeMs !== this.#status.mtimeMs) {
+      throw new Error(CHANGED);
+    }
     return count;
   }
 }
@@ -85,7 +109,9 @@ export function openFile(url: URL): Store {
   // Asked before opening, since opening a pipe can wait for ever.
   const status = statSync(path, { throwIfNoEntry: false });
   if (!status) throw new Error("there is no such file");
-  if (!status.isFile()) throw new Error(status.isDirectory() ? "it is a directory" : "it is not a regular file");
+  if (!status.isFile()) {
+    throw new Error(status.isDirectory() ? "it is a directory" : "it is not a regular file");
+  }
   return new OpenFile(openSync(path, "r"));
 }
 
@@ -106,26 +132,39 @@ export async function readFile(url: URL, transfer: Transfer): Promise<Uint8Array
 }
 
 /**
- * `Bun.file` makes a Blob that gives whatever its file holds at the time. So that file is opened, or else the bytes are
- * given, to be copied. Undefined for a Blob that cannot change, which Bun dates at the end of time.
+ * `Bun.file` makes a Blob that gives whatever its file holds at the time. So that file is opened,
+ * or else the bytes are given, to be copied. Undefined for a Blob that cannot change, which Bun
+ * dates at the end of time.
  */
 export function openBlob(blob: Blob): Store | AsyncIterable<Uint8Array> | undefined {
   const { name, lastModified } = blob as Partial<File>;
   if (!("Bun" in globalThis) || Number(lastModified) > 2 ** 50) return undefined;
   const path = blob instanceof File ? undefined : name;
   const status = path ? statSync(path, { throwIfNoEntry: false }) : undefined;
-  return path && status?.isFile() && status.size === blob.size ? openFile(urlOfPath(path)) : blob.stream();
+  return path && status?.isFile() && status.size === blob.size
+    ? openFile(urlOfPath(path))
+    : blob.stream();
 }
 
 interface DenoGlobal {
   readonly permissions: { querySync(descriptor: { name: string }): { state: string } };
 }
 
-/** A temporary file without a name, so that it goes when the process does. Undefined if there can be none. */
+/**
+ * A temporary file without a name, so that it goes when the process does. Undefined if there can be
+ * none.
+ */
 export async function openSpool(): Promise<Spool | undefined> {
   // Deno would stop and ask.
   const { Deno } = globalThis as { Deno?: DenoGlobal };
-  if (Deno && ["read", "write", "env"].some((name) => Deno.permissions.querySync({ name }).state !== "granted")) return;
+  if (
+    Deno &&
+    ["read", "write", "env"].some(
+      (name) => Deno.permissions.querySync({ name }).state !== "granted",
+    )
+  ) {
+    return;
+  }
   let descriptor: number;
   try {
     const path = `${(await import("node:os")).tmpdir()}/sardonyx-${crypto.randomUUID()}`;

@@ -1,6 +1,9 @@
 import { badArgument } from "../errors.ts";
 
-/** Bytes, a Blob, a Response, a path, or an http(s), file, data or blob URL. In a browser a path is a relative URL. */
+/**
+ * Bytes, a Blob, a Response, a path, or an http(s), file, data or blob URL. In a browser a path is
+ * a relative URL.
+ */
 export type ModelSource = ArrayBufferLike | ArrayBufferView | Blob | Response | URL | string;
 
 export interface ExternalFile {
@@ -10,11 +13,14 @@ export interface ExternalFile {
 }
 
 export interface LoadOptions {
-  /** The files that hold the model's weights. Those not listed are looked for beside the model's path or URL. */
+  /**
+   * The files that hold the model's weights. Those not listed are looked for beside the model's
+   * path or URL.
+   */
   readonly externalData?: readonly ExternalFile[];
   /**
-   * Gets the bytes read so far, of the model and its external data together. `total` grows as external files are
-   * opened, and is undefined while a server has not said how much it will send.
+   * Gets the bytes read so far, of the model and its external data together. `total` grows as
+   * external files are opened, and is undefined while a server has not said how much it will send.
    */
   readonly onProgress?: (progress: { loaded: number; total: number | undefined }) => void;
   readonly signal?: AbortSignal;
@@ -23,19 +29,27 @@ export interface LoadOptions {
   /** Makes every http(s) request, in place of the global `fetch`. */
   readonly fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /**
-   * Keeps downloads, asks the server whether they are current, and uses them if it cannot be reached. A string is a
-   * folder, or in a browser the name of a cache of the Cache API. Left out: nothing is kept.
+   * Keeps downloads, asks the server whether they are current, and uses them if it cannot be
+   * reached. A string is a folder, or in a browser the name of a cache of the Cache API. Left out:
+   * nothing is kept.
    */
   readonly cache?: boolean | string;
 }
 
 export function checkOptions(options: LoadOptions): void {
-  if (typeof options !== "object" || options === null) throw badArgument("The options must be an object.");
+  if (typeof options !== "object" || options === null) {
+    throw badArgument("The options must be an object.");
+  }
   const { externalData = [], onProgress, signal, headers, fetch, cache = false } = options;
-  if (!Array.isArray(externalData) || !externalData.every((file) => typeof file?.path === "string" && file.data)) {
+  if (
+    !Array.isArray(externalData) ||
+    !externalData.every((file) => typeof file?.path === "string" && file.data)
+  ) {
     throw badArgument('Option "externalData" must be an array of { path, data }.');
   }
-  if (onProgress && typeof onProgress !== "function") throw badArgument('Option "onProgress" must be a function.');
+  if (onProgress && typeof onProgress !== "function") {
+    throw badArgument('Option "onProgress" must be a function.');
+  }
   if (signal && typeof signal.addEventListener !== "function") {
     throw badArgument('Option "signal" must be an AbortSignal.');
   }

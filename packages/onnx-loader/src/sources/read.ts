@@ -1,4 +1,5 @@
-// Tells the kinds of source apart (bytes, a Blob, a Response, a path or a URL), so that each reader handles them alike.
+// Tells the kinds of source apart (bytes, a Blob, a Response, a path or a URL), so that each reader
+// handles them alike.
 
 import { SardonyxError } from "@sardonyx/core";
 import { messageOf, printable, quote, throwIfAborted } from "@sardonyx/core/plugin";
@@ -29,7 +30,11 @@ function classOf(value: unknown): string {
 export function viewOfBytes(value: unknown): Uint8Array | undefined {
   const isBuffer = classOf(value).endsWith("ArrayBuffer");
   if (!isBuffer && !ArrayBuffer.isView(value)) return undefined;
-  const { buffer = value as ArrayBuffer, byteOffset = 0, byteLength } = value as Partial<ArrayBufferView>;
+  const {
+    buffer = value as ArrayBuffer,
+    byteOffset = 0,
+    byteLength,
+  } = value as Partial<ArrayBufferView>;
   // A buffer that was transferred away has no bytes, and refuses even an empty view.
   return byteLength ? new Uint8Array(buffer, byteOffset, byteLength) : new Uint8Array(0);
 }
@@ -39,7 +44,9 @@ function parseLocation(location: string | URL, what: string): URL {
   if (text === "") throw badArgument(`The path of ${what} is empty.`);
   const isUrl = KNOWN_SCHEME.test(text);
   if (!isUrl && (location instanceof URL || ANY_SCHEME.test(text))) {
-    throw badArgument(`The URL of ${what} must be http, https, file, data or blob, not ${quote(text.split(":")[0])}.`);
+    throw badArgument(
+      `The URL of ${what} must be http, https, file, data or blob, not ${quote(text.split(":")[0])}.`,
+    );
   }
   try {
     return isUrl ? new URL(text) : urlOfPath(text);
@@ -51,7 +58,9 @@ function parseLocation(location: string | URL, what: string): URL {
 
 /** Leaves out passwords and queries, which hold access tokens. */
 function describeUrl({ protocol, host, pathname }: URL): string {
-  if (protocol === "file:") return quote(pathname.replace(/(%[0-7][\da-f])+/gi, decodeURIComponent));
+  if (protocol === "file:") {
+    return quote(pathname.replace(/(%[0-7][\da-f])+/gi, decodeURIComponent));
+  }
   return host ? quote(`${protocol}//${host}${pathname}`) : `a ${protocol} URL`;
 }
 
@@ -63,7 +72,10 @@ export function describeFailure(error: unknown): string {
   // Node's fetch says only "fetch failed", and keeps the reason in `cause`.
   const reason = error instanceof TypeError && error.cause ? `: ${messageOf(error.cause)}` : "";
   // Hosts quote the URL, with its password and query.
-  const text = (messageOf(error) + reason).replace(/(https?:\/\/)(?:[^\s/]*@)?([^\s?]*)[^\s)"]*/gi, "$1$2");
+  const text = (messageOf(error) + reason).replace(
+    /(https?:\/\/)(?:[^\s/]*@)?([^\s?]*)[^\s)"]*/gi,
+    "$1$2",
+  );
   return printable(text).replace(/\.$/, "");
 }
 
@@ -74,16 +86,23 @@ async function readUrl(url: URL, transfer: Transfer): Promise<Uint8Array> {
   return readFile(opened.source, new Transfer({ signal: transfer.signal }));
 }
 
-/** Where to look for the data of a model that the caller fetched. After a redirect, that is only a guess. */
+/**
+ * Where to look for the data of a model that the caller fetched. After a redirect, that is only a
+ * guess.
+ */
 function urlOfResponse({ url, redirected }: Response, transfer: Transfer): URL | undefined {
   if (!/^https?:/.test(url)) return undefined;
-  transfer.advice = ' A Response does not say how it was asked for: pass the URL and option "headers" in its place.';
+  transfer.advice =
+    ' A Response does not say how it was asked for: pass the URL and option "headers" in its place.';
   // A redirect's target may be a stranger, and its query is signed for that one file.
   transfer.client.origin ??= redirected ? "none" : new URL(url).origin;
   return new URL(redirected ? url.split("?")[0] : url);
 }
 
-/** If the model has no origin, the headers go to that of the first URL here, whichever file the model names first. */
+/**
+ * If the model has no origin, the headers go to that of the first URL here, whichever file the
+ * model names first.
+ */
 export function chooseOrigin(given: readonly ExternalFile[], { client }: Transfer): void {
   for (const { data } of given) {
     if (typeof data !== "string" && !(data instanceof URL)) continue;
@@ -126,13 +145,18 @@ export async function takeSource<T>(
       url = urlOfResponse(source, transfer);
       taken = await take.download(downloadOf(source, transfer));
     } else {
-      throw badArgument(`Expected bytes, a Blob, a Response, a path or a URL for ${what}, not ${classOf(source)}.`);
+      throw badArgument(
+        `Expected bytes, a Blob, a Response, a path or a URL for ${what}, not ${classOf(source)}.`,
+      );
     }
   } catch (error) {
     throwIfAborted(signal);
     if (error instanceof SardonyxError) throw error;
     const advice = url?.host && !(source instanceof Response) ? transfer.advice : "";
-    throw loadFailed(`Cannot read ${describeOrigin(what, url)}: ${describeFailure(error)}.${advice}`, error);
+    throw loadFailed(
+      `Cannot read ${describeOrigin(what, url)}: ${describeFailure(error)}.${advice}`,
+      error,
+    );
   }
   throwIfAborted(signal);
   transfer.end();
@@ -146,7 +170,11 @@ async function readBlob(blob: Blob, transfer: Transfer): Promise<Uint8Array> {
   return bytes;
 }
 
-export async function readSource(source: ModelSource, transfer: Transfer, what: string): Promise<SourceFile> {
+export async function readSource(
+  source: ModelSource,
+  transfer: Transfer,
+  what: string,
+): Promise<SourceFile> {
   throwIfAborted(transfer.signal);
   const given = viewOfBytes(source);
   if (given) return { bytes: given, isOwned: false };

@@ -4,7 +4,13 @@ import { loadFailed } from "../errors.ts";
 import { openUrl } from "../sources/cache.ts";
 import type { Download } from "../sources/download.ts";
 import type { ExternalFile, LoadOptions, ModelSource } from "../sources/options.ts";
-import { chooseOrigin, describeFailure, describeOrigin, takeSource, viewOfBytes } from "../sources/read.ts";
+import {
+  chooseOrigin,
+  describeFailure,
+  describeOrigin,
+  takeSource,
+  viewOfBytes,
+} from "../sources/read.ts";
 import { Transfer } from "../sources/transfer.ts";
 import { spool } from "./spool.ts";
 import { readRange, type Store, storeOfBlob } from "./store.ts";
@@ -25,7 +31,10 @@ async function storeOf(source: URL | Blob): Promise<Store | Uint8Array> {
   return "size" in opened ? opened : spool(opened);
 }
 
-/** The files of one session's model. The bytes of a local one count as progress when they are read, not when it opens. */
+/**
+ * The files of one session's model. The bytes of a local one count as progress when they are read,
+ * not when it opens.
+ */
 export class ModelFiles {
   readonly #transfer: Transfer;
   readonly #open: Store[] = [];
@@ -62,8 +71,14 @@ export class ModelFiles {
       const opened = await openUrl(url, transfer);
       return "chunks" in opened ? download(opened) : this.#adopt(await storeOf(opened.source));
     };
-    const { taken, url } = await takeSource(source, transfer, what, { file: local, blob: local, remote, download });
-    const contents = taken instanceof Uint8Array ? taken : this.#watch(taken, describeOrigin(what, url));
+    const { taken, url } = await takeSource(source, transfer, what, {
+      file: local,
+      blob: local,
+      remote,
+      download,
+    });
+    const contents =
+      taken instanceof Uint8Array ? taken : this.#watch(taken, describeOrigin(what, url));
     return { contents, isOwned: true, url };
   }
 
@@ -84,7 +99,9 @@ export class ModelFiles {
 
   async #adopt(contents: Store | Uint8Array): Promise<Store | Uint8Array> {
     if (contents instanceof Uint8Array) return contents;
-    if (contents.size < LEAST_OPEN_BYTES) return readRange(contents, 0, contents.size).finally(contents.close);
+    if (contents.size < LEAST_OPEN_BYTES) {
+      return readRange(contents, 0, contents.size).finally(contents.close);
+    }
     this.#open.push(contents);
     return contents;
   }

@@ -1,5 +1,6 @@
-// Reads a model without its large weights. It walks the protobuf fields that can hold a tensor, and rewrites each large
-// one as external data that lies in the model's own file. What is left decodes as any model does.
+// Reads a model without its large weights. It walks the protobuf fields that can hold a tensor, and
+// rewrites each large one as external data that lies in the model's own file. What is left decodes
+// as any model does.
 
 import { RunControl } from "@sardonyx/core/internal";
 import type { Store } from "./store.ts";
@@ -47,7 +48,10 @@ type Part = Range | Uint8Array;
 export class Malformed extends Error {}
 
 function lengthOf(parts: readonly Part[]): number {
-  return parts.reduce((sum, part) => sum + (part instanceof Uint8Array ? part.length : part.end - part.start), 0);
+  return parts.reduce(
+    (sum, part) => sum + (part instanceof Uint8Array ? part.length : part.end - part.start),
+    0,
+  );
 }
 
 function varint(value: number): number[] {
@@ -127,15 +131,32 @@ class Skimmer {
       fields.push(this.#field(start, range.end));
     }
     const last = (wanted: number) => fields.findLast(({ number }) => number === wanted);
-    const [data, ...more] = fields.filter(({ number }) => number === TENSOR.rawData || number === TENSOR.floatData);
+    const [data, ...more] = fields.filter(
+      ({ number }) => number === TENSOR.rawData || number === TENSOR.floatData,
+    );
     const isExternal = last(TENSOR.externalData) || last(TENSOR.dataLocation)?.value === EXTERNAL;
-    if (data?.wire !== WIRE.bytes || data.value < LEAST_STORED_BYTES || more.length > 0 || isExternal) return [range];
+    if (
+      data?.wire !== WIRE.bytes ||
+      data.value < LEAST_STORED_BYTES ||
+      more.length > 0 ||
+      isExternal
+    ) {
+      return [range];
+    }
     if (data.number === TENSOR.floatData && last(TENSOR.dataType)?.value !== FLOAT) return [range];
-    return [{ start: range.start, end: data.start }, { start: data.end, end: range.end }, this.#referenceTo(data)];
+    return [
+      { start: range.start, end: data.start },
+      { start: data.end, end: range.end },
+      this.#referenceTo(data),
+    ];
   }
 
   #referenceTo({ end, value: length }: Field): Uint8Array {
-    const entries = Object.entries({ location: this.#location, offset: end - length, length }).flatMap(([key, value]) =>
+    const entries = Object.entries({
+      location: this.#location,
+      offset: end - length,
+      length,
+    }).flatMap(([key, value]) =>
       bytesField(TENSOR.externalData, [...asciiField(1, key), ...asciiField(2, String(value))]),
     );
     return Uint8Array.from([...entries, ...headerOf(TENSOR.dataLocation, WIRE.varint, EXTERNAL)]);
@@ -146,7 +167,9 @@ class Skimmer {
     const tag = this.#varint();
     const wire = tag % 8;
     const value = wire === WIRE.varint || wire === WIRE.bytes ? this.#varint() : 0;
-    const length = { [WIRE.varint]: 0, [WIRE.fixed64]: 8, [WIRE.bytes]: value, [WIRE.fixed32]: 4 }[wire];
+    const length = { [WIRE.varint]: 0, [WIRE.fixed64]: 8, [WIRE.bytes]: value, [WIRE.fixed32]: 4 }[
+      wire
+    ];
     const end = this.#position + length;
     if (tag < 8 || !(end <= limit)) throw new Malformed();
     return { number: Math.floor(tag / 8), wire, value, start, end };
@@ -179,8 +202,15 @@ class Skimmer {
   }
 }
 
-/** The bytes of the model, in which the large tensors refer to the file `location`. It may throw `Malformed`. */
-export async function skimModel(store: Store, location: string, signal?: AbortSignal): Promise<Uint8Array> {
+/**
+ * The bytes of the model, in which the large tensors refer to the file `location`. It may throw
+ * `Malformed`.
+ */
+export async function skimModel(
+  store: Store,
+  location: string,
+  signal?: AbortSignal,
+): Promise<Uint8Array> {
   const skimmer = new Skimmer(store, location, signal);
   return skimmer.join(await skimmer.message("model", { start: 0, end: store.size }, 0));
 }

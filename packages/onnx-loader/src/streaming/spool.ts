@@ -1,5 +1,6 @@
-// A download cannot be packed as it comes: a model's inputs, outputs and opsets follow its weights. So a large one goes
-// to a temporary file, or else into a Blob, which a browser keeps outside the page and may write to disk.
+// A download cannot be packed as it comes: a model's inputs, outputs and opsets follow its weights.
+// So a large one goes to a temporary file, or else into a Blob, which a browser keeps outside the
+// page and may write to disk.
 
 import { openSpool } from "#files";
 import type { Download } from "../sources/download.ts";

@@ -9,14 +9,20 @@ function takeScalar(node: OldNode, name: string, fallback: number): string {
 }
 
 function affine(node: OldNode): void {
-  node.become("Add", [node.op("Mul", [node.input(0), takeScalar(node, "alpha", 1)]), takeScalar(node, "beta", 0)]);
+  node.become("Add", [
+    node.op("Mul", [node.input(0), takeScalar(node, "alpha", 1)]),
+    takeScalar(node, "beta", 0),
+  ]);
 }
 
 function imageScaler(node: OldNode): void {
   const bias = node.take("bias", "numbers");
   const perChannel = bias?.length ? bias : [0];
   const scaled = node.op("Mul", [node.input(0), takeScalar(node, "scale", 1)]);
-  node.become("Add", [scaled, node.floatsLike(node.input(0), perChannel, [perChannel.length, 1, 1])]);
+  node.become("Add", [
+    scaled,
+    node.floatsLike(node.input(0), perChannel, [perChannel.length, 1, 1]),
+  ]);
 }
 
 /** `alpha * activation(beta * x)`. */
@@ -31,11 +37,18 @@ function scaledActivation(activation: string) {
 function crop(node: OldNode): void {
   const border = node.takeRequired("border", "integers").map(Number);
   const kept = node.take("scale", "integers")?.map(Number) ?? [];
-  if (border.length !== 4 || ![0, 2].includes(kept.length) || [...border, ...kept].some((size) => size < 0)) {
+  if (
+    border.length !== 4 ||
+    ![0, 2].includes(kept.length) ||
+    [...border, ...kept].some((size) => size < 0)
+  ) {
     throw node.fault("border must have 4 sizes, and scale 2");
   }
   const [left, top, right, bottom] = border;
-  const ends = kept.length > 0 ? [top + kept[0], left + kept[1]] : [-bottom || END_OF_AXIS, -right || END_OF_AXIS];
+  const ends =
+    kept.length > 0
+      ? [top + kept[0], left + kept[1]]
+      : [-bottom || END_OF_AXIS, -right || END_OF_AXIS];
   node.become("Slice", [node.input(0), node.ints([top, left]), node.ints(ends), node.ints([2, 3])]);
 }
 
@@ -52,7 +65,10 @@ function constantFill(node: OldNode): void {
   node.become("Expand", [typed, node.op("Concat", [shape, extra], { axis: 0 })]);
 }
 
-/** Operators that ONNX 1.5 dropped. Exports from Caffe2, Core ML and early PyTorch hold them, under any opset. */
+/**
+ * Operators that ONNX 1.5 dropped. Exports from Caffe2, Core ML and early PyTorch hold them, under
+ * any opset.
+ */
 export const experimentalUpgrades: Upgrades = {
   Affine: [[REMOVED, affine]],
   ConstantFill: [[REMOVED, constantFill]],

@@ -12,7 +12,8 @@ function castTypeName(node: OldNode): void {
   const { to } = node.attributes;
   if (typeof to !== "string") return;
   // A name that is unknown stays, for core to refuse.
-  const code = onnx.TensorProto.DataType[to.toUpperCase() as keyof typeof onnx.TensorProto.DataType];
+  const code =
+    onnx.TensorProto.DataType[to.toUpperCase() as keyof typeof onnx.TensorProto.DataType];
   if (typeof code === "number") node.attributes.to = code;
 }
 

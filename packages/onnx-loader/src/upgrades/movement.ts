@@ -30,15 +30,24 @@ function splitCount(node: OldNode): void {
   if (!node.inputs[1]) node.attributes.num_outputs ??= node.outputs.length;
 }
 
-/** The first Tile repeated one axis, and took the count and the axis as inputs of the data's type. */
+/**
+ * The first Tile repeated one axis, and took the count and the axis as inputs of the data's type.
+ */
 function tileOneAxis(node: OldNode): void {
   // Exporters wrote today's form before the specification had it.
   if (node.inputs.length < 3) return;
   const x = node.input(0);
   const [count, axis] = [1, 2].map((index) => {
-    return node.op("Reshape", [node.op("Cast", [node.input(index)], { to: "int64" }), node.ints([1])]);
+    return node.op("Reshape", [
+      node.op("Cast", [node.input(index)], { to: "int64" }),
+      node.ints([1]),
+    ]);
   });
-  const axes = node.op("Range", [node.int(0), node.op("Size", [node.op("Shape", [x])]), node.int(1)]);
+  const axes = node.op("Range", [
+    node.int(0),
+    node.op("Size", [node.op("Shape", [x])]),
+    node.int(1),
+  ]);
   // Gather resolves a negative axis, and refuses one that is out of range.
   const isRepeated = node.op("Equal", [axes, node.op("Gather", [axes, axis])]);
   node.inputs = [x, node.op("Where", [isRepeated, count, node.int(1)])];

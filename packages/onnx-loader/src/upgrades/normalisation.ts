@@ -13,15 +13,25 @@ function testMode(node: OldNode): void {
   if (node.take("is_test", "integer")) node.outputs = node.outputs.slice(0, 1);
 }
 
-/** With `spatial` 0, every position has statistics of its own: it is a channel of a reshaped input. */
+/**
+ * With `spatial` 0, every position has statistics of its own: it is a channel of a reshaped input.
+ */
 function perPositionStatistics(node: OldNode): void {
   if (node.take("spatial", "integer") !== 0) return;
   const [x, mean] = [node.input(0), node.input(3)];
-  const vectors = [1, 2, 3, 4].map((index) => node.op("Reshape", [node.input(index), node.ints([-1])]));
-  const shape = node.op("Concat", [node.ints([0]), node.op("Shape", [vectors[0]]), node.ints([-1])], { axis: 0 });
+  const vectors = [1, 2, 3, 4].map((index) =>
+    node.op("Reshape", [node.input(index), node.ints([-1])]),
+  );
+  const shape = node.op(
+    "Concat",
+    [node.ints([0]), node.op("Shape", [vectors[0]]), node.ints([-1])],
+    { axis: 0 },
+  );
   node.inputs.splice(0, 5, node.op("Reshape", [x, shape]), ...vectors);
   for (const [index, output] of node.outputs.entries()) {
-    if (output) node.follow(index, "Reshape", [node.op("Shape", [index === 0 ? x : mean])], { allowzero: 1 });
+    if (output) {
+      node.follow(index, "Reshape", [node.op("Shape", [index === 0 ? x : mean])], { allowzero: 1 });
+    }
   }
 }
 
@@ -31,7 +41,10 @@ function trainingOutputs(node: OldNode): void {
   node.attributes.training_mode = 1;
   const saved = node.outputs.splice(3);
   if (saved.some(Boolean)) {
-    node.add("BatchNormalization", node.inputs, [node.fresh(), ...saved], { ...node.attributes, momentum: 0 });
+    node.add("BatchNormalization", node.inputs, [node.fresh(), ...saved], {
+      ...node.attributes,
+      momentum: 0,
+    });
   }
 }
 
@@ -60,7 +73,8 @@ export const normalisationUpgrades: Upgrades = {
     [9, perPositionStatistics],
     [14, trainingOutputs],
   ],
-  // Only the input `training_mode`, which came with opset 12, makes it drop anything. Its mask had the data's type.
+  // Only the input `training_mode`, which came with opset 12, makes it drop anything. Its mask had
+  // the data's type.
   Dropout: [
     [7, (node) => node.take("is_test", "integer")],
     [10, (node) => node.follow(1, "CastLike", [node.input(0)])],

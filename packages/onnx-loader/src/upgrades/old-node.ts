@@ -1,4 +1,10 @@
-import { type AttributeValue, type Graph, type GraphNode, type SardonyxError, Tensor } from "@sardonyx/core";
+import {
+  type AttributeValue,
+  type Graph,
+  type GraphNode,
+  type SardonyxError,
+  Tensor,
+} from "@sardonyx/core";
 import { printable, quote } from "@sardonyx/core/plugin";
 import { invalid } from "../errors.ts";
 import type { GraphDraft } from "../graph/draft.ts";
@@ -23,7 +29,8 @@ export function each(operators: string, ...upgrades: Upgrade[]): Upgrades {
 const isInteger = (value: unknown) => typeof value === "bigint" || Number.isInteger(value);
 const isNumber = (value: unknown) => typeof value === "number";
 const isText = (value: unknown) => typeof value === "string";
-const listOf = (fits: (value: unknown) => boolean) => (value: unknown) => Array.isArray(value) && value.every(fits);
+const listOf = (fits: (value: unknown) => boolean) => (value: unknown) =>
+  Array.isArray(value) && value.every(fits);
 
 interface Kinds {
   integer: number;
@@ -45,7 +52,10 @@ const FITS: Record<keyof Kinds, (value: unknown) => boolean> = {
   graph: (value) => Array.isArray((value as Graph).nodes),
 };
 
-/** Adds nodes and constants to a graph. They carry the name of `origin`, so that messages lead back to the model. */
+/**
+ * Adds nodes and constants to a graph. They carry the name of `origin`, so that messages lead back
+ * to the model.
+ */
 export class Builder {
   readonly draft: GraphDraft;
   readonly origin: GraphNode;
@@ -60,7 +70,12 @@ export class Builder {
   }
 
   /** Adds a node in its newest form. */
-  add(operator: string, inputs: readonly string[], outputs: readonly string[], attributes: Attributes = {}): void {
+  add(
+    operator: string,
+    inputs: readonly string[],
+    outputs: readonly string[],
+    attributes: Attributes = {},
+  ): void {
     const { name, opset } = this.origin;
     this.draft.nodes.push({ operator, domain: "", name, opset, inputs, outputs, attributes });
   }
@@ -131,7 +146,9 @@ export class OldNode extends Builder {
 
   /** Sets an input that the old form did not have. */
   addInput(index: number, name: string): void {
-    if (this.inputs[index]) throw this.fault(`it has ${this.inputs.length} inputs, which is too many for its opset`);
+    if (this.inputs[index]) {
+      throw this.fault(`it has ${this.inputs.length} inputs, which is too many for its opset`);
+    }
     while (this.inputs.length < index) this.inputs.push("");
     this.inputs[index] = name;
   }
@@ -142,7 +159,10 @@ export class OldNode extends Builder {
     if (values) this.addInput(index, this.ints(values));
   }
 
-  /** Makes this another operator's node. Attributes that no upgrade took stay, so that core refuses them. */
+  /**
+   * Makes this another operator's node. Attributes that no upgrade took stay, so that core refuses
+   * them.
+   */
   become(operator: string, inputs: string[], attributes?: Attributes): void {
     this.operator = operator;
     this.inputs = inputs;
@@ -150,7 +170,12 @@ export class OldNode extends Builder {
   }
 
   /** Puts a node between one of this node's outputs and its readers, if the output is there. */
-  follow(index: number, operator: string, otherInputs: readonly string[], attributes?: Attributes): void {
+  follow(
+    index: number,
+    operator: string,
+    otherInputs: readonly string[],
+    attributes?: Attributes,
+  ): void {
     const final = this.outputs[index];
     if (!final) return;
     this.outputs[index] = this.fresh();

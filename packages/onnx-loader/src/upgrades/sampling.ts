@@ -30,15 +30,19 @@ function upsampleToResize(node: OldNode): void {
   node.become("Resize", [node.input(0), "", node.input(1)], asymmetric("floor"));
 }
 
-/** The specification left the rounding open. onnxruntime rounds down on an axis that grows, and up on one that shrinks. */
+/**
+ * The specification left the rounding open. onnxruntime rounds down on an axis that grows, and up
+ * on one that shrinks.
+ */
 function firstResize(node: OldNode): void {
   const [x, scales] = [node.input(0), node.input(1)];
   const fixed = node.draft.fixedValueOf(scales);
   const known = fixed && numbersOf(fixed);
   const isNearest = (node.attributes.mode ?? "nearest") === "nearest";
   if (!isNearest || known?.every((scale) => scale >= 1)) upsampleToResize(node);
-  else if (known?.every((scale) => scale <= 1)) node.become("Resize", [x, "", scales], asymmetric("ceil"));
-  else {
+  else if (known?.every((scale) => scale <= 1)) {
+    node.become("Resize", [x, "", scales], asymmetric("ceil"));
+  } else {
     const one = node.constant(new Tensor("float32", [1]));
     const shrunk = node.op("Resize", [x, "", node.op("Min", [scales, one])], asymmetric("ceil"));
     node.become("Resize", [shrunk, "", node.op("Max", [scales, one])], asymmetric("floor"));

@@ -10,7 +10,10 @@ import { OldNode, type Upgrades } from "./old-node.ts";
 import { recurrentUpgrades } from "./recurrent.ts";
 import { samplingUpgrades } from "./sampling.ts";
 
-/** An operator is in one family at most. One that is in none has only gained types, or things with neutral defaults. */
+/**
+ * An operator is in one family at most. One that is in none has only gained types, or things with
+ * neutral defaults.
+ */
 export const FAMILIES: Readonly<Record<string, readonly Upgrades[]>> = {
   "": [
     broadcastUpgrades,
@@ -27,7 +30,10 @@ export const FAMILIES: Readonly<Record<string, readonly Upgrades[]>> = {
 /** Until opset 6, many operators had `consumed_inputs`, a hint about reusing memory. */
 const FIRST_WITHOUT_HINTS = 6;
 
-/** Adds a node to a graph in its operator's newest form, with any other nodes and constants that this takes. */
+/**
+ * Adds a node to a graph in its operator's newest form, with any other nodes and constants that
+ * this takes.
+ */
 export function addUpgraded(origin: GraphNode, draft: GraphDraft): void {
   const { operator, domain = "", opset = Number.MAX_SAFE_INTEGER } = origin;
   const families = Object.hasOwn(FAMILIES, domain) ? FAMILIES[domain] : [];

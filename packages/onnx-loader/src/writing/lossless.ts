@@ -2,7 +2,10 @@
 import protobuf from "protobufjs/minimal.js";
 import { bytesOfFloats, type FloatField, WeightReader } from "../proto/reader.ts";
 
-/** Byte B of text that is not UTF-8 is held as the lone surrogate ESCAPE + B, which no valid text has. */
+/**
+ * Byte B of text that is not UTF-8 is held as the lone surrogate ESCAPE + B, which no valid text
+ * has.
+ */
 const ESCAPE = 0xdc00;
 const ESCAPED_BYTE = /([\udc80-\udcff])/u;
 
@@ -19,7 +22,9 @@ export class LosslessReader extends WeightReader {
     try {
       return strictUtf8.decode(bytes);
     } catch {
-      return Array.from(bytes, (byte) => String.fromCharCode(byte < 0x80 ? byte : ESCAPE + byte)).join("");
+      return Array.from(bytes, (byte) =>
+        String.fromCharCode(byte < 0x80 ? byte : ESCAPE + byte),
+      ).join("");
     }
   }
 }

@@ -17,7 +17,14 @@ function long(value: number): Long {
 
 /** Empties the fields that can hold a tensor's values. */
 export function clearData(proto: onnx.TensorProto): void {
-  const lists = { floatData: [], doubleData: [], int32Data: [], int64Data: [], uint64Data: [], stringData: [] };
+  const lists = {
+    floatData: [],
+    doubleData: [],
+    int32Data: [],
+    int64Data: [],
+    uint64Data: [],
+    stringData: [],
+  };
   Object.assign(proto, { rawData: null, ...lists });
 }
 
@@ -26,7 +33,12 @@ export function makeTensor(tensor: Tensor, name?: string): onnx.TensorProto {
   const stored = Array.isArray(data)
     ? { stringData: data.map((text) => utf8.encode(text)) }
     : { rawData: bytesOf(tensor) };
-  return new onnx.TensorProto({ name, dataType: DATA_TYPES[type].code, dims: dims.map(long), ...stored });
+  return new onnx.TensorProto({
+    name,
+    dataType: DATA_TYPES[type].code,
+    dims: dims.map(long),
+    ...stored,
+  });
 }
 
 function attributeFields(value: AttributeInput): onnx.AttributeProto.$Properties {
@@ -35,7 +47,9 @@ function attributeFields(value: AttributeInput): onnx.AttributeProto.$Properties
   if (typeof value === "string") return { type: STRING, s: utf8.encode(value) };
   if (value instanceof Tensor) return { type: TENSOR, t: makeTensor(value) };
   if (value instanceof onnx.GraphProto) return { type: GRAPH, g: value };
-  return "float" in value ? { type: FLOAT, f: Math.fround(value.float) } : { type: INTS, ints: value.map(long) };
+  return "float" in value
+    ? { type: FLOAT, f: Math.fround(value.float) }
+    : { type: INTS, ints: value.map(long) };
 }
 
 export function makeAttribute(name: string, value: AttributeInput): onnx.AttributeProto {
@@ -50,14 +64,25 @@ export function makeNode(
   attributes: Readonly<Record<string, AttributeInput>> = {},
 ): onnx.NodeProto {
   const attribute = Object.entries(attributes).map(([name, value]) => makeAttribute(name, value));
-  return new onnx.NodeProto({ name: outputs[0], opType, input: [...inputs], output: [...outputs], attribute });
+  return new onnx.NodeProto({
+    name: outputs[0],
+    opType,
+    input: [...inputs],
+    output: [...outputs],
+    attribute,
+  });
 }
 
 /** A symbolic size is its name. */
-export function makeValueInfo(name: string, type: DataType, dims: readonly (number | string)[]): onnx.ValueInfoProto {
+export function makeValueInfo(
+  name: string,
+  type: DataType,
+  dims: readonly (number | string)[],
+): onnx.ValueInfoProto {
   const { Dimension } = onnx.TensorShapeProto;
   const dim = dims.map(
-    (size) => new Dimension(typeof size === "string" ? { dimParam: size } : { dimValue: long(size) }),
+    (size) =>
+      new Dimension(typeof size === "string" ? { dimParam: size } : { dimValue: long(size) }),
   );
   const shape = new onnx.TensorShapeProto({ dim });
   const tensorType = new onnx.TypeProto.Tensor({ elemType: DATA_TYPES[type].code, shape });
@@ -68,15 +93,21 @@ export function makeOpsetImport(domain: string, version: number): onnx.OperatorS
   return new onnx.OperatorSetIdProto({ domain, version: long(version) });
 }
 
-export function makeEntries(entries: Readonly<Record<string, string>>): onnx.StringStringEntryProto[] {
-  return Object.entries(entries).map(([key, value]) => new onnx.StringStringEntryProto({ key, value }));
+export function makeEntries(
+  entries: Readonly<Record<string, string>>,
+): onnx.StringStringEntryProto[] {
+  return Object.entries(entries).map(
+    ([key, value]) => new onnx.StringStringEntryProto({ key, value }),
+  );
 }
 
 export function makeModel(graph: onnx.GraphProto, metadata: Model["metadata"]): DecodedModel {
   return new onnx.ModelProto({
     irVersion: long(metadata.irVersion),
     producerName: metadata.producer,
-    opsetImport: Object.entries(metadata.opsets).map(([domain, version]) => makeOpsetImport(domain, version)),
+    opsetImport: Object.entries(metadata.opsets).map(([domain, version]) =>
+      makeOpsetImport(domain, version),
+    ),
     metadataProps: makeEntries(metadata.props),
     graph,
   }) as DecodedModel;

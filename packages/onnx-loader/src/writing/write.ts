@@ -12,7 +12,10 @@ import { clearData, makeEntries } from "./make.ts";
 
 export interface EncodedModel {
   readonly model: Uint8Array;
-  /** The external data file, in pieces to be written one after the other. It is empty if no tensor is large. */
+  /**
+   * The external data file, in pieces to be written one after the other. It is empty if no tensor
+   * is large.
+   */
   readonly data: readonly Uint8Array[];
 }
 
@@ -30,28 +33,40 @@ function rawLengthOf(tensor: onnx.TensorProto): number {
   if (tensor.segment || tensor.dataLocation === onnx.TensorProto.DataLocation.EXTERNAL) return 0;
   if (tensor.rawData?.length) return tensor.rawData.length;
   const type = dataTypeOfCode(tensor.dataType ?? 0);
-  return type && type !== "string" ? byteLengthOf(type, sizeOf(tensor.dims.map((size) => size.toNumber()))) : 0;
+  return type && type !== "string"
+    ? byteLengthOf(type, sizeOf(tensor.dims.map((size) => size.toNumber())))
+    : 0;
 }
 
 export function fitsOneFile(proto: onnx.ModelProto): boolean {
-  return tensorsOf(proto).reduce((sum, tensor) => sum + rawLengthOf(tensor), 0) <= MOST_INLINE_BYTES;
+  return (
+    tensorsOf(proto).reduce((sum, tensor) => sum + rawLengthOf(tensor), 0) <= MOST_INLINE_BYTES
+  );
 }
 
 export function encodeModelProto(proto: onnx.ModelProto): Uint8Array {
-  const tooLong = () => unsupported("The model does not fit the 2 GiB of one ONNX file. Save it with external data.");
+  const tooLong = () =>
+    unsupported("The model does not fit the 2 GiB of one ONNX file. Save it with external data.");
   if (!fitsOneFile(proto)) throw tooLong();
-  const bytes = withDeepNesting(protobuf.util, () => encoder.ModelProto.encode(proto, new LosslessWriter()).finish());
+  const bytes = withDeepNesting(protobuf.util, () =>
+    encoder.ModelProto.encode(proto, new LosslessWriter()).finish(),
+  );
   if (bytes.length > LONGEST_FILE) throw tooLong();
   // A short result is a view of protobufjs's pool.
   return bytes.length === bytes.buffer.byteLength ? bytes : bytes.slice();
 }
 
-/** Puts the tensors of 1 KiB and more in a second file. `location` is its path from the model's folder. */
+/**
+ * Puts the tensors of 1 KiB and more in a second file. `location` is its path from the model's
+ * folder.
+ */
 export function encodeWithExternalData(proto: onnx.ModelProto, location: string): EncodedModel {
   const copy = clone(proto);
   const data: Uint8Array[] = [];
   let end = 0;
-  for (const tensor of tensorsOf(copy).filter((tensor) => rawLengthOf(tensor) >= SMALLEST_EXTERNAL)) {
+  for (const tensor of tensorsOf(copy).filter(
+    (tensor) => rawLengthOf(tensor) >= SMALLEST_EXTERNAL,
+  )) {
     const bytes = tensor.rawData?.length ? tensor.rawData : bytesOf(tensorOf(tensor));
     const offset = Math.ceil(end / ALIGNMENT) * ALIGNMENT;
     if (offset > end) data.push(new Uint8Array(offset - end));

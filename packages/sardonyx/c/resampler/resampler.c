@@ -1,5 +1,7 @@
-// The inner loops of src/image/write-picture.ts, which lays out the memory and calls them row by row.
-// As in Pillow's floating-point pictures, sums are doubles, and each pass rounds its result to a float.
+// The inner loops of src/image/write-picture.ts, which lays out the memory and calls them row by
+// row.
+// As in Pillow's floating-point pictures, sums are doubles, and each pass rounds its result to a
+// float.
 #include <stdint.h>
 #ifdef __wasm_simd128__
 #include <wasm_simd128.h>
@@ -40,7 +42,8 @@ CONVERSION(Pair, from_ints, Ints, "f64x2.convert_low_i32x4_s")
 CONVERSION(Pair, from_floats, Floats, "f64x2.promote_low_f32x4")
 CONVERSION(Floats, to_floats, Pair, "f32x4.demote_f64x2_zero")
 static Pair clamped(Pair v) {
-  return (Pair)wasm_f64x2_pmin(wasm_f64x2_splat(255), wasm_f64x2_pmax(wasm_f64x2_splat(0), (v128_t)v));
+  return (Pair)wasm_f64x2_pmin(wasm_f64x2_splat(255),
+                               wasm_f64x2_pmax(wasm_f64x2_splat(0), (v128_t)v));
 }
 #else
 static Pair from_ints(Ints v) { return (Pair){v[0], v[1]}; }
@@ -65,8 +68,10 @@ EXPORT(flatten)(const uint8_t *band, int stride, int has_alpha, const int32_t *o
                 const double *background, Column *column) {
   for (const int32_t *end = offsets + count; offsets != end; offsets++, column++) {
     Ints pixels = {0};
-    UNROLLED for (int row = 0; row < BAND; row++) pixels[row] = *(Pixel *)(band + row * stride + *offsets);
-    UNROLLED for (int colour = 0; colour < RGB; colour++) unpack(pixels, colour, column->pairs + 2 * colour);
+    UNROLLED for (int row = 0; row < BAND; row++) pixels[row] =
+        *(Pixel *)(band + row * stride + *offsets);
+    UNROLLED for (int colour = 0; colour < RGB; colour++)
+        unpack(pixels, colour, column->pairs + 2 * colour);
     if (!has_alpha || !__builtin_reduce_or(~pixels >> 24 != 0)) continue;
     Pair alphas[2];
     unpack(pixels, RGB, alphas);
@@ -77,13 +82,16 @@ EXPORT(flatten)(const uint8_t *band, int stride, int has_alpha, const int32_t *o
   }
 }
 
-// Resizes a band's width, two columns at a time. Each of the rows that result is three planes of `plane` pairs.
-EXPORT(mix_columns)(const Column *columns, const Run *run, int count, const double *weights, Pair *rows, int plane) {
+// Resizes a band's width, two columns at a time. Each of the rows that result is three planes of
+// `plane` pairs.
+EXPORT(mix_columns)(const Column *columns, const Run *run, int count, const double *weights,
+                    Pair *rows, int plane) {
   for (const Run *last = run + count; run < last; rows++) {
     Pair sums[2][PAIRS] = {0};
     UNROLLED for (int x = 0; x < 2; x++, run++) {
       const Column *column = columns + run->first;
-      for (const double *end = weights + (run < last ? run->count : 0); weights != end; weights++, column++) {
+      for (const double *end = weights + (run < last ? run->count : 0); weights != end;
+           weights++, column++) {
         UNROLLED for (int i = 0; i < PAIRS; i++) sums[x][i] += *weights * column->pairs[i];
       }
     }
@@ -96,8 +104,10 @@ EXPORT(mix_columns)(const Column *columns, const Run *run, int count, const doub
   }
 }
 
-// Mixes `count` rows of a ring of them, from `first` on. A row's `length` in pairs is a multiple of PAIRS.
-EXPORT(mix_rows)(const Pair *ring, int ring_rows, int length, int first, int count, const double *weights, Pair *row) {
+// Mixes `count` rows of a ring of them, from `first` on. A row's `length` in pairs is a multiple of
+// PAIRS.
+EXPORT(mix_rows)(const Pair *ring, int ring_rows, int length, int first, int count,
+                 const double *weights, Pair *row) {
   int until_wrap = ring_rows - first < count ? ring_rows - first : count;
   for (const Pair *end = row + length; row != end; row += PAIRS, ring += PAIRS) {
     Pair sums[PAIRS] = {0};
@@ -114,11 +124,14 @@ EXPORT(mix_rows)(const Pair *ring, int ring_rows, int length, int first, int cou
 
 // Puts the luma of ITU-R BT.601, as in Pillow and OpenCV, in place of a row's red.
 EXPORT(to_grey)(Pair *row, int plane) {
-  for (int x = 0; x < plane; x++) row[x] = 0.299 * row[x] + 0.587 * row[plane + x] + 0.114 * row[2 * plane + x];
+  for (int x = 0; x < plane; x++)
+    row[x] = 0.299 * row[x] + 0.587 * row[plane + x] + 0.114 * row[2 * plane + x];
 }
 
-// Makes one of the tensor's channels from a plane of `count` pairs, an even number, as values that lie `step` apart.
-EXPORT(normalise)(const Pair *levels, int count, double range, double mean, double std, float *values, int step) {
+// Makes one of the tensor's channels from a plane of `count` pairs, an even number, as values that
+// lie `step` apart.
+EXPORT(normalise)(const Pair *levels, int count, double range, double mean, double std,
+                  float *values, int step) {
   for (const Pair *end = levels + count; levels != end; levels += 2, values += 4 * step) {
     Floats halves[2];
     UNROLLED for (int i = 0; i < 2; i++) {
@@ -132,7 +145,8 @@ EXPORT(normalise)(const Pair *levels, int count, double range, double mean, doub
   }
 }
 
-// The two conversions work in place, and round ties to even: adding a large number pushes the spare bits out.
+// The two conversions work in place, and round ties to even: adding a large number pushes the spare
+// bits out.
 EXPORT(to_uint8)(Floats *values, int count) {
   for (int i = 0; i * 4 < count; i++) {
     Floats v = values[i];

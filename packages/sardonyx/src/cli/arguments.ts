@@ -30,7 +30,11 @@ export class Arguments {
       { type: value ? "string" : "boolean", multiple: true, ...(short && { short }) },
     ]);
     try {
-      const parsed = parseArgs({ args: [...args], options: Object.fromEntries(options), allowPositionals: true });
+      const parsed = parseArgs({
+        args: [...args],
+        options: Object.fromEntries(options),
+        allowPositionals: true,
+      });
       this.operands = parsed.positionals;
       this.#values = parsed.values;
     } catch (error) {
@@ -72,7 +76,9 @@ export class Arguments {
   amount(flag: string): number | undefined {
     const numbers = this.numbers(flag);
     if (!numbers || (numbers.length === 1 && numbers[0] >= 0)) return numbers?.[0];
-    throw new UsageError(`--${flag} takes one number from 0 up, not ${quote(this.text(flag) as string)}.`);
+    throw new UsageError(
+      `--${flag} takes one number from 0 up, not ${quote(this.text(flag) as string)}.`,
+    );
   }
 
   choice<Choice extends string>(flag: string, choices: readonly Choice[]): Choice | undefined {

@@ -33,16 +33,22 @@ function rankRows(tensor: Tensor, { count, softmax, labels }: Ranking): TopClass
 }
 
 /** Ranks the outputs that hold scores. With labels, those are the ones with as many classes. */
-export function rankOutputs(outputs: Record<string, HostValue>, ranking: Ranking): Map<string, TopClasses> {
+export function rankOutputs(
+  outputs: Record<string, HostValue>,
+  ranking: Ranking,
+): Map<string, TopClasses> {
   const { labels } = ranking;
   const ranked = new Map<string, TopClasses>();
   for (const [name, value] of Object.entries(outputs)) {
     const classes = countClasses(value);
-    if (classes > 0 && classes === (labels?.length ?? classes)) ranked.set(name, rankRows(value as Tensor, ranking));
+    if (classes > 0 && classes === (labels?.length ?? classes)) {
+      ranked.set(name, rankRows(value as Tensor, ranking));
+    }
   }
   if (ranked.size > 0) return ranked;
   const found = Object.entries(outputs).map(
-    ([name, value]) => `${quote(name)} is ${value instanceof Tensor ? describeType(value) : "not a tensor"}`,
+    ([name, value]) =>
+      `${quote(name)} is ${value instanceof Tensor ? describeType(value) : "not a tensor"}`,
   );
   const problem = labels
     ? `The labels file has ${plural(labels.length, "label")}, but no output has that many scores`
@@ -52,9 +58,15 @@ export function rankOutputs(outputs: Record<string, HostValue>, ranking: Ranking
 
 export function printClasses(rows: TopClasses): string[] {
   const lines = rows.slice(0, MOST_PRINTED_ROWS).flatMap((best, row) => {
-    const cells = best.map(({ index, score, label }) => [`${index}`, formatElement(score), label ?? ""]);
+    const cells = best.map(({ index, score, label }) => [
+      `${index}`,
+      formatElement(score),
+      label ?? "",
+    ]);
     return [...(rows.length > 1 ? [`  row ${row}`] : []), ...table(cells, [0])];
   });
   const hidden = rows.length - MOST_PRINTED_ROWS;
-  return hidden > 0 ? [...lines, `  and ${plural(hidden, "more row")}, which --json prints`] : lines;
+  return hidden > 0
+    ? [...lines, `  and ${plural(hidden, "more row")}, which --json prints`]
+    : lines;
 }

@@ -1,4 +1,5 @@
-// Writes a model's inputs and outputs as TypeScript, for `InferenceSession.create<Inputs, Outputs>`.
+// Writes a model's inputs and outputs as TypeScript, for
+// `InferenceSession.create<Inputs, Outputs>`.
 
 import { itemTypeOf } from "@sardonyx/core/internal";
 import { describeType, isDataType, printable } from "@sardonyx/core/plugin";
@@ -20,9 +21,14 @@ function typeScriptOf(type: ValueType | undefined): string {
   return `Map<${scalarOf(key)}, ${isDataType(value) ? scalarOf(value) : typeScriptOf(value as ValueType)}>`;
 }
 
-/** Names from a model stay text: a property is a string literal, and nothing in a comment can end it. */
+/**
+ * Names from a model stay text: a property is a string literal, and nothing in a comment can end
+ * it.
+ */
 function declareValue(value: ValueInfo, mayBeLeftOut: boolean): string[] {
-  const property = /^[A-Za-z_]\w*$/.test(value.name) ? value.name : printable(JSON.stringify(value.name));
+  const property = /^[A-Za-z_]\w*$/.test(value.name)
+    ? value.name
+    : printable(JSON.stringify(value.name));
   return [
     `  /** ${describeType(value).replaceAll("*/", "*\\/")} */`,
     `  ${property}${mayBeLeftOut ? "?" : ""}: ${typeScriptOf(value.type)};`,

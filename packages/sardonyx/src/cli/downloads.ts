@@ -8,7 +8,11 @@ import { decodeText, parseFile } from "./files.ts";
 import { formatBytes, listNames } from "./format.ts";
 
 export const DOWNLOAD_FLAGS: Flags = {
-  header: { short: "H", value: "'NAME: VALUE'", help: "Send this with a download; @FILE has one a line; repeatable" },
+  header: {
+    short: "H",
+    value: "'NAME: VALUE'",
+    help: "Send this with a download; @FILE has one a line; repeatable",
+  },
   cache: { value: "FOLDER", help: "Where downloads are kept (~/.cache/sardonyx)" },
   "no-cache": { help: "Neither keep downloads nor use kept ones" },
 };
@@ -27,7 +31,9 @@ export function checkOneOrigin(sources: readonly string[], args: Arguments): voi
   const urls = sources.filter((source) => isDownload(source) && URL.canParse(source));
   const origins = new Set(urls.map((url) => new URL(url).origin));
   if (args.has("header") && origins.size > 1) {
-    throw new UsageError(`--header is for one origin, but the models are at ${listNames(origins)}.`);
+    throw new UsageError(
+      `--header is for one origin, but the models are at ${listNames(origins)}.`,
+    );
   }
 }
 
@@ -52,11 +58,16 @@ async function readHeaders(args: Arguments): Promise<Headers | undefined> {
 function readCache(args: Arguments): LoadOptions["cache"] {
   const folder = args.text("cache");
   if (folder === "") throw new UsageError("--cache takes a folder.");
-  if (folder && args.has("no-cache")) throw new UsageError("--cache and --no-cache exclude each other.");
+  if (folder && args.has("no-cache")) {
+    throw new UsageError("--cache and --no-cache exclude each other.");
+  }
   return folder ?? !args.has("no-cache");
 }
 
-/** Calls `read` with the options of the flags. A download gets a progress bar, which is drawn only on a terminal. */
+/**
+ * Calls `read` with the options of the flags. A download gets a progress bar, which is drawn only
+ * on a terminal.
+ */
 export async function withLoadOptions<T>(
   sources: readonly string[],
   args: Arguments,
@@ -65,10 +76,17 @@ export async function withLoadOptions<T>(
   const options = { headers: await readHeaders(args), cache: readCache(args) };
   if (!sources.some(isDownload)) return read(options);
   const format = "Downloading {bar} {amount}";
-  const bar = new SingleBar({ format, stream: process.stderr, clearOnComplete: true, linewrap: true });
+  const bar = new SingleBar({
+    format,
+    stream: process.stderr,
+    clearOnComplete: true,
+    linewrap: true,
+  });
   const onProgress: LoadOptions["onProgress"] = ({ loaded, total }) => {
     bar.setTotal(total || Infinity);
-    bar.update(loaded, { amount: formatBytes(loaded) + (total ? ` of ${formatBytes(total)}` : "") });
+    bar.update(loaded, {
+      amount: formatBytes(loaded) + (total ? ` of ${formatBytes(total)}` : ""),
+    });
   };
   bar.start(Infinity, 0, { amount: "" });
   return read({ ...options, onProgress }).finally(() => bar.stop());

@@ -1,7 +1,17 @@
 // The command line's use of the file system.
 
 import { randomUUID } from "node:crypto";
-import { mkdir, open, readdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import {
+  mkdir,
+  open,
+  readdir,
+  readFile,
+  realpath,
+  rename,
+  rm,
+  stat,
+  writeFile,
+} from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { SardonyxError } from "@sardonyx/core";
 import { messageOf, quote } from "@sardonyx/core/plugin";
@@ -19,7 +29,9 @@ const REASONS: Readonly<Record<string, string | undefined>> = {
 function failure(verb: string, path: string): (error: NodeJS.ErrnoException) => never {
   return (error) => {
     const reason = REASONS[error.code ?? ""] ?? messageOf(error);
-    throw new SardonyxError("LOAD_FAILED", `Cannot ${verb} ${quote(path)}: ${reason}.`, { cause: error });
+    throw new SardonyxError("LOAD_FAILED", `Cannot ${verb} ${quote(path)}: ${reason}.`, {
+      cause: error,
+    });
   };
 }
 
@@ -29,7 +41,10 @@ export async function readBytes(path: string): Promise<Uint8Array> {
 }
 
 /** Reads a file with `parse`, and names the file in its errors. */
-export async function parseFile<T>(path: string, parse: (bytes: Uint8Array) => T | Promise<T>): Promise<T> {
+export async function parseFile<T>(
+  path: string,
+  parse: (bytes: Uint8Array) => T | Promise<T>,
+): Promise<T> {
   const bytes = await readBytes(path);
   try {
     return await parse(bytes);
@@ -58,8 +73,9 @@ export interface NewFile {
 
 async function writeDraft(draft: string, target: string, pieces: NewFile["pieces"]): Promise<void> {
   const existing = await stat(target).catch(() => undefined);
-  if (existing && !existing.isFile())
+  if (existing && !existing.isFile()) {
     throw new Error(existing.isDirectory() ? "it is a folder" : "it is not a regular file");
+  }
   await mkdir(dirname(target), { recursive: true });
   const handle = await open(draft, "wx", existing?.mode);
   try {
@@ -70,7 +86,10 @@ async function writeDraft(draft: string, target: string, pieces: NewFile["pieces
   }
 }
 
-/** Writes all the files under other names before it renames any, so that a failure damages none that exist. */
+/**
+ * Writes all the files under other names before it renames any, so that a failure damages none that
+ * exist.
+ */
 export async function replaceFiles(files: readonly NewFile[]): Promise<void> {
   const drafts: { path: string; target: string; draft: string }[] = [];
   try {
@@ -80,14 +99,18 @@ export async function replaceFiles(files: readonly NewFile[]): Promise<void> {
       drafts.push({ path, target, draft });
       await writeDraft(draft, target, pieces).catch(failure("write", path));
     }
-    for (const { path, target, draft } of drafts) await rename(draft, target).catch(failure("write", path));
+    for (const { path, target, draft } of drafts) {
+      await rename(draft, target).catch(failure("write", path));
+    }
   } finally {
     await Promise.allSettled(drafts.map(({ draft }) => rm(draft, { force: true })));
   }
 }
 
 export async function isSameFile(one: string, other: string): Promise<boolean> {
-  const [first, second] = await Promise.all([one, other].map((path) => realpath(path).catch(() => undefined)));
+  const [first, second] = await Promise.all(
+    [one, other].map((path) => realpath(path).catch(() => undefined)),
+  );
   return first !== undefined && first === second;
 }
 

@@ -10,12 +10,22 @@ export interface JsonObject {
 }
 
 export function isObject(json: Json | undefined): json is JsonObject {
-  return typeof json === "object" && json !== null && !Array.isArray(json) && !(json instanceof LosslessNumber);
+  return (
+    typeof json === "object" &&
+    json !== null &&
+    !Array.isArray(json) &&
+    !(json instanceof LosslessNumber)
+  );
 }
 
-/** Python writes NaN and the infinities bare, which JSON forbids. Strings are matched only to be passed over. */
+/**
+ * Python writes NaN and the infinities bare, which JSON forbids. Strings are matched only to be
+ * passed over.
+ */
 function quoteNonFinite(text: string): string {
-  return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|(NaN|-?Infinity)/g, (match, word) => (word ? `"${word}"` : match));
+  return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|(NaN|-?Infinity)/g, (match, word) =>
+    word ? `"${word}"` : match,
+  );
 }
 
 export function parseJson(source: string): Json {
@@ -27,6 +37,9 @@ export function parseJson(source: string): Json {
       const lines = text.slice(0, Number(position)).split(/\r\n?|\n/);
       return `at line ${lines.length}, column ${lines[lines.length - 1].length + 1}`;
     };
-    throw invalid(`It is not valid JSON: ${messageOf(error).replace(/at position (\d+)/, locate)}.`, error);
+    throw invalid(
+      `It is not valid JSON: ${messageOf(error).replace(/at position (\d+)/, locate)}.`,
+      error,
+    );
   }
 }

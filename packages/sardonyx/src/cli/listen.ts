@@ -1,4 +1,5 @@
-// Puts a fetch handler on a port: through Bun.serve, Deno.serve or node:http, whichever the host has.
+// Puts a fetch handler on a port: through Bun.serve, Deno.serve or node:http, whichever the host
+// has.
 
 import { messageOf, quote } from "@sardonyx/core/plugin";
 import type { InferenceServer } from "@sardonyx/server";
@@ -20,7 +21,11 @@ function limitIdling(request: ServerRequest, milliseconds: number): void {
   request.runtime?.node?.req.socket?.setTimeout(milliseconds);
 }
 
-export async function listen({ fetch }: InferenceServer, hostname: string, port: number): Promise<Listener> {
+export async function listen(
+  { fetch }: InferenceServer,
+  hostname: string,
+  port: number,
+): Promise<Listener> {
   // The other commands start faster without it.
   const { serve } = await import("srvx");
   try {
@@ -37,12 +42,18 @@ export async function listen({ fetch }: InferenceServer, hostname: string, port:
       reusePort: false,
       silent: true,
       gracefulShutdown: false,
-      bun: { idleTimeout: KEEP_ALIVE_MILLISECONDS / 1000, maxRequestBodySize: Number.MAX_SAFE_INTEGER },
+      bun: {
+        idleTimeout: KEEP_ALIVE_MILLISECONDS / 1000,
+        maxRequestBodySize: Number.MAX_SAFE_INTEGER,
+      },
       node: { keepAliveTimeout: KEEP_ALIVE_MILLISECONDS },
     });
     await server.ready();
     return { url: (server.url as string).replace(/\/$/, ""), close: () => server.close() };
   } catch (error) {
-    throw invalid(`Cannot listen on port ${port} of ${quote(hostname)}: ${messageOf(error)}`, error);
+    throw invalid(
+      `Cannot listen on port ${port} of ${quote(hostname)}: ${messageOf(error)}`,
+      error,
+    );
   }
 }

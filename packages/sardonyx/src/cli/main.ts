@@ -26,14 +26,17 @@ const COMMON_FLAGS: Flags = {
 
 const EXIT = { done: 0, failed: 1, usage: 2 };
 
-/** All output passes through here, so that nothing from a model or a file can steer the terminal. */
+/**
+ * All output passes through here, so that nothing from a model or a file can steer the terminal.
+ */
 function print(lines: readonly string[], stream: NodeJS.WriteStream = process.stdout): void {
   stream.write(`${lines.map(printable).join("\n")}\n`);
 }
 
 /** 64-bit integers keep all their digits. JSON has no NaN or infinities, so they become strings. */
 function printJson(value: unknown): void {
-  const spell = (_: string, item: unknown) => (typeof item === "number" && !Number.isFinite(item) ? `${item}` : item);
+  const spell = (_: string, item: unknown) =>
+    typeof item === "number" && !Number.isFinite(item) ? `${item}` : item;
   print([stringify(value, spell) as string]);
 }
 
@@ -48,11 +51,20 @@ function overview(): string[] {
 }
 
 function help({ name, summary, operands, details, flags }: Command): string[] {
-  const rows = Object.entries({ ...flags, ...COMMON_FLAGS }).map(([flag, { value, short, help }]) => [
-    `${short ? `-${short},` : "   "} --${flag} ${value ?? ""}`,
-    help,
-  ]);
-  return [`Usage: sardonyx ${name} ${operands} [options]`, "", `${summary}.`, ...details, "", ...table(rows)];
+  const rows = Object.entries({ ...flags, ...COMMON_FLAGS }).map(
+    ([flag, { value, short, help }]) => [
+      `${short ? `-${short},` : "   "} --${flag} ${value ?? ""}`,
+      help,
+    ],
+  );
+  return [
+    `Usage: sardonyx ${name} ${operands} [options]`,
+    "",
+    `${summary}.`,
+    ...details,
+    "",
+    ...table(rows),
+  ];
 }
 
 async function execute(command: Command, rest: readonly string[]): Promise<number> {
@@ -61,7 +73,9 @@ async function execute(command: Command, rest: readonly string[]): Promise<numbe
     print(help(command));
     return EXIT.done;
   }
-  if (args.operands.length === 0) throw new UsageError(`Expected: sardonyx ${command.name} ${command.operands}`);
+  if (args.operands.length === 0) {
+    throw new UsageError(`Expected: sardonyx ${command.name} ${command.operands}`);
+  }
   const report = await command.execute(args);
   if (args.has("json")) printJson(report.json);
   else print(report.lines);
@@ -81,12 +95,17 @@ function reportError(error: unknown, command: Command, asJson: boolean): number 
 /** Resolves to the exit code. */
 export async function main([first, ...rest]: readonly string[], version: string): Promise<number> {
   const command = COMMANDS.find(({ name }) => name === first);
-  if (command) return execute(command, rest).catch((error) => reportError(error, command, rest.includes("--json")));
+  if (command) {
+    return execute(command, rest).catch((error) =>
+      reportError(error, command, rest.includes("--json")),
+    );
+  }
   if (["--version", "-v", "--help", "-h", "help"].includes(first)) {
     print(first === "--version" || first === "-v" ? [version] : overview());
     return EXIT.done;
   }
-  const complaint = first === undefined ? [] : [`sardonyx: there is no command ${quote(first)}.`, ""];
+  const complaint =
+    first === undefined ? [] : [`sardonyx: there is no command ${quote(first)}.`, ""];
   print([...complaint, ...overview()], process.stderr);
   return EXIT.usage;
 }

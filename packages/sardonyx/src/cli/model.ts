@@ -6,13 +6,22 @@ import { withLoadOptions } from "./downloads.ts";
 export const SESSION_FLAGS: Flags = {
   backends: { value: "NAMES", help: "Use only these, best first, such as wasm,cpu" },
   threads: { value: "N", help: "How many threads compute" },
-  "memory-limit": { value: "BYTES", help: "The most memory that a model's tensors may take (4 GiB beside weights)" },
+  "memory-limit": {
+    value: "BYTES",
+    help: "The most memory that a model's tensors may take (4 GiB beside weights)",
+  },
 };
 
 export function readSessionOptions(args: Arguments): SessionOptions {
   const backends = args.list("backends");
-  if (backends?.includes("")) throw new UsageError("--backends takes names between commas, such as wasm,cpu.");
-  return { backends, threads: args.wholeNumber("threads"), memoryLimit: args.wholeNumber("memory-limit") };
+  if (backends?.includes("")) {
+    throw new UsageError("--backends takes names between commas, such as wasm,cpu.");
+  }
+  return {
+    backends,
+    threads: args.wholeNumber("threads"),
+    memoryLimit: args.wholeNumber("memory-limit"),
+  };
 }
 
 /** Loads a path or a URL. */
@@ -27,7 +36,11 @@ interface Opened {
 }
 
 /** Creates a session from a path or a URL. */
-export async function open(source: string, args: Arguments, options: SessionOptions): Promise<Opened> {
+export async function open(
+  source: string,
+  args: Arguments,
+  options: SessionOptions,
+): Promise<Opened> {
   let model: Model | undefined;
   const remember = (loaded: Model) => {
     model = loaded;

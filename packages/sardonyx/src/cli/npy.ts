@@ -1,4 +1,5 @@
-// NumPy's .npy format: a magic string, a version, the length of a header, a Python dict as the header, and the data.
+// NumPy's .npy format: a magic string, a version, the length of a header, a Python dict as the
+// header, and the data.
 
 import { type DataType, Tensor } from "@sardonyx/core";
 import {
@@ -40,13 +41,22 @@ export function isNpy(bytes: Uint8Array): boolean {
   return MAGIC.every((byte, index) => bytes[index] === byte);
 }
 
-function readHeader(bytes: Uint8Array): { dtype: string; isFortran: boolean; dims: Dims; data: Uint8Array } {
+function readHeader(bytes: Uint8Array): {
+  dtype: string;
+  isFortran: boolean;
+  dims: Dims;
+  data: Uint8Array;
+} {
   if (!isNpy(bytes) || bytes.length < LENGTH_OFFSET + 4) throw invalid("It is not a .npy file.");
   const version = bytes[MAGIC.length];
-  if (version < 1 || version > 3) throw invalid(`It is in .npy format ${version}. Formats 1 to 3 can be read.`);
+  if (version < 1 || version > 3) {
+    throw invalid(`It is in .npy format ${version}. Formats 1 to 3 can be read.`);
+  }
   const view = new DataView(bytes.buffer, bytes.byteOffset);
   const start = LENGTH_OFFSET + (version === 1 ? 2 : 4);
-  const end = start + (version === 1 ? view.getUint16(LENGTH_OFFSET, true) : view.getUint32(LENGTH_OFFSET, true));
+  const end =
+    start +
+    (version === 1 ? view.getUint16(LENGTH_OFFSET, true) : view.getUint32(LENGTH_OFFSET, true));
   const header = new TextDecoder().decode(bytes.subarray(start, end));
   const field = (name: string, value: RegExp) => {
     const match = new RegExp(`['"]${name}['"]\\s*:\\s*${value.source}`).exec(header);
@@ -83,21 +93,33 @@ export function decodeNpy(bytes: Uint8Array): Tensor {
   const [, order, kind, count] = /^([<>|=]?)([a-zA-Z])([1-9]\d*)$/.exec(dtype) ?? [];
   const type = kind === "U" || kind === "S" ? "string" : TYPES[kind + count];
   if (!type) {
-    throw invalid(`Its dtype ${quote(dtype)} cannot be read. Save an array of booleans, integers, floats or strings.`);
+    throw invalid(
+      `Its dtype ${quote(dtype)} cannot be read. Save an array of booleans, integers, floats or strings.`,
+    );
   }
   const width = Number(count) * (kind === "U" ? CODE_POINT_BYTES : 1);
   if (data.length !== width * sizeOf(dims)) {
-    throw invalid(`It has ${data.length} bytes of data, but ${type}${formatDims(dims)} takes ${width * sizeOf(dims)}.`);
+    throw invalid(
+      `It has ${data.length} bytes of data, but ${type}${formatDims(dims)} takes ${width * sizeOf(dims)}.`,
+    );
   }
-  const little = order === ">" && kind !== "S" ? swapBytes(data, kind === "U" ? CODE_POINT_BYTES : width) : data;
-  const stored = type === "string" ? readStrings(little, kind, width, dims) : fromBytes(type, little, dims);
+  const little =
+    order === ">" && kind !== "S" ? swapBytes(data, kind === "U" ? CODE_POINT_BYTES : width) : data;
+  const stored =
+    type === "string" ? readStrings(little, kind, width, dims) : fromBytes(type, little, dims);
   if (!isFortran) return stored;
-  return readStrided(stored, { dims, strides: stridesOf([...dims].reverse()).reverse(), offset: 0 });
+  return readStrided(stored, {
+    dims,
+    strides: stridesOf([...dims].reverse()).reverse(),
+    offset: 0,
+  });
 }
 
 function encodeData(tensor: Tensor): { dtype: string; data: Uint8Array } {
   if (Array.isArray(tensor.data)) {
-    const items = tensor.data.map((text) => Array.from(text, (character) => character.codePointAt(0) as number));
+    const items = tensor.data.map((text) =>
+      Array.from(text, (character) => character.codePointAt(0) as number),
+    );
     const width = items.reduce((longest, { length }) => Math.max(longest, length), 1);
     const points = new Uint32Array(items.length * width);
     for (const [index, item] of items.entries()) points.set(item, index * width);

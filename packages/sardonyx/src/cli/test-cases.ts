@@ -1,4 +1,5 @@
-// The ONNX test layout: model.onnx, test_data_set_N/{input,output}_I.pb, and perhaps a data.json of tolerances.
+// The ONNX test layout: model.onnx, test_data_set_N/{input,output}_I.pb, and perhaps a data.json of
+// tolerances.
 
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
@@ -63,7 +64,9 @@ export async function readValues(
 ): Promise<Record<string, HostValue>> {
   const { files } = await listFolder(dataSet);
   const count = files.filter((name) => new RegExp(`^${kind}_\\d+\\.pb$`).test(name)).length;
-  if (count > infos.length) throw invalid(`It has ${plural(count, kind)}, but the model has ${infos.length}.`);
+  if (count > infos.length) {
+    throw invalid(`It has ${plural(count, kind)}, but the model has ${infos.length}.`);
+  }
   const entries: [string, HostValue][] = [];
   for (const [index, { name, type = "float32" }] of infos.entries()) {
     const file = `${kind}_${index}.pb`;

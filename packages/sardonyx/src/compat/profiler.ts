@@ -26,7 +26,10 @@ export class Profiler {
       recording.runs++;
       for (const time of times) {
         const label = labelOf(time);
-        recording.milliseconds.set(label, (recording.milliseconds.get(label) ?? 0) + time.milliseconds);
+        recording.milliseconds.set(
+          label,
+          (recording.milliseconds.get(label) ?? 0) + time.milliseconds,
+        );
       }
     };
   }
@@ -37,7 +40,9 @@ export class Profiler {
     const { runs, milliseconds } = this.#recording;
     this.#recording = undefined;
     const slowestFirst = [...milliseconds].sort(([, a], [, b]) => b - a);
-    const lines = slowestFirst.map(([label, time]) => `${time.toFixed(3).padStart(10)} ms  ${label}`);
+    const lines = slowestFirst.map(
+      ([label, time]) => `${time.toFixed(3).padStart(10)} ms  ${label}`,
+    );
     console.log([`Profile of ${runs} ${runs === 1 ? "run" : "runs"}`, ...lines].join("\n"));
   }
 }

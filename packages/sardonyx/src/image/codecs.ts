@@ -1,4 +1,5 @@
-// libjpeg-turbo and libpng, which Pillow's results also come from, behind the wrappers in the folder `c`.
+// libjpeg-turbo and libpng, which Pillow's results also come from, behind the wrappers in the
+// folder `c`.
 import { type CodecHost, instantiate } from "../generated/codecs.js";
 import { MOST_MEGAPIXELS, type Picture, RGBA, type Size } from "./picture.ts";
 
@@ -33,7 +34,8 @@ export function runCodec(format: "jpeg" | "png", file: Uint8Array): Decoded {
       exif = bytesFrom(address).slice(0, length);
     },
   };
-  // A new instance for each picture: its memory is freed whole, and no damaged file leaves state behind.
+  // A new instance for each picture: its memory is freed whole, and no damaged file leaves state
+  // behind.
   const codecs = instantiate({ host, ...SYSTEM });
   codecs._initialize();
   const address = codecs.malloc(file.length);

@@ -25,7 +25,10 @@ function scaleSide(side: number, scale: number): number {
 export function framePicture(picture: Size, { width, height, fit }: Settings): Frame {
   const scaleX = width && width / picture.width;
   const scaleY = height && height / picture.height;
-  const scale = scaleX && scaleY ? (fit === "crop" ? Math.max : Math.min)(scaleX, scaleY) : (scaleX ?? scaleY ?? 1);
+  const scale =
+    scaleX && scaleY
+      ? (fit === "crop" ? Math.max : Math.min)(scaleX, scaleY)
+      : (scaleX ?? scaleY ?? 1);
   const span = (original: number, size = scaleSide(original, scale)): Span => {
     const scaled = fit === "stretch" ? size : scaleSide(original, scale);
     return { original, size, scaled, start: Math.trunc((size - scaled) / 2) };

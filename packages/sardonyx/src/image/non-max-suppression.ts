@@ -22,7 +22,12 @@ function area(left: number, top: number, right: number, bottom: number): number 
 }
 
 function intersectionOverUnion(a: ArrayLike<number>, b: ArrayLike<number>): number {
-  const shared = area(Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2], b[2]), Math.min(a[3], b[3]));
+  const shared = area(
+    Math.max(a[0], b[0]),
+    Math.max(a[1], b[1]),
+    Math.min(a[2], b[2]),
+    Math.min(a[3], b[3]),
+  );
   return shared && shared / (area(a[0], a[1], a[2], a[3]) + area(b[0], b[1], b[2], b[3]) - shared);
 }
 
@@ -34,7 +39,9 @@ export function nonMaxSuppression<D extends Detection>(
   if (!(iouThreshold >= 0 && iouThreshold <= 1)) {
     throw invalid(`Option "iouThreshold" must be from 0 to 1, not ${iouThreshold}.`);
   }
-  const candidates = detections.filter(({ score }) => score >= scoreThreshold).sort((a, b) => b.score - a.score);
+  const candidates = detections
+    .filter(({ score }) => score >= scoreThreshold)
+    .sort((a, b) => b.score - a.score);
   const kept: D[] = [];
   for (const candidate of candidates) {
     if (kept.length >= limit) break;

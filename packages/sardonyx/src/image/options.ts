@@ -24,20 +24,34 @@ export interface ImageOptions {
   readonly channels?: Choice<"channels">;
   readonly layout?: Choice<"layout">;
   readonly type?: Choice<"type">;
-  /** The value of white before `mean` and `std`. Left out: 255 for uint8 or if a mean or std is above 1, or else 1. */
+  /**
+   * The value of white before `mean` and `std`. Left out: 255 for uint8 or if a mean or std is
+   * above 1, or else 1.
+   */
   readonly range?: number;
   /** Each value becomes `(value - mean) / std`. Lists are in the order of `channels`. */
   readonly mean?: PerChannel;
   readonly std?: PerChannel;
-  /** What shows through transparent pixels, as red, green and blue from 0 to 255. Left out: white. */
+  /**
+   * What shows through transparent pixels, as red, green and blue from 0 to 255. Left out: white.
+   */
   readonly background?: PerChannel;
-  /** The colour of a letterbox's bars, likewise. Left out: 114, the grey that YOLO models are trained with. */
+  /**
+   * The colour of a letterbox's bars, likewise. Left out: 114, the grey that YOLO models are
+   * trained with.
+   */
   readonly padding?: PerChannel;
-  /** An array of the tensor's type and length to fill, in place of a new one. For float16, a Uint16Array will do. */
+  /**
+   * An array of the tensor's type and length to fill, in place of a new one. For float16, a
+   * Uint16Array will do.
+   */
   readonly into?: ArrayBufferView;
 }
 
-function choose<Name extends keyof typeof CHOICES>(options: ImageOptions, name: Name): Choice<Name> {
+function choose<Name extends keyof typeof CHOICES>(
+  options: ImageOptions,
+  name: Name,
+): Choice<Name> {
   const choices: readonly string[] = CHOICES[name];
   const choice = options[name] ?? choices[0];
   if (choices.includes(choice)) return choice as Choice<Name>;
@@ -47,7 +61,9 @@ function choose<Name extends keyof typeof CHOICES>(options: ImageOptions, name: 
 function spread(name: string, given: PerChannel, count: number): number[] {
   const values = typeof given === "number" ? [given] : Array.from(given);
   if (!values.every(Number.isFinite) || (values.length !== 1 && values.length !== count)) {
-    throw invalid(`Option "${name}" must be one number${count > 1 ? ` or ${count}` : ""}, not [${values.join(", ")}].`);
+    throw invalid(
+      `Option "${name}" must be one number${count > 1 ? ` or ${count}` : ""}, not [${values.join(", ")}].`,
+    );
   }
   return values.length === 1 ? new Array<number>(count).fill(values[0]) : values;
 }

@@ -28,7 +28,9 @@ export function checkPicture({ width, height, data }: Picture, depths = [RGBA]):
   const isFull = depths.some((depth) => data?.length === width * height * depth);
   if (isWhole && isFull && data.BYTES_PER_ELEMENT === 1) return { width, height, data };
   const needs = depths.map((depth) => `${depth} bytes (${"RGBA".slice(0, depth)})`).join(" or ");
-  throw invalid(`A ${width}x${height} picture needs ${needs} for each pixel, but has ${describeArray(data)}.`);
+  throw invalid(
+    `A ${width}x${height} picture needs ${needs} for each pixel, but has ${describeArray(data)}.`,
+  );
 }
 
 /** Unlike `instanceof`, this also knows the arrays of other realms. */
@@ -37,5 +39,7 @@ export function kindOfArray(array: unknown): string {
 }
 
 export function describeArray(array: ArrayLike<number>): string {
-  return array?.length === undefined ? kindOfArray(array) : `${kindOfArray(array)}(${array.length})`;
+  return array?.length === undefined
+    ? kindOfArray(array)
+    : `${kindOfArray(array)}(${array.length})`;
 }

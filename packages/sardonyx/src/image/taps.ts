@@ -13,11 +13,20 @@ const FILTERS = {
   },
 };
 
-/** How the tensor's pixels along one axis, as far as the picture covers them, are made from the picture's. */
+/**
+ * How the tensor's pixels along one axis, as far as the picture covers them, are made from the
+ * picture's.
+ */
 export interface Taps {
-  /** The positions in the picture that count, in order. A crop and the nearest filter leave some out. */
+  /**
+   * The positions in the picture that count, in order. A crop and the nearest filter leave some
+   * out.
+   */
   readonly sources: Int32Array;
-  /** Two numbers for each of the tensor's pixels: the first of its sources, as an index into them, and their count. */
+  /**
+   * Two numbers for each of the tensor's pixels: the first of its sources, as an index into them,
+   * and their count.
+   */
   readonly runs: Int32Array;
   /** The weights of one run after another. */
   readonly weights: Float64Array;

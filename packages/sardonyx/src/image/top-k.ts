@@ -10,7 +10,9 @@ export interface RankedClass {
 function readScores(scores: TensorLike | ArrayLike<number>): number[] {
   if (!("dims" in scores)) return Array.from(scores);
   if (scores.dims.filter((size) => size !== 1).length > 1) {
-    throw invalid(`topK ranks one row of scores, not a tensor of dims ${formatDims(scores.dims)}. Pass each row.`);
+    throw invalid(
+      `topK ranks one row of scores, not a tensor of dims ${formatDims(scores.dims)}. Pass each row.`,
+    );
   }
   const tensor = new Tensor(scores.type as DataType, scores.data as Float32Array, scores.dims);
   return Array.from(cast(tensor, "float64").data as Float64Array);
@@ -23,16 +25,23 @@ function toProbabilities(logits: readonly number[]): number[] {
   return powers.map((power) => power / total);
 }
 
-/** The `k` highest scores, best first. Ties keep their order, and NaN comes last. `softmax` is for logits. */
+/**
+ * The `k` highest scores, best first. Ties keep their order, and NaN comes last. `softmax` is for
+ * logits.
+ */
 export function topK(
   scores: TensorLike | ArrayLike<number>,
   k = 5,
   options: { readonly softmax?: boolean } = {},
 ): RankedClass[] {
-  if (!(Number.isInteger(k) && k >= 0)) throw invalid(`topK takes a whole number of classes, not ${k}.`);
+  if (!(Number.isInteger(k) && k >= 0)) {
+    throw invalid(`topK takes a whole number of classes, not ${k}.`);
+  }
   const values = readScores(scores);
   const shown = options.softmax ? toProbabilities(values) : values;
   const isMissing = (index: number) => Number(Number.isNaN(values[index]));
-  const order = [...values.keys()].sort((a, b) => isMissing(a) - isMissing(b) || values[b] - values[a] || 0);
+  const order = [...values.keys()].sort(
+    (a, b) => isMissing(a) - isMissing(b) || values[b] - values[a] || 0,
+  );
   return order.slice(0, k).map((index) => ({ index, score: shown[index] }));
 }

@@ -19,7 +19,9 @@ let kept: Workspace | undefined;
 
 function compile(): WebAssembly.Module | null {
   try {
-    return new WebAssembly.Module(Uint8Array.from(atob(binary), (character) => character.charCodeAt(0)));
+    return new WebAssembly.Module(
+      Uint8Array.from(atob(binary), (character) => character.charCodeAt(0)),
+    );
   } catch {
     // The host lacks wasm or SIMD, or its policy forbids compiling.
     return null;
@@ -41,16 +43,25 @@ function create(pages: number): Workspace {
   return { loops: instantiate({ env: { memory: { buffer } } }), buffer };
 }
 
-/** Finds room for regions of these sizes in bytes. They hold stale values, and last until the next call. */
-export function reserve<Name extends string>(sizes: Record<Name, number>): Workspace & { at: Record<Name, number> } {
+/**
+ * Finds room for regions of these sizes in bytes. They hold stale values, and last until the next
+ * call.
+ */
+export function reserve<Name extends string>(
+  sizes: Record<Name, number>,
+): Workspace & { at: Record<Name, number> } {
   const at = { ...sizes };
   let end = 0;
   for (const name in sizes) {
     at[name] = end;
     end += Math.ceil(sizes[name] / VECTOR) * VECTOR;
   }
-  if (end > MOST_BYTES)
-    throw new SardonyxError("OUT_OF_MEMORY", `There is no room for a resize that needs ${end} bytes.`);
+  if (end > MOST_BYTES) {
+    throw new SardonyxError(
+      "OUT_OF_MEMORY",
+      `There is no room for a resize that needs ${end} bytes.`,
+    );
+  }
   const workspace = kept && kept.buffer.byteLength >= end ? kept : create(Math.ceil(end / PAGE));
   if (end <= MOST_KEPT_BYTES) kept = workspace;
   return { ...workspace, at };

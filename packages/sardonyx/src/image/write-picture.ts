@@ -1,14 +1,20 @@
-// Resizes and normalises row by row, so that what is half done is small enough to stay in the cache.
+// Resizes and normalises row by row, so that what is half done is small enough to stay in the
+// cache.
 import type { Frame } from "./frame.ts";
 import type { Settings } from "./options.ts";
 import { type Picture, RGB, RGBA } from "./picture.ts";
 import { coveredBy, tapsAlong } from "./taps.ts";
 import { reserve } from "./workspace.ts";
 
-/** The plane of a row that each of the tensor's channels comes from. Grey takes the place of red. */
+/**
+ * The plane of a row that each of the tensor's channels comes from. Grey takes the place of red.
+ */
 export const PLANES = { rgb: [0, 1, 2], bgr: [2, 1, 0], grey: [0] };
 
-/** The loops take this many of the picture's rows at once, and rows whose length is a multiple of it. */
+/**
+ * The loops take this many of the picture's rows at once, and rows whose length is a multiple of
+ * it.
+ */
 const BAND = 4;
 const FLOAT = 4;
 const DOUBLE = 8;
@@ -17,8 +23,15 @@ function inWholeBands(count: number): number {
   return Math.ceil(count / BAND) * BAND;
 }
 
-/** Sets up the resizing of one picture. The rows that it makes have a plane of `plane` doubles for each colour. */
-function openPicture({ width, height, data }: Picture, { x, y }: Frame, { filter, background }: Settings) {
+/**
+ * Sets up the resizing of one picture. The rows that it makes have a plane of `plane` doubles for
+ * each colour.
+ */
+function openPicture(
+  { width, height, data }: Picture,
+  { x, y }: Frame,
+  { filter, background }: Settings,
+) {
   const [across, down] = [tapsAlong(x, filter), tapsAlong(y, filter)];
   const depth = data.length / (width * height);
   const left = across.sources[0];
@@ -55,8 +68,23 @@ function openPicture({ width, height, data }: Picture, { x, y }: Frame, { filter
       const from = (source * width + left) * depth;
       band.set(bytes.subarray(from, from + stride), row * stride);
     }
-    loops.flatten(at.band, stride, Number(depth === RGBA), at.offsets, offsets.length, at.background, at.columns);
-    loops.mix_columns(at.columns, at.runs, coveredBy(x), at.across, at.ring + (first % ringRows) * rowBytes, plane / 2);
+    loops.flatten(
+      at.band,
+      stride,
+      Number(depth === RGBA),
+      at.offsets,
+      offsets.length,
+      at.background,
+      at.columns,
+    );
+    loops.mix_columns(
+      at.columns,
+      at.runs,
+      coveredBy(x),
+      at.across,
+      at.ring + (first % ringRows) * rowBytes,
+      plane / 2,
+    );
   }
 
   let [rowsMade, rowsRead, weights] = [0, 0, at.down];
@@ -75,16 +103,26 @@ export type Values = Float32Array | Uint16Array | Uint8Array;
 export const STORAGE = { float32: Float32Array, float16: Uint16Array, uint8: Uint8Array };
 
 /** Writes all the values of one picture in a batch. */
-export function writePicture(picture: Picture, frame: Frame, settings: Settings, target: Values): void {
+export function writePicture(
+  picture: Picture,
+  frame: Frame,
+  settings: Settings,
+  target: Values,
+): void {
   const { channels, layout, type, range, mean, std, padding } = settings;
   const { loops, buffer, row, values, plane, makeNextRow } = openPicture(picture, frame, settings);
   const { x, y } = frame;
   const planes = PLANES[channels];
-  // Channels first, the tensor has a sheet for each channel. Channels last, it has one, with all of them in each pixel.
+  // Channels first, the tensor has a sheet for each channel. Channels last, it has one, with all of
+  // them in each pixel.
   const [sheets, step] = layout === "nchw" ? [planes.length, 1] : [1, planes.length];
   const lines = Array.from({ length: sheets }, (_, sheet) => {
     const Storage = STORAGE[type];
-    return new Storage(buffer, values + sheet * plane * Storage.BYTES_PER_ELEMENT, coveredBy(x) * step);
+    return new Storage(
+      buffer,
+      values + sheet * plane * Storage.BYTES_PER_ELEMENT,
+      coveredBy(x) * step,
+    );
   });
 
   /** Turns the row into a line for each sheet. */
@@ -101,11 +139,16 @@ export function writePicture(picture: Picture, frame: Frame, settings: Settings,
   const sheetLength = target.length / sheets;
   if (x.scaled < x.size || y.scaled < y.size) {
     for (let colour = 0; colour < RGB; colour++) {
-      new Float64Array(buffer, row + colour * plane * DOUBLE, plane).fill(Math.fround(padding[colour]));
+      new Float64Array(buffer, row + colour * plane * DOUBLE, plane).fill(
+        Math.fround(padding[colour]),
+      );
     }
     fillLines();
     for (const [sheet, line] of lines.entries()) {
-      repeat(line.subarray(0, step), target.subarray(sheet * sheetLength, (sheet + 1) * sheetLength));
+      repeat(
+        line.subarray(0, step),
+        target.subarray(sheet * sheetLength, (sheet + 1) * sheetLength),
+      );
     }
   }
   for (let index = 0; index < coveredBy(y); index++) {
@@ -118,5 +161,7 @@ export function writePicture(picture: Picture, frame: Frame, settings: Settings,
 
 function repeat(pattern: Values, target: Values): void {
   target.set(pattern);
-  for (let filled = pattern.length; filled < target.length; filled *= 2) target.copyWithin(filled, 0, filled);
+  for (let filled = pattern.length; filled < target.length; filled *= 2) {
+    target.copyWithin(filled, 0, filled);
+  }
 }

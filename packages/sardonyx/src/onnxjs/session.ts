@@ -1,4 +1,9 @@
-import { InferenceSession as CoreSession, type Graph, type HostValue, SardonyxError } from "@sardonyx/core";
+import {
+  InferenceSession as CoreSession,
+  type Graph,
+  type HostValue,
+  SardonyxError,
+} from "@sardonyx/core";
 import { loadModel, type ModelSource } from "@sardonyx/onnx-loader";
 import { isBuffer, isModelSource, partOfBuffer, unshared } from "../compat/model-source.ts";
 import { Profiler } from "../compat/profiler.ts";
@@ -12,7 +17,11 @@ export declare namespace InferenceSession {
     /** "cpu", "wasm", "webgl" or "onnxruntime". Of several, the first that starts is used. */
     backendHint?: BackendHint;
     /** It has no effect: times are summed by node, so no events pile up. */
-    profiler?: { maxNumberEvents?: number; flushBatchSize?: number; flushIntervalInMilliseconds?: number };
+    profiler?: {
+      maxNumberEvents?: number;
+      flushBatchSize?: number;
+      flushIntervalInMilliseconds?: number;
+    };
   }
   interface RunOptions {
     outputNames?: readonly string[];
@@ -21,7 +30,10 @@ export declare namespace InferenceSession {
   type OutputType = Map<string, Tensor>;
 }
 
-async function createOnFirstAvailable(model: Graph, hint: BackendHint | undefined): Promise<CoreSession> {
+async function createOnFirstAvailable(
+  model: Graph,
+  hint: BackendHint | undefined,
+): Promise<CoreSession> {
   const reasons: string[] = [];
   for (const options of optionsToTry(hint)) {
     try {
@@ -47,9 +59,14 @@ export class InferenceSession {
   loadModel(model: ModelSource): Promise<void>;
   loadModel(buffer: ArrayBufferLike, byteOffset?: number, length?: number): Promise<void>;
   async loadModel(model: ModelSource, byteOffset?: number, length?: number): Promise<void> {
-    if (this.#session || this.#isLoading) throw invalid("The session already has a model. Create another session.");
-    if (!isModelSource(model))
-      throw new TypeError("The model must be a path, a URL, a Blob, an ArrayBuffer or a Uint8Array.");
+    if (this.#session || this.#isLoading) {
+      throw invalid("The session already has a model. Create another session.");
+    }
+    if (!isModelSource(model)) {
+      throw new TypeError(
+        "The model must be a path, a URL, a Blob, an ArrayBuffer or a Uint8Array.",
+      );
+    }
     const isPart = isBuffer(model) && (byteOffset !== undefined || length !== undefined);
     const source = isPart ? partOfBuffer(model, byteOffset, length) : model;
     this.#isLoading = true;
@@ -60,12 +77,20 @@ export class InferenceSession {
     }
   }
 
-  async run(inputs: Inputs, options?: InferenceSession.RunOptions): Promise<InferenceSession.OutputType> {
+  async run(
+    inputs: Inputs,
+    options?: InferenceSession.RunOptions,
+  ): Promise<InferenceSession.OutputType> {
     const session = this.#session;
     if (!session) throw invalid("The session has no model yet. Await loadModel first.");
-    const names = options?.outputNames?.length ? options.outputNames : session.outputs.map(({ name }) => name);
+    const names = options?.outputNames?.length
+      ? options.outputNames
+      : session.outputs.map(({ name }) => name);
     const { onProfile } = this.#profiler;
-    const outputs = await session.run<HostValue>(toFeeds(inputs, session.inputs), { outputs: names, onProfile });
+    const outputs = await session.run<HostValue>(toFeeds(inputs, session.inputs), {
+      outputs: names,
+      onProfile,
+    });
     return new Map(names.map((name) => [name, toOutput(name, outputs[name])]));
   }
 

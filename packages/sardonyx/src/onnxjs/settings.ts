@@ -37,9 +37,14 @@ function isEnabled(name: string): boolean {
 /** The hinted backend must start. Those after it run the operators that it lacks. */
 function optionsOfHint(hint: string): SessionOptions {
   if (hint === "cpu") return { backends: ["cpu"] };
-  if (hint === "wasm") return { backends: backend.wasm.cpuFallback ? ["wasm", "cpu"].filter(isEnabled) : ["wasm"] };
+  if (hint === "wasm") {
+    return { backends: backend.wasm.cpuFallback ? ["wasm", "cpu"].filter(isEnabled) : ["wasm"] };
+  }
   const first = hint === "onnxruntime" ? "native" : hint;
-  return { backends: [first, "wasm", "cpu"].filter(isEnabled), optionalBackends: ["native", "wasm"] };
+  return {
+    backends: [first, "wasm", "cpu"].filter(isEnabled),
+    optionalBackends: ["native", "wasm"],
+  };
 }
 
 /** ONNX.js tries WebGL before WebAssembly, where Sardonyx itself does the reverse. */
@@ -54,10 +59,14 @@ export function optionsToTry(hint = backend.hint): SessionOptions[] {
   const threads = worker === undefined ? undefined : worker + 1;
   const hints = [hint ?? []].flat();
   if (hints.length === 0) return [{ ...optionsWithoutHint(), threads }];
-  if (!hints.every((name) => typeof name === "string"))
+  if (!hints.every((name) => typeof name === "string")) {
     throw new TypeError("'backendHint' must be a name, or an array of names.");
+  }
   if (!hints.some(isEnabled)) {
-    throw new SardonyxError("BACKEND_UNAVAILABLE", `Every hinted backend is disabled: ${hints.map(quote).join(", ")}.`);
+    throw new SardonyxError(
+      "BACKEND_UNAVAILABLE",
+      `Every hinted backend is disabled: ${hints.map(quote).join(", ")}.`,
+    );
   }
   return hints.filter(isEnabled).map((name) => ({ ...optionsOfHint(name), threads }));
 }

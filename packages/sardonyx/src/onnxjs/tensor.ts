@@ -19,12 +19,17 @@ const HIGHEST_RANK = 6;
 const TYPES = {
   bool: { Storage: Uint8Array, accepts: (value: unknown) => typeof value === "boolean" },
   float32: { Storage: Float32Array, accepts: (value: unknown) => typeof value === "number" },
-  int32: { Storage: Int32Array, accepts: (value: unknown) => typeof value === "number" && value === (value | 0) },
+  int32: {
+    Storage: Int32Array,
+    accepts: (value: unknown) => typeof value === "number" && value === (value | 0),
+  },
   string: { Storage: undefined, accepts: (value: unknown) => typeof value === "string" },
 };
 
 function checkElement(type: Tensor.Type, value: unknown): void {
-  if (!TYPES[type].accepts(value)) throw new TypeError(`A ${type} tensor cannot hold the ${typeof value} ${value}.`);
+  if (!TYPES[type].accepts(value)) {
+    throw new TypeError(`A ${type} tensor cannot hold the ${typeof value} ${value}.`);
+  }
 }
 
 function adoptData(data: unknown, type: Tensor.Type): Tensor.DataType {
@@ -35,13 +40,21 @@ function adoptData(data: unknown, type: Tensor.Type): Tensor.DataType {
   }
   const { Storage } = TYPES[type];
   if (Array.isArray(data)) {
-    for (const value of data) checkElement(type, type === "bool" && (value === 0 || value === 1) ? value === 1 : value);
+    for (const value of data) {
+      checkElement(type, type === "bool" && (value === 0 || value === 1) ? value === 1 : value);
+    }
     return Storage ? new Storage(data) : data;
   }
-  if (Storage && ArrayBuffer.isView(data) && (data as Uint8Array)[Symbol.toStringTag] === Storage.name) {
+  if (
+    Storage &&
+    ArrayBuffer.isView(data) &&
+    (data as Uint8Array)[Symbol.toStringTag] === Storage.name
+  ) {
     return data as Tensor.DataType;
   }
-  throw new TypeError(`The data of a ${type} tensor must be an array${Storage ? ` or a ${Storage.name}` : ""}.`);
+  throw new TypeError(
+    `The data of a ${type} tensor must be an array${Storage ? ` or a ${Storage.name}` : ""}.`,
+  );
 }
 
 function isCount(value: number): boolean {
@@ -51,33 +64,52 @@ function isCount(value: number): boolean {
 function offsetOf(dims: readonly number[], given: Indices): number {
   const indices = given.flat();
   if (indices.length !== dims.length) {
-    throw new RangeError(`A tensor of dims ${formatDims(dims)} takes ${dims.length} indices, not ${indices.length}.`);
+    throw new RangeError(
+      `A tensor of dims ${formatDims(dims)} takes ${dims.length} indices, not ${indices.length}.`,
+    );
   }
   return indices.reduce((offset, index, axis) => {
-    if (!isCount(index)) throw new TypeError(`An index must be a whole number from 0 up, not ${index}.`);
-    if (index >= dims[axis]) throw new RangeError(`Index ${index} is outside axis ${axis} of ${formatDims(dims)}.`);
+    if (!isCount(index)) {
+      throw new TypeError(`An index must be a whole number from 0 up, not ${index}.`);
+    }
+    if (index >= dims[axis]) {
+      throw new RangeError(`Index ${index} is outside axis ${axis} of ${formatDims(dims)}.`);
+    }
     return offset * dims[axis] + index;
   }, 0);
 }
 
-/** The data comes first, unlike in Sardonyx and onnxruntime. A typed array is kept without a copy. */
+/**
+ * The data comes first, unlike in Sardonyx and onnxruntime. A typed array is kept without a copy.
+ */
 export class Tensor {
   readonly data: Tensor.DataType;
   readonly type: Tensor.Type;
   readonly dims: readonly number[];
   readonly size: number;
 
-  constructor(data: Tensor.DataType | readonly Tensor.ElementType[], type: Tensor.Type, dims?: readonly number[]) {
+  constructor(
+    data: Tensor.DataType | readonly Tensor.ElementType[],
+    type: Tensor.Type,
+    dims?: readonly number[],
+  ) {
     this.data = adoptData(data, type);
     this.type = type;
     this.size = this.data.length;
     if (this.size === 0) throw new RangeError("A tensor's data cannot be empty.");
-    if (dims !== undefined && !(Array.isArray(dims) && dims.length <= HIGHEST_RANK && dims.every(isCount))) {
-      throw new TypeError(`A tensor's dims must be an array of at most ${HIGHEST_RANK} whole numbers, not [${dims}].`);
+    if (
+      dims !== undefined &&
+      !(Array.isArray(dims) && dims.length <= HIGHEST_RANK && dims.every(isCount))
+    ) {
+      throw new TypeError(
+        `A tensor's dims must be an array of at most ${HIGHEST_RANK} whole numbers, not [${dims}].`,
+      );
     }
     this.dims = dims?.slice() ?? [this.size];
     if (sizeOf(this.dims) !== this.size) {
-      throw new RangeError(`Dims ${formatDims(this.dims)} need data of length ${sizeOf(this.dims)}, not ${this.size}.`);
+      throw new RangeError(
+        `Dims ${formatDims(this.dims)} need data of length ${sizeOf(this.dims)}, not ${this.size}.`,
+      );
     }
   }
 

@@ -12,9 +12,14 @@ import {
 import { cast, DATA_TYPES, isDataType, isFloat, quote, valuesOf } from "@sardonyx/core/plugin";
 import { outputTensor, type Tensor } from "./tensor.ts";
 
-/** In the order of the model's inputs, by name, or the tensor alone where the model has one input. */
+/**
+ * In the order of the model's inputs, by name, or the tensor alone where the model has one input.
+ */
 export type Inputs =
-  readonly TensorLike[] | ReadonlyMap<string, TensorLike> | Readonly<Record<string, TensorLike>> | TensorLike;
+  | readonly TensorLike[]
+  | ReadonlyMap<string, TensorLike>
+  | Readonly<Record<string, TensorLike>>
+  | TensorLike;
 
 function standInFor(type: DataType): Tensor.Type {
   const { kind } = DATA_TYPES[type];
@@ -59,7 +64,9 @@ export function toFeeds(given: Inputs, inputs: readonly ValueInfo[]): Feeds {
   const entries = byName(given, inputs).map(([name, tensor]) => {
     const type = inputs.find((input) => input.name === name)?.type;
     // Whatever is wrong with a feed, the session says it best.
-    if (!isDataType(type) || tensor?.type === type || tensor?.type !== standInFor(type)) return [name, tensor];
+    if (!isDataType(type) || tensor?.type === type || tensor?.type !== standInFor(type)) {
+      return [name, tensor];
+    }
     const standIn = new CoreTensor(standInFor(type), tensor.data as Tensor.DataType, tensor.dims);
     return [name, convert(standIn, type, `Input ${quote(name)}`)];
   });
@@ -74,5 +81,7 @@ export function toOutput(name: string, value: HostValue): Tensor {
       `Output ${quote(name)} is no tensor, which ONNX.js cannot return. ${advice}`,
     );
   }
-  return outputTensor(convert(value, standInFor(value.type), `Output ${quote(name)}`) as CoreTensor<Tensor.Type>);
+  return outputTensor(
+    convert(value, standInFor(value.type), `Output ${quote(name)}`) as CoreTensor<Tensor.Type>,
+  );
 }

@@ -14,8 +14,12 @@ export function isImageElement(image: unknown): image is HTMLImageElement {
 
 function draw(image: HTMLImageElement | ImageBitmap): Picture {
   const { width, height } = image;
-  if (!(width > 0 && height > 0)) throw invalid("The image has no pixels. Wait until it has loaded.");
-  const context = new OffscreenCanvas(width, height).getContext("2d") as OffscreenCanvasRenderingContext2D;
+  if (!(width > 0 && height > 0)) {
+    throw invalid("The image has no pixels. Wait until it has loaded.");
+  }
+  const context = new OffscreenCanvas(width, height).getContext(
+    "2d",
+  ) as OffscreenCanvasRenderingContext2D;
   context.drawImage(image, 0, 0, width, height);
   return context.getImageData(0, 0, width, height);
 }
@@ -36,7 +40,9 @@ export async function pictureOf(image: ImageSource): Promise<Picture> {
   }
   if (typeof image === "object" && "data" in image) return image;
   if (typeof OffscreenCanvas !== "function") {
-    throw invalid('This host has no canvas. Pass what `await decodeImage(bytes)` of "sardonyx/image" returns.');
+    throw invalid(
+      'This host has no canvas. Pass what `await decodeImage(bytes)` of "sardonyx/image" returns.',
+    );
   }
   return draw(typeof image === "string" ? await download(image) : image);
 }
@@ -48,8 +54,13 @@ export function toHostImageData({ data, width, height }: Picture): ImageData {
 }
 
 export function toDataUrl(image: ImageData): string {
-  if (typeof document === "undefined") throw invalid("toDataURL works only in a page. Use toImageData.");
-  const canvas = Object.assign(document.createElement("canvas"), { width: image.width, height: image.height });
+  if (typeof document === "undefined") {
+    throw invalid("toDataURL works only in a page. Use toImageData.");
+  }
+  const canvas = Object.assign(document.createElement("canvas"), {
+    width: image.width,
+    height: image.height,
+  });
   canvas.getContext("2d")?.putImageData(image, 0, 0);
   return canvas.toDataURL();
 }

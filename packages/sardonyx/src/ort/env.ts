@@ -9,10 +9,15 @@ export interface Env {
   debug?: boolean;
   trace?: boolean;
   readonly versions: { readonly common: string; readonly web?: string; readonly node?: string };
-  /** `numThreads` is for sessions without `intraOpNumThreads`. With 0 or none, the backend decides. */
+  /**
+   * `numThreads` is for sessions without `intraOpNumThreads`. With 0 or none, the backend decides.
+   */
   readonly wasm: Unused & { numThreads?: number };
   readonly webgl: Unused;
-  /** `device` is the GPUDevice of the provider "webgpu". Set it before the first session, or read it after. */
+  /**
+   * `device` is the GPUDevice of the provider "webgpu". Set it before the first session, or read it
+   * after.
+   */
   readonly webgpu: Unused & { profiling: Unused };
 }
 
@@ -24,11 +29,13 @@ export const env: Env = {
   },
   set logLevel(level) {
     if (level === undefined) return;
-    if (!LOG_LEVELS.includes(level))
+    if (!LOG_LEVELS.includes(level)) {
       throw new Error(`'logLevel' must be one of ${LOG_LEVELS.join(", ")}, not ${level}.`);
+    }
     logLevel = level;
   },
-  // The version of the API. Given a `web` version, Transformers.js would download onnxruntime's wasm.
+  // The version of the API. Given a `web` version, Transformers.js would download onnxruntime's
+  // wasm.
   versions: { common: "1.31.1" },
   wasm: {},
   webgl: {},

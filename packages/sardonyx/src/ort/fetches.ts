@@ -19,17 +19,26 @@ function readNames(names: readonly unknown[], outputNames: readonly string[]): T
   if (names.length === 0) throw new TypeError("'fetches' cannot be an empty array.");
   const targets = new Map<string, null>();
   for (const name of names) {
-    if (typeof name !== "string") throw new TypeError("'fetches' must be an array of names, or an object.");
+    if (typeof name !== "string") {
+      throw new TypeError("'fetches' must be an array of names, or an object.");
+    }
     if (!outputNames.includes(name)) {
-      throw new RangeError(`There is no output ${quote(name)}. The outputs are ${outputNames.map(quote).join(", ")}.`);
+      throw new RangeError(
+        `There is no output ${quote(name)}. The outputs are ${outputNames.map(quote).join(", ")}.`,
+      );
     }
     targets.set(name, null);
   }
   return targets;
 }
 
-/** Reads the second argument of `run`. The result is undefined if that is not fetches, but options. */
-export function readFetches(argument: unknown, outputNames: readonly string[]): Targets | undefined {
+/**
+ * Reads the second argument of `run`. The result is undefined if that is not fetches, but options.
+ */
+export function readFetches(
+  argument: unknown,
+  outputNames: readonly string[],
+): Targets | undefined {
   if (argument === undefined) return undefined;
   if (Array.isArray(argument)) return readNames(argument, outputNames);
   if (typeof argument !== "object" || argument === null || isTensor(argument)) {
@@ -47,9 +56,15 @@ function wrap(value: HostValue): unknown {
 }
 
 function fill(target: Tensor, name: string, value: HostValue): Tensor {
-  if (!(value instanceof CoreTensor) || value.type !== target.type || !sameDims(value.dims, target.dims)) {
+  if (
+    !(value instanceof CoreTensor) ||
+    value.type !== target.type ||
+    !sameDims(value.dims, target.dims)
+  ) {
     const actual = value instanceof CoreTensor ? describeType(value) : "no tensor";
-    throw invalid(`Output ${quote(name)} is ${actual}, but the tensor in 'fetches' is ${describeType(target)}.`);
+    throw invalid(
+      `Output ${quote(name)} is ${actual}, but the tensor in 'fetches' is ${describeType(target)}.`,
+    );
   }
   if (value.type === "string") Object.assign(target.data, value.data);
   else bytesOf(new CoreTensor(target.type, target.data, target.dims)).set(bytesOf(value));

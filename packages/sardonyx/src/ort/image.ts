@@ -35,7 +35,9 @@ const OPAQUE = 255;
 const ALPHA = 3;
 
 function checkChoice(name: string, choice: string, choices: readonly string[]): void {
-  if (!choices.includes(choice)) throw invalid(`Option "${name}" must be one of ${choices.join(", ")}, not ${choice}.`);
+  if (!choices.includes(choice)) {
+    throw invalid(`Option "${name}" must be one of ${choices.join(", ")}, not ${choice}.`);
+  }
 }
 
 function isPlanar({ tensorLayout = "NCHW" }: CommonOptions): boolean {
@@ -65,31 +67,44 @@ function resize(picture: Picture, width: number, height: number): Picture {
   const alpha = resizePart((index) => picture.data[index - (index % RGBA) + ALPHA]);
   const data = new Uint8ClampedArray(width * height * RGBA);
   for (let pixel = 0; pixel < width * height; pixel++) {
-    for (let colour = 0; colour < RGB; colour++) data[pixel * RGBA + colour] = colours[pixel * RGB + colour];
+    for (let colour = 0; colour < RGB; colour++) {
+      data[pixel * RGBA + colour] = colours[pixel * RGB + colour];
+    }
     data[pixel * RGBA + ALPHA] = alpha[pixel * RGB];
   }
   return { width, height, data };
 }
 
-export async function readImage(image: ImageSource, options: FromImageOptions): Promise<Tensor<"float32" | "uint8">> {
+export async function readImage(
+  image: ImageSource,
+  options: FromImageOptions,
+): Promise<Tensor<"float32" | "uint8">> {
   // onnxruntime keeps the alpha of an element, and of nothing else.
   const { tensorFormat = isImageElement(image) ? "RGBA" : "RGB", dataType = "float32" } = options;
   checkChoice("tensorFormat", tensorFormat, FORMATS);
   checkChoice("dataType", dataType, ["float32", "uint8"]);
   const original = checkPicture(await pictureOf(image));
   const { resizedWidth: width = original.width, resizedHeight: height = original.height } = options;
-  const { data } = width === original.width && height === original.height ? original : resize(original, width, height);
+  const { data } =
+    width === original.width && height === original.height
+      ? original
+      : resize(original, width, height);
 
   const channels = channelsOf(tensorFormat, options, dataType);
   const area = width * height;
   const [channelStride, pixelStride] = isPlanar(options) ? [area, 1] : [1, channels.length];
-  const values = new (dataType === "uint8" ? Uint8ClampedArray : Float32Array)(area * channels.length);
+  const values = new (dataType === "uint8" ? Uint8ClampedArray : Float32Array)(
+    area * channels.length,
+  );
   for (const [channel, { colour, mean, bias }] of channels.entries()) {
     for (let pixel = 0; pixel < area; pixel++) {
-      values[channel * channelStride + pixel * pixelStride] = (data[pixel * RGBA + colour] + bias) / mean;
+      values[channel * channelStride + pixel * pixelStride] =
+        (data[pixel * RGBA + colour] + bias) / mean;
     }
   }
-  const dims = isPlanar(options) ? [1, channels.length, height, width] : [1, height, width, channels.length];
+  const dims = isPlanar(options)
+    ? [1, channels.length, height, width]
+    : [1, height, width, channels.length];
   return new Tensor(dataType, values, dims);
 }
 
@@ -98,8 +113,16 @@ export function writeImage(tensor: Tensor, options: ToImageOptions): Picture {
   const { format = "RGB" } = options;
   checkChoice("format", format, FORMATS);
   const { dims, type, size } = tensor;
-  const [count, height, width] = (isPlanar(options) ? [1, 2, 3] : [3, 1, 2]).map((axis) => dims[axis]);
-  if (dims.length !== 4 || size === 0 || type === "string" || count < format.length || count > RGBA) {
+  const [count, height, width] = (isPlanar(options) ? [1, 2, 3] : [3, 1, 2]).map(
+    (axis) => dims[axis],
+  );
+  if (
+    dims.length !== 4 ||
+    size === 0 ||
+    type === "string" ||
+    count < format.length ||
+    count > RGBA
+  ) {
     throw invalid(
       `A tensor of ${describeType(tensor)} is no ${format} image in ${options.tensorLayout ?? "NCHW"} layout.`,
     );
@@ -110,7 +133,8 @@ export function writeImage(tensor: Tensor, options: ToImageOptions): Picture {
   const data = new Uint8ClampedArray(area * RGBA).fill(OPAQUE);
   for (const [channel, { colour, mean, bias }] of channelsOf(format, options, type).entries()) {
     for (let pixel = 0; pixel < area; pixel++) {
-      data[pixel * RGBA + colour] = (Number(values[channel * channelStride + pixel * pixelStride]) - bias) * mean;
+      data[pixel * RGBA + colour] =
+        (Number(values[channel * channelStride + pixel * pixelStride]) - bias) * mean;
     }
   }
   return { width, height, data };

@@ -1,5 +1,6 @@
-// Programs for onnxruntime feed a decoder's `present` back without reading it. So such outputs stay in their backend,
-// and are copied out only when their data is first read. Nothing but the speed shows the difference.
+// Programs for onnxruntime feed a decoder's `present` back without reading it. So such outputs stay
+// in their backend, and are copied out only when their data is first read. Nothing but the speed
+// shows the difference.
 
 import type { Tensor as CoreTensor, DeviceTensor, InferenceSession } from "@sardonyx/core";
 import { immediateReader, keepBeyondRelease } from "@sardonyx/core/internal";
@@ -12,7 +13,10 @@ interface Source {
   kept?: DeviceTensor;
 }
 
-/** An output that has the fields of a tensor, with a getter in the place of its data. `structuredClone` calls that too. */
+/**
+ * An output that has the fields of a tensor, with a getter in the place of its data.
+ * `structuredClone` calls that too.
+ */
 function lazyTensor(source: Source, read: () => CoreTensor): Tensor {
   const kept = source.kept as DeviceTensor;
   const tensor = tensorLike(kept);
@@ -38,7 +42,9 @@ export class KeptOutputs {
   readonly #sources = new WeakMap<object, Source>();
 
   constructor(session: InferenceSession) {
-    const states = session.outputs.filter(({ name, type }) => name.startsWith("present") && isDataType(type));
+    const states = session.outputs.filter(
+      ({ name, type }) => name.startsWith("present") && isDataType(type),
+    );
     this.names = new Set(states.map(({ name }) => name));
     keepBeyondRelease(session);
   }
@@ -52,7 +58,10 @@ export class KeptOutputs {
     return kept && `${kept.dims}` === `${(feed as Tensor).dims}` ? kept : feed;
   }
 
-  /** An output that was kept, as a tensor that reads it later. If its backend needs a wait for that, it is read now. */
+  /**
+   * An output that was kept, as a tensor that reads it later. If its backend needs a wait for that,
+   * it is read now.
+   */
   async resolve(name: string, kept: DeviceTensor): Promise<Tensor> {
     const read = immediateReader(kept);
     if (!read) {

@@ -8,7 +8,8 @@ import { invalid } from "../invalid.ts";
 import type { SessionOptions as OwnOptions } from "../session.ts";
 import { env } from "./env.ts";
 
-export type ExecutionProviderConfig = string | { readonly name: string; readonly [option: string]: unknown };
+export type ExecutionProviderConfig =
+  string | { readonly name: string; readonly [option: string]: unknown };
 
 export interface SessionOptions {
   executionProviders?: readonly ExecutionProviderConfig[];
@@ -18,7 +19,10 @@ export interface SessionOptions {
   enableProfiling?: boolean;
   /** Sardonyx's own option. */
   onWarning?: OwnOptions["onWarning"];
-  /** `preferredOutputLocation` is heeded too. The others tune onnxruntime's insides, and have no effect. */
+  /**
+   * `preferredOutputLocation` is heeded too. The others tune onnxruntime's insides, and have no
+   * effect.
+   */
   [option: string]: unknown;
 }
 
@@ -34,7 +38,10 @@ const COMPLETE_PROVIDERS = new Map([
   ["wasm", ["wasm", "cpu"]],
 ]);
 
-/** The execution providers that run on every host. None needs a further download, so all are `bundled`. */
+/**
+ * The execution providers that run on every host. None needs a further download, so all are
+ * `bundled`.
+ */
 export function listSupportedBackends(): { name: string; bundled: boolean }[] {
   return [...COMPLETE_PROVIDERS.keys()].map((name) => ({ name, bundled: true }));
 }
@@ -46,18 +53,27 @@ export function checkIsOptions(options: unknown): void {
 }
 
 function backendsOf(providers: readonly ExecutionProviderConfig[]): string[] | undefined {
-  const names = Array.isArray(providers) ? providers.map((provider) => provider?.name ?? provider) : [undefined];
+  const names = Array.isArray(providers)
+    ? providers.map((provider) => provider?.name ?? provider)
+    : [undefined];
   if (!names.every((name) => typeof name === "string")) {
-    throw new TypeError("'executionProviders' must be an array of names, or of objects with a name.");
+    throw new TypeError(
+      "'executionProviders' must be an array of names, or of objects with a name.",
+    );
   }
   if (names.length === 0) return undefined;
   if (!names.some((name) => COMPLETE_PROVIDERS.has(name))) names.push("cpu");
   return names.flatMap((name) => COMPLETE_PROVIDERS.get(name) ?? name);
 }
 
-/** Programs pass `hardwareConcurrency / 2` and the like. What is no count at all leaves the choice to the backend. */
+/**
+ * Programs pass `hardwareConcurrency / 2` and the like. What is no count at all leaves the choice
+ * to the backend.
+ */
 function countOf(threads: number | undefined): number | undefined {
-  return Number.isFinite(threads) && Number(threads) > 0 ? Math.max(Math.floor(Number(threads)), 1) : undefined;
+  return Number.isFinite(threads) && Number(threads) > 0
+    ? Math.max(Math.floor(Number(threads)), 1)
+    : undefined;
 }
 
 export function toSessionOptions({
@@ -74,7 +90,9 @@ export function toLoadOptions({ externalData = [] }: SessionOptions): LoadOption
   if (!Array.isArray(externalData)) throw new TypeError("'externalData' must be an array.");
   return {
     externalData: externalData.map((file) =>
-      typeof file === "string" ? { path: file, data: file } : { path: file?.path, data: unshared(file?.data) },
+      typeof file === "string"
+        ? { path: file, data: file }
+        : { path: file?.path, data: unshared(file?.data) },
     ),
   };
 }
@@ -82,7 +100,9 @@ export function toLoadOptions({ externalData = [] }: SessionOptions): LoadOption
 export function toRunOptions({ terminate, activeLoraAdapters }: RunOptions = {}): CoreRunOptions {
   // To ignore them would give the answers of another model.
   if (Array.isArray(activeLoraAdapters) && activeLoraAdapters.length > 0) {
-    throw invalid("LoRA adapters are not supported. Merge the adapter into the model, or feed its weights as inputs.");
+    throw invalid(
+      "LoRA adapters are not supported. Merge the adapter into the model, or feed its weights as inputs.",
+    );
   }
   return { signal: terminate ? AbortSignal.abort() : undefined };
 }
@@ -92,10 +112,15 @@ export function fixDimensions(model: Graph, { freeDimensionOverrides }: SessionO
   const sizes = new Map<unknown, number>();
   for (const [name, size] of Object.entries(freeDimensionOverrides ?? {})) {
     if (!Number.isInteger(size) || size < 0) {
-      throw new RangeError(`Free dimension ${quote(name)} must be a whole number from 0 up, not ${size}.`);
+      throw new RangeError(
+        `Free dimension ${quote(name)} must be a whole number from 0 up, not ${size}.`,
+      );
     }
     sizes.set(name, size);
   }
-  const fix = (value: ValueInfo) => ({ ...value, dims: value.dims?.map((size) => sizes.get(size) ?? size) });
+  const fix = (value: ValueInfo) => ({
+    ...value,
+    dims: value.dims?.map((size) => sizes.get(size) ?? size),
+  });
   return { ...model, inputs: model.inputs.map(fix), outputs: model.outputs.map(fix) };
 }

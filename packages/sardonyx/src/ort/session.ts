@@ -1,5 +1,5 @@
-// onnxruntime's InferenceSession over ours. It translates arguments and results, and chooses the outputs that stay in
-// a backend: see `kept.ts` and `webgpu.ts`.
+// onnxruntime's InferenceSession over ours. It translates arguments and results, and chooses the
+// outputs that stay in a backend: see `kept.ts` and `webgpu.ts`.
 
 import {
   InferenceSession as CoreSession,
@@ -19,7 +19,13 @@ import { openSession } from "../open-session.ts";
 import { deliver, type Fetches, readFetches, type Targets } from "./fetches.ts";
 import { KeptOutputs } from "./kept.ts";
 import type * as options from "./options.ts";
-import { checkIsOptions, fixDimensions, toLoadOptions, toRunOptions, toSessionOptions } from "./options.ts";
+import {
+  checkIsOptions,
+  fixDimensions,
+  toLoadOptions,
+  toRunOptions,
+  toSessionOptions,
+} from "./options.ts";
 import { Tensor } from "./tensor.ts";
 import { chosenBackend, GpuOutputs, gpuFeedOf, isOnGpu } from "./webgpu.ts";
 
@@ -47,8 +53,13 @@ function toMetadata({ name, type, dims = [] }: ValueInfo): InferenceSession.Valu
 }
 
 /** Tells the overloads of `create` apart, and returns the model and the options. */
-function readCreateArguments(model: unknown, [second, third, fourth]: unknown[]): [ModelSource, unknown] {
-  if (!isModelSource(model)) throw new TypeError("The model must be a path, a URL, a Uint8Array or an ArrayBuffer.");
+function readCreateArguments(
+  model: unknown,
+  [second, third, fourth]: unknown[],
+): [ModelSource, unknown] {
+  if (!isModelSource(model)) {
+    throw new TypeError("The model must be a path, a URL, a Uint8Array or an ArrayBuffer.");
+  }
   if (!isBuffer(model) || typeof second !== "number") return [model, second];
   if (typeof third === "object" && third !== null) return [partOfBuffer(model, second), third];
   return [partOfBuffer(model, second, third), fourth];
@@ -66,7 +77,11 @@ export class InferenceSession {
   readonly #gpu: GpuOutputs | undefined;
   readonly #profiler = new Profiler();
 
-  private constructor(session: CoreSession, inputs: Graph["inputs"], settings: options.SessionOptions) {
+  private constructor(
+    session: CoreSession,
+    inputs: Graph["inputs"],
+    settings: options.SessionOptions,
+  ) {
     this.#session = session;
     this.#gpu = GpuOutputs.of(session, settings);
     this.#kept = new KeptOutputs(session);
@@ -95,7 +110,8 @@ export class InferenceSession {
     const settings = (given ?? {}) as options.SessionOptions;
     const allOptions = { ...toSessionOptions(settings), ...toLoadOptions(settings) };
     const webgpu = await chosenBackend(settings);
-    // No wait may come before the session reads the registry, or one that is created beside it would swap the device.
+    // No wait may come before the session reads the registry, or one that is created beside it
+    // would swap the device.
     if (webgpu) registerBackend(webgpu);
     let feedable: Graph["inputs"] = [];
     const opened = await openSession(CoreSession, unshared(source), allOptions, (graph) => {
@@ -108,9 +124,18 @@ export class InferenceSession {
   }
 
   run(feeds: Feeds, options?: options.RunOptions): Promise<InferenceSession.ReturnType>;
-  run(feeds: Feeds, fetches: Fetches, options?: options.RunOptions): Promise<InferenceSession.ReturnType>;
+  run(
+    feeds: Feeds,
+    fetches: Fetches,
+    options?: options.RunOptions,
+  ): Promise<InferenceSession.ReturnType>;
   async run(feeds: Feeds, second?: unknown, third?: unknown): Promise<InferenceSession.ReturnType> {
-    if (typeof feeds !== "object" || feeds === null || Array.isArray(feeds) || feeds instanceof Tensor) {
+    if (
+      typeof feeds !== "object" ||
+      feeds === null ||
+      Array.isArray(feeds) ||
+      feeds instanceof Tensor
+    ) {
       throw new TypeError("'feeds' must be an object of tensors by input name.");
     }
     const targets = readFetches(second, this.outputNames);
@@ -119,13 +144,17 @@ export class InferenceSession {
     // onnxruntime-node passes over other names, so programs hand it all that a tokenizer made.
     const known = Object.entries(feeds).filter(([name]) => this.#feedable.has(name));
     const fed = Object.fromEntries(
-      known.map(([name, feed]) => [name, isOnGpu(feed) ? gpuFeedOf(feed) : this.#kept.feedFor(feed)]),
+      known.map(([name, feed]) => [
+        name,
+        isOnGpu(feed) ? gpuFeedOf(feed) : this.#kept.feedFor(feed),
+      ]),
     );
     const outputs = await this.#session.run(fed, {
       ...toRunOptions(given as options.RunOptions | undefined),
       outputs: targets && [...targets.keys()],
       keep:
-        this.#gpu?.namesFor(targets) ?? [...this.#kept.names].filter((name) => !targets || targets.get(name) === null),
+        this.#gpu?.namesFor(targets) ??
+        [...this.#kept.names].filter((name) => !targets || targets.get(name) === null),
       onProfile: this.#profiler.onProfile,
     });
     const delivered: [string, Tensor][] = [];
@@ -135,7 +164,11 @@ export class InferenceSession {
     return Object.fromEntries(delivered);
   }
 
-  #deliver(name: string, value: HostValue | DeviceTensor, targets: Targets | undefined): Tensor | Promise<Tensor> {
+  #deliver(
+    name: string,
+    value: HostValue | DeviceTensor,
+    targets: Targets | undefined,
+  ): Tensor | Promise<Tensor> {
     if (value instanceof DeviceTensor) {
       return this.#gpu?.deliver(name, value, targets?.get(name)) ?? this.#kept.resolve(name, value);
     }

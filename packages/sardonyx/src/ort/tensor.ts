@@ -56,13 +56,26 @@ export interface GpuData<T extends ElementType = ElementType>
 export const gpuData = new WeakMap<object, GpuData>();
 
 /** A tensor with the fields of these elements, and no data. */
-export function tensorLike<T extends ElementType>({ type, dims }: { type: T; dims: readonly number[] }): Tensor<T> {
+export function tensorLike<T extends ElementType>({
+  type,
+  dims,
+}: {
+  type: T;
+  dims: readonly number[];
+}): Tensor<T> {
   const size = dims.reduce((product, length) => product * length, 1);
-  return Object.assign(new Tensor("bool", []), { type, dims: [...dims], size }) as unknown as Tensor<T>;
+  return Object.assign(new Tensor("bool", []), {
+    type,
+    dims: [...dims],
+    size,
+  }) as unknown as Tensor<T>;
 }
 
 export function tensorOnGpu(data: GpuData): Tensor {
-  const tensor = Object.assign(tensorLike(data.source), { cpuData: undefined, dataLocation: "gpu-buffer" });
+  const tensor = Object.assign(tensorLike(data.source), {
+    cpuData: undefined,
+    dataLocation: "gpu-buffer",
+  });
   gpuData.set(tensor, data);
   return tensor;
 }
@@ -88,12 +101,16 @@ export class Tensor<T extends ElementType = ElementType> {
   /** Transformers.js assigns it. */
   dims: readonly number[];
   readonly size: number;
-  // Programs read these two under onnxruntime's names, as when a tensor has been posted to a worker.
+  // Programs read these two under onnxruntime's names, as when a tensor has been posted to a
+  // worker.
   private cpuData: DataOf[T] | undefined;
   private dataLocation: Tensor.DataLocation = "cpu";
 
   constructor(type: T, data: DataOf[T] | Uint8ClampedArray | PlainValues, dims?: readonly number[]);
-  constructor(data: DataOf[T] | Uint8ClampedArray | readonly string[] | readonly boolean[], dims?: readonly number[]);
+  constructor(
+    data: DataOf[T] | Uint8ClampedArray | readonly string[] | readonly boolean[],
+    dims?: readonly number[],
+  );
   constructor(...args: unknown[]) {
     const { type, data, dims, size } = checked<T>(args);
     this.type = type;
@@ -102,12 +119,19 @@ export class Tensor<T extends ElementType = ElementType> {
     this.size = size;
   }
 
-  static async fromImage(image: ImageSource, options: FromImageOptions = {}): Promise<Tensor<"float32" | "uint8">> {
+  static async fromImage(
+    image: ImageSource,
+    options: FromImageOptions = {},
+  ): Promise<Tensor<"float32" | "uint8">> {
     const { type, data, dims } = await readImage(image, options);
     return new Tensor(type, data, dims);
   }
 
-  static fromPinnedBuffer<T extends ElementType>(type: T, buffer: DataOf[T], dims?: readonly number[]): Tensor<T> {
+  static fromPinnedBuffer<T extends ElementType>(
+    type: T,
+    buffer: DataOf[T],
+    dims?: readonly number[],
+  ): Tensor<T> {
     const tensor = new Tensor(type, buffer, dims);
     tensor.dataLocation = "cpu-pinned";
     return tensor;
@@ -118,7 +142,9 @@ export class Tensor<T extends ElementType = ElementType> {
     gpuBuffer: GpuFeed["gpuBuffer"],
     options: FromGpuBufferOptions<T>,
   ): Tensor<T> {
-    if (!Array.isArray(options?.dims)) throw new TypeError("'options' must have the tensor's 'dims'.");
+    if (!Array.isArray(options?.dims)) {
+      throw new TypeError("'options' must have the tensor's 'dims'.");
+    }
     const { dataType: type = "float32", dims, download, dispose } = options;
     return tensorOnGpu({ source: { type, dims, gpuBuffer }, download, dispose }) as Tensor<T>;
   }
@@ -129,13 +155,19 @@ export class Tensor<T extends ElementType = ElementType> {
   get data(): DataOf[T] {
     if (this.cpuData) return this.cpuData;
     throw invalid(
-      gpuData.has(this) ? "The tensor is on the GPU. Use `await tensor.getData()`." : "The tensor is disposed.",
+      gpuData.has(this)
+        ? "The tensor is on the GPU. Use `await tensor.getData()`."
+        : "The tensor is disposed.",
     );
   }
 
   get gpuBuffer(): GpuFeed["gpuBuffer"] {
     const data = gpuData.get(this);
-    if (!data) throw invalid('The tensor is not on the GPU. Ask for that with preferredOutputLocation: "gpu-buffer".');
+    if (!data) {
+      throw invalid(
+        'The tensor is not on the GPU. Ask for that with preferredOutputLocation: "gpu-buffer".',
+      );
+    }
     return data.source.gpuBuffer;
   }
 
@@ -143,11 +175,15 @@ export class Tensor<T extends ElementType = ElementType> {
     return this.dataLocation;
   }
 
-  /** It moves a tensor from the GPU to the CPU. With `releaseData`, the GPU's copy is freed at once. */
+  /**
+   * It moves a tensor from the GPU to the CPU. With `releaseData`, the GPU's copy is freed at once.
+   */
   async getData(releaseData?: boolean): Promise<DataOf[T]> {
     const onGpu = gpuData.get(this);
     if (this.cpuData || !onGpu) return this.data;
-    if (!onGpu.download) throw invalid("The tensor was made of a GPUBuffer without the option 'download'.");
+    if (!onGpu.download) {
+      throw invalid("The tensor was made of a GPUBuffer without the option 'download'.");
+    }
     const data = (await onGpu.download()) as DataOf[T];
     if (!gpuData.has(this)) return data;
     if (releaseData) this.dispose();

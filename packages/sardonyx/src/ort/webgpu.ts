@@ -2,7 +2,14 @@
 
 import type { Backend, DeviceTensor, GpuFeed, InferenceSession } from "@sardonyx/core";
 import { gpuDeviceOf } from "@sardonyx/core/internal";
-import { byteLengthOf, describeType, isDataType, quote, sameDims, sizeOf } from "@sardonyx/core/plugin";
+import {
+  byteLengthOf,
+  describeType,
+  isDataType,
+  quote,
+  sameDims,
+  sizeOf,
+} from "@sardonyx/core/plugin";
 import { createWebgpuBackend } from "../index.ts";
 import { invalid } from "../invalid.ts";
 import { env } from "./env.ts";
@@ -12,11 +19,16 @@ import { gpuData, type Tensor, tensorOnGpu } from "./tensor.ts";
 
 const COPY_DST = 8;
 
-/** The device that a session put into `env.webgpu.device`, which the program therefore has not chosen. */
+/**
+ * The device that a session put into `env.webgpu.device`, which the program therefore has not
+ * chosen.
+ */
 let published: unknown;
 
 function providerIn({ executionProviders = [] }: SessionOptions) {
-  return executionProviders.find((provider) => (typeof provider === "string" ? provider : provider.name) === "webgpu");
+  return executionProviders.find(
+    (provider) => (typeof provider === "string" ? provider : provider.name) === "webgpu",
+  );
 }
 
 /** The backend on the device that the program has chosen, if it has. */
@@ -40,7 +52,9 @@ export function isOnGpu(tensor: unknown): tensor is Tensor {
 export function gpuFeedOf(tensor: Tensor): DeviceTensor | GpuFeed {
   const source = gpuData.get(tensor)?.source;
   const { type, dims } = tensor;
-  return source && sameDims(source.dims, dims) ? source : { type, dims, gpuBuffer: tensor.gpuBuffer };
+  return source && sameDims(source.dims, dims)
+    ? source
+    : { type, dims, gpuBuffer: tensor.gpuBuffer };
 }
 
 /** The outputs of one session that stay on its GPU. */
@@ -61,9 +75,14 @@ export class GpuOutputs {
       published = device;
       env.webgpu.device = device;
     }
-    const wish = options.preferredOutputLocation as string | Readonly<Record<string, string>> | undefined;
+    const wish = options.preferredOutputLocation as
+      | string
+      | Readonly<Record<string, string>>
+      | undefined;
     const locationOf = (name: string) => (typeof wish === "string" ? wish : wish?.[name]);
-    const names = session.outputs.filter(({ type }) => isDataType(type) && type !== "string").map(({ name }) => name);
+    const names = session.outputs
+      .filter(({ type }) => isDataType(type) && type !== "string")
+      .map(({ name }) => name);
     return new GpuOutputs(
       device,
       names.filter((name) => locationOf(name) === "gpu-buffer"),
@@ -78,7 +97,11 @@ export class GpuOutputs {
     return [...targets].filter(isKept).map(([name]) => name);
   }
 
-  async deliver(name: string, kept: DeviceTensor, target: Tensor | null | undefined): Promise<Tensor> {
+  async deliver(
+    name: string,
+    kept: DeviceTensor,
+    target: Tensor | null | undefined,
+  ): Promise<Tensor> {
     if (!target) {
       return tensorOnGpu({
         source: kept,
@@ -113,6 +136,10 @@ export class GpuOutputs {
     encoder.copyBufferToBuffer(source, 0, target.gpuBuffer, 0, bytes);
     this.#device.queue.submit([encoder.finish()]);
     const error = await this.#device.popErrorScope();
-    if (error) throw invalid(`The GPUBuffer for output ${quote(name)} could not be filled: ${error.message}`);
+    if (error) {
+      throw invalid(
+        `The GPUBuffer for output ${quote(name)} could not be filled: ${error.message}`,
+      );
+    }
   }
 }

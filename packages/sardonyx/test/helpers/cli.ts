@@ -14,11 +14,22 @@ export const DENO = [inPackage("../../node_modules/.bin/deno"), "run", "-A", "--
 
 /** Whether the tests run on the sources, which only Bun can, and not on a build. */
 export const FROM_SOURCE = import.meta.resolve("sardonyx").endsWith(".ts");
-export const BUN = FROM_SOURCE ? [process.execPath, "--conditions=@sardonyx/source"] : [process.execPath];
+export const BUN = FROM_SOURCE
+  ? [process.execPath, "--conditions=@sardonyx/source"]
+  : [process.execPath];
 
 export async function spawn(command, cwd, env = {}) {
-  const child = Bun.spawn(command, { cwd, env: { ...process.env, ...env }, stdout: "pipe", stderr: "pipe" });
-  const [code, stdout, stderr] = await Promise.all([child.exited, child.stdout.text(), child.stderr.text()]);
+  const child = Bun.spawn(command, {
+    cwd,
+    env: { ...process.env, ...env },
+    stdout: "pipe",
+    stderr: "pipe",
+  });
+  const [code, stdout, stderr] = await Promise.all([
+    child.exited,
+    child.stdout.text(),
+    child.stderr.text(),
+  ]);
   return { code, stdout, stderr };
 }
 
@@ -27,7 +38,8 @@ export function workspace() {
   const folder = mkdtempSync(join(tmpdir(), "sardonyx-"));
   afterAll(() => rmSync(folder, { recursive: true }));
   const cli = inPackage(FROM_SOURCE ? "src/cli.ts" : "bin/sardonyx.js");
-  const sardonyx = (...args) => spawn([...BUN, cli, ...args], folder, { SARDONYX_CACHE: join(folder, "cache") });
+  const sardonyx = (...args) =>
+    spawn([...BUN, cli, ...args], folder, { SARDONYX_CACHE: join(folder, "cache") });
   return {
     folder,
     sardonyx,

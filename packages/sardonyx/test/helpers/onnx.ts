@@ -15,8 +15,12 @@ function message(fields) {
 
 function typeProto(type, dims) {
   const [, kind, inner] = /^(sequence|optional)<(.*)>$/.exec(type) ?? [];
-  if (kind) return message({ [kind === "sequence" ? 4 : 9]: message({ 1: typeProto(inner, dims) }) });
-  const shape = dims && message({ 1: dims.map((size) => message({ [typeof size === "number" ? 1 : 2]: size })) });
+  if (kind) {
+    return message({ [kind === "sequence" ? 4 : 9]: message({ 1: typeProto(inner, dims) }) });
+  }
+  const shape =
+    dims &&
+    message({ 1: dims.map((size) => message({ [typeof size === "number" ? 1 : 2]: size })) });
   return message({ 1: message({ 1: DATA_TYPES[type].code, 2: shape }) });
 }
 
@@ -24,7 +28,10 @@ function typeProto(type, dims) {
 export function tensorProto(tensor, name, location) {
   const stored = location
     ? { 13: message({ 1: "location", 2: location }), 14: 1 }
-    : { [tensor.type === "string" ? 6 : 9]: tensor.type === "string" ? tensor.data : bytesOf(tensor) };
+    : {
+        [tensor.type === "string" ? 6 : 9]:
+          tensor.type === "string" ? tensor.data : bytesOf(tensor),
+      };
   return message({ 1: [...tensor.dims], 2: DATA_TYPES[tensor.type].code, 8: name, ...stored });
 }
 
@@ -37,8 +44,8 @@ export function optionalProto(tensor) {
 }
 
 /**
- * Values are [name, type, dims], nodes are [operator, inputs, outputs, ints, domain], and initializers come from
- * `tensorProto`.
+ * Values are [name, type, dims], nodes are [operator, inputs, outputs, ints, domain], and
+ * initializers come from `tensorProto`.
  */
 export function modelProto({ inputs, outputs, nodes, initializers = [], props = {} }) {
   const valueInfo = ([name, type, dims]) => message({ 1: name, 2: type && typeProto(type, dims) });
@@ -46,7 +53,13 @@ export function modelProto({ inputs, outputs, nodes, initializers = [], props = 
     message(Array.isArray(value) ? { 1: name, 8: value, 20: 7 } : { 1: name, 3: value, 20: 2 });
   const graph = message({
     1: nodes.map(([operator, reads, writes, ints = {}, domain]) =>
-      message({ 1: reads, 2: writes, 4: operator, 5: Object.entries(ints).map(intAttribute), 7: domain }),
+      message({
+        1: reads,
+        2: writes,
+        4: operator,
+        5: Object.entries(ints).map(intAttribute),
+        7: domain,
+      }),
     ),
     2: "test",
     5: initializers,
@@ -55,7 +68,10 @@ export function modelProto({ inputs, outputs, nodes, initializers = [], props = 
   });
   const properties = Object.entries(props).map(([key, value]) => message({ 1: key, 2: value }));
   const domains = new Set(nodes.flatMap(([, , , , domain]) => domain ?? []));
-  const opsets = [message({ 2: 19 }), ...Array.from(domains, (domain) => message({ 1: domain, 2: 1 }))];
+  const opsets = [
+    message({ 2: 19 }),
+    ...Array.from(domains, (domain) => message({ 1: domain, 2: 1 })),
+  ];
   return message({ 1: 9, 2: "tests", 7: graph, 8: opsets, 14: properties });
 }
 

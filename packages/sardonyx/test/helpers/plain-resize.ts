@@ -1,4 +1,5 @@
-// imageToTensor's arithmetic, one value at a time, and random cases to hold the fast loops against it.
+// imageToTensor's arithmetic, one value at a time, and random cases to hold the fast loops against
+// it.
 import { deepStrictEqual } from "node:assert";
 import { cast } from "@sardonyx/core/plugin";
 import * as fc from "fast-check";
@@ -16,9 +17,13 @@ function mix(position, { original, scaled, start }, filter, read) {
   const widening = Math.max(1, original / scaled);
   const first = Math.max(0, Math.round(centre - radius * widening));
   const length = Math.min(original, Math.round(centre + radius * widening)) - first;
-  const weights = Array.from({ length }, (_, tap) => weigh(Math.abs(first + tap + 0.5 - centre) / widening));
+  const weights = Array.from({ length }, (_, tap) =>
+    weigh(Math.abs(first + tap + 0.5 - centre) / widening),
+  );
   const total = weights.reduce((sum, weight) => sum + weight);
-  return Math.fround(weights.reduce((sum, weight, tap) => sum + (weight / total) * read(first + tap), 0));
+  return Math.fround(
+    weights.reduce((sum, weight, tap) => sum + (weight / total) * read(first + tap), 0),
+  );
 }
 
 function plainly(picture, options) {
@@ -39,15 +44,21 @@ function plainly(picture, options) {
     const [r, g, b] = [0, 1, 2].map((colour) =>
       isBar(column, x) || isBar(row, y)
         ? Math.fround(padding[colour])
-        : mix(row, y, filter, (down) => mix(column, x, filter, (across) => flat(across, down, colour))),
+        : mix(row, y, filter, (down) =>
+            mix(column, x, filter, (across) => flat(across, down, colour)),
+          ),
     );
-    const levels = { rgb: [r, g, b], bgr: [b, g, r], grey: [0.299 * r + 0.587 * g + 0.114 * b] }[channels];
+    const levels = { rgb: [r, g, b], bgr: [b, g, r], grey: [0.299 * r + 0.587 * g + 0.114 * b] }[
+      channels
+    ];
     for (const [channel, level] of levels.entries()) {
       values[layout === "nchw" ? channel * area + pixel : pixel * count + channel] =
         ((Math.min(Math.max(level, 0), 255) * range) / 255 - mean[channel]) / std[channel];
     }
   }
-  return type === "uint8" ? new Tensor(new Uint8ClampedArray(values)) : cast(new Tensor(values), type);
+  return type === "uint8"
+    ? new Tensor(new Uint8ClampedArray(values))
+    : cast(new Tensor(values), type);
 }
 
 const side = fc.integer({ min: 1, max: 30 });
@@ -61,7 +72,9 @@ const pictures = fc.tuple(side, side, fc.constantFrom(3, 4)).chain(([width, heig
   }));
 });
 const options = fc.record({
-  ...Object.fromEntries(Object.entries(CHOICES).map(([name, choices]) => [name, fc.constantFrom(...choices)])),
+  ...Object.fromEntries(
+    Object.entries(CHOICES).map(([name, choices]) => [name, fc.constantFrom(...choices)]),
+  ),
   width: fc.option(side, { nil: undefined }),
   height: side,
   // The extremes reach float16's subnormals and infinities, and both of uint8's limits.
@@ -74,7 +87,10 @@ const options = fc.record({
 
 export function compareWithPlainResize() {
   const property = fc.asyncProperty(pictures, options, async (picture, given) => {
-    deepStrictEqual((await imageToTensor(picture, given)).tensor.data, plainly(picture, given).data);
+    deepStrictEqual(
+      (await imageToTensor(picture, given)).tensor.data,
+      plainly(picture, given).data,
+    );
   });
   return fc.assert(property, { numRuns: 300, seed: 1 });
 }

@@ -36,7 +36,10 @@ function filter(kind, row, above, step) {
   });
 }
 
-/** `pixel(x, y)` gives a pixel's samples, and `chunks` the extra chunks by type. Rows take the five filters in turn. */
+/**
+ * `pixel(x, y)` gives a pixel's samples, and `chunks` the extra chunks by type. Rows take the five
+ * filters in turn.
+ */
 export function writePng({
   width,
   height,
@@ -61,7 +64,15 @@ export function writePng({
   }
   return Buffer.concat([
     Buffer.from("\x89PNG\r\n\x1a\n", "latin1"),
-    chunk("IHDR", [...uint32(width), ...uint32(height), depth, COLOUR_TYPES[colour], 0, 0, Number(interlaced)]),
+    chunk("IHDR", [
+      ...uint32(width),
+      ...uint32(height),
+      depth,
+      COLOUR_TYPES[colour],
+      0,
+      0,
+      Number(interlaced),
+    ]),
     ...Object.entries(chunks).map(([type, data]) => chunk(type, data)),
     chunk("IDAT", deflateSync(Buffer.from(lines.flat()), zlib)),
     chunk("IEND", []),

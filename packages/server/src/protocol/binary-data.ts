@@ -1,7 +1,16 @@
-// A tensor's elements in Triton's binary tensor extension: little-endian, and each string after its length.
+// A tensor's elements in Triton's binary tensor extension: little-endian, and each string after its
+// length.
 
 import { Tensor } from "@sardonyx/core";
-import { byteLengthOf, bytesOf, type Dims, formatDims, fromBytes, nextTask, sizeOf } from "@sardonyx/core/plugin";
+import {
+  byteLengthOf,
+  bytesOf,
+  type Dims,
+  formatDims,
+  fromBytes,
+  nextTask,
+  sizeOf,
+} from "@sardonyx/core/plugin";
 import { badRequest } from "../refusal.ts";
 import { type Port, titleOf } from "./signature.ts";
 
@@ -20,7 +29,9 @@ export function decodeString(bytes: Uint8Array, index: number, port: Port): stri
   try {
     return decoder.decode(bytes);
   } catch {
-    throw badRequest(`Element ${index} of ${titleOf(port, false)} is not UTF-8, which ONNX strings are.`);
+    throw badRequest(
+      `Element ${index} of ${titleOf(port, false)} is not UTF-8, which ONNX strings are.`,
+    );
   }
 }
 
@@ -62,7 +73,10 @@ export function writeBinaryData(tensor: Tensor): Uint8Array {
   if (!Array.isArray(tensor.data)) return bytesOf(tensor);
   const encoder = new TextEncoder();
   // The pages that stay unwritten take no memory.
-  const room = tensor.data.reduce((total, text) => total + PREFIX_BYTES + MOST_BYTES_PER_UNIT * text.length, 0);
+  const room = tensor.data.reduce(
+    (total, text) => total + PREFIX_BYTES + MOST_BYTES_PER_UNIT * text.length,
+    0,
+  );
   const bytes = new Uint8Array(room);
   const view = new DataView(bytes.buffer);
   let offset = 0;

@@ -1,4 +1,5 @@
-// The probabilities of a scikit-learn or LightGBM classifier, which ZipMap gives as one map for each row.
+// The probabilities of a scikit-learn or LightGBM classifier, which ZipMap gives as one map for
+// each row.
 
 import { Tensor, type ValueInfo } from "@sardonyx/core";
 
@@ -6,7 +7,9 @@ const CLASS_SCORES = /^sequence<map<\w+,float32>>$/;
 
 /** The output as the protocol carries it. */
 export function asTensorInfo(output: ValueInfo): ValueInfo {
-  return CLASS_SCORES.test(output.type ?? "") ? { name: output.name, type: "float32", dims: ["?", "?"] } : output;
+  return CLASS_SCORES.test(output.type ?? "")
+    ? { name: output.name, type: "float32", dims: ["?", "?"] }
+    : output;
 }
 
 /** The columns are in the order of the model's class labels. */

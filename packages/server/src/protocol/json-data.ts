@@ -29,7 +29,9 @@ const NON_FINITE = /^(NaN|-?Infinity)$/;
 
 function readFloat(item: unknown): number | undefined {
   if (typeof item === "number") return item;
-  return typeof item === "string" && (NON_FINITE.test(item) || INTEGER.test(item)) ? Number(item) : undefined;
+  return typeof item === "string" && (NON_FINITE.test(item) || INTEGER.test(item))
+    ? Number(item)
+    : undefined;
 }
 
 function readBoolean(item: unknown): number | undefined {
@@ -38,11 +40,13 @@ function readBoolean(item: unknown): number | undefined {
 
 function integerReader(type: DataType): Reader {
   const { bits, kind } = DATA_TYPES[type];
-  const [least, beyond] = kind === "signed" ? [-(2 ** (bits - 1)), 2 ** (bits - 1)] : [0, 2 ** bits];
+  const [least, beyond] =
+    kind === "signed" ? [-(2 ** (bits - 1)), 2 ** (bits - 1)] : [0, 2 ** bits];
   const store = isBigInteger(type) ? BigInt : Number;
   return (item) => {
     let value: number | bigint;
-    // A number beyond the safe ones was written as a fraction or a power, and the parser may have rounded it.
+    // A number beyond the safe ones was written as a fraction or a power, and the parser may have
+    // rounded it.
     if (Number.isSafeInteger(item)) value = item as number;
     else if (typeof item === "string" && INTEGER.test(item)) value = BigInt(item);
     else return undefined;
@@ -64,14 +68,21 @@ function readItems(items: readonly unknown[], first: number, port: Port): Tensor
   const tensor = generate(isNarrow ? "float64" : type, [items.length], (index) => {
     const element = read(items[index]);
     if (element !== undefined) return element;
-    const advice = isBigInteger(type) ? " Write a whole number in plain digits, within its range." : "";
+    const advice = isBigInteger(type)
+      ? " Write a whole number in plain digits, within its range."
+      : "";
     const problem = `is ${describeJson(items[index])}, which is not a valid ${datatype}`;
     throw badRequest(`Element ${first + index} of ${titleOf(port, false)} ${problem}.${advice}`);
   });
   return cast(tensor, type);
 }
 
-export async function readJsonData(data: unknown, { lists }: Envelope, shape: Dims, port: Port): Promise<Tensor> {
+export async function readJsonData(
+  data: unknown,
+  { lists }: Envelope,
+  shape: Dims,
+  port: Port,
+): Promise<Tensor> {
   const { type } = port;
   if (!Array.isArray(data) && sizeOf(shape) !== 1) throw wrongCount(port, shape, 1);
   const pieces = Array.isArray(data)
@@ -90,7 +101,10 @@ function isSpecial(value: number): boolean {
   return !Number.isFinite(value) || Object.is(value, -0);
 }
 
-/** JSON has no NaN or infinities, and strict parsers refuse them bare. `join` would drop the sign of a zero. */
+/**
+ * JSON has no NaN or infinities, and strict parsers refuse them bare. `join` would drop the sign of
+ * a zero.
+ */
 function spell(value: number): string | number {
   if (!isSpecial(value)) return value;
   return value === 0 ? "-0.0" : `"${value}"`;

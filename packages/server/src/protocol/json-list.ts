@@ -28,8 +28,8 @@ export function wrongCount(port: Port, shape: Dims, count: number): Refusal {
 }
 
 /**
- * Checks the nesting, and blanks the brackets in place, which leaves values between commas. Returns those in pieces.
- * Nothing is allocated on the word of the shape alone.
+ * Checks the nesting, and blanks the brackets in place, which leaves values between commas. Returns
+ * those in pieces. Nothing is allocated on the word of the shape alone.
  */
 export async function flatten(text: Uint8Array, shape: Dims, port: Port): Promise<Uint8Array[]> {
   const pieces: Uint8Array[] = [];
@@ -38,14 +38,20 @@ export async function flatten(text: Uint8Array, shape: Dims, port: Port): Promis
   let [previous, pieceStart, isNested] = [COMMA, 0, false];
 
   const misfit = (axis: number, found: string) =>
-    badRequest(`${titleOf(port)} has shape ${formatDims(shape)}, but on axis ${axis} its data has ${found}.`);
+    badRequest(
+      `${titleOf(port)} has shape ${formatDims(shape)}, but on axis ${axis} its data has ${found}.`,
+    );
   const misplaced = (offset: number) =>
-    badRequest(`The data of ${titleOf(port, false)} is not a valid JSON list of values, at its byte ${offset}.`);
+    badRequest(
+      `The data of ${titleOf(port, false)} is not a valid JSON list of values, at its byte ${offset}.`,
+    );
 
   function closeList(): void {
     const count = counts.pop() as number;
     if (!isNested && count !== sizeOf(shape)) throw wrongCount(port, shape, count);
-    if (isNested && count !== shape[counts.length]) throw misfit(counts.length, `a list of ${count}`);
+    if (isNested && count !== shape[counts.length]) {
+      throw misfit(counts.length, `a list of ${count}`);
+    }
   }
 
   function startItem(byte: number, offset: number): void {
@@ -57,7 +63,9 @@ export async function flatten(text: Uint8Array, shape: Dims, port: Port): Promis
       if (!wantsList) throw misfit(depth - 1, "a list in place of a value");
       counts.push(0);
     } else if (wantsList) {
-      const [shown] = new TextDecoder().decode(text.subarray(offset, offset + SHOWN_BYTES)).split(/[,\]\s]/);
+      const [shown] = new TextDecoder()
+        .decode(text.subarray(offset, offset + SHOWN_BYTES))
+        .split(/[,\]\s]/);
       throw misfit(depth, shown);
     }
   }
@@ -83,12 +91,17 @@ export async function flatten(text: Uint8Array, shape: Dims, port: Port): Promis
   return sizeOf(shape) === 0 ? [new Uint8Array()] : [...pieces, text.subarray(pieceStart)];
 }
 
-/** Left alone, Bun keeps the parsed pieces of a large body to its end, at several times its size. */
+/**
+ * Left alone, Bun keeps the parsed pieces of a large body to its end, at several times its size.
+ */
 function askForCollection(): void {
   (globalThis as { Bun?: { gc(isBlocking: boolean): void } }).Bun?.gc(false);
 }
 
-export async function* valuesOf(pieces: readonly Uint8Array[], keepsLongIntegers: boolean): AsyncGenerator<unknown[]> {
+export async function* valuesOf(
+  pieces: readonly Uint8Array[],
+  keepsLongIntegers: boolean,
+): AsyncGenerator<unknown[]> {
   for (const [index, piece] of pieces.entries()) {
     if (index > 0) await nextTask();
     if ((index + 1) % PIECES_PER_COLLECTION === 0) askForCollection();

@@ -1,4 +1,5 @@
-// Follows the structure of JSON in its bytes. It builds nothing, so a message costs no more than its own size.
+// Follows the structure of JSON in its bytes. It builds nothing, so a message costs no more than
+// its own size.
 
 import { nextTask } from "@sardonyx/core/plugin";
 
@@ -18,7 +19,9 @@ const BACKSLASH = byteOf("\\");
 export const TURN_BYTES = 2 ** 16;
 
 function setOf(characters: string): Uint8Array {
-  return Uint8Array.from({ length: 256 }, (_, byte) => Number(characters.includes(String.fromCharCode(byte))));
+  return Uint8Array.from({ length: 256 }, (_, byte) =>
+    Number(characters.includes(String.fromCharCode(byte))),
+  );
 }
 
 const IS_SPACE = setOf(" \t\r\n");

@@ -4,8 +4,8 @@ import { badRequest } from "../refusal.ts";
 export type JsonObject = Readonly<Record<string, unknown>>;
 
 /**
- * The start of a string, or a value that `JSON.parse` would refuse or round. A value counts only where one may begin, or
- * a single long word could hold millions.
+ * The start of a string, or a value that `JSON.parse` would refuse or round. A value counts only
+ * where one may begin, or a single long word could hold millions.
  */
 const TOKENS = /"|(?<=[ \t\r\n,:[])(?:NaN|-?Infinity|-?[1-9]\d{15,19}(?![\d.eE]))/g;
 const LONG_INTEGER = /[^\d.]\d{16}/;
@@ -17,7 +17,9 @@ function endOfString(text: string, start: number): number {
   return index + 1;
 }
 
-/** Puts quotes around long integers, and around NaN and the infinities, which Python writes bare. */
+/**
+ * Puts quotes around long integers, and around NaN and the infinities, which Python writes bare.
+ */
 function quoteInexact(text: string): string {
   const tokens = new RegExp(TOKENS);
   const parts: string[] = [];
@@ -41,7 +43,10 @@ export function tryToParse(text: string): unknown {
   }
 }
 
-/** The host's own parser is many times as fast as one that keeps digits, so the rare text that needs it is adapted. */
+/**
+ * The host's own parser is many times as fast as one that keeps digits, so the rare text that needs
+ * it is adapted.
+ */
 export function parseJson(bytes: Uint8Array, keepsLongIntegers: boolean): unknown {
   try {
     const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);

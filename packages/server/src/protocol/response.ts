@@ -7,7 +7,10 @@ import { writeJsonData } from "./json-data.ts";
 import { SPACE } from "./json-walk.ts";
 import type { InferenceRequest } from "./request.ts";
 
-/** The JSON is padded with spaces, so that a client can view the first tensor after it without a copy. */
+/**
+ * The JSON is padded with spaces, so that a client can view the first tensor after it without a
+ * copy.
+ */
 const ALIGNMENT = 8;
 /** Some 300 MB of text. The longest string that a JavaScript client can parse is not much more. */
 const MOST_JSON_VALUES = 2 ** 24;
@@ -19,7 +22,10 @@ interface Entry {
   readonly data?: Tensor;
 }
 
-/** The text of an object up to the value of one more field, which `JSON.stringify` could not write in pieces. */
+/**
+ * The text of an object up to the value of one more field, which `JSON.stringify` could not write
+ * in pieces.
+ */
 function upToField(object: object, field: string): string {
   return `${JSON.stringify(object).slice(0, -1)},"${field}":`;
 }
@@ -52,7 +58,9 @@ function checkJsonSize(entries: readonly Entry[]): void {
   const values = entries.reduce((total, { data }) => total + (data?.size ?? 0), 0);
   if (values <= MOST_JSON_VALUES) return;
   const advice = 'Ask for binary, with "parameters": {"binary_data_output": true}.';
-  throw badRequest(`The answer has ${values} values, and one in JSON may have ${MOST_JSON_VALUES}. ${advice}`);
+  throw badRequest(
+    `The answer has ${values} values, and one in JSON may have ${MOST_JSON_VALUES}. ${advice}`,
+  );
 }
 
 /** `results` are in the order of the request's outputs. */
@@ -70,8 +78,12 @@ export async function writeAnswer(
     return { heading: { ...heading, parameters: { binary_data_size: bytes.length } } };
   });
   checkJsonSize(entries);
-  const json = encode(writeMessage({ model_name: model.name, model_version: model.version, id }, entries));
-  if (binaryParts.length === 0) return { headers: { "content-type": "application/json" }, parts: json };
+  const json = encode(
+    writeMessage({ model_name: model.name, model_version: model.version, id }, entries),
+  );
+  if (binaryParts.length === 0) {
+    return { headers: { "content-type": "application/json" }, parts: json };
+  }
 
   // A header gives the length of the JSON, so it is all written first.
   const jsonParts: Uint8Array[] = [];
@@ -82,6 +94,9 @@ export async function writeAnswer(
     length += part.length;
   }
   const padding = new Uint8Array((ALIGNMENT - (length % ALIGNMENT)) % ALIGNMENT).fill(SPACE);
-  const headers = { "content-type": "application/octet-stream", [JSON_LENGTH_HEADER]: `${length + padding.length}` };
+  const headers = {
+    "content-type": "application/octet-stream",
+    [JSON_LENGTH_HEADER]: `${length + padding.length}`,
+  };
   return { headers, parts: [...jsonParts, padding, ...binaryParts] };
 }

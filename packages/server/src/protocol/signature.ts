@@ -54,7 +54,11 @@ function unwrap(input: ValueInfo): ValueInfo {
 }
 
 /** Outputs of other types, such as sequences, are left out, and `log` is told. */
-export function signatureOf(name: string, session: InferenceSession, log: (message: string) => void): Signature {
+export function signatureOf(
+  name: string,
+  session: InferenceSession,
+  log: (message: string) => void,
+): Signature {
   const lack = (kind: string, value: ValueInfo) =>
     `its ${kind} ${quote(value.name)} is ${describeType(value)}, which the protocol cannot carry.`;
   const inputs = new Map<string, Port>();
@@ -69,7 +73,9 @@ export function signatureOf(name: string, session: InferenceSession, log: (messa
     if (port) outputs.set(output.name, port);
     else log(`Model ${quote(name)} is served in part: ${lack("output", output)}`);
   }
-  if (outputs.size === 0) throw invalid(`Model ${quote(name)} has no output that the protocol can carry.`);
+  if (outputs.size === 0) {
+    throw invalid(`Model ${quote(name)} has no output that the protocol can carry.`);
+  }
   return { inputs, outputs };
 }
 
@@ -77,13 +83,18 @@ export function describePorts(ports: ReadonlyMap<string, Port>): object[] {
   return [...ports.values()].map(({ name, datatype, shape }) => ({ name, datatype, shape }));
 }
 
-/** The inverse of `describePorts`, for what another server says. The protocol lets its metadata leave the list out. */
+/**
+ * The inverse of `describePorts`, for what another server says. The protocol lets its metadata
+ * leave the list out.
+ */
 export function readPorts(described: unknown, kind: Port["kind"]): Map<string, Port> {
   if (described === undefined || described === null) return new Map();
   if (!Array.isArray(described)) throw new Error(`Its "${kind}s" are not a list.`);
   const entries = described.map(({ name, datatype, shape }): [string, Port] => {
     const type = Object.keys(DATATYPES).find((candidate) => DATATYPES[candidate] === datatype);
-    if (!type) throw new Error(`Its ${kind} ${quote(name)} has the unknown datatype ${quote(datatype)}.`);
+    if (!type) {
+      throw new Error(`Its ${kind} ${quote(name)} has the unknown datatype ${quote(datatype)}.`);
+    }
     return [name, { kind, name, type: type as DataType, datatype, shape }];
   });
   return new Map(entries);

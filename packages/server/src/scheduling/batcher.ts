@@ -12,9 +12,13 @@ const TRIALS = 3;
 /** Why a model cannot be batched, where that shows without running it. */
 export function findObstacle(session: InferenceSession): string | undefined {
   const fixed = session.inputs.find(({ dims }) => dims && typeof dims[0] !== "string");
-  if (fixed) return `its input ${quote(fixed.name)} is ${describeType(fixed)}, with no first axis that may vary`;
+  if (fixed) {
+    return `its input ${quote(fixed.name)} is ${describeType(fixed)}, with no first axis that may vary`;
+  }
   const mixer = findRowMixer(session);
-  return mixer && `${mixer} takes one scale from all rows, so requests would change each other's answers`;
+  return (
+    mixer && `${mixer} takes one scale from all rows, so requests would change each other's answers`
+  );
 }
 
 export function rowsOf({ feeds }: Work): number {
@@ -22,7 +26,9 @@ export function rowsOf({ feeds }: Work): number {
   return first?.dims[0] ?? 0;
 }
 
-/** Jobs with the same key can be joined. One whose inputs disagree on the number of rows has none. */
+/**
+ * Jobs with the same key can be joined. One whose inputs disagree on the number of rows has none.
+ */
 export function keyOf(work: Work): string | undefined {
   const rows = rowsOf(work);
   const feeds = [...work.feeds];
@@ -73,20 +79,29 @@ export class Batcher {
     return results;
   }
 
-  /** Each job's share of the results. Undefined if the run fails, which may be the fault of only one of them. */
+  /**
+   * Each job's share of the results. Undefined if the run fails, which may be the fault of only one
+   * of them.
+   */
   async #runJoined(jobs: readonly Job[]): Promise<Tensor[][] | undefined> {
     const { feeds, outputs } = jobs[0];
     const rows = jobs.reduce((total, job) => total + rowsOf(job), 0);
-    const join = (name: string) => [name, joinRows(jobs.map((job) => job.feeds.get(name) as Tensor))] as const;
+    const join = (name: string) =>
+      [name, joinRows(jobs.map((job) => job.feeds.get(name) as Tensor))] as const;
     let results: Tensor[];
     try {
-      results = await this.#runner.run({ feeds: new Map([...feeds.keys()].map(join)), outputs }, jobs.length);
+      results = await this.#runner.run(
+        { feeds: new Map([...feeds.keys()].map(join)), outputs },
+        jobs.length,
+      );
     } catch {
       return undefined;
     }
     const odd = results.findIndex(({ dims }) => dims[0] !== rows);
     if (odd >= 0) {
-      this.#giveUp(`output ${quote(outputs[odd])} has shape ${formatDims(results[odd].dims)} for ${rows} rows`);
+      this.#giveUp(
+        `output ${quote(outputs[odd])} has shape ${formatDims(results[odd].dims)} for ${rows} rows`,
+      );
       return undefined;
     }
     let first = 0;
@@ -97,16 +112,25 @@ export class Batcher {
     });
   }
 
-  /** Answers each job from a run of its own, and then sees whether a batch would have given the same. */
+  /**
+   * Answers each job from a run of its own, and then sees whether a batch would have given the
+   * same.
+   */
   async #runTrial(jobs: readonly Job[]): Promise<void> {
     const alone = await this.#runEach(jobs);
     // Equal requests would agree even in a model that mixes its rows.
     if (alone.includes(undefined) || jobs.every((job) => haveSameFeeds(job, jobs[0]))) return;
     const shares = await this.#runJoined(jobs);
-    if (!shares) return this.isOn ? this.#giveUp("requests that run alone fail together") : undefined;
+    if (!shares) {
+      return this.isOn ? this.#giveUp("requests that run alone fail together") : undefined;
+    }
     for (const [position, name] of jobs[0].outputs.entries()) {
-      const agrees = alone.every((own, index) => own && agreeButForRounding(own[position], shares[index][position]));
-      if (!agrees) return this.#giveUp(`output ${quote(name)} depends on the other rows of a batch`);
+      const agrees = alone.every(
+        (own, index) => own && agreeButForRounding(own[position], shares[index][position]),
+      );
+      if (!agrees) {
+        return this.#giveUp(`output ${quote(name)} depends on the other rows of a batch`);
+      }
       this.#trialsByOutput.set(name, this.#trialsOf(name) + 1);
     }
   }

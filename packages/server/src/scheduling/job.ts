@@ -44,7 +44,9 @@ export class Runner {
       const either = signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal;
       return await this.#session.run(Object.fromEntries(feeds), { outputs, signal: either });
     } catch (error) {
-      throw deadline.signal.aborted ? new Refusal(504, `The run took over ${this.#timeout} ms.`) : error;
+      throw deadline.signal.aborted
+        ? new Refusal(504, `The run took over ${this.#timeout} ms.`)
+        : error;
     } finally {
       clearTimeout(timer);
     }

@@ -1,4 +1,5 @@
-// The requests that wait for one session, which runs one request or one batch at a time, oldest first.
+// The requests that wait for one session, which runs one request or one batch at a time, oldest
+// first.
 
 import type { Tensor } from "@sardonyx/core";
 import { nextTask } from "@sardonyx/core/plugin";
@@ -49,13 +50,17 @@ export class Queue {
   async #work(): Promise<void> {
     while (this.#waiting.size > 0) {
       const { jobs, patience } = this.#nextBatch();
-      // Short runs never yield, and a queue of them would starve the health checks. After a long one this is free.
+      // Short runs never yield, and a queue of them would starve the health checks. After a long
+      // one this is free.
       await (patience > 0 ? this.#sleep(patience) : Promise.all([nextTask(), this.#run(jobs)]));
     }
     this.#working = undefined;
   }
 
-  /** The oldest job with those that can join it, and how many milliseconds they may still wait for more. */
+  /**
+   * The oldest job with those that can join it, and how many milliseconds they may still wait for
+   * more.
+   */
   #nextBatch(): { jobs: Job[]; patience: number } {
     const [[oldest, key]] = this.#waiting;
     if (!this.#policy?.batcher.isOn || key === undefined) return { jobs: [oldest], patience: 0 };
@@ -89,7 +94,9 @@ export class Queue {
       this.#metrics.queueSeconds.observeSecondsSince(job.since);
     }
     try {
-      await (this.#policy && jobs.length > 1 ? this.#policy.batcher.run(jobs) : this.#runner.runAlone(jobs[0]));
+      await (this.#policy && jobs.length > 1
+        ? this.#policy.batcher.run(jobs)
+        : this.#runner.runAlone(jobs[0]));
     } catch (error) {
       // Whatever went wrong, no client is left waiting and the queue goes on.
       for (const job of jobs) job.reject(error);

@@ -25,7 +25,10 @@ export function areIdentical(a: Tensor, b: Tensor): boolean {
   return !compareValues(a, b, { rtol: 0, atol: 0, scale: 0 });
 }
 
-/** A kernel may sum in another order for more rows, which moves floats by a small part of the largest. */
+/**
+ * A kernel may sum in another order for more rows, which moves floats by a small part of the
+ * largest.
+ */
 export function agreeButForRounding(a: Tensor, b: Tensor): boolean {
   // A 16-bit float may then round the other way, for which the default rtol allows.
   const rtol = DATA_TYPES[a.type].bits < 32 ? undefined : 0;

@@ -34,11 +34,14 @@ INLINE Ints to_ints(Floats x) { return (Ints)_mm256_cvttps_epi32(x); }
 INLINE Ints load_uint16s(const uint16_t *from) {
   return (Ints)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from));
 }
-INLINE Ints load_uint8s(const uint8_t *from) { return (Ints)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)from)); }
+INLINE Ints load_uint8s(const uint8_t *from) {
+  return (Ints)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)from));
+}
 
 // For lanes from 0 to 65535.
 INLINE __m128i to_halves(Ints x) {
-  return _mm_packus_epi32(_mm256_castsi256_si128((__m256i)x), _mm256_extracti128_si256((__m256i)x, 1));
+  return _mm_packus_epi32(_mm256_castsi256_si128((__m256i)x),
+                          _mm256_extracti128_si256((__m256i)x, 1));
 }
 
 INLINE void store_low_bytes(uint8_t *to, Ints x) {
@@ -46,13 +49,20 @@ INLINE void store_low_bytes(uint8_t *to, Ints x) {
   _mm_storel_epi64((void *)to, _mm_packus_epi16(halves, halves));
 }
 
-INLINE void store_low_halves(uint16_t *to, Ints x) { _mm_storeu_si128((void *)to, to_halves(x & 0xffff)); }
+INLINE void store_low_halves(uint16_t *to, Ints x) {
+  _mm_storeu_si128((void *)to, to_halves(x & 0xffff));
+}
 
-INLINE Ints load_byte_pairs(const void *from) { return (Ints)_mm256_cvtepi8_epi16(_mm_loadu_si128(from)); }
-INLINE Ints add_dot_pairs(Ints a, Ints b, Ints sums) { return sums + (Ints)_mm256_madd_epi16((__m256i)a, (__m256i)b); }
+INLINE Ints load_byte_pairs(const void *from) {
+  return (Ints)_mm256_cvtepi8_epi16(_mm_loadu_si128(from));
+}
+INLINE Ints add_dot_pairs(Ints a, Ints b, Ints sums) {
+  return sums + (Ints)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+}
 
 INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) {
-  return add_dot_pairs((Ints)_mm256_maddubs_epi16((__m256i)b, (__m256i)a), (Ints)_mm256_set1_epi16(1), sums);
+  return add_dot_pairs((Ints)_mm256_maddubs_epi16((__m256i)b, (__m256i)a),
+                       (Ints)_mm256_set1_epi16(1), sums);
 }
 
 #define HAS_SHORT_SUMS
@@ -60,10 +70,14 @@ INLINE Ints add_small_quads(Ints a, Ints b, Ints sums) {
   return (Ints)_mm256_add_epi16((__m256i)sums, _mm256_maddubs_epi16((__m256i)b, (__m256i)a));
 }
 
-INLINE Ints total_of_small_quads(Ints sums) { return (Ints)_mm256_madd_epi16((__m256i)sums, _mm256_set1_epi16(1)); }
+INLINE Ints total_of_small_quads(Ints sums) {
+  return (Ints)_mm256_madd_epi16((__m256i)sums, _mm256_set1_epi16(1));
+}
 
 #define HAS_HALVES
-INLINE Floats load_halves(const uint16_t *from) { return _mm256_cvtph_ps(_mm_loadu_si128((const void *)from)); }
+INLINE Floats load_halves(const uint16_t *from) {
+  return _mm256_cvtph_ps(_mm_loadu_si128((const void *)from));
+}
 
 INLINE Floats zip_low(Floats a, Floats b) {
   return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x20);

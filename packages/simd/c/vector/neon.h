@@ -28,7 +28,9 @@ INLINE Floats round_to_even(Floats x) { return vrndnq_f32(x); }
 
 INLINE Ints to_ints(Floats x) { return vcvtq_s32_f32(x); }
 INLINE Ints load_uint16s(const uint16_t *from) { return (Ints)vmovl_u16(vld1_u16(from)); }
-INLINE Ints load_uint8s(const uint8_t *from) { return (Ints)vmovl_u16(vget_low_u16(vmovl_u8(vld1_u8(from)))); }
+INLINE Ints load_uint8s(const uint8_t *from) {
+  return (Ints)vmovl_u16(vget_low_u16(vmovl_u8(vld1_u8(from))));
+}
 
 INLINE void store_low_bytes(uint8_t *to, Ints x) {
   int16x4_t halves = vmovn_s32(x);
@@ -47,11 +49,14 @@ INLINE Ints add_dot_pairs(Ints a, Ints b, Ints sums) {
 
 INLINE Ints add_dot_quads(Ints a, Ints b, Ints sums) {
   int8x16_t x = (int8x16_t)a, y = (int8x16_t)b;
-  return vpadalq_s16(sums, vpaddq_s16(vmull_s8(vget_low_s8(x), vget_low_s8(y)), vmull_high_s8(x, y)));
+  return vpadalq_s16(sums,
+                     vpaddq_s16(vmull_s8(vget_low_s8(x), vget_low_s8(y)), vmull_high_s8(x, y)));
 }
 
 #define HAS_HALVES
-INLINE Floats load_halves(const uint16_t *from) { return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from))); }
+INLINE Floats load_halves(const uint16_t *from) {
+  return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)));
+}
 
 INLINE Floats zip_low(Floats a, Floats b) { return vzip1q_f32(a, b); }
 INLINE Floats zip_high(Floats a, Floats b) { return vzip2q_f32(a, b); }

@@ -2,7 +2,10 @@
 export type Field =
   | "int"
   | "float"
-  /** An address: a slot of the run's frame and a byte offset, so that a plan holds wherever its memory lies. */
+  /**
+   * An address: a slot of the run's frame and a byte offset, so that a plan holds wherever its
+   * memory lies.
+   */
   | "ref"
   | { readonly struct: string; readonly fields: Fields }
   | { readonly each: Field; readonly length: number };
@@ -29,7 +32,10 @@ export interface Words {
   setRef(position: number, ref: unknown): void;
 }
 
-export function struct<const F extends Fields>(name: string, fields: F): { struct: string; fields: F } {
+export function struct<const F extends Fields>(
+  name: string,
+  fields: F,
+): { struct: string; fields: F } {
   return { struct: name, fields };
 }
 

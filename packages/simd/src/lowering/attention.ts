@@ -31,19 +31,29 @@ function costPerQuery({ keys, depth, columns }: Sizes): number {
 }
 
 /** A tile takes as many heads that share their keys as fit, unless that leaves threads idle. */
-function decodingWork({ lanes, threads }: Host, sizes: Sizes, nest: Nest, heads: number): Work & { span: number } {
+function decodingWork(
+  { lanes, threads }: Host,
+  sizes: Sizes,
+  nest: Nest,
+  heads: number,
+): Work & { span: number } {
   const inner = nest.dims.length - 1;
   const group = SHARED_BY_GROUP.every((operand) => nest.strides[operand][inner] === 0)
     ? (nest.dims[inner] as number)
     : 1;
   let span = Math.max(
-    Math.min(group, Math.floor(LIMITS.MOST_DECODED_ROWS / sizes.queries), Math.floor(heads / threads)),
+    Math.min(
+      group,
+      Math.floor(LIMITS.MOST_DECODED_ROWS / sizes.queries),
+      Math.floor(heads / threads),
+    ),
     1,
   );
   while (group % span > 0) span--;
   const rows = span * sizes.queries;
   const widths = roundUp(sizes.depth, lanes) + roundUp(sizes.columns, lanes);
-  const scratch = 4 * (SPARE_ROWS * widths + rows * (widths + roundUp(sizes.keys, lanes) + 2 * SPARE_ROWS));
+  const scratch =
+    4 * (SPARE_ROWS * widths + rows * (widths + roundUp(sizes.keys, lanes) + 2 * SPARE_ROWS));
   // A few rows are bound by memory, and take as long as several.
   return {
     span,
@@ -61,7 +71,8 @@ function promptWork(host: Host, sizes: Sizes, heads: number): Work & { span: num
     panel,
   );
   const widths = roundUp(sizes.depth, host.lanes) + roundUp(sizes.columns, host.lanes);
-  const scratch = 4 * ((LIMITS.KEY_BLOCK + SPARE_ROWS) * (widths + 2 * panel) + span * (widths + SPARE_ROWS));
+  const scratch =
+    4 * ((LIMITS.KEY_BLOCK + SPARE_ROWS) * (widths + 2 * panel) + span * (widths + SPARE_ROWS));
   return {
     span,
     tiles: heads * Math.ceil(sizes.queries / span),
@@ -70,14 +81,25 @@ function promptWork(host: Host, sizes: Sizes, heads: number): Work & { span: num
   };
 }
 
-/** A mask as floats with consecutive keys. It is spread over the keys only, so it takes no more room than it must. */
-function maskOf(plan: SegmentPlanner, layout: AttentionLayout<Block>, mask: Value | undefined): View | undefined {
+/**
+ * A mask as floats with consecutive keys. It is spread over the keys only, so it takes no more room
+ * than it must.
+ */
+function maskOf(
+  plan: SegmentPlanner,
+  layout: AttentionLayout<Block>,
+  mask: Value | undefined,
+): View | undefined {
   if (!mask) return undefined;
   const given = plan.viewOf(mask);
   const floats = plan.remember(given, `mask of ${layout.keys}`, () => {
-    const dims = given.dims.slice(0, -1).map((size, axis) => (given.strides[axis] === 0 ? 1 : size));
+    const dims = given.dims
+      .slice(0, -1)
+      .map((size, axis) => (given.strides[axis] === 0 ? 1 : size));
     const distinct =
-      given.dims.length > 0 ? restride(given, { ...given, dims: [...dims, given.dims[dims.length]] }) : given;
+      given.dims.length > 0
+        ? restride(given, { ...given, dims: [...dims, given.dims[dims.length]] })
+        : given;
     const rows = broadcast(distinct, [...dims, layout.keys]);
     return rows.type === "float32"
       ? withRows(plan, rows)
@@ -118,12 +140,22 @@ export const attention: Lowering = lowering(Attend, {
       perHead(plan, layout, sinks, [1, 1]),
     ];
     const rowStride = (operand: number) => operands[operand]?.strides[leading.length] ?? 0;
-    const { scale = 1 / Math.sqrt(depth), softcap, fill, before, after, pads_queries, clears } = node.attributes;
+    const {
+      scale = 1 / Math.sqrt(depth),
+      softcap,
+      fill,
+      before,
+      after,
+      pads_queries,
+      clears,
+    } = node.attributes;
     const sizes = { queries, keys, depth, columns };
     const isDecoding = queries <= plan.host.lanes;
 
     forEachPart(mergedNest(leading, operands, allAxes(leading.length)), (nest, heads) => {
-      const work = isDecoding ? decodingWork(plan.host, sizes, nest, heads) : promptWork(plan.host, sizes, heads);
+      const work = isDecoding
+        ? decodingWork(plan.host, sizes, nest, heads)
+        : promptWork(plan.host, sizes, heads);
       const fields = {
         nest,
         queries,

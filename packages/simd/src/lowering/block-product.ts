@@ -20,11 +20,19 @@ const WIDE_COLUMNS = 512;
 const BLOCK_ROW_QUANTUM = 12;
 
 /** The columns of a tile, and the floats of scratch that it needs. */
-export function chooseColumns(host: Host, { depth, columns, block_size }: BlockShape, isWidened: boolean) {
+export function chooseColumns(
+  host: Host,
+  { depth, columns, block_size }: BlockShape,
+  isWidened: boolean,
+) {
   const widest = isWidened ? Math.min(Math.max(CACHE_FLOATS / 2 / depth, 64), 256) : WIDE_COLUMNS;
   // Each thread gets as many tiles as the others.
   const rounds = Math.ceil(columns / widest / host.threads);
-  const block_columns = evenPart(columns, Math.ceil(columns / rounds / host.threads), 2 * panelOf(host));
+  const block_columns = evenPart(
+    columns,
+    Math.ceil(columns / rounds / host.threads),
+    2 * panelOf(host),
+  );
   return {
     block_columns,
     scratchFloats: (depth + block_size) * Math.max(isWidened ? block_columns : 0, 2 * host.lanes),
@@ -36,7 +44,9 @@ export const blockProduct: Lowering = fusingLowering(MatMulNBits, {
   limitation({ inputs: [a, , , zeros, groups], attributes: { K, N } }) {
     if (groups) return "no g_idx";
     // With a known rank, the sizes of the constants have been checked before they are packed.
-    if (!a.dims || K < 1 || N < 1) return "it only for an input of known rank, and weights that are not empty";
+    if (!a.dims || K < 1 || N < 1) {
+      return "it only for an input of known rank, and weights that are not empty";
+    }
     return zeros?.type === "uint8" && !zeros.constant && "packed zero points only as a constant";
   },
   prepare({ inputs: [a, levels, scales, zeros, , bias], outputs: [y], attributes }, weights) {
@@ -51,7 +61,8 @@ export const blockProduct: Lowering = fusingLowering(MatMulNBits, {
         const matrix = tryReshape(view, [rows, columns]);
         return matrix && hasConsecutiveRows(matrix) ? matrix : undefined;
       };
-      const asOneRow = (view: View) => (rows === 1 || asRows(view)?.strides[0] === 0 ? asRows(view) : undefined);
+      const asOneRow = (view: View) =>
+        rows === 1 || asRows(view)?.strides[0] === 0 ? asRows(view) : undefined;
       const builder = new EpilogueBuilder(plan, y, tail);
       const addend = bias ? dense(plan, plan.viewOf(bias)) : builder.takeOperand("add", asOneRow);
       const residual = builder.takeOperand("add", asRows);
@@ -61,8 +72,16 @@ export const blockProduct: Lowering = fusingLowering(MatMulNBits, {
         ? plan.remember(a, `runs ${bits} ${block_size}`, () => quantiseRows(plan, floats(), shape))
         : floats();
 
-      const { block_columns, scratchFloats } = chooseColumns(plan.host, shape, rows > LIMITS.MOST_DIRECT_ROWS);
-      const block_rows = evenPart(rows, has_levels ? TALL_BLOCK : 2 * TALL_BLOCK, BLOCK_ROW_QUANTUM);
+      const { block_columns, scratchFloats } = chooseColumns(
+        plan.host,
+        shape,
+        rows > LIMITS.MOST_DIRECT_ROWS,
+      );
+      const block_rows = evenPart(
+        rows,
+        has_levels ? TALL_BLOCK : 2 * TALL_BLOCK,
+        BLOCK_ROW_QUANTUM,
+      );
       const tiles = Math.ceil(rows / block_rows) * Math.ceil(columns / block_columns);
       const fields = {
         a: left,
@@ -78,7 +97,11 @@ export const blockProduct: Lowering = fusingLowering(MatMulNBits, {
         has_levels,
         epilogue,
       };
-      plan.emit("block_product", fields, { tiles, cost: 2 * (rows + 2) * depth * columns, scratch: 4 * scratchFloats });
+      plan.emit("block_product", fields, {
+        tiles,
+        cost: 2 * (rows + 2) * depth * columns,
+        scratch: 4 * scratchFloats,
+      });
       return builder.fused;
     };
   },

@@ -1,4 +1,5 @@
-// Weights that are quantised in blocks, in the one packed form that products and look-ups share. See `c/blocks.h`.
+// Weights that are quantised in blocks, in the one packed form that products and look-ups share.
+// See `c/blocks.h`.
 
 import { Tensor } from "@sardonyx/core";
 import { asBytes, broadcast, recomputed, restride, transpose } from "@sardonyx/core/internal";
@@ -65,7 +66,9 @@ export function prepareBlocks(
   const packFloats: Packing = (plan, source) =>
     packRows(plan, broadcast(rowsOf(plan, source), [count, columns, blocks]));
   const rowWords = (blocks * block_size * bits) / 32;
-  const wordCuts = [{ axis: 0, quantum: 4 * rowWords * (count > 1 ? columns : panelOf(weights.host)), rows: 1 }];
+  const wordCuts = [
+    { axis: 0, quantum: 4 * rowWords * (count > 1 ? columns : panelOf(weights.host)), rows: 1 },
+  ];
   const packWords: Packing = (plan, bytes) => {
     const { storage } = bytes.offset === 0 ? dense(plan, bytes) : copied(plan, bytes);
     const given = restride({ type: "float32", storage }, denseView([sizeOf(bytes.dims) / 4]));
@@ -75,7 +78,11 @@ export function prepareBlocks(
     const words = packRows(plan, reshaped(plan, given, dims));
     const work = divideWork(sizeOf(words.dims), (32 / bits) * ELEMENT_COST, plan.host.lanes);
     const flipped_bits = levels.type === "int4" ? INT4_SIGNS : 0;
-    plan.emit("arrange_levels", { words, count: sizeOf(words.dims), bits, flipped_bits, span: work.span }, work);
+    plan.emit(
+      "arrange_levels",
+      { words, count: sizeOf(words.dims), bits, flipped_bits, span: work.span },
+      work,
+    );
     return words;
   };
   const ofConstant = (
@@ -91,7 +98,9 @@ export function prepareBlocks(
   const unpack = (packed: Tensor) => {
     const perRow = sizeOf(scales.dims ?? [count, columns, blocks]) === count * columns ? 1 : blocks;
     const rows = count * columns;
-    return recomputed(packed, "float32", [rows * perRow], (given) => unpackZeroPoints(given, rows, perRow, bits));
+    return recomputed(packed, "float32", [rows * perRow], (given) =>
+      unpackZeroPoints(given, rows, perRow, bits),
+    );
   };
 
   const words = levels.constant
@@ -115,13 +124,24 @@ export function prepareBlocks(
 }
 
 /** The rows of a `[rows, depth]` matrix as `c/level_product.c` reads them. */
-export function quantiseRows(plan: PlanBuilder, input: View, { depth, bits, block_size }: BlockShape): View {
+export function quantiseRows(
+  plan: PlanBuilder,
+  input: View,
+  { depth, bits, block_size }: BlockShape,
+): View {
   const run = Math.min(block_size, LIMITS.QUANTISED_RUN);
   const perWord = plan.host.largestQuadLevel > 0 && bits < 8 ? 4 : 2;
   const [rows] = input.dims;
-  const output = plan.temporary("float32", [rows, (roundUp(depth, block_size) / run) * (2 + run / perWord)]);
+  const output = plan.temporary("float32", [
+    rows,
+    (roundUp(depth, block_size) / run) * (2 + run / perWord),
+  ]);
   const work = divideWork(rows, 3 * depth * ELEMENT_COST);
   const strides = { output_stride: output.strides[0], input_stride: input.strides[0] };
-  plan.emit("quantise_rows", { output, input, rows, depth, ...strides, bits, block_size, span: work.span }, work);
+  plan.emit(
+    "quantise_rows",
+    { output, input, rows, depth, ...strides, bits, block_size, span: work.span },
+    work,
+  );
   return output;
 }

@@ -10,7 +10,11 @@ import { FLOAT32, type Lowering, lowering } from "./define.ts";
 /** A number for each item of the batch, as an operand of a loop over `[batch, heads, length]`. */
 function perItem(plan: SegmentPlanner, vector: Value): View {
   const view = dense(plan, plan.viewOf(vector));
-  return restride(view, { dims: [sizeOf(view.dims), 1, 1], strides: [1, 0, 0], offset: view.offset });
+  return restride(view, {
+    dims: [sizeOf(view.dims), 1, 1],
+    strides: [1, 0, 0],
+    offset: view.offset,
+  });
 }
 
 const rotate = lowering(Rotate, {
@@ -46,20 +50,34 @@ const append = lowering(Append, {
   lower(plan, { inputs: [past, given, lasts, total], outputs: [present] }) {
     const grown = past && plan.bindInPlace(present, past);
     const cache = grown ?? plan.allocate(present);
-    if (past && !grown) copyInto(plan, narrow(cache, 2, 0, plan.dimsOf(past)[2]), plan.viewOf(past));
+    if (past && !grown) {
+      copyInto(plan, narrow(cache, 2, 0, plan.dimsOf(past)[2]), plan.viewOf(past));
+    }
     const fresh = withRows(plan, plan.viewOf(given));
     const [batch, heads, rows, size] = fresh.dims;
     const length = cache.dims[2];
-    const shape = { rows, length, size, width: widthOf(cache.type), fresh_stride: fresh.strides[2] };
+    const shape = {
+      rows,
+      length,
+      size,
+      width: widthOf(cache.type),
+      fresh_stride: fresh.strides[2],
+    };
     // In place, core has checked the lengths.
-    const limits = { total: grown ? length : numbersOf(plan.parameter(total))[0], is_in_place: !!grown };
-    forEachPart(mergedNest([batch, heads], [cache, fresh, perItem(plan, lasts)], allAxes(2)), (nest, count) => {
-      plan.emit(
-        "append",
-        { nest, ...shape, ...limits },
-        { tiles: count, cost: count * (rows + 1) * size * ELEMENT_COST },
-      );
-    });
+    const limits = {
+      total: grown ? length : numbersOf(plan.parameter(total))[0],
+      is_in_place: !!grown,
+    };
+    forEachPart(
+      mergedNest([batch, heads], [cache, fresh, perItem(plan, lasts)], allAxes(2)),
+      (nest, count) => {
+        plan.emit(
+          "append",
+          { nest, ...shape, ...limits },
+          { tiles: count, cost: count * (rows + 1) * size * ELEMENT_COST },
+        );
+      },
+    );
   },
 });
 

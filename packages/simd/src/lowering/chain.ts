@@ -26,7 +26,10 @@ function stepOf(plan: SegmentPlanner, link: Link): Step {
     : (link as Step);
 }
 
-/** Computes a value by some steps, and in the same pass as many links of its `tail` as can be. It returns how many. */
+/**
+ * Computes a value by some steps, and in the same pass as many links of its `tail` as can be. It
+ * returns how many.
+ */
 export function lowerSteps(
   plan: SegmentPlanner,
   start: View,
@@ -38,7 +41,12 @@ export function lowerSteps(
   const taken = leadingLinks(plan, tail, dims, LIMITS.MAX_STEPS - steps.length);
   const allSteps = [...steps, ...taken.map((link) => stepOf(plan, link))];
   const inputs = inputsOf(start, allSteps, dims);
-  emitChain(plan, plan.allocateInPlace(taken.at(-1)?.output ?? value, orderAfter(inputs)), inputs, allSteps);
+  emitChain(
+    plan,
+    plan.allocateInPlace(taken.at(-1)?.output ?? value, orderAfter(inputs)),
+    inputs,
+    allSteps,
+  );
   return taken.length;
 }
 

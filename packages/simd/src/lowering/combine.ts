@@ -23,7 +23,10 @@ export function mapViews(
 
 type Operation = readonly [op: EnumOf<"Binary">, right: View];
 
-/** A binary operation on any type, and perhaps a second on its result. `output` gives the type and dims of that. */
+/**
+ * A binary operation on any type, and perhaps a second on its result. `output` gives the type and
+ * dims of that.
+ */
 export function combine(
   plan: PlanBuilder,
   output: Pick<View, "type" | "dims">,

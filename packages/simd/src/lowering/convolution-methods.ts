@@ -48,18 +48,31 @@ export function byGroup(matrix: View, groups: number): View {
 
 /** `[groups * first, second, ...kernel]` weights as `[groups, first, second, taps]`. */
 export function filtersByGroup(plan: PlanBuilder, weights: View, groups: number): View {
-  return reshaped(plan, weights, [groups, weights.dims[0] / groups, weights.dims[1], sizeOf(weights.dims, 2)]);
+  return reshaped(plan, weights, [
+    groups,
+    weights.dims[0] / groups,
+    weights.dims[1],
+    sizeOf(weights.dims, 2),
+  ]);
 }
 
 export function direct(groups: number): Method {
   return {
     form: `filters in ${groups} groups`,
     addsResidual: true,
-    pack: (plan, weights) => packMatrices(plan, transpose(filtersByGroup(plan, weights, groups), [0, 3, 2, 1])),
-    emit(plan, { output, input, residual, weights, epilogue, ...vectors }, { inputChannels, window: axes }) {
+    pack: (plan, weights) =>
+      packMatrices(plan, transpose(filtersByGroup(plan, weights, groups), [0, 3, 2, 1])),
+    emit(
+      plan,
+      { output, input, residual, weights, epilogue, ...vectors },
+      { inputChannels, window: axes },
+    ) {
       const window = windowOver(input, inputChannels, axes);
-      const isPointwise = axes.every((axis) => axis.kernel === 1 && axis.stride === 1 && axis.input === axis.output);
-      const forAllPixels = (vector?: View) => vector && byGroup(broadcast(vector, output.dims), groups);
+      const isPointwise = axes.every(
+        (axis) => axis.kernel === 1 && axis.stride === 1 && axis.input === axis.output,
+      );
+      const forAllPixels = (vector?: View) =>
+        vector && byGroup(broadcast(vector, output.dims), groups);
       emitProducts(plan, {
         c: byGroup(output, groups),
         a: byGroup(input, groups),
@@ -84,7 +97,12 @@ export function winograd(side: number): Method {
     addsResidual: true,
     pack: (plan, weights) => packWinograd(plan, weights, side),
     emit(plan, operands, { batch, inputChannels, window }) {
-      emitWinograd(plan, { ...operands, window: windowOver(operands.input, inputChannels, window) }, batch, side);
+      emitWinograd(
+        plan,
+        { ...operands, window: windowOver(operands.input, inputChannels, window) },
+        batch,
+        side,
+      );
     },
   };
 }
@@ -100,12 +118,20 @@ export const depthwise: Method = {
       offset: input.offset,
     });
     const channels = groups * outputChannels;
-    const pixels = outputChannels === 1 ? input : reshaped(plan, dense(plan, repeated), [input.dims[0], channels]);
+    const pixels =
+      outputChannels === 1
+        ? input
+        : reshaped(plan, dense(plan, repeated), [input.dims[0], channels]);
     const window = windowOver(pixels, channels, axes);
     const width = window.axes[2].output;
     const lines = output.dims[0] / width;
-    const { span, tiles, cost } = divideWork(lines, width * channels * (4 * tapsOf(window) + ELEMENT_COST));
-    const scratch = 4 * roundUp(channels, plan.host.lanes) + pointerBytes(tapsOf(window) * (LIMITS.DEPTHWISE_SPAN + 1));
+    const { span, tiles, cost } = divideWork(
+      lines,
+      width * channels * (4 * tapsOf(window) + ELEMENT_COST),
+    );
+    const scratch =
+      4 * roundUp(channels, plan.host.lanes) +
+      pointerBytes(tapsOf(window) * (LIMITS.DEPTHWISE_SPAN + 1));
     const fields = {
       output,
       input: pixels,

@@ -7,17 +7,34 @@ import type { Weights } from "../weights.ts";
 import type { Link } from "./links.ts";
 
 export const FLOAT32: readonly DataType[] = ["float32"];
-export const INTEGERS: readonly DataType[] = ["int64", "int32", "uint32", "int16", "uint16", "int8", "uint8"];
+export const INTEGERS: readonly DataType[] = [
+  "int64",
+  "int32",
+  "uint32",
+  "int16",
+  "uint16",
+  "int8",
+  "uint8",
+];
 export const NUMBERS: readonly DataType[] = ["float32", "float64", ...INTEGERS];
 /** What the kernels that convert to a wide type can read. */
 export const CONVERTIBLE: readonly DataType[] = ENUMS.Type.filter((type) => type !== "uint64");
 /** What the kernels that only move elements can. */
 export const MOVABLE: readonly DataType[] = [
   ...CONVERTIBLE,
-  ...(["uint64", "float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "float8e8m0"] as const),
+  ...([
+    "uint64",
+    "float8e4m3fn",
+    "float8e4m3fnuz",
+    "float8e5m2",
+    "float8e5m2fnuz",
+    "float8e8m0",
+  ] as const),
 ];
 
-/** Emits a node's commands and binds its outputs. It returns how many links of `tail` it has fused. */
+/**
+ * Emits a node's commands and binds its outputs. It returns how many links of `tail` it has fused.
+ */
 type Lower = (plan: SegmentPlanner, tail: readonly Link[]) => number;
 
 export interface Lowering extends KernelSignature {
@@ -63,7 +80,10 @@ export function lowering<A, I extends readonly InputSpec[]>(
   rules: NoInfer<Plain<NodeOf<A, I>>>,
 ): Lowering {
   const prepare = (node: NodeOf<A, I>, weights: Weights): Lower => {
-    const lower = "prepare" in rules ? rules.prepare(node, weights) : (plan: SegmentPlanner) => rules.lower(plan, node);
+    const lower =
+      "prepare" in rules
+        ? rules.prepare(node, weights)
+        : (plan: SegmentPlanner) => rules.lower(plan, node);
     return (plan) => {
       lower(plan);
       return 0;

@@ -16,8 +16,9 @@ interface Quantisation {
 const QUANTISATION = "quantisation";
 
 /**
- * The levels of a DynamicQuantizeLinear straight from its floats, in the form that a product reads: as int8 less 128,
- * or as int16 less the zero point. Undefined if the operands come from anywhere else.
+ * The levels of a DynamicQuantizeLinear straight from its floats, in the form that a product reads:
+ * as int8 less 128, or as int16 less the zero point. Undefined if the operands come from anywhere
+ * else.
  */
 export function dynamicLevels(
   plan: SegmentPlanner,
@@ -25,7 +26,9 @@ export function dynamicLevels(
   type: "int8" | "int16",
 ): View | undefined {
   const known = zero && plan.recall<Quantisation>(plan.viewOf(zero), QUANTISATION);
-  return known?.levels === levels ? known.emit(type, allAxes(plan.dimsOf(levels).length)) : undefined;
+  return known?.levels === levels
+    ? known.emit(type, allAxes(plan.dimsOf(levels).length))
+    : undefined;
 }
 
 export const dynamicQuantise: Lowering = lowering(DynamicQuantizeLinear, {
@@ -35,13 +38,24 @@ export const dynamicQuantise: Lowering = lowering(DynamicQuantizeLinear, {
     const size = sizeOf(floats.dims);
     const found = [plan.temporary("float32", []), plan.temporary("uint8", [])];
     const [scale, zero_point] = found;
-    plan.emit("dynamic_range", { scale, zero_point, input: floats, size }, { tiles: 1, cost: size * ELEMENT_COST });
+    plan.emit(
+      "dynamic_range",
+      { scale, zero_point, input: floats, size },
+      { tiles: 1, cost: size * ELEMENT_COST },
+    );
     for (const [index, value] of parameters.entries()) plan.bind(value, found[index]);
 
     const emit: Quantisation["emit"] = (type, order) => {
-      const [input, output] = [dense(plan, floats, order), plan.temporary(type, floats.dims, order)];
+      const [input, output] = [
+        dense(plan, floats, order),
+        plan.temporary(type, floats.dims, order),
+      ];
       const { span, ...work } = divideWork(size, ELEMENT_COST, plan.host.lanes);
-      plan.emit("dynamic_levels", { output, input, scale, zero_point, type: typeCode(type), size, span }, work);
+      plan.emit(
+        "dynamic_levels",
+        { output, input, scale, zero_point, type: typeCode(type), size, span },
+        work,
+      );
       return output;
     };
     plan.remember<Quantisation>(zero_point, QUANTISATION, () => ({ levels: y, emit }));

@@ -1,9 +1,23 @@
 // Single elements that are read or written by their index along one axis.
 
 import type { DataType } from "@sardonyx/core";
-import { broadcast, MaxUnpool, narrow, OneHot, type Order, restride } from "@sardonyx/core/internal";
+import {
+  broadcast,
+  MaxUnpool,
+  narrow,
+  OneHot,
+  type Order,
+  restride,
+} from "@sardonyx/core/internal";
 import { GatherElements, ScatterElements } from "@sardonyx/core/operators";
-import { allAxes, isFloat, type Node, resolveAxis, sizeOf, type Value } from "@sardonyx/core/plugin";
+import {
+  allAxes,
+  isFloat,
+  type Node,
+  resolveAxis,
+  sizeOf,
+  type Value,
+} from "@sardonyx/core/plugin";
 import { codeOf, type EnumOf } from "../commands/constants.ts";
 import type { PlanBuilder } from "../plan/builder.ts";
 import { copyInto, fill, reshaped, zeroFill } from "../plan/copy.ts";
@@ -27,7 +41,12 @@ export const INDEX_COST = 8 * ELEMENT_COST;
 /** `reduction` is undefined for a gather. */
 export function scatterMode(type: DataType, reduction: string | undefined) {
   const op = REDUCTIONS[reduction as string];
-  return { scatters: !!reduction, reduces: !!op, reduction: codeOf("Reduction", op), type: typeCode(type) };
+  return {
+    scatters: !!reduction,
+    reduces: !!op,
+    reduction: codeOf("Reduction", op),
+    type: typeCode(type),
+  };
 }
 
 export function reductionLimitation({ inputs: [x], attributes }: Node): string | false {
@@ -77,9 +96,19 @@ const maxUnpool = lowering(MaxUnpool, {
     const output = plan.allocate(y);
     zeroFill(plan, output);
     const updates = plan.viewOf(x);
-    const flat = broadcast(reshaped(plan, output, [sizeOf(output.dims)]), updates.dims.with(-1, sizeOf(output.dims)));
-    const operands = [restride(flat, { ...flat, strides: flat.strides.with(-1, 1) }), plan.viewOf(given), updates];
-    moveElements(plan, operands, flat.dims.length - 1, { reduction: "none", refuses_negatives: true });
+    const flat = broadcast(
+      reshaped(plan, output, [sizeOf(output.dims)]),
+      updates.dims.with(-1, sizeOf(output.dims)),
+    );
+    const operands = [
+      restride(flat, { ...flat, strides: flat.strides.with(-1, 1) }),
+      plan.viewOf(given),
+      updates,
+    ];
+    moveElements(plan, operands, flat.dims.length - 1, {
+      reduction: "none",
+      refuses_negatives: true,
+    });
   },
 });
 

@@ -7,42 +7,71 @@ import { reshaped } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { type View, widthOf } from "../plan/view.ts";
 import { castView, combine, mapViews } from "./combine.ts";
-import { CONVERTIBLE, FLOAT32, INTEGERS, type Lowering, lowering, MOVABLE, NUMBERS } from "./define.ts";
+import {
+  CONVERTIBLE,
+  FLOAT32,
+  INTEGERS,
+  type Lowering,
+  lowering,
+  MOVABLE,
+  NUMBERS,
+} from "./define.ts";
 import { ARITHMETIC, linkOf, PLAIN_UNARY } from "./links.ts";
 
 const WHOLE: readonly DataType[] = [...INTEGERS, "uint64"];
 const COMBINABLE: readonly DataType[] = [...NUMBERS, "uint64"];
 
-/** Applies an operation from left to right over all the inputs, or from right to left if `isSwapped`. */
+/**
+ * Applies an operation from left to right over all the inputs, or from right to left if
+ * `isSwapped`.
+ */
 function lowerBinary(op: EnumOf<"Binary">, isSwapped = false) {
   return (plan: SegmentPlanner, { inputs, outputs: [output] }: Node): void => {
-    const views = (isSwapped ? inputs.toReversed() : inputs).map((input) => plan.viewOf(input as Value));
+    const views = (isSwapped ? inputs.toReversed() : inputs).map((input) =>
+      plan.viewOf(input as Value),
+    );
     const operand = plan.operandOf(output);
     const result = views.reduce((a, b) => combine(plan, operand, op, a, b));
     plan.bind(output, result);
   };
 }
 
-function binary(operator: Operator, types: readonly DataType[], op: EnumOf<"Binary">, isSwapped = false): Lowering {
+function binary(
+  operator: Operator,
+  types: readonly DataType[],
+  op: EnumOf<"Binary">,
+  isSwapped = false,
+): Lowering {
   return lowering(operator, { types, lower: lowerBinary(op, isSwapped) });
 }
 
 /** A function of `x` as binary operations, in which a number stands for a constant of its type. */
-type Formula = (x: View, apply: (op: EnumOf<"Binary">, a: View | number, b: View | number) => View) => View;
+type Formula = (
+  x: View,
+  apply: (op: EnumOf<"Binary">, a: View | number, b: View | number) => View,
+) => View;
 
-/** A function of one input: of integers or booleans by `formula`, and of float64 by its own command. float32 is a link. */
+/**
+ * A function of one input: of integers or booleans by `formula`, and of float64 by its own command.
+ * float32 is a link.
+ */
 function unary(operator: Operator, types: readonly DataType[], formula?: Formula): Lowering {
   return lowering(operator, {
     types,
     lower(plan, { inputs, outputs: [output] }) {
       const x = plan.viewOf(inputs[0] as Value);
-      const viewOf = (operand: View | number) => (typeof operand === "number" ? plan.scalar(x.type, operand) : operand);
+      const viewOf = (operand: View | number) =>
+        typeof operand === "number" ? plan.scalar(x.type, operand) : operand;
       const name = PLAIN_UNARY.get(operator);
       const result =
         formula && !(x.type === "float64" && name)
           ? formula(x, (op, a, b) => combine(plan, x, op, viewOf(a), viewOf(b)))
           : mapViews(plan, x, [x], (nest, work) =>
-              plan.emit("map_doubles", { nest, span: work.span, op: codeOf("Unary", name as EnumOf<"Unary">) }, work),
+              plan.emit(
+                "map_doubles",
+                { nest, span: work.span, op: codeOf("Unary", name as EnumOf<"Unary">) },
+                work,
+              ),
             );
       plan.bind(output, result);
     },
@@ -68,9 +97,13 @@ const ROUNDED_TWICE: Partial<Record<DataType, readonly string[]>> = {
 const Cast = lowering(ops.Cast, {
   types: CONVERTIBLE,
   limitation({ inputs: [{ type }], attributes: { to } }) {
-    return (!CONVERTIBLE.includes(to) || ROUNDED_TWICE[to]?.includes(type)) && `no cast from ${type} to ${to}`;
+    return (
+      (!CONVERTIBLE.includes(to) || ROUNDED_TWICE[to]?.includes(type)) &&
+      `no cast from ${type} to ${to}`
+    );
   },
-  lower: (plan, { inputs: [x], outputs: [y], attributes: { to } }) => plan.bind(y, castView(plan, plan.viewOf(x), to)),
+  lower: (plan, { inputs: [x], outputs: [y], attributes: { to } }) =>
+    plan.bind(y, castView(plan, plan.viewOf(x), to)),
 });
 
 /** What a chain cannot do: a base that is not float32, or an exponent that is an integer tensor. */
@@ -85,7 +118,9 @@ const Pow = lowering(ops.Pow, {
     const wide = { type: isFloat(type) ? "float64" : "int64", dims } as const;
     const [base, exponent] = [x, y].map((input) => castView(plan, plan.viewOf(input), wide.type));
     const isSquare = y.constant?.size === 1 && numbersOf(y.constant)[0] === 2;
-    const power = isSquare ? combine(plan, wide, "mul", base, base) : combine(plan, wide, "pow", base, exponent);
+    const power = isSquare
+      ? combine(plan, wide, "mul", base, base)
+      : combine(plan, wide, "pow", base, exponent);
     plan.bind(z, castView(plan, power, type));
   },
 });
@@ -99,7 +134,9 @@ const Where = lowering(ops.Where, {
     const views = (inputs as readonly Value[]).map((input) => plan.viewOf(input));
     plan.bind(
       y,
-      mapViews(plan, output, views, (nest, work) => plan.emit("where", { nest, span: work.span, width }, work)),
+      mapViews(plan, output, views, (nest, work) =>
+        plan.emit("where", { nest, span: work.span, width }, work),
+      ),
     );
   },
 });
@@ -149,7 +186,9 @@ export const elementwise: readonly Lowering[] = [
   ...linked.map((operator) => linkOnly(operator)),
   Clip,
   Pow,
-  ...arithmetic.map((operator) => binary(operator, COMBINABLE, ARITHMETIC.get(operator) as EnumOf<"Binary">)),
+  ...arithmetic.map((operator) =>
+    binary(operator, COMBINABLE, ARITHMETIC.get(operator) as EnumOf<"Binary">),
+  ),
   Mod,
   binary(ops.Equal, [...COMBINABLE, "bool"], "equal"),
   binary(ops.Less, COMBINABLE, "less"),
@@ -180,7 +219,8 @@ export const elementwise: readonly Lowering[] = [
   unary(ops.BitwiseNot, WHOLE, (x, apply) => apply("xor", x, -1)),
   lowering(ops.BitShift, {
     types: WHOLE,
-    lower: (plan, node) => lowerBinary(node.attributes.direction === "LEFT" ? "shift_left" : "shift_right")(plan, node),
+    lower: (plan, node) =>
+      lowerBinary(node.attributes.direction === "LEFT" ? "shift_left" : "shift_right")(plan, node),
   }),
   lowering(BitCast, {
     types: MOVABLE,

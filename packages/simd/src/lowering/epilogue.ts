@@ -17,7 +17,10 @@ export const NO_EPILOGUE: Epilogue = {
   chain: { length: 0, steps: [] },
 };
 
-/** Takes the elementwise nodes after a product or a convolution into its kernel, as far as that can run them. */
+/**
+ * Takes the elementwise nodes after a product or a convolution into its kernel, as far as that can
+ * run them.
+ */
 export class EpilogueBuilder {
   /** The value that the kernel writes: that of the last node taken. */
   output: Value;
@@ -32,8 +35,14 @@ export class EpilogueBuilder {
     this.#tail = tail;
   }
 
-  /** Takes the next node if it is this operation with a tensor, and `accept` can use that, broadcast to the output. */
-  takeOperand(operation: "add" | "mul", accept: (operand: View) => View | undefined): View | undefined {
+  /**
+   * Takes the next node if it is this operation with a tensor, and `accept` can use that, broadcast
+   * to the output.
+   */
+  takeOperand(
+    operation: "add" | "mul",
+    accept: (operand: View) => View | undefined,
+  ): View | undefined {
     const link = this.#next();
     const operand = link && "binary" in link && link.binary === operation && tensorOperandOf(link);
     const accepted = operand
@@ -65,12 +74,19 @@ export class EpilogueBuilder {
     this.fused += links.length;
     this.output = links.at(-1)?.output ?? this.output;
     const { low, high } = NO_EPILOGUE;
-    return { clamps: !!clamp, low: clamp?.alpha ?? low, high: clamp?.beta ?? high, chain: encodeChain(links) };
+    return {
+      clamps: !!clamp,
+      low: clamp?.alpha ?? low,
+      high: clamp?.beta ?? high,
+      chain: encodeChain(links),
+    };
   }
 
   #next(): Link | undefined {
     const link = this.#tail[this.fused];
-    return link && sameDims(this.#plan.dimsOf(link.output), this.#plan.dimsOf(this.output)) ? link : undefined;
+    return link && sameDims(this.#plan.dimsOf(link.output), this.#plan.dimsOf(this.output))
+      ? link
+      : undefined;
   }
 
   #take(): void {

@@ -20,12 +20,25 @@ function shapeOf({ inputs: [, , matrices], attributes }: Node): BlockShape | und
   const { bits, block_size: given } = attributes as { bits: number; block_size: number };
   const depth = bits ? (8 * dims[2]) / bits : dims[2];
   const block_size = bits ? given || BLOCKS_OF_A_ROW.find((size) => depth % size === 0) : 1;
-  return block_size && depth % block_size === 0 ? { depth, columns: dims[1], bits, block_size } : undefined;
+  return block_size && depth % block_size === 0
+    ? { depth, columns: dims[1], bits, block_size }
+    : undefined;
 }
 
-function prepareExperts(weights: Weights, node: Node, shape: BlockShape): (plan: SegmentPlanner) => Blocks {
+function prepareExperts(
+  weights: Weights,
+  node: Node,
+  shape: BlockShape,
+): (plan: SegmentPlanner) => Blocks {
   const [, , levels, scales, zeros] = node.inputs as Value[];
-  if (shape.bits) return prepareBlocks(weights, shape, { levels, scales, zeros, count: (levels.dims as Dims)[0] });
+  if (shape.bits) {
+    return prepareBlocks(weights, shape, {
+      levels,
+      scales,
+      zeros,
+      count: (levels.dims as Dims)[0],
+    });
+  }
   const packed = prepareMatrices(weights, levels, true);
   return (plan) => floatBlocks(packed(plan), shape.depth, shape.columns);
 }
@@ -34,7 +47,8 @@ export const expertProduct: Lowering = lowering(ExpertMatMul, {
   types: FLOAT32,
   limitation(node) {
     const [x, , , scales, zeros] = node.inputs;
-    const fits = x.dims && shapeOf(node) && (!scales || isKnown(scales.dims)) && (!zeros || zeros.constant);
+    const fits =
+      x.dims && shapeOf(node) && (!scales || isKnown(scales.dims)) && (!zeros || zeros.constant);
     return !fits && "it only for weights of known shape, in whole blocks of 16 or more";
   },
   prepare(node, weights) {
@@ -75,7 +89,10 @@ export const expertProduct: Lowering = lowering(ExpertMatMul, {
       plan.emit("expert_product", fields, {
         tiles: experts * Math.ceil(shape.columns / block_columns),
         cost: 2 * (count + 2 * Math.min(count, experts)) * shape.depth * shape.columns,
-        scratch: 4 * (own_scratch + LIMITS.EXPERT_BATCH * (roundUp(row_length, plan.host.lanes) + block_columns)),
+        scratch:
+          4 *
+          (own_scratch +
+            LIMITS.EXPERT_BATCH * (roundUp(row_length, plan.host.lanes) + block_columns)),
       });
     };
   },

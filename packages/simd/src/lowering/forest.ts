@@ -9,14 +9,19 @@ const INF = Number.POSITIVE_INFINITY;
 const BRANCH_WORDS = 4;
 /** Of taking one row down one tree. */
 const TREE_COST = 400;
-/** A tile has enough rows to pay for reading the trees, unless that would hold up the event loop. */
+/**
+ * A tile has enough rows to pay for reading the trees, unless that would hold up the event loop.
+ */
 const MOST_ROWS = 256;
 const MOST_TILE_COST = 100e6;
 
 const bits = new Int32Array(1);
 const float = new Float32Array(bits.buffer);
 
-/** The least float32 that is above a number, or with `orEqual` no less than it. NaN if there is none. */
+/**
+ * The least float32 that is above a number, or with `orEqual` no less than it. NaN if there is
+ * none.
+ */
 function floatAbove(number: number, orEqual: boolean): number {
   float[0] = number;
   if (orEqual ? float[0] >= number : float[0] > number) return float[0];
@@ -25,11 +30,18 @@ function floatAbove(number: number, orEqual: boolean): number {
   return float[0];
 }
 
-/** The float32 values for which a node's test holds. For "not equal", it is those for which it fails. */
+/**
+ * The float32 values for which a node's test holds. For "not equal", it is those for which it
+ * fails.
+ */
 function rangeOf({ mode, split }: TreeNode): [low: number, high: number] {
   if (mode === "LEAF") return [INF, -INF];
-  if (mode === "BRANCH_LEQ" || mode === "BRANCH_LT") return [-INF, -floatAbove(-split, mode === "BRANCH_LEQ")];
-  if (mode === "BRANCH_GTE" || mode === "BRANCH_GT") return [floatAbove(split, mode === "BRANCH_GTE"), INF];
+  if (mode === "BRANCH_LEQ" || mode === "BRANCH_LT") {
+    return [-INF, -floatAbove(-split, mode === "BRANCH_LEQ")];
+  }
+  if (mode === "BRANCH_GTE" || mode === "BRANCH_GT") {
+    return [floatAbove(split, mode === "BRANCH_GTE"), INF];
+  }
   return [floatAbove(split, true), -floatAbove(-split, true)];
 }
 
@@ -43,7 +55,9 @@ function flatten({ roots }: Forest) {
       const node = nodes[index];
       if (!node.onTrue || !node.onFalse || children.has(node)) continue;
       children.set(node, nodes.length);
-      nodes.push(...(node.mode === "BRANCH_NEQ" ? [node.onFalse, node.onTrue] : [node.onTrue, node.onFalse]));
+      nodes.push(
+        ...(node.mode === "BRANCH_NEQ" ? [node.onFalse, node.onTrue] : [node.onTrue, node.onFalse]),
+      );
     }
     return first;
   });
@@ -55,7 +69,8 @@ function flatten({ roots }: Forest) {
     const takesNaN = !isLeaf && node.tracksTrue !== (node.mode === "BRANCH_NEQ");
     words[index * BRANCH_WORDS] = isLeaf ? 0 : node.feature;
     floats.set(rangeOf(node), index * BRANCH_WORDS + 1);
-    words[index * BRANCH_WORDS + 3] = ((children.get(node) ?? index - 1) & 0x7fffffff) | (Number(takesNaN) << 31);
+    words[index * BRANCH_WORDS + 3] =
+      ((children.get(node) ?? index - 1) & 0x7fffffff) | (Number(takesNaN) << 31);
     const own = (isLeaf && node.votes) || [];
     starts.push(starts[index] + own.length);
     return own;
@@ -85,11 +100,29 @@ export const forest: Lowering = lowering(ForestScores, {
     };
     return (plan) => {
       const [rows, targets] = plan.dimsOf(y);
-      const input = withRows(plan, reshaped(plan, plan.viewOf(x), [rows, plan.dimsOf(x).at(-1) as number]));
+      const input = withRows(
+        plan,
+        reshaped(plan, plan.viewOf(x), [rows, plan.dimsOf(x).at(-1) as number]),
+      );
       const rowCost = (roots.size + 1) * TREE_COST;
-      const span = evenPart(rows, Math.min(MOST_ROWS, MOST_TILE_COST / rowCost, rows / plan.host.threads), 8);
-      const shape = { trees: roots.size, targets, divisor, rows, input_stride: input.strides[0], span };
-      const work = { tiles: Math.ceil(rows / span), cost: rows * rowCost, scratch: 8 * span * targets };
+      const span = evenPart(
+        rows,
+        Math.min(MOST_ROWS, MOST_TILE_COST / rowCost, rows / plan.host.threads),
+        8,
+      );
+      const shape = {
+        trees: roots.size,
+        targets,
+        divisor,
+        rows,
+        input_stride: input.strides[0],
+        span,
+      };
+      const work = {
+        tiles: Math.ceil(rows / span),
+        cost: rows * rowCost,
+        scratch: 8 * span * targets,
+      };
       plan.emit("forest", { output: plan.allocate(y), input, ...tables, ...shape }, work);
     };
   },

@@ -1,5 +1,5 @@
-// Fourier transforms of any length, as commands. The kernel takes short lines with small prime factors, and longer or
-// more awkward ones are made of those.
+// Fourier transforms of any length, as commands. The kernel takes short lines with small prime
+// factors, and longer or more awkward ones are made of those.
 
 import { Tensor } from "@sardonyx/core";
 import { narrow, restride, reverseView, transpose } from "@sardonyx/core/internal";
@@ -68,7 +68,11 @@ export function transformDirectly(
   const lineAxes = allAxes(last).filter((other) => other !== axis);
   forEachPart(mergedNest(output.dims, [output, input], lineAxes), (nest, lines) => {
     const work = divideWork(lines, lineCost(length), lanes / 2);
-    plan.emit("fourier", { nest, ...fields, span: work.span }, { ...work, scratch: 16 * length * lanes });
+    plan.emit(
+      "fourier",
+      { nest, ...fields, span: work.span },
+      { ...work, scratch: 16 * length * lanes },
+    );
   });
   return output;
 }
@@ -117,16 +121,26 @@ export function isDirect(length: number): boolean {
 /** Transforms dense `[lines, length, 2]` numbers. */
 export function transformLines(plan: PlanBuilder, input: View, isInverse: boolean): View {
   const [lines, length] = input.dims;
-  if (isDirect(length))
-    return transformDirectly(plan, input, plan.temporary("float32", input.dims), { axis: 1, length, isInverse });
+  if (isDirect(length)) {
+    return transformDirectly(plan, input, plan.temporary("float32", input.dims), {
+      axis: 1,
+      length,
+      isInverse,
+    });
+  }
   const sign = isInverse ? 1 : -1;
   const rows = middleFactor(length);
   if (rows > 1) {
-    // The four-step method: down the columns of a matrix, a turn for each entry, and then along its rows.
+    // The four-step method: down the columns of a matrix, a turn for each entry, and then along its
+    // rows.
     const columns = length / rows;
     const along = (matrix: View) => {
       const [, count, size] = matrix.dims;
-      const spectra = transformLines(plan, dense(plan, reshaped(plan, matrix, [lines * count, size, 2])), isInverse);
+      const spectra = transformLines(
+        plan,
+        dense(plan, reshaped(plan, matrix, [lines * count, size, 2])),
+        isInverse,
+      );
       return reshaped(plan, spectra, matrix.dims);
     };
     const flip = (matrix: View) => transpose(matrix, [0, 2, 1, 3]);
@@ -135,7 +149,11 @@ export function transformLines(plan: PlanBuilder, input: View, isInverse: boolea
       [columns, rows],
       (index) => (sign * Math.floor(index / rows) * (index % rows)) / length,
     );
-    const turned = complexProduct(plan, along(flip(reshaped(plan, input, [lines, rows, columns, 2]))), turns);
+    const turned = complexProduct(
+      plan,
+      along(flip(reshaped(plan, input, [lines, rows, columns, 2]))),
+      turns,
+    );
     return reshaped(plan, flip(along(flip(turned))), input.dims);
   }
   // Bluestein's method: a convolution with a chirp, which any longer transform can compute.
@@ -147,7 +165,11 @@ export function transformLines(plan: PlanBuilder, input: View, isInverse: boolea
     phasors(plan, [1, padded], (index) => -chirpAt(Math.min(index, padded - index))),
     false,
   );
-  const spectra = transformLines(plan, zeroPadded(plan, complexProduct(plan, input, chirp), padded), false);
+  const spectra = transformLines(
+    plan,
+    zeroPadded(plan, complexProduct(plan, input, chirp), padded),
+    false,
+  );
   const convolved = transformLines(plan, dense(plan, complexProduct(plan, spectra, filter)), true);
   const result = complexProduct(plan, narrow(convolved, 1, 0, length), chirp);
   return isInverse ? compute(plan, result, [{ binary: "div", other: length }]) : result;

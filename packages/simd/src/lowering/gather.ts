@@ -19,7 +19,11 @@ export function gatherAlong(plan: PlanBuilder, data: View, axis: number, indices
   const { input, around, before, after } = arrangeAround(plan, data, [axis]);
   const indexRank = indices.dims.length;
   const moved = (other: number) => (other < axis ? other : other + indexRank - 1);
-  const order = [...before.map(moved), ...allAxes(indexRank).map((index) => axis + index), ...after.map(moved)];
+  const order = [
+    ...before.map(moved),
+    ...allAxes(indexRank).map((index) => axis + index),
+    ...after.map(moved),
+  ];
   const output = plan.temporary(data.type, data.dims.toSpliced(axis, 1, ...indices.dims), order);
   const count = sizeOf(indices.dims);
   const work = divideWork(around.outer * count, (around.inner + 8) * ELEMENT_COST);
@@ -87,7 +91,8 @@ const gatherBlocks = lowering(GatherBlockQuantized, {
   types: ["uint8", "int4", "uint4"],
   limitation(node) {
     const [, indices, scales, zeros] = node.inputs;
-    const fits = indices.dims && scales.type === "float32" && (!zeros || zeros.constant) && blockShapeOf(node);
+    const fits =
+      indices.dims && scales.type === "float32" && (!zeros || zeros.constant) && blockShapeOf(node);
     return !fits && "it only for the rows of a constant matrix, in whole blocks of 16 or more";
   },
   prepare(node, weights) {

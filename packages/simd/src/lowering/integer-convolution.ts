@@ -40,12 +40,20 @@ interface Operands {
 }
 
 /**
- * Emits the exact sums, bias included, as an image, and returns them with the steps that are still due. If it takes nodes
- * into the `builder`, the image is that of the builder's output.
+ * Emits the exact sums, bias included, as an image, and returns them with the steps that are still
+ * due. If it takes nodes into the `builder`, the image is that of the builder's output.
  */
-type Sums = (plan: SegmentPlanner, geometry: ConvGeometry, builder?: EpilogueBuilder) => { sums: View; due: Step[] };
+type Sums = (
+  plan: SegmentPlanner,
+  geometry: ConvGeometry,
+  builder?: EpilogueBuilder,
+) => { sums: View; due: Step[] };
 
-function newImage(plan: SegmentPlanner, type: "int32" | "float32", dims: Dims): [image: View, pixels: View] {
+function newImage(
+  plan: SegmentPlanner,
+  type: "int32" | "float32",
+  dims: Dims,
+): [image: View, pixels: View] {
   const image = plan.temporary(type, dims, channelsLast(dims.length));
   return [image, tryPixels(image) as View];
 }
@@ -62,11 +70,20 @@ function inFloats({ y, x, xZero, w, wZero, bias }: Operands, method: Method): Su
       "float32",
       isPlanar ? allAxes(rank) : channelsLast(rank),
     );
-    const filters = compute(plan, plan.viewOf(w), centring(wZero && alongAxis(plan, wZero, rank, 0)));
+    const filters = compute(
+      plan,
+      plan.viewOf(w),
+      centring(wZero && alongAxis(plan, wZero, rank, 0)),
+    );
     const due: Step[] = bias ? [{ binary: "add", other: alongAxis(plan, bias, rank, 1) }] : [];
     if (isPlanar) {
       const sums = plan.temporary("float32", geometry.output);
-      convolvePlanes(plan, { image, weights: filters, bias: undefined, epilogue: NO_EPILOGUE }, sums, geometry);
+      convolvePlanes(
+        plan,
+        { image, weights: filters, bias: undefined, epilogue: NO_EPILOGUE },
+        sums,
+        geometry,
+      );
       return { sums, due };
     }
     const [sums, output] = newImage(plan, "float32", geometry.output);
@@ -81,7 +98,10 @@ function inFloats({ y, x, xZero, w, wZero, bias }: Operands, method: Method): Su
   };
 }
 
-/** Takes what makes floats of the sums in a dynamically quantised model: a cast, a scale, a bias and a residual. */
+/**
+ * Takes what makes floats of the sums in a dynamically quantised model: a cast, a scale, a bias and
+ * a residual.
+ */
 function takeScaling(plan: SegmentPlanner, builder: EpilogueBuilder, channels: number) {
   if (!builder.takeUnary("convert")) return undefined;
   const perChannel = (view: View) => {
@@ -89,14 +109,20 @@ function takeScaling(plan: SegmentPlanner, builder: EpilogueBuilder, channels: n
     return vector && dense(plan, vector);
   };
   return {
-    factors: builder.takeOperand("mul", perChannel) ?? plan.table(new Tensor(new Float32Array(channels).fill(1))),
+    factors:
+      builder.takeOperand("mul", perChannel) ??
+      plan.table(new Tensor(new Float32Array(channels).fill(1))),
     bias: builder.takeOperand("add", perChannel),
     residual: builder.takeOperand("add", (addend) => pixelsOf(plan, addend)),
     epilogue: builder.takeSteps(),
   };
 }
 
-function inIntegers({ x, xZero, w, wZero, bias }: Operands, groups: number, weights: Weights): Sums {
+function inIntegers(
+  { x, xZero, w, wZero, bias }: Operands,
+  groups: number,
+  weights: Weights,
+): Sums {
   const method = direct(groups);
   const packed = weights.packed(w, method.form, method.pack);
   return (plan, geometry, builder) => {
@@ -107,13 +133,26 @@ function inIntegers({ x, xZero, w, wZero, bias }: Operands, groups: number, weig
       groups,
       geometry.inputChannels,
     ]);
-    const pairs = asWords(plan, grouped, centring(xZero && reshaped(plan, plan.viewOf(xZero), [])), "int16");
+    const pairs = asWords(
+      plan,
+      grouped,
+      centring(xZero && reshaped(plan, plan.viewOf(xZero), [])),
+      "int16",
+    );
     const input = tryReshape(pairs, [pixels, groups * pairs.dims[2]]) as View;
     const zeroPoints = weightZeroPoints(plan, w, wZero, geometry.output[1]);
     const wholeBias = bias && dense(plan, plan.viewOf(bias));
     const scaling = builder && takeScaling(plan, builder, geometry.output[1]);
     const [sums, output] = newImage(plan, scaling ? "float32" : "int32", geometry.output);
-    const operands = { output, input, weights: packed(plan), zeroPoints, wholeBias, epilogue: NO_EPILOGUE, ...scaling };
+    const operands = {
+      output,
+      input,
+      weights: packed(plan),
+      zeroPoints,
+      wholeBias,
+      epilogue: NO_EPILOGUE,
+      ...scaling,
+    };
     method.emit(plan, operands, { ...geometry, inputChannels: pairs.dims[2] });
     return { sums, due: [] };
   };
@@ -151,7 +190,11 @@ export const integerConvolutions: readonly Lowering[] = [
       const emitSums = prepareSums({ y, x, xZero, w, wZero }, attributes.group, weights);
       return (plan, tail) => {
         const builder = new EpilogueBuilder(plan, y, tail);
-        const { sums } = emitSums(plan, convGeometry(plan.dimsOf(x), plan.dimsOf(w), attributes), builder);
+        const { sums } = emitSums(
+          plan,
+          convGeometry(plan.dimsOf(x), plan.dimsOf(w), attributes),
+          builder,
+        );
         if (sums.type !== builder.output.type) return lowerSteps(plan, sums, [], y, tail);
         plan.bind(builder.output, sums);
         return builder.fused;
@@ -162,15 +205,33 @@ export const integerConvolutions: readonly Lowering[] = [
   lowering(QLinearConv, {
     types: BYTES,
     limitation: ({ inputs: [, , , w], attributes }) => filterLimitation(w, attributes.group),
-    prepare({ inputs: [x, xScale, xZero, w, wScale, wZero, yScale, yZero, bias], outputs: [y], attributes }, weights) {
+    prepare(
+      {
+        inputs: [x, xScale, xZero, w, wScale, wZero, yScale, yZero, bias],
+        outputs: [y],
+        attributes,
+      },
+      weights,
+    ) {
       const emitSums = prepareSums({ y, x, xZero, w, wZero, bias }, attributes.group, weights);
       return (plan) => {
         const { type, dims } = plan.operandOf(y);
-        const { sums, due } = emitSums(plan, convGeometry(plan.dimsOf(x), plan.dimsOf(w), attributes));
+        const { sums, due } = emitSums(
+          plan,
+          convGeometry(plan.dimsOf(x), plan.dimsOf(w), attributes),
+        );
         const factors = requantisingFactors(plan, [xScale, wScale, yScale], dims[1]);
         const perChannel = broadcast(reshaped(plan, factors, dims.slice(1).fill(1, 1)), dims);
         const zero = reshaped(plan, plan.viewOf(yZero), []);
-        plan.bind(y, compute(plan, sums, [...due, { binary: "mul", other: perChannel }, ...levelling(zero)], type));
+        plan.bind(
+          y,
+          compute(
+            plan,
+            sums,
+            [...due, { binary: "mul", other: perChannel }, ...levelling(zero)],
+            type,
+          ),
+        );
       };
     },
   }),

@@ -34,15 +34,24 @@ type OperandsIn = (plan: SegmentPlanner, stacks: Stacks) => Operands;
 type WordType = "int8" | "int16";
 
 /**
- * A as words of `type`. `steps` say how its levels change on the way, unless its producer can write the words itself.
- * The three products of an attention layer read one input, which is converted once for all of them.
+ * A as words of `type`. `steps` say how its levels change on the way, unless its producer can write
+ * the words itself. The three products of an attention layer read one input, which is converted
+ * once for all of them.
  */
-function wordsOf(plan: SegmentPlanner, [a, zero]: Quantised, dims: Dims, type: WordType, steps: () => Step[]): View {
+function wordsOf(
+  plan: SegmentPlanner,
+  [a, zero]: Quantised,
+  dims: Dims,
+  type: WordType,
+  steps: () => Step[],
+): View {
   const byZeroPoint = plan.remember(a, type, () => new Map<Value | undefined, View>());
   const known = byZeroPoint.get(zero);
   if (known) return known;
   const levels = fillsWords(dims, type) ? dynamicLevels(plan, [a, zero], type) : undefined;
-  const words = levels ? viewAsWords(levels, dims) : asWords(plan, reshaped(plan, plan.viewOf(a), dims), steps(), type);
+  const words = levels
+    ? viewAsWords(levels, dims)
+    : asWords(plan, reshaped(plan, plan.viewOf(a), dims), steps(), type);
   byZeroPoint.set(zero, words);
   return words;
 }
@@ -52,29 +61,58 @@ function inPairs([a, aZero]: Quantised, [b, bZero]: Quantised, weights: Weights)
   const packedB = weights.packed(b, MATRIX, packMatrix);
   return (plan, { geometry }) => {
     const pairs = wordsOf(plan, [a, aZero], geometry.a, "int16", () =>
-      centring(aZero && reshaped(plan, plan.viewOf(aZero), matrixScaleDims(geometry.a, plan.dimsOf(aZero), "rows"))),
+      centring(
+        aZero &&
+          reshaped(
+            plan,
+            plan.viewOf(aZero),
+            matrixScaleDims(geometry.a, plan.dimsOf(aZero), "rows"),
+          ),
+      ),
     );
-    return { a: pairs, b: packedB(plan), zeroPoints: weightZeroPoints(plan, b, bZero, geometry.columns) };
+    return {
+      a: pairs,
+      b: packedB(plan),
+      zeroPoints: weightZeroPoints(plan, b, bZero, geometry.columns),
+    };
   };
 }
 
-/** Weights of a narrow enough range, by a signed A. What A still has of a zero point is made up for by the sums of the columns. */
-function inQuads([a, aZero]: Quantised, [b, bZero]: Quantised, weights: Weights): OperandsIn | undefined {
+/**
+ * Weights of a narrow enough range, by a signed A. What A still has of a zero point is made up for
+ * by the sums of the columns.
+ */
+function inQuads(
+  [a, aZero]: Quantised,
+  [b, bZero]: Quantised,
+  weights: Weights,
+): OperandsIn | undefined {
   const { largestQuadLevel } = weights.host;
   const applies = largestQuadLevel > 0 && (!aZero || isScalar(aZero)) && (!bZero || bZero.constant);
   const matrix = b.constant;
   if (!applies || !matrix) return undefined;
   const less = `less ${bZero?.constant?.data}`;
-  const narrow = weights.survey(matrix, less, (given) => narrowWeights(given, bZero?.constant, largestQuadLevel));
+  const narrow = weights.survey(matrix, less, (given) =>
+    narrowWeights(given, bZero?.constant, largestQuadLevel),
+  );
   if (!narrow) return undefined;
-  const packedB = weights.derived(matrix, `quads of ${b.dims}`, () => narrow.words(matrix), packMatrix);
+  const packedB = weights.derived(
+    matrix,
+    `quads of ${b.dims}`,
+    () => narrow.words(matrix),
+    packMatrix,
+  );
   const [zeroPoints, sums] = [narrow.zeroPoints, narrow.sums].map((vector, index) =>
     weights.derived(matrix, `column vector ${index} of ${b.dims} ${less}`, () => vector, copied),
   );
   const shift = a.type === "uint8" ? 128 : 0;
   return (plan, { geometry }) => {
-    const quads = wordsOf(plan, [a, aZero], geometry.a, "int8", () => [{ binary: "sub", other: shift }]);
-    const aZeroPoint = aZero ? plan.viewOf(aZero) : plan.table(new Tensor(a.type as DataType, [0], []));
+    const quads = wordsOf(plan, [a, aZero], geometry.a, "int8", () => [
+      { binary: "sub", other: shift },
+    ]);
+    const aZeroPoint = aZero
+      ? plan.viewOf(aZero)
+      : plan.table(new Tensor(a.type as DataType, [0], []));
     return { a: quads, b: packedB, elements: "quads", zeroPoints, wholeBias: sums, aZeroPoint };
   };
 }
@@ -82,7 +120,12 @@ function inQuads([a, aZero]: Quantised, [b, bZero]: Quantised, weights: Weights)
 type Results = Pick<Products, "c" | "factors" | "bias" | "residual" | "epilogue">;
 
 /** Emits a product of operands that are ready. The vectors have a value for each column. */
-function multiply(plan: SegmentPlanner, stacks: Stacks, operands: Operands, results: Results): void {
+function multiply(
+  plan: SegmentPlanner,
+  stacks: Stacks,
+  operands: Operands,
+  results: Results,
+): void {
   const { c, factors, bias, residual, epilogue } = results;
   const { a, b, elements, zeroPoints, wholeBias, aZeroPoint } = operands;
   const forAllRows = (vector: View | undefined) => vector && broadcast(vector, c.dims);
@@ -137,7 +180,9 @@ export const integerProducts: readonly Lowering[] = [
           return 0;
         }
         const hasColumns = plan.dimsOf(b).length > 1;
-        const given = hasColumns ? builder.takeOperand("mul", (view) => asFactors(plan, view)) : undefined;
+        const given = hasColumns
+          ? builder.takeOperand("mul", (view) => asFactors(plan, view))
+          : undefined;
         const factors = given ?? plan.table(new Tensor("float32", [1]));
         const bias = builder.takeOperand("add", stacks.asOneRow);
         const residual = builder.takeOperand("add", stacks.asRows);
@@ -157,19 +202,38 @@ export const integerProducts: readonly Lowering[] = [
   lowering(QLinearMatMul, {
     types: BYTES,
     limitation({ inputs: [, aScale, , b, bScale, bZero, yScale, yZero] }) {
-      if (![b, yZero].every(({ type }) => type.endsWith("int8"))) return "it only for int8 and uint8";
-      return !([aScale, yScale, yZero].every(isScalar) && [bScale, bZero].every(isVector)) && FORM_LIMITATION;
+      if (![b, yZero].every(({ type }) => type.endsWith("int8"))) {
+        return "it only for int8 and uint8";
+      }
+      return (
+        !([aScale, yScale, yZero].every(isScalar) && [bScale, bZero].every(isVector)) &&
+        FORM_LIMITATION
+      );
     },
-    prepare({ inputs: [a, aScale, aZero, b, bScale, bZero, yScale, yZero], outputs: [y] }, weights) {
+    prepare(
+      { inputs: [a, aScale, aZero, b, bScale, bZero, yScale, yZero], outputs: [y] },
+      weights,
+    ) {
       const operandsIn = prepareOperands([a, aZero], [b, bZero], weights);
       return (plan) => {
         const stacks = new Stacks(plan.dimsOf(a), plan.dimsOf(b));
         const operands = operandsIn(plan, stacks);
         const { type, dims } = plan.operandOf(y);
-        const factors = requantisingFactors(plan, [aScale, bScale, yScale], stacks.geometry.columns);
+        const factors = requantisingFactors(
+          plan,
+          [aScale, bScale, yScale],
+          stacks.geometry.columns,
+        );
         const scaled = plan.temporary("float32", dims);
-        multiply(plan, stacks, operands, { c: stacks.asRows(scaled) as View, factors, epilogue: NO_EPILOGUE });
-        plan.bind(y, compute(plan, scaled, levelling(reshaped(plan, plan.viewOf(yZero), [])), type));
+        multiply(plan, stacks, operands, {
+          c: stacks.asRows(scaled) as View,
+          factors,
+          epilogue: NO_EPILOGUE,
+        });
+        plan.bind(
+          y,
+          compute(plan, scaled, levelling(reshaped(plan, plan.viewOf(yZero), [])), type),
+        );
       };
     },
   }),

@@ -11,10 +11,16 @@ import { roundUp } from "../plan/work.ts";
 import { compute, emitChain, inputsOf, type Step } from "./steps.ts";
 
 /**
- * Applies some steps to 8-bit integers, stores them as `type`, and pads their last axis with zeros to whole words. The
- * result is a dense view of those words as float32, so that code which only moves floats can move them.
+ * Applies some steps to 8-bit integers, stores them as `type`, and pads their last axis with zeros
+ * to whole words. The result is a dense view of those words as float32, so that code which only
+ * moves floats can move them.
  */
-export function asWords(plan: PlanBuilder, x: View, steps: readonly Step[], type: "int16" | "int8"): View {
+export function asWords(
+  plan: PlanBuilder,
+  x: View,
+  steps: readonly Step[],
+  type: "int16" | "int8",
+): View {
   const last = x.dims.length - 1;
   const depth = x.dims[last];
   const perWord = 4 / widthOf(type);
@@ -40,7 +46,9 @@ export function viewAsWords({ storage, type }: View, dims: Dims): View {
   );
 }
 
-/** One value or one for each column, after some steps, as a dense vector with one for each column. */
+/**
+ * One value or one for each column, after some steps, as a dense vector with one for each column.
+ */
 function perColumn(
   plan: PlanBuilder,
   values: View,
@@ -48,10 +56,19 @@ function perColumn(
   steps: Step[] = [],
   type: DataType = values.type,
 ): View {
-  return compute(plan, broadcast(reshaped(plan, values, [sizeOf(values.dims)]), [columns]), steps, type, allAxes(1));
+  return compute(
+    plan,
+    broadcast(reshaped(plan, values, [sizeOf(values.dims)]), [columns]),
+    steps,
+    type,
+    allAxes(1),
+  );
 }
 
-/** The zero points of packed weights, which have lost 128 if they were unsigned. Undefined if all are 0. */
+/**
+ * The zero points of packed weights, which have lost 128 if they were unsigned. Undefined if all
+ * are 0.
+ */
 export function weightZeroPoints(
   plan: SegmentPlanner,
   weights: Value,
@@ -68,7 +85,10 @@ function isAll(constant: Tensor, expected: number): boolean {
   return (constant.data as Uint8Array).every((value) => value === expected);
 }
 
-/** What turns integer sums into levels of the output: `first * second / output`, in onnxruntime's order. */
+/**
+ * What turns integer sums into levels of the output: `first * second / output`, in onnxruntime's
+ * order.
+ */
 export function requantisingFactors(
   plan: SegmentPlanner,
   [first, second, output]: readonly Value[],
@@ -85,6 +105,10 @@ export function requantisingFactors(
 /** A view that varies along one axis at most, as a vector along that axis. */
 export function asVector(view: View, axis: number): View | undefined {
   const { dims, strides, offset } = view;
-  const isVector = dims.every((size, other) => size === 1 || strides[other] === 0 || other === axis);
-  return isVector ? restride(view, { dims: [dims[axis]], strides: [strides[axis]], offset }) : undefined;
+  const isVector = dims.every(
+    (size, other) => size === 1 || strides[other] === 0 || other === axis,
+  );
+  return isVector
+    ? restride(view, { dims: [dims[axis]], strides: [strides[axis]], offset })
+    : undefined;
 }

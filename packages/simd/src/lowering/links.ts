@@ -62,13 +62,19 @@ function unaryStepOf(node: Node): UnaryStep | undefined {
   const unary = PLAIN_UNARY.get(node.operator);
   if (unary) return { unary };
   if (node.operator === ops.Cast) return { unary: "convert" };
-  if (node.operator === ops.Relu) return { unary: "clamp", alpha: 0, beta: Number.POSITIVE_INFINITY };
+  if (node.operator === ops.Relu) {
+    return { unary: "clamp", alpha: 0, beta: Number.POSITIVE_INFINITY };
+  }
   if (isA(node, ops.LeakyRelu)) return { unary: "leaky_relu", ...node.attributes };
   if (isA(node, ops.HardSigmoid)) return { unary: "hard_sigmoid", ...node.attributes };
   if (isA(node, ops.ThresholdedRelu)) return { unary: "threshold", ...node.attributes };
-  if (isA(node, ops.Shrink)) return { unary: "shrink", alpha: node.attributes.lambd, beta: node.attributes.bias };
+  if (isA(node, ops.Shrink)) {
+    return { unary: "shrink", alpha: node.attributes.lambd, beta: node.attributes.bias };
+  }
   if (isA(node, ops.Swish)) return { unary: "swish", ...node.attributes };
-  if (isA(node, ops.Gelu)) return { unary: node.attributes.approximate === "tanh" ? "gelu_tanh" : "gelu" };
+  if (isA(node, ops.Gelu)) {
+    return { unary: node.attributes.approximate === "tanh" ? "gelu_tanh" : "gelu" };
+  }
   if (!isA(node, ops.Clip)) return undefined;
   const [, min, max] = node.inputs;
   const alpha = min ? scalarOf(min) : Number.NEGATIVE_INFINITY;
@@ -98,8 +104,13 @@ export function linkOf(node: Node, input: Value): Link | undefined {
   return step && { ...step, output };
 }
 
-/** The input that a chain had best start from, if it starts with this node: a constant number is better as an operand. */
+/**
+ * The input that a chain had best start from, if it starts with this node: a constant number is
+ * better as an operand.
+ */
 export function chainStartOf(node: Node): Value {
   const [first, second] = node.inputs as Value[];
-  return ARITHMETIC.has(node.operator) && first.constant?.size === 1 && second?.type === first.type ? second : first;
+  return ARITHMETIC.has(node.operator) && first.constant?.size === 1 && second?.type === first.type
+    ? second
+    : first;
 }

@@ -1,6 +1,13 @@
 import { broadcast, transpose, tryReshape } from "@sardonyx/core/internal";
 import { Gemm, MatMul, Transpose } from "@sardonyx/core/operators";
-import { allAxes, type Dims, isA, matMulGeometry, resolvePermutation, type Value } from "@sardonyx/core/plugin";
+import {
+  allAxes,
+  type Dims,
+  isA,
+  matMulGeometry,
+  resolvePermutation,
+  type Value,
+} from "@sardonyx/core/plugin";
 import { withRows } from "../plan/copy.ts";
 import type { SegmentPlanner } from "../plan/segment-planner.ts";
 import { hasConsecutiveRows, type View } from "../plan/view.ts";
@@ -11,7 +18,10 @@ import { prepareMatrices } from "./matrices.ts";
 import { multiplyPlainly, suitsPlainProduct } from "./plain-product.ts";
 import { emitProducts } from "./product.ts";
 
-/** If a Transpose follows that keeps rows whole, as in attention, the result is laid out for it to need no copy. */
+/**
+ * If a Transpose follows that keeps rows whole, as in attention, the result is laid out for it to
+ * need no copy.
+ */
 export function allocateRows(
   plan: SegmentPlanner,
   result: Value,
@@ -20,7 +30,10 @@ export function allocateRows(
   const rank = plan.dimsOf(result).length;
   const [reader] = result.readers;
   const perm = isA(reader, Transpose) && !result.isOutput ? reader.attributes.perm : undefined;
-  const order = perm?.length === rank && perm.at(-1) === rank - 1 ? resolvePermutation(perm, rank) : allAxes(rank);
+  const order =
+    perm?.length === rank && perm.at(-1) === rank - 1
+      ? resolvePermutation(perm, rank)
+      : allAxes(rank);
   return plan.allocateInPlace(result, order, canWrite);
 }
 
@@ -43,7 +56,10 @@ export class Stacks {
   readonly asRows = (view: View): View | undefined => {
     const { batch, rows, columns, output } = this.geometry;
     // This only adds the axes of size 1 that a vector operand drops, so it cannot fail.
-    const matrices = output.length === batch.length + 2 ? view : (tryReshape(view, [...batch, rows, columns]) as View);
+    const matrices =
+      output.length === batch.length + 2
+        ? view
+        : (tryReshape(view, [...batch, rows, columns]) as View);
     return hasConsecutiveRows(matrices) ? matrices : undefined;
   };
 
@@ -80,7 +96,15 @@ function multiply(
   const epilogue = builder.takeSteps();
   const left = stacks.left(withRows(plan, a));
   const c = stacks.allocate(plan, builder.output);
-  emitProducts(plan, { c, a: left, b: packedB, bias, residual, depth: stacks.geometry.depth, epilogue });
+  emitProducts(plan, {
+    c,
+    a: left,
+    b: packedB,
+    bias,
+    residual,
+    depth: stacks.geometry.depth,
+    epilogue,
+  });
   return builder.fused;
 }
 
@@ -94,7 +118,12 @@ export const products: readonly Lowering[] = [
           multiplyPlainly(plan, plan.viewOf(a), plan.viewOf(b), output);
           return 0;
         }
-        return multiply(plan, { a: plan.viewOf(a), bDims: plan.dimsOf(b), packedB: packedB(plan) }, output, tail);
+        return multiply(
+          plan,
+          { a: plan.viewOf(a), bDims: plan.dimsOf(b), packedB: packedB(plan) },
+          output,
+          tail,
+        );
       };
     },
   }),
@@ -106,10 +135,14 @@ export const products: readonly Lowering[] = [
       return !isPlain && "it only for matrices, and without scaling";
     },
     prepare({ inputs: [a, b, c], outputs: [output], attributes: { transA, transB } }, weights) {
-      const oriented = (view: View, isTransposed: boolean) => (isTransposed ? transpose(view, [1, 0]) : view);
+      const oriented = (view: View, isTransposed: boolean) =>
+        isTransposed ? transpose(view, [1, 0]) : view;
       const packedB = prepareMatrices(weights, b, transB);
       return (plan, tail) => {
-        const [left, right] = [oriented(plan.viewOf(a), transA), !b.constant && !c && oriented(plan.viewOf(b), transB)];
+        const [left, right] = [
+          oriented(plan.viewOf(a), transA),
+          !b.constant && !c && oriented(plan.viewOf(b), transB),
+        ];
         if (right && suitsPlainProduct(left, right)) {
           multiplyPlainly(plan, left, right, output);
           return 0;

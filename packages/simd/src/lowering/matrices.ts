@@ -1,4 +1,5 @@
-// The weights of a product, packed in the type that they are stored in. An embedding that is tied to them is looked up there.
+// The weights of a product, packed in the type that they are stored in. An embedding that is tied
+// to them is looked up there.
 
 import { type Origin, originOf, transpose } from "@sardonyx/core/internal";
 import { allAxes, type Dims, transposeView, type Value } from "@sardonyx/core/plugin";
@@ -38,16 +39,28 @@ function transposed({ source, layout }: Origin): Origin {
 }
 
 /** A stack of `[depth, columns]` matrices, or with `isTransposed` of `[columns, depth]` ones. */
-export function prepareMatrices(weights: Weights, value: Value, isTransposed = false): (plan: SegmentPlanner) => View {
+export function prepareMatrices(
+  weights: Weights,
+  value: Value,
+  isTransposed = false,
+): (plan: SegmentPlanner) => View {
   if (!value.constant) {
     return (plan) => {
       const view = plan.viewOf(value);
-      return packMatrix(plan, isTransposed ? transpose(view, lastTwoSwapped(view.dims.length)) : view);
+      return packMatrix(
+        plan,
+        isTransposed ? transpose(view, lastTwoSwapped(view.dims.length)) : view,
+      );
     };
   }
   const origin = originOf(value.constant);
   const oriented = isTransposed ? transposed(origin) : origin;
-  const packed = weights.stored(oriented, MATRIX, packStored, cutsOf(weights.host, oriented.layout.dims));
+  const packed = weights.stored(
+    oriented,
+    MATRIX,
+    packStored,
+    cutsOf(weights.host, oriented.layout.dims),
+  );
   return () => packed;
 }
 

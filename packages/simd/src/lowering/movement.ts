@@ -40,7 +40,9 @@ const Concat = lowering(ops.Concat, {
     let start = 0;
     for (const [index, part] of parts.entries()) {
       const place = narrow(whole, axis, start, part.dims[axis]);
-      const isInPlace = grown ? index === 0 : plan.isWrittenInPlace(inputs[index], y) && part.offset === place.offset;
+      const isInPlace = grown
+        ? index === 0
+        : plan.isWrittenInPlace(inputs[index], y) && part.offset === place.offset;
       if (!isInPlace) copyInto(plan, place, part);
       start += part.dims[axis];
     }
@@ -49,25 +51,41 @@ const Concat = lowering(ops.Concat, {
 
 type PadAxes = ReturnType<typeof padGeometry>;
 
-/** What fills a border of an axis, given the part that has been written, and whether the border comes before it. */
+/**
+ * What fills a border of an axis, given the part that has been written, and whether the border
+ * comes before it.
+ */
 type Border = (inside: View, axis: number, size: number, isBefore: boolean) => View;
 
 const BORDERS: Record<"edge" | "reflect" | "wrap", Border> = {
-  edge: (inside, axis, _, isBefore) => narrow(inside, axis, isBefore ? 0 : inside.dims[axis] - 1, 1),
-  wrap: (inside, axis, size, isBefore) => narrow(inside, axis, isBefore ? inside.dims[axis] - size : 0, size),
+  edge: (inside, axis, _, isBefore) =>
+    narrow(inside, axis, isBefore ? 0 : inside.dims[axis] - 1, 1),
+  wrap: (inside, axis, size, isBefore) =>
+    narrow(inside, axis, isBefore ? inside.dims[axis] - size : 0, size),
   reflect(inside, axis, size, isBefore) {
-    return restride(inside, reverseView(narrow(inside, axis, isBefore ? 1 : inside.dims[axis] - 1 - size, size), axis));
+    return restride(
+      inside,
+      reverseView(narrow(inside, axis, isBefore ? 1 : inside.dims[axis] - 1 - size, size), axis),
+    );
   },
 };
 
 /** Copies what is kept, and then widens that by its borders, from the innermost axis out. */
-function padInPlace(plan: SegmentPlanner, input: View, border: Border, axes: PadAxes, y: Value): void {
+function padInPlace(
+  plan: SegmentPlanner,
+  input: View,
+  border: Border,
+  axes: PadAxes,
+  y: Value,
+): void {
   const order = orderOf(input);
   const parts = [plan.allocate(y, order)];
   let kept = input;
   for (const axis of order) {
     const padding = axes[axis];
-    parts.push(narrow(parts[parts.length - 1], axis, Math.min(padding.before, padding.output), padding.kept));
+    parts.push(
+      narrow(parts[parts.length - 1], axis, Math.min(padding.before, padding.output), padding.kept),
+    );
     kept = narrow(kept, axis, padding.start, padding.kept);
   }
   copyInto(plan, parts[parts.length - 1], kept);
@@ -76,7 +94,13 @@ function padInPlace(plan: SegmentPlanner, input: View, border: Border, axes: Pad
     const before = Math.min(axes[axis].before, whole.dims[axis]);
     const after = whole.dims[axis] - before - inside.dims[axis];
     if (before > 0) fill(plan, narrow(whole, axis, 0, before), border(inside, axis, before, true));
-    if (after > 0) fill(plan, narrow(whole, axis, whole.dims[axis] - after, after), border(inside, axis, after, false));
+    if (after > 0) {
+      fill(
+        plan,
+        narrow(whole, axis, whole.dims[axis] - after, after),
+        border(inside, axis, after, false),
+      );
+    }
   }
 }
 
@@ -93,11 +117,13 @@ const Pad = lowering(ops.Pad, {
       return padInPlace(plan, view, () => reshaped(plan, filler, []), axes, y);
     }
     const isRepeated = axes.some(
-      ({ before, kept, output }) => Math.max(before, output - before - kept) >= kept && output > kept,
+      ({ before, kept, output }) =>
+        Math.max(before, output - before - kept) >= kept && output > kept,
     );
     if (mode === "edge" || !isRepeated) return padInPlace(plan, view, BORDERS[mode], axes, y);
     for (const [axis, padding] of axes.entries()) {
-      const sources = () => new Int32Array(padding.output).map((_, index) => padSource(padding, mode, index));
+      const sources = () =>
+        new Int32Array(padding.output).map((_, index) => padSource(padding, mode, index));
       const onlyCrops = padding.output === padding.kept;
       view = onlyCrops
         ? narrow(view, axis, padding.start, padding.kept)
@@ -113,7 +139,10 @@ function tabulated(operator: Operator): Lowering {
     types,
     lower(plan, { inputs, outputs: [y], attributes }) {
       const parameters = (inputs as readonly Value[]).map((input) => plan.parameter(input));
-      plan.bind(y, plan.table(operator.evaluate?.(parameters, attributes, [plan.dimsOf(y)])[0] as Tensor));
+      plan.bind(
+        y,
+        plan.table(operator.evaluate?.(parameters, attributes, [plan.dimsOf(y)])[0] as Tensor),
+      );
     },
   });
 }
@@ -125,8 +154,14 @@ const eye = lowering(EyeLike, {
     const [rows, columns] = output.dims;
     zeroFill(plan, output);
     const length = Math.min(rows + Math.min(k, 0), columns - Math.max(k, 0));
-    const diagonal = restride(output, { dims: [length], strides: [columns + 1], offset: k < 0 ? -k * columns : k });
-    if (length > 0) fill(plan, diagonal, plan.table(cast(new Tensor("bool", [1], []), output.type)));
+    const diagonal = restride(output, {
+      dims: [length],
+      strides: [columns + 1],
+      offset: k < 0 ? -k * columns : k,
+    });
+    if (length > 0) {
+      fill(plan, diagonal, plan.table(cast(new Tensor("bool", [1], []), output.type)));
+    }
   },
 });
 

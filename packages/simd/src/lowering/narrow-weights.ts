@@ -1,12 +1,16 @@
-// Moved to start at 0, weights suit an instruction that multiplies four pairs of bytes at once. On most hosts it is exact
-// only up to 127, which is enough for the many exports that quantise weights to 7 bits.
+// Moved to start at 0, weights suit an instruction that multiplies four pairs of bytes at once. On
+// most hosts it is exact only up to 127, which is enough for the many exports that quantise weights
+// to 7 bits.
 import { Tensor } from "@sardonyx/core";
 import { recomputed } from "@sardonyx/core/internal";
 
 const QUAD = 4;
 
 export interface NarrowWeights {
-  /** `[ceil(depth / 4), columns]` words of four levels each, where a level is a weight less its column's least. */
+  /**
+   * `[ceil(depth / 4), columns]` words of four levels each, where a level is a weight less its
+   * column's least.
+   */
   readonly words: (matrix: Tensor) => Tensor;
   /** For each column, the zero point of its levels. */
   readonly zeroPoints: Tensor;
@@ -20,7 +24,9 @@ function toWords(weights: Uint8Array | Int8Array, least: Int32Array): Tensor {
   const levels = new Uint8Array(Math.ceil(depth / QUAD) * QUAD * columns);
   for (let row = 0, index = 0; row < depth; row++) {
     const start = (row - (row % QUAD)) * columns + (row % QUAD);
-    for (let column = 0; column < columns; column++) levels[start + column * QUAD] = weights[index++] - least[column];
+    for (let column = 0; column < columns; column++) {
+      levels[start + column * QUAD] = weights[index++] - least[column];
+    }
   }
   return new Tensor("float32", new Float32Array(levels.buffer), [Math.ceil(depth / QUAD), columns]);
 }
@@ -33,7 +39,11 @@ function wordsOver(least: Int32Array): NarrowWeights["words"] {
   };
 }
 
-function survey(matrix: Tensor, zero: Tensor | undefined, largestLevel: number): NarrowWeights | undefined {
+function survey(
+  matrix: Tensor,
+  zero: Tensor | undefined,
+  largestLevel: number,
+): NarrowWeights | undefined {
   const weights = matrix.data as Uint8Array | Int8Array;
   const [depth, columns] = matrix.dims;
   const least = Int32Array.from(weights.subarray(0, columns));
@@ -64,6 +74,8 @@ export function narrowWeights(
   largestLevel: number,
 ): NarrowWeights | undefined {
   const fits =
-    matrix.dims.length === 2 && matrix.size > 0 && (!zero || zero.size === 1 || zero.size === matrix.dims[1]);
+    matrix.dims.length === 2 &&
+    matrix.size > 0 &&
+    (!zero || zero.size === 1 || zero.size === matrix.dims[1]);
   return fits ? survey(matrix, zero, largestLevel) : undefined;
 }

@@ -12,7 +12,10 @@ import type { Link } from "./links.ts";
 import { reduceView } from "./reduce.ts";
 import { compute, type Step } from "./steps.ts";
 
-/** Over an outer axis of up to this size, passes along the rows cost less than transposing. It takes so many elements to pay. */
+/**
+ * Over an outer axis of up to this size, passes along the rows cost less than transposing. It takes
+ * so many elements to pay.
+ */
 const MOST_STRIDED = 64;
 const LEAST_IN_COLUMNS = 1024;
 /** A longer line would hold the event loop as one unit of work. */
@@ -25,7 +28,10 @@ function softmaxInPasses(plan: SegmentPlanner, view: View, axis: number, isLog: 
   const terms = compute(plan, input, [shift, { unary: "exp" }]);
   const sums = reduceView(plan, terms, [axis], "sum");
   if (!isLog) return compute(plan, terms, [{ binary: "div", other: sums }]);
-  return compute(plan, input, [shift, { binary: "sub", other: compute(plan, sums, [{ unary: "log" }]) }]);
+  return compute(plan, input, [
+    shift,
+    { binary: "sub", other: compute(plan, sums, [{ unary: "log" }]) },
+  ]);
 }
 
 function softmax(operator: typeof ops.Softmax, is_log: boolean): Lowering {
@@ -35,13 +41,19 @@ function softmax(operator: typeof ops.Softmax, is_log: boolean): Lowering {
       const axis = resolveAxis(attributes.axis, plan.dimsOf(x).length);
       const view = plan.viewOf(x);
       const isShort =
-        view.dims[axis] < SHORT_LINE || (Math.abs(view.strides[axis]) >= SHORT_LINE && view.dims[axis] <= MOST_STRIDED);
-      if ((isShort && sizeOf(view.dims) > LEAST_IN_COLUMNS) || view.dims[axis] > LONGEST_LINE)
+        view.dims[axis] < SHORT_LINE ||
+        (Math.abs(view.strides[axis]) >= SHORT_LINE && view.dims[axis] <= MOST_STRIDED);
+      if ((isShort && sizeOf(view.dims) > LEAST_IN_COLUMNS) || view.dims[axis] > LONGEST_LINE) {
         return void plan.bind(y, softmaxInPasses(plan, view, axis, is_log));
+      }
       const { input, around, order } = arrangeAround(plan, view, [axis], "innermost");
       const work = divideWork(around.outer, (around.size + 16) * 3 * ELEMENT_COST);
       const output = plan.allocate(y, order);
-      plan.emit("softmax", { output, input, rows: around.outer, columns: around.size, is_log, span: work.span }, work);
+      plan.emit(
+        "softmax",
+        { output, input, rows: around.outer, columns: around.size, is_log, span: work.span },
+        work,
+      );
     },
   });
 }
@@ -54,11 +66,19 @@ interface RowNorm {
 }
 
 /** For a dense matrix. */
-function normaliseRows(plan: SegmentPlanner, input: View, { epsilon, is_rms, scale, bias }: RowNorm): View {
+function normaliseRows(
+  plan: SegmentPlanner,
+  input: View,
+  { epsilon, is_rms, scale, bias }: RowNorm,
+): View {
   const [rows, columns] = input.dims;
   const output = plan.temporary("float32", input.dims);
   const work = divideWork(rows, (columns + 16) * 2 * ELEMENT_COST);
-  plan.emit("layer_norm", { output, input, scale, bias, rows, columns, epsilon, is_rms, span: work.span }, work);
+  plan.emit(
+    "layer_norm",
+    { output, input, scale, bias, rows, columns, epsilon, is_rms, span: work.span },
+    work,
+  );
   return output;
 }
 
@@ -69,24 +89,45 @@ function rowNorm(operator: typeof ops.LayerNormalization, is_rms: boolean): Lowe
       if (outputs.slice(1).some(isUsed)) return "no Mean or InvStdDev output";
       const normalisedRank = axis < 0 ? -axis : (x.dims?.length ?? Number.NaN) - axis;
       const isSameForAllRows = (value: Value | undefined) =>
-        !value || (normalisedRank > 0 && value.dims?.slice(0, -normalisedRank).every((size) => size === 1));
+        !value ||
+        (normalisedRank > 0 && value.dims?.slice(0, -normalisedRank).every((size) => size === 1));
       const fits = scale.type === "float32" && isSameForAllRows(scale) && isSameForAllRows(bias);
       return !fits && "it only with one float32 scale and bias for all rows";
     },
-    lower(plan, { inputs: [x, scaleValue, biasValue], outputs: [y], attributes: { axis, epsilon } }) {
+    lower(
+      plan,
+      { inputs: [x, scaleValue, biasValue], outputs: [y], attributes: { axis, epsilon } },
+    ) {
       const input = dense(plan, plan.viewOf(x));
       const first = resolveAxis(axis, input.dims.length);
       const [rows, columns] = [sizeOf(input.dims, 0, first), sizeOf(input.dims, first)];
       const oneRow = input.dims.map((size, index) => (index < first ? 1 : size));
       const asRow = (value: Value) => dense(plan, broadcast(plan.viewOf(value), oneRow));
-      const norm = { epsilon, is_rms, scale: asRow(scaleValue), bias: biasValue && asRow(biasValue) };
-      plan.bind(y, reshaped(plan, normaliseRows(plan, reshaped(plan, input, [rows, columns]), norm), input.dims));
+      const norm = {
+        epsilon,
+        is_rms,
+        scale: asRow(scaleValue),
+        bias: biasValue && asRow(biasValue),
+      };
+      plan.bind(
+        y,
+        reshaped(
+          plan,
+          normaliseRows(plan, reshaped(plan, input, [rows, columns]), norm),
+          input.dims,
+        ),
+      );
     },
   });
 }
 
 /** It works in whatever layout the image has, so nothing is transposed between two convolutions. */
-function normaliseGroups(plan: SegmentPlanner, node: Node, groups: number | undefined, tail: readonly Link[]): number {
+function normaliseGroups(
+  plan: SegmentPlanner,
+  node: Node,
+  groups: number | undefined,
+  tail: readonly Link[],
+): number {
   const [x, scale, bias] = node.inputs.map((input) => plan.viewOf(input as Value));
   const [batch, channels] = x.dims;
   const perChannel = x.dims.map((size, axis) => (axis < 2 ? size : 1));
@@ -96,9 +137,22 @@ function normaliseGroups(plan: SegmentPlanner, node: Node, groups: number | unde
   ];
   const epsilon = node.attributes.epsilon as number;
   if (isDense(x)) {
-    const rows = reshaped(plan, x, [batch * (groups ?? channels), sizeOf(x.dims, 1) / (groups ?? channels)]);
-    const normalised = reshaped(plan, normaliseRows(plan, rows, { epsilon, is_rms: false }), x.dims);
-    return lowerSteps(plan, normalised, affine(reshaped(plan, scale, perChannel.slice(1))), node.outputs[0], tail);
+    const rows = reshaped(plan, x, [
+      batch * (groups ?? channels),
+      sizeOf(x.dims, 1) / (groups ?? channels),
+    ]);
+    const normalised = reshaped(
+      plan,
+      normaliseRows(plan, rows, { epsilon, is_rms: false }),
+      x.dims,
+    );
+    return lowerSteps(
+      plan,
+      normalised,
+      affine(reshaped(plan, scale, perChannel.slice(1))),
+      node.outputs[0],
+      tail,
+    );
   }
   const groupMeans = (image: View): View => {
     const means = reduceView(plan, image, allAxes(x.dims.length).slice(2), "mean");
@@ -146,6 +200,7 @@ export const normalisations: readonly Lowering[] = [
   }),
   fusingLowering(ops.GroupNormalization, {
     types: FLOAT32,
-    prepare: (node) => (plan, tail) => normaliseGroups(plan, node, node.attributes.num_groups, tail),
+    prepare: (node) => (plan, tail) =>
+      normaliseGroups(plan, node, node.attributes.num_groups, tail),
   }),
 ];

@@ -11,7 +11,10 @@ export function panelOf(host: Host): number {
   return 2 * host.lanes;
 }
 
-/** Packs a `[...batch, taps, depth, columns]` view of float32 or 8-bit integers into `[...batch, packed size]`. */
+/**
+ * Packs a `[...batch, taps, depth, columns]` view of float32 or 8-bit integers into
+ * `[...batch, packed size]`.
+ */
 export function packMatrices(plan: PlanBuilder, source: View): View {
   const batch = source.dims.slice(0, -3);
   const [taps, depth, columns] = source.dims.slice(-3);
@@ -20,7 +23,10 @@ export function packMatrices(plan: PlanBuilder, source: View): View {
   const isInteger = source.type !== "float32";
   const size = taps * roundUp(depth, isInteger ? 2 : 1) * roundUp(columns, panel);
   const packed = plan.temporary(isInteger ? "int8" : "float32", [...batch, size]);
-  const { span, tiles, cost } = divideWork(Math.ceil(columns / panel), taps * depth * panel * ELEMENT_COST);
+  const { span, tiles, cost } = divideWork(
+    Math.ceil(columns / panel),
+    taps * depth * panel * ELEMENT_COST,
+  );
   forEachPart(mergedNest(batch, [packed, source], allAxes(batch.length)), (nest, count) => {
     const layout = { nest, taps, depth, columns, tap_stride, depth_stride, column_stride, span };
     const work = { tiles: tiles * count, cost: cost * count };
@@ -32,15 +38,23 @@ export function packMatrices(plan: PlanBuilder, source: View): View {
 
 /** Packs a `[...batch, depth, columns]` view, or a vector as one column. */
 export function packMatrix(plan: PlanBuilder, source: View): View {
-  const matrix = source.dims.length === 1 ? (tryReshape(source, [source.dims[0], 1]) as View) : source;
+  const matrix =
+    source.dims.length === 1 ? (tryReshape(source, [source.dims[0], 1]) as View) : source;
   const { dims, strides, offset } = matrix;
   return packMatrices(
     plan,
-    restride(matrix, { dims: dims.toSpliced(-2, 0, 1), strides: strides.toSpliced(-2, 0, 0), offset }),
+    restride(matrix, {
+      dims: dims.toSpliced(-2, 0, 1),
+      strides: strides.toSpliced(-2, 0, 0),
+      offset,
+    }),
   );
 }
 
-/** Packed matrices as an operand of a loop over `batch` and then the rows of a product, which all share one matrix. */
+/**
+ * Packed matrices as an operand of a loop over `batch` and then the rows of a product, which all
+ * share one matrix.
+ */
 export function sharedByRows(packed: View, batch: readonly number[]): View {
   const { strides } = broadcast(packed, [...batch, packed.dims.at(-1) as number]);
   return restride(packed, { dims: batch, strides: strides.with(-1, 0), offset: packed.offset });

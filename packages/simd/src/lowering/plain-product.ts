@@ -22,7 +22,9 @@ export function suitsPlainProduct(a: View, b: View): boolean {
   const isShared = matrices.slice(0, -2).every((size) => size === 1);
   const sharingRows = isShared ? sizeOf(a.dims, 0, a.dims.length - 1) : rows;
   const isNarrow = columns <= 2 && depth >= LEAST_DOT_DEPTH;
-  return isNarrow || sharingRows <= MOST_PLAIN_ROWS || sharingRows * depth * columns <= TINY_PRODUCT;
+  return (
+    isNarrow || sharingRows <= MOST_PLAIN_ROWS || sharingRows * depth * columns <= TINY_PRODUCT
+  );
 }
 
 export function multiplyPlainly(plan: SegmentPlanner, a: View, b: View, y: Value): void {
@@ -32,14 +34,23 @@ export function multiplyPlainly(plan: SegmentPlanner, a: View, b: View, y: Value
   const last = geometry.b.length - 1;
   const liesInColumns = columns <= 2 || matrices.strides[last - 1] === 1;
   const is_by_columns = a.type === "float32" && depth >= LEAST_DOT_DEPTH && liesInColumns;
-  const right = withRows(plan, is_by_columns ? transpose(matrices, [...allAxes(last - 1), last, last - 1]) : matrices);
+  const right = withRows(
+    plan,
+    is_by_columns ? transpose(matrices, [...allAxes(last - 1), last, last - 1]) : matrices,
+  );
   const stack = broadcast(right, [...batch, ...right.dims.slice(-2)]);
   const operands = [
     reshaped(plan, plan.allocate(y), [...batch, rows, columns]),
     broadcast(withRows(plan, reshaped(plan, a, geometry.a)), [...batch, rows, depth]),
     { ...stack, strides: stack.strides.with(batch.length, 0) },
   ];
-  const fields = { depth, columns, b_stride: right.strides[last - 1], is_by_columns, type: typeCode(a.type) };
+  const fields = {
+    depth,
+    columns,
+    b_stride: right.strides[last - 1],
+    is_by_columns,
+    type: typeCode(a.type),
+  };
   forEachPart(blockNest([...batch, rows], operands, allAxes(batch.length + 1)), (nest, count) => {
     const work = divideWork(count, (depth + 1) * (columns + ELEMENT_COST) * ELEMENT_COST);
     plan.emit("plain_product", { nest, ...fields, span: work.span }, work);

@@ -1,8 +1,15 @@
-// A convolution whose vectors run along the rows of the image, for filters too few to fill them. See `c/planar_convolution.c`.
+// A convolution whose vectors run along the rows of the image, for filters too few to fill them.
+// See `c/planar_convolution.c`.
 
 import { Tensor } from "@sardonyx/core";
 import { narrow, restride, transpose } from "@sardonyx/core/internal";
-import { allAxes, type ConvGeometry, sizeOf, type Value, type WindowAxis } from "@sardonyx/core/plugin";
+import {
+  allAxes,
+  type ConvGeometry,
+  sizeOf,
+  type Value,
+  type WindowAxis,
+} from "@sardonyx/core/plugin";
 import type { Host } from "../host.ts";
 import { copyInto, dense, reshaped, tryPixels, zeroFill } from "../plan/copy.ts";
 import { forEachPart, mergedNest } from "../plan/nest.ts";
@@ -13,44 +20,76 @@ import type { Epilogue } from "./epilogue.ts";
 
 /** Whole tiles of all its micro-kernels, in vectors. */
 const ROW_QUANTUM = 24;
-/** With filters this small, turning an image to channels last and back costs as much as convolving it. */
+/**
+ * With filters this small, turning an image to channels last and back costs as much as convolving
+ * it.
+ */
 const MOST_SHALLOW_DEPTH = 40;
 const MOST_PART_COST = 400_000;
 /** A larger stride would spread a short filter's taps over too many phases. */
 const MOST_STRIDE = 4;
 
-/** The share of their lanes, which are channels, that the product or the depthwise kernel would fill. */
-function filledShare(lanes: number, groups: number, inputChannels: number, outputChannels: number): number {
+/**
+ * The share of their lanes, which are channels, that the product or the depthwise kernel would
+ * fill.
+ */
+function filledShare(
+  lanes: number,
+  groups: number,
+  inputChannels: number,
+  outputChannels: number,
+): number {
   const isDepthwise = groups > 1 && inputChannels === 1;
   if (isDepthwise) return (groups * outputChannels) / lanes;
-  // A panel is two vectors. With long ones the product skips an empty second, which pays unless patches are tiny.
+  // A panel is two vectors. With long ones the product skips an empty second, which pays unless
+  // patches are tiny.
   return outputChannels / (lanes > 4 && inputChannels >= lanes / 2 ? lanes : 2 * lanes);
 }
 
 /** Whether filters of these dims suit the planar kernel for some image. */
 export function maySuitPlanes({ lanes }: Host, dims: readonly number[], groups: number): boolean {
-  return sizeOf(dims, 1) <= MOST_SHALLOW_DEPTH || filledShare(lanes, groups, dims[1], dims[0] / groups) <= 1 / 2;
+  return (
+    sizeOf(dims, 1) <= MOST_SHALLOW_DEPTH ||
+    filledShare(lanes, groups, dims[1], dims[0] / groups) <= 1 / 2
+  );
 }
 
-/** Whether the planar kernel beats the product or the depthwise kernel, which also need channels last. */
-export function suitsPlanes(plan: SegmentPlanner, geometry: ConvGeometry, x: Value, y: Value): boolean {
+/**
+ * Whether the planar kernel beats the product or the depthwise kernel, which also need channels
+ * last.
+ */
+export function suitsPlanes(
+  plan: SegmentPlanner,
+  geometry: ConvGeometry,
+  x: Value,
+  y: Value,
+): boolean {
   const { lanes } = plan.host;
   const { groups, inputChannels, outputChannels, window } = geometry;
   const { output, stride, kernel } = window[window.length - 1];
   const depth = inputChannels * sizeOf(window.map((axis) => axis.kernel));
   const sparesTransposing =
     y.isOutput && depth <= MOST_SHALLOW_DEPTH && (x.dims?.[1] === 1 || !tryPixels(plan.viewOf(x)));
-  const filled = Math.min(filledShare(lanes, groups, inputChannels, outputChannels), sparesTransposing ? 1 / 2 : 1);
+  const filled = Math.min(
+    filledShare(lanes, groups, inputChannels, outputChannels),
+    sparesTransposing ? 1 / 2 : 1,
+  );
   const suitsStride = stride <= Math.max(MOST_STRIDE, sparesTransposing ? kernel : kernel / 4);
   return filled <= 1 / 2 && filled < output / (8 * lanes) && suitsStride && inputChannels > 0;
 }
 
-/** The image with its padding, and with each row sorted into `stride` phases, so that a tap reads consecutive numbers. */
+/**
+ * The image with its padding, and with each row sorted into `stride` phases, so that a tap reads
+ * consecutive numbers.
+ */
 function padInPhases(plan: SegmentPlanner, image: View, window: readonly WindowAxis[]): View {
   const last = image.dims.length - 1;
   const { stride } = window[window.length - 1];
   const lengths = window.map(({ input, padBefore, padAfter }) => padBefore + input + padAfter);
-  const dims = [image.dims[0], image.dims[1], ...lengths].with(last, Math.ceil(lengths[last - 2] / stride) * stride);
+  const dims = [image.dims[0], image.dims[1], ...lengths].with(
+    last,
+    Math.ceil(lengths[last - 2] / stride) * stride,
+  );
   let padded = image;
   if (dims.some((size, axis) => size !== image.dims[axis])) {
     padded = plan.temporary("float32", dims);
@@ -75,7 +114,9 @@ function tapOffsets({ strides }: View, channels: number, window: readonly Window
       index < window.length - 1
         ? reach * strides[index + 2]
         : (reach % stride) * strides[index + 2] + Math.floor(reach / stride);
-    offsets = offsets.flatMap((start) => allAxes(kernel).map((tap) => start + offsetOf(tap * dilation)));
+    offsets = offsets.flatMap((start) =>
+      allAxes(kernel).map((tap) => start + offsetOf(tap * dilation)),
+    );
   }
   return new Tensor(Int32Array.from(offsets));
 }
@@ -103,7 +144,11 @@ export function convolvePlanes(
   // The loop is over the images, the groups and the lines of the output.
   const dims = [batch, groups, ...lines];
   const walk = (view: View, strides: readonly number[]) =>
-    restride(view, { dims, strides: dims.map((_, axis) => strides[axis] ?? 0), offset: view.offset });
+    restride(view, {
+      dims,
+      strides: dims.map((_, axis) => strides[axis] ?? 0),
+      offset: view.offset,
+    });
   const operands = [
     walk(output, output.strides.with(1, filters * output.strides[1])),
     walk(input, [
@@ -119,7 +164,20 @@ export function convolvePlanes(
   const parts = Math.ceil(width / part);
   forEachPart(mergedNest(dims, operands, allAxes(dims.length)), (nest, rows) => {
     const { span, tiles } = divideWork(rows, Math.min(part, width) * outputCost);
-    const fields = { nest, taps, depth, filters, width, plane_stride: output.strides[1], part, span, epilogue };
-    plan.emit("planar_convolution", fields, { tiles: tiles * parts, cost: rows * width * outputCost });
+    const fields = {
+      nest,
+      taps,
+      depth,
+      filters,
+      width,
+      plane_stride: output.strides[1],
+      part,
+      span,
+      epilogue,
+    };
+    plan.emit("planar_convolution", fields, {
+      tiles: tiles * parts,
+      cost: rows * width * outputCost,
+    });
   });
 }

@@ -65,24 +65,46 @@ function poolAxis(
   const overlap = axis.kernel / axis.stride;
   const is_direct =
     axis.dilation === 1 &&
-    (inner === 1 ? axis.stride >= LEAST_DIRECT_STRIDE && overlap <= 8 : inner >= plan.host.lanes && overlap <= 3);
+    (inner === 1
+      ? axis.stride >= LEAST_DIRECT_STRIDE && overlap <= 8
+      : inner >= plan.host.lanes && overlap <= 3);
   const columns = evenPart(inner, Math.max(TILE_FLOATS / 4 / reach, LEAST_COLUMNS), 1);
   const span = evenPart(axis.output, Math.max(TILE_FLOATS / columns, 3 * reach) / axis.stride, 1);
   const floats = ((span - 1) * axis.stride + reach) * columns;
   const lines = Math.ceil((8 * TILE_FLOATS) / floats);
-  const tiles = Math.ceil(outer / lines) * Math.ceil(axis.output / span) * Math.ceil(inner / columns);
+  const tiles =
+    Math.ceil(outer / lines) * Math.ceil(axis.output / span) * Math.ceil(inner / columns);
   const divisors = is_max ? undefined : plan.table(divisorsOf(axis, counts_padding));
   const cost = sizeOf(image.dims) * (2 + Math.log2(axis.kernel)) * ELEMENT_COST;
-  const fields = { output, input, divisors, axis: axisOf(axis), outer, inner, is_max, is_direct, lines, columns, span };
+  const fields = {
+    output,
+    input,
+    divisors,
+    axis: axisOf(axis),
+    outer,
+    inner,
+    is_max,
+    is_direct,
+    lines,
+    columns,
+    span,
+  };
   plan.emit("pool_axis", fields, { tiles, cost, scratch: 8 * (floats + 6 * plan.host.lanes) });
   return output;
 }
 
 /** The outer axes come first, since they shrink the image in long runs. */
-export function poolAxes(plan: PlanBuilder, image: View, window: readonly WindowAxis[], mode: PoolMode): View {
-  const isIdle = ({ kernel, stride, input, output }: WindowAxis) => kernel === 1 && stride === 1 && input === output;
+export function poolAxes(
+  plan: PlanBuilder,
+  image: View,
+  window: readonly WindowAxis[],
+  mode: PoolMode,
+): View {
+  const isIdle = ({ kernel, stride, input, output }: WindowAxis) =>
+    kernel === 1 && stride === 1 && input === output;
   return window.reduce(
-    (pooled, axis, index) => (isIdle(axis) ? pooled : poolAxis(plan, pooled, index + 2, axis, mode)),
+    (pooled, axis, index) =>
+      isIdle(axis) ? pooled : poolAxis(plan, pooled, index + 2, axis, mode),
     image,
   );
 }

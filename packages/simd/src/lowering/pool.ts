@@ -18,7 +18,13 @@ interface Mode extends PoolMode {
 }
 
 /** `output` is a `[pixels, channels]` matrix. */
-function poolPixels(plan: SegmentPlanner, image: View, output: View, axes: readonly WindowAxis[], mode: Mode): void {
+function poolPixels(
+  plan: SegmentPlanner,
+  image: View,
+  output: View,
+  axes: readonly WindowAxis[],
+  mode: Mode,
+): void {
   const input = pixelsOf(plan, image);
   const [pixels, channels] = output.dims;
   const window = windowOver(input, channels, axes);
@@ -39,7 +45,13 @@ function poolPixels(plan: SegmentPlanner, image: View, output: View, axes: reado
   plan.emit("pool", fields, { tiles, cost, scratch: pointerBytes(3 * tapsOf(window)) });
 }
 
-function pool(plan: SegmentPlanner, x: Value, y: Value, axes: readonly WindowAxis[], mode: Mode): void {
+function pool(
+  plan: SegmentPlanner,
+  x: Value,
+  y: Value,
+  axes: readonly WindowAxis[],
+  mode: Mode,
+): void {
   const given = plan.viewOf(x);
   const isFloat = given.type === "float32";
   const order = channelsLast(given.dims.length);
@@ -50,7 +62,9 @@ function pool(plan: SegmentPlanner, x: Value, y: Value, axes: readonly WindowAxi
     poolPixels(plan, image, allocatePixels(plan, y), axes, mode);
     return;
   }
-  const pooled = isByAxes ? poolAxes(plan, image, axes, mode) : plan.temporary("float32", plan.dimsOf(y), order);
+  const pooled = isByAxes
+    ? poolAxes(plan, image, axes, mode)
+    : plan.temporary("float32", plan.dimsOf(y), order);
   if (!isByAxes) poolPixels(plan, image, pixelsOf(plan, pooled), axes, mode);
   plan.bind(y, isFloat ? pooled : compute(plan, pooled, [], given.type));
 }
@@ -61,7 +75,9 @@ export const pools: readonly Lowering[] = [
     limitation: ({ attributes }) => windowLimitation(attributes.kernel_shape.length),
     lower(plan, { inputs: [x], outputs: [y, places], attributes }) {
       const axes = windowGeometry(plan.dimsOf(x).slice(2), attributes.kernel_shape, attributes);
-      const indices = isUsed(places) ? plan.allocate(places, channelsLast(axes.length + 2)) : undefined;
+      const indices = isUsed(places)
+        ? plan.allocate(places, channelsLast(axes.length + 2))
+        : undefined;
       pool(plan, x, y, axes, {
         is_max: true,
         counts_padding: false,

@@ -28,7 +28,9 @@ export function centring(zero: View | undefined): Step[] {
   return zero ? [{ binary: "sub", other: zero }] : [];
 }
 
-/** From a value that is divided by its scale already to a level, which is saturated as it is stored. */
+/**
+ * From a value that is divided by its scale already to a level, which is saturated as it is stored.
+ */
 export function levelling(zero: View | undefined): Step[] {
   return zero ? [{ unary: "round" }, { binary: "add", other: zero }] : [];
 }
@@ -44,7 +46,9 @@ function spread(
 ): View {
   const view = plan.viewOf(value);
   const { block_size } = attributes;
-  if (block_size === 0 || sizeOf(view.dims) === 1) return alongAxis(plan, value, dims.length, attributes.axis);
+  if (block_size === 0 || sizeOf(view.dims) === 1) {
+    return alongAxis(plan, value, dims.length, attributes.axis);
+  }
   const axis = resolveAxis(attributes.axis, dims.length);
   const size = Math.min(block_size, dims[axis]);
   const repeated = restride(view, {
@@ -52,7 +56,12 @@ function spread(
     strides: view.strides.toSpliced(axis + 1, 0, 0),
     offset: view.offset,
   });
-  return narrow(reshaped(plan, repeated, view.dims.with(axis, view.dims[axis] * size)), axis, 0, dims[axis]);
+  return narrow(
+    reshaped(plan, repeated, view.dims.with(axis, view.dims[axis] * size)),
+    axis,
+    0,
+    dims[axis],
+  );
 }
 
 /** One step in place of several, where one constant scale and zero point serve all elements. */
@@ -90,13 +99,20 @@ export const quantisations: readonly Lowering[] = [
     types: FLOAT32,
     limitation({ inputs: [, scale], outputs: [y], attributes: { precision } }) {
       if (!LEVELS.includes(y.type as DataType)) return `it only to ${LEVELS.join(", ")}`;
-      return (scale.type !== "float32" || (precision || "float32") !== "float32") && FORM_LIMITATION;
+      return (
+        (scale.type !== "float32" || (precision || "float32") !== "float32") && FORM_LIMITATION
+      );
     },
     lower(plan, { inputs: [x, ...parameters], outputs: [y], attributes }) {
       const { type, dims } = plan.operandOf(y);
       const uniform = uniformStep("quantise", parameters);
-      const [scale, zero] = uniform ? [] : parameters.map((value) => value && spread(plan, value, dims, attributes));
-      const steps: Step[] = uniform ?? [{ binary: "div", other: scale as View }, ...levelling(zero)];
+      const [scale, zero] = uniform
+        ? []
+        : parameters.map((value) => value && spread(plan, value, dims, attributes));
+      const steps: Step[] = uniform ?? [
+        { binary: "div", other: scale as View },
+        ...levelling(zero),
+      ];
       plan.bind(y, compute(plan, plan.viewOf(x), steps, type));
     },
   }),

@@ -51,7 +51,10 @@ function stepOf({ name, alpha, beta }: Activation): UnaryStep {
     : { unary: UNARY[name], alpha, beta };
 }
 
-/** A state as dense `[directions, batch, hidden]` memory, which starts from its initial value and ends as an output. */
+/**
+ * A state as dense `[directions, batch, hidden]` memory, which starts from its initial value and
+ * ends as an output.
+ */
 function newState(
   plan: SegmentPlanner,
   dims: readonly number[],
@@ -60,7 +63,11 @@ function newState(
   final?: Value,
 ): View {
   const state = plan.temporary("float32", dims, isBatchFirst ? [1, 0, 2] : [0, 1, 2]);
-  copyInto(plan, state, broadcast(initial ? plan.viewOf(initial) : plan.table(new Tensor("float32", [0], [])), dims));
+  copyInto(
+    plan,
+    state,
+    broadcast(initial ? plan.viewOf(initial) : plan.table(new Tensor("float32", [0], [])), dims),
+  );
   return final ? plan.bind(final, state) : state;
 }
 
@@ -75,19 +82,28 @@ function prepareRecurrence(
   const [y, finalHidden, finalCell] = node.outputs;
   const attributes = node.attributes as Attributes;
   const activations = recurrentActivations(attributes, defaults);
-  const areDefault = activations.every((list) => list.every(({ name }, index) => name === defaults[index]));
+  const areDefault = activations.every((list) =>
+    list.every(({ name }, index) => name === defaults[index]),
+  );
   const unusual = {
-    is_unusual: !areDefault || !!peepholes || attributes.clip !== undefined || !!attributes.input_forget,
+    is_unusual:
+      !areDefault || !!peepholes || attributes.clip !== undefined || !!attributes.input_forget,
     activations: activations.map((list) => encodeChain(list.map(stepOf)).steps),
     clip: (attributes.clip as number | undefined) ?? Number.POSITIVE_INFINITY,
     couples_gates: !!attributes.input_forget,
   };
   const packedW = weights.packed(w, "input weights", (plan, source) => {
-    return packMatrix(plan, transpose(reshaped(plan, source, [sizeOf(source.dims, 0, 2), source.dims[2]]), [1, 0]));
+    return packMatrix(
+      plan,
+      transpose(reshaped(plan, source, [sizeOf(source.dims, 0, 2), source.dims[2]]), [1, 0]),
+    );
   });
   const packedR = weights.packed(r, "recurrence weights", (plan, source) => {
     const [directions, , size] = source.dims;
-    return packMatrix(plan, transpose(reshaped(plan, source, [directions * gates, size, size]), [0, 2, 1]));
+    return packMatrix(
+      plan,
+      transpose(reshaped(plan, source, [directions * gates, size, size]), [0, 2, 1]),
+    );
   });
 
   return (plan) => {
@@ -101,21 +117,54 @@ function prepareRecurrence(
     const { layout } = attributes;
     const width = directions * gates * size;
     const biasOf = (half: number) =>
-      b && reshaped(plan, dense(plan, narrow(plan.viewOf(b), 1, half * gates * size, gates * size)), [width]);
+      b &&
+      reshaped(plan, dense(plan, narrow(plan.viewOf(b), 1, half * gates * size, gates * size)), [
+        width,
+      ]);
 
     const a = withRows(plan, plan.viewOf(x));
     const inputs = plan.temporary("float32", a.dims.with(2, width));
     const inputBias = biasOf(0);
     const bias = inputBias && broadcast(inputBias, inputs.dims);
-    emitProducts(plan, { c: inputs, a, b: packedW(plan), bias, depth: a.dims[2], epilogue: NO_EPILOGUE });
+    emitProducts(plan, {
+      c: inputs,
+      a,
+      b: packedW(plan),
+      bias,
+      depth: a.dims[2],
+      epilogue: NO_EPILOGUE,
+    });
 
-    const hidden = newState(plan, state, layout, steps > 0 ? initialHidden : undefined, finalHidden);
+    const hidden = newState(
+      plan,
+      state,
+      layout,
+      steps > 0 ? initialHidden : undefined,
+      finalHidden,
+    );
     const cell =
-      gates === LSTM_GATES ? newState(plan, state, layout, steps > 0 ? initialCell : undefined, finalCell) : hidden;
+      gates === LSTM_GATES
+        ? newState(plan, state, layout, steps > 0 ? initialCell : undefined, finalCell)
+        : hidden;
     const output = plan.allocate(y);
-    const span = evenPart(batch, Math.min(MOST_SEQUENCES, (batch * directions) / plan.host.threads), 1);
+    const span = evenPart(
+      batch,
+      Math.min(MOST_SEQUENCES, (batch * directions) / plan.host.threads),
+      1,
+    );
     const fields = {
-      ...{ output, hidden, cell, inputs, weights: packedR(plan), bias: biasOf(1), steps, batch, gates, span },
+      ...{
+        output,
+        hidden,
+        cell,
+        inputs,
+        weights: packedR(plan),
+        bias: biasOf(1),
+        steps,
+        batch,
+        gates,
+        span,
+      },
       lengths: lengths && dense(plan, plan.viewOf(lengths)),
       output_strides: (layout ? [1, 2, 0] : [0, 1, 2]).map((axis) => output.strides[axis]),
       input_strides: (layout ? [1, 0] : [0, 1]).map((axis) => inputs.strides[axis]),
@@ -147,7 +196,8 @@ function recurrence(operator: Operator, gates: number, defaults: readonly string
     types: FLOAT32,
     limitation({ inputs: [, w, r] }: Node) {
       const isMalformed =
-        (w?.dims?.length ?? 3) !== 3 || (r?.constant && r.constant.dims[1] !== gates * r.constant.dims[2]);
+        (w?.dims?.length ?? 3) !== 3 ||
+        (r?.constant && r.constant.dims[1] !== gates * r.constant.dims[2]);
       return isMalformed && "it only for weights of the right shape";
     },
     prepare: (node: Node, weights: Weights) => prepareRecurrence(node, gates, defaults, weights),

@@ -25,39 +25,63 @@ import { compute, typeCode } from "./steps.ts";
 /** Neighbouring columns are summed together, so a tile takes at least some cache lines of them. */
 const COLUMN_QUANTUM = 64;
 
-const COMBINATIONS = { sum: "add", mean: "add", product: "mul", max: "max", min: "min", l1: "add", l2: "add" } as const;
+const COMBINATIONS = {
+  sum: "add",
+  mean: "add",
+  product: "mul",
+  max: "max",
+  min: "min",
+  l1: "add",
+  l2: "add",
+} as const;
 type Reduction = keyof typeof COMBINATIONS;
 
 /** The result over an empty axis, for a type other than float32. */
 function identityOf(op: Reduction, type: DataType): number | bigint {
   if (op !== "max" && op !== "min") return Number(op === "product");
   const { kind, bits } = DATA_TYPES[type];
-  if (kind === "bool" || kind === "float")
+  if (kind === "bool" || kind === "float") {
     return kind === "bool" ? Number(op === "min") : op === "min" ? Infinity : -Infinity;
+  }
   const least = kind === "signed" ? -(2n ** BigInt(bits - 1)) : 0n;
   const limit = op === "max" ? least : least + 2n ** BigInt(bits) - 1n;
   return bits > 32 ? limit : Number(limit);
 }
 
 /** The result keeps the reduced axes, with size 1. Means and norms are only for float32. */
-export function reduceView(plan: PlanBuilder, view: View, axes: readonly number[], op: Reduction): View {
+export function reduceView(
+  plan: PlanBuilder,
+  view: View,
+  axes: readonly number[],
+  op: Reduction,
+): View {
   const { input, around, order } = arrangeAround(plan, view, axes, "in columns");
   const kept = view.dims.map((size, axis) => (axes.includes(axis) ? 1 : size));
-  if (around.size === 0 && view.type !== "float32")
+  if (around.size === 0 && view.type !== "float32") {
     return broadcast(plan.scalar(view.type, identityOf(op, view.type)), kept);
+  }
   const output = plan.temporary(view.type, kept, order);
   const work = divideWork(
     around.outer * around.inner,
     (around.size + 1) * ELEMENT_COST,
     around.inner > 1 ? COLUMN_QUANTUM : 1,
   );
-  const mode = { op: codeOf("Reduction", op), binary: codeOf("Binary", COMBINATIONS[op]), type: typeCode(view.type) };
+  const mode = {
+    op: codeOf("Reduction", op),
+    binary: codeOf("Binary", COMBINATIONS[op]),
+    type: typeCode(view.type),
+  };
   plan.emit("reduce", { output, input, around, span: work.span, ...mode }, work);
   return output;
 }
 
 /** The sum of a mean could overflow a narrow integer. */
-function reduceAnyType(plan: PlanBuilder, view: View, axes: readonly number[], op: Reduction): View {
+function reduceAnyType(
+  plan: PlanBuilder,
+  view: View,
+  axes: readonly number[],
+  op: Reduction,
+): View {
   if (op !== "mean" || view.type === "float32") return reduceView(plan, view, axes, op);
   const wide = isFloat(view.type) ? "float64" : "int64";
   const total = reduceView(plan, castView(plan, view, wide), axes, "sum");
@@ -74,20 +98,40 @@ function logSumExp(plan: PlanBuilder, view: View, axes: readonly number[]): View
     { unary: "clamp", alpha: -LARGEST_FLOAT, beta: LARGEST_FLOAT },
   ]);
   const terms = compute(plan, input, [{ binary: "sub", other: shift }, { unary: "exp" }]);
-  return compute(plan, reduceView(plan, terms, axes, "sum"), [{ unary: "log" }, { binary: "add", other: shift }]);
+  return compute(plan, reduceView(plan, terms, axes, "sum"), [
+    { unary: "log" },
+    { binary: "add", other: shift },
+  ]);
 }
 
-function reduce(plan: SegmentPlanner, x: Value, y: Value, axes: readonly number[], op: EnumOf<"Reduction">): void {
+function reduce(
+  plan: SegmentPlanner,
+  x: Value,
+  y: Value,
+  axes: readonly number[],
+  op: EnumOf<"Reduction">,
+): void {
   const view = plan.viewOf(x);
-  const result = op === "log_sum_exp" ? logSumExp(plan, view, axes) : reduceAnyType(plan, view, axes, op);
+  const result =
+    op === "log_sum_exp" ? logSumExp(plan, view, axes) : reduceAnyType(plan, view, axes, op);
   plan.bind(y, reshaped(plan, result, plan.dimsOf(y)));
 }
 
-function reduction(operator: typeof ops.ReduceSum, op: EnumOf<"Reduction">, types: readonly DataType[]): Lowering {
+function reduction(
+  operator: typeof ops.ReduceSum,
+  op: EnumOf<"Reduction">,
+  types: readonly DataType[],
+): Lowering {
   return lowering(operator, {
     types,
     lower(plan, { inputs: [x, axes], outputs: [y], attributes }) {
-      reduce(plan, x, y, reducedAxes(plan.dimsOf(x).length, plan.parameter(axes), attributes.noop_with_empty_axes), op);
+      reduce(
+        plan,
+        x,
+        y,
+        reducedAxes(plan.dimsOf(x).length, plan.parameter(axes), attributes.noop_with_empty_axes),
+        op,
+      );
     },
   });
 }
@@ -95,7 +139,8 @@ function reduction(operator: typeof ops.ReduceSum, op: EnumOf<"Reduction">, type
 function globalPool(operator: typeof ops.GlobalMaxPool, op: EnumOf<"Reduction">): Lowering {
   return lowering(operator, {
     types: FLOAT32,
-    lower: (plan, { inputs: [x], outputs: [y] }) => reduce(plan, x, y, allAxes(plan.dimsOf(x).length).slice(2), op),
+    lower: (plan, { inputs: [x], outputs: [y] }) =>
+      reduce(plan, x, y, allAxes(plan.dimsOf(x).length).slice(2), op),
   });
 }
 
@@ -123,7 +168,11 @@ function running(operator: typeof ops.CumSum, is_product: boolean): Lowering {
         is_reversed: attributes.reverse,
       };
       for (let first_step = 0; first_step < around.size; first_step += steps) {
-        plan.emit("running", { ...fields, first_step, end_step: Math.min(first_step + steps, around.size) }, work);
+        plan.emit(
+          "running",
+          { ...fields, first_step, end_step: Math.min(first_step + steps, around.size) },
+          work,
+        );
       }
       plan.bind(y, castView(plan, output, view.type));
     },

@@ -39,7 +39,18 @@ function poolRegions(
   const input = pixelsOf(plan, plan.viewOf(x));
   const span = Math.min(output_width, MOST_BINS);
   const fields = {
-    ...{ output, input, images, channels, height, width, output_height, output_width, span, ...pooling },
+    ...{
+      output,
+      input,
+      images,
+      channels,
+      height,
+      width,
+      output_height,
+      output_width,
+      span,
+      ...pooling,
+    },
     regions: dense(plan, corners),
     batch_indices: dense(plan, castView(plan, indices, "int64")),
     input_stride: input.strides[0],
@@ -47,7 +58,8 @@ function poolRegions(
   plan.emit("roi_align", fields, {
     tiles: count * Math.ceil(output_width / span),
     cost: sizeOf(output.dims) * 16 * ELEMENT_COST,
-    scratch: BIN_BYTES * span + pointerBytes(2 * (width + 1)) + SHARE_BYTES * (height + span * width),
+    scratch:
+      BIN_BYTES * span + pointerBytes(2 * (width + 1)) + SHARE_BYTES * (height + span * width),
   });
 }
 
@@ -69,8 +81,16 @@ export const regionPools: readonly Lowering[] = [
     lower(plan, { inputs: [x, given], outputs: [y], attributes: { spatial_scale: scale } }) {
       const regions = plan.viewOf(given);
       // A NaN is out of range, though it would be cast to 0.
-      const indices = compute(plan, narrow(regions, 1, 0, 1), [{ unary: "saturate", alpha: -1, beta: 2 ** 32 }]);
-      const pooling = { scale, sampling_ratio: 0, is_half_pixel: false, is_max: true, takes_whole_pixels: true };
+      const indices = compute(plan, narrow(regions, 1, 0, 1), [
+        { unary: "saturate", alpha: -1, beta: 2 ** 32 },
+      ]);
+      const pooling = {
+        scale,
+        sampling_ratio: 0,
+        is_half_pixel: false,
+        is_max: true,
+        takes_whole_pixels: true,
+      };
       poolRegions(plan, x, y, [narrow(regions, 1, 1, 4), indices], pooling);
     },
   }),

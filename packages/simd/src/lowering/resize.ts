@@ -23,8 +23,15 @@ function resizeAlong(plan: PlanBuilder, view: View, axis: number, table: ResizeT
   const { input, around, order } = arrangeAround(plan, view, [axis]);
   const count = table.starts.length - 1;
   const output = plan.temporary(view.type, view.dims.with(axis, count), order);
-  const work = divideWork(around.outer * count, ((around.inner + 8) * ELEMENT_COST * table.indices.length) / count);
-  plan.emit("blend", { output, input, starts, indices, weights, around, count, span: work.span }, work);
+  const work = divideWork(
+    around.outer * count,
+    ((around.inner + 8) * ELEMENT_COST * table.indices.length) / count,
+  );
+  plan.emit(
+    "blend",
+    { output, input, starts, indices, weights, around, count, span: work.span },
+    work,
+  );
   return output;
 }
 
@@ -39,7 +46,10 @@ function extrapolate(
   const filler = plan.scalar("float32", value);
   const first = starts.lastIndexOf(0);
   const end = Math.max(starts.indexOf(indices.length), first);
-  for (const border of [narrow(view, axis, 0, first), narrow(view, axis, end, view.dims[axis] - end)]) {
+  for (const border of [
+    narrow(view, axis, 0, first),
+    narrow(view, axis, end, view.dims[axis] - end),
+  ]) {
     fill(plan, border, filler);
   }
 }
@@ -48,7 +58,9 @@ export const resize: Lowering = lowering(Resize, {
   types: MOVABLE,
   limitation({ inputs: [x], attributes: { mode, coordinate_transformation_mode } }) {
     const crops = coordinate_transformation_mode === "tf_crop_and_resize";
-    const isAllowed = x.type === "float32" || (!crops && (mode === "nearest" || BYTES.includes(x.type as DataType)));
+    const isAllowed =
+      x.type === "float32" ||
+      (!crops && (mode === "nearest" || BYTES.includes(x.type as DataType)));
     return !isAllowed && "it for this type only in nearest mode, without cropping";
   },
   lower(plan, { inputs: [x, ...targets], outputs: [y], attributes }) {
@@ -58,14 +70,19 @@ export const resize: Lowering = lowering(Resize, {
     const tables = resizeGeometry(view.dims, [roi, scales, sizes], attributes).map((axis) =>
       resizeTable(axis, attributes),
     );
-    // The short copies of an inner axis are the slow ones, so they are made where the image is smallest.
+    // The short copies of an inner axis are the slow ones, so they are made where the image is
+    // smallest.
     const order = orderOf(view);
     const shrinks = (axis: number) => plan.dimsOf(y)[axis] < given.dims[axis];
-    for (const axis of [...order.filter(shrinks), ...order.filter((axis) => !shrinks(axis)).reverse()])
+    for (const axis of [
+      ...order.filter(shrinks),
+      ...order.filter((axis) => !shrinks(axis)).reverse(),
+    ])
       view = resizeAlong(plan, view, axis, tables[axis]);
     if (attributes.coordinate_transformation_mode === "tf_crop_and_resize") {
-      for (const [axis, table] of tables.entries())
+      for (const [axis, table] of tables.entries()) {
         extrapolate(plan, view, axis, table, attributes.extrapolation_value);
+      }
     }
     plan.bind(y, view.type === given.type ? view : compute(plan, view, [], given.type));
   },

@@ -1,5 +1,13 @@
 import { Tensor } from "@sardonyx/core";
-import { broadcast, DeformConv, GridSample, narrow, restride, reverseView, transpose } from "@sardonyx/core/internal";
+import {
+  broadcast,
+  DeformConv,
+  GridSample,
+  narrow,
+  restride,
+  reverseView,
+  transpose,
+} from "@sardonyx/core/internal";
 import { allAxes, convGeometry, type Dims, sizeOf, type WindowAxis } from "@sardonyx/core/plugin";
 import { codeOf, type EnumOf } from "../commands/constants.ts";
 import { dense, pixelsOf, reshaped, tryPixels, zeroFill } from "../plan/copy.ts";
@@ -23,11 +31,17 @@ interface Sampling {
   readonly padding: EnumOf<"Padding">;
   readonly aligns_corners: boolean;
   readonly is_in_pixels: boolean;
-  /** Whether the output has a plane for each channel. Otherwise both images have their channels last. */
+  /**
+   * Whether the output has a plane for each channel. Otherwise both images have their channels
+   * last.
+   */
   readonly is_planar: boolean;
 }
 
-/** The images are `[images, pixels, channels]`. `points` is dense, and has a row for each pixel of the output. */
+/**
+ * The images are `[images, pixels, channels]`. `points` is dense, and has a row for each pixel of
+ * the output.
+ */
 function sample(
   plan: SegmentPlanner,
   [output, given, points]: readonly View[],
@@ -44,7 +58,15 @@ function sample(
   const layout = { input_strides: input.strides, output_strides: output.strides, is_planar };
   plan.emit(
     "sample",
-    { output, input, points, ...shape, ...layout, ...sampling, padding: codeOf("Padding", sampling.padding) },
+    {
+      output,
+      input,
+      points,
+      ...shape,
+      ...layout,
+      ...sampling,
+      padding: codeOf("Padding", sampling.padding),
+    },
     work,
   );
 }
@@ -56,17 +78,25 @@ function byImage(plan: SegmentPlanner, matrix: View, images: number): View {
 
 /** An image of any layout as `[images, pixels, channels]`. */
 function planesOf(plan: SegmentPlanner, image: View): View {
-  return transpose(reshaped(plan, image, [image.dims[0], image.dims[1], sizeOf(image.dims, 2)]), [0, 2, 1]);
+  return transpose(
+    reshaped(plan, image, [image.dims[0], image.dims[1], sizeOf(image.dims, 2)]),
+    [0, 2, 1],
+  );
 }
 
-/** With so few channels, or with so few points that most pixels are not read, a planar image is read as it lies. */
+/**
+ * With so few channels, or with so few points that most pixels are not read, a planar image is read
+ * as it lies.
+ */
 const MOST_PLANAR_CHANNELS = 4;
 
 const gridSample = lowering(GridSample, {
   types: FLOAT32,
   limitation({ inputs: [x, grid] }) {
     const dims = x.dims ?? grid.dims;
-    return grid.type !== "float32" ? "it only with a float32 grid" : windowLimitation(dims && dims.length - 2);
+    return grid.type !== "float32"
+      ? "it only with a float32 grid"
+      : windowLimitation(dims && dims.length - 2);
   },
   lower(plan, { inputs: [x, grid], outputs: [y], attributes }) {
     const image = plan.viewOf(x);
@@ -78,15 +108,29 @@ const gridSample = lowering(GridSample, {
     const is_planar = channels <= MOST_PLANAR_CHANNELS || isSparse;
     const operands = is_planar
       ? [plan.allocate(y), image].map((view) => planesOf(plan, view))
-      : [allocatePixels(plan, y), pixelsOf(plan, image)].map((matrix) => byImage(plan, matrix, images));
+      : [allocatePixels(plan, y), pixelsOf(plan, image)].map((matrix) =>
+          byImage(plan, matrix, images),
+        );
     const points = dense(plan, plan.viewOf(grid));
-    sample(plan, [...operands, points], image.dims, { width, padding, aligns_corners, is_in_pixels: false, is_planar });
+    sample(plan, [...operands, points], image.dims, {
+      width,
+      padding,
+      aligns_corners,
+      is_in_pixels: false,
+      is_planar,
+    });
   },
 });
 
-/** Where each tap of each output lies before it is moved, as `[outputs, taps, axes]` with the innermost axis first. */
+/**
+ * Where each tap of each output lies before it is moved, as `[outputs, taps, axes]` with the
+ * innermost axis first.
+ */
 function regularPoints(window: readonly WindowAxis[]): Tensor {
-  const [outputs, taps] = [sizeOf(window.map(({ output }) => output)), sizeOf(window.map(({ kernel }) => kernel))];
+  const [outputs, taps] = [
+    sizeOf(window.map(({ output }) => output)),
+    sizeOf(window.map(({ kernel }) => kernel)),
+  ];
   const points = new Float32Array(outputs * taps * window.length);
   const innermostFirst = window.toReversed();
   for (let point = 0, at = 0; point < outputs * taps; point++) {
@@ -100,7 +144,9 @@ function regularPoints(window: readonly WindowAxis[]): Tensor {
   return new Tensor(points, [outputs, taps, window.length]);
 }
 
-/** It samples the patches of all outputs, and multiplies them as those of an ordinary convolution. */
+/**
+ * It samples the patches of all outputs, and multiplies them as those of an ordinary convolution.
+ */
 const deformConv = lowering(DeformConv, {
   types: FLOAT32,
   limitation: ({ inputs: [, w], attributes }) => filterLimitation(w, attributes.group),
@@ -109,7 +155,11 @@ const deformConv = lowering(DeformConv, {
     const method = direct(groups);
     const packed = weights.packed(w, method.form, method.pack);
     return (plan) => {
-      const { batch, window, inputChannels } = convGeometry(plan.dimsOf(x), plan.dimsOf(w), attributes);
+      const { batch, window, inputChannels } = convGeometry(
+        plan.dimsOf(x),
+        plan.dimsOf(w),
+        attributes,
+      );
       const regular = plan.table(regularPoints(window));
       const [outputs, taps, rank] = regular.dims;
       const input = pixelsOf(plan, plan.viewOf(x));
@@ -120,10 +170,18 @@ const deformConv = lowering(DeformConv, {
         [1, 0, 4, 2, 3],
       );
       const innermostFirst = restride(shifts, reverseView(shifts, 4));
-      const points = compute(plan, innermostFirst, [{ binary: "add", other: regular }], "float32", allAxes(5));
+      const points = compute(
+        plan,
+        innermostFirst,
+        [{ binary: "add", other: regular }],
+        "float32",
+        allAxes(5),
+      );
       for (let group = 0; group < offsetGroups; group++) {
         const operands = [
-          ...[patches, input].map((matrix) => byImage(plan, narrow(matrix, 1, group * shared, shared), batch)),
+          ...[patches, input].map((matrix) =>
+            byImage(plan, narrow(matrix, 1, group * shared, shared), batch),
+          ),
           narrow(points, 0, group, 1),
         ];
         sample(plan, operands, plan.dimsOf(x), {
@@ -147,9 +205,13 @@ const deformConv = lowering(DeformConv, {
         reshaped(plan, patches, [batch * outputs, taps, groups, inputChannels]),
         [2, 0, 1, 3],
       );
-      const a = dense(plan, reshaped(plan, byFilterGroup, [groups, batch * outputs, taps * inputChannels]));
+      const a = dense(
+        plan,
+        reshaped(plan, byFilterGroup, [groups, batch * outputs, taps * inputChannels]),
+      );
       const output = allocatePixels(plan, y);
-      const addend = bias && byGroup(broadcast(dense(plan, plan.viewOf(bias)), output.dims), groups);
+      const addend =
+        bias && byGroup(broadcast(dense(plan, plan.viewOf(bias)), output.dims), groups);
       emitProducts(plan, {
         c: byGroup(output, groups),
         a,

@@ -26,7 +26,11 @@ const nonZero = lowering(NonZero, {
     const work = { tiles: Math.max(Math.ceil(size / span), 1), cost: size * 2 * ELEMENT_COST };
     const counted = { counts: plan.temporary("int32", [work.tiles]), input, size, span };
     plan.emit("count_true", counted, work);
-    plan.emit("non_zero", { output, count, counted, dims: plan.table(new Tensor("int32", input.dims)), rank }, work);
+    plan.emit(
+      "non_zero",
+      { output, count, counted, dims: plan.table(new Tensor("int32", input.dims)), rank },
+      work,
+    );
     plan.bind(y, output);
   },
 });
@@ -34,7 +38,8 @@ const nonZero = lowering(NonZero, {
 const suppression = lowering(NonMaxSuppression, {
   types: FLOAT32,
   limitation: ({ inputs: [, scores, , overlap, score] }) =>
-    [scores, overlap, score].some((value) => value && value.type !== "float32") && "it only for float32",
+    [scores, overlap, score].some((value) => value && value.type !== "float32") &&
+    "it only for float32",
   lower(plan, { inputs: [corners, scores, most, overlap, score], outputs: [y], attributes }) {
     const [images, classes, boxes] = plan.dimsOf(scores);
     const rows = images * classes;
@@ -42,7 +47,11 @@ const suppression = lowering(NonMaxSuppression, {
     const room = known ? Math.min(Math.max(numbersOf(known)[0], 0), boxes) : boxes;
     const chosen = plan.temporary("int32", [rows, room + 1]);
     const read = (value: Value | undefined) => value && dense(plan, plan.viewOf(value));
-    const limits = { most_boxes: read(most), most_overlap: read(overlap), least_score: read(score) };
+    const limits = {
+      most_boxes: read(most),
+      most_overlap: read(overlap),
+      least_score: read(score),
+    };
     const fields = {
       chosen,
       corners: read(corners),
@@ -53,7 +62,8 @@ const suppression = lowering(NonMaxSuppression, {
       room,
       is_centred: attributes.center_point_box,
     };
-    const state_size = 1 + boxes + Math.ceil(((room + plan.host.lanes) * BOX_BYTES) / CANDIDATE_BYTES);
+    const state_size =
+      1 + boxes + Math.ceil(((room + plan.host.lanes) * BOX_BYTES) / CANDIDATE_BYTES);
     const tries = Math.min(Math.ceil(TURN_COST / (TRY_COST + room * OVERLAP_COST)), boxes);
     // Where a class takes several turns, each thread has one, whose state lasts.
     const together = tries < boxes ? plan.host.threads : rows;
@@ -66,12 +76,20 @@ const suppression = lowering(NonMaxSuppression, {
         scratch: state_size * CANDIDATE_BYTES,
       };
       for (let tried = 0; tried === 0 || tried < boxes; tried += tries || 1) {
-        plan.emit("suppress", { ...fields, first_row, tries, states, state_size, goes_on: tried > 0 }, work);
+        plan.emit(
+          "suppress",
+          { ...fields, first_row, tries, states, state_size, goes_on: tried > 0 },
+          work,
+        );
       }
     }
 
     const { output, count } = plan.counted(plan.operandOf(y), rows * room);
-    plan.emit("list_boxes", { output, count, chosen, rows, classes, room }, { tiles: 1, cost: rows * ELEMENT_COST });
+    plan.emit(
+      "list_boxes",
+      { output, count, chosen, rows, classes, room },
+      { tiles: 1, cost: rows * ELEMENT_COST },
+    );
     plan.bind(y, output);
   },
 });

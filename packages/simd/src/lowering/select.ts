@@ -21,7 +21,9 @@ const LONGEST_IN_LANES = 128;
 
 /** The same order, in one of the three types that the kernels rank. */
 function comparable(plan: PlanBuilder, view: View): View {
-  return isFloat(view.type) ? view : castView(plan, view, widthOf(view.type) < 4 ? "float32" : "int64");
+  return isFloat(view.type)
+    ? view
+    : castView(plan, view, widthOf(view.type) < 4 ? "float32" : "int64");
 }
 
 function argExtreme(operator: typeof ArgMax, is_max: boolean): Lowering {
@@ -31,7 +33,8 @@ function argExtreme(operator: typeof ArgMax, is_max: boolean): Lowering {
       const axis = resolveAxis(attributes.axis, plan.dimsOf(x).length);
       const view = comparable(plan, plan.viewOf(x));
       // A few long columns would leave most lanes idle.
-      const isNarrow = Math.abs(view.strides[axis]) < plan.host.lanes && view.dims[axis] > LONGEST_IN_LANES;
+      const isNarrow =
+        Math.abs(view.strides[axis]) < plan.host.lanes && view.dims[axis] > LONGEST_IN_LANES;
       const { input, around, order } = arrangeAround(
         plan,
         view,
@@ -57,7 +60,11 @@ function mergePairs(plan: PlanBuilder, input: View, most: number): View {
   const k = Math.min(2 * length, most);
   const output = plan.temporary("int64", [pairs, k, 2]);
   const { span, tiles, cost } = divideWork(k, COMPARISON_COST);
-  plan.emit("merge_candidates", { output, input, length, k, span }, { tiles: tiles * pairs, cost: cost * pairs });
+  plan.emit(
+    "merge_candidates",
+    { output, input, length, k, span },
+    { tiles: tiles * pairs, cost: cost * pairs },
+  );
   return output;
 }
 
@@ -74,23 +81,50 @@ function bestIndices(
   const k = Math.min(most, part);
   let output = plan.temporary("int64", [lists, k, 2]);
   // In a rising line every element becomes a candidate, and is compared several times.
-  const { span, ...work } = divideWork(lists, (4 * part + 2 * k * Math.log2(k + 1)) * COMPARISON_COST);
-  const fields = { output, input, size, parts, part, lists, type: typeCode(input.type), k, is_largest, span };
+  const { span, ...work } = divideWork(
+    lists,
+    (4 * part + 2 * k * Math.log2(k + 1)) * COMPARISON_COST,
+  );
+  const fields = {
+    output,
+    input,
+    size,
+    parts,
+    part,
+    lists,
+    type: typeCode(input.type),
+    k,
+    is_largest,
+    span,
+  };
   plan.emit("top_k", fields, { ...work, scratch: (4 * k + 3) * CANDIDATE_BYTES });
   while (output.dims[0] > lines) output = mergePairs(plan, output, most);
   return narrow(output, 2, 1, 1);
 }
 
 /** The indices of the best along an axis, and the order in which they lie. */
-function selectAlong(plan: PlanBuilder, view: View, axis: number, k: number, is_largest: boolean): [View, Order] {
+function selectAlong(
+  plan: PlanBuilder,
+  view: View,
+  axis: number,
+  k: number,
+  is_largest: boolean,
+): [View, Order] {
   const [size, dims] = [view.dims[axis], view.dims.with(axis, k)];
   const areFew =
-    view.type === "float32" && k <= LIMITS.MOST_FEW && size <= LONGEST_IN_LANES && sizeOf(dims) >= k * plan.host.lanes;
+    view.type === "float32" &&
+    k <= LIMITS.MOST_FEW &&
+    size <= LONGEST_IN_LANES &&
+    sizeOf(dims) >= k * plan.host.lanes;
   if (areFew) {
     const place = Math.abs(view.strides[axis]) >= plan.host.lanes ? "where they lie" : "outermost";
     const { input, around, order } = arrangeAround(plan, view, [axis], place);
     const output = plan.temporary("int32", dims, order);
-    const work = divideWork(around.outer * around.inner, size * k * 2 * ELEMENT_COST, plan.host.lanes);
+    const work = divideWork(
+      around.outer * around.inner,
+      size * k * 2 * ELEMENT_COST,
+      plan.host.lanes,
+    );
     plan.emit("top_few", { output, input, around, k, is_largest, span: work.span }, work);
     return [castView(plan, output, "int64"), order];
   }
@@ -126,4 +160,8 @@ const topK = lowering(TopK, {
   },
 });
 
-export const selections: readonly Lowering[] = [argExtreme(ArgMax, true), argExtreme(ArgMin, false), topK];
+export const selections: readonly Lowering[] = [
+  argExtreme(ArgMax, true),
+  argExtreme(ArgMin, false),
+  topK,
+];

@@ -22,7 +22,10 @@ function moveSlices(
   const depth = indices.dims[indices.dims.length - 1];
   const count = sizeOf(indices.dims.slice(0, -1));
   const length = sizeOf(data.dims, batchRank + depth);
-  const work = (reduction ? divideSerially : divideWork)(count, depth * INDEX_COST + length * ELEMENT_COST);
+  const work = (reduction ? divideSerially : divideWork)(
+    count,
+    depth * INDEX_COST + length * ELEMENT_COST,
+  );
   const fields = {
     data,
     slices,
@@ -52,7 +55,13 @@ export const slices: readonly Lowering[] = [
       return (plan) => {
         const picked = progression && pickedView(plan.viewOf(x), 0, progression);
         if (picked) plan.bind(y, picked);
-        else moveSlices(plan, [dense(plan, plan.viewOf(x)), plan.viewOf(indices), plan.allocate(y)], batch_dims);
+        else {
+          moveSlices(
+            plan,
+            [dense(plan, plan.viewOf(x)), plan.viewOf(indices), plan.allocate(y)],
+            batch_dims,
+          );
+        }
       };
     },
   }),
@@ -65,7 +74,14 @@ export const slices: readonly Lowering[] = [
         const output = copyOfData(plan, x, y);
         const places = progression && pickedView(output, 0, progression);
         if (places && isInjective(places)) copyInto(plan, places, plan.viewOf(updates));
-        else moveSlices(plan, [output, plan.viewOf(indices), dense(plan, plan.viewOf(updates))], 0, reduction);
+        else {
+          moveSlices(
+            plan,
+            [output, plan.viewOf(indices), dense(plan, plan.viewOf(updates))],
+            0,
+            reduction,
+          );
+        }
       };
     },
   }),

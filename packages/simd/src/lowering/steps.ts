@@ -51,16 +51,27 @@ function encodeStep(step: Step<unknown>): Chain["steps"][number] {
   const { binary, other, isReversed: reversed = false } = step;
   const isImmediate = typeof other === "number";
   const source = codeOf("Source", isImmediate ? "immediate" : "tensor");
-  return { source, op: codeOf("Binary", binary), reversed, alpha: isImmediate ? other : 0, beta: 0 };
+  return {
+    source,
+    op: codeOf("Binary", binary),
+    reversed,
+    alpha: isImmediate ? other : 0,
+    beta: 0,
+  };
 }
 
 export function encodeChain(steps: readonly Step<unknown>[]): Chain {
   const encoded = [];
-  for (const step of steps) if ((step as UnaryStep).unary !== "convert") encoded.push(encodeStep(step));
+  for (const step of steps) {
+    if ((step as UnaryStep).unary !== "convert") encoded.push(encodeStep(step));
+  }
   return { length: encoded.length, steps: encoded };
 }
 
-/** An elementwise result lies in memory as the first of its whole inputs does, so that no layout is converted for it. */
+/**
+ * An elementwise result lies in memory as the first of its whole inputs does, so that no layout is
+ * converted for it.
+ */
 export function orderAfter(inputs: readonly View[]): Order {
   const whole = inputs.find((view) => !isBroadcast(view));
   return whole ? orderOf(whole) : allAxes(inputs[0].dims.length);
@@ -76,16 +87,24 @@ export function inputsOf(start: View, steps: readonly Step[], dims: Dims): View[
   return inputs;
 }
 
-/** The fewest elements along each of two axes for which a transposing copy beats reading across the rows. */
+/**
+ * The fewest elements along each of two axes for which a transposing copy beats reading across the
+ * rows.
+ */
 const LEAST_TRANSPOSED = 16;
 
 function liesAcross(input: View, output: View, order: Order): boolean {
   const inner = order.findLast((axis) => output.dims[axis] > 1) as number;
-  if (!(output.dims[inner] >= LEAST_TRANSPOSED && input.strides[inner] > 1) || isBroadcast(input)) return false;
+  if (!(output.dims[inner] >= LEAST_TRANSPOSED && input.strides[inner] > 1) || isBroadcast(input)) {
+    return false;
+  }
   return input.dims.some((size, axis) => size >= LEAST_TRANSPOSED && input.strides[axis] === 1);
 }
 
-/** Has `emit` write an elementwise command for each part of the loop over an output, and over inputs of its dims. */
+/**
+ * Has `emit` write an elementwise command for each part of the loop over an output, and over inputs
+ * of its dims.
+ */
 export function mapInto(
   plan: PlanBuilder,
   output: View,
@@ -94,15 +113,24 @@ export function mapInto(
   emit: (nest: Nest, work: Work & { span: number }) => void,
 ): View {
   const order = orderOf(output);
-  const aligned = inputs.map((input) => (liesAcross(input, output, order) ? copied(plan, input, order) : input));
+  const aligned = inputs.map((input) =>
+    liesAcross(input, output, order) ? copied(plan, input, order) : input,
+  );
   forEachPart(blockNest(output.dims, [output, ...aligned], order), (nest, size) =>
     emit(nest, divideWork(size, elementCost, LIMITS.BLOCK)),
   );
   return output;
 }
 
-/** Runs steps over their `inputsOf` in one pass. An output of 8 or 16 bits is rounded and saturated. */
-export function emitChain(plan: PlanBuilder, output: View, inputs: readonly View[], steps: readonly Step[]): View {
+/**
+ * Runs steps over their `inputsOf` in one pass. An output of 8 or 16 bits is rounded and saturated.
+ */
+export function emitChain(
+  plan: PlanBuilder,
+  output: View,
+  inputs: readonly View[],
+  steps: readonly Step[],
+): View {
   const types = [output, ...inputs].map(({ type }) => typeCode(type));
   const chain = encodeChain(steps);
   return mapInto(plan, output, inputs, ELEMENT_COST * (1 + steps.length), (nest, work) =>
@@ -110,7 +138,10 @@ export function emitChain(plan: PlanBuilder, output: View, inputs: readonly View
   );
 }
 
-/** A temporary with the result of some steps. It has the dims of `start`, and its layout unless `order` is given. */
+/**
+ * A temporary with the result of some steps. It has the dims of `start`, and its layout unless
+ * `order` is given.
+ */
 export function compute(
   plan: PlanBuilder,
   start: View,
@@ -119,5 +150,10 @@ export function compute(
   order?: Order,
 ): View {
   const inputs = inputsOf(start, steps, start.dims);
-  return emitChain(plan, plan.temporary(type, start.dims, order ?? orderAfter(inputs)), inputs, steps);
+  return emitChain(
+    plan,
+    plan.temporary(type, start.dims, order ?? orderAfter(inputs)),
+    inputs,
+    steps,
+  );
 }

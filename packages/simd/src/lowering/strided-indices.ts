@@ -1,4 +1,5 @@
-// Exporters write `x[..., 0:2]`, a flip or a stride as a constant tensor of indices. This finds the view that it stands for.
+// Exporters write `x[..., 0:2]`, a flip or a stride as a constant tensor of indices. This finds the
+// view that it stands for.
 
 import type { Tensor } from "@sardonyx/core";
 import { restride } from "@sardonyx/core/internal";
@@ -11,8 +12,15 @@ export interface Progression {
   readonly coordinates: readonly { readonly start: number; readonly steps: readonly number[] }[];
 }
 
-/** `indices` has `depth` coordinates for each entry of `dims`. Undefined unless they progress evenly. */
-export function progressionOf(indices: Tensor | undefined, dims: Dims, depth: number): Progression | undefined {
+/**
+ * `indices` has `depth` coordinates for each entry of `dims`. Undefined unless they progress
+ * evenly.
+ */
+export function progressionOf(
+  indices: Tensor | undefined,
+  dims: Dims,
+  depth: number,
+): Progression | undefined {
   if (!indices?.size) return undefined;
   const numbers = numbersOf(indices);
   const coordinates = allAxes(depth).map((coordinate) => {
@@ -24,14 +32,23 @@ export function progressionOf(indices: Tensor | undefined, dims: Dims, depth: nu
   });
   const isEven = coordinates.every(({ start, steps }, coordinate) => {
     const next = walker({ dims, strides: steps, offset: start });
-    for (let index = coordinate; index < numbers.length; index += depth) if (numbers[index] !== next()) return false;
+    for (let index = coordinate; index < numbers.length; index += depth) {
+      if (numbers[index] !== next()) return false;
+    }
     return true;
   });
   return isEven ? { dims, coordinates } : undefined;
 }
 
-/** What a progression picks from the axes of `data` that start at `first`. Undefined if it leaves them, or crosses zero. */
-export function pickedView(data: View, first: number, { dims, coordinates }: Progression): View | undefined {
+/**
+ * What a progression picks from the axes of `data` that start at `first`. Undefined if it leaves
+ * them, or crosses zero.
+ */
+export function pickedView(
+  data: View,
+  first: number,
+  { dims, coordinates }: Progression,
+): View | undefined {
   const strides = dims.map(() => 0);
   let { offset } = data;
   for (const [index, { start, steps }] of coordinates.entries()) {

@@ -68,7 +68,9 @@ export function loweringOf(node: Node): Lowering | undefined {
   return TABLE.kernelOf(node);
 }
 
-/** True if the kernels can run a node, or else why not, in the name of the backend that hosts them. */
+/**
+ * True if the kernels can run a node, or else why not, in the name of the backend that hosts them.
+ */
 export function supportsNode(node: Node, backend: string): true | string {
   return TABLE.supports(node, backend);
 }

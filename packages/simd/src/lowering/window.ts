@@ -16,16 +16,36 @@ export interface Window {
 }
 
 const WINDOW_RANK = 3;
-const UNIT_AXIS: Axis = { input: 1, output: 1, kernel: 1, stride: 1, dilation: 1, pad_before: 0, pad_after: 0 };
+const UNIT_AXIS: Axis = {
+  input: 1,
+  output: 1,
+  kernel: 1,
+  stride: 1,
+  dilation: 1,
+  pad_before: 0,
+  pad_after: 0,
+};
 
 export const NO_WINDOW: Window = { axes: [], channels: 0, input_stride: 0 };
 
-export function axisOf({ input, output, kernel, stride, dilation, padBefore, padAfter }: WindowAxis): Axis {
+export function axisOf({
+  input,
+  output,
+  kernel,
+  stride,
+  dilation,
+  padBefore,
+  padAfter,
+}: WindowAxis): Axis {
   return { input, output, kernel, stride, dilation, pad_before: padBefore, pad_after: padAfter };
 }
 
 /** `pixels` is the `[pixels, channels]` matrix that the window reads `channels` columns of. */
-export function windowOver(pixels: View, channels: number, geometry: readonly WindowAxis[]): Window {
+export function windowOver(
+  pixels: View,
+  channels: number,
+  geometry: readonly WindowAxis[],
+): Window {
   const axes = geometry.map(axisOf);
   while (axes.length < WINDOW_RANK) axes.unshift(UNIT_AXIS);
   return { axes, channels, input_stride: pixels.strides[0] };
@@ -37,7 +57,8 @@ export function tapsOf({ axes }: Window): number {
 
 export function windowLimitation(rank: number | undefined): string | false {
   return (
-    !(rank !== undefined && rank <= WINDOW_RANK) && `it only for a known rank of up to ${WINDOW_RANK} spatial axes`
+    !(rank !== undefined && rank <= WINDOW_RANK) &&
+    `it only for a known rank of up to ${WINDOW_RANK} spatial axes`
   );
 }
 
@@ -48,6 +69,10 @@ export function pointerBytes(count: number): number {
 
 /** Allocates an image with its channels last, and returns it as a `[pixels, channels]` matrix. */
 export function allocatePixels(plan: SegmentPlanner, image: Value): View {
-  const view = plan.allocateInPlace(image, channelsLast(plan.dimsOf(image).length), (part) => !!tryPixels(part));
+  const view = plan.allocateInPlace(
+    image,
+    channelsLast(plan.dimsOf(image).length),
+    (part) => !!tryPixels(part),
+  );
   return tryPixels(view) as View;
 }

@@ -3,7 +3,10 @@ import { type Allocation, alignedSize, type HostMemory } from "./host-memory.ts"
 
 export { type Allocation, alignedSize } from "./host-memory.ts";
 
-/** What one session holds of a host's memory, within its limit. The kernels themselves never allocate. */
+/**
+ * What one session holds of a host's memory, within its limit. The kernels themselves never
+ * allocate.
+ */
 export class Heap {
   readonly limit: number;
   /** Whether packed weights are left out of what counts against the limit. */
@@ -40,14 +43,18 @@ export class Heap {
   allocate(wanted: number): Allocation {
     const bytes = alignedSize(Math.max(wanted, 1));
     const counted = this.#used + (this.exemptsWeights ? 0 : this.weightBytes);
-    if (counted + bytes > this.limit)
+    if (counted + bytes > this.limit) {
       throw this.#noRoom(bytes, `Option "memoryLimit" allows ${megabytes(this.limit)}.`);
+    }
     const allocation = this.#take(bytes);
     this.#used += bytes;
     return allocation;
   }
 
-  /** The address of room that lasts as long as the session. The caller checks the limit, and adds to `weightBytes`. */
+  /**
+   * The address of room that lasts as long as the session. The caller checks the limit, and adds to
+   * `weightBytes`.
+   */
   allocateWeights(bytes: number): number {
     return this.#take(alignedSize(Math.max(bytes, 1))).address;
   }

@@ -13,7 +13,10 @@ export interface Allocation {
   readonly bytes: number;
 }
 
-/** Knows which parts of a host's memory are free. It starts with all of it, whatever was there before. */
+/**
+ * Knows which parts of a host's memory are free. It starts with all of it, whatever was there
+ * before.
+ */
 export class HostMemory {
   readonly host: Host;
   /** All of the memory, until it next grows. */
@@ -38,7 +41,9 @@ export class HostMemory {
   free({ address, bytes }: Allocation): void {
     let index = this.#holes.findLastIndex((hole) => hole.address < address) + 1;
     const before = this.#holes[index - 1];
-    if (this.#holes[index]?.address === address + bytes) bytes += this.#holes.splice(index, 1)[0].bytes;
+    if (this.#holes[index]?.address === address + bytes) {
+      bytes += this.#holes.splice(index, 1)[0].bytes;
+    }
     if (before && before.address + before.bytes === address) {
       this.#holes.splice(--index, 1);
       address = before.address;

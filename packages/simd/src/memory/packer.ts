@@ -1,9 +1,16 @@
-// Brings weights from wherever they are stored into their packed form. Asking for a form only notes the work, so that
-// the room for all of a model is known before any of it is read. The work then goes two megabytes at a time through
-// a staging buffer: while the threads pack one piece, the next is read.
+// Brings weights from wherever they are stored into their packed form. Asking for a form only notes
+// the work, so that the room for all of a model is known before any of it is read. The work then
+// goes two megabytes at a time through a staging buffer: while the threads pack one piece, the next
+// is read.
 
 import { narrow, type Origin, readBytes, restride, storageOf } from "@sardonyx/core/internal";
-import { byteLengthOf, denseView, type PlanRunOptions, type Strided, sizeOf } from "@sardonyx/core/plugin";
+import {
+  byteLengthOf,
+  denseView,
+  type PlanRunOptions,
+  type Strided,
+  sizeOf,
+} from "@sardonyx/core/plugin";
 import { PlanBuilder } from "../plan/builder.ts";
 import { copyInto } from "../plan/copy.ts";
 import type { SimdPlan } from "../plan/plan.ts";
@@ -14,19 +21,31 @@ import { placeWeights } from "./weight-space.ts";
 import type { Workspace } from "./workspace.ts";
 
 const PIECE_BYTES = 2 ** 21;
-/** Any piece may be the first to touch all the pages of its weight. Counting them keeps large ones off the event loop. */
+/**
+ * Any piece may be the first to touch all the pages of its weight. Counting them keeps large ones
+ * off the event loop.
+ */
 const FRESH_BYTE_COST = 4;
 
-/** Says that a packing may be given the source in slices of an axis, and how their results make the whole. */
+/**
+ * Says that a packing may be given the source in slices of an axis, and how their results make the
+ * whole.
+ */
 export interface Cut {
   readonly axis: number;
   /** Each slice but the last is a multiple of this long. */
   readonly quantum: number;
-  /** The results are joined as matrices of this many rows, side by side. With 1, they follow one another. */
+  /**
+   * The results are joined as matrices of this many rows, side by side. With 1, they follow one
+   * another.
+   */
   readonly rows: number;
 }
 
-/** Emits the commands that rearrange an operand, and returns the new, dense temporary that they write. */
+/**
+ * Emits the commands that rearrange an operand, and returns the new, dense temporary that they
+ * write.
+ */
 export type Packing = (plan: PlanBuilder, source: View) => View;
 
 interface Job {
@@ -65,7 +84,13 @@ function piecesOf(job: Job): Piece[] {
   return Array.from({ length: Math.ceil(dims[axis] / step) }, (_, index) => {
     const count = Math.min(step, dims[axis] - index * step);
     const slice = { ...layout, dims: dims.with(axis, count) };
-    return { job, layout: slice, start: index * step * entryBytes, bytes: count * entryBytes, rows };
+    return {
+      job,
+      layout: slice,
+      start: index * step * entryBytes,
+      bytes: count * entryBytes,
+      rows,
+    };
   });
 }
 
@@ -90,7 +115,10 @@ export class Packer {
   /** The packed form, in a block that is yet to be placed and filled. */
   request(origin: Origin, pack: Packing, cuts: readonly Cut[]): View {
     const trial = new PlanBuilder(this.#workspace);
-    const { type, dims, storage } = pack(trial, restride(trial.addInput(origin.source), origin.layout));
+    const { type, dims, storage } = pack(
+      trial,
+      restride(trial.addInput(origin.source), origin.layout),
+    );
     const block = { ...newBlock(SLOTS.unplaced, 0, storage.bytes), isPending: true };
     const packed = restride({ type, storage: block }, denseView(dims));
     this.#jobs.set(block, { origin, pack, cuts, packed });
@@ -105,7 +133,9 @@ export class Packer {
   /** Fills those of these placed blocks that are pending. If it is cancelled, the rest stay so. */
   async fill(blocks: readonly Block[], { pause }: PlanRunOptions): Promise<void> {
     const { heap } = this.#workspace;
-    const pieces = blocks.flatMap((block) => (block.isPending ? piecesOf(this.#jobs.get(block) as Job) : []));
+    const pieces = blocks.flatMap((block) =>
+      block.isPending ? piecesOf(this.#jobs.get(block) as Job) : [],
+    );
     const staged: Staged[] = [];
     let written = 0;
     try {
@@ -144,7 +174,10 @@ export class Packer {
     return { buffer, reading };
   }
 
-  /** Another session in the same memory may grow it meanwhile, which empties the view. Then the read starts again. */
+  /**
+   * Another session in the same memory may grow it meanwhile, which empties the view. Then the read
+   * starts again.
+   */
   async #read(piece: Piece, address: number): Promise<void> {
     const target = this.#workspace.heap.bytesAt(address, piece.bytes);
     await readBytes(piece.job.origin.source, target, piece.start).catch((error) => {
@@ -154,10 +187,17 @@ export class Packer {
   }
 
   /** `written` counts the elements of the earlier pieces, and `size` those of this one. */
-  #planFor({ job, layout, rows }: Piece, buffer: Allocation, written: number): { plan: SimdPlan; size: number } {
+  #planFor(
+    { job, layout, rows }: Piece,
+    buffer: Allocation,
+    written: number,
+  ): { plan: SimdPlan; size: number } {
     const builder = new PlanBuilder(this.#workspace);
     const staging = newBlock(SLOTS.absolute, buffer.address, buffer.bytes);
-    const result = job.pack(builder, restride({ type: job.origin.source.type, storage: staging }, layout));
+    const result = job.pack(
+      builder,
+      restride({ type: job.origin.source.type, storage: staging }, layout),
+    );
     const { slot, base, bytes } = job.packed.storage;
     const size = sizeOf(result.dims);
     if (rows === 1) {

@@ -26,7 +26,9 @@ export class Tenancy extends HostMemory {
     return isEmpty;
   }
 
-  /** How crowded it is, in bytes, once the sessions that were collected without a release are gone. */
+  /**
+   * How crowded it is, in bytes, once the sessions that were collected without a release are gone.
+   */
   measure(): number {
     let bytes = 0;
     for (const [heap, workspace] of this.#tenants) {

@@ -11,12 +11,18 @@ const ADDRESS_RANGE = 2 ** 32;
 export function checkRoomForWeights(host: Host, heap: Heap, total: number): void {
   const refusal = (obstacle: string) =>
     new SardonyxError("OUT_OF_MEMORY", `The weights need ${formatBytes(total)}. ${obstacle}.`);
-  if (!heap.exemptsWeights && total > heap.limit)
+  if (!heap.exemptsWeights && total > heap.limit) {
     throw refusal(`Option "memoryLimit" allows ${formatBytes(heap.limit)}`);
-  if (!host.placeInBanks && total > ADDRESS_RANGE) throw refusal("This backend's memory ends at 4 GiB");
+  }
+  if (!host.placeInBanks && total > ADDRESS_RANGE) {
+    throw refusal("This backend's memory ends at 4 GiB");
+  }
 }
 
-/** Gives blocks their slots and bases for the rest of the session. They keep their order, which is that of their use. */
+/**
+ * Gives blocks their slots and bases for the rest of the session. They keep their order, which is
+ * that of their use.
+ */
 export function placeWeights(host: Host, heap: Heap, blocks: readonly Block[]): void {
   const bytes = blocks.reduce((sum, block) => sum + block.bytes, 0);
   checkRoomForWeights(host, heap, heap.weightBytes + bytes);

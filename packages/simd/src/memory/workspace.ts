@@ -28,7 +28,10 @@ function hasPlainStorage({ type }: DeviceBuffer): boolean {
   return type !== "float16" && DATA_TYPES[type].bits >= 8;
 }
 
-/** One session's share of a host: its heap, and the one arena in which all its plans keep their intermediates. */
+/**
+ * One session's share of a host: its heap, and the one arena in which all its plans keep their
+ * intermediates.
+ */
 export class Workspace {
   readonly host: Host;
   readonly heap: Heap;
@@ -40,7 +43,10 @@ export class Workspace {
     this.heap = new Heap(memory, memoryLimit, exemptsWeights);
   }
 
-  /** The address of the arena, which grows to this size if it must. Its contents last for one run of a plan. */
+  /**
+   * The address of the arena, which grows to this size if it must. Its contents last for one run of
+   * a plan.
+   */
   reserveArena(bytes: number): number {
     if (this.#arena && this.#arena.bytes < bytes) {
       this.heap.free(this.#arena);
@@ -69,7 +75,9 @@ export class Workspace {
 
   download(buffer: SimdBuffer): Tensor {
     const { type, dims } = buffer;
-    if (!hasPlainStorage(buffer)) return fromBytes(type, new Uint8Array(this.#bytesOf(buffer)), dims);
+    if (!hasPlainStorage(buffer)) {
+      return fromBytes(type, new Uint8Array(this.#bytesOf(buffer)), dims);
+    }
     return new Tensor(type, new (storageOf(buffer))(this.#elementsOf(buffer)), dims);
   }
 
@@ -87,7 +95,11 @@ export class Workspace {
     const memory = new Uint8Array(this.heap.words.buffer);
     for (let outer = 0; outer < sizeOf(dims, 0, axis); outer++) {
       const from = buffer.allocation.address + outer * dims[axis] * rowBytes;
-      memory.copyWithin(resized.allocation.address + outer * size * rowBytes, from, from + kept * rowBytes);
+      memory.copyWithin(
+        resized.allocation.address + outer * size * rowBytes,
+        from,
+        from + kept * rowBytes,
+      );
     }
     return resized;
   }
@@ -96,9 +108,16 @@ export class Workspace {
     this.heap.free(allocation);
   }
 
-  /** Copying elements spares a small array its `ArrayBuffer`, which takes engines longer to make than the copy does. */
+  /**
+   * Copying elements spares a small array its `ArrayBuffer`, which takes engines longer to make
+   * than the copy does.
+   */
   #elementsOf(buffer: SimdBuffer): Uint8Array {
-    return new (storageOf(buffer))(this.heap.buffer as ArrayBuffer, buffer.allocation.address, sizeOf(buffer.dims));
+    return new (storageOf(buffer))(
+      this.heap.buffer as ArrayBuffer,
+      buffer.allocation.address,
+      sizeOf(buffer.dims),
+    );
   }
 
   #bytesOf({ type, dims, allocation }: SimdBuffer): Uint8Array {

@@ -1,5 +1,5 @@
-// Lowerings emit commands here, with blocks in place of addresses. Once every block's lifetime is known, those that
-// never overlap in time share room, and the list is cut into slices by its cost.
+// Lowerings emit commands here, with blocks in place of addresses. Once every block's lifetime is
+// known, those that never overlap in time share room, and the list is cut into slices by its cost.
 
 import { type DataType, SardonyxError, Tensor } from "@sardonyx/core";
 import { denseIn, isDense, type Order, restride, WeightCache } from "@sardonyx/core/internal";
@@ -30,7 +30,10 @@ const MOST_ELEMENTS = 2 ** 31 - 2 ** 24;
 
 export function checkSize(dims: Dims): void {
   if (!(sizeOf(dims) > MOST_ELEMENTS)) return;
-  throw new SardonyxError("OUT_OF_MEMORY", `There is no room for a tensor of shape ${formatDims(dims)}.`);
+  throw new SardonyxError(
+    "OUT_OF_MEMORY",
+    `There is no room for a tensor of shape ${formatDims(dims)}.`,
+  );
 }
 
 /** Collects the commands and the memory of one plan. */
@@ -68,7 +71,10 @@ export class PlanBuilder {
     this.#returned.push(storage.slot - SLOTS.firstInput);
   }
 
-  /** Whether a view's block can become one of the buffers that each run returns, which saves copying it. */
+  /**
+   * Whether a view's block can become one of the buffers that each run returns, which saves copying
+   * it.
+   */
   canBeOutput(view: View): boolean {
     const { storage: block, dims, type, offset } = view;
     const isWhole = offset === 0 && block.bytes === alignedSize(sizeOf(dims) * widthOf(type));
@@ -90,11 +96,14 @@ export class PlanBuilder {
   }
 
   /**
-   * An output with one size that only its kernel finds, and which is `most` at most. The kernel writes the elements
-   * densely, and that size to `count`.
+   * An output with one size that only its kernel finds, and which is `most` at most. The kernel
+   * writes the elements densely, and that size to `count`.
    */
   counted({ type, dims }: Operand, most: number): { output: View; count: View } {
-    const room = roundUp(sizeOf(dims.map((size) => (Number.isNaN(size) ? most : size))) * widthOf(type), COUNT_BYTES);
+    const room = roundUp(
+      sizeOf(dims.map((size) => (Number.isNaN(size) ? most : size))) * widthOf(type),
+      COUNT_BYTES,
+    );
     const output = this.temporary(type, [(room + COUNT_BYTES) / widthOf(type)]);
     this.#countedDims.set(output.storage, dims);
     return { output, count: { ...output, type: "int32", dims: [], strides: [], offset: room / 4 } };
@@ -113,7 +122,10 @@ export class PlanBuilder {
     return this.table(new Tensor(type, [value], []));
   }
 
-  /** Several readers often want the same thing made of a view or a value, such as a copy. It is made once for each `form`. */
+  /**
+   * Several readers often want the same thing made of a view or a value, such as a copy. It is made
+   * once for each `form`.
+   */
   remember<T>(source: object, form: string, make: () => T): T {
     return this.#derived.obtain(source, form, make) as T;
   }
@@ -130,7 +142,9 @@ export class PlanBuilder {
     this.#groupCost += cost;
     // A long command is cut into pieces, each with whole rounds of tiles for the threads.
     const pieces = Math.max(Math.ceil(cost / (this.host.sliceCost * this.host.threads)), 1);
-    const tilesPerPiece = work.isSerial ? 1 : Math.min(roundUp(tiles / pieces, this.host.threads), MOST_TILES);
+    const tilesPerPiece = work.isSerial
+      ? 1
+      : Math.min(roundUp(tiles / pieces, this.host.threads), MOST_TILES);
     for (let first = 0; first < tiles; first += tilesPerPiece) {
       const end = Math.min(first + tilesPerPiece, tiles);
       this.#list.append(name, fields, first, end);
@@ -148,8 +162,13 @@ export class PlanBuilder {
   }
 
   #endGroup(): void {
-    if (this.#groupNodes)
-      this.#groups.push({ nodes: this.#groupNodes, end: this.#list.byteLength, cost: this.#groupCost });
+    if (this.#groupNodes) {
+      this.#groups.push({
+        nodes: this.#groupNodes,
+        end: this.#list.byteLength,
+        cost: this.#groupCost,
+      });
+    }
     this.#groupCost = 0;
   }
 

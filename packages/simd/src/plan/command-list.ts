@@ -28,7 +28,12 @@ export class CommandList implements Words {
     this.#clock++;
   }
 
-  append<Name extends CommandName>(name: Name, fields: CommandFields<Name>, firstTile: number, endTile: number): void {
+  append<Name extends CommandName>(
+    name: Name,
+    fields: CommandFields<Name>,
+    firstTile: number,
+    endTile: number,
+  ): void {
     const { kernel, words: ownWords, write } = FORMATS[name];
     const words = HEADER_FORMAT.words + ownWords;
     if (this.#length + words > this.ints.length) {
@@ -37,7 +42,12 @@ export class CommandList implements Words {
       this.ints = larger;
       this.floats = new Float32Array(larger.buffer);
     }
-    HEADER_FORMAT.write(this, this.#length, { kernel, bytes: words * 4, first_tile: firstTile, end_tile: endTile });
+    HEADER_FORMAT.write(this, this.#length, {
+      kernel,
+      bytes: words * 4,
+      first_tile: firstTile,
+      end_tile: endTile,
+    });
     write(this, this.#length + HEADER_FORMAT.words, fields);
     this.#length += words;
   }

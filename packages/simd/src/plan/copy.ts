@@ -1,11 +1,22 @@
-import { broadcast, channelsLast, isDense, type Order, orderOf, transpose, tryReshape } from "@sardonyx/core/internal";
+import {
+  broadcast,
+  channelsLast,
+  isDense,
+  type Order,
+  orderOf,
+  transpose,
+  tryReshape,
+} from "@sardonyx/core/internal";
 import { allAxes, type Dims, fromBytes, sizeOf } from "@sardonyx/core/plugin";
 import type { PlanBuilder } from "./builder.ts";
 import { blockNest, forEachPart } from "./nest.ts";
 import { hasConsecutiveRows, type View, widthOf } from "./view.ts";
 import { divideWork, ELEMENT_COST } from "./work.ts";
 
-/** Writes follow memory. The axis that reads follow comes next, so that a transposition can move square blocks. */
+/**
+ * Writes follow memory. The axis that reads follow comes next, so that a transposition can move
+ * square blocks.
+ */
 function copyOrder(to: View, from: View): Order {
   const order = orderOf(to).filter((axis) => to.dims[axis] !== 1);
   const written = order.at(-1) as number;
@@ -21,7 +32,11 @@ export function copyInto(plan: PlanBuilder, to: View, from: View): void {
   forEachPart(blockNest(to.dims, [to, from], copyOrder(to, from)), (nest, size) => {
     const run = nest.dims.at(-1) as number;
     // Whole blocks of rows, where rows are short enough for that.
-    const work = divideWork(size, ELEMENT_COST, nest.dims.length > 1 && run < 2 ** 18 ? run * SQUARE : 1);
+    const work = divideWork(
+      size,
+      ELEMENT_COST,
+      nest.dims.length > 1 && run < 2 ** 18 ? run * SQUARE : 1,
+    );
     plan.emit("copy", { nest, span: work.span, width: widthOf(to.type) }, work);
   });
 }
@@ -41,10 +56,15 @@ export function copied(plan: PlanBuilder, view: View, order?: Order): View {
   return copy;
 }
 
-/** The view itself if it is dense in this order, which is row-major by default, or else a copy that is. */
+/**
+ * The view itself if it is dense in this order, which is row-major by default, or else a copy that
+ * is.
+ */
 export function dense(plan: PlanBuilder, view: View, order?: Order): View {
   if (isDense(view, order)) return view;
-  return plan.remember(view, `dense ${order ?? allAxes(view.dims.length)}`, () => copied(plan, view, order));
+  return plan.remember(view, `dense ${order ?? allAxes(view.dims.length)}`, () =>
+    copied(plan, view, order),
+  );
 }
 
 /** The view itself if its last axis is consecutive, or else a copy in which it is. */
@@ -59,11 +79,16 @@ export function reshaped(plan: PlanBuilder, view: View, dims: Dims): View {
 /** An image as a `[pixels, channels]` matrix with consecutive channels, if it lies that way. */
 export function tryPixels(image: View): View | undefined {
   const { dims } = image;
-  const matrix = tryReshape(transpose(image, channelsLast(dims.length)), [dims[0] * sizeOf(dims, 2), dims[1]]);
+  const matrix = tryReshape(transpose(image, channelsLast(dims.length)), [
+    dims[0] * sizeOf(dims, 2),
+    dims[1],
+  ]);
   return matrix && hasConsecutiveRows(matrix) ? matrix : undefined;
 }
 
 /** An image as a `[pixels, channels]` matrix with consecutive channels, copied if need be. */
 export function pixelsOf(plan: PlanBuilder, image: View): View {
-  return tryPixels(image) ?? (tryPixels(dense(plan, image, channelsLast(image.dims.length))) as View);
+  return (
+    tryPixels(image) ?? (tryPixels(dense(plan, image, channelsLast(image.dims.length))) as View)
+  );
 }

@@ -7,7 +7,10 @@ import type { View } from "./view.ts";
 export type Nest = CommandFields<"copy">["nest"];
 type Operands = readonly (View | undefined)[];
 
-/** A loop over tensors of the same dims, in the given order. Axes that all of them can walk as one are merged. */
+/**
+ * A loop over tensors of the same dims, in the given order. Axes that all of them can walk as one
+ * are merged.
+ */
 export function mergedNest(
   sizes: Dims,
   operands: Operands,
@@ -17,7 +20,10 @@ export function mergedNest(
   return { rank: dims.length, dims, strides, operands };
 }
 
-/** Calls `emit` with the nest and its size, or with its parts if it has more axes than a command can hold. */
+/**
+ * Calls `emit` with the nest and its size, or with its parts if it has more axes than a command can
+ * hold.
+ */
 export function forEachPart(nest: Nest, emit: (nest: Nest, size: number) => void): void {
   const dims = nest.dims as Dims;
   const strides = nest.strides as readonly Dims[];
@@ -44,7 +50,10 @@ export function forEachPart(nest: Nest, emit: (nest: Nest, size: number) => void
 /** A block of fewer elements costs more to start than to compute. */
 const SMALL_BLOCK = 64;
 
-/** For kernels that take the last two axes together. Where those are both short, the longest axis takes the outer one's place. */
+/**
+ * For kernels that take the last two axes together. Where those are both short, the longest axis
+ * takes the outer one's place.
+ */
 export function blockNest(sizes: Dims, operands: Operands, order: Order): Nest {
   const nest = mergedNest(sizes, operands, order);
   const { dims, strides }: MergedAxes = nest;

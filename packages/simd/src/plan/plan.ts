@@ -1,5 +1,6 @@
-// A plan is a finished command list for one set of shapes. It owns no buffers: a run finds room for its outputs, writes
-// their addresses into the frame's slots, and hands the list to the host a slice at a time.
+// A plan is a finished command list for one set of shapes. It owns no buffers: a run finds room for
+// its outputs, writes their addresses into the frame's slots, and hands the list to the host a
+// slice at a time.
 
 import type { Turns, TurnsResult } from "@sardonyx/core/internal";
 import {
@@ -37,7 +38,8 @@ export type Blame = (error: unknown, node: Node) => unknown;
 export const COUNT_BYTES = 8;
 
 const FAULTS: Record<EnumOf<"Fault">, (value: number) => string> = {
-  far_corners: (corner) => `the corners of each region must be numbers within 2^31 pixels, but one is ${corner}`,
+  far_corners: (corner) =>
+    `the corners of each region must be numbers within 2^31 pixels, but one is ${corner}`,
   batch_index: (index) => `batch index ${index} is out of range`,
   overlap_threshold: (threshold) => `iou_threshold ${threshold} is not from 0 to 1`,
 };
@@ -57,7 +59,10 @@ interface PlanImage {
   readonly slices: readonly Slice[];
   readonly inputCount: number;
   readonly outputs: readonly PlannedOutput[];
-  /** What a run returns, by position among the inputs and then the outputs. A cache that grows in place is an input. */
+  /**
+   * What a run returns, by position among the inputs and then the outputs. A cache that grows in
+   * place is an input.
+   */
   readonly returned: readonly number[];
   readonly intermediateBytes: number;
   /** For each thread. */
@@ -67,7 +72,10 @@ interface PlanImage {
 
 /** What the objects of one group take. */
 const GROUP_BYTES = 64;
-/** What starting a turn of a loop costs, and the most that a turn may cost to be kept from the other threads. */
+/**
+ * What starting a turn of a loop costs, and the most that a turn may cost to be kept from the other
+ * threads.
+ */
 const TURN_COST = 10_000;
 const MOST_INLINE_COST = 1_000_000;
 
@@ -88,11 +96,15 @@ export class SimdPlan implements Plan<SimdBuffer> {
     this.#image = image;
     this.#pending = pending;
     const { heap } = workspace;
-    const frameBytes = alignedSize(4 * (FRAME_WORDS + SLOTS.firstInput + image.inputCount + image.outputs.length));
+    const frameBytes = alignedSize(
+      4 * (FRAME_WORDS + SLOTS.firstInput + image.inputCount + image.outputs.length),
+    );
     this.#allocation = heap.allocate(frameBytes + image.tableBytes + commands.byteLength);
     this.#tables = this.#allocation.address + frameBytes;
     this.#commands = this.#tables + image.tableBytes;
-    for (const { offset, bytes } of tables) heap.bytesAt(this.#tables + offset, bytes.length).set(bytes);
+    for (const { offset, bytes } of tables) {
+      heap.bytesAt(this.#tables + offset, bytes.length).set(bytes);
+    }
     heap.words.set(commands, this.#commands / 4);
   }
 
@@ -109,7 +121,9 @@ export class SimdPlan implements Plan<SimdBuffer> {
       for (const [index, { countedDims }] of this.#image.outputs.entries()) {
         if (countedDims) outputs[index] = this.#trim(outputs[index], countedDims);
       }
-      return this.#image.returned.map((position) => inputs[position] ?? outputs[position - inputs.length]);
+      return this.#image.returned.map(
+        (position) => inputs[position] ?? outputs[position - inputs.length],
+      );
     } catch (error) {
       for (const output of outputs) this.#workspace.dispose(output);
       throw error;
@@ -167,7 +181,12 @@ export class SimdPlan implements Plan<SimdBuffer> {
       if (pausing) await pausing;
       const started = onTime ? performance.now() : 0;
       const end = this.#commands + slice.end;
-      const waiting = host.executeSlice(this.#allocation.address, first, end, slice.cost + hiddenCost);
+      const waiting = host.executeSlice(
+        this.#allocation.address,
+        first,
+        end,
+        slice.cost + hiddenCost,
+      );
       if (waiting) await waiting;
       this.#checkIndices();
       onTime?.((slice as GroupSlice).nodes, performance.now() - started);
@@ -198,7 +217,10 @@ export class SimdPlan implements Plan<SimdBuffer> {
     for (const { allocation } of outputs) words[slot++] = allocation.address;
   }
 
-  /** Fills in the frame up to the addresses of the inputs and outputs, and returns the word at which those start. */
+  /**
+   * Fills in the frame up to the addresses of the inputs and outputs, and returns the word at which
+   * those start.
+   */
   #fillFrame(): number {
     const { host, heap } = this.#workspace;
     const { intermediateBytes, scratchBytes } = this.#image;
@@ -222,10 +244,14 @@ export class SimdPlan implements Plan<SimdBuffer> {
     const faulty = heap.words[frame + FRAME_FIELDS.faulty_command] >>> 0;
     if (faulty === 0) return;
     const [low, high] = heap.words.subarray(frame + FRAME_FIELDS.faulty_index);
-    const { nodes } = this.#image.groups.find((group) => faulty < this.#commands + group.end) as GroupSlice;
+    const { nodes } = this.#image.groups.find(
+      (group) => faulty < this.#commands + group.end,
+    ) as GroupSlice;
     try {
       const size = heap.words[frame + FRAME_FIELDS.faulty_size];
-      check(size >= 0, () => FAULTS[ENUMS.Fault[-1 - size]](new Float32Array(Int32Array.of(low).buffer)[0]));
+      check(size >= 0, () =>
+        FAULTS[ENUMS.Fault[-1 - size]](new Float32Array(Int32Array.of(low).buffer)[0]),
+      );
       // It throws, in the words that every backend uses.
       resolveIndex((BigInt(high) << 32n) + BigInt(low >>> 0), size);
     } catch (error) {

@@ -1,6 +1,13 @@
 import type { Tensor } from "@sardonyx/core";
 import { Bindings, narrow, type Order, type PlanWriter, restride } from "@sardonyx/core/internal";
-import { type Dims, type Node, type Operand, type OperandOf, resolveAxis, type Value } from "@sardonyx/core/plugin";
+import {
+  type Dims,
+  type Node,
+  type Operand,
+  type OperandOf,
+  resolveAxis,
+  type Value,
+} from "@sardonyx/core/plugin";
 import type { Workspace } from "../memory/workspace.ts";
 import type { Weights } from "../weights.ts";
 import { checkSize, PlanBuilder } from "./builder.ts";
@@ -14,8 +21,15 @@ export class SegmentPlanner extends PlanBuilder implements PlanWriter<Block> {
   readonly #concats: ReadonlyMap<Value, Node>;
   readonly #writtenInPlace = new Set<Value>();
 
-  /** `concats` has, for some values, the Concat into whose output they had best be written directly. */
-  constructor(workspace: Workspace, weights: Weights, operandOf: OperandOf, concats: ReadonlyMap<Value, Node>) {
+  /**
+   * `concats` has, for some values, the Concat into whose output they had best be written directly.
+   */
+  constructor(
+    workspace: Workspace,
+    weights: Weights,
+    operandOf: OperandOf,
+    concats: ReadonlyMap<Value, Node>,
+  ) {
     super(workspace);
     this.bindings = new Bindings(operandOf, (tensor) => weights.plain(tensor));
     this.operandOf = operandOf;
@@ -77,8 +91,15 @@ export class SegmentPlanner extends PlanBuilder implements PlanWriter<Block> {
     return this.bind(value, this.temporary(type, dims, order));
   }
 
-  /** Like `allocate`, but takes the value's part of a Concat's output if the kernel `canWrite` such a view. */
-  allocateInPlace(value: Value, order: Order, canWrite: (view: View) => boolean = () => true): View {
+  /**
+   * Like `allocate`, but takes the value's part of a Concat's output if the kernel `canWrite` such
+   * a view.
+   */
+  allocateInPlace(
+    value: Value,
+    order: Order,
+    canWrite: (view: View) => boolean = () => true,
+  ): View {
     const concat = this.#concats.get(value);
     if (!concat || this.operandOf(concat.outputs[0]).storedDims) return this.allocate(value, order);
     const [output] = concat.outputs;

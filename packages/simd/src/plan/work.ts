@@ -11,14 +11,21 @@ export interface Work {
 /** Large enough to hide the cost of taking a tile, and small enough to share out evenly. */
 const TILE_COST = 400_000;
 
-/** About ten milliseconds. A tile cannot be interrupted, so work that is not divisible otherwise goes in turns of this. */
+/**
+ * About ten milliseconds. A tile cannot be interrupted, so work that is not divisible otherwise
+ * goes in turns of this.
+ */
 export const TURN_COST = 400e6;
 
 /** What moving one element through memory costs. */
 export const ELEMENT_COST = 12;
 
 /** Divides units of equal cost into tiles of `span` units, which is a multiple of `quantum`. */
-export function divideWork(units: number, unitCost: number, quantum = 1): Work & { readonly span: number } {
+export function divideWork(
+  units: number,
+  unitCost: number,
+  quantum = 1,
+): Work & { readonly span: number } {
   const span = Math.ceil(TILE_COST / Math.max(unitCost, 1) / quantum) * quantum;
   return { span, tiles: Math.ceil(units / span), cost: units * unitCost };
 }

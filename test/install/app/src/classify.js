@@ -11,7 +11,9 @@ const lastRowOf = ({ data }) => [...data.slice(-10)];
 
 export async function batchOf(picture) {
   const { tensor } = await imageToTensor(picture, { width: 28, height: 28, channels: "grey" });
-  const data = new Float32Array(BATCH * tensor.size).map((_, index) => tensor.data[index % tensor.size]);
+  const data = new Float32Array(BATCH * tensor.size).map(
+    (_, index) => tensor.data[index % tensor.size],
+  );
   return { data, dims: [BATCH, 1, 28, 28] };
 }
 
@@ -40,5 +42,8 @@ async function withOnnxJs(model, { data, dims }) {
 export async function classify(model, picture, options) {
   const batch = await batchOf(picture);
   const { backends, probabilities } = await withSardonyx(model, batch, { threads: 2, ...options });
-  return { backends, answers: [probabilities, await withOrt(model, batch), await withOnnxJs(model, batch)] };
+  return {
+    backends,
+    answers: [probabilities, await withOrt(model, batch), await withOnnxJs(model, batch)],
+  };
 }

@@ -5,4 +5,6 @@ import { runSpec } from "@sardonyx/kernel-spec";
 
 const results = await runSpec(nativeBackend, { fallback: cpuBackend });
 const passed = results.filter(({ status }) => status === "passed").length;
-console.log(JSON.stringify({ passed, failed: results.filter(({ status }) => status === "failed") }));
+console.log(
+  JSON.stringify({ passed, failed: results.filter(({ status }) => status === "failed") }),
+);

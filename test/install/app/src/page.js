@@ -11,4 +11,6 @@ function classifyInWorker(query) {
 }
 
 const isInWorker = new URLSearchParams(location.search).has("worker");
-globalThis.outcome = isInWorker ? classifyInWorker(location.search) : classifyFromSite(location.search);
+globalThis.outcome = isInWorker
+  ? classifyInWorker(location.search)
+  : classifyFromSite(location.search);

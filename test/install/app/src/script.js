@@ -5,4 +5,6 @@ import { classify } from "./classify.js";
 
 const names = process.argv.slice(2);
 const options = names.length > 0 ? { backends: names } : {};
-console.log(JSON.stringify(await classify("public/digits.onnx", await readFile("public/seven.png"), options)));
+console.log(
+  JSON.stringify(await classify("public/digits.onnx", await readFile("public/seven.png"), options)),
+);

@@ -3,7 +3,9 @@ import { InferenceSession, Tensor } from "sardonyx";
 import { topK } from "sardonyx/image";
 
 const session = await InferenceSession.create("digits.onnx", { backends: ["wasm"] });
-const { probabilities } = await session.run({ pixels: new Tensor("float32", new Float32Array(784), [1, 1, 28, 28]) });
+const { probabilities } = await session.run({
+  pixels: new Tensor("float32", new Float32Array(784), [1, 1, 28, 28]),
+});
 
 export const best: number = topK(probabilities, 1)[0].index;
 

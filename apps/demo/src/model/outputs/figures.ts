@@ -21,8 +21,16 @@ interface Classes {
 }
 
 type Drawing =
-  | (Classes & { readonly kind: "boxes"; readonly picture: ImageData; readonly boxes: readonly FoundBox[] })
-  | (Classes & { readonly kind: "classes"; readonly best: readonly RankedClass[]; readonly picture?: ImageData })
+  | (Classes & {
+      readonly kind: "boxes";
+      readonly picture: ImageData;
+      readonly boxes: readonly FoundBox[];
+    })
+  | (Classes & {
+      readonly kind: "classes";
+      readonly best: readonly RankedClass[];
+      readonly picture?: ImageData;
+    })
   | { readonly kind: "image" | "heatmap"; readonly picture: ImageData }
   | { readonly kind: "values"; readonly values: readonly string[] };
 
@@ -42,15 +50,23 @@ function isNumeric(value: HostValue): value is Tensor {
 
 /** The items of a tensor, a sequence or a map, as text. */
 function listItems(value: HostValue | number | bigint | string): string[] {
-  const first = <Item>(items: ArrayLike<Item>): Item[] => Array.prototype.slice.call(items, 0, MOST_LISTED);
+  const first = <Item>(items: ArrayLike<Item>): Item[] =>
+    Array.prototype.slice.call(items, 0, MOST_LISTED);
   if (value instanceof Tensor) return first(valuesOf(value)).flatMap(listItems);
   if (Array.isArray(value)) return first(first(value).flatMap(listItems));
-  if (value instanceof Map) return first([...value]).map(([key, item]) => `${key}: ${listItems(item).join(", ")}`);
+  if (value instanceof Map) {
+    return first([...value]).map(([key, item]) => `${key}: ${listItems(item).join(", ")}`);
+  }
   return [typeof value === "number" ? formatNumber(value) : `${value}`];
 }
 
-/** Rows of scores are taken for classes if they add up to 1, are named so, or come from a picture. */
-function rankClasses({ name, dims, values }: Output, picture: ImageData | undefined): Drawing | undefined {
+/**
+ * Rows of scores are taken for classes if they add up to 1, are named so, or come from a picture.
+ */
+function rankClasses(
+  { name, dims, values }: Output,
+  picture: ImageData | undefined,
+): Drawing | undefined {
   const item = dims.length > 1 ? dims.slice(1) : dims;
   const [classes, ...others] = item.filter((size) => size > 1);
   if (!classes || others.length > 0) return undefined;
@@ -58,8 +74,15 @@ function rankClasses({ name, dims, values }: Output, picture: ImageData | undefi
   const areProbabilities = scores.every((score) => score >= 0 && score <= 1);
   const addUp = areProbabilities && Math.abs(scores.reduce((a, b) => a + b) - 1) < 1e-2;
   const areFeatures = /embed|feature|pool|hidden/i.test(name);
-  if (!addUp && !/logit|prob|score|class/i.test(name) && (areFeatures || !picture)) return undefined;
-  return { kind: "classes", best: topK(scores, TOP_CLASSES, { softmax: !areProbabilities }), picture, classes };
+  if (!addUp && !/logit|prob|score|class/i.test(name) && (areFeatures || !picture)) {
+    return undefined;
+  }
+  return {
+    kind: "classes",
+    best: topK(scores, TOP_CLASSES, { softmax: !areProbabilities }),
+    picture,
+    classes,
+  };
 }
 
 function drawTensor(tensor: Tensor, output: Output, picture: ImageData | undefined): Drawing {
@@ -68,7 +91,9 @@ function drawTensor(tensor: Tensor, output: Output, picture: ImageData | undefin
   if (classes) return classes;
   if (tensor.size <= MOST_LISTED) return { kind: "values", values: listItems(tensor) };
   const image = drawImage(output);
-  return image ? { kind: "image", picture: image } : { kind: "heatmap", picture: drawHeatmap(output) };
+  return image
+    ? { kind: "image", picture: image }
+    : { kind: "heatmap", picture: drawHeatmap(output) };
 }
 
 function describeValues(values: Float64Array): string[] {
@@ -93,17 +118,33 @@ function figureOf(title: string, value: HostValue, picture: ImageData | undefine
 }
 
 function drawBoxes(outputs: [string, HostValue][], picture: FedPicture): Figure | undefined {
-  const numeric = outputs.flatMap(([name, value]) => (isNumeric(value) ? [readOutput(name, value)] : []));
+  const numeric = outputs.flatMap(([name, value]) =>
+    isNumeric(value) ? [readOutput(name, value)] : [],
+  );
   const candidates = readCandidates(numeric, picture);
   if (!candidates) return undefined;
   const { found, ...classes } = candidates;
   const kept = nonMaxSuppression(found, { iouThreshold: 0.45, limit: MOST_BOXES });
-  const boxes = kept.map(({ box, score, label }) => ({ box: picture.toPicture(box), score, label }));
+  const boxes = kept.map(({ box, score, label }) => ({
+    box: picture.toPicture(box),
+    score,
+    label,
+  }));
   const caption = `${formatCount(boxes.length, "object")}, after non-maximum suppression`;
-  return { title: "Detections", caption, kind: "boxes", picture: picture.pixels, boxes, ...classes };
+  return {
+    title: "Detections",
+    caption,
+    kind: "boxes",
+    picture: picture.pixels,
+    boxes,
+    ...classes,
+  };
 }
 
-export function drawOutputs(outputs: Record<string, HostValue>, picture: FedPicture | undefined): Figure[] {
+export function drawOutputs(
+  outputs: Record<string, HostValue>,
+  picture: FedPicture | undefined,
+): Figure[] {
   const entries = Object.entries(outputs);
   const figures = entries.map(([name, value]) => figureOf(name, value, picture?.pixels));
   const boxes = picture && drawBoxes(entries, picture);

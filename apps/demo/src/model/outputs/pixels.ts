@@ -24,18 +24,27 @@ export function rangeOf(values: Float64Array): [low: number, high: number] {
   return [low, high];
 }
 
-function draw(width: number, height: number, levelAt: (x: number, y: number, channel: number) => number): ImageData {
+function draw(
+  width: number,
+  height: number,
+  levelAt: (x: number, y: number, channel: number) => number,
+): ImageData {
   const image = new ImageData(width, height);
   image.data.fill(255);
   for (let y = 0; y < height; y++) {
     for (let x = 0; x < width; x++) {
-      for (let channel = 0; channel < 3; channel++) image.data[4 * (y * width + x) + channel] = levelAt(x, y, channel);
+      for (let channel = 0; channel < 3; channel++) {
+        image.data[4 * (y * width + x) + channel] = levelAt(x, y, channel);
+      }
     }
   }
   return image;
 }
 
-/** The first picture of an output that has a picture's dims. Black is 0 and white is 1, or further if need be. */
+/**
+ * The first picture of an output that has a picture's dims. Black is 0 and white is 1, or further
+ * if need be.
+ */
 export function drawImage({ dims, values }: Output): ImageData | undefined {
   const axes = pictureAxes(dims);
   if (!axes) return undefined;
@@ -44,7 +53,8 @@ export function drawImage({ dims, values }: Output): ImageData | undefined {
   const strides = stridesOf(dims);
   const channelStride = dims[axes.channels] === 1 ? 0 : strides[axes.channels];
   return draw(dims[axes.width], dims[axes.height], (x, y, channel) => {
-    const value = values[x * strides[axes.width] + y * strides[axes.height] + channel * channelStride];
+    const value =
+      values[x * strides[axes.width] + y * strides[axes.height] + channel * channelStride];
     return (255 * (value - low)) / (high - low);
   });
 }
@@ -56,7 +66,8 @@ export function drawHeatmap({ dims, values }: Output): ImageData {
   const [width, height] = [Math.min(columns, MOST_COLUMNS), Math.min(rows, MOST_ROWS)];
   const [low, high] = rangeOf(values);
   return draw(width, height, (x, y, channel) => {
-    const value = values[Math.floor((y * rows) / height) * columns + Math.floor((x * columns) / width)];
+    const value =
+      values[Math.floor((y * rows) / height) * columns + Math.floor((x * columns) / width)];
     const heat = Math.max(0, Math.min((value - low) / (high - low) || 0, 1)) * (HEAT.length - 1);
     const [below, above] = [HEAT[Math.floor(heat)][channel], HEAT[Math.ceil(heat)][channel]];
     return below + (above - below) * (heat % 1);

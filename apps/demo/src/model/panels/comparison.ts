@@ -11,16 +11,27 @@ export type Trials = ReadonlyMap<BackendName, Trial | string>;
 function describeDifference({ difference }: Trial): string {
   if (difference === undefined) return "The reference";
   if (difference === 0) return "Identical outputs";
-  return typeof difference === "number" ? `Differs by at most ${formatNumber(difference)}` : difference;
+  return typeof difference === "number"
+    ? `Differs by at most ${formatNumber(difference)}`
+    : difference;
 }
 
 export function showTrials(trials: Trials): HTMLElement[] {
-  const times = [...trials.values()].flatMap((trial) => (typeof trial === "string" ? [] : trial.timing.milliseconds));
+  const times = [...trials.values()].flatMap((trial) =>
+    typeof trial === "string" ? [] : trial.timing.milliseconds,
+  );
   return BACKEND_NAMES.map((name) => {
     const trial = trials.get(name) ?? "Not run yet";
     const heading = element("b", {}, BACKEND_LABELS[name]);
     if (typeof trial === "string") {
-      return element("li", {}, heading, element("strong", {}, "–"), barTrack(0), element("small", {}, trial));
+      return element(
+        "li",
+        {},
+        heading,
+        element("strong", {}, "–"),
+        barTrack(0),
+        element("small", {}, trial),
+      );
     }
     const { milliseconds, backends } = trial.timing;
     const helpers = describeBackends(backends.filter((backend) => backend !== name));

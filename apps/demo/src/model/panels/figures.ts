@@ -31,7 +31,9 @@ function draw(figure: Figure, nameOf: (label: number) => string): HTMLElement {
   switch (figure.kind) {
     case "boxes": {
       const { picture, boxes } = figure;
-      const outlines = boxes.map((box) => outline(box, picture, `${nameOf(box.label)} · ${formatPercent(box.score)}`));
+      const outlines = boxes.map((box) =>
+        outline(box, picture, `${nameOf(box.label)} · ${formatPercent(box.score)}`),
+      );
       return frame(picture, canvasOf(picture, "The picture"), element("ul", {}, ...outlines));
     }
     case "classes": {
@@ -41,22 +43,33 @@ function draw(figure: Figure, nameOf: (label: number) => string): HTMLElement {
         share: score,
         figure: formatPercent(score),
       }));
-      return element("div", {}, picture && frame(picture, canvasOf(picture, "The picture")), barChart(bars));
+      return element(
+        "div",
+        {},
+        picture && frame(picture, canvasOf(picture, "The picture")),
+        barChart(bars),
+      );
     }
     case "image":
       return frame(figure.picture, canvasOf(figure.picture, "The output as a picture"));
     case "heatmap":
       return canvasOf(figure.picture, "A heat map of the output");
     case "values":
-      return element("ol", { class: "cells" }, ...figure.values.map((value) => element("li", {}, value)));
+      return element(
+        "ol",
+        { class: "cells" },
+        ...figure.values.map((value) => element("li", {}, value)),
+      );
   }
 }
 
 export function showFigure(figure: Figure, labels: Labels | undefined): HTMLElement {
   const caption = element("figcaption", {}, element("b", {}, figure.title), " ", figure.caption);
   const hasClasses = figure.kind === "boxes" || figure.kind === "classes";
-  const naming = hasClasses && labels ? fitLabels(labels, figure.classes, figure.hasBackground) : undefined;
+  const naming =
+    hasClasses && labels ? fitLabels(labels, figure.classes, figure.hasBackground) : undefined;
   const drawing = draw(figure, (label) => naming?.names[label] || `class ${label}`);
-  const note = naming && element("p", { class: naming.isWarning ? "note warning" : "note" }, naming.note);
+  const note =
+    naming && element("p", { class: naming.isWarning ? "note warning" : "note" }, naming.note);
   return element("figure", { "data-kind": figure.kind }, caption, note, drawing);
 }

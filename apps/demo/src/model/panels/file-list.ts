@@ -36,8 +36,11 @@ export class FileList {
   }
 
   show(files: readonly GivenFile[], isInUse: (file: GivenFile) => boolean): void {
-    const focused = [...this.#list.children].findIndex((row) => row.contains(document.activeElement));
-    const hadFocus = focused >= 0 || (files.length === 0 && document.activeElement === this.#removeAll);
+    const focused = [...this.#list.children].findIndex((row) =>
+      row.contains(document.activeElement),
+    );
+    const hadFocus =
+      focused >= 0 || (files.length === 0 && document.activeElement === this.#removeAll);
     const focusedFile = this.#listed[focused];
 
     const byKind = files.toSorted((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));
@@ -58,7 +61,11 @@ export class FileList {
     const { path, kind, data } = file;
     const use = element("button", { type: "button", "aria-label": `Use ${path}` }, "Use");
     use.onclick = () => this.#actions.use(file);
-    const remove = element("button", { type: "button", class: "remove", "aria-label": `Remove ${path}` }, "×");
+    const remove = element(
+      "button",
+      { type: "button", class: "remove", "aria-label": `Remove ${path}` },
+      "×",
+    );
     remove.onclick = () => this.#actions.remove([file]);
     const size = element("span", { class: "size" }, `${formatBytes(data.size)} · `);
     const details = element("small", {}, size, ROLES[kind][isInUse ? 1 : 0]);

@@ -8,9 +8,16 @@ import { likelySizes, likelyValues, pictureInputOf } from "../shapes.ts";
 type Fields = ReadonlyMap<string, HTMLInputElement>;
 
 const SIZE_FIELD = { type: "number", min: "0", required: "" };
-const VALUE_FIELD = { type: "text", placeholder: "Automatic", autocapitalize: "none", spellcheck: "false" };
+const VALUE_FIELD = {
+  type: "text",
+  placeholder: "Automatic",
+  autocapitalize: "none",
+  spellcheck: "false",
+};
 
-/** The choice of a picture or random input, of the symbolic sizes, and of the small inputs' values. */
+/**
+ * The choice of a picture or random input, of the symbolic sizes, and of the small inputs' values.
+ */
 export class InputForm {
   readonly #form: HTMLFormElement;
   #sizeFields: Fields = new Map();
@@ -51,19 +58,36 @@ export class InputForm {
   read(): InputChoice {
     const sizes = new Map<string, number>();
     for (const [name, field] of this.#sizeFields) {
-      if (!field.validity.valid) throw new Error(`The size "${name}" must be a whole number from 0 up.`);
+      if (!field.validity.valid) {
+        throw new Error(`The size "${name}" must be a whole number from 0 up.`);
+      }
       sizes.set(name, field.valueAsNumber);
     }
-    const values = new Map([...this.#valueFields].map(([name, field]) => [name, field.value.trim()]));
+    const values = new Map(
+      [...this.#valueFields].map(([name, field]) => [name, field.value.trim()]),
+    );
     const options = { scaling: this.#select("scaling").value, fit: this.#select("fit").value };
-    return { sizes, values, picture: this.#picture && ({ file: this.#picture, ...options } as PictureChoice) };
+    return {
+      sizes,
+      values,
+      picture: this.#picture && ({ file: this.#picture, ...options } as PictureChoice),
+    };
   }
 
-  #offer(selector: string, defaults: ReadonlyMap<string, unknown>, attributes: Record<string, string>): Fields {
+  #offer(
+    selector: string,
+    defaults: ReadonlyMap<string, unknown>,
+    attributes: Record<string, string>,
+  ): Fields {
     const fields = new Map<string, HTMLInputElement>();
-    for (const [name, value] of defaults) fields.set(name, element("input", { ...attributes, value: `${value}` }));
+    for (const [name, value] of defaults) {
+      fields.set(name, element("input", { ...attributes, value: `${value}` }));
+    }
     const group = find(this.#form, selector);
-    fill(find(group, ".fields"), ...[...fields].map(([name, field]) => element("label", {}, name, field)));
+    fill(
+      find(group, ".fields"),
+      ...[...fields].map(([name, field]) => element("label", {}, name, field)),
+    );
     group.hidden = fields.size === 0;
     return fields;
   }
@@ -74,9 +98,13 @@ export class InputForm {
 
   #showSource(): void {
     const picture = this.#takesPictures ? this.#picture : undefined;
-    const random = this.#takesPictures ? "Random numbers" : "Random numbers, since it takes no picture";
+    const random = this.#takesPictures
+      ? "Random numbers"
+      : "Random numbers, since it takes no picture";
     find(this.#form, ".source span").textContent = picture ? nameOf(picture.path) : random;
     find(this.#form, ".pick").hidden = !this.#takesPictures;
-    for (const part of this.#form.querySelectorAll<HTMLElement>(".with-picture")) part.hidden = !picture;
+    for (const part of this.#form.querySelectorAll<HTMLElement>(".with-picture")) {
+      part.hidden = !picture;
+    }
   }
 }

@@ -21,9 +21,15 @@ function labelOf(backend: string): string {
   return BACKEND_LABELS[backend as BackendName] ?? backend;
 }
 
-export function describeModel({ weights }: ModelFiles, { metadata, operators, parameters }: Summary): string {
+export function describeModel(
+  { weights }: ModelFiles,
+  { metadata, operators, parameters }: Summary,
+): string {
   const format = weights ? "Darknet" : "ONNX";
-  const origin = format === "ONNX" ? [metadata.opsets[""] && `opset ${metadata.opsets[""]}`, metadata.producer] : [];
+  const origin =
+    format === "ONNX"
+      ? [metadata.opsets[""] && `opset ${metadata.opsets[""]}`, metadata.producer]
+      : [];
   const sizes = [formatCount(operators.length, "node"), formatCount(parameters, "parameter")];
   return [format, ...origin, ...sizes].filter(Boolean).join(" · ");
 }
@@ -57,7 +63,11 @@ export function showPlacement(nodes: readonly NodeExplanation[]): HTMLElement[] 
   const shown = nodes.length > MOST_ROWS ? ` The first ${formatCount(MOST_ROWS)} are listed.` : "";
   const scroller = { class: "scroller", tabindex: "0", role: "group", "aria-label": "Nodes" };
   return [
-    element("p", { class: "note" }, `${formatCount(nodes.length, "node")} after folding and fusing.${shown}`),
+    element(
+      "p",
+      { class: "note" },
+      `${formatCount(nodes.length, "node")} after folding and fusing.${shown}`,
+    ),
     countChips(nodes.map(({ backend }) => labelOf(backend))),
     element("div", scroller, table(["Node", "Operator", "Backend"], rows)),
   ];

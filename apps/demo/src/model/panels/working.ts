@@ -21,6 +21,8 @@ export class Working {
     const heir = classList.contains("loaded") ? "[type=submit]" : ".dropzone [type=file]";
     if (isIdle) passFocus(this.#notice, find(this.#view, heir));
     this.#notice.hidden = isIdle;
-    find(this.#notice, "span").textContent = classList.contains("opening") ? "Opening…" : "Working…";
+    find(this.#notice, "span").textContent = classList.contains("opening")
+      ? "Opening…"
+      : "Working…";
   }
 }

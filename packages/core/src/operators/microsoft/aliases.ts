@@ -1,7 +1,16 @@
 // Operators that onnxruntime had before the standard did, or has under an older name.
 
 import { choice, flag } from "../../graph/attributes.ts";
-import { ANY_TENSOR, FLOAT, INDEX, input, like, NUMERIC, optional, parameter } from "../../graph/inputs.ts";
+import {
+  ANY_TENSOR,
+  FLOAT,
+  INDEX,
+  input,
+  like,
+  NUMERIC,
+  optional,
+  parameter,
+} from "../../graph/inputs.ts";
 import { defineOperator } from "../../graph/operator.ts";
 import { reshape } from "../attention-parts.ts";
 import { Cast } from "../cast.ts";
@@ -39,16 +48,27 @@ export const MicrosoftPad = defineOperator("Pad", {
   ...expanded,
   attributes: { mode: choice(["constant", "reflect", "edge"], "constant") },
   inputs: [input("data", FLOAT), parameter(input("pads", INDEX)), optional("value", like("data"))],
-  expand: (build, [x, pads, value], attributes) => [build.op(Pad, [x, reshape(build, pads, [-1]), value], attributes)],
+  expand: (build, [x, pads, value], attributes) => [
+    build.op(Pad, [x, reshape(build, pads, [-1]), value], attributes),
+  ],
 });
 
 export const MicrosoftRange = defineOperator("Range", {
   ...expanded,
-  inputs: [input("start", NUMERIC), input("limit", like("start")), optional("delta", like("start"))],
-  expand: (build, [start, limit, delta]) => [build.op(Range, [start, limit, delta ?? build.scalar(start, 1)])],
+  inputs: [
+    input("start", NUMERIC),
+    input("limit", like("start")),
+    optional("delta", like("start")),
+  ],
+  expand: (build, [start, limit, delta]) => [
+    build.op(Range, [start, limit, delta ?? build.scalar(start, 1)]),
+  ],
 });
 
-/** It gives the values in the order of their first occurrence, the position of each input among them, and their counts. */
+/**
+ * It gives the values in the order of their first occurrence, the position of each input among
+ * them, and their counts.
+ */
 export const MicrosoftUnique = defineOperator("Unique", {
   ...expanded,
   inputs: [input("x", ANY_TENSOR)],

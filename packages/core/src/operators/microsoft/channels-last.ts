@@ -1,5 +1,5 @@
-// What onnxruntime's optimiser writes when it moves channels last. Backends keep images that way in any case, so the
-// Transposes of these expansions cost nothing.
+// What onnxruntime's optimiser writes when it moves channels last. Backends keep images that way in
+// any case, so the Transposes of these expansions cost nothing.
 
 import { flag } from "../../graph/attributes.ts";
 import type { Builder } from "../../graph/builder.ts";
@@ -15,15 +15,26 @@ import { FusedConv } from "./fused-layers.ts";
 import { BYTE, expanded, toChannelsFirst, toChannelsLast } from "./parts.ts";
 
 /** A convolution's rank, or undefined while nothing tells it. */
-function rankOf(image: Value | undefined, weights: Value | undefined, kernel: unknown): number | undefined {
-  return (weights?.dims ?? image?.dims)?.length ?? (kernel ? (kernel as Dims).length + 2 : undefined);
+function rankOf(
+  image: Value | undefined,
+  weights: Value | undefined,
+  kernel: unknown,
+): number | undefined {
+  return (
+    (weights?.dims ?? image?.dims)?.length ?? (kernel ? (kernel as Dims).length + 2 : undefined)
+  );
 }
 
-/** Runs an operator of channels-first images. `images` are the positions of those among its inputs. */
+/**
+ * Runs an operator of channels-first images. `images` are the positions of those among its inputs.
+ */
 function onChannelsLast(
   build: Builder,
   operator: Operator,
-  { inputs, attributes }: { inputs: readonly (Value | undefined)[]; attributes: Record<string, unknown> },
+  {
+    inputs,
+    attributes,
+  }: { inputs: readonly (Value | undefined)[]; attributes: Record<string, unknown> },
   images: readonly number[],
   rank: number | undefined,
 ): Value[] | undefined {
@@ -39,7 +50,13 @@ export const NhwcMaxPool = defineOperator("NhwcMaxPool", {
   attributes: poolAttributes,
   inputs: [input("x", BYTE)],
   expand(build, inputs, attributes) {
-    return onChannelsLast(build, MaxPool, { inputs, attributes }, [0], attributes.kernel_shape.length + 2);
+    return onChannelsLast(
+      build,
+      MaxPool,
+      { inputs, attributes },
+      [0],
+      attributes.kernel_shape.length + 2,
+    );
   },
 });
 
@@ -64,7 +81,13 @@ export const NhwcConv = defineOperator("NhwcConv", {
   inputs: Conv.inputs,
   expand(build, inputs, attributes) {
     const [x, weights] = inputs;
-    return onChannelsLast(build, Conv, { inputs, attributes }, [0, 1], rankOf(x, weights, attributes.kernel_shape));
+    return onChannelsLast(
+      build,
+      Conv,
+      { inputs, attributes },
+      [0, 1],
+      rankOf(x, weights, attributes.kernel_shape),
+    );
   },
 });
 

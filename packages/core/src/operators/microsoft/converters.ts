@@ -1,4 +1,5 @@
-// What PyTorch, tf2onnx and skl2onnx write for operators that the standard lacks, as far as those expand.
+// What PyTorch, tf2onnx and skl2onnx write for operators that the standard lacks, as far as those
+// expand.
 
 import { check } from "../../errors.ts";
 import { choice, int } from "../../graph/attributes.ts";
@@ -17,7 +18,10 @@ import { Pad, Transpose } from "../movement.ts";
 import { ReduceSumSquare } from "../reduce.ts";
 import { domain, expanded } from "./parts.ts";
 
-/** The distance of each row of A from each row of B. Like onnxruntime, it takes |a|² + |b|² - 2ab, which is one product. */
+/**
+ * The distance of each row of A from each row of B. Like onnxruntime, it takes |a|² + |b|² - 2ab,
+ * which is one product.
+ */
 export const CDist = defineOperator("CDist", {
   domain,
   attributes: { metric: choice(["sqeuclidean", "euclidean"], "sqeuclidean") },
@@ -30,7 +34,8 @@ export const CDist = defineOperator("CDist", {
   expand(build, [a, b], { metric }, node) {
     const shape = ruledShape(build, node);
     const columns = build.op(Transpose, [b]);
-    const normsOf = (matrix: Value, axis: number) => build.op(ReduceSumSquare, [matrix, build.ints([axis])]);
+    const normsOf = (matrix: Value, axis: number) =>
+      build.op(ReduceSumSquare, [matrix, build.ints([axis])]);
     const products = build.op(MatMul, [build.op(Mul, [a, build.scalar(a, -2)]), columns]);
     const sum = build.op(Add, [build.op(Add, [products, normsOf(columns, 0)]), normsOf(a, 1)]);
     // Rounding may take the distance of a row from itself below zero.
@@ -43,7 +48,12 @@ export const CDist = defineOperator("CDist", {
 export const ConvTransposeWithDynamicPads = defineOperator("ConvTransposeWithDynamicPads", {
   ...expanded,
   attributes: ConvTranspose.attributes,
-  inputs: [input("X", FLOAT), input("W", like("X")), parameter(optional("Pads", INDEX)), optional("B", like("X"))],
+  inputs: [
+    input("X", FLOAT),
+    input("W", like("X")),
+    parameter(optional("Pads", INDEX)),
+    optional("B", like("X")),
+  ],
   expand(build, [x, weights, pads, bias], attributes) {
     const takesPads = pads && attributes.auto_pad === "NOTSET";
     if (!takesPads) return [build.op(ConvTranspose, [x, weights, bias], attributes)];
@@ -67,17 +77,31 @@ export const UnfoldTensor = defineOperator("UnfoldTensor", {
   },
   shapes([{ dims }], attributes) {
     const axis = resolveAxis(attributes.dim, dims.length);
-    check(!(attributes.size > dims[axis]), () => `a window of ${attributes.size} does not fit axis ${axis}`);
+    check(
+      !(attributes.size > dims[axis]),
+      () => `a window of ${attributes.size} does not fit axis ${axis}`,
+    );
     return [[...dims.with(axis, countWindows(dims[axis], attributes)), attributes.size]];
   },
   expand(build, [x], attributes, node) {
     if (!x.dims || !node.outputs[0].dims) return undefined;
     const axis = resolveAxis(attributes.dim, x.dims.length);
     const shape = ruledShape(build, node);
-    const windows = deriveRange(build, [x], (dims) => Math.max(countWindows(dims[axis], attributes), 0));
-    const starts = build.op(Mul, [reshape(build, windows, [-1, 1]), build.scalar(windows, attributes.step)]);
+    const windows = deriveRange(build, [x], (dims) =>
+      Math.max(countWindows(dims[axis], attributes), 0),
+    );
+    const starts = build.op(Mul, [
+      reshape(build, windows, [-1, 1]),
+      build.scalar(windows, attributes.step),
+    ]);
     const picks = build.op(Add, [starts, rangeTo(build, build.scalar(windows, attributes.size))]);
     const perm = [...allAxes(x.dims.length + 1).toSpliced(axis + 1, 1), axis + 1];
-    return [reshapeTo(build, build.op(Transpose, [build.op(Gather, [x, picks], { axis })], { perm }), shape)];
+    return [
+      reshapeTo(
+        build,
+        build.op(Transpose, [build.op(Gather, [x, picks], { axis })], { perm }),
+        shape,
+      ),
+    ];
   },
 });

@@ -1,7 +1,16 @@
-// Mixtures of experts: a router picks `k` of many small feed-forward networks for each token, and weighs their results.
+// Mixtures of experts: a router picks `k` of many small feed-forward networks for each token, and
+// weighs their results.
 
 import { check, quote } from "../../errors.ts";
-import { type AttributesOf, choice, flag, float, int, maybe, text } from "../../graph/attributes.ts";
+import {
+  type AttributesOf,
+  choice,
+  flag,
+  float,
+  int,
+  maybe,
+  text,
+} from "../../graph/attributes.ts";
 import type { Builder } from "../../graph/builder.ts";
 import { ANY_TENSOR, FLOAT, input, like, optional } from "../../graph/inputs.ts";
 import { defineOperator, type Operand } from "../../graph/operator.ts";
@@ -52,10 +61,17 @@ function checkSettings(node: Node, fc3: Fact | undefined, settings: Settings): v
   check(settings.k > 0, "k must be positive");
   check([0, 1, 2].includes(settings.swiglu_fusion), "swiglu_fusion must be 0, 1 or 2");
   const isGated = settings.activation_type.endsWith("glu");
-  check(!isGated || isFused(settings) === !fc3, "a gated activation needs either swiglu_fusion or fc3");
+  check(
+    !isGated || isFused(settings) === !fc3,
+    "a gated activation needs either swiglu_fusion or fc3",
+  );
 }
 
-function mixtureDims([x, router, fc1, fc2]: readonly Operand[], fc3: Operand | undefined, settings: Settings): Dims[] {
+function mixtureDims(
+  [x, router, fc1, fc2]: readonly Operand[],
+  fc3: Operand | undefined,
+  settings: Settings,
+): Dims[] {
   check(x.dims.length === 2 || x.dims.length === 3, "the input must have 2 or 3 axes");
   const [count, width] = fc1.dims;
   checkShape(router, [sizeOf(x.dims.slice(0, -1)), count], "router_probs");
@@ -67,7 +83,13 @@ function mixtureDims([x, router, fc1, fc2]: readonly Operand[], fc3: Operand | u
 }
 
 /** The shares and the indices of each token's experts. */
-function route(build: Builder, logits: Value, k: number, isNormalised: boolean, given?: Value): readonly Value[] {
+function route(
+  build: Builder,
+  logits: Value,
+  k: number,
+  isNormalised: boolean,
+  given?: Value,
+): readonly Value[] {
   const top = (scores: Value) => build.ops(TopK, [scores, build.ints([k])], {}, 2);
   if (!given && !isNormalised) return top(build.op(Softmax, [logits]));
   const [best, experts] = top(logits);
@@ -76,7 +98,10 @@ function route(build: Builder, logits: Value, k: number, isNormalised: boolean, 
   if (!isNormalised) return [shares, experts];
   const total = build.op(ReduceSum, [shares, build.ints([1])]);
   const isZero = build.op(Equal, [total, build.scalar(total, 0)]);
-  return [build.op(Div, [shares, build.op(Where, [isZero, build.scalar(total, 1), total])]), experts];
+  return [
+    build.op(Div, [shares, build.op(Where, [isZero, build.scalar(total, 1), total])]),
+    experts,
+  ];
 }
 
 function unfuse(build: Builder, fused: Value, fusion: number): readonly Value[] {
@@ -89,12 +114,19 @@ function swiglu(build: Builder, gates: Value, values: Value, settings: Settings)
   const { activation_alpha: alpha, activation_beta: beta, swiglu_limit: limit } = settings;
   const clip = (x: Value, isBothWays = false) => {
     if (limit === undefined) return x;
-    return build.op(Clip, [x, isBothWays ? build.scalar(x, -limit) : undefined, build.scalar(x, limit)]);
+    return build.op(Clip, [
+      x,
+      isBothWays ? build.scalar(x, -limit) : undefined,
+      build.scalar(x, limit),
+    ]);
   };
   const swish = (x: Value) => build.op(Swish, [x], { alpha });
   const opened = settings.swiglu_limit_after_activation ? clip(swish(gates)) : swish(clip(gates));
   const clipped = clip(values, true);
-  return build.op(Mul, [opened, beta ? build.op(Add, [clipped, build.scalar(values, beta)]) : clipped]);
+  return build.op(Mul, [
+    opened,
+    beta ? build.op(Add, [clipped, build.scalar(values, beta)]) : clipped,
+  ]);
 }
 
 function activate(build: Builder, x: Value, type: Settings["activation_type"]): Value {
@@ -108,14 +140,24 @@ function activate(build: Builder, x: Value, type: Settings["activation_type"]): 
 type Layer = (x: Value) => Value;
 
 /** The weighted sum of the experts' results, as `[tokens, 1, hidden]`. */
-function mix(build: Builder, x: Value, shares: Value, layers: [Layer, Layer, Layer | undefined], settings: Settings) {
+function mix(
+  build: Builder,
+  x: Value,
+  shares: Value,
+  layers: [Layer, Layer, Layer | undefined],
+  settings: Settings,
+) {
   const [fc1, fc2, fc3] = layers;
   const rowShape = deriveSizes(build, 3, [x], (dims) => [-1, 1, dims[dims.length - 1]]);
   const rows = reshapeTo(build, x, rowShape);
   const first = fc1(rows);
-  const [gates, values] = isFused(settings) ? unfuse(build, first, settings.swiglu_fusion) : [first, fc3?.(rows)];
+  const [gates, values] = isFused(settings)
+    ? unfuse(build, first, settings.swiglu_fusion)
+    : [first, fc3?.(rows)];
   const gate = () => {
-    if (values && settings.activation_type === "swiglu") return swiglu(build, gates, values, settings);
+    if (values && settings.activation_type === "swiglu") {
+      return swiglu(build, gates, values, settings);
+    }
     const opened = activate(build, gates, settings.activation_type);
     return values ? build.op(Mul, [opened, values]) : opened;
   };
@@ -139,14 +181,21 @@ export const MoE = defineOperator("MoE", {
     checkSettings(node, fc3, settings);
     return [x.type];
   },
-  shapes: ([x, router, fc1, , fc2, , fc3], settings) => mixtureDims([x, router, fc1, fc2], fc3, settings),
+  shapes: ([x, router, fc1, , fc2, , fc3], settings) =>
+    mixtureDims([x, router, fc1, fc2], fc3, settings),
   expand(build, [x, router, fc1, bias1, fc2, bias2, fc3, bias3], settings, node) {
     const shape = ruledShape(build, node);
     const [shares, experts] = route(build, router, settings.k, settings.normalize_routing_weights);
     const layer = (weights: Value, bias: Value | undefined): Layer => {
       return (rows) => build.op(ExpertMatMul, [rows, experts, weights, undefined, undefined, bias]);
     };
-    const y = mix(build, x, shares, [layer(fc1, bias1), layer(fc2, bias2), fc3 && layer(fc3, bias3)], settings);
+    const y = mix(
+      build,
+      x,
+      shares,
+      [layer(fc1, bias1), layer(fc2, bias2), fc3 && layer(fc3, bias3)],
+      settings,
+    );
     return [reshapeTo(build, y, shape)];
   },
 });
@@ -164,11 +213,18 @@ const quantisedAttributes = {
 };
 
 function bitsOfLayers(settings: AttributesOf<typeof quantisedAttributes>): number[] {
-  const overrides = [settings.fc1_expert_weight_bits, settings.fc2_expert_weight_bits, settings.fc3_expert_weight_bits];
+  const overrides = [
+    settings.fc1_expert_weight_bits,
+    settings.fc2_expert_weight_bits,
+    settings.fc3_expert_weight_bits,
+  ];
   return overrides.map((bits) => bits ?? settings.expert_weight_bits);
 }
 
-/** Without blocks, the zero points of neighbouring rows share a byte. This moves each to the low bits of its own. */
+/**
+ * Without blocks, the zero points of neighbouring rows share a byte. This moves each to the low
+ * bits of its own.
+ */
 function zeroPointsByRow(build: Builder, packed: Value, weights: Value, bits: number): Value {
   const [count, width] = weights.dims ?? [];
   const perExpert = Math.ceil((width * bits) / 8);
@@ -182,13 +238,19 @@ function zeroPointsByRow(build: Builder, packed: Value, weights: Value, bits: nu
     return build.constant(generate("uint8", [count, width, 1], byRow));
   }
   const shifts = Array.from({ length: 8 / bits }, (_, index) => index * bits);
-  const operands = [reshape(build, packed, [0, -1, 1]), build.constant(new Tensor("uint8", shifts))];
+  const operands = [
+    reshape(build, packed, [0, -1, 1]),
+    build.constant(new Tensor("uint8", shifts)),
+  ];
   const padded = reshape(build, build.op(BitShift, operands, { direction: "RIGHT" }), [0, -1, 1]);
   const rows = deriveSizes(build, 1, [weights], (dims) => [dims[1]]);
   return build.op(Slice, [padded, build.ints([0]), rows, build.ints([1])]);
 }
 
-/** Its inputs take the types of every `quant_type`, so that a model is told which feature is missing. */
+/**
+ * Its inputs take the types of every `quant_type`, so that a model is told which feature is
+ * missing.
+ */
 export const QMoE = defineOperator("QMoE", {
   domain,
   attributes: quantisedAttributes,
@@ -219,14 +281,19 @@ export const QMoE = defineOperator("QMoE", {
     const { quant_type, weights_prepacked, block_size } = settings;
     checkSupported(node, quant_type === "int", `quant_type ${quote(quant_type)}`);
     checkSupported(node, weights_prepacked !== 1, "weights_prepacked");
-    for (const bits of bitsOfLayers(settings))
+    for (const bits of bitsOfLayers(settings)) {
       checkSupported(node, [2, 4, 8].includes(bits), `a width of ${bits} bits`);
+    }
     checkSettings(node, fc3, settings);
     check(fc1.type === "uint8", "the weights must be uint8");
-    const hasScales = WIDENED.some((type) => type === scales1?.type) && scales2 && (!fc3 || scales3);
+    const hasScales =
+      WIDENED.some((type) => type === scales1?.type) && scales2 && (!fc3 || scales3);
     check(hasScales, "the weights must have float scales");
     const isPowerOfTwo = Number.isInteger(Math.log2(block_size));
-    check(block_size <= 0 || (block_size >= 16 && isPowerOfTwo), "block_size must be a power of two from 16");
+    check(
+      block_size <= 0 || (block_size >= 16 && isPowerOfTwo),
+      "block_size must be a power of two from 16",
+    );
     return [x.type];
   },
   shapes([x, router, fc1, , , fc2, , , fc3, , , , , , routerWeights], settings) {
@@ -234,17 +301,25 @@ export const QMoE = defineOperator("QMoE", {
     return mixtureDims([x, router, fc1, fc2], fc3, settings);
   },
   expand(build, inputs, settings, node) {
-    const [x, router, fc1, scales1, bias1, fc2, scales2, bias2, fc3, scales3, bias3, ...rest] = inputs;
+    const [x, router, fc1, scales1, bias1, fc2, scales2, bias2, fc3, scales3, bias3, ...rest] =
+      inputs;
     const [zeros1, zeros2, zeros3, routerWeights] = rest;
     const shape = ruledShape(build, node);
     // onnxruntime's CPU kernel reads the attribute only with router_weights.
     const isNormalised = !routerWeights || settings.normalize_routing_weights;
     const [shares, experts] = route(build, router, settings.k, isNormalised, routerWeights);
     const block_size = Math.max(settings.block_size, 0);
-    const layer = (weights: Value, [scales, zeros, bias]: readonly (Value | undefined)[], bits: number): Layer => {
+    const layer = (
+      weights: Value,
+      [scales, zeros, bias]: readonly (Value | undefined)[],
+      bits: number,
+    ): Layer => {
       const levels = block_size
         ? [scales, zeros]
-        : [build.op(Unsqueeze, [scales, build.ints([2])]), zeros && zeroPointsByRow(build, zeros, weights, bits)];
+        : [
+            build.op(Unsqueeze, [scales, build.ints([2])]),
+            zeros && zeroPointsByRow(build, zeros, weights, bits),
+          ];
       const format = { bits, block_size, accuracy_level: settings.accuracy_level };
       return (rows) => build.op(ExpertMatMul, [rows, experts, weights, ...levels, bias], format);
     };

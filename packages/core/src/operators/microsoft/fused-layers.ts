@@ -6,7 +6,16 @@ import { FLOAT, input, like, optional } from "../../graph/inputs.ts";
 import { defineOperator, type Operator } from "../../graph/operator.ts";
 import type { Value } from "../../graph/typed-graph.ts";
 import { allAxes, type Dims } from "../../tensor/dims.ts";
-import { Clip, Elu, HardSigmoid, HardSwish, LeakyRelu, Selu, Softsign, ThresholdedRelu } from "../activation.ts";
+import {
+  Clip,
+  Elu,
+  HardSigmoid,
+  HardSwish,
+  LeakyRelu,
+  Selu,
+  Softsign,
+  ThresholdedRelu,
+} from "../activation.ts";
 import { Mul } from "../arithmetic.ts";
 import { plus } from "../attention-parts.ts";
 import { Conv } from "../convolution.ts";
@@ -19,7 +28,10 @@ import { LayerNormalization } from "../normalisation.ts";
 import { windowAttributes } from "../window-attributes.ts";
 import { countWords, domain, embeddedDims, sumOfEmbeddings } from "./parts.ts";
 
-/** Moves the first axis to be the rows if the batch is transposed, and then swaps rows and columns. A vector stays. */
+/**
+ * Moves the first axis to be the rows if the batch is transposed, and then swaps rows and columns.
+ * A vector stays.
+ */
 function operandOrder(rank: number, isTransposed: boolean, isBatchTransposed: boolean): number[] {
   const axes = allAxes(rank);
   if (rank < 2) return axes;
@@ -40,7 +52,10 @@ export const FusedMatMul = defineOperator("FusedMatMul", {
   shapes([a, b], { transA, transB, transBatchA, transBatchB }) {
     const oriented = (dims: Dims, ...flags: [boolean, boolean]) =>
       operandOrder(dims.length, ...flags).map((axis) => dims[axis]);
-    return [matMulGeometry(oriented(a.dims, transA, transBatchA), oriented(b.dims, transB, transBatchB)).output];
+    return [
+      matMulGeometry(oriented(a.dims, transA, transBatchA), oriented(b.dims, transB, transBatchB))
+        .output,
+    ];
   },
   expand(build, [a, b], { alpha, transA, transB, transBatchA, transBatchB }) {
     const oriented = (x: Value, ...flags: [boolean, boolean]) => {
@@ -82,14 +97,23 @@ export const FusedConv = defineOperator("FusedConv", {
     activation: maybe(choice([...ACTIVATION_NAMES, "Clip"])),
     activation_params: floats([]),
   },
-  inputs: [input("X", FLOAT), input("W", like("X")), optional("B", like("X")), optional("Z", like("X"))],
+  inputs: [
+    input("X", FLOAT),
+    input("W", like("X")),
+    optional("B", like("X")),
+    optional("Z", like("X")),
+  ],
   expand(build, [x, w, b, z], { activation, activation_params, ...window }) {
     const sum = plus(build, build.op(Conv, [x, w, b], window), z);
     if (!activation) return [sum];
-    if (activation === "Clip")
+    if (activation === "Clip") {
       return [build.op(Clip, [sum, ...activation_params.map((bound) => build.scalar(sum, bound))])];
+    }
     const operator: Operator = ACTIVATIONS[activation];
-    const parameters = Object.keys(operator.attributes).map((name, index) => [name, activation_params[index]]);
+    const parameters = Object.keys(operator.attributes).map((name, index) => [
+      name,
+      activation_params[index],
+    ]);
     return [build.op(operator, [sum], Object.fromEntries(parameters))];
   },
 });
@@ -109,13 +133,22 @@ export const FusedGemm = defineOperator("FusedGemm", {
   },
   inputs: [input("A", FLOAT), input("B", like("A")), optional("C", like("A"))],
   expand(build, inputs, attributes) {
-    const { activation, activation_alpha: alpha, activation_beta: beta, activation_gamma: gamma, ...gemm } = attributes;
+    const {
+      activation,
+      activation_alpha: alpha,
+      activation_beta: beta,
+      activation_gamma: gamma,
+      ...gemm
+    } = attributes;
     const operator: Operator = ACTIVATIONS[activation];
     return [build.op(operator, [build.op(Gemm, inputs, gemm)], { alpha, beta, gamma })];
   },
 });
 
-/** BERT's first layer. It also gives the number of words in each item, and the sum that it normalised. */
+/**
+ * BERT's first layer. It also gives the number of words in each item, and the sum that it
+ * normalised.
+ */
 export const EmbedLayerNormalization = defineOperator("EmbedLayerNormalization", {
   domain,
   attributes: { epsilon: float(1e-12), mask_index_type: int(1) },
@@ -141,12 +174,23 @@ export const EmbedLayerNormalization = defineOperator("EmbedLayerNormalization",
     if (positionIds) checkBroadcastsTo(positionIds.dims, ids.dims, "position_ids");
     return [sum, counts, sum];
   },
-  expand(build, [ids, segmentIds, words, positions, segments, gamma, beta, mask, positionIds], { epsilon }, node) {
+  expand(
+    build,
+    [ids, segmentIds, words, positions, segments, gamma, beta, mask, positionIds],
+    { epsilon },
+    node,
+  ) {
     const shape = ruledShape(build, node);
     const tables = { words, positions, segments };
     const rows = { words: ids, positions: positionIds, segments: segmentIds };
-    const embedded = sumOfEmbeddings(build, rows, (table, picks) => build.op(Gather, [tables[table], picks]));
+    const embedded = sumOfEmbeddings(build, rows, (table, picks) =>
+      build.op(Gather, [tables[table], picks]),
+    );
     const sum = reshapeTo(build, embedded, shape);
-    return [build.op(LayerNormalization, [sum, gamma, beta], { epsilon }), countWords(build, ids, mask), sum];
+    return [
+      build.op(LayerNormalization, [sum, gamma, beta], { epsilon }),
+      countWords(build, ids, mask),
+      sum,
+    ];
   },
 });

@@ -44,14 +44,19 @@ export const QuickGelu = defineOperator("QuickGelu", {
   expand: (build, [x], attributes) => [build.op(Swish, [x], attributes)],
 });
 
-const skipInputs = [input("input", FLOAT), input("skip", like("input")), input("gamma", like("input"))] as const;
+const skipInputs = [
+  input("input", FLOAT),
+  input("skip", like("input")),
+  input("gamma", like("input")),
+] as const;
 
 /** The outputs are the result, the mean, the inverse deviation, and the sum that was normalised. */
 const skipRules = {
   domain,
   attributes: { epsilon: float(1e-12) },
   outputs: 4,
-  types: ([{ type }]: readonly [Pick<Value, "type">, ...unknown[]]) => [type, "float32", "float32", type] as const,
+  types: ([{ type }]: readonly [Pick<Value, "type">, ...unknown[]]) =>
+    [type, "float32", "float32", type] as const,
   shapes([x, skip, ...vectors]: readonly [Operand, Operand, ...(Operand | undefined)[]]): Dims[] {
     checkBroadcastsTo(skip.dims, x.dims, "skip");
     checkVectors(x, vectors);

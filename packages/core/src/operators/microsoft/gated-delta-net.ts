@@ -1,4 +1,5 @@
-// Linear attention together with its gates. The heads are told by shapes, and the state is transposed.
+// Linear attention together with its gates. The heads are told by shapes, and the state is
+// transposed.
 
 import { check } from "../../errors.ts";
 import { choice, flag, float, int } from "../../graph/attributes.ts";
@@ -22,16 +23,27 @@ const NORM_EPSILON = 1e-12;
 /** Without `value`, the query holds the queries, keys and values of each token in one row. */
 function geometryOf([query = [], value, state, decay]: readonly (Dims | undefined)[]) {
   const tokens = query.slice(0, value ? -2 : -1);
-  check(tokens.length === 1 || tokens.length === 2, "query must have one or two axes for its tokens");
-  check(state ? state.length === 4 : value && tokens.length === 2, "it needs an initial_state of 4 axes");
+  check(
+    tokens.length === 1 || tokens.length === 2,
+    "query must have one or two axes for its tokens",
+  );
+  check(
+    state ? state.length === 4 : value && tokens.length === 2,
+    "it needs an initial_state of 4 axes",
+  );
   const [heads, valueSize] = value?.slice(-2) ?? (state as Dims).slice(1);
   const keySize = value ? query[query.length - 1] : (state as Dims)[3];
-  const keyHeads = value ? query[tokens.length] : (query[tokens.length] - heads * valueSize) / (2 * keySize);
+  const keyHeads = value
+    ? query[tokens.length]
+    : (query[tokens.length] - heads * valueSize) / (2 * keySize);
   const isShared = !(keyHeads <= 0 || heads === 0 || keyHeads % 1 || heads % keyHeads);
   check(isShared, "the value heads must be a multiple of the query heads");
   const batch = tokens.length === 2 ? tokens[0] : (state as Dims)[0];
   const length = tokens[1] ?? (batch === 0 ? 0 : tokens[0] / batch);
-  check(!(length % 1) && !differ(batch * length, sizeOf(tokens)), "the batch of initial_state must divide the tokens");
+  check(
+    !(length % 1) && !differ(batch * length, sizeOf(tokens)),
+    "the batch of initial_state must divide the tokens",
+  );
   const decaySize = decay?.[tokens.length + 1] ?? 1;
   return { tokens, batch, length, keyHeads, heads, keySize, valueSize, decaySize };
 }
@@ -40,7 +52,10 @@ type Geometry = ReturnType<typeof geometryOf>;
 
 function toUnitLength(build: Builder, x: Value): Value {
   const squares = build.op(ReduceSumSquare, [x, build.ints([-1])]);
-  return build.op(Div, [x, build.op(Sqrt, [build.op(Add, [squares, build.scalar(x, NORM_EPSILON)])])]);
+  return build.op(Div, [
+    x,
+    build.op(Sqrt, [build.op(Add, [squares, build.scalar(x, NORM_EPSILON)])]),
+  ]);
 }
 
 export const GatedDeltaNet = defineOperator("GatedDeltaNet", {
@@ -72,15 +87,32 @@ export const GatedDeltaNet = defineOperator("GatedDeltaNet", {
   types([query, key, value, starts, decay, beta, , logRate, bias, captures], settings, node) {
     const { update_rule, gate_activation, state_update_capacity } = settings;
     checkSupported(node, !starts, "cu_seqlens");
-    checkSupported(node, !state_update_capacity && !captures && node.outputs.length < 3, "state_update");
+    checkSupported(
+      node,
+      !state_update_capacity && !captures && node.outputs.length < 3,
+      "state_update",
+    );
     check(!key === !value, "key and value must be given together");
-    check(update_rule.includes("gated") === !!decay, "decay must be given with the gated rules, and only with them");
-    check(update_rule.includes("delta") === !!beta, "beta must be given with the delta rules, and only with them");
-    check(gate_activation === "none" || (logRate && bias), "gate_activation needs a_log and dt_bias");
+    check(
+      update_rule.includes("gated") === !!decay,
+      "decay must be given with the gated rules, and only with them",
+    );
+    check(
+      update_rule.includes("delta") === !!beta,
+      "beta must be given with the delta rules, and only with them",
+    );
+    check(
+      gate_activation === "none" || (logRate && bias),
+      "gate_activation needs a_log and dt_bias",
+    );
     return [query.type, "float32"];
   },
   shapes([query, key, value, , decay, beta, past, logRate, bias]) {
-    const { tokens, batch, heads, keySize, valueSize } = geometryOf([query.dims, value?.dims, past?.dims]);
+    const { tokens, batch, heads, keySize, valueSize } = geometryOf([
+      query.dims,
+      value?.dims,
+      past?.dims,
+    ]);
     const perHead = [...tokens, heads];
     const state = [batch, heads, valueSize, keySize];
     const isPerElement = decay?.dims.length === perHead.length + 1;
@@ -90,7 +122,9 @@ export const GatedDeltaNet = defineOperator("GatedDeltaNet", {
     checkShape(beta, perHead, "beta");
     checkShape(past, state, "initial_state");
     checkShape(logRate, [heads], "a_log");
-    if (bias && differ(sizeOf(bias.dims), heads)) checkCount(bias, isPerElement ? heads * keySize : heads, "dt_bias");
+    if (bias && differ(sizeOf(bias.dims), heads)) {
+      checkCount(bias, isPerElement ? heads * keySize : heads, "dt_bias");
+    }
     return [[...perHead, valueSize], state];
   },
   expand(build, [query, key, value, , decay, beta, past, logRate, bias], settings, node) {
@@ -98,15 +132,19 @@ export const GatedDeltaNet = defineOperator("GatedDeltaNet", {
     const telling = [query, value, past, decay];
     const given = telling.filter((source) => source !== undefined);
     const sizes = (count: number, formula: (geometry: Geometry) => Dims) =>
-      deriveSizes(build, count, given, (...dims) => formula(geometryOf(telling.map((each) => each && dims.shift()))));
+      deriveSizes(build, count, given, (...dims) =>
+        formula(geometryOf(telling.map((each) => each && dims.shift()))),
+      );
     const arrange = (x: Value, count: number, formula: (geometry: Geometry) => Dims) =>
       reshapeTo(build, x, sizes(count, formula));
     const swapHeads = (x: Value) => build.op(Transpose, [x], { perm: [0, 2, 1, 3] });
     const flipState = (x: Value) => build.op(Transpose, [x], { perm: [0, 1, 3, 2] });
 
-    // LinearAttention needs the number of heads as an attribute. Where that is unknown, each head joins the batch.
+    // LinearAttention needs the number of heads as an attribute. Where that is unknown, each head
+    // joins the batch.
     const knownHeads = value?.dims?.at(-2) || past?.dims?.[1];
-    const lanes = ({ batch, heads }: Geometry) => (knownHeads ? [batch, heads] : [batch * heads, 1]);
+    const lanes = ({ batch, heads }: Geometry) =>
+      knownHeads ? [batch, heads] : [batch * heads, 1];
     const toLanes = (x: Value, sizeOfHead: (geometry: Geometry) => number) => {
       const byHead = (g: Geometry) => [g.batch, g.length, g.heads, sizeOfHead(g)];
       const ordered = knownHeads ? x : swapHeads(arrange(x, 4, byHead));
@@ -116,14 +154,21 @@ export const GatedDeltaNet = defineOperator("GatedDeltaNet", {
       knownHeads ? x : swapHeads(arrange(x, 4, (g) => [g.batch, g.heads, g.length, g.valueSize]));
 
     const unpack = () => {
-      const widths = sizes(3, (g) => [g.keyHeads * g.keySize, g.keyHeads * g.keySize, g.heads * g.valueSize]);
+      const widths = sizes(3, (g) => [
+        g.keyHeads * g.keySize,
+        g.keyHeads * g.keySize,
+        g.heads * g.valueSize,
+      ]);
       return build.ops(Split, [query, widths], { axis: -1 }, 3);
     };
     const [q, k, v] = key && value ? [query, key, value] : unpack();
     const [queries, keys] = [q, k].map((x) => {
       const apart = arrange(x, 4, (g) => [-1, g.keyHeads, 1, g.keySize]);
       const repeats = sizes(2, (g) => [g.heads / g.keyHeads, 1]);
-      const repeated = build.op(Expand, [settings.qk_l2_norm ? toUnitLength(build, apart) : apart, repeats]);
+      const repeated = build.op(Expand, [
+        settings.qk_l2_norm ? toUnitLength(build, apart) : apart,
+        repeats,
+      ]);
       return toLanes(repeated, (g) => g.keySize);
     });
 
@@ -135,7 +180,10 @@ export const GatedDeltaNet = defineOperator("GatedDeltaNet", {
       if (gate_activation === "softplus" || gate_activation === "qwen") {
         return build.op(Mul, [build.op(Softplus, [shifted]), build.op(Neg, [rate])]);
       }
-      return build.op(Mul, [build.op(Sigmoid, [build.op(Mul, [shifted, rate])]), build.scalar(raw, gate_lower_bound)]);
+      return build.op(Mul, [
+        build.op(Sigmoid, [build.op(Mul, [shifted, rate])]),
+        build.scalar(raw, gate_lower_bound),
+      ]);
     };
     const decays = decay && logDecay(arrange(decay, 3, (g) => [-1, g.heads, g.decaySize]));
     const rates = beta && settings.beta_activation === "sigmoid" ? build.op(Sigmoid, [beta]) : beta;

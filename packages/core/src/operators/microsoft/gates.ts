@@ -15,7 +15,12 @@ import { domain, WIDENED } from "./parts.ts";
 
 export const GatedAdd = defineOperator("GatedAdd", {
   domain,
-  inputs: [input("X", FLOAT), input("Y", like("X")), input("gate", like("X")), optional("gate_weight", like("X"))],
+  inputs: [
+    input("X", FLOAT),
+    input("Y", like("X")),
+    input("gate", like("X")),
+    optional("gate_weight", like("X")),
+  ],
   types([x, , , weight], _, node) {
     checkSupported(node, !weight, "gate_weight");
     return [x.type];
@@ -47,7 +52,9 @@ export const GatedRMSNorm = defineOperator("GatedRMSNorm", {
   expand(build, [x, scale, gate], { activation, epsilon }, node) {
     const shape = ruledShape(build, node);
     const byGroup = deriveSizes(build, 2, [scale], ([size]) => [-1, size]);
-    const normalised = build.op(RMSNormalization, [reshapeTo(build, x, byGroup), scale], { epsilon });
+    const normalised = build.op(RMSNormalization, [reshapeTo(build, x, byGroup), scale], {
+      epsilon,
+    });
     const opened = build.op(activation === "sigmoid" ? Sigmoid : Swish, [gate]);
     return [build.op(Mul, [reshapeTo(build, normalised, shape), opened])];
   },
@@ -68,7 +75,9 @@ export const LinearAttentionGate = defineOperator("LinearAttentionGate", {
     return [a.type, a.type];
   },
   shapes([{ dims }, bias, scale, b]) {
-    for (const vector of [bias, scale]) checkShape(vector, dims.slice(-1), "dt_bias and decay_scale");
+    for (const vector of [bias, scale]) {
+      checkShape(vector, dims.slice(-1), "dt_bias and decay_scale");
+    }
     checkShape(b, dims, "b");
     return [dims, dims];
   },

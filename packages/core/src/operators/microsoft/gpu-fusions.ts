@@ -1,4 +1,5 @@
-// What onnxruntime's optimiser makes of the blocks of Stable Diffusion and of other transformers, for GPUs.
+// What onnxruntime's optimiser makes of the blocks of Stable Diffusion and of other transformers,
+// for GPUs.
 
 import { type AttributesOf, flag, float, int } from "../../graph/attributes.ts";
 import type { Builder } from "../../graph/builder.ts";
@@ -37,22 +38,40 @@ export const BiasSplitGelu = defineOperator("BiasSplitGelu", {
 export const GemmFastGelu = defineOperator("GemmFastGelu", {
   ...expanded,
   inputs: [input("X", FLOAT), input("W", like("X")), optional("bias", like("X"))],
-  expand: (build, [x, weights, bias]) => [build.op(FastGelu, [build.op(MatMul, [x, weights]), bias])],
+  expand: (build, [x, weights, bias]) => [
+    build.op(FastGelu, [build.op(MatMul, [x, weights]), bias]),
+  ],
 });
 
 /** With `activation`, a SiLU follows. */
-const grouping = { epsilon: float(1e-5), groups: int(), activation: flag(), channels_last: flag(true) };
+const grouping = {
+  epsilon: float(1e-5),
+  groups: int(),
+  activation: flag(),
+  channels_last: flag(true),
+};
 
-function normalise(build: Builder, [x, ...vectors]: readonly Value[], settings: AttributesOf<typeof grouping>): Value {
+function normalise(
+  build: Builder,
+  [x, ...vectors]: readonly Value[],
+  settings: AttributesOf<typeof grouping>,
+): Value {
   const { epsilon, groups, activation, channels_last } = settings;
   const image = channels_last ? toChannelsFirst(build, x, IMAGE_RANK) : x;
   const [scale, bias] = vectors.map((vector) => build.op(Cast, [vector], { to: x.type }));
-  const normalised = build.op(GroupNormalization, [image, scale, bias], { epsilon, num_groups: groups });
+  const normalised = build.op(GroupNormalization, [image, scale, bias], {
+    epsilon,
+    num_groups: groups,
+  });
   const result = activation ? build.op(Swish, [normalised]) : normalised;
   return channels_last ? toChannelsLast(build, result, IMAGE_RANK) : result;
 }
 
-const normalisedInputs = [input("X", FLOAT), input("gamma", FLOAT), input("beta", like("gamma"))] as const;
+const normalisedInputs = [
+  input("X", FLOAT),
+  input("gamma", FLOAT),
+  input("beta", like("gamma")),
+] as const;
 
 // These two are expanded only once 16-bit floats are widened, so that their Casts round nothing.
 
@@ -64,7 +83,10 @@ export const GroupNorm = defineOperator("GroupNorm", {
   expand: (build, inputs, settings) => [normalise(build, inputs, settings)],
 });
 
-/** `skip` is an image, or has a value for each item and channel. It also gives the sum that it normalised. */
+/**
+ * `skip` is an image, or has a value for each item and channel. It also gives the sum that it
+ * normalised.
+ */
 export const SkipGroupNorm = defineOperator("SkipGroupNorm", {
   domain,
   attributes: grouping,

@@ -1,4 +1,5 @@
-// What PyTorch and tf2onnx write for operators that the standard lacks, and that need a kernel of their own.
+// What PyTorch and tf2onnx write for operators that the standard lacks, and that need a kernel of
+// their own.
 
 import { check } from "../../errors.ts";
 import { choice, float } from "../../graph/attributes.ts";
@@ -34,11 +35,16 @@ export const CropAndResize = defineOperator("CropAndResize", {
     checkShape(rois, [UNKNOWN, 4], "rois");
     checkShape(images, [rois.dims[0]], "batch_indices");
     checkCount(size, 2, "crop_size");
-    return [[rois.dims[0], x.dims[1], ...(size.constant ? numbersOf(size.constant) : [UNKNOWN, UNKNOWN])]];
+    return [
+      [rois.dims[0], x.dims[1], ...(size.constant ? numbersOf(size.constant) : [UNKNOWN, UNKNOWN])],
+    ];
   },
 });
 
-/** The cheapest path through a matrix of costs, as its rows and its columns. Whisper times its words with it. */
+/**
+ * The cheapest path through a matrix of costs, as its rows and its columns. Whisper times its words
+ * with it.
+ */
 export const DynamicTimeWarping = defineOperator("DynamicTimeWarping", {
   domain,
   inputs: [input("input", ["float32"])],

@@ -46,7 +46,9 @@ export function embeddedDims(inputs: readonly (Operand | undefined)[]): Dims[] {
   const { dims } = ids as Operand;
   check(dims.length === 2, "input_ids must have 2 axes");
   const width = (words as Operand).dims[1];
-  for (const table of [words, positions, segments]) checkShape(table, [UNKNOWN, width], "each embedding");
+  for (const table of [words, positions, segments]) {
+    checkShape(table, [UNKNOWN, width], "each embedding");
+  }
   for (const vector of [gamma, beta]) checkShape(vector, [width], "gamma and beta");
   for (const perToken of [segmentIds, mask]) checkShape(perToken, dims, "segment_ids and mask");
   return [[...dims, width], [dims[0]]];
@@ -67,7 +69,12 @@ export function sumOfEmbeddings(
 
 /** The number of ones in each row of a mask. Without a mask, it is 0. */
 export function countWords(build: Builder, ids: Value, mask: Value | undefined): Value {
-  if (!mask) return build.op(Expand, [build.scalar(ids, 0), deriveSizes(build, 1, [ids], (dims) => [dims[0]])]);
+  if (!mask) {
+    return build.op(Expand, [
+      build.scalar(ids, 0),
+      deriveSizes(build, 1, [ids], (dims) => [dims[0]]),
+    ]);
+  }
   const isWord = build.op(Cast, [build.op(Equal, [mask, build.scalar(mask, 1)])], { to: "int32" });
   return build.op(ReduceSum, [isWord, build.ints([1])], { keepdims: false });
 }

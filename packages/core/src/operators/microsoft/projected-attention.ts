@@ -14,7 +14,12 @@ import { MatMul } from "../matmul.ts";
 import { Concat, Split } from "../movement.ts";
 import { checkShape, checkSupported } from "../operands.ts";
 import { Unsqueeze } from "../shape.ts";
-import { checkMasks, MultiHeadAttention, unstack, attributes as weighting } from "./multi-head-attention.ts";
+import {
+  checkMasks,
+  MultiHeadAttention,
+  unstack,
+  attributes as weighting,
+} from "./multi-head-attention.ts";
 import { BYTE, domain } from "./parts.ts";
 import { MatMulIntegerToFloat } from "./quantisation.ts";
 
@@ -34,7 +39,10 @@ interface Context<T> {
   readonly attentionBias?: T;
 }
 
-function checkSettings({ do_rotary, past_present_share_buffer, qkv_hidden_sizes }: Settings, node: Node): void {
+function checkSettings(
+  { do_rotary, past_present_share_buffer, qkv_hidden_sizes }: Settings,
+  node: Node,
+): void {
   checkSupported(node, !do_rotary, "do_rotary");
   checkSupported(node, !past_present_share_buffer, "past_present_share_buffer");
   check(!qkv_hidden_sizes || qkv_hidden_sizes.length === 3, "qkv_hidden_sizes must have 3 sizes");
@@ -50,20 +58,45 @@ function outputDims(
   const width = widths[0] + widths[1] + widths[2];
   checkShape(weights, [x.dims[2], width], "the weights");
   checkShape(bias, [width], "bias");
-  const [q, k, v] = widths.map((size) => headDims(x.dims.with(2, size), num_heads, "each projection"));
+  const [q, k, v] = widths.map((size) =>
+    headDims(x.dims.with(2, size), num_heads, "each projection"),
+  );
   checkShape(past, [2, ...k.with(2, UNKNOWN)], "past");
-  const { scores, keys, merged } = attentionGeometry(q, k, v, past?.dims.slice(1), past?.dims.slice(1));
+  const { scores, keys, merged } = attentionGeometry(
+    q,
+    k,
+    v,
+    past?.dims.slice(1),
+    past?.dims.slice(1),
+  );
   checkMasks(mask, attentionBias, scores);
   return [merged, [2, ...keys]];
 }
 
 /** `project` builds the queries, keys and values, side by side. */
-function attendProjected(build: Builder, node: Node, project: () => Value, context: Context<Value>) {
-  const { num_heads, scale, unidirectional, mask_filter_value, qkv_hidden_sizes } = node.attributes as Settings;
+function attendProjected(
+  build: Builder,
+  node: Node,
+  project: () => Value,
+  context: Context<Value>,
+) {
+  const { num_heads, scale, unidirectional, mask_filter_value, qkv_hidden_sizes } =
+    node.attributes as Settings;
   const { mask, past, attentionBias } = context;
   const shape = ruledShape(build, node);
-  const parts = build.ops(Split, [project(), qkv_hidden_sizes && build.ints(qkv_hidden_sizes)], { axis: 2 }, 3);
-  const inputs = [...parts, undefined, mask, attentionBias, ...(past ? unstack(build, past, 0, 2) : [])];
+  const parts = build.ops(
+    Split,
+    [project(), qkv_hidden_sizes && build.ints(qkv_hidden_sizes)],
+    { axis: 2 },
+    3,
+  );
+  const inputs = [
+    ...parts,
+    undefined,
+    mask,
+    attentionBias,
+    ...(past ? unstack(build, past, 0, 2) : []),
+  ];
   const settings = { num_heads, scale, unidirectional, mask_filter_value };
   const [y, ...caches] = build.ops(MultiHeadAttention, inputs, settings, 3);
   if (!node.outputs[1]) return [reshapeTo(build, y, shape)];
@@ -120,7 +153,8 @@ export const QAttention = defineOperator("QAttention", {
   shapes: ([x, weights, bias, , , mask, , , past], settings) =>
     outputDims([x, weights, bias], { mask, past }, settings),
   expand(build, [x, weights, bias, xScale, weightScale, mask, xZero, weightZero, past], _, node) {
-    const project = () => build.op(MatMulIntegerToFloat, [x, weights, xScale, weightScale, xZero, weightZero, bias]);
+    const project = () =>
+      build.op(MatMulIntegerToFloat, [x, weights, xScale, weightScale, xZero, weightZero, bias]);
     return attendProjected(build, node, project, { mask, past });
   },
 });

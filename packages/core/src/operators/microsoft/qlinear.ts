@@ -1,4 +1,5 @@
-// What onnxruntime's quantiser writes in its QOperator format, beside the standard QLinearConv and QLinearMatMul.
+// What onnxruntime's quantiser writes in its QOperator format, beside the standard QLinearConv and
+// QLinearMatMul.
 
 import { check } from "../../errors.ts";
 import { flag, float, int } from "../../graph/attributes.ts";
@@ -27,12 +28,20 @@ import { Flatten, Shape, Size } from "../shape.ts";
 import { poolAttributes } from "../window-attributes.ts";
 import { BYTE, expanded, toChannelsFirst, toChannelsLast } from "./parts.ts";
 
-/** The inputs for the scale and the zero point of a tensor that has the type of the input `model`. */
+/**
+ * The inputs for the scale and the zero point of a tensor that has the type of the input `model`.
+ */
 function scaling(name: string, model = name) {
-  return [input(`${name}_scale`, ["float32"]), optional(`${name}_zero_point`, like(model))] as const;
+  return [
+    input(`${name}_scale`, ["float32"]),
+    optional(`${name}_zero_point`, like(model)),
+  ] as const;
 }
 
-/** Computes in floats. `operands` are in threes of levels, scale and zero point; `result` is a scale and zero point. */
+/**
+ * Computes in floats. `operands` are in threes of levels, scale and zero point; `result` is a scale
+ * and zero point.
+ */
 function inFloats(
   build: Builder,
   operands: readonly (Value | undefined)[],
@@ -42,16 +51,25 @@ function inFloats(
   const reals = allAxes(operands.length / 3).map((index) =>
     build.op(DequantizeLinear, operands.slice(3 * index, 3 * index + 3)),
   );
-  return [build.op(QuantizeLinear, [compute(...reals), ...result], { output_dtype: operands[0]?.type })];
+  return [
+    build.op(QuantizeLinear, [compute(...reals), ...result], { output_dtype: operands[0]?.type }),
+  ];
 }
 
 const unaryInputs = [input("X", BYTE), ...scaling("X"), ...scaling("Y", "X")] as const;
 
-function unary(build: Builder, inputs: readonly (Value | undefined)[], compute: (x: Value) => Value): Value[] {
+function unary(
+  build: Builder,
+  inputs: readonly (Value | undefined)[],
+  compute: (x: Value) => Value,
+): Value[] {
   return inFloats(build, inputs.slice(0, 3), inputs.slice(3), compute);
 }
 
-/** A function of one level is looked up in a table of all 256, in which negative levels count from the end. */
+/**
+ * A function of one level is looked up in a table of all 256, in which negative levels count from
+ * the end.
+ */
 function byTable(
   build: Builder,
   [x, ...scalings]: readonly (Value | undefined)[],
@@ -65,7 +83,13 @@ function byTable(
 function binary(operator: Operator) {
   return defineOperator(`QLinear${operator.name}`, {
     ...expanded,
-    inputs: [input("A", BYTE), ...scaling("A"), input("B", like("A")), ...scaling("B"), ...scaling("C", "A")],
+    inputs: [
+      input("A", BYTE),
+      ...scaling("A"),
+      input("B", like("A")),
+      ...scaling("B"),
+      ...scaling("C", "A"),
+    ],
     expand: (build, inputs) =>
       inFloats(build, inputs.slice(0, 6), inputs.slice(6), (...reals) => build.op(operator, reals)),
   });
@@ -84,10 +108,14 @@ export const QLinearLeakyRelu = defineOperator("QLinearLeakyRelu", {
   ...expanded,
   attributes: { alpha: float(0.01) },
   inputs: unaryInputs,
-  expand: (build, inputs, attributes) => byTable(build, inputs, (x) => build.op(LeakyRelu, [x], attributes)),
+  expand: (build, inputs, attributes) =>
+    byTable(build, inputs, (x) => build.op(LeakyRelu, [x], attributes)),
 });
 
-/** `opset` is that of the Softmax that it stands for. Before 13, that worked on `axis` and all later axes together. */
+/**
+ * `opset` is that of the Softmax that it stands for. Before 13, that worked on `axis` and all later
+ * axes together.
+ */
 export const QLinearSoftmax = defineOperator("QLinearSoftmax", {
   ...expanded,
   attributes: { axis: int(-1), opset: int() },
@@ -95,7 +123,11 @@ export const QLinearSoftmax = defineOperator("QLinearSoftmax", {
   expand: (build, inputs, { axis, opset }) =>
     unary(build, inputs, (x) => {
       if (opset >= 13) return build.op(Softmax, [x], { axis });
-      return reshapeTo(build, build.op(Softmax, [build.op(Flatten, [x], { axis })]), build.op(Shape, [x]));
+      return reshapeTo(
+        build,
+        build.op(Softmax, [build.op(Flatten, [x], { axis })]),
+        build.op(Shape, [x]),
+      );
     }),
 });
 
@@ -120,16 +152,27 @@ export const QLinearAveragePool = defineOperator("QLinearAveragePool", {
     unary(build, inputs, (x) => {
       if (!channels_last) return build.op(AveragePool, [x], window);
       const rank = window.kernel_shape.length + 2;
-      return toChannelsLast(build, build.op(AveragePool, [toChannelsFirst(build, x, rank)], window), rank);
+      return toChannelsLast(
+        build,
+        build.op(AveragePool, [toChannelsFirst(build, x, rank)], window),
+        rank,
+      );
     }),
 });
 
 export const QLinearConcat = defineOperator("QLinearConcat", {
   ...expanded,
   attributes: { axis: int() },
-  inputs: [input("Y_scale", ["float32"]), input("Y_zero_point", BYTE), variadic("inputs", "any value")],
+  inputs: [
+    input("Y_scale", ["float32"]),
+    input("Y_zero_point", BYTE),
+    variadic("inputs", "any value"),
+  ],
   types([, zero, ...operands]) {
-    check(operands.length > 0 && operands.length % 3 === 0, "each tensor must come with a scale and a zero point");
+    check(
+      operands.length > 0 && operands.length % 3 === 0,
+      "each tensor must come with a scale and a zero point",
+    );
     return [zero.type];
   },
   expand: (build, [scale, zero, ...operands], attributes) =>
@@ -148,7 +191,9 @@ export const QLinearWhere = defineOperator("QLinearWhere", {
   ],
   types: ([, x]) => [x.type],
   expand: (build, [condition, ...inputs]) =>
-    inFloats(build, inputs.slice(0, 6), inputs.slice(6), (x, y) => build.op(Where, [condition, x, y])),
+    inFloats(build, inputs.slice(0, 6), inputs.slice(6), (x, y) =>
+      build.op(Where, [condition, x, y]),
+    ),
 });
 
 /** `C` is in the units of the integer sums. Without `y_scale`, the result is float32. */
@@ -169,8 +214,14 @@ export const QGemm = defineOperator("QGemm", {
     return [zero?.type ?? "float32"];
   },
   expand(build, [a, aScale, aZero, b, bScale, bZero, c, yScale, yZero], { alpha, transA, transB }) {
-    const oriented = (matrix: Value, isTransposed: boolean) => (isTransposed ? build.op(Transpose, [matrix]) : matrix);
-    const products = build.op(MatMulInteger, [oriented(a, transA), oriented(b, transB), aZero, bZero]);
+    const oriented = (matrix: Value, isTransposed: boolean) =>
+      isTransposed ? build.op(Transpose, [matrix]) : matrix;
+    const products = build.op(MatMulInteger, [
+      oriented(a, transA),
+      oriented(b, transB),
+      aZero,
+      bZero,
+    ]);
     const sums = build.op(Cast, [plus(build, products, c)], { to: "float32" });
     const unit = build.op(Mul, [build.op(Mul, [build.scalar(aScale, alpha), aScale]), bScale]);
     if (!yScale) return [build.op(Mul, [sums, unit])];

@@ -17,7 +17,12 @@ import { Gather } from "../gather.ts";
 import { MatMul } from "../matmul.ts";
 import { Pad, Slice, Transpose } from "../movement.ts";
 import { checkCount, checkShape } from "../operands.ts";
-import { DequantizeLinear, DynamicQuantizeLinear, MatMulInteger, QuantizeLinear } from "../quantisation.ts";
+import {
+  DequantizeLinear,
+  DynamicQuantizeLinear,
+  MatMulInteger,
+  QuantizeLinear,
+} from "../quantisation.ts";
 import { LSTM, RoundingLSTM } from "../recurrent.ts";
 import { alias, BYTE, domain } from "./parts.ts";
 
@@ -39,8 +44,16 @@ export const MatMulIntegerToFloat = defineOperator("MatMulIntegerToFloat", {
   shapes: ([a, b]) => [matMulGeometry(a.dims, b.dims).output],
   expand(build, [a, b, aScale, bScale, aZero, bZero, bias], _, node) {
     const shape = ruledShape(build, node);
-    const sums = build.op(Cast, [build.op(MatMulInteger, [a, b, aZero, bZero])], { to: aScale.type });
-    return [reshapeTo(build, plus(build, build.op(Mul, [sums, build.op(Mul, [aScale, bScale])]), bias), shape)];
+    const sums = build.op(Cast, [build.op(MatMulInteger, [a, b, aZero, bZero])], {
+      to: aScale.type,
+    });
+    return [
+      reshapeTo(
+        build,
+        plus(build, build.op(Mul, [sums, build.op(Mul, [aScale, bScale])]), bias),
+        shape,
+      ),
+    ];
   },
 });
 
@@ -61,11 +74,18 @@ export const DynamicQuantizeMatMul = defineOperator("DynamicQuantizeMatMul", {
   },
 });
 
-/** Checks the weights `[directions, depth, gates]`, with a scale for each direction or for each of its gates. */
+/**
+ * Checks the weights `[directions, depth, gates]`, with a scale for each direction or for each of
+ * its gates.
+ */
 function checkGateScales({ dims }: Operand, scale: Operand, zero: Operand): void {
   check(dims.length === 3, "W and R must have rank 3");
   for (const operand of [scale, zero]) {
-    checkShape(operand, scale.dims.length === 1 ? [dims[0]] : [dims[0], dims[2]], "a scale or zero point");
+    checkShape(
+      operand,
+      scale.dims.length === 1 ? [dims[0]] : [dims[0], dims[2]],
+      "a scale or zero point",
+    );
   }
 }
 
@@ -73,7 +93,10 @@ function checkGateScales({ dims }: Operand, scale: Operand, zero: Operand): void
 function dequantiseGates(build: Builder, levels: Value, scale: Value, zero: Value): Value {
   const toFloat = (value: Value) => build.op(Cast, [value], { to: "float32" });
   const byGate = (value: Value) => reshape(build, value, [0, -1, 1]);
-  const centred = build.op(Sub, [toFloat(build.op(Transpose, [levels], { perm: [0, 2, 1] })), byGate(toFloat(zero))]);
+  const centred = build.op(Sub, [
+    toFloat(build.op(Transpose, [levels], { perm: [0, 2, 1] })),
+    byGate(toFloat(zero)),
+  ]);
   return build.op(Mul, [centred, byGate(scale)]);
 }
 
@@ -100,17 +123,37 @@ export const DynamicQuantizeLSTM = defineOperator("DynamicQuantizeLSTM", {
   ],
   outputs: 3,
   isAlwaysExpanded: true,
-  shapes([x, w, r, bias, lengths, hidden, cell, peepholes, wScale, wZero, rScale, rZero], attributes, node) {
+  shapes(
+    [x, w, r, bias, lengths, hidden, cell, peepholes, wScale, wZero, rScale, rZero],
+    attributes,
+    node,
+  ) {
     checkGateScales(w, wScale, wZero);
     checkGateScales(r, rScale, rZero);
-    const weights = [w, r].map(({ dims }): Operand => ({ type: "float32", dims: [dims[0], dims[2], dims[1]] }));
+    const weights = [w, r].map(
+      ({ dims }): Operand => ({ type: "float32", dims: [dims[0], dims[2], dims[1]] }),
+    );
     const inputs = [x, ...weights, bias, lengths, hidden, cell, peepholes];
     return LSTM.shapes?.(inputs, { ...attributes, layout: false }, node) ?? [];
   },
-  expand(build, [x, w, r, bias, lengths, hidden, cell, peepholes, wScale, wZero, rScale, rZero], attributes) {
+  expand(
+    build,
+    [x, w, r, bias, lengths, hidden, cell, peepholes, wScale, wZero, rScale, rZero],
+    attributes,
+  ) {
     const rounded = build.op(DequantizeLinear, build.ops(DynamicQuantizeLinear, [x], {}, 3));
-    const weights = [dequantiseGates(build, w, wScale, wZero), dequantiseGates(build, r, rScale, rZero)];
-    return [...build.ops(RoundingLSTM, [rounded, ...weights, bias, lengths, hidden, cell, peepholes], attributes, 3)];
+    const weights = [
+      dequantiseGates(build, w, wScale, wZero),
+      dequantiseGates(build, r, rScale, rZero),
+    ];
+    return [
+      ...build.ops(
+        RoundingLSTM,
+        [rounded, ...weights, bias, lengths, hidden, cell, peepholes],
+        attributes,
+        3,
+      ),
+    ];
   },
 });
 
@@ -149,12 +192,15 @@ export const GatherBlockQuantized = defineOperator("GatherBlockQuantized", {
 
 const FP4_MAGNITUDES = [0, 1 / 192, 2 / 3, 1, 1 / 3, 1 / 2, 1 / 6, 1 / 4];
 
-/** What bitsandbytes' 4-bit codes stand for, by `quant_type`: FP4, and then the NormalFloat of the QLoRA paper. */
+/**
+ * What bitsandbytes' 4-bit codes stand for, by `quant_type`: FP4, and then the NormalFloat of the
+ * QLoRA paper.
+ */
 const CODE_BOOKS = [
   [...FP4_MAGNITUDES, ...FP4_MAGNITUDES.map((magnitude) => -magnitude)],
   [
-    -1, -0.6961928, -0.52507305, -0.39491749, -0.28444138, -0.18477343, -0.091050036, 0, 0.0795803, 0.1609302,
-    0.2461123, 0.33791524, 0.44070983, 0.562617, 0.72295684, 1,
+    -1, -0.6961928, -0.52507305, -0.39491749, -0.28444138, -0.18477343, -0.091050036, 0, 0.0795803,
+    0.1609302, 0.2461123, 0.33791524, 0.44070983, 0.562617, 0.72295684, 1,
   ],
 ];
 
@@ -172,7 +218,10 @@ export const MatMulBnb4 = defineOperator("MatMulBnb4", {
   inputs: [input("A", FLOAT), input("B", ["uint8"]), input("absmax", like("A"))],
   types([a], { K, N, block_size, quant_type }) {
     check(quant_type === 0 || quant_type === 1, "quant_type must be 0 or 1");
-    check(K >= 0 && N >= 0 && block_size >= 16 && block_size % 2 === 0, "K, N or block_size is not a valid size");
+    check(
+      K >= 0 && N >= 0 && block_size >= 16 && block_size % 2 === 0,
+      "K, N or block_size is not a valid size",
+    );
     return [a.type];
   },
   shapes([a, b, scales], { K, N, block_size, transB }) {
@@ -188,16 +237,23 @@ export const MatMulBnb4 = defineOperator("MatMulBnb4", {
     const table = build.constant(new Tensor(a.type as DataType, byByte, [256, 2]));
     const missing = (Math.ceil((N * K) / block_size) * block_size) / 2 - Math.ceil((N * K) / 2);
     const bytes = build.op(Pad, [reshape(build, b, [-1]), build.ints([0, missing])]);
-    const levels = reshape(build, build.op(Gather, [table, build.op(Cast, [bytes], { to: "int32" })]), [
-      -1,
-      block_size,
-    ]);
+    const levels = reshape(
+      build,
+      build.op(Gather, [table, build.op(Cast, [bytes], { to: "int32" })]),
+      [-1, block_size],
+    );
     const padded = reshape(build, build.op(Mul, [levels, reshape(build, scales, [-1, 1])]), [-1]);
     const weights = reshapeTo(
       build,
       build.op(Slice, [padded, build.ints([0]), build.ints([N * K])]),
       build.ints([N, K]),
     );
-    return [reshapeTo(build, build.op(MatMul, [a, transB ? build.op(Transpose, [weights]) : weights]), shape)];
+    return [
+      reshapeTo(
+        build,
+        build.op(MatMul, [a, transB ? build.op(Transpose, [weights]) : weights]),
+        shape,
+      ),
+    ];
   },
 });

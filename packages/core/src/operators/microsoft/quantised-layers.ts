@@ -42,14 +42,23 @@ export const QEmbedLayerNormalization = defineOperator("QEmbedLayerNormalization
     return ["float32", "int32"];
   },
   shapes: embeddedDims,
-  expand(build, [ids, segmentIds, words, positions, segments, gamma, beta, mask, ...scaling], { epsilon }, node) {
+  expand(
+    build,
+    [ids, segmentIds, words, positions, segments, gamma, beta, mask, ...scaling],
+    { epsilon },
+    node,
+  ) {
     const shape = ruledShape(build, node);
     // The scales come in the order of these, and then the zero points do.
     const levels = { words, positions, segments, gamma, beta };
     const names = Object.keys(levels);
     const toFloats = (name: keyof typeof levels, values: Value) => {
       const position = names.indexOf(name);
-      return build.op(DequantizeLinear, [values, scaling[position], scaling[names.length + position]]);
+      return build.op(DequantizeLinear, [
+        values,
+        scaling[position],
+        scaling[names.length + position],
+      ]);
     };
     const sum = sumOfEmbeddings(build, { words: ids, segments: segmentIds }, (table, picks) => {
       return toFloats(table, build.op(Gather, [levels[table], picks]));
@@ -70,7 +79,11 @@ export const QLinearReduceMean = defineOperator("QLinearReduceMean", {
     optional("reduced_zero_point", like("data")),
   ],
   expand(build, [x, xScale, xZero, yScale, yZero], { axes, keepdims }) {
-    const mean = build.op(ReduceMean, [build.op(DequantizeLinear, [x, xScale, xZero]), build.ints(axes)], { keepdims });
+    const mean = build.op(
+      ReduceMean,
+      [build.op(DequantizeLinear, [x, xScale, xZero]), build.ints(axes)],
+      { keepdims },
+    );
     return [build.op(QuantizeLinear, [mean, yScale, yZero], { output_dtype: x.type })];
   },
 });

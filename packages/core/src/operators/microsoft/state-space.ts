@@ -33,29 +33,48 @@ type Sequences = readonly [Value, ...(Value | undefined)[]];
 type Step = (sequences: Sequences, past: Value | undefined) => readonly Value[];
 
 /**
- * With a window, a state has a first axis for the states after each of the last few tokens, so that a speculative
- * decoder can go back. Each of those tokens then takes a step of its own. `axis` is that of the tokens.
+ * With a window, a state has a first axis for the states after each of the last few tokens, so that
+ * a speculative decoder can go back. Each of those tokens then takes a step of its own. `axis` is
+ * that of the tokens.
  */
-function inWindow(build: Builder, window: number, axis: number, all: Sequences, past: Value | undefined, step: Step) {
+function inWindow(
+  build: Builder,
+  window: number,
+  axis: number,
+  all: Sequences,
+  past: Value | undefined,
+  step: Step,
+) {
   if (!window) return step(all, past);
   const slots = allAxes(window);
-  const tokensUpTo = (slot: number, dims: Dims) => (slot < 0 ? 0 : Math.max(dims[axis] - window + slot + 1, 0));
+  const tokensUpTo = (slot: number, dims: Dims) =>
+    slot < 0 ? 0 : Math.max(dims[axis] - window + slot + 1, 0);
   const lengths = deriveSizes(build, window, [all[0]], (dims) => {
     return slots.map((slot) => tokensUpTo(slot, dims) - tokensUpTo(slot - 1, dims));
   });
-  const [first, ...others] = all.map((sequence) => sequence && build.ops(Split, [sequence, lengths], { axis }, window));
-  let state = past && build.op(Gather, [past, build.constant(new Tensor("int64", [window - 1], []))]);
+  const [first, ...others] = all.map(
+    (sequence) => sequence && build.ops(Split, [sequence, lengths], { axis }, window),
+  );
+  let state =
+    past && build.op(Gather, [past, build.constant(new Tensor("int64", [window - 1], []))]);
   const results: Value[] = [];
   const states = slots.map((slot) => {
-    [results[slot], state] = step([first?.[slot] as Value, ...others.map((parts) => parts?.[slot])], state);
+    [results[slot], state] = step(
+      [first?.[slot] as Value, ...others.map((parts) => parts?.[slot])],
+      state,
+    );
     // A slot from before the first token holds zeros.
-    const factor = deriveScalar(build, state.type as DataType, [all[0]], (dims) => Math.min(tokensUpTo(slot, dims), 1));
+    const factor = deriveScalar(build, state.type as DataType, [all[0]], (dims) =>
+      Math.min(tokensUpTo(slot, dims), 1),
+    );
     return build.op(Unsqueeze, [build.op(Mul, [state, factor]), build.ints([0])]);
   });
   return [build.op(Concat, results, { axis }), build.op(Concat, states, { axis: 0 })];
 }
 
-/** The attributes from `state_length` on belong to a form that only onnxruntime's CUDA kernel has. */
+/**
+ * The attributes from `state_length` on belong to a form that only onnxruntime's CUDA kernel has.
+ */
 export const MicrosoftCausalConvWithState = defineOperator("CausalConvWithState", {
   domain,
   attributes: {
@@ -79,9 +98,21 @@ export const MicrosoftCausalConvWithState = defineOperator("CausalConvWithState"
   outputs: 3,
   types([x], settings, node) {
     checkSupported(node, settings.ndim === 1, "an ndim other than 1");
-    checkSupported(node, !settings.state_update_capacity && node.outputs.length < 3, "state_update");
-    checkSupported(node, !settings.state_length && settings.state_channels_last < 0, "a layout of the state's own");
-    checkSupported(node, !settings.input_channels && !settings.input_channel_offset, "a slice of the channels");
+    checkSupported(
+      node,
+      !settings.state_update_capacity && node.outputs.length < 3,
+      "state_update",
+    );
+    checkSupported(
+      node,
+      !settings.state_length && settings.state_channels_last < 0,
+      "a layout of the state's own",
+    );
+    checkSupported(
+      node,
+      !settings.input_channels && !settings.input_channel_offset,
+      "a slice of the channels",
+    );
     check(settings.dilation > 0, "dilation must be positive");
     checkWindow(settings.state_window);
     return [x.type, x.type];
@@ -92,15 +123,27 @@ export const MicrosoftCausalConvWithState = defineOperator("CausalConvWithState"
     checkShape(weight, [channels, 1, UNKNOWN], "weight");
     check(weight.dims[2] !== 0, "the kernel must not be empty");
     checkShape(bias, [channels], "bias");
-    const state = windowedDims(dims.with(channels_last ? 1 : 2, (weight.dims[2] - 1) * dilation), state_window);
+    const state = windowedDims(
+      dims.with(channels_last ? 1 : 2, (weight.dims[2] - 1) * dilation),
+      state_window,
+    );
     checkShape(past, state, "past_state");
     return [dims, state];
   },
-  expand(build, [x, weight, bias, past], { activation, dilation, channels_last, state_window }, node) {
+  expand(
+    build,
+    [x, weight, bias, past],
+    { activation, dilation, channels_last, state_window },
+    node,
+  ) {
     const shape = ruledShape(build, node);
     const swap = (value: Value) => build.op(Transpose, [value], { perm: [0, 2, 1] });
     const toChannelsFirst = (value: Value) => {
-      const merged = deriveSizes(build, 3, [value], (dims) => [dims[0], dims[1], sizeOf(dims.slice(2))]);
+      const merged = deriveSizes(build, 3, [value], (dims) => [
+        dims[0],
+        dims[1],
+        sizeOf(dims.slice(2)),
+      ]);
       return swap(reshapeTo(build, value, merged));
     };
     const toChannelsLast = (value: Value) => {
@@ -112,7 +155,9 @@ export const MicrosoftCausalConvWithState = defineOperator("CausalConvWithState"
       return convolveCausally(build, [tokens, weight, bias, before], activation, dilation);
     };
     const convolveLast: Step = ([tokens], before) => {
-      return convolve([toChannelsFirst(tokens)], before && toChannelsFirst(before)).map(toChannelsLast);
+      return convolve([toChannelsFirst(tokens)], before && toChannelsFirst(before)).map(
+        toChannelsLast,
+      );
     };
     const [axis, step] = channels_last ? [1, convolveLast] : [2, convolve];
     const [y, state] = inWindow(build, state_window, axis, [x], past, step);
@@ -143,18 +188,29 @@ export const MicrosoftLinearAttention = defineOperator("LinearAttention", {
   types([query, , , past, decay, beta], { update_rule, state_window, q_num_heads, kv_num_heads }) {
     check(decay || !update_rule.includes("gated"), "the gated rules need decay");
     check(beta || !update_rule.includes("delta"), "the delta rules need beta");
-    const [fewer, more] = [Math.min(q_num_heads, kv_num_heads), Math.max(q_num_heads, kv_num_heads)];
-    check(fewer > 0 && more % fewer === 0, "one of q_num_heads and kv_num_heads must divide the other");
+    const [fewer, more] = [
+      Math.min(q_num_heads, kv_num_heads),
+      Math.max(q_num_heads, kv_num_heads),
+    ];
+    check(
+      fewer > 0 && more % fewer === 0,
+      "one of q_num_heads and kv_num_heads must divide the other",
+    );
     checkWindow(state_window);
     return [query.type, (past ?? query).type];
   },
   shapes([query, key, value, past], { q_num_heads, kv_num_heads, state_window }) {
     check(query.dims.length === 3, "query must have 3 axes");
     const [batch, , length, keySize] = headDims(query.dims, q_num_heads, "query");
-    for (const operand of [key, value]) checkShape(operand, [batch, length, UNKNOWN], "key and value");
+    for (const operand of [key, value]) {
+      checkShape(operand, [batch, length, UNKNOWN], "key and value");
+    }
     const keyHeads = key.dims[2] / keySize;
     const isShared = keyHeads !== 0 && !(keyHeads % 1) && !(kv_num_heads % keyHeads);
-    check(isShared, "key must have heads of the size of the query's, in a number that divides kv_num_heads");
+    check(
+      isShared,
+      "key must have heads of the size of the query's, in a number that divides kv_num_heads",
+    );
     const [, , , valueSize] = headDims(value.dims, kv_num_heads, "value");
     const state = windowedDims([batch, kv_num_heads, keySize, valueSize], state_window);
     checkShape(past, state, "past_state");
@@ -167,12 +223,17 @@ export const MicrosoftLinearAttention = defineOperator("LinearAttention", {
     const repeatHeads = (x: Value) => {
       if (x.dims?.[2] === kv_num_heads * sizeOfHead(query.dims)) return x;
       const sizes = (length: number, formula: (heads: number, size: number) => Dims) =>
-        deriveSizes(build, length, [x, query], (dims, q) => formula(dims[2] / sizeOfHead(q), sizeOfHead(q)));
+        deriveSizes(build, length, [x, query], (dims, q) =>
+          formula(dims[2] / sizeOfHead(q), sizeOfHead(q)),
+        );
       // A 0 keeps the batch and the length, so these are constants even where those vary.
       const apart = sizes(5, (heads, size) => [0, 0, heads, 1, size]);
       const repeats = sizes(2, (heads) => [kv_num_heads / heads, 1]);
       const merged = sizes(3, (_, size) => [0, 0, kv_num_heads * size]);
-      return build.op(Reshape, [build.op(Expand, [build.op(Reshape, [x, apart]), repeats]), merged]);
+      return build.op(Reshape, [
+        build.op(Expand, [build.op(Reshape, [x, apart]), repeats]),
+        merged,
+      ]);
     };
     const sequences: Sequences = [
       q_num_heads < kv_num_heads ? repeatHeads(query) : query,
@@ -182,9 +243,16 @@ export const MicrosoftLinearAttention = defineOperator("LinearAttention", {
       update_rule.includes("delta") ? beta : undefined,
     ];
     const standard = { ...settings, q_num_heads: Math.max(q_num_heads, kv_num_heads) };
-    const [y, state] = inWindow(build, state_window, 1, sequences, past, ([q, k, v, ...gates], before) => {
-      return build.ops(LinearAttention, [q, k, v, before, ...gates], standard, 2);
-    });
+    const [y, state] = inWindow(
+      build,
+      state_window,
+      1,
+      sequences,
+      past,
+      ([q, k, v, ...gates], before) => {
+        return build.ops(LinearAttention, [q, k, v, before, ...gates], standard, 2);
+      },
+    );
     return [reshapeTo(build, y, shape), state];
   },
 });

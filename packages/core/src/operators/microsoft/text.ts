@@ -8,7 +8,10 @@ import { pattern, patterns } from "../../regex/attributes.ts";
 import { UNKNOWN } from "../../tensor/dims.ts";
 import { domain } from "./parts.ts";
 
-/** It cuts texts at `separators`, or else finds the matches of `tokenexp`. One empty separator cuts at every character. */
+/**
+ * It cuts texts at `separators`, or else finds the matches of `tokenexp`. One empty separator cuts
+ * at every character.
+ */
 export const Tokenizer = defineOperator("Tokenizer", {
   domain,
   attributes: {

@@ -1,4 +1,11 @@
-import { type AttributeSpec, bigints, choice, floats, maybe, texts } from "../../graph/attributes.ts";
+import {
+  type AttributeSpec,
+  bigints,
+  choice,
+  floats,
+  maybe,
+  texts,
+} from "../../graph/attributes.ts";
 import type { DataType } from "../../tensor/data-types.ts";
 import { Tensor } from "../../tensor/tensor.ts";
 
@@ -31,7 +38,10 @@ export function int64(fallback: bigint): AttributeSpec<bigint> {
 }
 
 /** A choice that the model stores as its position in `choices`. */
-export function numbered<const T extends string>(choices: readonly T[], fallback: NoInfer<T>): AttributeSpec<T> {
+export function numbered<const T extends string>(
+  choices: readonly T[],
+  fallback: NoInfer<T>,
+): AttributeSpec<T> {
   const parse = (given: unknown) => choices.find((name, code) => given === name || given === code);
   return { expected: `a code from 0 to ${choices.length - 1}`, parse, fallback };
 }

@@ -42,17 +42,24 @@ export const Binarizer = defineOperator("Binarizer", {
   expand: (build, [x], { threshold }) => binarise(build, x, threshold),
 });
 
-/** An input with more features than `inputdimensions` says is cut short, and one with fewer is padded with zeros. */
+/**
+ * An input with more features than `inputdimensions` says is cut short, and one with fewer is
+ * padded with zeros.
+ */
 export const FeatureVectorizer = defineOperator("FeatureVectorizer", {
   domain,
   attributes: { inputdimensions: ints() },
   inputs: [variadic("X", FEATURE)],
   types: () => ["float32"],
   shapes(parts, { inputdimensions }) {
-    const fits = inputdimensions.length === parts.length && inputdimensions.every((size) => size >= 0);
+    const fits =
+      inputdimensions.length === parts.length && inputdimensions.every((size) => size >= 0);
     check(fits, "inputdimensions must have a size for each input");
     const [samples, ...others] = parts.map(({ dims }) => (dims.length < 2 ? 1 : dims[0]));
-    check(!others.some((count) => differ(count, samples)), "the inputs must have the same number of rows");
+    check(
+      !others.some((count) => differ(count, samples)),
+      "the inputs must have the same number of rows",
+    );
     return [[samples, inputdimensions.reduce((sum, size) => sum + size)]];
   },
   expand: (build, parts, { inputdimensions }) => joinFeatures(build, parts, inputdimensions),
@@ -68,7 +75,8 @@ export const Imputer = defineOperator("Imputer", {
   },
   inputs,
   types([{ type }], attributes) {
-    const fits = isFloat(requiredList(attributes, "imputed_value").type) === isFloat(type as DataType);
+    const fits =
+      isFloat(requiredList(attributes, "imputed_value").type) === isFloat(type as DataType);
     check(fits, "the imputed values must be floats for floats, and integers for integers");
     return [type];
   },
@@ -161,5 +169,6 @@ export const LabelEncoder = defineOperator("LabelEncoder", {
     return [values.type];
   },
   shapes: sameShape,
-  expand: (build, [x], attributes) => encodeLabels(build, x, attributes, defaultLabelOf(attributes)),
+  expand: (build, [x], attributes) =>
+    encodeLabels(build, x, attributes, defaultLabelOf(attributes)),
 });

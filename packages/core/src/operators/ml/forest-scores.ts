@@ -1,4 +1,5 @@
-// A tree ensemble as a backend sees it: the sums of the votes. Labels and probabilities are ordinary nodes after that.
+// A tree ensemble as a backend sees it: the sums of the votes. Labels and probabilities are
+// ordinary nodes after that.
 
 import { check } from "../../errors.ts";
 import { type Forest, forestOf } from "../../geometry/forest.ts";
@@ -26,7 +27,10 @@ const forest: AttributeSpec<Forest> = { expected: "a forest", parse: (given) => 
 
 export function scoreDims(x: Operand, { features: needed }: Forest, targets: number): Dims {
   const { samples, features } = samplesOf(x.dims);
-  check(!(features < needed), () => `the trees read ${needed} features, but the input has ${features}`);
+  check(
+    !(features < needed),
+    () => `the trees read ${needed} features, but the input has ${features}`,
+  );
   return [samples, targets];
 }
 
@@ -61,11 +65,22 @@ function sumVotes(build: Builder, x: Value, node: Node, targets: number): Value 
   return build.op(ForestScores, [x], { forest: trees, bases: new Tensor(bases), divisor });
 }
 
-export function transformed(build: Builder, scores: Value, { attributes: { post_transform } }: Node): Value {
-  return post_transform === "NONE" ? scores : build.op(post_transform === "SOFTMAX" ? Softmax : Sigmoid, [scores]);
+export function transformed(
+  build: Builder,
+  scores: Value,
+  { attributes: { post_transform } }: Node,
+): Value {
+  return post_transform === "NONE"
+    ? scores
+    : build.op(post_transform === "SOFTMAX" ? Softmax : Sigmoid, [scores]);
 }
 
-export function regress(build: Builder, x: Value, node: Node, targets: number): Value[] | undefined {
+export function regress(
+  build: Builder,
+  x: Value,
+  node: Node,
+  targets: number,
+): Value[] | undefined {
   const scores = sumVotes(build, x, node, targets);
   return scores && [transformed(build, scores, node)];
 }
@@ -76,10 +91,14 @@ export function classify(build: Builder, x: Value, node: Node): Value[] | undefi
   if (!scores) return undefined;
   const labelOf = (winners: Value) => build.op(Gather, [build.constant(labels), winners]);
   const { targets, hasNegativeWeight } = forestOf(node.attributes as never);
-  // Binary models vote under one id only, and always for the second class: with probabilities, or else with margins.
+  // Binary models vote under one id only, and always for the second class: with probabilities, or
+  // else with margins.
   const [onlyTarget] = labels.size === 2 && targets.size === 1 ? targets : [];
   if (onlyTarget === undefined) {
-    return [labelOf(build.op(ArgMax, [scores], { axis: 1, keepdims: false })), transformed(build, scores, node)];
+    return [
+      labelOf(build.op(ArgMax, [scores], { axis: 1, keepdims: false })),
+      transformed(build, scores, node),
+    ];
   }
   const isLogistic = node.attributes.post_transform === "LOGISTIC";
   const total = hasNegativeWeight || isLogistic ? 0 : 1;
@@ -87,6 +106,8 @@ export function classify(build: Builder, x: Value, node: Node): Value[] | undefi
   const isSecond = build.op(Greater, [reshape(build, score, [0]), build.scalar(score, total / 2)]);
   const label = labelOf(build.op(Cast, [isSecond], { to: "int64" }));
   if (onlyTarget !== 0) return [label, transformed(build, scores, node)];
-  const both = build.op(Concat, [build.op(Sub, [build.scalar(score, total), score]), score], { axis: 1 });
+  const both = build.op(Concat, [build.op(Sub, [build.scalar(score, total), score]), score], {
+    axis: 1,
+  });
   return [label, isLogistic ? transformed(build, both, node) : both];
 }

@@ -62,16 +62,27 @@ export const CastMap = defineOperator("CastMap", {
     if (!isDense) checkRoom(max_map * CAST_BYTES, memoryLimit, () => `a row of ${max_map} values`);
     const sorted = [...(x as Map<bigint, Element>)].sort(([a], [b]) => Number(a - b));
     const entries = sorted.map(([key, value], position) => {
-      check(isDense || (key >= 0 && key < max_map), () => `key ${key} is not from 0 to ${max_map - 1}`);
+      check(
+        isDense || (key >= 0 && key < max_map),
+        () => `key ${key} is not from 0 to ${max_map - 1}`,
+      );
       return [isDense ? position : Number(key), value] as const;
     });
     const type = castMapSource(node);
-    const row = rowOf(type, isDense ? entries.length : max_map, entries, type === "string" ? "0" : 0);
+    const row = rowOf(
+      type,
+      isDense ? entries.length : max_map,
+      entries,
+      type === "string" ? "0" : 0,
+    );
     return [cast(row, CAST_TYPES[cast_to])];
   },
 });
 
-/** Keys that are not in the vocabulary are left out, as scikit-learn leaves out features that it has not seen. */
+/**
+ * Keys that are not in the vocabulary are left out, as scikit-learn leaves out features that it has
+ * not seen.
+ */
 export const DictVectorizer = defineOperator("DictVectorizer", {
   domain,
   attributes: { int64_vocabulary: int64List, string_vocabulary: stringList },
@@ -91,13 +102,19 @@ export const ZipMap = defineOperator("ZipMap", {
   domain,
   attributes: { classlabels_int64s: int64List, classlabels_strings: stringList },
   inputs: [input("X", ["float32"])],
-  types: (_, attributes) => [`sequence<map<${requiredList(attributes, "classlabels").type},float32>>`],
+  types: (_, attributes) => [
+    `sequence<map<${requiredList(attributes, "classlabels").type},float32>>`,
+  ],
   run([x], attributes) {
     const keys = [...elementsOf<Key>(requiredList(attributes, "classlabels"))];
     const values = elementsOf<number>(x as Tensor);
     const { samples, features } = samplesOf((x as Tensor).dims);
-    check(features === keys.length, () => `it has ${keys.length} labels, but the input has ${features} columns`);
-    const mapOf = (row: number) => new Map(keys.map((key, column) => [key, values[row * features + column]]));
+    check(
+      features === keys.length,
+      () => `it has ${keys.length} labels, but the input has ${features} columns`,
+    );
+    const mapOf = (row: number) =>
+      new Map(keys.map((key, column) => [key, values[row * features + column]]));
     return [Array.from({ length: samples }, (_, row) => mapOf(row))];
   },
 });

@@ -45,7 +45,11 @@ function expectLength(name: string, list: readonly unknown[], length: number): v
 function expectRows(name: string, list: readonly number[], rows: number, x: Operand): void {
   const { features } = samplesOf(x.dims);
   const fits = rows >= 1 && list.length % rows === 0 && !differ(list.length, rows * features);
-  check(fits, () => `${name} has ${list.length} values, which are not ${rows} for each of the input's features`);
+  check(
+    fits,
+    () =>
+      `${name} has ${list.length} values, which are not ${rows} for each of the input's features`,
+  );
 }
 
 export const LinearClassifier = defineOperator("LinearClassifier", {
@@ -64,7 +68,9 @@ export const LinearClassifier = defineOperator("LinearClassifier", {
     const { coefficients, intercepts } = attributes;
     const classes = classCount(attributes);
     // Two classes may share one score.
-    const isShared = classes === 2 && !differ(intercepts.length || coefficients.length / samplesOf(x.dims).features, 1);
+    const isShared =
+      classes === 2 &&
+      !differ(intercepts.length || coefficients.length / samplesOf(x.dims).features, 1);
     expectRows("coefficients", coefficients, isShared ? 1 : classes, x);
     if (intercepts.length > 0 && !isShared) expectLength("intercepts", intercepts, classes);
     return classifierDims(x, classes);
@@ -105,7 +111,10 @@ function checkKernelParameters(parameters: readonly number[]): void {
   if (parameters.length > 0) expectLength("kernel_params", parameters, 3);
 }
 
-/** Without support vectors it is a linear model. With them it has a decision for each pair of classes. */
+/**
+ * Without support vectors it is a linear model. With them it has a decision for each pair of
+ * classes.
+ */
 export const SVMClassifier = defineOperator("SVMClassifier", {
   domain,
   attributes: {
@@ -181,25 +190,33 @@ const labelledTreeAttributes = {
   post_transform,
 };
 
-/** Checks that every vote is for one of `count` targets. Without a count, there are as many as the votes need. */
+/**
+ * Checks that every vote is for one of `count` targets. Without a count, there are as many as the
+ * votes need.
+ */
 function targetCount({ targets }: Forest, count?: number): number {
   const total = count ?? [...targets].reduce((most, target) => Math.max(most, target + 1), 1);
   check(total >= 1, "it needs one target or more");
-  for (const target of targets)
+  for (const target of targets) {
     check(target >= 0 && target < total, () => `a leaf votes for target ${target} of ${total}`);
+  }
   return total;
 }
 
 function checkBaseValues(attributes: object, targets: number): void {
   const size = findList(attributes, "base_values")?.size ?? 0;
-  check(size <= 1 || size === targets, () => `base_values has ${size} values, but needs ${targets}`);
+  check(
+    size <= 1 || size === targets,
+    () => `base_values has ${size} values, but needs ${targets}`,
+  );
 }
 
 function forestDims(x: Operand, forest: Forest, count: number | undefined): Dims {
   return scoreDims(x, forest, targetCount(forest, count));
 }
 
-// The trees are checked with the types, which are inferred while loading even where the input's rank is unknown.
+// The trees are checked with the types, which are inferred while loading even where the input's
+// rank is unknown.
 
 export const TreeEnsembleClassifier = defineOperator("TreeEnsembleClassifier", {
   domain,
@@ -219,7 +236,8 @@ export const TreeEnsembleClassifier = defineOperator("TreeEnsembleClassifier", {
     checkBaseValues(attributes, targetCount(forestOf(attributes), classCount(attributes)));
     return classifierTypes(attributes);
   },
-  shapes: ([x], attributes) => classifierDims(x, forestDims(x, forestOf(attributes), classCount(attributes))[1]),
+  shapes: ([x], attributes) =>
+    classifierDims(x, forestDims(x, forestOf(attributes), classCount(attributes))[1]),
   expand: (build, [x], _, node) => classify(build, x, node),
 });
 

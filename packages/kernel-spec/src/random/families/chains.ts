@@ -27,7 +27,20 @@ import { drawBroadcastable } from "./operands.ts";
 type Link = (x: DraftValue) => DraftValue;
 
 /** Their slopes are at most about 1, so rounding does not grow along a chain. */
-const GENTLE = [Relu, Relu, Sigmoid, Tanh, Gelu, Swish, HardSwish, HardSigmoid, LeakyRelu, Erf, Abs, Neg];
+const GENTLE = [
+  Relu,
+  Relu,
+  Sigmoid,
+  Tanh,
+  Gelu,
+  Swish,
+  HardSwish,
+  HardSigmoid,
+  LeakyRelu,
+  Erf,
+  Abs,
+  Neg,
+];
 
 function activate(draft: Draft, x: DraftValue): DraftValue {
   if (draft.chance(6)) return draft.op(Clip, [x, draft.scalar(-0.25), draft.scalar(0.5)]);
@@ -41,7 +54,10 @@ function withScalar(draft: Draft, x: DraftValue): DraftValue {
   return draft.op(draft.pick([Mul, Mul, Add, Sub]), draft.shuffle([x, scalar]));
 }
 
-/** Applies links in turn. Now and then a value in the middle is an output too, or is read again at the end. */
+/**
+ * Applies links in turn. Now and then a value in the middle is an output too, or is read again at
+ * the end.
+ */
 function chain(draft: Draft, first: DraftValue, links: readonly Link[]): DraftValue[] {
   const outputs: DraftValue[] = [];
   const readAgain: DraftValue[] = [];
@@ -53,11 +69,21 @@ function chain(draft: Draft, first: DraftValue, links: readonly Link[]): DraftVa
   return [...outputs, readAgain.reduce((sum, earlier) => draft.op(Add, [sum, earlier]), value)];
 }
 
-/** Some of a bias, a residual and an activation. By default the bias has a value for each column. */
-export function withEpilogue(draft: Draft, y: DraftValue, biasDims: Dims = y.dims.slice(-1)): DraftValue[] {
+/**
+ * Some of a bias, a residual and an activation. By default the bias has a value for each column.
+ */
+export function withEpilogue(
+  draft: Draft,
+  y: DraftValue,
+  biasDims: Dims = y.dims.slice(-1),
+): DraftValue[] {
   const links: Link[] = [
     (x) => draft.op(Add, draft.shuffle([x, draft.weight(biasDims)])),
-    (x) => draft.op(Add, draft.shuffle([x, draft.feed(draft.chance(4) ? drawBroadcastable(draft, y.dims) : y.dims)])),
+    (x) =>
+      draft.op(
+        Add,
+        draft.shuffle([x, draft.feed(draft.chance(4) ? drawBroadcastable(draft, y.dims) : y.dims)]),
+      ),
     (x) => activate(draft, x),
     (x) => withScalar(draft, x),
   ];
@@ -73,20 +99,26 @@ function drawProduct(draft: Draft): { x: DraftValue; product: Link; biasDims: nu
   const channels = draft.int(1, 34);
   if (draft.chance()) {
     const x = draft.feed([...draft.list(draft.int(0, 1), () => 2), draft.size(1, 14), channels]);
-    const product: Link = (input) => draft.op(MatMul, [input, draft.filter([channels, channels], channels)]);
+    const product: Link = (input) =>
+      draft.op(MatMul, [input, draft.filter([channels, channels], channels)]);
     return { x, product, biasDims: [channels] };
   }
   const x = draft.feed([draft.size(1, 2), channels, draft.size(1, 10), draft.size(1, 10)]);
   const product: Link = (input) => {
     const [size, group] = [draft.pick([1, 3]), draft.pick([1, 1, channels])];
-    const w = draft.filter([channels, channels / group, size, size], (channels / group) * size * size);
+    const w = draft.filter(
+      [channels, channels / group, size, size],
+      (channels / group) * size * size,
+    );
     const bias = draft.chance() ? draft.weight([channels]) : undefined;
     return draft.op(Conv, [input, w, bias], { group, auto_pad: "SAME_UPPER" });
   };
   return { x, product, biasDims: [channels, 1, 1] };
 }
 
-/** Conv or MatMul, and then what a backend may fold into its epilogue, in the usual order or in any. */
+/**
+ * Conv or MatMul, and then what a backend may fold into its epilogue, in the usual order or in any.
+ */
 export const fusable: Family = (draft) => {
   // Some of these convolutions are for Winograd's algorithm.
   draft.tolerance = { absolute: 2e-4, relative: 2e-5 };
@@ -101,7 +133,8 @@ export const fusable: Family = (draft) => {
     (y) => activate(draft, y),
     (y) => withScalar(draft, y),
   ];
-  const block = () => (draft.chance() ? draft.shuffle(epilogue) : epilogue).filter(() => !draft.chance(4));
+  const block = () =>
+    (draft.chance() ? draft.shuffle(epilogue) : epilogue).filter(() => !draft.chance(4));
   return chain(draft, product(x), draft.chance(3) ? [...block(), product, ...block()] : block());
 };
 
@@ -123,7 +156,9 @@ const CAST_TYPES = [
 /** A Cast to float32 that starts a chain, of a tensor that may not lie in row-major order. */
 export const castChain: Family = (draft) => {
   const x = draft.feed(draft.dims(0, 4), draft.pick(CAST_TYPES));
-  const moved = draft.chance(3) ? draft.op(Transpose, [x], { perm: draft.shuffle(allAxes(x.dims.length)) }) : x;
+  const moved = draft.chance(3)
+    ? draft.op(Transpose, [x], { perm: draft.shuffle(allAxes(x.dims.length)) })
+    : x;
   return withEpilogue(draft, draft.op(Cast, [moved], { to: "float32" }));
 };
 

@@ -2,7 +2,15 @@
 
 import type { Tensor } from "@sardonyx/core";
 import { GatherBlockQuantized, LinearAttention, MoE, QMoE } from "@sardonyx/core/internal";
-import { Gather, Gemm, MatMul, MatMulNBits, Mul, ScatterElements, Transpose } from "@sardonyx/core/operators";
+import {
+  Gather,
+  Gemm,
+  MatMul,
+  MatMulNBits,
+  Mul,
+  ScatterElements,
+  Transpose,
+} from "@sardonyx/core/operators";
 import { cast, type Dims, generate } from "@sardonyx/core/plugin";
 import type { Draft, DraftValue, Family } from "../draft.ts";
 import { withEpilogue } from "./chains.ts";
@@ -10,14 +18,18 @@ import { drawType } from "./operands.ts";
 
 const ANY_BYTE = { min: 0, max: 255 };
 
-/** Rows that lose nothing in 8 bits: each run of 16 holds whole multiples of a power of two, and starts with 127 of it. */
+/**
+ * Rows that lose nothing in 8 bits: each run of 16 holds whole multiples of a power of two, and
+ * starts with 127 of it.
+ */
 function exactRows(draft: Draft, dims: Dims): DraftValue {
   const value = draft.feed(dims);
   const { data } = draft.feeds.get(value.name) as Tensor<"float32">;
   const depth = dims[dims.length - 1];
   const exact = generate("float32", dims, (index) => {
     const column = index % depth;
-    const level = column % 16 === 0 ? (data[index] < 0 ? -127 : 127) : Math.round(127 * data[index]);
+    const level =
+      column % 16 === 0 ? (data[index] < 0 ? -127 : 127) : Math.round(127 * data[index]);
     // The step differs between rows, and between the longest blocks.
     return level / 2 ** (7 + ((Math.floor(index / depth) + Math.floor(column / 128)) % 3));
   });
@@ -49,7 +61,10 @@ export const integerBlockProduct: Family = (draft) => {
     undefined,
     draft.chance() ? draft.weight([N]) : undefined,
   ];
-  return withEpilogue(draft, draft.op(MatMulNBits, inputs, { K, N, bits, block_size, accuracy_level: 4 }));
+  return withEpilogue(
+    draft,
+    draft.op(MatMulNBits, inputs, { K, N, bits, block_size, accuracy_level: 4 }),
+  );
 };
 
 function drawTokens(draft: Draft, count: number): DraftValue {
@@ -63,23 +78,40 @@ function drawTokens(draft: Draft, count: number): DraftValue {
 export const blockEmbedding: Family = (draft) => {
   const type = draft.pick(["uint8", "uint8", "int4", "uint4"]);
   const bits = type === "uint8" ? draft.pick([2, 4, 8]) : 4;
-  const [count, blocks, block_size] = [draft.int(1, 70), draft.int(1, 3), draft.pick([16, 32, 128])];
+  const [count, blocks, block_size] = [
+    draft.int(1, 70),
+    draft.int(1, 3),
+    draft.pick([16, 32, 128]),
+  ];
   const depth = blocks * block_size;
   const levels = (length: number) => {
-    if (type === "uint8") return draft.fixed([count, Math.ceil((length * bits) / 8)], type, ANY_BYTE);
+    if (type === "uint8") {
+      return draft.fixed([count, Math.ceil((length * bits) / 8)], type, ANY_BYTE);
+    }
     const min = type === "int4" ? -8 : 0;
     const whole = draft.fixed([count, length], "int8", { min, max: min + 15 });
     return draft.constant(cast(whole.constant as Tensor, type));
   };
   const [table, scales] = [levels(depth), drawScales(draft, [count, blocks], depth, bits)];
   const zeros = draft.chance() ? levels(blocks) : undefined;
-  const rows = draft.op(GatherBlockQuantized, [table, drawTokens(draft, count), scales, zeros], { bits, block_size });
+  const rows = draft.op(GatherBlockQuantized, [table, drawTokens(draft, count), scales, zeros], {
+    bits,
+    block_size,
+  });
   if (type !== "uint8" || draft.chance()) return [rows];
-  const tied = draft.constant((table.constant as Tensor).reshape([count, blocks, (block_size * bits) / 8]));
-  return [rows, draft.op(MatMulNBits, [rows, tied, scales, zeros], { K: depth, N: count, bits, block_size })];
+  const tied = draft.constant(
+    (table.constant as Tensor).reshape([count, blocks, (block_size * bits) / 8]),
+  );
+  return [
+    rows,
+    draft.op(MatMulNBits, [rows, tied, scales, zeros], { K: depth, N: count, bits, block_size }),
+  ];
 };
 
-/** A table that is large enough to stay float16, and is read as an embedding, as a matrix, or as both. */
+/**
+ * A table that is large enough to stay float16, and is read as an embedding, as a matrix, or as
+ * both.
+ */
 export const tiedWeights: Family = (draft) => {
   const type = draft.pick(["float16", "float16", "float32"]);
   const depth = draft.int(20, 70);
@@ -89,24 +121,40 @@ export const tiedWeights: Family = (draft) => {
   const rows = x ?? draft.op(Gather, [table, drawTokens(draft, count)]);
   const readers = [
     () => draft.op(MatMul, [rows, draft.op(Transpose, [table])]),
-    () => draft.op(Gemm, [draft.feed([draft.size(1, 20), depth], type), table], { transB: 1, alpha: 0.5 }),
+    () =>
+      draft.op(Gemm, [draft.feed([draft.size(1, 20), depth], type), table], {
+        transB: 1,
+        alpha: 0.5,
+      }),
     () => draft.op(MatMul, [draft.feed([draft.size(1, 20), count], type), table]),
-    () => draft.op(MatMul, [draft.op(Transpose, [table]), draft.feed([count, draft.size(1, 9)], type)]),
+    () =>
+      draft.op(MatMul, [draft.op(Transpose, [table]), draft.feed([count, draft.size(1, 9)], type)]),
     () => draft.op(Mul, [table, draft.feed([depth], type)]),
     () => draft.op(Gather, [table, drawTokens(draft, depth)], { axis: 1 }),
   ];
   return [rows, ...draft.list(draft.int(1, 2), () => draft.pick(readers)())];
 };
 
-/** The first layer has scales of zero, so that its bias gives the second one rows that quantise exactly. */
+/**
+ * The first layer has scales of zero, so that its bias gives the second one rows that quantise
+ * exactly.
+ */
 function integerExperts(draft: Draft): DraftValue {
   const [bits, block_size] = [draft.pick([2, 4, 8]), draft.pick([16, 32])];
-  const [count, tokens, blocks] = [draft.int(1, 5), draft.size(1, draft.pick([1, 6, 70])), draft.int(1, 3)];
+  const [count, tokens, blocks] = [
+    draft.int(1, 5),
+    draft.size(1, draft.pick([1, 6, 70])),
+    draft.int(1, 3),
+  ];
   const size = blocks * block_size;
   const levels = draft.fixed([count, size, (size * bits) / 8], "uint8", ANY_BYTE);
   const inputs = [
     ...[draft.feed([tokens, size]), draft.feed([tokens, count])],
-    ...[levels, draft.fixed([count, size, blocks], "float32", { min: 0, max: 0 }), exactRows(draft, [count, size])],
+    ...[
+      levels,
+      draft.fixed([count, size, blocks], "float32", { min: 0, max: 0 }),
+      exactRows(draft, [count, size]),
+    ],
     ...[levels, drawScales(draft, [count, size, blocks], size, bits)],
   ];
   const format = { expert_weight_bits: bits, block_size, accuracy_level: 4 };
@@ -117,14 +165,18 @@ export const experts: Family = (draft) => {
   if (draft.chance(4)) return [integerExperts(draft)];
   const bits = draft.pick([0, 0, 2, 4, 8]);
   const block_size = bits ? draft.pick([0, 16, 32]) : 0;
-  const [hidden, inner] = draft.list(2, () => (bits ? (block_size || 16) * draft.int(1, 3) : draft.int(1, 90)));
+  const [hidden, inner] = draft.list(2, () =>
+    bits ? (block_size || 16) * draft.int(1, 3) : draft.int(1, 90),
+  );
   const type = !bits && draft.chance() ? "float16" : "float32";
   const [count, tokens] = [draft.int(1, 5), draft.size(1, draft.pick([1, 6, 70]))];
   const swiglu_fusion = draft.int(0, 2);
   const layer = (columns: number, depth: number) => {
     const bias = draft.chance() ? draft.fixed([count, columns], type) : undefined;
     const max = 2 / Math.sqrt(depth);
-    if (!bits) return { operands: [draft.fixed([count, columns, depth], type, { min: -max, max }), bias] };
+    if (!bits) {
+      return { operands: [draft.fixed([count, columns, depth], type, { min: -max, max }), bias] };
+    }
     const blocks = block_size ? [columns, depth / block_size] : [columns];
     const packed = blocks.with(-1, Math.ceil((blocks[blocks.length - 1] * bits) / 8));
     const levels = draft.fixed([count, columns, (depth * bits) / 8], "uint8", ANY_BYTE);
@@ -151,18 +203,32 @@ export const experts: Family = (draft) => {
 
 export const linearAttention: Family = (draft) => {
   const [batch, heads, group] = [draft.size(1, 2), draft.int(1, 3), draft.int(1, 2)];
-  const [tokens, rows, columns] = [draft.size(1, 9), draft.int(1, 35), draft.int(1, draft.pick([9, 150]))];
+  const [tokens, rows, columns] = [
+    draft.size(1, 9),
+    draft.int(1, 35),
+    draft.int(1, draft.pick([9, 150])),
+  ];
   const update_rule = draft.pick(["linear", "gated", "delta", "gated_delta"]);
-  const byToken = (size: number, min = -1, max = 1) => draft.feed([batch, tokens, size], "float32", { min, max });
+  const byToken = (size: number, min = -1, max = 1) =>
+    draft.feed([batch, tokens, size], "float32", { min, max });
   // Longer keys would make the delta rule diverge.
   const longest = 1 / Math.sqrt(rows);
   const inputs = [
-    ...[byToken(heads * group * rows), byToken(heads * rows, -longest, longest), byToken(heads * columns)],
+    ...[
+      byToken(heads * group * rows),
+      byToken(heads * rows, -longest, longest),
+      byToken(heads * columns),
+    ],
     draft.chance() ? draft.feed([batch, heads, rows, columns]) : undefined,
     update_rule.includes("gated") ? byToken(heads * draft.pick([1, rows]), -1, 0) : undefined,
     update_rule.includes("delta") ? byToken(draft.pick([1, heads]), 0, 1) : undefined,
   ];
-  const attributes = { q_num_heads: heads * group, kv_num_heads: heads, update_rule, scale: draft.pick([0, 0.5]) };
+  const attributes = {
+    q_num_heads: heads * group,
+    kv_num_heads: heads,
+    update_rule,
+    scale: draft.pick([0, 0.5]),
+  };
   return draft.ops(LinearAttention, inputs, attributes, 2);
 };
 
@@ -173,7 +239,17 @@ export const scatter: Family = (draft) => {
   const axis = draft.axis(dims.length);
   const size = dims.at(axis) as number;
   // Without a reduction, two updates of one place have no defined order.
-  const updated = dims.map((length) => draft.size(1, length)).with(axis, reduction === "none" ? 1 : draft.size(1, 9));
-  const indices = draft.feed(updated, draft.pick(["int64", "int32"]), { min: -size, max: size - 1 });
-  return [draft.op(ScatterElements, [draft.feed(dims, type), indices, draft.feed(updated, type)], { axis, reduction })];
+  const updated = dims
+    .map((length) => draft.size(1, length))
+    .with(axis, reduction === "none" ? 1 : draft.size(1, 9));
+  const indices = draft.feed(updated, draft.pick(["int64", "int32"]), {
+    min: -size,
+    max: size - 1,
+  });
+  return [
+    draft.op(ScatterElements, [draft.feed(dims, type), indices, draft.feed(updated, type)], {
+      axis,
+      reduction,
+    }),
+  ];
 };

@@ -63,8 +63,13 @@ export const unaryMaths: Family = (draft) => {
   draft.tolerance = { absolute: 1e-6, relative: 1e-5 };
   const operator = draft.pick([...ROUNDINGS, ...CURVES, ...ACTIVATIONS]);
   const max = draft.pick([1, 0.01, 6, 80]);
-  const x = draft.feed(draft.dims(0, 3), draft.chance(8) ? "float16" : "float32", { min: -max, max });
-  return [draft.op(operator, [x], operator === Gelu && draft.chance() ? { approximate: "tanh" } : {})];
+  const x = draft.feed(draft.dims(0, 3), draft.chance(8) ? "float16" : "float32", {
+    min: -max,
+    max,
+  });
+  return [
+    draft.op(operator, [x], operator === Gelu && draft.chance() ? { approximate: "tanh" } : {}),
+  ];
 };
 
 export const casts: Family = (draft) => {

@@ -19,7 +19,9 @@ export const gather: Family = (draft) => {
     : draft.list(draft.int(0, 2), () => draft.size(1, 6));
   const indexType = draft.pick(["int64", "int32"]);
   const range = { min: -dims[picked], max: dims[picked] - 1 };
-  const indices = isTable ? draft.feed(indexDims, indexType, range) : draft.weight(indexDims, indexType, range);
+  const indices = isTable
+    ? draft.feed(indexDims, indexType, range)
+    : draft.weight(indexDims, indexType, range);
   return [draft.op(byElement ? GatherElements : Gather, [data, indices], { axis })];
 };
 
@@ -27,12 +29,20 @@ export const pad: Family = (draft) => {
   draft.tolerance = EXACT;
   const x = draft.feed(draft.dims(1, 4), drawType(draft));
   const mode = draft.pick(["constant", "reflect", "edge", "wrap"]);
-  const amounts = [...x.dims, ...x.dims].map((size) => (draft.chance() ? draft.int(size > 2 ? -1 : 0, 4) : 0));
+  const amounts = [...x.dims, ...x.dims].map((size) =>
+    draft.chance() ? draft.int(size > 2 ? -1 : 0, 4) : 0,
+  );
   const value = mode === "constant" && draft.chance() ? draft.weight([], x.type) : undefined;
   return [draft.op(Pad, [x, draft.ints(amounts), value], { mode })];
 };
 
-const COORDINATE_MODES = ["half_pixel", "asymmetric", "align_corners", "pytorch_half_pixel", "half_pixel_symmetric"];
+const COORDINATE_MODES = [
+  "half_pixel",
+  "asymmetric",
+  "align_corners",
+  "pytorch_half_pixel",
+  "half_pixel_symmetric",
+];
 
 export const resize: Family = (draft) => {
   const spatial = draft.list(draft.pick([2, 2, 1, 3]), () => draft.size(2, 9));
@@ -47,6 +57,12 @@ export const resize: Family = (draft) => {
     const sizes = draft.ints(spatial.map(() => draft.int(1, 17)));
     return [draft.op(Resize, [x, undefined, undefined, sizes], { ...attributes, axes })];
   }
-  const scales = [1, draft.pick([1, 1, 1, 2]), ...spatial.map(() => draft.pick([2, 2, 1, 0.5, 0.7, 1.5, 3]))];
-  return [draft.op(Resize, [x, undefined, draft.constant(new Tensor("float32", scales))], attributes)];
+  const scales = [
+    1,
+    draft.pick([1, 1, 1, 2]),
+    ...spatial.map(() => draft.pick([2, 2, 1, 0.5, 0.7, 1.5, 3])),
+  ];
+  return [
+    draft.op(Resize, [x, undefined, draft.constant(new Tensor("float32", scales))], attributes),
+  ];
 };

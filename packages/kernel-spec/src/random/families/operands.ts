@@ -4,7 +4,9 @@ import type { Draft } from "../draft.ts";
 
 /** float32 half of the time, and otherwise a type of each width. */
 export function drawType(draft: Draft): DataType {
-  return draft.chance() ? draft.pick(["int32", "int64", "uint8", "int8", "uint32", "float64", "float16"]) : "float32";
+  return draft.chance()
+    ? draft.pick(["int32", "int64", "uint8", "int8", "uint32", "float64", "float16"])
+    : "float32";
 }
 
 /** Dims that broadcast to these. */

@@ -12,7 +12,11 @@ export interface ProductSizes {
 
 export function drawSizes(draft: Draft): ProductSizes {
   const rows = draft.chance(4) ? 1 : draft.size(1, draft.pick([8, 8, 70]));
-  return { rows, depth: draft.int(1, draft.pick([8, 40, 40, 1100])), columns: draft.int(1, draft.pick([8, 40, 140])) };
+  return {
+    rows,
+    depth: draft.int(1, draft.pick([8, 40, 40, 1100])),
+    columns: draft.int(1, draft.pick([8, 40, 140])),
+  };
 }
 
 /** Sizes that take a blocked product through several passes or tiles, on two of its three axes. */
@@ -39,9 +43,15 @@ function swapLastTwo(items: Dims): number[] {
 }
 
 /** An operand of these dims, which is sometimes the Transpose of what `make` makes. */
-export function maybeTransposed(draft: Draft, dims: Dims, make: (dims: Dims) => DraftValue): DraftValue {
+export function maybeTransposed(
+  draft: Draft,
+  dims: Dims,
+  make: (dims: Dims) => DraftValue,
+): DraftValue {
   if (dims.length < 2 || !draft.chance(3)) return make(dims);
-  return draft.op(Transpose, [make(swapLastTwo(dims))], { perm: swapLastTwo(allAxes(dims.length)) });
+  return draft.op(Transpose, [make(swapLastTwo(dims))], {
+    perm: swapLastTwo(allAxes(dims.length)),
+  });
 }
 
 export const matMul: Family = (draft) => {
@@ -52,7 +62,10 @@ export const matMul: Family = (draft) => {
   return [draft.op(MatMul, [a, b])];
 };
 
-/** An epilogue must be applied once, after the last pass, and to the right rows and columns of each tile. */
+/**
+ * An epilogue must be applied once, after the last pass, and to the right rows and columns of each
+ * tile.
+ */
 export const largeMatMul: Family = (draft) => {
   const { rows, depth, columns } = drawLargeSizes(draft);
   const a = maybeTransposed(draft, [rows, depth], (dims) => draft.feed(dims));

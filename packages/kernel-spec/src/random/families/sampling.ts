@@ -1,6 +1,11 @@
 // Operators that read an image between its pixels, and those that detectors end with.
 
-import { DeformConv, GridSample, NonMaxSuppression, RoiAlign } from "@sardonyx/core/extra-operators";
+import {
+  DeformConv,
+  GridSample,
+  NonMaxSuppression,
+  RoiAlign,
+} from "@sardonyx/core/extra-operators";
 import { EXACT } from "../../compare.ts";
 import type { Family } from "../draft.ts";
 
@@ -10,7 +15,10 @@ export const gridSample: Family = (draft) => {
   const batch = draft.size(1, 2);
   const x = draft.feed([batch, draft.int(1, 19), ...draft.list(rank, () => draft.size(1, 8))]);
   const max = draft.pick([1, 1.3, 4]);
-  const grid = draft.feed([batch, ...draft.list(rank, () => draft.size(1, 9)), rank], "float32", { min: -max, max });
+  const grid = draft.feed([batch, ...draft.list(rank, () => draft.size(1, 9)), rank], "float32", {
+    min: -max,
+    max,
+  });
   const mode = draft.pick(["linear", "nearest", "cubic"]);
   const padding_mode = draft.pick(["zeros", "border", "reflection"]);
   return [draft.op(GridSample, [x, grid], { mode, padding_mode, align_corners: draft.chance() })];
@@ -36,10 +44,18 @@ export const roiAlign: Family = (draft) => {
 
 export const deformConv: Family = (draft) => {
   const [group, offset_group] = draft.list(2, () => draft.pick([1, 1, 2]));
-  const [batch, channels, filters] = [draft.size(1, 2), 2 * draft.int(1, 9), group * draft.int(1, 11)];
-  const [kernel, strides, dilations] = [3, 2, 2].map((most) => draft.list(2, () => draft.int(1, most)));
+  const [batch, channels, filters] = [
+    draft.size(1, 2),
+    2 * draft.int(1, 9),
+    group * draft.int(1, 11),
+  ];
+  const [kernel, strides, dilations] = [3, 2, 2].map((most) =>
+    draft.list(2, () => draft.int(1, most)),
+  );
   const output = draft.list(2, () => draft.size(1, 6));
-  const image = output.map((size, axis) => (size - 1) * strides[axis] + (kernel[axis] - 1) * dilations[axis] + 1);
+  const image = output.map(
+    (size, axis) => (size - 1) * strides[axis] + (kernel[axis] - 1) * dilations[axis] + 1,
+  );
   const pad = draft.int(0, 1);
   const padded = output.map((size, axis) => size + Math.floor((2 * pad) / strides[axis]));
   const taps = kernel[0] * kernel[1];
@@ -50,7 +66,15 @@ export const deformConv: Family = (draft) => {
     draft.chance() ? draft.weight([filters]) : undefined,
     draft.chance() ? draft.feed([batch, offset_group * taps, ...padded]) : undefined,
   ];
-  return [draft.op(DeformConv, inputs, { group, offset_group, strides, dilations, pads: [pad, pad, pad, pad] })];
+  return [
+    draft.op(DeformConv, inputs, {
+      group,
+      offset_group,
+      strides,
+      dilations,
+      pads: [pad, pad, pad, pad],
+    }),
+  ];
 };
 
 export const suppression: Family = (draft) => {

@@ -1,4 +1,15 @@
-import { Add, Div, GRU, LSTM, MatMul, Mul, RNN, Softmax, Transpose, Where } from "@sardonyx/core/operators";
+import {
+  Add,
+  Div,
+  GRU,
+  LSTM,
+  MatMul,
+  Mul,
+  RNN,
+  Softmax,
+  Transpose,
+  Where,
+} from "@sardonyx/core/operators";
 import type { Dims } from "@sardonyx/core/plugin";
 import type { Draft, DraftValue, Family } from "../draft.ts";
 import { withEpilogue } from "./chains.ts";
@@ -21,8 +32,15 @@ export const attention: Family = (draft) => {
   const queries = draft.chance(4) ? 1 : draft.size(1, draft.pick([9, 9, 80]));
   const keys = draft.size(1, draft.pick([9, 40, 40, queries < 10 ? 1100 : 130]));
   const [depth, width] = draft.list(2, () => draft.int(1, draft.pick([9, 35])));
-  const operand = (stack: Dims, rows: number, columns: number, make: (dims: Dims) => DraftValue) => {
-    if (stack.length < 2 || draft.chance()) return maybeTransposed(draft, [...stack, rows, columns], make);
+  const operand = (
+    stack: Dims,
+    rows: number,
+    columns: number,
+    make: (dims: Dims) => DraftValue,
+  ) => {
+    if (stack.length < 2 || draft.chance()) {
+      return maybeTransposed(draft, [...stack, rows, columns], make);
+    }
     return draft.op(Transpose, [make([stack[0], rows, stack[1], columns])], { perm: [0, 2, 1, 3] });
   };
   const shared = () => (draft.chance(3) ? drawBroadcastable(draft, batch) : batch);
@@ -32,12 +50,22 @@ export const attention: Family = (draft) => {
 
   const steps = [draft.op(MatMul, [q, k])];
   const last = () => steps[steps.length - 1];
-  const scale = () => steps.push(draft.op(draft.pick([Mul, Div]), [last(), draft.scalar(draft.pick([0.5, 1.5]))]));
+  const scale = () =>
+    steps.push(draft.op(draft.pick([Mul, Div]), [last(), draft.scalar(draft.pick([0.5, 1.5]))]));
   if (!draft.chance(4)) scale();
-  if (!draft.chance(4)) steps.push(draft.op(Add, draft.shuffle([last(), drawMask(draft, last().dims)])));
-  steps.push(draft.op(Softmax, [last()], { axis: draft.chance(10) ? -2 : draft.pick([-1, last().dims.length - 1]) }));
+  if (!draft.chance(4)) {
+    steps.push(draft.op(Add, draft.shuffle([last(), drawMask(draft, last().dims)])));
+  }
+  steps.push(
+    draft.op(Softmax, [last()], {
+      axis: draft.chance(10) ? -2 : draft.pick([-1, last().dims.length - 1]),
+    }),
+  );
   // A mask may have made several keys of one.
-  const blended = draft.op(MatMul, [last(), last().dims.at(-1) === keys ? v : draft.feed([3, width])]);
+  const blended = draft.op(MatMul, [
+    last(),
+    last().dims.at(-1) === keys ? v : draft.feed([3, width]),
+  ]);
   const middle = draft.chance(5) ? [draft.pick(steps)] : [];
   return [...middle, ...(draft.chance(4) ? withEpilogue(draft, blended) : [blended])];
 };
@@ -53,14 +81,17 @@ export const recurrence: Family = (draft) => {
   const [steps, batch] = [draft.size(1, 6), draft.size(1, draft.pick([1, 4, 4, 60]))];
   const [features, hidden] = draft.list(2, () => draft.int(1, draft.pick([5, 37])));
   const layout = draft.chance(3);
-  const withBatch = (other: number, size: number) => (layout ? [batch, other, size] : [other, batch, size]);
+  const withBatch = (other: number, size: number) =>
+    layout ? [batch, other, size] : [other, batch, size];
   const inputs = [
     draft.feed(withBatch(steps, features)),
     draft.filter([directions, gates * hidden, features], features),
     draft.filter([directions, gates * hidden, hidden], 2 * hidden),
     draft.chance(4) ? undefined : draft.weight([directions, 2 * gates * hidden]),
     draft.chance() ? draft.feed([batch], "int32", { min: 0, max: steps }) : undefined,
-    ...draft.list(states, () => (draft.chance() ? draft.feed(withBatch(directions, hidden)) : undefined)),
+    ...draft.list(states, () =>
+      draft.chance() ? draft.feed(withBatch(directions, hidden)) : undefined,
+    ),
   ];
   const linear_before_reset = gates === 3 ? draft.chance() : undefined;
   const attributes = { direction, layout, hidden_size: hidden, linear_before_reset };

@@ -18,20 +18,31 @@ export const fourier: Family = (draft) => {
   if (draft.chance(3)) {
     const signal = draft.feed([draft.size(1, 2), length + draft.size(0, 150), isReal ? 1 : 2]);
     const window = draft.chance() ? draft.weight([length]) : undefined;
-    return [draft.op(STFT, [signal, draft.ints([draft.int(1, 30)]), window, draft.ints([length])], { onesided })];
+    return [
+      draft.op(STFT, [signal, draft.ints([draft.int(1, 30)]), window, draft.ints([length])], {
+        onesided,
+      }),
+    ];
   }
   const others = draft.list(draft.int(1, 2), () => draft.size(1, 9));
   const axis = draft.int(0, others.length);
   const x = draft.feed([...others.toSpliced(axis, 0, length), isReal ? 1 : 2]);
   const size = draft.chance(3) ? draft.ints([drawLength(draft)]) : undefined;
-  return [draft.op(DFT, [x, size, draft.ints([axis])], { onesided, inverse: !onesided && draft.chance() })];
+  return [
+    draft.op(DFT, [x, size, draft.ints([axis])], {
+      onesided,
+      inverse: !onesided && draft.chance(),
+    }),
+  ];
 };
 
 /** A window whose last axis is long, and may have many taps. */
 function drawLongWindow(draft: Draft) {
   const rank = draft.pick([1, 2]);
   const kernel_shape = [draft.int(1, 4), draft.int(1, draft.pick([5, 40]))].slice(-rank);
-  const [strides, dilations] = [5, 2].map((most) => draft.list(rank, () => (draft.chance() ? draft.int(1, most) : 1)));
+  const [strides, dilations] = [5, 2].map((most) =>
+    draft.list(rank, () => (draft.chance() ? draft.int(1, most) : 1)),
+  );
   const pads = [...kernel_shape, ...kernel_shape].map((size) => draft.int(0, size - 1));
   const slack = [draft.size(0, 4), draft.size(100, 500)].slice(-rank);
   const spatial = kernel_shape.map((size, axis) => (size - 1) * dilations[axis] + 1 + slack[axis]);
@@ -44,9 +55,15 @@ export const narrowConv: Family = (draft) => {
   const x = draft.feed([draft.size(1, 2), group * inputs, ...spatial]);
   const isTransposed = draft.chance(3);
   const channels = isTransposed ? [group * inputs, outputs] : [group * outputs, inputs];
-  const w = draft.filter([...channels, ...window.kernel_shape], inputs * sizeOf(window.kernel_shape));
+  const w = draft.filter(
+    [...channels, ...window.kernel_shape],
+    inputs * sizeOf(window.kernel_shape),
+  );
   const bias = draft.chance() ? draft.weight([group * outputs]) : undefined;
-  return withEpilogue(draft, draft.op(isTransposed ? ConvTranspose : Conv, [x, w, bias], { ...window, group }));
+  return withEpilogue(
+    draft,
+    draft.op(isTransposed ? ConvTranspose : Conv, [x, w, bias], { ...window, group }),
+  );
 };
 
 export const narrowPooling: Family = (draft) => {
@@ -63,5 +80,8 @@ export const unpooling: Family = (draft) => {
   const storage_order = draft.chance(4);
   const pooled = draft.ops(MaxPool, [x], { ...window, dilations: undefined, storage_order }, 2);
   if (storage_order) return pooled;
-  return [...pooled, draft.op(MaxUnpool, [...pooled, draft.ints(x.dims)], { kernel_shape: window.kernel_shape })];
+  return [
+    ...pooled,
+    draft.op(MaxUnpool, [...pooled, draft.ints(x.dims)], { kernel_shape: window.kernel_shape }),
+  ];
 };

@@ -29,14 +29,18 @@ const FAR = 2 ** 40;
 /** Values grow no further from here, which keeps the tests quick. */
 const LARGE = 2000;
 
-const transpose: Step = (draft, x) => draft.op(Transpose, [x], { perm: draft.shuffle(allAxes(x.dims.length)) });
+const transpose: Step = (draft, x) =>
+  draft.op(Transpose, [x], { perm: draft.shuffle(allAxes(x.dims.length)) });
 
 /** It never leaves an axis empty. */
 const slice: Step = (draft, x) => {
   const axis = draft.axis(x.dims.length);
   const step = draft.pick([1, 1, 2, 3, -1, -2]);
-  const [skipped, dropped] = draft.list(2, () => Number((x.dims.at(axis) as number) > 2 && draft.chance()));
-  const [start, end] = step > 0 ? [skipped, dropped ? -1 : FAR] : [-1 - skipped, dropped ? 0 : -FAR];
+  const [skipped, dropped] = draft.list(2, () =>
+    Number((x.dims.at(axis) as number) > 2 && draft.chance()),
+  );
+  const [start, end] =
+    step > 0 ? [skipped, dropped ? -1 : FAR] : [-1 - skipped, dropped ? 0 : -FAR];
   return draft.op(Slice, [x, ...[start, end, axis, step].map((bound) => draft.ints([bound]))]);
 };
 
@@ -82,7 +86,9 @@ const convolve: Step = (draft, x) => {
   const isDepthwise = draft.chance(3);
   const dims = isDepthwise ? [channels, 1, ...kernel] : [draft.int(1, 9), channels, ...kernel];
   const attributes = { auto_pad: "SAME_UPPER", group: isDepthwise ? channels : 1 };
-  return spatial.length > 3 ? x : draft.op(Conv, [x, draft.filter(dims, sizeOf(dims, 1))], attributes);
+  return spatial.length > 3
+    ? x
+    : draft.op(Conv, [x, draft.filter(dims, sizeOf(dims, 1))], attributes);
 };
 
 const pool: Step = (draft, x) => {
@@ -114,10 +120,14 @@ const COMPUTATIONS: readonly Step[] = [
   (draft, x) => draft.op(ReduceMean, [x, draft.ints([draft.axis(x.dims.length)])]),
   (draft, x) => draft.op(LayerNormalization, [x, draft.weight(x.dims.slice(-1))], { epsilon: 0.5 }),
   (draft, x) => draft.op(Gather, [x, draft.ints([-1, 0])], { axis: draft.axis(x.dims.length) }),
-  (draft, x) => draft.op(Pad, [x, draft.ints([1, 2]), undefined, draft.ints([draft.axis(x.dims.length)])]),
+  (draft, x) =>
+    draft.op(Pad, [x, draft.ints([1, 2]), undefined, draft.ints([draft.axis(x.dims.length)])]),
 ];
 
-/** Runs of moves between computations, which a backend may keep as strided views or in a layout of its own. */
+/**
+ * Runs of moves between computations, which a backend may keep as strided views or in a layout of
+ * its own.
+ */
 export const views: Family = (draft) => {
   const outputs: DraftValue[] = [];
   let value = draft.feed(draft.dims(1, 4));

@@ -1,7 +1,12 @@
 import { join } from "node:path";
 import { compareValues, type Tolerance } from "@sardonyx/core/diff";
 import { messageOf, quote } from "@sardonyx/core/plugin";
-import { type HostValue, InferenceSession, SardonyxError, type SessionOptions } from "../../index.ts";
+import {
+  type HostValue,
+  InferenceSession,
+  SardonyxError,
+  type SessionOptions,
+} from "../../index.ts";
 import { invalid } from "../../invalid.ts";
 import type { Command } from "../command.ts";
 import { readSessionOptions } from "../model.ts";
@@ -15,7 +20,9 @@ interface Outcome {
 
 async function findDifference(session: InferenceSession, folder: string, tolerance: Tolerance) {
   const outputs = await session.run<HostValue>(await readValues(folder, "input", session.inputs));
-  for (const [name, expected] of Object.entries(await readValues(folder, "output", session.outputs))) {
+  for (const [name, expected] of Object.entries(
+    await readValues(folder, "output", session.outputs),
+  )) {
     const mismatch = compareValues(outputs[name], expected, tolerance);
     if (mismatch) return `output ${quote(name)}: ${mismatch.message}`;
   }
@@ -26,11 +33,21 @@ function blame(error: unknown, context = ""): Outcome {
   const code = error instanceof SardonyxError ? error.code : undefined;
   // No other case would fare better.
   if (code === "BACKEND_UNAVAILABLE") throw error;
-  return { verdict: code === "UNSUPPORTED_MODEL" ? "unsupported" : "failed", reason: context + messageOf(error) };
+  return {
+    verdict: code === "UNSUPPORTED_MODEL" ? "unsupported" : "failed",
+    reason: context + messageOf(error),
+  };
 }
 
-/** One session runs all of a case's data sets, in order: some faults show only when shapes change between runs. */
-async function checkCase(testCase: TestCase, options: SessionOptions, overrides: Tolerance): Promise<Outcome> {
+/**
+ * One session runs all of a case's data sets, in order: some faults show only when shapes change
+ * between runs.
+ */
+async function checkCase(
+  testCase: TestCase,
+  options: SessionOptions,
+  overrides: Tolerance,
+): Promise<Outcome> {
   const { folder, model, dataSets } = testCase;
   if (dataSets.length === 0) throw invalid("It has no test_data_set_N folder.");
   const tolerance = { ...(await readTolerance(testCase)), ...overrides };
@@ -76,22 +93,32 @@ export const check: Command = {
     const found: TestCase[] = [];
     for (const folder of args.operands) {
       const inFolder = await findCases(folder);
-      if (inFolder.length === 0) throw invalid(`There is no model.onnx in or below ${quote(folder)}.`);
+      if (inFolder.length === 0) {
+        throw invalid(`There is no model.onnx in or below ${quote(folder)}.`);
+      }
       found.push(...inFolder);
     }
     const cases = [];
     for (const testCase of found) {
-      cases.push({ folder: testCase.folder, ...(await checkCase(testCase, options, overrides).catch(blame)) });
+      cases.push({
+        folder: testCase.folder,
+        ...(await checkCase(testCase, options, overrides).catch(blame)),
+      });
     }
 
     const counts = { passed: 0, wrong: 0, unsupported: 0, failed: 0 };
     for (const { verdict } of cases) counts[verdict]++;
     const { passed, ...others } = counts;
-    const faults = Object.entries(others).flatMap(([verdict, count]) => (count > 0 ? `, ${count} ${verdict}` : []));
+    const faults = Object.entries(others).flatMap(([verdict, count]) =>
+      count > 0 ? `, ${count} ${verdict}` : [],
+    );
     const shown = cases.filter(({ verdict }) => verdict !== "passed" || !args.has("quiet"));
     return {
       json: { total: cases.length, ...counts, cases },
-      lines: [...shown.flatMap(printOutcome), `${passed} of ${cases.length} passed${faults.join("")}`],
+      lines: [
+        ...shown.flatMap(printOutcome),
+        `${passed} of ${cases.length} passed${faults.join("")}`,
+      ],
       failed: passed < cases.length,
     };
   },

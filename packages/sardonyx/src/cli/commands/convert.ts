@@ -23,7 +23,10 @@ import { isSameFile, type NewFile, replaceFiles } from "../files.ts";
 import { formatBytes, listNames, plural, section, table } from "../format.ts";
 
 const DARKNET_FLAGS: Flags = {
-  size: { value: "WxH", help: "Darknet: the input's size in place of the cfg's; one number for a square" },
+  size: {
+    value: "WxH",
+    help: "Darknet: the input's size in place of the cfg's; one number for a square",
+  },
   "raw-heads": { help: "Darknet: output the layers that feed the heads, and decode nothing" },
   nms: { help: "Darknet: output only the detections that survive suppression" },
   "score-threshold": { value: "X", help: "With --nms: keep scores above this (default 0.25)" },
@@ -50,10 +53,15 @@ function readThreshold(args: Arguments, flag: string): number | undefined {
 }
 
 function readDarknetOptions(args: Arguments): DarknetOptions {
-  if (args.has("nms") && args.has("raw-heads")) throw new UsageError("--nms and --raw-heads exclude each other.");
+  if (args.has("nms") && args.has("raw-heads")) {
+    throw new UsageError("--nms and --raw-heads exclude each other.");
+  }
   const sides = args.text("size")?.split(/[x,]/i);
-  if (sides && sides.length > 2) throw new UsageError("--size takes WIDTHxHEIGHT, or one number for a square.");
-  const [width, height = width] = sides?.map((side) => parseWholeNumber(side.trim(), "size", 1)) ?? [];
+  if (sides && sides.length > 2) {
+    throw new UsageError("--size takes WIDTHxHEIGHT, or one number for a square.");
+  }
+  const [width, height = width] =
+    sides?.map((side) => parseWholeNumber(side.trim(), "size", 1)) ?? [];
   const nms = {
     scoreThreshold: readThreshold(args, "score-threshold"),
     iouThreshold: readThreshold(args, "iou-threshold"),
@@ -76,7 +84,12 @@ async function readDarknet(args: Arguments): Promise<Source> {
   const proto = await withLoadOptions(args.operands, args, (options) =>
     darknetToOnnx(cfg, weights, { ...options, ...readDarknetOptions(args), onWarning }),
   );
-  return { proto, warnings, hasExternalData: false, companions: [cfg, weights, ...args.all("tree")] };
+  return {
+    proto,
+    warnings,
+    hasExternalData: false,
+    companions: [cfg, weights, ...args.all("tree")],
+  };
 }
 
 async function readOnnx(args: Arguments): Promise<Source> {
@@ -86,7 +99,9 @@ async function readOnnx(args: Arguments): Promise<Source> {
   }
   const misplaced = Object.keys(DARKNET_FLAGS).find((flag) => args.has(flag));
   if (misplaced) throw new UsageError(`--${misplaced} is only for Darknet networks.`);
-  const { proto, externalFiles } = await withLoadOptions([path], args, (options) => readModelProto(path, options));
+  const { proto, externalFiles } = await withLoadOptions([path], args, (options) =>
+    readModelProto(path, options),
+  );
   const companions = externalFiles.map((location) => join(dirname(path), location));
   return { proto, warnings: [], hasExternalData: externalFiles.length > 0, companions };
 }
@@ -95,24 +110,42 @@ function readConversions(args: Arguments): ConversionName[] {
   if (args.has("float16-to-float32") && args.has("float32-to-float16")) {
     throw new UsageError("--float16-to-float32 and --float32-to-float16 exclude each other.");
   }
-  if (args.has("clamp") && !args.has("float32-to-float16")) throw new UsageError("--clamp needs --float32-to-float16.");
+  if (args.has("clamp") && !args.has("float32-to-float16")) {
+    throw new UsageError("--clamp needs --float32-to-float16.");
+  }
   return CONVERSION_NAMES.filter((name) => args.has(name));
 }
 
 /** The model comes last, so that it never refers to data that is not there yet. */
 function encode(proto: ModelProto, path: string, wantsExternalData: boolean): NewFile[] {
-  if (!wantsExternalData && fitsOneFile(proto)) return [{ path, pieces: [encodeModelProto(proto)] }];
+  if (!wantsExternalData && fitsOneFile(proto)) {
+    return [{ path, pieces: [encodeModelProto(proto)] }];
+  }
   const { model, data } = encodeWithExternalData(proto, `${basename(path)}.data`);
-  return [...(data.length > 0 ? [{ path: `${path}.data`, pieces: data }] : []), { path, pieces: [model] }];
+  return [
+    ...(data.length > 0 ? [{ path: `${path}.data`, pieces: data }] : []),
+    { path, pieces: [model] },
+  ];
 }
 
 /** An ONNX model may be replaced, with its data. Otherwise what was read must stay. */
-async function checkSparesSource(files: readonly NewFile[], { companions }: Source, args: Arguments): Promise<void> {
-  if (args.operands.length === 1 && (await isSameFile(args.operands[0], args.text("output") as string))) return;
+async function checkSparesSource(
+  files: readonly NewFile[],
+  { companions }: Source,
+  args: Arguments,
+): Promise<void> {
+  if (
+    args.operands.length === 1 &&
+    (await isSameFile(args.operands[0], args.text("output") as string))
+  ) {
+    return;
+  }
   for (const { path } of files) {
     for (const companion of companions) {
       if (!(await isSameFile(path, companion))) continue;
-      throw invalid(`Writing ${quote(path)} would destroy a file of the model that is converted. Choose another -o.`);
+      throw invalid(
+        `Writing ${quote(path)} would destroy a file of the model that is converted. Choose another -o.`,
+      );
     }
   }
 }
@@ -136,8 +169,15 @@ function printReport(report: ConversionReport): string[] {
     ["Tiny values became 0 in", report.zeroed.length, someNames(report.zeroed)],
     ["Functions inlined", report.inlinedFunctions],
   ];
-  const lines = table(rows.filter(([, count]) => count > 0).map(([label, count, text]) => [label, text ?? `${count}`]));
-  return section(`${source} to ${target}`, lines.length > 0 ? lines : ["  Nothing needed to change."]);
+  const lines = table(
+    rows
+      .filter(([, count]) => count > 0)
+      .map(([label, count, text]) => [label, text ?? `${count}`]),
+  );
+  return section(
+    `${source} to ${target}`,
+    lines.length > 0 ? lines : ["  Nothing needed to change."],
+  );
 }
 
 export const convert: Command = {
@@ -150,15 +190,21 @@ export const convert: Command = {
     "int64-to-int32": { help: "Use int32 wherever ONNX allows, with Casts where it demands int64" },
     "float16-to-float32": { help: "Widen float16 to float32" },
     "float32-to-float16": { help: "Round float32 to float16" },
-    clamp: { help: "With --float32-to-float16: make larger constants ±65504 instead of refusing them" },
-    "external-data": { help: "Put the weights in OUT.onnx.data, as for models that have it or exceed 2 GB" },
+    clamp: {
+      help: "With --float32-to-float16: make larger constants ±65504 instead of refusing them",
+    },
+    "external-data": {
+      help: "Put the weights in OUT.onnx.data, as for models that have it or exceed 2 GB",
+    },
     ...DARKNET_FLAGS,
   },
 
   async execute(args) {
     const path = args.text("output");
     if (!path) throw new UsageError("Say where to write the model: -o OUT.onnx.");
-    if (args.operands.length > 2) throw new UsageError(`Expected: sardonyx convert ${convert.operands}`);
+    if (args.operands.length > 2) {
+      throw new UsageError(`Expected: sardonyx convert ${convert.operands}`);
+    }
     const conversions = readConversions(args);
     const source = await (args.operands.length === 2 ? readDarknet(args) : readOnnx(args));
 

@@ -14,7 +14,14 @@ import {
 import { load, readSessionOptions } from "../model.ts";
 import { readToleranceFlags, TOLERANCE_FLAGS } from "../tolerance.ts";
 
-function printDifference({ node, operator, value, message, elements, onlyWhenFused }: NodeDifference): string[] {
+function printDifference({
+  node,
+  operator,
+  value,
+  message,
+  elements,
+  onlyWhenFused,
+}: NodeDifference): string[] {
   return [
     `The first difference is in ${operator} at node ${quote(node)}.`,
     `  Value ${quote(value)}: ${message}.`,
@@ -43,14 +50,21 @@ export const diff: Command = {
 
   async execute(args) {
     const reference = args.list("reference") ?? ["cpu"];
-    if (reference.includes("")) throw new UsageError("--reference takes names between commas, such as wasm,cpu.");
+    if (reference.includes("")) {
+      throw new UsageError("--reference takes names between commas, such as wasm,cpu.");
+    }
     const options = { ...readSessionOptions(args), ...readToleranceFlags(args), reference };
     const request = readInputRequest(args);
     const model = await load(args.operands[0], args);
     const inputs = await gatherInputs(model, request, true);
-    const { difference, placement } = await diffBackends(model, inputs.feeds, options).catch(adviseOnFailure(inputs));
+    const { difference, placement } = await diffBackends(model, inputs.feeds, options).catch(
+      adviseOnFailure(inputs),
+    );
 
-    const counts = Object.entries(placement).map(([backend, count]) => [backend, plural(count, "node")]);
+    const counts = Object.entries(placement).map(([backend, count]) => [
+      backend,
+      plural(count, "node"),
+    ]);
     return {
       json: { inputs: inputs.summary, reference, placement, difference: difference ?? null },
       lines: [

@@ -31,7 +31,9 @@ function attributesOf({ nodes }: Graph): unknown[] {
 
 /** The graph, and the branches and loop bodies inside it. */
 function allGraphs(graph: Graph): Graph[] {
-  const subgraphs = attributesOf(graph).filter((value) => Array.isArray((value as Partial<Graph>)?.nodes));
+  const subgraphs = attributesOf(graph).filter((value) =>
+    Array.isArray((value as Partial<Graph>)?.nodes),
+  );
   return [graph, ...(subgraphs as Graph[]).flatMap(allGraphs)];
 }
 
@@ -39,14 +41,19 @@ function countOperators(graphs: readonly Graph[]): { operator: string; nodes: nu
   const names = graphs.flatMap(({ nodes }) =>
     nodes.map((node) => (node.domain ? `${node.domain}.` : "") + node.operator),
   );
-  return groupBy(names.sort(), (name) => name).map((group) => ({ operator: group[0], nodes: group.length }));
+  return groupBy(names.sort(), (name) => name).map((group) => ({
+    operator: group[0],
+    nodes: group.length,
+  }));
 }
 
 function measureWeights(graphs: readonly Graph[]) {
   const values = graphs.flatMap((graph) => [...graph.constants.values(), ...attributesOf(graph)]);
   const tensors = values.filter((value): value is Tensor => value instanceof Tensor);
   const byteLength = (tensor: Tensor) =>
-    Array.isArray(tensor.data) ? new TextEncoder().encode(tensor.data.join("")).length : bytesOf(tensor).length;
+    Array.isArray(tensor.data)
+      ? new TextEncoder().encode(tensor.data.join("")).length
+      : bytesOf(tensor).length;
   return groupBy(tensors, ({ type }) => type).map((group) => ({
     type: group[0].type,
     tensors: group.length,
@@ -66,8 +73,14 @@ async function place(model: Model, options: SessionOptions): Promise<Placement> 
   }
 }
 
-/** A model that cannot run here has types too: its program may register the operators that it lacks. */
-async function declare(model: Model, inputs: readonly ValueInfo[], options: SessionOptions): Promise<Report> {
+/**
+ * A model that cannot run here has types too: its program may register the operators that it lacks.
+ */
+async function declare(
+  model: Model,
+  inputs: readonly ValueInfo[],
+  options: SessionOptions,
+): Promise<Report> {
   const { outputs } = await place(model, { ...options, onWarning: () => {} });
   const defaulted = model.inputs.filter((input) => !inputs.includes(input));
   const lines = declareModel(inputs, defaulted, outputs);
@@ -75,8 +88,11 @@ async function declare(model: Model, inputs: readonly ValueInfo[], options: Sess
 }
 
 function printMetadata({ irVersion, opsets, producer, props }: Model["metadata"]): string[] {
-  const imports = Object.entries(opsets).map(([domain, version]) => `${domain || "ai.onnx"} ${version}`);
-  const shorten = (text: string) => (text.length > LONGEST_PROPERTY ? `${text.slice(0, LONGEST_PROPERTY)}...` : text);
+  const imports = Object.entries(opsets).map(
+    ([domain, version]) => `${domain || "ai.onnx"} ${version}`,
+  );
+  const shorten = (text: string) =>
+    text.length > LONGEST_PROPERTY ? `${text.slice(0, LONGEST_PROPERTY)}...` : text;
   return table([
     ["producer", producer || "unknown"],
     ["IR version", `${irVersion}`],
@@ -90,11 +106,15 @@ function printPlacement(placement: readonly NodeExplanation[]): string[] {
     group[0].backend,
     plural(group.length, "node"),
   ]);
-  const refusals = placement.flatMap(({ operator, declined }) => declined.map((refusal) => ({ operator, ...refusal })));
-  const reasons = groupBy(refusals, ({ backend, reason }) => `${backend} ${reason}`).map((group) => {
-    const operators = [...new Set(group.map(({ operator }) => operator))].join(", ");
-    return `  ${group[0].backend} declined ${plural(group.length, "node")} (${operators}): ${group[0].reason}`;
-  });
+  const refusals = placement.flatMap(({ operator, declined }) =>
+    declined.map((refusal) => ({ operator, ...refusal })),
+  );
+  const reasons = groupBy(refusals, ({ backend, reason }) => `${backend} ${reason}`).map(
+    (group) => {
+      const operators = [...new Set(group.map(({ operator }) => operator))].join(", ");
+      return `  ${group[0].backend} declined ${plural(group.length, "node")} (${operators}): ${group[0].reason}`;
+    },
+  );
   return [...table(shares), ...reasons];
 }
 
@@ -102,7 +122,10 @@ export const inspect: Command = {
   name: "inspect",
   summary: "Describe a model, and where its nodes run",
   operands: "MODEL",
-  details: ["", "MODEL is a path or a URL. A model that cannot run is described too, with the reason and exit code 1."],
+  details: [
+    "",
+    "MODEL is a path or a URL. A model that cannot run is described too, with the reason and exit code 1.",
+  ],
   flags: {
     nodes: { help: "List every node with its backend" },
     types: { help: "Print only TypeScript types, for InferenceSession.create<Inputs, Outputs>" },
@@ -119,14 +142,17 @@ export const inspect: Command = {
     const weights = measureWeights(graphs);
     const { placement, outputs, problem } = await place(model, options);
 
-    const signature = (values: readonly ValueInfo[]) => table(values.map((value) => [value.name, describeType(value)]));
+    const signature = (values: readonly ValueInfo[]) =>
+      table(values.map((value) => [value.name, describeType(value)]));
     const operatorRows = operators.map(({ operator, nodes }) => [`${nodes}`, operator]);
     const weightRows = weights.map(({ type, tensors, elements, bytes }) => [
       type,
       formatBytes(bytes),
       `${plural(elements, "value")} in ${plural(tensors, "tensor")}`,
     ]);
-    const nodeRows = args.has("nodes") ? placement.map(({ backend, operator, node }) => [backend, operator, node]) : [];
+    const nodeRows = args.has("nodes")
+      ? placement.map(({ backend, operator, node }) => [backend, operator, node])
+      : [];
     return {
       json: { metadata: model.metadata, inputs, outputs, operators, weights, placement, problem },
       lines: [

@@ -29,7 +29,9 @@ async function readRanking(args: Arguments): Promise<Ranking | undefined> {
 }
 
 function printOutput(name: string, value: HostValue, top: TopClasses | undefined): string[] {
-  return top ? [`${name}: ${describeType(value as Tensor)}`, ...printClasses(top)] : summarise(name, value);
+  return top
+    ? [`${name}: ${describeType(value as Tensor)}`, ...printClasses(top)]
+    : summarise(name, value);
 }
 
 function outputToJson(value: HostValue, top: TopClasses | undefined): unknown {
@@ -42,7 +44,10 @@ export const run: Command = {
   operands: "MODEL [INPUT...]",
   details: [...INPUT_HELP, "With no INPUT, all inputs are random."],
   flags: {
-    top: { value: "K", help: `Print the K best classes (default ${DEFAULT_TOP}, with --labels or --softmax)` },
+    top: {
+      value: "K",
+      help: `Print the K best classes (default ${DEFAULT_TOP}, with --labels or --softmax)`,
+    },
     labels: { value: "FILE", help: "Class names: one on each line, or JSON" },
     softmax: { help: "Turn the scores of the top classes into probabilities" },
     output: { value: "NAME", help: "Compute only this output, or any inner value; repeatable" },
@@ -52,7 +57,10 @@ export const run: Command = {
   },
 
   async execute(args) {
-    const options = { ...readSessionOptions(args), outputs: args.has("output") ? args.all("output") : undefined };
+    const options = {
+      ...readSessionOptions(args),
+      outputs: args.has("output") ? args.all("output") : undefined,
+    };
     const request = readInputRequest(args);
     const ranking = await readRanking(args);
 
@@ -68,12 +76,23 @@ export const run: Command = {
       const ranked = ranking && rankOutputs(outputs, ranking);
       const backends = [...new Set(session.explain().map(({ backend }) => backend))];
       const entries = Object.entries(outputs);
-      const printed = entries.flatMap(([name, value]) => printOutput(name, value, ranked?.get(name)));
+      const printed = entries.flatMap(([name, value]) =>
+        printOutput(name, value, ranked?.get(name)),
+      );
       return {
         // Listing every element is slow, so it waits until it is asked for.
         get json() {
-          const values = entries.map(([name, value]) => [name, outputToJson(value, ranked?.get(name))]);
-          return { inputs: inputs.summary, outputs: Object.fromEntries(values), saved, backends, milliseconds };
+          const values = entries.map(([name, value]) => [
+            name,
+            outputToJson(value, ranked?.get(name)),
+          ]);
+          return {
+            inputs: inputs.summary,
+            outputs: Object.fromEntries(values),
+            saved,
+            backends,
+            milliseconds,
+          };
         },
         lines: [
           ...printInputs(inputs),

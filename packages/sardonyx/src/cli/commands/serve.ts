@@ -1,7 +1,12 @@
 import process from "node:process";
 import { setTimeout } from "node:timers";
 import { messageOf, printable, quote } from "@sardonyx/core/plugin";
-import { type Batching, createServer, type ServedModel, type ServerOptions } from "@sardonyx/server";
+import {
+  type Batching,
+  createServer,
+  type ServedModel,
+  type ServerOptions,
+} from "@sardonyx/server";
 import { type InferenceSession, SardonyxError, type SessionOptions } from "../../index.ts";
 import { type Arguments, parseWholeNumber, UsageError } from "../arguments.ts";
 import type { Command } from "../command.ts";
@@ -26,7 +31,9 @@ function readAddress(args: Arguments): [host: string, port: number] {
   const [host, port] = [args.text("host") ?? "127.0.0.1", args.wholeNumber("port", 0) ?? 8000];
   // To a socket, no address means every address.
   if (host === "") throw new UsageError("--host takes an address, such as 0.0.0.0.");
-  if (port > HIGHEST_PORT) throw new UsageError(`--port takes numbers up to ${HIGHEST_PORT}, not ${port}.`);
+  if (port > HIGHEST_PORT) {
+    throw new UsageError(`--port takes numbers up to ${HIGHEST_PORT}, not ${port}.`);
+  }
   return [host, port];
 }
 
@@ -47,34 +54,49 @@ async function findNamedModels(args: Arguments): Promise<FoundModel[]> {
   const name = args.text("name");
   if (name === undefined) return found;
   const names = new Set(found.map((model) => model.name));
-  if (names.size > 1) throw new UsageError(`--name is for one model, but there are ${listNames(names)}.`);
+  if (names.size > 1) {
+    throw new UsageError(`--name is for one model, but there are ${listNames(names)}.`);
+  }
   return found.map((model) => ({ ...model, name }));
 }
 
 function readBatching(args: Arguments, found: readonly FoundModel[]): Map<string, Batching> {
   const names = new Set(found.map(({ name }) => name));
   const delay = args.amount("batch-delay");
-  if (delay !== undefined && !args.has("batch")) throw new UsageError("--batch-delay needs --batch.");
+  if (delay !== undefined && !args.has("batch")) {
+    throw new UsageError("--batch-delay needs --batch.");
+  }
   const entries = args.all("batch").map((text): [string, Batching] => {
     if (names.has(text)) return [text, { delay }];
     const [, name, rows] = /^(.*)=(.*)$/s.exec(text) ?? [];
     if (names.has(name)) return [name, { delay, maxSize: parseWholeNumber(rows, "batch", 1) }];
-    throw new UsageError(`--batch takes the name of a model (${listNames(names)}), not ${quote(name ?? text)}.`);
+    throw new UsageError(
+      `--batch takes the name of a model (${listNames(names)}), not ${quote(name ?? text)}.`,
+    );
   });
   return new Map(entries);
 }
 
 /** Among many models, a failure must say whose it is. */
-async function open(source: string, args: Arguments, options: SessionOptions): Promise<InferenceSession> {
+async function open(
+  source: string,
+  args: Arguments,
+  options: SessionOptions,
+): Promise<InferenceSession> {
   try {
     return (await openModel(source, args, options)).session;
   } catch (error) {
     if (!(error instanceof SardonyxError) || error.code === "LOAD_FAILED") throw error;
-    throw new SardonyxError(error.code, `${quote(describeSource(source))}: ${error.message}`, { cause: error });
+    throw new SardonyxError(error.code, `${quote(describeSource(source))}: ${error.message}`, {
+      cause: error,
+    });
   }
 }
 
-/** The first signal lets the accepted requests finish, for up to `timeout` ms. A second ends the process at once. */
+/**
+ * The first signal lets the accepted requests finish, for up to `timeout` ms. A second ends the
+ * process at once.
+ */
 function stopOnSignal(timeout: number, stop: () => Promise<void>): void {
   const giveUp = () => {
     log(`The clients that are still connected after ${timeout} ms are cut off.`);
@@ -108,15 +130,27 @@ export const serve: Command = {
     host: { value: "ADDRESS", help: "Default 127.0.0.1, which only this machine can reach" },
     port: { short: "p", value: "N", help: "Default 8000; 0 takes a free one" },
     name: { value: "NAME", help: "Serve the only model under this name" },
-    token: { value: "TOKEN", help: "Ask for this bearer token. SARDONYX_TOKEN keeps it out of process lists" },
+    token: {
+      value: "TOKEN",
+      help: "Ask for this bearer token. SARDONYX_TOKEN keeps it out of process lists",
+    },
     batch: { value: "NAME[=ROWS]", help: "Join this model's requests, up to ROWS (8); repeatable" },
     "batch-delay": { value: "MS", help: "How long a request may wait for a batch to fill (0)" },
     "max-queue": { value: "N", help: "Answer 503 while a model holds this many requests (256)" },
     "max-body": { value: "BYTES", help: "Answer 413 to a larger body (64 MiB)" },
-    "upload-timeout": { value: "MS", help: "Answer 408 to a body that takes longer to arrive (60000)" },
+    "upload-timeout": {
+      value: "MS",
+      help: "Answer 408 to a body that takes longer to arrive (60000)",
+    },
     "run-timeout": { value: "MS", help: "Cancel a longer run, and answer 504 (300000)" },
-    "send-timeout": { value: "MS", help: "Drop an answer that its client stops reading for this long (30000)" },
-    "drain-timeout": { value: "MS", help: "End this long after a signal, whatever clients are left (20000)" },
+    "send-timeout": {
+      value: "MS",
+      help: "Drop an answer that its client stops reading for this long (30000)",
+    },
+    "drain-timeout": {
+      value: "MS",
+      help: "End this long after a signal, whatever clients are left (20000)",
+    },
   },
 
   /** Reports once it listens. The listener then keeps the process alive. */
@@ -133,7 +167,12 @@ export const serve: Command = {
 
     const models: ServedModel[] = [];
     for (const { name, version, source } of found) {
-      models.push({ name, version, session: await open(source, args, sessionOptions), batching: batching.get(name) });
+      models.push({
+        name,
+        version,
+        session: await open(source, args, sessionOptions),
+        batching: batching.get(name),
+      });
     }
     const server = createServer(models, serverOptions);
     const listener = await listen(server, ...address);
@@ -155,6 +194,9 @@ export const serve: Command = {
       source,
       backends.length > 0 ? `on ${backends.join(", ")}` : "",
     ]);
-    return { json: { url: listener.url, models: served }, lines: [`Serving on ${listener.url}`, ...table(rows)] };
+    return {
+      json: { url: listener.url, models: served },
+      lines: [`Serving on ${listener.url}`, ...table(rows)],
+    };
   },
 };

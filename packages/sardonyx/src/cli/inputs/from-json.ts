@@ -29,7 +29,9 @@ function describe(json: Json): string {
 function readNumeral(json: Json): string | undefined {
   if (json instanceof LosslessNumber) return json.value;
   if (typeof json === "boolean") return json ? "1" : "0";
-  return typeof json === "string" && (isNumber(json) || /^(NaN|-?Infinity)$/.test(json)) ? json : undefined;
+  return typeof json === "string" && (isNumber(json) || /^(NaN|-?Infinity)$/.test(json))
+    ? json
+    : undefined;
 }
 
 /** Exact, also for spellings such as 2.0 and 1e18. */
@@ -40,7 +42,10 @@ function readInteger(numeral: string, type: DataType): bigint | undefined {
   if (exponent < digits.length - 1 || exponent >= MOST_INTEGER_DIGITS) return undefined;
   const value = BigInt(sign + digits.padEnd(exponent + 1, "0"));
   const { bits, kind } = DATA_TYPES[type];
-  const wrapped = kind === "signed" ? BigInt.asIntN(bits, value) : BigInt.asUintN(kind === "bool" ? 1 : bits, value);
+  const wrapped =
+    kind === "signed"
+      ? BigInt.asIntN(bits, value)
+      : BigInt.asUintN(kind === "bool" ? 1 : bits, value);
   return wrapped === value ? value : undefined;
 }
 
@@ -84,7 +89,9 @@ function readNested(json: Json, type: DataType): Tensor {
 function readTensor(json: Json, type: DataType): Tensor {
   if (!isObject(json)) return readNested(json, type);
   if (json.data === undefined || !Array.isArray(json.dims)) {
-    throw invalid('A tensor must be nested lists, or an object such as {"dims": [1, 2], "data": [3, 4]}.');
+    throw invalid(
+      'A tensor must be nested lists, or an object such as {"dims": [1, 2], "data": [3, 4]}.',
+    );
   }
   const dims = json.dims.map((size) => Number(readNumeral(size)));
   const flat = readNested(json.data, type);
@@ -94,17 +101,24 @@ function readTensor(json: Json, type: DataType): Tensor {
 
 function readMap(json: JsonObject, type: ValueType): HostValue {
   const [keyType, itemType] = innerType(type).split(/,(.*)/) as DataType[];
-  const scalar = (item: Json, scalarType: DataType) => elementsOf(readNested([item], scalarType))[0];
-  const entries = Object.entries(json).map(([key, item]) => [scalar(key, keyType), scalar(item, itemType)] as const);
+  const scalar = (item: Json, scalarType: DataType) =>
+    elementsOf(readNested([item], scalarType))[0];
+  const entries = Object.entries(json).map(
+    ([key, item]) => [scalar(key, keyType), scalar(item, itemType)] as const,
+  );
   return new Map(entries) as HostValue;
 }
 
 /** JSON says nothing of types, so it is read as the input's. */
 export function valueFromJson(json: Json, type: ValueType): HostValue {
   if (isDataType(type)) return readTensor(json, type);
-  if (type.startsWith("optional")) return json === null ? null : valueFromJson(json, innerType(type));
+  if (type.startsWith("optional")) {
+    return json === null ? null : valueFromJson(json, innerType(type));
+  }
   const isSequence = type.startsWith("sequence");
-  if (isSequence && Array.isArray(json)) return json.map((item) => valueFromJson(item, innerType(type)));
+  if (isSequence && Array.isArray(json)) {
+    return json.map((item) => valueFromJson(item, innerType(type)));
+  }
   if (!isSequence && isObject(json)) return readMap(json, type);
   throw invalid(`A ${type} must be ${isSequence ? "a list" : "an object"}, not ${describe(json)}.`);
 }

@@ -26,12 +26,21 @@ export interface InputRequest {
 
 export interface Inputs {
   readonly feeds: Record<string, HostValue>;
-  readonly summary: readonly { name: string; type?: string; dims?: readonly number[]; source: string }[];
+  readonly summary: readonly {
+    name: string;
+    type?: string;
+    dims?: readonly number[];
+    source: string;
+  }[];
 }
 
 /** Reads the flags before the model is loaded, so that a slip shows at once. */
 export function readInputRequest(args: Arguments): InputRequest {
-  return { operands: args.operands.slice(1), picture: readPictureOptions(args), random: readRandomOptions(args) };
+  return {
+    operands: args.operands.slice(1),
+    picture: readPictureOptions(args),
+    random: readRandomOptions(args),
+  };
 }
 
 async function readInput(input: ValueInfo, read: NonNullable<Source["read"]>): Promise<HostValue> {
@@ -42,7 +51,10 @@ async function readInput(input: ValueInfo, read: NonNullable<Source["read"]>): P
   }
 }
 
-/** Makes the feeds that the command line asks for. With `fillRest`, the `needed` inputs that it leaves out are random. */
+/**
+ * Makes the feeds that the command line asks for. With `fillRest`, the `needed` inputs that it
+ * leaves out are random.
+ */
 export async function gatherInputs(
   model: Graph,
   request: InputRequest,
@@ -59,7 +71,11 @@ export async function gatherInputs(
     !type?.startsWith("optional") && needed.some((input) => input.name === name);
   for (const input of required.filter((input) => !sources.has(input) && isNeeded(input))) {
     const advice = "Give it as NAME=VALUE, or pass --random.";
-    if (!fillRest) throw new UsageError(`Input ${quote(input.name)} (${describeType(input)}) is missing. ${advice}`);
+    if (!fillRest) {
+      throw new UsageError(
+        `Input ${quote(input.name)} (${describeType(input)}) is missing. ${advice}`,
+      );
+    }
     sources.set(input, RANDOM);
   }
 
@@ -71,7 +87,10 @@ export async function gatherInputs(
   for (const [input, value] of given) random.follow(input, value);
   const values = model.inputs
     .filter((input) => sources.has(input))
-    .map((input) => [input, given.has(input) ? (given.get(input) as HostValue) : random.make(input)] as const);
+    .map(
+      (input) =>
+        [input, given.has(input) ? (given.get(input) as HostValue) : random.make(input)] as const,
+    );
   return {
     feeds: Object.fromEntries(values.map(([{ name }, value]) => [name, value])),
     summary: values.map(([input, value]) => ({
@@ -87,11 +106,19 @@ export async function gatherInputs(
 export function adviseOnFailure({ summary }: Inputs): (error: unknown) => never {
   return (error) => {
     const hasRandom = summary.some(({ source }) => source === RANDOM.label);
-    if (!hasRandom || !(error instanceof SardonyxError) || error.code !== "INVALID_FEED") throw error;
-    throw new SardonyxError(error.code, `${error.message}\nSet the dims of random inputs with --dim or --shape.`);
+    if (!hasRandom || !(error instanceof SardonyxError) || error.code !== "INVALID_FEED") {
+      throw error;
+    }
+    throw new SardonyxError(
+      error.code,
+      `${error.message}\nSet the dims of random inputs with --dim or --shape.`,
+    );
   };
 }
 
 export function printInputs({ summary }: Inputs): string[] {
-  return ["Inputs", ...table(summary.map((input) => [input.name, describeType(input), input.source]))];
+  return [
+    "Inputs",
+    ...table(summary.map((input) => [input.name, describeType(input), input.source])),
+  ];
 }

@@ -23,7 +23,9 @@ export function readRandomOptions(args: Arguments): RandomOptions {
   const parseDims = (text: string) =>
     (text ? text.split(/[,x]/) : []).map((size) => parseWholeNumber(size, "shape", 0));
   return {
-    sizes: new Map(args.pairs("dim").map(([name, size]) => [name, parseWholeNumber(size, "dim", 0)])),
+    sizes: new Map(
+      args.pairs("dim").map(([name, size]) => [name, parseWholeNumber(size, "dim", 0)]),
+    ),
     shapes: new Map(args.pairs("shape").map(([name, dims]) => [name, parseDims(dims)])),
     seed: args.wholeNumber("seed", 0) ?? 0,
   };
@@ -37,10 +39,15 @@ export class RandomInputs {
   readonly #random: () => number;
 
   constructor(model: Graph, { sizes, shapes, seed }: RandomOptions) {
-    const symbols = new Set(model.inputs.flatMap(({ dims = [] }) => dims.filter((size) => typeof size === "string")));
+    const symbols = new Set(
+      model.inputs.flatMap(({ dims = [] }) => dims.filter((size) => typeof size === "string")),
+    );
     const unknown = [...sizes.keys()].find((name) => !symbols.has(name));
-    if (unknown)
-      throw new UsageError(`--dim: there is no dim ${quote(unknown)}. The inputs have ${listNames(symbols)}.`);
+    if (unknown) {
+      throw new UsageError(
+        `--dim: there is no dim ${quote(unknown)}. The inputs have ${listNames(symbols)}.`,
+      );
+    }
     this.#model = model;
     this.#sizes = new Map(sizes);
     this.#shapes = shapes;
@@ -51,7 +58,9 @@ export class RandomInputs {
     for (const input of model.inputs) this.#learnSizes(input, shapes.get(input.name));
   }
 
-  /** From now on, symbolic dims that the input shares with others take their sizes from this value. */
+  /**
+   * From now on, symbolic dims that the input shares with others take their sizes from this value.
+   */
   follow(input: ValueInfo, value: HostValue): void {
     if (value instanceof Tensor) this.#learnSizes(input, value.dims);
   }
@@ -59,7 +68,9 @@ export class RandomInputs {
   make(input: ValueInfo): HostValue {
     const type = givenType(input);
     const elementType = type.startsWith("sequence") ? innerType(type) : type;
-    if (!isDataType(elementType)) throw new UsageError(`Input ${quote(input.name)} is a ${type}. Give it as JSON.`);
+    if (!isDataType(elementType)) {
+      throw new UsageError(`Input ${quote(input.name)} is a ${type}. Give it as JSON.`);
+    }
     const sized = { name: input.name, type: elementType, dims: this.#dimsOf(input) };
     const tensor = randomInput(this.#model, sized, this.#random);
     return elementType === type ? tensor : [tensor];
@@ -68,7 +79,9 @@ export class RandomInputs {
   #learnSizes({ dims: declared = [] }: ValueInfo, dims: Dims | undefined): void {
     if (dims?.length !== declared.length) return;
     for (const [axis, name] of declared.entries()) {
-      if (typeof name === "string" && name !== UNNAMED && !this.#sizes.has(name)) this.#sizes.set(name, dims[axis]);
+      if (typeof name === "string" && name !== UNNAMED && !this.#sizes.has(name)) {
+        this.#sizes.set(name, dims[axis]);
+      }
     }
   }
 
@@ -76,7 +89,11 @@ export class RandomInputs {
     const resolve = (size: number | string, axis: number, declared: DeclaredDims) =>
       typeof size === "number" ? size : (this.#sizes.get(size) ?? likelySize(declared, axis));
     const dims = this.#shapes.get(input.name) ?? input.dims?.map(resolve);
-    if (!dims) throw new UsageError(`Input ${quote(input.name)} has no declared dims. Give them with --shape.`);
+    if (!dims) {
+      throw new UsageError(
+        `Input ${quote(input.name)} has no declared dims. Give them with --shape.`,
+      );
+    }
     this.#learnSizes(input, dims);
     return dims;
   }

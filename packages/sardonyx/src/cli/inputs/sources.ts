@@ -28,7 +28,11 @@ function isJsonFile(text: string): boolean {
 
 function isInlineJson(text: string): boolean {
   const hasExtension = /\.[a-z]+$/i.test(text);
-  return isNumber(text) || ["true", "false", "null"].includes(text) || (/^\s*[[{"]/.test(text) && !hasExtension);
+  return (
+    isNumber(text) ||
+    ["true", "false", "null"].includes(text) ||
+    (/^\s*[[{"]/.test(text) && !hasExtension)
+  );
 }
 
 function jsonSource(json: Json, label: string): Source {
@@ -74,16 +78,23 @@ export class SourceFinder {
     if (!isJsonFile(text) && !isInlineJson(text)) {
       return this.#set(input, text === "random" ? RANDOM : fileSource(text, this.#picture));
     }
-    const json = isJsonFile(text) ? await parseFile(text, (bytes) => parseJson(decodeText(bytes))) : parseJson(text);
+    const json = isJsonFile(text)
+      ? await parseFile(text, (bytes) => parseJson(decodeText(bytes)))
+      : parseJson(text);
     const label = isJsonFile(text) ? text : "inline JSON";
-    if (input || !isObject(json) || this.#isOneValue(Object.keys(json)))
+    if (input || !isObject(json) || this.#isOneValue(Object.keys(json))) {
       return this.#set(input, jsonSource(json, label));
-    for (const [key, item] of Object.entries(json)) this.#set(this.named(key), jsonSource(item, label));
+    }
+    for (const [key, item] of Object.entries(json)) {
+      this.#set(this.named(key), jsonSource(item, label));
+    }
   }
 
   /** Both names and paths may hold an equals sign, so the model's own names go first. */
   #nameIn(operand: string): string | undefined {
-    const known = this.#inputs.map(({ name }) => name).filter((name) => operand.startsWith(`${name}=`));
+    const known = this.#inputs
+      .map(({ name }) => name)
+      .filter((name) => operand.startsWith(`${name}=`));
     return known.sort((a, b) => b.length - a.length)[0] ?? /^(\w[\w.:-]*)=/.exec(operand)?.[1];
   }
 
@@ -96,7 +107,9 @@ export class SourceFinder {
 
   #set(named: ValueInfo | undefined, source: Source): void {
     if (!named && this.required.length !== 1) {
-      throw new UsageError(`Say which input takes ${quote(source.label)}, as NAME=VALUE. ${this.#listInputs()}`);
+      throw new UsageError(
+        `Say which input takes ${quote(source.label)}, as NAME=VALUE. ${this.#listInputs()}`,
+      );
     }
     const input = named ?? this.required[0];
     if (this.sources.has(input)) throw new UsageError(`Input ${quote(input.name)} is given twice.`);

@@ -5,7 +5,10 @@ import { Chain, Nest } from "./parts.ts";
 export const elementwise = {
   /** Operands: output, input. */
   copy: struct("Copy", { nest: Nest, span: "int", width: "int" }),
-  /** Computes in float32. Operands: output, the chain's start, then one for each step whose source is a tensor. */
+  /**
+   * Computes in float32. Operands: output, the chain's start, then one for each step whose source
+   * is a tensor.
+   */
   elementwise: struct("Elementwise", {
     nest: Nest,
     types: array("int", LIMITS.MAX_OPERANDS),

@@ -12,7 +12,10 @@ export const indexing = {
     index_width: "int",
     span: "int",
   }),
-  /** Operands: data without its indexed axis, indices, and the elements that are gathered or scattered. */
+  /**
+   * Operands: data without its indexed axis, indices, and the elements that are gathered or
+   * scattered.
+   */
   elements: struct("Elements", { nest: Nest, mode: IndexedElements, span: "int" }),
   /** `count` slices of this `length`, each with `depth` indices into axes of these `sizes`. */
   slices: struct("Slices", {
@@ -32,7 +35,10 @@ export const indexing = {
     type: "int",
     span: "int",
   }),
-  /** `count` points for each image. Their coordinates and the `sizes` are innermost first. `width` is 1, 2 or 4 taps. */
+  /**
+   * `count` points for each image. Their coordinates and the `sizes` are innermost first. `width`
+   * is 1, 2 or 4 taps.
+   */
   sample: struct("Sample", {
     output: "ref",
     input: "ref",
@@ -72,7 +78,13 @@ export const indexing = {
     scale: "float",
   }),
   count_true: CountTrue,
-  non_zero: struct("NonZero", { output: "ref", count: "ref", counted: CountTrue, dims: "ref", rank: "int" }),
+  non_zero: struct("NonZero", {
+    output: "ref",
+    count: "ref",
+    counted: CountTrue,
+    dims: "ref",
+    rank: "int",
+  }),
   /** Each class of each image has `room` for so many chosen boxes. */
   suppress: struct("Suppress", {
     chosen: "ref",
@@ -115,7 +127,10 @@ export const indexing = {
     is_reversed: "int",
     span: "int",
   }),
-  /** For each line. Operands: output, input. It reads `given` entries, and writes the first `wanted` of `length`. */
+  /**
+   * For each line. Operands: output, input. It reads `given` entries, and writes the first `wanted`
+   * of `length`.
+   */
   fourier: struct("Fourier", {
     nest: Nest,
     roots: "ref",
@@ -147,7 +162,10 @@ export const indexing = {
     input_stride: "int",
     span: "int",
   }),
-  /** Output entry `i` of the middle axis is the weighted sum of the taps from `starts[i]` up to `starts[i + 1]`. */
+  /**
+   * Output entry `i` of the middle axis is the weighted sum of the taps from `starts[i]` up to
+   * `starts[i + 1]`.
+   */
   blend: struct("Blend", {
     output: "ref",
     input: "ref",

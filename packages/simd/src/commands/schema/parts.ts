@@ -11,13 +11,30 @@ export const Nest = struct("Nest", {
   operands: array("ref", LIMITS.MAX_OPERANDS),
 });
 
-/** One link of a chain: `op(x)`, `op(x, y)`, or `op(y, x)` if it is reversed. An immediate `y` is `alpha`. */
-export const Step = struct("Step", { source: "int", op: "int", reversed: "int", alpha: "float", beta: "float" });
+/**
+ * One link of a chain: `op(x)`, `op(x, y)`, or `op(y, x)` if it is reversed. An immediate `y` is
+ * `alpha`.
+ */
+export const Step = struct("Step", {
+  source: "int",
+  op: "int",
+  reversed: "int",
+  alpha: "float",
+  beta: "float",
+});
 
 export const Chain = struct("Chain", { length: "int", steps: array(Step, LIMITS.MAX_STEPS) });
 
-/** What follows a product or a convolution: its bias and residual are added, then it is clamped, then the chain runs. */
-export const Epilogue = struct("Epilogue", { clamps: "int", low: "float", high: "float", chain: Chain });
+/**
+ * What follows a product or a convolution: its bias and residual are added, then it is clamped,
+ * then the chain runs.
+ */
+export const Epilogue = struct("Epilogue", {
+  clamps: "int",
+  low: "float",
+  high: "float",
+  chain: Chain,
+});
 
 export const Axis = struct("Axis", {
   input: "int",
@@ -29,13 +46,22 @@ export const Axis = struct("Axis", {
   pad_after: "int",
 });
 
-/** A window that slides over a channels-last image. It always has three spatial axes, of which leading ones may be 1. */
-export const Window = struct("Window", { axes: array(Axis, 3), channels: "int", input_stride: "int" });
+/**
+ * A window that slides over a channels-last image. It always has three spatial axes, of which
+ * leading ones may be 1.
+ */
+export const Window = struct("Window", {
+  axes: array(Axis, 3),
+  channels: "int",
+  input_stride: "int",
+});
 
 /** A dense tensor seen as `[outer, size, inner]`. */
 export const Around = struct("Around", { outer: "int", size: "int", inner: "int" });
 
-/** Rearranges a stack of `[taps * depth, columns]` matrices into panels. Operands: output, input. */
+/**
+ * Rearranges a stack of `[taps * depth, columns]` matrices into panels. Operands: output, input.
+ */
 export const Pack = struct("Pack", {
   nest: Nest,
   taps: "int",
@@ -47,7 +73,10 @@ export const Pack = struct("Pack", {
   span: "int",
 });
 
-/** Packed weights of 2, 4 or 8 bits (see `c/blocks.h`), or of 16 or 32, which are floats without scales. */
+/**
+ * Packed weights of 2, 4 or 8 bits (see `c/blocks.h`), or of 16 or 32, which are floats without
+ * scales.
+ */
 export const Blocks = struct("Blocks", {
   words: "ref",
   scales: "ref",
@@ -60,7 +89,10 @@ export const Blocks = struct("Blocks", {
   block_size: "int",
 });
 
-/** For each query head. Operands: output, queries, keys, values, visible (as floats), bias, lasts, sinks. */
+/**
+ * For each query head. Operands: output, queries, keys, values, visible (as floats), bias, lasts,
+ * sinks.
+ */
 export const Attention = struct("Attention", {
   nest: Nest,
   queries: "int",
@@ -101,6 +133,11 @@ export const IndexedElements = struct("IndexedElements", {
   type: "int",
 });
 
-export const CountTrue = struct("CountTrue", { counts: "ref", input: "ref", size: "int", span: "int" });
+export const CountTrue = struct("CountTrue", {
+  counts: "ref",
+  input: "ref",
+  size: "int",
+  span: "int",
+});
 
 /** In each, `span` is how many units of work (elements, rows or the like) make one tile. */

@@ -5,8 +5,8 @@ export const products = {
   pack: Pack,
   pack_bytes: struct("PackBytes", { layout: Pack, is_signed: "int" }),
   /**
-   * A stack of products. Operands: c, a, packed b, residual, bias, and for integers the factors, b's zero points and the
-   * whole bias. With `has_window`, a row of a is an image patch.
+   * A stack of products. Operands: c, a, packed b, residual, bias, and for integers the factors,
+   * b's zero points and the whole bias. With `has_window`, a row of a is an image patch.
    */
   gemm: struct("Gemm", {
     nest: Nest,
@@ -21,7 +21,10 @@ export const products = {
     chunk_columns: "int",
     epilogue: Epilogue,
     elements: "int",
-    /** With this, the whole bias is the sums of b's columns, and is scaled by what a still has of its zero point. */
+    /**
+     * With this, the whole bias is the sums of b's columns, and is scaled by what a still has of
+     * its zero point.
+     */
     a_zero_point: "ref",
     a_type: "int",
     /** Whether one factor serves all columns. */
@@ -29,7 +32,10 @@ export const products = {
     has_window: "int",
     window: Window,
   }),
-  /** For each row of c. Operands: c, a, b. `b_stride` is between the rows of b, or else between its columns. */
+  /**
+   * For each row of c. Operands: c, a, b. `b_stride` is between the rows of b, or else between its
+   * columns.
+   */
   plain_product: struct("PlainProduct", {
     nest: Nest,
     depth: "int",
@@ -74,7 +80,10 @@ export const products = {
     has_levels: "int",
     epilogue: Epilogue,
   }),
-  /** `count` products, each with the expert that it chooses. Each row of a is `shared_by` so many of them. */
+  /**
+   * `count` products, each with the expert that it chooses. Each row of a is `shared_by` so many of
+   * them.
+   */
   expert_product: struct("ExpertProduct", {
     c: "ref",
     a: "ref",
@@ -97,8 +106,15 @@ export const products = {
     index_width: "int",
     span: "int",
   }),
-  dynamic_range: struct("DynamicRange", { scale: "ref", zero_point: "ref", input: "ref", size: "int" }),
-  /** The uint8 levels of DynamicQuantizeLinear; as int8, less 128; as int16, less the zero point. */
+  dynamic_range: struct("DynamicRange", {
+    scale: "ref",
+    zero_point: "ref",
+    input: "ref",
+    size: "int",
+  }),
+  /**
+   * The uint8 levels of DynamicQuantizeLinear; as int8, less 128; as int16, less the zero point.
+   */
   dynamic_levels: struct("DynamicLevels", {
     output: "ref",
     input: "ref",

@@ -2,7 +2,14 @@ import { struct } from "../layout.ts";
 import { Around } from "./parts.ts";
 
 export const rows = {
-  softmax: struct("Softmax", { output: "ref", input: "ref", rows: "int", columns: "int", is_log: "int", span: "int" }),
+  softmax: struct("Softmax", {
+    output: "ref",
+    input: "ref",
+    rows: "int",
+    columns: "int",
+    is_log: "int",
+    span: "int",
+  }),
   layer_norm: struct("LayerNorm", {
     output: "ref",
     input: "ref",
@@ -14,7 +21,9 @@ export const rows = {
     is_rms: "int",
     span: "int",
   }),
-  /** `op` is for float32. Other types are combined by `binary`, and their axis must not be empty. */
+  /**
+   * `op` is for float32. Other types are combined by `binary`, and their axis must not be empty.
+   */
   reduce: struct("Reduce", {
     output: "ref",
     input: "ref",
@@ -33,7 +42,10 @@ export const rows = {
     takes_last: "int",
     span: "int",
   }),
-  /** Each line of this `size` is cut into `parts` of `part` elements, and each of those gives a list of `k` candidates. */
+  /**
+   * Each line of this `size` is cut into `parts` of `part` elements, and each of those gives a list
+   * of `k` candidates.
+   */
   top_k: struct("TopK", {
     output: "ref",
     input: "ref",
@@ -47,7 +59,20 @@ export const rows = {
     span: "int",
   }),
   /** It writes int32 indices. */
-  top_few: struct("TopFew", { output: "ref", input: "ref", around: Around, k: "int", is_largest: "int", span: "int" }),
+  top_few: struct("TopFew", {
+    output: "ref",
+    input: "ref",
+    around: Around,
+    k: "int",
+    is_largest: "int",
+    span: "int",
+  }),
   /** Each two lists of this `length` give one of `k`. */
-  merge_candidates: struct("MergeCandidates", { output: "ref", input: "ref", length: "int", k: "int", span: "int" }),
+  merge_candidates: struct("MergeCandidates", {
+    output: "ref",
+    input: "ref",
+    length: "int",
+    k: "int",
+    span: "int",
+  }),
 } as const;

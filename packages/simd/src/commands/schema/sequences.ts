@@ -4,7 +4,10 @@ import { Attention, Nest, Step } from "./parts.ts";
 export const sequences = {
   attention: Attention,
   decode_attention: struct("DecodeAttention", { attention: Attention }),
-  /** For each row. Operands: output, input, cosines, sines, and lasts, with which the angles are tables of `positions`. */
+  /**
+   * For each row. Operands: output, input, cosines, sines, and lasts, with which the angles are
+   * tables of `positions`.
+   */
   rotate: struct("Rotate", {
     nest: Nest,
     size: "int",
@@ -14,7 +17,10 @@ export const sequences = {
     positions: "int",
     span: "int",
   }),
-  /** For each head. Operands: cache, fresh, lasts. The cache has `length` rows, and an item has `total` at most. */
+  /**
+   * For each head. Operands: cache, fresh, lasts. The cache has `length` rows, and an item has
+   * `total` at most.
+   */
   append: struct("Append", {
     nest: Nest,
     rows: "int",
@@ -25,7 +31,10 @@ export const sequences = {
     fresh_stride: "int",
     is_in_place: "int",
   }),
-  /** For each key head. Operands: output, state, queries, keys, values, decay, beta. It updates the state in place. */
+  /**
+   * For each key head. Operands: output, state, queries, keys, values, decay, beta. It updates the
+   * state in place.
+   */
   linear_attention: struct("LinearAttention", {
     nest: Nest,
     token_strides: array("int", 7),
@@ -37,7 +46,10 @@ export const sequences = {
     decays: "int",
     scale: "float",
   }),
-  /** The states are `[directions, batch, hidden_size]`. It takes the steps from `first_turn` up to `end_turn`. */
+  /**
+   * The states are `[directions, batch, hidden_size]`. It takes the steps from `first_turn` up to
+   * `end_turn`.
+   */
   recurrent: struct("Recurrent", {
     output: "ref",
     hidden: "ref",

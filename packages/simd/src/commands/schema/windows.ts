@@ -2,7 +2,10 @@ import { struct } from "../layout.ts";
 import { Axis, Epilogue, Nest, Window } from "./parts.ts";
 
 export const windows = {
-  /** Transforms and packs `[columns, depth, 3, 3]` weights, or `[columns, depth, line_taps]`, for patches of `side`. */
+  /**
+   * Transforms and packs `[columns, depth, 3, 3]` weights, or `[columns, depth, line_taps]`, for
+   * patches of `side`.
+   */
   winograd_pack: struct("WinogradPack", {
     output: "ref",
     input: "ref",
@@ -41,8 +44,10 @@ export const windows = {
     span: "int",
     epilogue: Epilogue,
   }),
-  /** Sums the `[pixels, groups, taps, channels]` products of a ConvTranspose into its output. With `[taps, groups]`
-   * weights, each group has one channel, and the input is the image itself. */
+  /**
+   * Sums the `[pixels, groups, taps, channels]` products of a ConvTranspose into its output. With
+   * `[taps, groups]` weights, each group has one channel, and the input is the image itself.
+   */
   overlap_add: struct("OverlapAdd", {
     output: "ref",
     input: "ref",
@@ -54,7 +59,10 @@ export const windows = {
     output_stride: "int",
     span: "int",
   }),
-  /** For each row of the output. Operands: output, input, weights, bias. `taps` has the offset of each tap in the input. */
+  /**
+   * For each row of the output. Operands: output, input, weights, bias. `taps` has the offset of
+   * each tap in the input.
+   */
   planar_convolution: struct("PlanarConvolution", {
     nest: Nest,
     taps: "ref",

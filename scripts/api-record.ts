@@ -35,8 +35,8 @@ async function statementsOf({ declarations }: TypeScriptSymbol): Promise<Node[]>
 }
 
 /**
- * Comments, file paths and protected constructors are left out, so that only a change to the API
- * changes the record.
+ * Comments, file paths, trailing commas and protected constructors are left out, so that only a
+ * change to the API changes the record.
  */
 async function linesOf(symbol: TypeScriptSymbol): Promise<string[]> {
   return (await statementsOf(symbol)).map((statement) =>

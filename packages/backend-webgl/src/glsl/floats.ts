@@ -15,7 +15,9 @@ bool isNan(float x) { return magnitudeBits(x) > 0x7f800000u; }
 bool isInfinite(float x) { return magnitudeBits(x) == 0x7f800000u; }
 bool isFinite(float x) { return magnitudeBits(x) < 0x7f800000u; }
 bool isZero(float x) { return magnitudeBits(x) == 0u; }
-float withSignOf(float x, float model) { return uintBitsToFloat(magnitudeBits(x) | signBit(model)); }
+float withSignOf(float x, float model) {
+  return uintBitsToFloat(magnitudeBits(x) | signBit(model));
+}
 
 // The magnitude of a finite x is significandOf(x) * 2^(exponentOf(x) - 23).
 int exponentOf(float x) { return max(int(magnitudeBits(x) >> 23), 1) - 127; }
@@ -25,7 +27,8 @@ uint significandOf(float x) { return magnitudeBits(x) - (uint(exponentOf(x) + 12
 float scaled(float x, int exponent) {
   int bounded = clamp(exponent, -252, 254);
   int first = bounded >> 1;
-  return settled(x * intBitsToFloat((first + 127) << 23)) * intBitsToFloat((bounded - first + 127) << 23);
+  float partly = settled(x * intBitsToFloat((first + 127) << 23));
+  return partly * intBitsToFloat((bounded - first + 127) << 23);
 }
 
 // Integers in the order of the floats. Unlike floats, they keep subnormal numbers apart on every
@@ -41,7 +44,8 @@ bool isNegative(float x) { return floatBitsToUint(x) - 0x80000001u < 0x7f800000u
 vec2 sorted(float a, float b) {
   ivec2 bits = floatBitsToInt(vec2(a, b));
   vec2 pair = intBitsToFloat(ivec2(min(bits.x, bits.y), max(bits.x, bits.y)));
-  return mix(mix(pair, pair.yx, bvec2((bits.x & bits.y) < 0)), vec2(NOT_A_NUMBER), bvec2(isEitherNan(a, b)));
+  vec2 inOrder = mix(pair, pair.yx, bvec2((bits.x & bits.y) < 0));
+  return mix(inOrder, vec2(NOT_A_NUMBER), bvec2(isEitherNan(a, b)));
 }
 
 float smaller(float a, float b) { return sorted(a, b).x; }
@@ -56,19 +60,26 @@ float signOf(float x) { return isZero(x) || isNan(x) ? x : withSignOf(1.0, x); }
 bool mayHaveFraction(float x) { return exponentOf(x) < 23; }
 float nearestWhole(float x) { return mayHaveFraction(x) ? roundEven(x) : x; }
 // A subnormal number that a GPU flushed would be off by a whole 1.
-float wholeBelow(float x) { return isNegative(x) && exponentOf(x) < 0 ? -1.0 : mayHaveFraction(x) ? floor(x) : x; }
+float wholeBelow(float x) {
+  if (isNegative(x) && exponentOf(x) < 0) return -1.0;
+  return mayHaveFraction(x) ? floor(x) : x;
+}
 float wholeAbove(float x) { return negate(wholeBelow(negate(x))); }
 float squareRoot(float x) { return isNegative(x) ? NOT_A_NUMBER : isFinite(x) ? sqrt(x) : x; }
 
 // Correctly rounded. A GPU's own quotient may be a few steps off, so that 6 / 3 truncates to 1.
 float divide(float a, float b) {
   uint signs = signBit(a) ^ signBit(b);
-  if (isZero(b)) return isZero(a) || isNan(a) ? NOT_A_NUMBER : uintBitsToFloat(floatBitsToUint(INFINITE) | signs);
+  if (isZero(b)) {
+    if (isZero(a) || isNan(a)) return NOT_A_NUMBER;
+    return uintBitsToFloat(floatBitsToUint(INFINITE) | signs);
+  }
   uint dividend = significandOf(a);
   uint divisor = significandOf(b);
   int doublings = int(dividend < divisor);
   int exponent = exponentOf(a) - exponentOf(b) - doublings;
-  if (!isFinite(a) || !isFinite(b) || min(dividend, divisor) < 0x800000u || abs(exponent) > 126) return a / b;
+  bool isSubnormal = min(dividend, divisor) < 0x800000u;
+  if (!isFinite(a) || !isFinite(b) || isSubnormal || abs(exponent) > 126) return a / b;
   dividend <<= doublings;
   uint quotient = uint(float(dividend) / float(divisor) * 8388608.0);
   quotient += uint(int(round(float(int((dividend << 23) - quotient * divisor)) / float(divisor))));
@@ -83,7 +94,9 @@ float truncatedRemainder(float a, float b) {
   if (magnitudeBits(a) < magnitudeBits(b)) return a;
   uint divisor = significandOf(b);
   uint rest = significandOf(a) % divisor;
-  for (int bits = exponentOf(a) - exponentOf(b); bits > 0; bits -= 8) rest = (rest << min(bits, 8)) % divisor;
+  for (int bits = exponentOf(a) - exponentOf(b); bits > 0; bits -= 8) {
+    rest = (rest << min(bits, 8)) % divisor;
+  }
   return withSignOf(scaled(float(rest), exponentOf(b) - 23), a);
 }
 
@@ -122,7 +135,8 @@ uvec2 toUint64(float x) {
   if (isNan(x) || signBit(x) != 0u) return uvec2(0);
   int exponent = exponentOf(x);
   uvec2 digits = uvec2(significandOf(x), 0);
-  return exponent >= 64 ? ~uvec2(0) : shiftLeft(digits, exponent - 23) | shiftRight(digits, 23 - exponent);
+  if (exponent >= 64) return ~uvec2(0);
+  return shiftLeft(digits, exponent - 23) | shiftRight(digits, 23 - exponent);
 }
 
 ivec2 toInt64(float x) {
@@ -132,7 +146,9 @@ ivec2 toInt64(float x) {
 }
 
 uint toUint32(float x) { return smaller(toUint64(x), uvec2(0xffffffffu, 0)).x; }
-int toInt32(float x) { return larger(smaller(toInt64(x), widen(0x7fffffff)), widen(~0x7fffffff)).x; }
+int toInt32(float x) {
+  return larger(smaller(toInt64(x), widen(0x7fffffff)), widen(~0x7fffffff)).x;
+}
 
 float fromFloat16(uint bits) {
   uint rest = bits & 0x7fffu;

@@ -20,7 +20,8 @@ uvec2 negate(uvec2 a) { return add(~a, uvec2(1, 0)); }
 uvec2 multiply(uvec2 a, uvec2 b) {
   uvec4 parts = uvec2(a.x & 0xffffu, a.x >> 16).xxyy * uvec2(b.x & 0xffffu, b.x >> 16).xyxy;
   uint carry = ((parts.x >> 16) + (parts.y & 0xffffu) + (parts.z & 0xffffu)) >> 16;
-  return uvec2(a.x * b.x, parts.w + (parts.y >> 16) + (parts.z >> 16) + carry + a.x * b.y + a.y * b.x);
+  uint overflow = parts.w + (parts.y >> 16) + (parts.z >> 16) + carry;
+  return uvec2(a.x * b.x, overflow + a.x * b.y + a.y * b.x);
 }
 
 bool less(uvec2 a, uvec2 b) { return a.y < b.y || (a.y == b.y && a.x < b.x); }
@@ -32,11 +33,13 @@ uint shiftLeft(uint a, int by) { return uint(by) < 32u ? a << (by & 31) : 0u; }
 uint shiftRight(uint a, int by) { return uint(by) < 32u ? a >> (by & 31) : 0u; }
 
 uvec2 shiftLeft(uvec2 a, int by) {
-  return uvec2(shiftLeft(a.x, by), shiftLeft(a.y, by) | shiftRight(a.x, 32 - by) | shiftLeft(a.x, by - 32));
+  uint high = shiftLeft(a.y, by) | shiftRight(a.x, 32 - by) | shiftLeft(a.x, by - 32);
+  return uvec2(shiftLeft(a.x, by), high);
 }
 
 uvec2 shiftRight(uvec2 a, int by) {
-  return uvec2(shiftRight(a.x, by) | shiftLeft(a.y, 32 - by) | shiftRight(a.y, by - 32), shiftRight(a.y, by));
+  uint low = shiftRight(a.x, by) | shiftLeft(a.y, 32 - by) | shiftRight(a.y, by - 32);
+  return uvec2(low, shiftRight(a.y, by));
 }
 
 uvec2 divide(uvec2 a, uvec2 b) {
@@ -68,7 +71,9 @@ ${T} negate(${T} a) { return ${T}(negate(${U}(a))); }
 ${T} multiply(${T} a, ${T} b) { return ${T}(multiply(${U}(a), ${U}(b))); }
 
 ${T} divide(${T} a, ${T} b) {
-  ${T} quotient = ${T}(divide(${U}(isNegative(a) ? negate(a) : a), ${U}(isNegative(b) ? negate(b) : b)));
+  ${U} dividend = ${U}(isNegative(a) ? negate(a) : a);
+  ${U} divisor = ${U}(isNegative(b) ? negate(b) : b);
+  ${T} quotient = ${T}(divide(dividend, divisor));
   return isNegative(a) == isNegative(b) ? quotient : negate(quotient);
 }
 `;
@@ -81,7 +86,9 @@ ${T} larger(${T} a, ${T} b) { return less(a, b) ? b : a; }
 ${T} smaller(${T} a, ${T} b) { return less(b, a) ? b : a; }
 bool same(${T} a, ${T} b) { return a == b; }
 bool isNan(${T} a) { return false; }
-${T} truncatedRemainder(${T} a, ${T} b) { return b == ${T}(0) ? b : subtract(a, multiply(divide(a, b), b)); }
+${T} truncatedRemainder(${T} a, ${T} b) {
+  return b == ${T}(0) ? b : subtract(a, multiply(divide(a, b), b));
+}
 
 ${T} flooredRemainder(${T} a, ${T} b) {
   ${T} rest = truncatedRemainder(a, b);

@@ -20,7 +20,9 @@ float exponential(float x) {
   return isNan(x) ? x : x > 88.72284 ? INFINITE : scaled(1.0 + smallExpm1(rest), int(doublings));
 }
 
-float exponentialLessOne(float x) { return less(magnitude(x), 0.35) ? smallExpm1(x) : exponential(x) - 1.0; }
+float exponentialLessOne(float x) {
+  return less(magnitude(x), 0.35) ? smallExpm1(x) : exponential(x) - 1.0;
+}
 
 // log(1 + x), for x from -0.3 to 0.42.
 float smallLog1p(float x) {
@@ -39,10 +41,14 @@ vec2 logarithmParts(float x) {
 
 float logarithm(float x) {
   vec2 parts = logarithmParts(x);
-  return isZero(x) ? negate(INFINITE) : isNegative(x) ? NOT_A_NUMBER : isFinite(x) ? parts.x * LN_2 + parts.y : x;
+  if (isZero(x)) return negate(INFINITE);
+  if (isNegative(x)) return NOT_A_NUMBER;
+  return isFinite(x) ? parts.x * LN_2 + parts.y : x;
 }
 
-float logarithmOfOnePlus(float x) { return less(magnitude(x), 0.29) ? smallLog1p(x) : logarithm(1.0 + x); }
+float logarithmOfOnePlus(float x) {
+  return less(magnitude(x), 0.29) ? smallLog1p(x) : logarithm(1.0 + x);
+}
 
 float positivePower(float x, float y) {
   bool grows = (x > 1.0) == (y > 0.0);
@@ -62,7 +68,8 @@ float positivePower(float x, float y) {
   if (abs(doublings) > 200.0) return grows ? INFINITE : 0.0;
   // The high half of y has an exact product with the exponent of x.
   float high = uintBitsToFloat(floatBitsToUint(y) & 0xfffff000u);
-  float rest = (settled(high * parts.x - doublings) + settled(y - high) * parts.x) * LN_2 + y * parts.y;
+  float fraction = settled(high * parts.x - doublings) + settled(y - high) * parts.x;
+  float rest = fraction * LN_2 + y * parts.y;
   return scaled(exponential(rest), int(doublings));
 }
 
@@ -82,7 +89,9 @@ float sigmoid(float x) {
   return isNan(x) ? x : (x < 0.0 ? small : 1.0) / (1.0 + small);
 }
 
-float softplus(float x) { return isNan(x) ? x : max(x, 0.0) + logarithmOfOnePlus(exponential(-abs(x))); }
+float softplus(float x) {
+  return isNan(x) ? x : max(x, 0.0) + logarithmOfOnePlus(exponential(-abs(x)));
+}
 
 float hyperbolicTangent(float x) {
   float t = exponentialLessOne(-2.0 * abs(x));
@@ -101,7 +110,8 @@ float hyperbolicSine(float x) {
 
 float areaSine(float x) {
   float a = magnitude(x);
-  return withSignOf(less(a, 1e9) ? logarithmOfOnePlus(a + a * a / (1.0 + sqrt(1.0 + a * a))) : logarithm(a) + LN_2, x);
+  if (!less(a, 1e9)) return withSignOf(logarithm(a) + LN_2, x);
+  return withSignOf(logarithmOfOnePlus(a + a * a / (1.0 + sqrt(1.0 + a * a))), x);
 }
 
 float areaCosine(float x) {
@@ -112,7 +122,8 @@ float areaCosine(float x) {
 
 float areaTangent(float x) {
   float a = magnitude(x);
-  return less(1.0, a) ? NOT_A_NUMBER : withSignOf(0.5 * logarithmOfOnePlus(divide(2.0 * a, 1.0 - a)), x);
+  if (less(1.0, a)) return NOT_A_NUMBER;
+  return withSignOf(0.5 * logarithmOfOnePlus(divide(2.0 * a, 1.0 - a)), x);
 }
 
 // 1 - erf(x), which keeps its precision where it is tiny.
@@ -133,7 +144,8 @@ float errorFunction(float x) {
 export const TRIGONOMETRY = /* glsl */ `
 const float HALF_PI = 1.570796327;
 // The binary digits of 2 / pi, from 32 places before the point.
-const uint TWO_OVER_PI[7] = uint[](0u, 0xa2f9836eu, 0x4e441529u, 0xfc2757d1u, 0xf534ddc0u, 0xdb629599u, 0x3c439041u);
+const uint TWO_OVER_PI[7] =
+  uint[](0u, 0xa2f9836eu, 0x4e441529u, 0xfc2757d1u, 0xf534ddc0u, 0xdb629599u, 0x3c439041u);
 
 uint twoOverPiFrom(int bit) {
   return shiftLeft(uvec2(TWO_OVER_PI[(bit >> 5) + 1], TWO_OVER_PI[bit >> 5]), bit & 31).y;
@@ -147,9 +159,11 @@ vec2 sineAndCosine(float x) {
   uint quarters = 0u;
   if (angle > 0.5 * HALF_PI) {
     int bit = exponentOf(x) + 7;
-    uvec2 turns = multiply(uvec2(significandOf(x), 0), uvec2(twoOverPiFrom(bit + 32), twoOverPiFrom(bit)));
+    uvec2 factor = uvec2(twoOverPiFrom(bit + 32), twoOverPiFrom(bit));
+    uvec2 turns = multiply(uvec2(significandOf(x), 0), factor);
     quarters = (turns.y + 0x20000000u) >> 30;
-    angle = (float(int(turns.y - (quarters << 30))) + float(turns.x) / 4294967296.0) * (HALF_PI / 1073741824.0);
+    float beyond = float(int(turns.y - (quarters << 30))) + float(turns.x) / 4294967296.0;
+    angle = beyond * (HALF_PI / 1073741824.0);
   }
   float square = angle * angle;
   vec2 pair = vec2(

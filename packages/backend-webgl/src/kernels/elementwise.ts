@@ -45,7 +45,8 @@ function clipped(x: string, min: string | undefined, max: string | undefined): s
 }
 
 function exponentialLinear(x: string, alpha: number, width = 1): string {
-  return `(isNegative(${x}) ? ${floatLiteral(alpha)} * exponentialLessOne(${x} / ${floatLiteral(width)}) : ${x})`;
+  const curve = `${floatLiteral(alpha)} * exponentialLessOne(${x} / ${floatLiteral(width)})`;
+  return `(isNegative(${x}) ? ${curve} : ${x})`;
 }
 
 function power([x, y]: readonly string[], [base, exponent]: readonly DataType[]): string {
@@ -92,7 +93,8 @@ const RULES = new Map<Operator, Rule>([
   rule(op.BitwiseXor, COMPUTABLE, ([a, b]) => `(${a} ^ ${b})`),
   rule(op.BitwiseNot, COMPUTABLE, ([x]) => `~${x}`),
   rule(op.BitShift, COMPUTABLE, ([x, by], { direction }) => {
-    return `shift${direction === "LEFT" ? "Left" : "Right"}(${x}, int(smaller(widen(${by}), uvec2(64, 0)).x))`;
+    const places = `int(smaller(widen(${by}), uvec2(64, 0)).x)`;
+    return `shift${direction === "LEFT" ? "Left" : "Right"}(${x}, ${places})`;
   }),
 
   rule(op.Reciprocal, FLOAT, ([x]) => `divide(1.0, ${x})`),

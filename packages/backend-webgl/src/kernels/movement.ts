@@ -66,7 +66,8 @@ export const movementKernels = [
     emit(plan, _, { known: [start, , delta], shapes: [dims] }) {
       const { type } = start;
       const operands = { index: counterAlong(dims, 0) };
-      const body = `return ${wrapped(type, `add(start, multiply(${converted("index", "int32", type)}, delta))`)};`;
+      const value = `add(start, multiply(${converted("index", "int32", type)}, delta))`;
+      const body = `return ${wrapped(type, value)};`;
       return [
         map(plan, dims, {
           type,

@@ -63,7 +63,8 @@ export const normalisationKernels = [
       });
       const squares = lanes.fold("add", "(x - mean) * (x - mean)", { operands: { mean } });
       const operands = { x, mean, squares, scale, ...(bias && { bias }) };
-      const body = `return (x - mean) / sqrt(squares / count + epsilon) * scale${bias ? " + bias" : ""};`;
+      const shift = bias ? " + bias" : "";
+      const body = `return (x - mean) / sqrt(squares / count + epsilon) * scale${shift};`;
       return [map(plan, x.dims, { type: x.type, operands, uniforms, body })];
     },
   }),

@@ -30,7 +30,8 @@ function eachTap(x: View, visit: string): string {
   return /* glsl */ `
 ivec3 corner = ivec3(corner0, corner1, corner2);
 ivec3 first = (max(-corner, 0) + dilation - 1) / dilation;
-ivec3 end = clamp((max(inputSize - corner, 0) + dilation - 1) / dilation, first, max(first, kernel));
+ivec3 tapsInside = (max(inputSize - corner, 0) + dilation - 1) / dilation;
+ivec3 end = clamp(tapsInside, first, max(first, kernel));
 for (int i = first.x; i < end.x; i++) {
   for (int j = first.y; j < end.y; j++) {
     for (int k = first.z; k < end.z; k++) {
@@ -76,7 +77,8 @@ function maximumIndices(x: View, dims: Dims, isColumnMajor: boolean): Omit<Formu
   const visit = /* glsl */ `
       if (found >= 0 && (isNan(best) || !(isNan(value) || less(best, value)))) continue;
       best = value;
-      found = plane + position.x * indexStride.x + position.y * indexStride.y + position.z * indexStride.z;`;
+      ivec3 strided = position * indexStride;
+      found = plane + strided.x + strided.y + strided.z;`;
   return {
     type: "int64",
     operands: { plane: planeStarts(denseView(x.dims), dims) },
@@ -98,7 +100,9 @@ export const poolKernels = [
         type: x.type,
         operands: {},
         uniforms: { least: scalar(identityOf("larger", x.type)) },
-        body: `${glslType(x.type)} best = least;${eachTap(x, "best = larger(best, value);")}\nreturn best;`,
+        body: /* glsl */ `${glslType(x.type)} best = least;
+${eachTap(x, "best = larger(best, value);")}
+return best;`,
       });
       if (!isUsed(node.outputs[1])) return [maxima];
       return [

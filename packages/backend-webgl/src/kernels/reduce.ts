@@ -51,7 +51,8 @@ const mean: Reduce = (plan, lanes, type) => {
   }
   const wide = DATA_TYPES[type].kind === "signed" ? "int64" : "uint64";
   const sum = lanes.fold("add", "widen(x)", { type: wide });
-  const body = `return ${converted(`divide(sum, ${converted("count", "int32", wide)})`, wide, type)};`;
+  const mean = `divide(sum, ${converted("count", "int32", wide)})`;
+  const body = `return ${converted(mean, wide, type)};`;
   return map(plan, sum.dims, {
     type,
     operands: { sum },

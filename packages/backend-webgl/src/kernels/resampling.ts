@@ -82,7 +82,9 @@ function blendEntries(plan: PlanBuilder, x: View, axis: number, taps: AxisTaps):
     turns: mostTaps,
     body: /* glsl */ `
 float sum = 0.0;
-for (int tap = first; tap < min(end, first + mostTaps); tap++) sum += weights_at(tap) * x_at(start + offsets_at(tap));
+for (int tap = first; tap < min(end, first + mostTaps); tap++) {
+  sum += weights_at(tap) * x_at(start + offsets_at(tap));
+}
 return sum;`,
   };
   plan.expect(mapShader(formula));

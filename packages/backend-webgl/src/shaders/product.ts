@@ -113,7 +113,9 @@ uniform ivec3 kernel, dilation, windowStride, inputSize, inputStride;
 uniform int tapStride;
 // For each row, "texels" has a texel of the input, and "hits" has 1 unless the tap misses the
 // input.
-void follow(inout ivec4 texels, inout ivec4 hits, ivec4 corners, int reach, int stride, int size, int gap) {
+void follow(
+  inout ivec4 texels, inout ivec4 hits, ivec4 corners, int reach, int stride, int size, int gap
+) {
   ${findPositions}
   texels += positions * gap;
   hits &= ivec4(lessThan(uvec4(positions), uvec4(size)));
@@ -131,7 +133,8 @@ ${multiplication(product)}
 ${eachRow((row) => `vec4 sum${row} = part${row};`)}`;
   }
   const loops = ["x", "y", "z"].map((axis, level) => {
-    const geometry = `tap${level} * dilation.${axis}, windowStride.${axis}, inputSize.${axis}, inputStride.${axis}`;
+    const sizes = `windowStride.${axis}, inputSize.${axis}, inputStride.${axis}`;
+    const geometry = `tap${level} * dilation.${axis}, ${sizes}`;
     return /* glsl */ `
 int tap${level} = 0;
 do {

@@ -27,12 +27,15 @@ int keepInfinities() {
   return int(isnan(zero)) + int(isinf(zero));
 }
 
-int ownTexel() { return target.y + int(gl_FragCoord.y) * target.x + int(gl_FragCoord.x) + keepInfinities(); }
+int ownTexel() {
+  return target.y + int(gl_FragCoord.y) * target.x + int(gl_FragCoord.x) + keepInfinities();
+}
 
 // An extent is the width, the texels of a layer, and the layers. A layout is the width, the bits of
 // its exact reciprocal, the texels of a layer, and the last texel.
 ivec4 layoutOf(ivec3 extent) {
-  return ivec4(extent.x, 0x7f000000 - floatBitsToInt(float(extent.x)), extent.y, extent.y * extent.z - 1);
+  int reciprocal = 0x7f000000 - floatBitsToInt(float(extent.x));
+  return ivec4(extent.x, reciprocal, extent.y, extent.y * extent.z - 1);
 }
 
 // The spare lanes of a texel read from anywhere, so the number is kept within the texture. The row
@@ -66,7 +69,9 @@ function declareTexture(name: string, type: DataType): string {
 uniform usampler2DArray ${name}_texture;
 uniform ivec3 ${name}_extent;
 ivec4 ${name}_layout;
-uvec4 ${name}_texel(int number) { return texelFetch(${name}_texture, locate(${name}_layout, number), 0); }
+uvec4 ${name}_texel(int number) {
+  return texelFetch(${name}_texture, locate(${name}_layout, number), 0);
+}
 `;
   if (isWide(type)) {
     return /* glsl */ `${texture}
@@ -83,7 +88,9 @@ uvec4 ${name}_four(int address, int gap) {
   uvec4 words = ${name}_texel(address >> 2);
   if (gap != 1 || (address & 3) != 0) {
     words = uvec4(laneOf(words, address));
-    for (int lane = 1; lane < 4 && gap != 0; lane++) words = uvec4(words.yzw, ${name}_word(address + lane * gap));
+    for (int lane = 1; lane < 4 && gap != 0; lane++) {
+      words = uvec4(words.yzw, ${name}_word(address + lane * gap));
+    }
   }
   return words;
 }`;

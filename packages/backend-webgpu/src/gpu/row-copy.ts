@@ -15,7 +15,9 @@ export const ROW_COPY: Shader = {
   key: "row copy",
   bindings: ["uniform", "read-only-storage", "storage"],
   source: () => /* wgsl */ `
-struct Uniforms { words: u32, bits: u32, rows: u32, kept: u32, sourceLength: u32, resultLength: u32 }
+struct Uniforms {
+  words: u32, bits: u32, rows: u32, kept: u32, sourceLength: u32, resultLength: u32
+}
 @group(0) @binding(0) var<uniform> u: Uniforms;
 @group(0) @binding(1) var<storage> source: array<u32>;
 @group(0) @binding(2) var<storage, read_write> result: array<u32>;

@@ -44,7 +44,9 @@ fn scoreOf(head: head_Place, query: i32, key: i32, product: f32) -> f32 {
 
 function declareEnds(hasSinks: boolean, clearsNan: boolean): string {
   return /* wgsl */ `
-fn sinkOf(head: head_Place) -> f32 { return ${hasSinks ? "sinks_at(head.sinks)" : "opaque(0xff800000u)"}; }
+fn sinkOf(head: head_Place) -> f32 {
+  return ${hasSinks ? "sinks_at(head.sinks)" : "opaque(0xff800000u)"};
+}
 fn store(head: head_Place, query: i32, column: i32, blend: f32, sum: f32) {
   var value = select(blend / sum, select(notANumber(), 0.0, u.clearsBlind != 0), isZero(sum));
   ${clearsNan ? "value = select(value, 0.0, isNan_f32(sum));" : ""}

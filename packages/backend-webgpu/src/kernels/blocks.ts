@@ -65,7 +65,9 @@ function spanOf({ bits }: Blocks): Product["span"] {
     let words = vec4(${repeat(4, (lane) => `levels_word(at[${lane}]),`)});
     for (var field = 0; field < ${perWord}; field++) {
       let k = first + word * ${perWord} + field;
-      if (k < u.depth) { sums += left(k).x * (vec4f(extractBits(words, u32(field) * ${bits}u, ${bits}u)) - zeros); }
+      if (k < u.depth) {
+        sums += left(k).x * (vec4f(extractBits(words, u32(field) * ${bits}u, ${bits}u)) - zeros);
+      }
     }
   }
   return sums * scalesOf(block);`;
@@ -114,7 +116,8 @@ function allDense(plan: PlanBuilder, views: readonly (View | undefined)[]): (Vie
   return views.map((view) => view && dense(plan, view));
 }
 
-const READ_ROWS = `let at = start.a + rows * u.rowStride + k * u.leftStride;\nreturn ${four("a", "at")};`;
+const READ_ROWS = /* wgsl */ `let at = start.a + rows * u.rowStride + k * u.leftStride;
+return ${four("a", "at")};`;
 
 /** It multiplies in float32 at every `accuracy_level`. */
 const blockProduct = kernel(MatMulNBits, {

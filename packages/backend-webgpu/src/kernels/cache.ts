@@ -37,7 +37,9 @@ const rotate = kernel(Rotate, {
       return laneStarts(spread, inner, dims);
     };
     const position = /* wgsl */ `let position = ${FIRST_POSITION} + row;
-if (position >= u.positions || position < 0) { reportFault(vec2u(u32(position), 0), u.positions); }`;
+if (position >= u.positions || position < 0) {
+  reportFault(vec2u(u32(position), 0), u.positions);
+}`;
     const body = /* wgsl */ `if (column >= 2 * u.pairs) { return x_at(start + column * u.stride); }
 ${lasts ? position : "let position = 0;"}
 let pair = ${interleaved ? "column / 2" : "column % u.pairs"};
@@ -99,7 +101,8 @@ const append = kernel(Append, {
   typedInput: 1,
   emit(plan, [past, fresh, lengths], { node, known: [, , , total], shapes: [dims] }) {
     const last = perItem(plan, lengths);
-    const body = /* wgsl */ `if (last < 0 || last >= u.total) { reportFault(widen_i32(last), u.total); }
+    const body = /* wgsl */ `
+if (last < 0 || last >= u.total) { reportFault(widen_i32(last), u.total); }
 let first = ${FIRST_POSITION};
 ${past ? "if (row < first) { return past_at(pastRow + row * u.pastStride); }" : ""}
 if (row - first < u.rows) { return fresh_at(freshRow + (row - first) * u.freshStride); }

@@ -74,7 +74,8 @@ function clipped(
 }
 
 export function exponentialLinear(x: string, alpha: number, width = 1): string {
-  return `select(${x}, ${floatLiteral(alpha)} * exponentialLessOne(${x} / ${floatLiteral(width)}), isNegative_f32(${x}))`;
+  const curve = `${floatLiteral(alpha)} * exponentialLessOne(${x} / ${floatLiteral(width)})`;
+  return `select(${x}, ${curve}, isNegative_f32(${x}))`;
 }
 
 function power([x, y]: readonly string[], [base, exponent]: readonly DataType[]): string {
@@ -92,7 +93,8 @@ function power([x, y]: readonly string[], [base, exponent]: readonly DataType[])
     return raise(exponent === "uint64" ? exponent : "int64", call("widen", exponent, y));
   }
   const rough = converted(`toInt64(power(${call("toFloat", base, x)}, ${y}))`, "int64", base);
-  return `select(${rough}, ${raise("int64", `toInt64(${y})`)}, isBounded(${y}) && ${y} == floor(${y}))`;
+  const isWhole = `isBounded(${y}) && ${y} == floor(${y})`;
+  return `select(${rough}, ${raise("int64", `toInt64(${y})`)}, ${isWhole})`;
 }
 
 const RULES = new Map<Operator, Rule>([

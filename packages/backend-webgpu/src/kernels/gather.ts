@@ -33,7 +33,8 @@ export function coordinatesOf(indices: View, sizes: Dims, strides: readonly numb
     [`stride${axis}`, strides[axis]],
   ]);
   const term = (axis: number) => {
-    return `offset += ${entryOf(indices, `indices_at(row + ${axis} * u.gap)`, `u.size${axis}`)} * u.stride${axis};`;
+    const entry = entryOf(indices, `indices_at(row + ${axis} * u.gap)`, `u.size${axis}`);
+    return `offset += ${entry} * u.stride${axis};`;
   };
   return {
     statements: `var offset = 0;\n${repeat(sizes.length, term)}`,

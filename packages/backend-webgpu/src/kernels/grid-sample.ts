@@ -55,7 +55,8 @@ fn weightAt(d: f32) -> f32 { return ${WEIGHTS[mode]}; }`;
     const locate = (axis: number) => /* wgsl */ `
 let point${axis} = toPixels(grid_at(gridRow + ${rank - 1 - axis} * u.gridStride), u.size${axis});
 if (isNan_f32(point${axis})) { return 0.0; }
-let first${axis} = i32(${width === 1 ? `round(point${axis})` : `floor(point${axis}) + ${1 - width / 2}`});`;
+let first${axis} =
+  i32(${width === 1 ? `round(point${axis})` : `floor(point${axis}) + ${1 - width / 2}`});`;
     const loop = (axis: number) => /* wgsl */ `
 for (var tap${axis} = first${axis}; tap${axis} < first${axis} + ${width}; tap${axis}++) {
   let index${axis} = padded(tap${axis}, u.size${axis});
@@ -63,7 +64,8 @@ for (var tap${axis} = first${axis}; tap${axis} < first${axis} + ${width}; tap${a
   let weight${axis} = weightAt(abs(f32(tap${axis}) - point${axis}));`;
     const body = /* wgsl */ `${repeat(rank, locate)}
 var sum = 0.0;${repeat(rank, loop)}
-  sum += x_at(plane ${repeat(rank, (axis) => `+ index${axis} * u.stride${axis}`)}) ${repeat(rank, (axis) => `* weight${axis}`)};
+  let sampled = x_at(plane ${repeat(rank, (axis) => `+ index${axis} * u.stride${axis}`)});
+  sum += sampled ${repeat(rank, (axis) => `* weight${axis}`)};
 ${"}".repeat(rank)}
 return sum;`;
     const axes = x.dims.slice(2).flatMap((size, axis) => [

@@ -26,14 +26,18 @@ function tokenLoop(isGated: boolean, isDelta: boolean): string {
       held += cell * k_at(key + row);
     }
     let value = v_at((token * u.heads + head) * u.columns + column);
-    let change = ${isDelta ? "beta_at(token * u.betas + head % u.betas) * (value - held)" : "value"};
+    let change =
+      ${isDelta ? "beta_at(token * u.betas + head % u.betas) * (value - held)" : "value"};
     for (var row = 0; row < u.rows; row++) {
-      state_put(cells + row * u.columns, state_at(cells + row * u.columns) + k_at(key + row) * change);
+      let cell = cells + row * u.columns;
+      state_put(cell, state_at(cell) + k_at(key + row) * change);
     }
     for (var member = 0; member < u.group; member++) {
       let reader = (token * u.heads + head) * u.group + member;
       var sum = 0.0;
-      for (var row = 0; row < u.rows; row++) { sum += state_at(cells + row * u.columns) * q_at(reader * u.rows + row); }
+      for (var row = 0; row < u.rows; row++) {
+        sum += state_at(cells + row * u.columns) * q_at(reader * u.rows + row);
+      }
       y_put(reader * u.columns + column, sum * u.scale);
     }
   }`;

@@ -21,7 +21,8 @@ import { call, repeat, zeroOf } from "../wgsl/types.ts";
 
 /** How many taps of an axis lie before an input position. */
 function tapsBefore(position: string, axis: number): string {
-  return `min((max(${position} - corner${axis}, 0) + u.dilation${axis} - 1) / u.dilation${axis}, u.kernel${axis})`;
+  const distance = `max(${position} - corner${axis}, 0)`;
+  return `min((${distance} + u.dilation${axis} - 1) / u.dilation${axis}, u.kernel${axis})`;
 }
 
 /**
@@ -70,7 +71,8 @@ function maximumIndices(x: View, dims: Dims, isColumnMajor: boolean): Formula {
   const spatial = x.dims.slice(2);
   const strides = isColumnMajor ? stridesOf(spatial.toReversed()).reverse() : stridesOf(spatial);
   const isNan = (name: string) => call("isNan", x.type, name);
-  const visit = /* wgsl */ `if (found < 0 || (!${isNan("best")} && (${isNan("value")} || ${call("less", x.type, "best", "value")}))) {
+  const isGreater = `${isNan("value")} || ${call("less", x.type, "best", "value")}`;
+  const visit = /* wgsl */ `if (found < 0 || (!${isNan("best")} && (${isGreater}))) {
     best = value;
     found = plane ${repeat(spatial.length, (axis) => `+ position${axis} * u.indexStride${axis}`)};
   }`;
@@ -78,7 +80,9 @@ function maximumIndices(x: View, dims: Dims, isColumnMajor: boolean): Formula {
     type: "int64",
     operands: { plane: planeStarts(denseView(x.dims), dims) },
     uniforms: Object.fromEntries(strides.map((stride, axis) => [`indexStride${axis}`, stride])),
-    body: `var found = -1;\nvar best = ${zeroOf(x.type)};${eachTap(spatial.length, visit)}\nreturn widen_i32(found);`,
+    body: /* wgsl */ `var found = -1;
+var best = ${zeroOf(x.type)};${eachTap(spatial.length, visit)}
+return widen_i32(found);`,
   };
 }
 
@@ -111,7 +115,8 @@ export const poolKernels = [
           ? tapsBefore(`u.input${axis} + u.padAfter${axis}`, axis)
           : `end${axis} - first${axis}`;
       const body = /* wgsl */ `var sum = 0.0;${eachTap(window.length, "sum += value;")}
-return divide_f32(sum, max(1.0 ${repeat(window.length, (axis) => `* f32(${counted(axis)})`)}, 1.0));`;
+let tapCount = 1.0 ${repeat(window.length, (axis) => `* f32(${counted(axis)})`)};
+return divide_f32(sum, max(tapCount, 1.0));`;
       return [pool(plan, x, window, dims, { type: x.type, operands: {}, body })];
     },
   }),

@@ -28,7 +28,8 @@ const PER_TENSOR: Granularity = { axis: 0, block_size: 0 };
 function quantisedTo(type: DataType, quotient: string, zero: string): string {
   const { bits, kind } = DATA_TYPES[type];
   const least = kind === "signed" ? -(2 ** (bits - 1)) : 0;
-  return `${wgslType(type)}(quantised(${quotient}, f32(${zero}), vec2f(${least}, ${least + 2 ** bits - 1})))`;
+  const range = `vec2f(${least}, ${least + 2 ** bits - 1})`;
+  return `${wgslType(type)}(quantised(${quotient}, f32(${zero}), ${range}))`;
 }
 
 /**
@@ -83,7 +84,8 @@ function findRanges(plan: PlanBuilder, x: View): View {
   const ranges = plan.allocate("float32", [parts, 2]);
   const lanes = new Lanes(plan, x, allAxes(x.dims.length), {}, parts);
   const number = "select(x, 0.0, isNan_f32(x))";
-  const body = /* wgsl */ `${lanes.fold("least", "min", number)}${lanes.fold("greatest", "max", number)}
+  const body = /* wgsl */ `${lanes.fold("least", "min", number)}
+  ${lanes.fold("greatest", "max", number)}
   if (isLeader) {
     ranges_put(2 * lane, smaller_f32(least, 0.0));
     ranges_put(2 * lane + 1, larger_f32(greatest, 0.0));

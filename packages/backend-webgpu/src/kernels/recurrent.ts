@@ -76,7 +76,10 @@ function declareGates(
 ): string {
   const [forward, backward = forward] = recurrentActivations(attributes, cell.activations);
   const functions = forward.map((own, index) => {
-    return `fn ${"fgh"[index]}(x: f32) -> f32 { if (direction == 0) { return ${activate(own)}; } return ${activate(backward[index])}; }`;
+    return /* wgsl */ `fn ${"fgh"[index]}(x: f32) -> f32 {
+  if (direction == 0) { return ${activate(own)}; }
+  return ${activate(backward[index])};
+}`;
   });
   const clip = attributes.clip === undefined ? undefined : floatLiteral(attributes.clip);
   const biasAt = (half: number) =>
@@ -86,17 +89,24 @@ var<private> direction: i32;
 var<private> sequence: i32;
 var<private> inputRow: i32;
 ${functions.join("\n")}
-fn clipped(x: f32) -> f32 { return ${clip ? `smaller_f32(larger_f32(x, -${clip}), ${clip})` : "x"}; }
+fn clipped(x: f32) -> f32 {
+  return ${clip ? `smaller_f32(larger_f32(x, -${clip}), ${clip})` : "x"};
+}
 fn slot(row: i32, unit: i32) -> i32 { return (row * u.sequences + sequence) * u.hidden + unit; }
-fn fromInput(gate: i32, unit: i32) -> f32 { return projected_at(inputRow * u.gates + gate * u.hidden + unit) + ${biasAt(0)}; }
+fn fromInput(gate: i32, unit: i32) -> f32 {
+  return projected_at(inputRow * u.gates + gate * u.hidden + unit) + ${biasAt(0)};
+}
 fn fromState(gate: i32, unit: i32, row: i32) -> f32 {
   var sum = ${biasAt(1)};
   for (var k = 0; k < u.hidden; k++) {
-    sum += r_at((direction * u.hidden + k) * u.gates + gate * u.hidden + unit) * state_at(slot(row, k));
+    let weight = r_at((direction * u.hidden + k) * u.gates + gate * u.hidden + unit);
+    sum += weight * state_at(slot(row, k));
   }
   return sum;
 }
-fn gateSum(gate: i32, unit: i32) -> f32 { return fromInput(gate, unit) + fromState(gate, unit, ${RECALLED}); }`;
+fn gateSum(gate: i32, unit: i32) -> f32 {
+  return fromInput(gate, unit) + fromState(gate, unit, ${RECALLED});
+}`;
 }
 
 /** Outputs past the end of a sequence are zeros, and so are the last states of an empty one. */
@@ -211,7 +221,8 @@ const ROUNDING = /* wgsl */ `
         range = select(vec2f(min(range.x, other), max(range.y, other)), range, isNan_f32(other));
       }
       let pair = dynamicScale(range.x, range.y);
-      recalled = pair.x * (quantised(divide_f32(recalled, pair.x), pair.y, vec2f(0, 255)) - pair.y);`;
+      let level = quantised(divide_f32(recalled, pair.x), pair.y, vec2f(0, 255));
+      recalled = pair.x * (level - pair.y);`;
 
 /**
  * The gates are input, output, forget and candidate. The output gate peeps at the new cell state.
@@ -228,7 +239,8 @@ function lstm(operator: typeof LSTM, recall?: string) {
       };
       const step = /* wgsl */ `var cell = state_at(slot(${CELL}, unit));
         let admitted = ${gate(0)};
-        cell = ${attributes.input_forget ? "(1.0 - admitted)" : gate(2)} * cell + admitted * g(clipped(gateSum(3, unit)));
+        let retained = ${attributes.input_forget ? "(1.0 - admitted)" : gate(2)};
+        cell = retained * cell + admitted * g(clipped(gateSum(3, unit)));
         state_put(slot(${CELL}, unit), cell);
         let hidden = ${gate(1)} * h(cell);`;
       const cell = {
@@ -257,8 +269,10 @@ export const recurrentKernels = [
         ? undefined
         : `state_put(slot(${CELL}, unit), ${reset} * state_at(slot(${RECALLED}, unit)));`;
       const step = /* wgsl */ `let kept = f(clipped(gateSum(0, unit)));
-        let past = ${isLinear ? `${reset} * fromState(2, unit, ${RECALLED})` : `fromState(2, unit, ${CELL})`};
-        let hidden = (1.0 - kept) * g(clipped(fromInput(2, unit) + past)) + kept * state_at(slot(${RECALLED}, unit));`;
+        let past =
+          ${isLinear ? `${reset} * fromState(2, unit, ${RECALLED})` : `fromState(2, unit, ${CELL})`};
+        let candidate = g(clipped(fromInput(2, unit) + past));
+        let hidden = (1.0 - kept) * candidate + kept * state_at(slot(${RECALLED}, unit));`;
       return recur(plan, [x, w, r, bias, lengths], attributes, {
         activations: GRU_ACTIVATIONS,
         initialStates: [initialH],

@@ -112,7 +112,8 @@ function plain(combination: Combination, termOf?: (type: DataType) => string): R
 
 const logSumExp: Reduce = (plan, reduction) => {
   const lanes = new Lanes(plan, reduction.x, reduction.axes);
-  const body = /* wgsl */ `${lanes.fold("top", "larger")}${lanes.fold("sum", "add", "exponential(x - top)")}
+  const body = /* wgsl */ `${lanes.fold("top", "larger")}
+  ${lanes.fold("sum", "add", "exponential(x - top)")}
 let value = select(top, top + logarithm(sum), isBounded(top));`;
   return finishLanes(plan, lanes, body, "float32", reduction);
 };
@@ -159,7 +160,8 @@ function argExtreme(operator: typeof op.ArgMax, extreme: "larger" | "smaller") {
     takesEpilogue: () => true,
     emit(plan, [x], { attributes: { axis, select_last_index }, shapes: [dims], epilogue }) {
       const lanes = new Lanes(plan, x, [resolveAxis(axis, x.dims.length)]);
-      const body = `${findExtreme(lanes, x.type, extreme, select_last_index)}\nlet value = widen_i32(found);`;
+      const search = findExtreme(lanes, x.type, extreme, select_last_index);
+      const body = `${search}\nlet value = widen_i32(found);`;
       return [finishLanes(plan, lanes, body, "int64", { dims, epilogue })];
     },
   });

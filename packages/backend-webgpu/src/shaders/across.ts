@@ -35,7 +35,9 @@ export function acrossWorkgroup(
   const inSubgroup = hasSubgroups && type === "float32" && SUBGROUP_FUNCTIONS[joining];
   const joinFrom = (array: string, first: string, count: number, step: string) => /* wgsl */ `
   var total = ${array}[${first}];
-  for (var at = ${first} + ${step}; at < ${count}; at += ${step}) { total = ${joined(joining, type, "total", `${array}[at]`)}; }`;
+  for (var at = ${first} + ${step}; at < ${count}; at += ${step}) {
+    total = ${joined(joining, type, "total", `${array}[at]`)};
+  }`;
 
   // WGSL does not say which threads make a subgroup, nor that one is full. So each subgroup joins
   // all the values.

@@ -119,8 +119,9 @@ export function assemble(threads: number, pieces: readonly Piece[]): Program {
     );
   });
   const places = walks.map(([, { operands }]) => Object.keys(operands));
+  const layout = `${bindings.map(describeBinding)} ${fields} ${places.join(";")}`;
   const shader: Shader = {
-    key: `${threads} ${hasCheck} ${bindings.map(describeBinding)} ${fields} ${places.join(";")} ${code}`,
+    key: `${threads} ${hasCheck} ${layout} ${code}`,
     bindings: ["uniform", ...types, ...(hasCheck ? (["storage"] as const) : [])],
     source,
   };

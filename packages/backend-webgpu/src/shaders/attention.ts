@@ -65,6 +65,19 @@ const SCORES = /* wgsl */ `
       workgroupBarrier();
     }`;
 
+function maskScores(index: number): string {
+  return `scores${index} = masked(head, queries, block + x + ${8 * index}, scores${index});`;
+}
+
+function storeWeights(index: number): string {
+  return `weights[(x + ${8 * index}) * 8 + y] = exponentials(scores${index} - top);`;
+}
+
+function blendValues(index: number): string {
+  const column = `min(firstColumn + x + ${8 * index}, u.columns - 1)`;
+  return `blend${index} += weight * v_at(row + ${column} * u.vColumn);`;
+}
+
 /** A thread has the queries `y`, `y + 8` and so on of its tile in the lanes of each vector. */
 function tileCode(vectors: number): string {
   return /* wgsl */ `
@@ -78,12 +91,16 @@ fn masked(head: head_Place, queries: vec4i, key: i32, products: vec4f) -> vec4f 
   var scores = vec4f(opaque(0xff800000u));
   for (var lane = 0; lane < 4; lane++) {
     let reach = reachOf(head, queries[lane]);
-    if (key >= reach.x && key < reach.y) { scores[lane] = scoreOf(head, queries[lane], key, products[lane]); }
+    if (key >= reach.x && key < reach.y) {
+      scores[lane] = scoreOf(head, queries[lane], key, products[lane]);
+    }
   }
   return scores;
 }
 
-fn exponentials(x: vec4f) -> vec4f { return vec4f(exponential(x.x), exponential(x.y), exponential(x.z), exponential(x.w)); }
+fn exponentials(x: vec4f) -> vec4f {
+  return vec4f(exponential(x.x), exponential(x.y), exponential(x.z), exponential(x.w));
+}
 
 fn run(group: i32, thread: i32) {
   let firstColumn = group % u.columnTiles * ${8 * vectors};
@@ -94,7 +111,8 @@ fn run(group: i32, thread: i32) {
   let queryRows = head.q + min(firstQuery + x + vec4i(0, 8, 16, 24), vec4i(u.queries - 1)) * u.qRow;
   let queries = min(firstQuery + y + vec4i(0, 8, 16, 24), vec4i(u.queries - 1));
   if (thread == 0) {
-    tileReach = vec2i(reachOf(head, firstQuery).x, reachOf(head, min(firstQuery + ${TILE}, u.queries) - 1).y);
+    let lastQuery = min(firstQuery + ${TILE}, u.queries) - 1;
+    tileReach = vec2i(reachOf(head, firstQuery).x, reachOf(head, lastQuery).y);
   }
   let reach = workgroupUniformLoad(&tileReach);
 
@@ -102,12 +120,12 @@ fn run(group: i32, thread: i32) {
   var sum = vec4f(exponential(sinkOf(head) - top.x));
   ${repeat(vectors, (index) => `var blend${index} = vec4f();`)}
   for (var block = reach.x; block < reach.y; block += ${TILE}) {${SCORES}
-    ${repeat(4, (index) => `scores${index} = masked(head, queries, block + x + ${8 * index}, scores${index});`)}
+    ${repeat(4, maskScores)}
     tops[thread] = max(max(scores0, scores1), max(scores2, scores3));
     workgroupBarrier();
     let earlierTop = top;
     for (var other = 0; other < 8; other++) { top = max(top, tops[y * 8 + other]); }
-    ${repeat(4, (index) => `weights[(x + ${8 * index}) * 8 + y] = exponentials(scores${index} - top);`)}
+    ${repeat(4, storeWeights)}
     workgroupBarrier();
 
     let shrink = exponentials(earlierTop - top);
@@ -117,7 +135,7 @@ fn run(group: i32, thread: i32) {
       let weight = weights[key * 8 + y];
       let row = head.v + (block + key) * u.vRow;
       sum += weight;
-      ${repeat(vectors, (index) => `blend${index} += weight * v_at(row + min(firstColumn + x + ${8 * index}, u.columns - 1) * u.vColumn);`)}
+      ${repeat(vectors, blendValues)}
     }
   }
 
@@ -125,7 +143,9 @@ fn run(group: i32, thread: i32) {
   for (var entry = 0; entry < ${4 * vectors}; entry++) {
     let query = firstQuery + y + entry % 4 * 8;
     let column = firstColumn + x + entry / 4 * 8;
-    if (query < u.queries && column < u.columns) { store(head, query, column, blends[entry / 4][entry % 4], sum[entry % 4]); }
+    if (query < u.queries && column < u.columns) {
+      store(head, query, column, blends[entry / 4][entry % 4], sum[entry % 4]);
+    }
   }
 }`;
 }
@@ -172,7 +192,8 @@ fn run(group: i32, thread: i32) {
   if (key >= reach.x && key < reach.y) {
     var product = 0.0;
     for (var k = 0; k < u.depth; k++) {
-      product += q_at(head.q + query * u.qRow + k * u.qColumn) * u.scale * k_at(head.k + key * u.kRow + k * u.kColumn);
+      let scaledQuery = q_at(head.q + query * u.qRow + k * u.qColumn) * u.scale;
+      product += scaledQuery * k_at(head.k + key * u.kRow + k * u.kColumn);
     }
     score = scoreOf(head, query, key, product);
   }
@@ -199,7 +220,9 @@ const MERGE = /* wgsl */ `let row = index / u.columns;
   let head = head_place(row / u.queries);
   let size = u.columns + 2;
   var top = max(sinkOf(head), ${LOWEST});
-  for (var share = row * u.shares; share < (row + 1) * u.shares; share++) { top = max(top, records_at(share * size)); }
+  for (var share = row * u.shares; share < (row + 1) * u.shares; share++) {
+    top = max(top, records_at(share * size));
+  }
   var sum = exponential(sinkOf(head) - top);
   var blend = 0.0;
   for (var share = row * u.shares; share < (row + 1) * u.shares; share++) {

@@ -20,7 +20,8 @@ export function partsOf({ constant }: Storage): number {
 /** All that its declaration depends on. */
 export function describeBinding(binding: Binding): string {
   const { name, view, isWritten } = binding;
-  return `${name}:${view.type}${isWritten ? "!" : isWidened(view) ? "h" : ""}${partsOf(view.storage)}`;
+  const mark = isWritten ? "!" : isWidened(view) ? "h" : "";
+  return `${name}:${view.type}${mark}${partsOf(view.storage)}`;
 }
 
 function elementAt({ name, view, isWritten }: Binding): string {
@@ -31,18 +32,22 @@ function elementAt({ name, view, isWritten }: Binding): string {
   }
   if (bits === 64) return `vec2u(${name}_word(2u * at), ${name}_word(2u * at + 1u))`;
   if (bits === 32) return `bitcast<${T}>(${name}_word(at))`;
-  return `extractBits(bitcast<${T}>(${name}_word(at / ${32 / bits}u)), at % ${32 / bits}u * ${bits}u, ${bits}u)`;
+  const word = `bitcast<${T}>(${name}_word(at / ${32 / bits}u))`;
+  return `extractBits(${word}, at % ${32 / bits}u * ${bits}u, ${bits}u)`;
 }
 
 function declareRead(binding: Binding, slot: number): string {
   const { name, view } = binding;
   const parts = partsOf(view.storage);
   const partWords = (view.storage.constant?.partBytes ?? 0) / 4;
+  const declarePart = (part: number) =>
+    `@group(0) @binding(${slot + part}) var<storage> ${name}_part${part}: array<u32>;`;
   const laterPart = (part: number) => {
-    return `if (index >= ${part * partWords}u) { return ${name}_part${part}[index - ${part * partWords}u]; }`;
+    const start = `${part * partWords}u`;
+    return `if (index >= ${start}) { return ${name}_part${part}[index - ${start}]; }`;
   };
   return /* wgsl */ `
-${repeat(parts, (part) => `@group(0) @binding(${slot + part}) var<storage> ${name}_part${part}: array<u32>;`)}
+${repeat(parts, declarePart)}
 fn ${name}_word(index: u32) -> u32 {
   ${repeat(parts - 1, (fromEnd) => laterPart(parts - 1 - fromEnd))}
   return ${name}_part0[index];
@@ -63,8 +68,11 @@ function declareWrite({ name, view: { type } }: Binding, slot: number): string {
   atomicAnd(&${words}[at / ${32 / bits}u], ~(${2 ** bits - 1}u << shift));
   atomicOr(&${words}[at / ${32 / bits}u], (bits & ${2 ** bits - 1}u) << shift);`;
   return /* wgsl */ `
-@group(0) @binding(${slot}) var<storage, read_write> ${words}: array<${stores ? "u32" : "atomic<u32>"}>;
-fn ${name}_word(index: u32) -> u32 { return ${stores ? `${words}[index]` : `atomicLoad(&${words}[index])`}; }
+@group(0) @binding(${slot})
+var<storage, read_write> ${words}: array<${stores ? "u32" : "atomic<u32>"}>;
+fn ${name}_word(index: u32) -> u32 {
+  return ${stores ? `${words}[index]` : `atomicLoad(&${words}[index])`};
+}
 fn ${name}_put(address: i32, value: ${wgslType(type)}) {
   let at = u32(address);
   let bits = ${toBits(type, "value")};

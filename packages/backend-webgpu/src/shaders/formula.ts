@@ -46,7 +46,8 @@ export function evaluation(formula: Formula, result: Strided, given?: DataType):
     reads: { ...Object.fromEntries(views), ...formula.reads },
     walks: { output: { dims, operands: { result, ...spread } } },
     code: /* wgsl */ `${formula.code ?? ""}
-fn evaluate(place: output_Place${given ? `, value: ${wgslType(given)}` : ""}) -> ${wgslType(formula.type)} {
+fn evaluate(place: output_Place${given ? `, value: ${wgslType(given)}` : ""})
+  -> ${wgslType(formula.type)} {
 ${loads.join("\n")}
 ${formula.body}
 }`,

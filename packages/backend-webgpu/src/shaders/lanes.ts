@@ -93,7 +93,8 @@ export class Lanes {
     const across = acrossWorkgroup(this.#plan.traits, LANE_THREADS, joining, type);
     this.#functions.add(across.code);
     return /* wgsl */ `
-  var ${name} = ${this.identity(joining, type)};${this.each(`${name} = ${joined(joining, type, name, term)};`)}
+  var ${name} = ${this.identity(joining, type)};
+  ${this.each(`${name} = ${joined(joining, type, name, term)};`)}
   if (u.team > 1) { ${name} = ${across.name}(thread, ${name}); }`;
   }
 

@@ -22,7 +22,8 @@ function spanOf({ span, bytes }: Product): NonNullable<Product["span"]> {
 
 const ZEROS = /* wgsl */ `
   rowZero = leftZero(row);
-  columnZeros = vec4i(rightZero(columns.x), rightZero(columns.y), rightZero(columns.z), rightZero(columns.w));`;
+  columnZeros =
+    vec4i(rightZero(columns.x), rightZero(columns.y), rightZero(columns.z), rightZero(columns.w));`;
 
 export function multiplyNarrow(
   plan: PlanBuilder,
@@ -55,7 +56,9 @@ fn run(group: i32, thread: i32) {
   var sums = Sums();
   if (task < u.tasks) {
     open(batch, vec4i(row), firstColumn + vec4i(0, 1, 2, 3));${bytes ? ZEROS : ""}
-    for (var first = member * ${span.size}; first < u.depth; first += u.team * ${span.size}) { sums += sumOfSpan(first); }
+    for (var first = member * ${span.size}; first < u.depth; first += u.team * ${span.size}) {
+      sums += sumOfSpan(first);
+    }
   }
   if (u.team > 1) {
     shares[thread] = sums;
@@ -63,7 +66,9 @@ fn run(group: i32, thread: i32) {
   }
   if (member > 0 || task >= u.tasks) { return; }
   for (var other = 1; other < u.team; other++) { sums += shares[thread + other * teams]; }
-  for (var lane = 0; lane < min(4, u.columns - firstColumn); lane++) { store(batch, row, firstColumn + lane, sums[lane]); }
+  for (var lane = 0; lane < min(4, u.columns - firstColumn); lane++) {
+    store(batch, row, firstColumn + lane, sums[lane]);
+  }
 }`;
   const work = {
     threads: THREADS,

@@ -24,7 +24,8 @@ const MERGE = /* wgsl */ `let lane = index / (u.runs * u.kept);
   let position = positionAt(lane, own, rank);
   let element = x_at(start + position * u.stride);
   let merged = own / ${FAN_IN};
-  for (var other = merged * ${FAN_IN}; other < min((merged + 1) * ${FAN_IN}, u.runs) && rank < u.nextKept; other++) {
+  let lastRun = min((merged + 1) * ${FAN_IN}, u.runs) - 1;
+  for (var other = merged * ${FAN_IN}; other <= lastRun && rank < u.nextKept; other++) {
     var low = 0;
     var high = select(lengthOfRun(other), 0, other == own);
     while (low < high) {
@@ -49,7 +50,8 @@ export function sortLanes(plan: PlanBuilder, x: View, count: number, isDescendin
   const T = wgslType(x.type);
   const code = /* wgsl */ `
 fn precedes(a: ${T}, b: ${T}) -> bool {
-  return ${call("less", x.type, smaller, larger)} || (${call("isNan", x.type, larger)} && !${call("isNan", x.type, smaller)});
+  return ${call("less", x.type, smaller, larger)}
+    || (${call("isNan", x.type, larger)} && !${call("isNan", x.type, smaller)});
 }
 fn lengthOfRun(number: i32) -> i32 { return min(u.kept, u.length - number * u.run); }
 fn positionAt(lane: i32, number: i32, rank: i32) -> i32 {

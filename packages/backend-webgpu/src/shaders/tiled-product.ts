@@ -49,7 +49,9 @@ fn ${name}(step: i32) -> vec4u {
   return /* wgsl */ `
 alias Staged = vec4u;
 alias Sums = vec4i;
-${hasPackedDots ? PACKED_DOT : PLAIN_DOT}${stage("left", "stageLeft", 0)}${stage("right", "stageRight", 1)}
+${hasPackedDots ? PACKED_DOT : PLAIN_DOT}
+${stage("left", "stageLeft", 0)}
+${stage("right", "stageRight", 1)}
 fn times(a: u32, b: vec4u) -> vec4i {
   return vec4i(dotOfBytes(a, b.x), dotOfBytes(a, b.y), dotOfBytes(a, b.z), dotOfBytes(a, b.w));
 }`;
@@ -72,7 +74,8 @@ const TOTALS = /* wgsl */ `
 const CENTRING = /* wgsl */ `
     let rowZero = leftZero(row) - leftShift;
     let columnZero = rightZero(column) - rightShift;
-    sum += rowZero * (u.depth * columnZero - columnTotals[half][entry % 4]) - columnZero * rowTotals[entry / 8];`;
+    sum += rowZero * (u.depth * columnZero - columnTotals[half][entry % 4]);
+    sum -= columnZero * rowTotals[entry / 8];`;
 
 function tileCode(hasBytes: boolean): string {
   const addProducts = (index: number) => `sums${index} += times(a[${index >> 1}], b${index % 2});`;

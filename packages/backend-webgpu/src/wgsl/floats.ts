@@ -13,7 +13,9 @@ fn notANumber() -> f32 { return opaque(0x7fc00000u); }
 fn magnitudeBits(x: f32) -> u32 { return bitcast<u32>(x) & 0x7fffffffu; }
 fn signBit(x: f32) -> u32 { return bitcast<u32>(x) & 0x80000000u; }
 fn isNan_f32(x: f32) -> bool { return magnitudeBits(x) > 0x7f800000u; }
-fn isEitherNan(a: f32, b: f32) -> bool { return max(magnitudeBits(a), magnitudeBits(b)) > 0x7f800000u; }
+fn isEitherNan(a: f32, b: f32) -> bool {
+  return max(magnitudeBits(a), magnitudeBits(b)) > 0x7f800000u;
+}
 fn isInfinite(x: f32) -> bool { return magnitudeBits(x) == 0x7f800000u; }
 fn isBounded(x: f32) -> bool { return magnitudeBits(x) < 0x7f800000u; }
 fn isZero(x: f32) -> bool { return magnitudeBits(x) == 0u; }
@@ -29,7 +31,8 @@ fn significandOf(x: f32) -> u32 { return magnitudeBits(x) - (u32(exponentOf(x) +
 fn scaled(x: f32, exponent: i32) -> f32 {
   let bounded = clamp(exponent, -252, 254);
   let first = bounded >> 1u;
-  return settled(x * bitcast<f32>((first + 127) << 23u)) * bitcast<f32>((bounded - first + 127) << 23u);
+  let partly = settled(x * bitcast<f32>((first + 127) << 23u));
+  return partly * bitcast<f32>((bounded - first + 127) << 23u);
 }
 
 // Integers in the order of the floats. They keep subnormal numbers apart, which a GPU may flush.
@@ -42,7 +45,8 @@ fn same_f32(a: f32, b: f32) -> bool { return orderOf(a) == orderOf(b) && !isNan_
 fn sorted(a: f32, b: f32) -> vec2f {
   let bits = bitcast<vec2i>(vec2f(a, b));
   let pair = vec2i(min(bits.x, bits.y), max(bits.x, bits.y));
-  return bitcast<vec2f>(select(select(pair, pair.yx, (bits.x & bits.y) < 0), vec2i(0x7fc00000), isEitherNan(a, b)));
+  let inOrder = select(pair, pair.yx, (bits.x & bits.y) < 0);
+  return bitcast<vec2f>(select(inOrder, vec2i(0x7fc00000), isEitherNan(a, b)));
 }
 fn smaller_f32(a: f32, b: f32) -> f32 { return sorted(a, b).x; }
 fn larger_f32(a: f32, b: f32) -> f32 { return sorted(a, b).y; }
@@ -57,7 +61,8 @@ fn mayHaveFraction(x: f32) -> bool { return exponentOf(x) < 23; }
 fn nearestWhole(x: f32) -> f32 { return select(x, round(x), mayHaveFraction(x)); }
 // A subnormal number that a GPU flushed would be off by a whole 1.
 fn wholeBelow(x: f32) -> f32 {
-  return select(select(x, floor(x), mayHaveFraction(x)), -1.0, isNegative_f32(x) && exponentOf(x) < 0);
+  let floored = select(x, floor(x), mayHaveFraction(x));
+  return select(floored, -1.0, isNegative_f32(x) && exponentOf(x) < 0);
 }
 fn wholeAbove(x: f32) -> f32 { return negate_f32(wholeBelow(negate_f32(x))); }
 fn squareRoot(x: f32) -> f32 {
@@ -67,7 +72,9 @@ fn squareRoot(x: f32) -> f32 {
 // Correctly rounded. A GPU's own quotient may be a few steps off, so that 6 / 3 truncates to 1.
 fn divide_f32(a: f32, b: f32) -> f32 {
   let signs = signBit(a) ^ signBit(b);
-  if (isZero(b)) { return select(opaque(0x7f800000u | signs), notANumber(), isZero(a) || isNan_f32(a)); }
+  if (isZero(b)) {
+    return select(opaque(0x7f800000u | signs), notANumber(), isZero(a) || isNan_f32(a));
+  }
   let divisor = significandOf(b);
   let doublings = u32(significandOf(a) < divisor);
   let exponent = exponentOf(a) - exponentOf(b) - i32(doublings);
@@ -87,7 +94,9 @@ fn truncatedRemainder_f32(a: f32, b: f32) -> f32 {
   if (magnitudeBits(a) < magnitudeBits(b)) { return a; }
   let divisor = significandOf(b);
   var rest = significandOf(a) % divisor;
-  for (var bits = exponentOf(a) - exponentOf(b); bits > 0; bits -= 8) { rest = (rest << u32(min(bits, 8))) % divisor; }
+  for (var bits = exponentOf(a) - exponentOf(b); bits > 0; bits -= 8) {
+    rest = (rest << u32(min(bits, 8))) % divisor;
+  }
   return withSignOf(scaled(f32(rest), exponentOf(b) - 23), a);
 }
 fn flooredRemainder_f32(a: f32, b: f32) -> f32 {
@@ -122,7 +131,9 @@ fn toFloat_u64(a: vec2u) -> f32 {
   let top = shiftLeft_u64(a, i32(spare));
   return bitcast<f32>(((189u - spare) << 23u) + roundOff(top.y | u32(top.x != 0u), 8u));
 }
-fn toFloat_i64(a: vec2u) -> f32 { return withSignOf(toFloat_u64(magnitude_i64(a)), bitcast<f32>(a.y & 0x80000000u)); }
+fn toFloat_i64(a: vec2u) -> f32 {
+  return withSignOf(toFloat_u64(magnitude_i64(a)), bitcast<f32>(a.y & 0x80000000u));
+}
 fn toFloat_f32(x: f32) -> f32 { return x; }
 
 // These truncate and saturate, and make 0 of NaN.
@@ -130,7 +141,8 @@ fn toUint64(x: f32) -> vec2u {
   if (isNan_f32(x) || signBit(x) != 0u) { return vec2u(); }
   let exponent = exponentOf(x);
   let digits = vec2u(significandOf(x), 0);
-  return select(shiftLeft_u64(digits, exponent - 23) | shiftRight_u64(digits, 23 - exponent), ~vec2u(), exponent >= 64);
+  let shifted = shiftLeft_u64(digits, exponent - 23) | shiftRight_u64(digits, 23 - exponent);
+  return select(shifted, ~vec2u(), exponent >= 64);
 }
 fn toInt64(x: f32) -> vec2u {
   let whole = toUint64(magnitude_f32(x));
@@ -139,7 +151,8 @@ fn toInt64(x: f32) -> vec2u {
 }
 fn toUint32(x: f32) -> u32 { return smaller_u64(toUint64(x), vec2u(0xffffffffu, 0)).x; }
 fn toInt32(x: f32) -> i32 {
-  return i32(larger_i64(smaller_i64(toInt64(x), vec2u(0x7fffffffu, 0)), vec2u(0x80000000u, 0xffffffffu)).x);
+  let capped = smaller_i64(toInt64(x), vec2u(0x7fffffffu, 0));
+  return i32(larger_i64(capped, vec2u(0x80000000u, 0xffffffffu)).x);
 }
 
 fn fromFloat16(bits: u32) -> f32 {
@@ -157,5 +170,7 @@ fn toFloat16(x: f32) -> u32 {
   return (signBit(x) >> 16u) | min((u32(max(exponent + 14, 0)) << 10u) + digits, 0x7c00u);
 }
 fn fromBfloat16(bits: u32) -> f32 { return bitcast<f32>(bits << 16u); }
-fn toBfloat16(x: f32) -> u32 { return select(roundOff(bitcast<u32>(x), 16u), 0x7fc0u, isNan_f32(x)); }
+fn toBfloat16(x: f32) -> u32 {
+  return select(roundOff(bitcast<u32>(x), 16u), 0x7fc0u, isNan_f32(x));
+}
 `;

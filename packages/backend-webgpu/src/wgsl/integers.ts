@@ -21,7 +21,8 @@ fn negate_${K}(a: vec2u) -> vec2u { return add_${K}(~a, vec2u(1, 0)); }
 fn multiply_${K}(a: vec2u, b: vec2u) -> vec2u {
   let parts = vec2u(a.x & 0xffffu, a.x >> 16u).xxyy * vec2u(b.x & 0xffffu, b.x >> 16u).xyxy;
   let carry = ((parts.x >> 16u) + (parts.y & 0xffffu) + (parts.z & 0xffffu)) >> 16u;
-  return vec2u(a.x * b.x, parts.w + (parts.y >> 16u) + (parts.z >> 16u) + carry + a.x * b.y + a.y * b.x);
+  let overflow = parts.w + (parts.y >> 16u) + (parts.z >> 16u) + carry;
+  return vec2u(a.x * b.x, overflow + a.x * b.y + a.y * b.x);
 }
 fn same_${K}(a: vec2u, b: vec2u) -> bool { return all(a == b); }
 fn widen_${K}(a: vec2u) -> vec2u { return a; }
@@ -60,7 +61,9 @@ fn divide_u64(a: vec2u, b: vec2u) -> vec2u {
 `;
 
 const SIGNED = /* wgsl */ `
-fn less_i64(a: vec2u, b: vec2u) -> bool { return less_u64(a ^ vec2u(0, 0x80000000u), b ^ vec2u(0, 0x80000000u)); }
+fn less_i64(a: vec2u, b: vec2u) -> bool {
+  return less_u64(a ^ vec2u(0, 0x80000000u), b ^ vec2u(0, 0x80000000u));
+}
 fn isNegative_i64(a: vec2u) -> bool { return a.y >= 0x80000000u; }
 fn divide_i32(a: i32, b: i32) -> i32 { return select(a / b, 0, b == 0); }
 fn divide_i64(a: vec2u, b: vec2u) -> vec2u {
@@ -84,7 +87,8 @@ fn truncatedRemainder_${K}(a: ${T}, b: ${T}) -> ${T} {
 }
 fn flooredRemainder_${K}(a: ${T}, b: ${T}) -> ${T} {
   let rest = truncatedRemainder_${K}(a, b);
-  return select(rest, add_${K}(rest, b), !same_${K}(rest, ${T}()) && isNegative_${K}(a) != isNegative_${K}(b));
+  let signsDiffer = isNegative_${K}(a) != isNegative_${K}(b);
+  return select(rest, add_${K}(rest, b), !same_${K}(rest, ${T}()) && signsDiffer);
 }
 fn wholePower_${K}(base: ${T}, exponent: vec2u, isInverse: bool) -> ${T} {
   if (isInverse && !same_${K}(magnitude_${K}(base), ${one})) { return ${T}(); }

@@ -13,9 +13,12 @@ fn exponential(x: f32) -> f32 {
   let doublings = floor(bounded * LOG2_E + 0.5);
   // The first part of ln 2 has so few bits that its product is exact.
   let rest = settled(bounded - doublings * 0.693359375) + doublings * 2.12194440e-4;
-  return unlessNan(x, select(scaled(1.0 + smallExpm1(rest), i32(doublings)), infinity(), x > 88.72284));
+  let raised = scaled(1.0 + smallExpm1(rest), i32(doublings));
+  return unlessNan(x, select(raised, infinity(), x > 88.72284));
 }
-fn exponentialLessOne(x: f32) -> f32 { return select(exponential(x) - 1.0, smallExpm1(x), isWithin(x, 0.35)); }
+fn exponentialLessOne(x: f32) -> f32 {
+  return select(exponential(x) - 1.0, smallExpm1(x), isWithin(x, 0.35));
+}
 fn isWithin(x: f32, bound: f32) -> bool { return magnitudeBits(x) < bitcast<u32>(bound); }
 
 // log(1 + x), for x from -0.3 to 0.42.
@@ -29,7 +32,8 @@ fn smallLog1p(x: f32) -> f32 {
 fn logarithmParts(x: f32) -> vec2f {
   let bits = bitcast<u32>(f32(significandOf(x)));
   let exponent = (bits - 0x3f3504f3u) >> 23u;
-  return vec2f(f32(i32(exponent) + exponentOf(x) - 23), smallLog1p(bitcast<f32>(bits - (exponent << 23u)) - 1.0));
+  let nearOne = bitcast<f32>(bits - (exponent << 23u));
+  return vec2f(f32(i32(exponent) + exponentOf(x) - 23), smallLog1p(nearOne - 1.0));
 }
 fn logarithm(x: f32) -> f32 {
   if (isZero(x)) { return opaque(0xff800000u); }
@@ -37,7 +41,9 @@ fn logarithm(x: f32) -> f32 {
   let parts = logarithmParts(x);
   return select(x, parts.x * LN_2 + parts.y, isBounded(x));
 }
-fn logarithmOfOnePlus(x: f32) -> f32 { return select(logarithm(1.0 + x), smallLog1p(x), isWithin(x, 0.29)); }
+fn logarithmOfOnePlus(x: f32) -> f32 {
+  return select(logarithm(1.0 + x), smallLog1p(x), isWithin(x, 0.29));
+}
 
 fn positivePower(x: f32, y: f32) -> f32 {
   let limit = select(0.0, infinity(), (x > 1.0) == (y > 0.0));
@@ -58,7 +64,8 @@ fn positivePower(x: f32, y: f32) -> f32 {
   if (abs(doublings) > 200.0) { return limit; }
   // The high half of y has an exact product with the exponent of x.
   let high = bitcast<f32>(bitcast<u32>(y) & 0xfffff000u);
-  let rest = (settled(high * parts.x - doublings) + settled(y - high) * parts.x) * LN_2 + y * parts.y;
+  let fraction = settled(high * parts.x - doublings) + settled(y - high) * parts.x;
+  let rest = fraction * LN_2 + y * parts.y;
   return scaled(exponential(rest), i32(doublings));
 }
 
@@ -75,7 +82,9 @@ fn sigmoid(x: f32) -> f32 {
   let small = exponential(-abs(x));
   return unlessNan(x, select(1.0, small, x < 0.0) / (1.0 + small));
 }
-fn softplus(x: f32) -> f32 { return unlessNan(x, max(x, 0.0) + logarithmOfOnePlus(exponential(-abs(x)))); }
+fn softplus(x: f32) -> f32 {
+  return unlessNan(x, max(x, 0.0) + logarithmOfOnePlus(exponential(-abs(x))));
+}
 fn hyperbolicTangent(x: f32) -> f32 {
   let t = exponentialLessOne(-2.0 * abs(x));
   return unlessNan(x, withSignOf(select(t / (t + 2.0), 1.0, abs(x) > 10.0), x));
@@ -124,7 +133,8 @@ const HALF_PI = 1.570796327;
 
 // 32 binary digits of 2 / pi. They are counted from 32 places before the point.
 fn twoOverPiFrom(bit: i32) -> u32 {
-  var digits = array(0u, 0xa2f9836eu, 0x4e441529u, 0xfc2757d1u, 0xf534ddc0u, 0xdb629599u, 0x3c439041u);
+  var digits =
+    array(0u, 0xa2f9836eu, 0x4e441529u, 0xfc2757d1u, 0xf534ddc0u, 0xdb629599u, 0x3c439041u);
   return shiftLeft_u64(vec2u(digits[bit / 32 + 1], digits[bit / 32]), bit % 32).y;
 }
 
@@ -136,9 +146,11 @@ fn sineAndCosine(x: f32) -> vec2f {
   var quarters = 0u;
   if (angle > 0.5 * HALF_PI) {
     let bit = exponentOf(x) + 7;
-    let turns = multiply_u64(vec2u(significandOf(x), 0), vec2u(twoOverPiFrom(bit + 32), twoOverPiFrom(bit)));
+    let factor = vec2u(twoOverPiFrom(bit + 32), twoOverPiFrom(bit));
+    let turns = multiply_u64(vec2u(significandOf(x), 0), factor);
     quarters = (turns.y + 0x20000000u) >> 30u;
-    angle = (f32(i32(turns.y - (quarters << 30u))) + f32(turns.x) / 4294967296.0) * (HALF_PI / 1073741824.0);
+    let beyond = f32(i32(turns.y - (quarters << 30u))) + f32(turns.x) / 4294967296.0;
+    angle = beyond * (HALF_PI / 1073741824.0);
   }
   let square = angle * angle;
   var pair = vec2f(angle * ${series("sin", "square")}, ${series("cos", "square")});

@@ -19,8 +19,7 @@ type FeedsByName<Inputs> = { readonly [Name in keyof Inputs]: Feed | DeviceTenso
  * that is known.
  */
 // biome-ignore format: the two sides of `extends` are read side by side.
-type FeedFor<Input, Given> =
-  [Input, Given] extends [Tensor<infer Type>, { readonly type: infer GivenType }]
+type FeedFor<Input, Given> = [Input, Given] extends [Tensor<infer Type>, { readonly type: infer GivenType }]
     ? Type extends GivenType ? Given : Input
     : Input;
 

@@ -1,4 +1,6 @@
-"""Writes cases in the ONNX backend-test layout, with native onnxruntime's outputs as the expected ones."""
+"""Writes cases in the ONNX backend-test layout, with native onnxruntime's outputs as the expected
+ones.
+"""
 
 import json
 
@@ -7,7 +9,8 @@ import onnx
 import onnxruntime
 
 FLOAT_TOLERANCE = 1e-3
-# An activation that quantises the other way moves every later value, so dynamic int8 models get more room.
+# An activation that quantises the other way moves every later value, so dynamic int8 models get
+# more room.
 INT8_TOLERANCE = 5e-2
 
 
@@ -30,7 +33,9 @@ def write_case(folder, data_sets, **facts):
         assert all(np.isfinite(value).all() and value.any() for value in outputs.values())
         for kind, values in (("input", inputs), ("output", outputs)):
             for position, (name, value) in enumerate(values.items()):
-                onnx.save_tensor(onnx.numpy_helper.from_array(value, name), target / f"{kind}_{position}.pb")
+                onnx.save_tensor(
+                    onnx.numpy_helper.from_array(value, name), target / f"{kind}_{position}.pb"
+                )
     scale = INT8_TOLERANCE if folder.name.endswith("-int8") else FLOAT_TOLERANCE
     # Written last: its presence says that the case is complete.
     (folder / "data.json").write_text(json.dumps({"scale": scale, **facts}))

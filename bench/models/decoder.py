@@ -1,4 +1,6 @@
-"""Exports distilgpt2 with its key and value cache as inputs and outputs, named as Optimum names them."""
+"""Exports distilgpt2 with its key and value cache as inputs and outputs, named as Optimum names
+them.
+"""
 
 import numpy as np
 import torch
@@ -27,7 +29,9 @@ def project(layer, x):
 
 
 class Decoder(torch.nn.Module):
-    """GPT-2's forward pass over plain tensors: the cache and mask classes of transformers cannot be traced."""
+    """GPT-2's forward pass over plain tensors: the cache and mask classes of transformers cannot be
+    traced.
+    """
 
     def __init__(self, model):
         super().__init__()
@@ -44,7 +48,9 @@ class Decoder(torch.nn.Module):
         present = []
         for block, past_key, past_value in zip(self.body.h, past[0::2], past[1::2], strict=True):
             parts = project(block.attn.c_attn, block.ln_1(x)).split(HEADS * HEAD_SIZE, dim=2)
-            query, key, value = (part.view(*x.shape[:2], HEADS, HEAD_SIZE).transpose(1, 2) for part in parts)
+            query, key, value = (
+                part.view(*x.shape[:2], HEADS, HEAD_SIZE).transpose(1, 2) for part in parts
+            )
             key, value = torch.cat([past_key, key], dim=2), torch.cat([past_value, value], dim=2)
             present += [key, value]
             weights = (query @ key.transpose(2, 3) / HEAD_SIZE**0.5 + mask).softmax(dim=-1)
@@ -70,7 +76,9 @@ def export_float(path, tokens):
     decoder = Decoder(model).eval()
     with torch.no_grad():
         logits, *cache = decoder(*map(torch.from_numpy, step_feeds(tokens).values()))
-        torch.testing.assert_close(logits, model(torch.tensor([tokens])).logits, rtol=1e-4, atol=1e-3)
+        torch.testing.assert_close(
+            logits, model(torch.tensor([tokens])).logits, rtol=1e-4, atol=1e-3
+        )
     example = step_feeds(tokens[:2], [part.numpy() for part in cache])
     axes = {
         **{name: {0: "batch", 1: "sequence"} for name in ("input_ids", "position_ids", "logits")},
@@ -91,7 +99,9 @@ def export_float(path, tokens):
 
 
 def make_decoder(name, folder):
-    """Data set 0 is one decoding step with a full cache, and data set 1 is the prompt with an empty one."""
+    """Data set 0 is one decoding step with a full cache, and data set 1 is the prompt with an empty
+    one.
+    """
     path = folder / "model.onnx"
     tokens = transformers.AutoTokenizer.from_pretrained(REPOSITORY)(TEXT).input_ids
     export_float(path, tokens)

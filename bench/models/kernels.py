@@ -21,14 +21,27 @@ class Kernel(NamedTuple):
 
 
 def product(rows, depth, columns):
-    return Kernel("MatMul", {"x": (rows, depth)}, {"w": (depth, columns)}, rows * depth * columns, {})
+    return Kernel(
+        "MatMul", {"x": (rows, depth)}, {"w": (depth, columns)}, rows * depth * columns, {}
+    )
 
 
 def convolution(channels, filters, side, window, stride=1, groups=1):
     weight = (filters, channels // groups, window, window)
-    attributes = {"kernel_shape": [window] * 2, "pads": [window // 2] * 4, "strides": [stride] * 2, "group": groups}
+    attributes = {
+        "kernel_shape": [window] * 2,
+        "pads": [window // 2] * 4,
+        "strides": [stride] * 2,
+        "group": groups,
+    }
     multiply_adds = math.prod(weight) * (side // stride) ** 2
-    return Kernel("Conv", {"x": (1, channels, side, side)}, {"w": weight, "b": (filters,)}, multiply_adds, attributes)
+    return Kernel(
+        "Conv",
+        {"x": (1, channels, side, side)},
+        {"w": weight, "b": (filters,)},
+        multiply_adds,
+        attributes,
+    )
 
 
 def attention(heads, length, size):
@@ -65,11 +78,18 @@ def build(name, folder):
     def describe(value, shape):
         return helper.make_tensor_value_info(value, onnx.TensorProto.FLOAT, shape)
 
-    node = helper.make_node(kernel.operator, [*kernel.inputs, *kernel.weights], ["y"], name, **kernel.attributes)
+    node = helper.make_node(
+        kernel.operator, [*kernel.inputs, *kernel.weights], ["y"], name, **kernel.attributes
+    )
     inputs = [describe(value, shape) for value, shape in kernel.inputs.items()]
-    weights = [onnx.numpy_helper.from_array(random(shape), value) for value, shape in kernel.weights.items()]
+    weights = [
+        onnx.numpy_helper.from_array(random(shape), value)
+        for value, shape in kernel.weights.items()
+    ]
     graph = helper.make_graph([node], name, inputs, [describe("y", None)], weights)
-    model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", kernel.opset)])
+    model = helper.make_model_gen_version(
+        graph, opset_imports=[helper.make_opsetid("", kernel.opset)]
+    )
     path = folder / "model.onnx"
     onnx.save(onnx.shape_inference.infer_shapes(model), path)
     quantise_as_named(name, path)

@@ -17,7 +17,8 @@ from decoder import TEXT
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CHECKED_TOKENS = 20
 EMBEDDINGS_TOO = "op_types_to_quantize=MatMul/Gather"
-# The builder's precision and options, and the tolerance. Level 4 rounds activations to 8 bits in each of 30 layers.
+# The builder's precision and options, and the tolerance. Level 4 rounds activations to 8 bits in
+# each of 30 layers.
 FORMS = {
     "smollm2-float": ("fp32", [], FLOAT_TOLERANCE),
     "smollm2-q4": ("int4", [EMBEDDINGS_TOO, "accuracy_level=4"], 0.2),
@@ -32,7 +33,9 @@ def require(*modules):
 
 
 def download():
-    return Path(snapshot_download(REPOSITORY, allow_patterns=["*.json", "*.txt", "model.safetensors"]))
+    return Path(
+        snapshot_download(REPOSITORY, allow_patterns=["*.json", "*.txt", "model.safetensors"])
+    )
 
 
 def export(name, folder):
@@ -40,19 +43,46 @@ def export(name, folder):
     require("onnxruntime_genai", "onnx_ir")
     precision, options, scale = FORMS[name]
     with tempfile.TemporaryDirectory() as cache:
-        builder = [sys.executable, "-m", "onnxruntime_genai.models.builder", "-i", download(), "-o", folder]
-        choices = ["-c", cache, "-p", precision, "-e", "cpu", "--extra_options", "hf_token=false", *options]
+        builder = [
+            sys.executable,
+            "-m",
+            "onnxruntime_genai.models.builder",
+            "-i",
+            download(),
+            "-o",
+            folder,
+        ]
+        choices = [
+            "-c",
+            cache,
+            "-p",
+            precision,
+            "-e",
+            "cpu",
+            "--extra_options",
+            "hf_token=false",
+            *options,
+        ]
         subprocess.run([*builder, *choices], check=True)
     sizes = json.loads((folder / "genai_config.json").read_text())["model"]["decoder"]
     empty = np.zeros((1, sizes["num_key_value_heads"], 0, sizes["head_size"]), np.float32)
     layers = range(sizes["num_hidden_layers"])
-    caches = {f"past_key_values.{layer}.{kind}": empty for layer in layers for kind in ("key", "value")}
-    ids = np.array([transformers.AutoTokenizer.from_pretrained(folder)(TEXT).input_ids[:CHECKED_TOKENS]], np.int64)
-    write_case(folder, [{"input_ids": ids, "attention_mask": np.ones_like(ids), **caches}], scale=scale)
+    caches = {
+        f"past_key_values.{layer}.{kind}": empty for layer in layers for kind in ("key", "value")
+    }
+    ids = np.array(
+        [transformers.AutoTokenizer.from_pretrained(folder)(TEXT).input_ids[:CHECKED_TOKENS]],
+        np.int64,
+    )
+    write_case(
+        folder, [{"input_ids": ids, "attention_mask": np.ones_like(ids), **caches}], scale=scale
+    )
 
 
 def write_gguf(_name, folder):
-    """In Q4_0. The heads are not reordered for llama.cpp's rotary embedding, so the file is good for timing only."""
+    """In Q4_0. The heads are not reordered for llama.cpp's rotary embedding, so the file is good
+    for timing only.
+    """
     require("gguf")
     import gguf
     from safetensors.torch import load_file
@@ -73,7 +103,9 @@ def write_gguf(_name, folder):
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(sorted(tokenizer["vocab"], key=tokenizer["vocab"].get))
-    writer.add_token_merges([merge if isinstance(merge, str) else " ".join(merge) for merge in tokenizer["merges"]])
+    writer.add_token_merges(
+        [merge if isinstance(merge, str) else " ".join(merge) for merge in tokenizer["merges"]]
+    )
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
 

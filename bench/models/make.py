@@ -1,7 +1,8 @@
 """Makes the benchmark's models, each as a case in the ONNX backend-test layout.
 
 usage: make.py FOLDER [NAME ...]
-needs: torch, torchvision, transformers, onnx, onnxruntime; for smollm2 also onnxruntime-genai, onnx-ir, gguf
+needs: torch, torchvision, transformers, onnx, onnxruntime
+for smollm2 also: onnxruntime-genai, onnx-ir, gguf
 """
 
 import sys
@@ -24,7 +25,9 @@ def main(cache, names):
         folder.mkdir(parents=True, exist_ok=True)
         try:
             MAKERS[name](name, folder)
-        except OSError as error:  # the Hub or a package is out of reach, and the other models can still be made
+        except (
+            OSError
+        ) as error:  # the Hub or a package is out of reach, and the other models can still be made
             print(f"Cannot make {name}: {error}")
             failures += 1
     return 1 if failures else 0

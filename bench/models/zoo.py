@@ -46,7 +46,12 @@ def minilm(width=384):
         return {"input_ids": torch.randint(1000, 30000, (batch, length)), "attention_mask": mask}
 
     axes = {0: "batch", 1: "sequence"}
-    return Bert(width), [tokens(1, 128), tokens(3, 17)], {"input_ids": axes, "attention_mask": axes}, 14
+    return (
+        Bert(width),
+        [tokens(1, 128), tokens(3, 17)],
+        {"input_ids": axes, "attention_mask": axes},
+        14,
+    )
 
 
 class ClipText(torch.nn.Module):
@@ -100,7 +105,9 @@ def flow_map():
 
 
 def vit_tiny():
-    model = torchvision.models.VisionTransformer(224, 16, num_layers=12, num_heads=3, hidden_dim=192, mlp_dim=768)
+    model = torchvision.models.VisionTransformer(
+        224, 16, num_layers=12, num_heads=3, hidden_dim=192, mlp_dim=768
+    )
     torch.nn.init.normal_(model.heads.head.weight, std=0.05)
     torch.backends.mha.set_fastpath_enabled(False)
     return model, [image(1)], {}, 17
@@ -108,9 +115,28 @@ def vit_tiny():
 
 def lenet():
     nn = torch.nn
-    features = [nn.Conv2d(1, 6, 5), nn.ReLU(), nn.MaxPool2d(2), nn.Conv2d(6, 16, 5), nn.ReLU(), nn.MaxPool2d(2)]
-    classifier = [nn.Flatten(), nn.Linear(400, 120), nn.ReLU(), nn.Linear(120, 84), nn.ReLU(), nn.Linear(84, 10)]
-    return nn.Sequential(*features, *classifier), [{"input": torch.randn(1, 1, 32, 32)}], {"input": {0: "batch"}}, 17
+    features = [
+        nn.Conv2d(1, 6, 5),
+        nn.ReLU(),
+        nn.MaxPool2d(2),
+        nn.Conv2d(6, 16, 5),
+        nn.ReLU(),
+        nn.MaxPool2d(2),
+    ]
+    classifier = [
+        nn.Flatten(),
+        nn.Linear(400, 120),
+        nn.ReLU(),
+        nn.Linear(120, 84),
+        nn.ReLU(),
+        nn.Linear(84, 10),
+    ]
+    return (
+        nn.Sequential(*features, *classifier),
+        [{"input": torch.randn(1, 1, 32, 32)}],
+        {"input": {0: "batch"}},
+        17,
+    )
 
 
 MODELS = {

@@ -2,8 +2,8 @@
 
 usage: python check_models.py OUT
 
-A copy must equal its original. A converted model must keep its opset and its names, have no input or output of the
-old type, and pass the full checker if the original does.
+A copy must equal its original. A converted model must keep its opset and its names, have no input
+or output of the old type, and pass the full checker if the original does.
 """
 
 import sys
@@ -29,11 +29,15 @@ def complaint_about(path):
 
 def interface_of(model):
     constants = {tensor.name for tensor in model.graph.initializer}
-    return [value for value in [*model.graph.input, *model.graph.output] if value.name not in constants]
+    return [
+        value for value in [*model.graph.input, *model.graph.output] if value.name not in constants
+    ]
 
 
 def fault_in(converted, original, old_type):
-    if [value.name for value in interface_of(converted)] != [value.name for value in interface_of(original)]:
+    if [value.name for value in interface_of(converted)] != [
+        value.name for value in interface_of(original)
+    ]:
         return "its inputs or outputs changed"
     if converted.opset_import[: len(original.opset_import)] != list(original.opset_import):
         return "its opsets changed"
@@ -51,7 +55,11 @@ def verdict_on(path, source, original):
     complaint = fault or complaint_about(path)
     if not complaint:
         return "valid", None
-    return ("FAULTY", complaint) if fault or not complaint_about(source) else ("beyond this checker, as the original", None)
+    return (
+        ("FAULTY", complaint)
+        if fault or not complaint_about(source)
+        else ("beyond this checker, as the original", None)
+    )
 
 
 counts = Counter()

@@ -23,7 +23,10 @@ ROWS = [
     np.array([True, False, False]),
     np.array([b"", 'na\u00efve "NaN"'.encode(), b"a\0b"], dtype=object),
     *(np.array([np.iinfo(kind).min, 1, np.iinfo(kind).max - 2], dtype=kind) for kind in INTEGERS),
-    *(np.array([np.nan, np.inf, -np.inf, -0.0, 0.1, np.finfo(kind).max], dtype=kind) for kind in FLOATS),
+    *(
+        np.array([np.nan, np.inf, -np.inf, -0.0, 0.1, np.finfo(kind).max], dtype=kind)
+        for kind in FLOATS
+    ),
 ]
 # Whether the inputs are binary, and whether the outputs are.
 ENCODINGS = list(itertools.product([False, True], repeat=2))
@@ -39,10 +42,15 @@ def write_transposers(repository):
     for row in ROWS:
         element = helper.np_dtype_to_tensor_dtype(row.dtype)
         x, y = (helper.make_tensor_value_info(name, element, [None, None]) for name in "xy")
-        graph = helper.make_graph([helper.make_node("Transpose", ["x"], ["y"])], "transpose", [x], [y])
+        graph = helper.make_graph(
+            [helper.make_node("Transpose", ["x"], ["y"])], "transpose", [x], [y]
+        )
         folder = repository / np_to_triton_dtype(row.dtype) / "3"
         folder.mkdir(parents=True)
-        onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 19)]), folder / "model.onnx")
+        onnx.save(
+            helper.make_model(graph, opset_imports=[helper.make_opsetid("", 19)]),
+            folder / "model.onnx",
+        )
 
 
 def as_input(name, array, binary):
@@ -54,8 +62,13 @@ def as_input(name, array, binary):
 def check_datatypes(client):
     for row, (binary_in, binary_out) in itertools.product(ROWS, ENCODINGS):
         x = np.stack([row, row[::-1]])
-        inputs, outputs = [as_input("x", x, binary_in)], [triton.InferRequestedOutput("y", binary_data=binary_out)]
-        result = client.infer(np_to_triton_dtype(x.dtype), inputs, "3", outputs, request_id="7", headers=bearer())
+        inputs, outputs = (
+            [as_input("x", x, binary_in)],
+            [triton.InferRequestedOutput("y", binary_data=binary_out)],
+        )
+        result = client.infer(
+            np_to_triton_dtype(x.dtype), inputs, "3", outputs, request_id="7", headers=bearer()
+        )
         assert result.get_response()["id"] == "7"
         y = result.as_numpy("y")
         if x.dtype == object and not binary_out:
@@ -67,19 +80,33 @@ def check_datatypes(client):
 
 def check_case(client, case):
     def read(kind, index):
-        return onnx.numpy_helper.to_array(onnx.load_tensor(case / "test_data_set_0" / f"{kind}_{index}.pb"))
+        return onnx.numpy_helper.to_array(
+            onnx.load_tensor(case / "test_data_set_0" / f"{kind}_{index}.pb")
+        )
 
     metadata = client.get_model_metadata(case.name, headers=bearer())
     names = [output["name"] for output in metadata["outputs"]]
     for binary, compression in [(False, None), (True, None), (False, "gzip"), (True, "deflate")]:
-        inputs = [as_input(item["name"], read("input", i), binary) for i, item in enumerate(metadata["inputs"])]
+        inputs = [
+            as_input(item["name"], read("input", i), binary)
+            for i, item in enumerate(metadata["inputs"])
+        ]
         # With no outputs named, the client asks for all, in binary.
-        outputs = None if binary else [triton.InferRequestedOutput(name, binary_data=False) for name in names]
-        algorithms = {"request_compression_algorithm": compression, "response_compression_algorithm": compression}
+        outputs = (
+            None
+            if binary
+            else [triton.InferRequestedOutput(name, binary_data=False) for name in names]
+        )
+        algorithms = {
+            "request_compression_algorithm": compression,
+            "response_compression_algorithm": compression,
+        }
         result = client.infer(case.name, inputs, outputs=outputs, headers=bearer(), **algorithms)
         for index, name in enumerate(names):
             expected = read("output", index)
-            np.testing.assert_allclose(result.as_numpy(name), expected, atol=1e-4 * np.abs(expected).max(), strict=True)
+            np.testing.assert_allclose(
+                result.as_numpy(name), expected, atol=1e-4 * np.abs(expected).max(), strict=True
+            )
 
 
 def check_refusals(client):
@@ -114,14 +141,18 @@ def main(case, *command):
     with tempfile.TemporaryDirectory() as repository:
         write_transposers(Path(repository))
         flags = ["--port=0", "--json", "--threads=1", "--max-body=10000000", f"--token={TOKEN}"]
-        server = subprocess.Popen([*command, "serve", repository, case, *flags], stdout=subprocess.PIPE)
+        server = subprocess.Popen(
+            [*command, "serve", repository, case, *flags], stdout=subprocess.PIPE
+        )
         try:
             url = json.loads(server.stdout.readline())["url"]
             check(triton.InferenceServerClient(url.removeprefix("http://")), Path(case))
         finally:
             server.terminate()
         assert server.wait() == 0
-    print(f"{Path(command[0]).name}: {len(ROWS)} datatypes and {Path(case).name} are right in both encodings.")
+    print(
+        f"{Path(command[0]).name}: {len(ROWS)} datatypes and {Path(case).name} are right in both encodings."
+    )
 
 
 if __name__ == "__main__":

@@ -31,12 +31,17 @@ def signature_of(schema):
     allowed = {item.type_param_str: item.allowed_type_strs for item in schema.type_constraints}
     inputs = [variable_of(parameter) for parameter in schema.inputs]
     outputs = [variable_of(parameter) for parameter in schema.outputs]
-    types = {name: sorted({code_of(item) for item in allowed.get(name, [name])}) for name in inputs + outputs}
+    types = {
+        name: sorted({code_of(item) for item in allowed.get(name, [name])})
+        for name in inputs + outputs
+    }
     return {"inputs": inputs, "outputs": outputs, "types": types}
 
 
 def schemas_by_operator():
-    standard = [schema for schema in onnx.defs.get_all_schemas_with_history() if schema.domain == ""]
+    standard = [
+        schema for schema in onnx.defs.get_all_schemas_with_history() if schema.domain == ""
+    ]
     names = {schema.name for schema in standard}
     contributed = [
         schema
@@ -65,4 +70,6 @@ rows = [
     f"  {json.dumps(key)}: {json.dumps(history_of(schemas), separators=(',', ':'))},\n"
     for key, schemas in sorted(schemas_by_operator().items())
 ]
-(Path(__file__).parent.parent / "src/generated/signatures.ts").write_text(HEADER + "".join(rows) + "};\n")
+(Path(__file__).parent.parent / "src/generated/signatures.ts").write_text(
+    HEADER + "".join(rows) + "};\n"
+)

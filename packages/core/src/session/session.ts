@@ -11,7 +11,6 @@ import { type OnTime, RunControl } from "../execution/run-control.ts";
 import type { RunValue } from "../graph/control-flow.ts";
 import { cutGraph } from "../graph/cut.ts";
 import { type Graph, isGraph, type ValueInfo } from "../graph/graph.ts";
-import type { Value } from "../graph/typed-graph.ts";
 import type { HostValue, Tensor } from "../tensor/tensor.ts";
 import { CallQueue } from "./call-queue.ts";
 import { abandon, type Compiled, compile, type Streaming, startBackends } from "./compile.ts";
@@ -29,6 +28,7 @@ import {
   SESSION_OPTION_NAMES,
   type SessionOptions,
 } from "./options.ts";
+import { describeOutput, type Selection, selectOutputs } from "./outputs.ts";
 import { explainPlacement, type NodeExplanation, type NodeTime, Profiler } from "./reports.ts";
 import type { TypedSession } from "./typed-session.ts";
 import { Warner } from "./warnings.ts";
@@ -36,11 +36,6 @@ import { Warner } from "./warnings.ts";
 // Hosts without `using` lack the symbol, and transpilers then look for this one.
 const asyncDispose: typeof Symbol.asyncDispose =
   Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose");
-
-function describeOutput({ name, type, dims }: ValueInfo, inferred: Value): ValueInfo {
-  const inferredDims = inferred.dims?.map((size) => (Number.isNaN(size) ? "?" : size));
-  return { name, type: type ?? inferred.type, dims: dims ?? inferredDims };
-}
 
 function byName(values: readonly ValueInfo[]): Map<string, ValueInfo> {
   return new Map(values.map((value) => [value.name, value]));
@@ -50,17 +45,6 @@ function byName(values: readonly ValueInfo[]): Map<string, ValueInfo> {
 type KeptOutputs<Kept extends string> = string extends Kept
   ? Record<string, Tensor | DeviceTensor>
   : Record<string, Tensor> & Record<Kept, DeviceTensor>;
-
-/** Some of a model's outputs. */
-interface Selection {
-  /** In the model's order. */
-  readonly positions: readonly number[];
-  /**
-   * An object with a property for each, in the order asked for. Its copies may be assigned to under
-   * any name.
-   */
-  readonly template: Readonly<Record<string, undefined>>;
-}
 
 /** What one call asks for, in its own copy. */
 interface Request {
@@ -145,7 +129,7 @@ export class InferenceSession {
       source.outputs.map((output, index) => describeOutput(output, inferred[index])),
     );
     this.#outputs = byName(this.outputs);
-    this.#allOutputs = this.#select([...this.#outputs.keys()]);
+    this.#allOutputs = selectOutputs(this.outputs, [...this.#outputs.keys()]);
     const isDefaulted = ({ name, type }: ValueInfo) =>
       type && model.constants.get(name)?.type === type;
     this.#feedable = byName(
@@ -289,14 +273,6 @@ export class InferenceSession {
     this.#keeper.gpu = compiled.lineup.started.find(({ device }) => device.gpu);
   }
 
-  #select(names: readonly string[]): Selection {
-    const wanted = new Set(names);
-    const positions = this.outputs.flatMap(({ name }, position) =>
-      wanted.has(name) ? [position] : [],
-    );
-    return { positions, template: Object.fromEntries(names.map((name) => [name, undefined])) };
-  }
-
   async #call(given: DeviceFeeds, options: RunOptions): Promise<Record<string, Fed>> {
     const { warner } = this.#live();
     if (hasGpuFeed(given, this.#keeper)) {
@@ -307,7 +283,7 @@ export class InferenceSession {
     warner.checkOptionNames(options, RUN_OPTION_NAMES, "run");
     const { outputs, keep, signal, onProfile } = options;
     const profiler = onProfile && new Profiler();
-    const selection = outputs ? this.#select(outputs) : this.#allOutputs;
+    const selection = outputs ? selectOutputs(this.outputs, outputs) : this.#allOutputs;
     const request = {
       feeds,
       selection,
@@ -315,11 +291,8 @@ export class InferenceSession {
       signal,
       onTime: profiler?.onTime,
     };
-    const held = new HeldFeeds(
-      feeds,
-      this.#keeper,
-      this.#queue.isIdle && this.#newlyFed(feeds).length === 0,
-    );
+    const startsAtOnce = this.#queue.isIdle && this.#newlyFed(feeds).length === 0;
+    const held = new HeldFeeds(feeds, this.#keeper, startsAtOnce);
     const result = await this.#queue.add(() => this.#execute(request, held));
     if (profiler) onProfile(profiler.times);
     return result;
@@ -339,16 +312,8 @@ export class InferenceSession {
     const starting = startBackends(options);
     try {
       const inputs = [...old.inputs, ...added];
-      this.#adopt(
-        await compile(
-          this.#source as Graph,
-          inputs,
-          options,
-          starting,
-          this.#streaming,
-          old.warner,
-        ),
-      );
+      const source = this.#source as Graph;
+      this.#adopt(await compile(source, inputs, options, starting, this.#streaming, old.warner));
     } catch (error) {
       await abandon(starting);
       throw error;
@@ -367,11 +332,8 @@ export class InferenceSession {
       const fed = inputs.map(({ name }) =>
         feeds.has(name) ? held.get(name) : this.#source?.constants.get(name),
       );
-      const control = new RunControl(
-        this.#options.memoryLimit ?? DEFAULT_MEMORY_LIMIT,
-        signal,
-        request.onTime,
-      );
+      const memoryLimit = this.#options.memoryLimit ?? DEFAULT_MEMORY_LIMIT;
+      const control = new RunControl(memoryLimit, signal, request.onTime);
       const results = await program
         .selecting(selection.positions)
         .run(fed as RunValue[], control, true);

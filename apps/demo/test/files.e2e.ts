@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { external, info, model, node } from "../../../packages/onnx-loader/test/onnx-writer.ts";
-import { drop, expectAlert, expectFocus, expectText, useDemo } from "./demo.ts";
+import { drop, expectAlert, expectFocus, expectText, skipTimeUntil, useDemo } from "./demo.ts";
 import { DIGITS, NUMERALS, SEVEN, useFiles } from "./fixtures.ts";
 
 const open = useDemo();
@@ -95,4 +95,19 @@ test("the labels in use are named, and a list of the wrong length gives a warnin
   await expectText(view, BEST, /^seven/);
   await view.getByRole("button", { name: "Remove gap.txt" }).click();
   await expectText(view, BEST, /^class 7/);
+});
+
+test("a sample that stalls says so, and can be stopped and tried again", async () => {
+  async function prepare(context) {
+    await context.clock.install();
+    await context.route("**/*.onnx", () => {}, { times: 1 });
+  }
+  const { view } = await open("model", { prepare });
+  const sample = view.getByRole("button", { name: "flow.onnx" });
+  await sample.click();
+  await skipTimeUntil(view.getByText("If a download has stalled"));
+  await view.getByRole("button", { name: "Stop" }).click();
+  await sample.click();
+  await expectText(view, ".title h2", "flow.onnx");
+  expect(await view.locator(".working").textContent()).not.toContain("stalled");
 });

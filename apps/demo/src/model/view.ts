@@ -4,6 +4,7 @@ import { find, passFocus } from "../ui/dom.ts";
 import { formatList } from "../ui/format.ts";
 import { explain } from "../ui/messages.ts";
 import { pressEnded } from "../ui/press.ts";
+import { watchForStall } from "../ui/stall.ts";
 import { Bench } from "./bench.ts";
 import { FileSet } from "./file-set.ts";
 import { type GivenFile, givenFile, likeliestLabels, type ModelFiles, partsOf } from "./files.ts";
@@ -168,7 +169,8 @@ export class ModelView {
     this.#attempt = attempt;
     this.#working.set("opening", true);
     try {
-      return await work(attempt.signal);
+      const showStall = (isStalled: boolean) => this.#working.setStalled(isStalled);
+      return await watchForStall(() => work(attempt.signal), showStall);
     } finally {
       if (attempt === this.#attempt) this.#attempt = undefined;
       this.#working.set("opening", this.#attempt !== undefined);
@@ -182,12 +184,10 @@ export class ModelView {
       this.#showFiles();
       try {
         // Only a first try shows which other files a model names.
-        for (
-          let files = this.#set.gather(file);
-          !("missing" in files);
-          files = this.#set.gather(file)
-        ) {
+        let files = this.#set.gather(file);
+        while (!("missing" in files)) {
           if (await this.#tryToOpen(files, signal)) return;
+          files = this.#set.gather(file);
         }
       } catch (error) {
         // A model that waited for files goes on asking for them.

@@ -24,7 +24,7 @@ const folderOf = ({ cache }: Options) => join(cache, "transformers");
 export function agreement<T>(own: readonly T[], peer: readonly T[]): string {
   const longer = own.length > peer.length ? own : peer;
   const index = longer.findIndex((_, position) => own[position] !== peer[position]);
-  return index < 0 ? "same" : `part at ${index + 1}`;
+  return index < 0 ? "same" : `differ from word ${index + 1}`;
 }
 
 async function race(model: string, threads: number, options: Options) {

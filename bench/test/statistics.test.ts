@@ -23,8 +23,8 @@ test("a comparison pairs the rounds, and leaves a gap for a runtime that failed"
   expect(cells).toEqual(["5.00", "20.0", "-", "2.00x", "-"]);
 });
 
-test("words agree, or part at a position", () => {
+test("words agree, or differ from a position on", () => {
   expect(agreement([7, 8, 9], [7, 8, 9])).toBe("same");
-  expect(agreement([7, 8], [7, 8, 9])).toBe("part at 3");
-  expect(agreement([7, 8, 9], [7, 1, 9])).toBe("part at 2");
+  expect(agreement([7, 8], [7, 8, 9])).toBe("differ from word 3");
+  expect(agreement([7, 8, 9], [7, 1, 9])).toBe("differ from word 2");
 });

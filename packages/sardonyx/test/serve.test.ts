@@ -33,6 +33,15 @@ const negate = modelProto({
 });
 write({
   "negate.onnx": negate,
+  "sequence.onnx": modelProto({
+    inputs: [vector("x")],
+    outputs: [["y", "int64", []]],
+    nodes: [
+      ["Neg", ["x"], ["negated"]],
+      ["SequenceConstruct", ["negated"], ["list"]],
+      ["SequenceLength", ["list"], ["y"]],
+    ],
+  }),
   "models/plain.onnx": negate,
   "models/notes.txt": "",
   "models/case/model.onnx": negate,
@@ -191,16 +200,16 @@ test.each([
   });
 });
 
-test("it names the backends of each model", async () => {
+test.each(["negate.onnx", "sequence.onnx"])("it names the backends of %s", async (file) => {
   const { printed } = await start([
     ...BUN,
     CLI,
     "serve",
-    "negate.onnx",
+    file,
     "--backends",
     "wasm",
     "--port",
     "0",
   ]);
-  expect(printed).toMatch(/negate\.onnx +on wasm/);
+  expect(printed).toMatch(/\.onnx +on wasm$/m);
 });

@@ -136,6 +136,9 @@ export async function connect(
     outputs: describe(ports.outputs),
 
     async run(feeds, { outputs = [...ports.outputs.keys()], signal } = {}) {
+      if (!isObject(feeds)) {
+        throw new SardonyxError("INVALID_FEED", "run takes an object of tensors, by input name.");
+      }
       const inputs = Object.entries(feeds).flatMap(([name, feed]) =>
         feed === undefined ? [] : writeInput(name, feed),
       );
@@ -145,11 +148,9 @@ export async function connect(
       };
       const json = new TextEncoder().encode(JSON.stringify(message));
       const body = joinBytes([json, ...inputs.map(({ bytes }) => bytes)]);
-      const headers = {
-        ...options.headers,
-        "content-type": "application/octet-stream",
-        [JSON_LENGTH_HEADER]: `${json.length}`,
-      };
+      const headers = new Headers(options.headers);
+      headers.set("content-type", "application/octet-stream");
+      headers.set(JSON_LENGTH_HEADER, `${json.length}`);
       return exchange(
         `${route}/infer`,
         { method: "POST", headers, body, signal },

@@ -51,9 +51,12 @@ test("it sends its headers, takes plain feeds, and asks only for the named outpu
     code: "LOAD_FAILED",
     message: expect.stringContaining("401"),
   });
-  const session = await connect(url, "m", { headers: { authorization: "Bearer secret" } });
+  const token = { authorization: "Bearer secret" };
   const x = { type: "float32", data: [-2], dims: [1, 1] };
-  expect(await session.run({ x }, { outputs: ["b"] })).toEqual({ b: floats([2], [1, 1]) });
+  for (const headers of [token, new Headers(token), Object.entries(token)]) {
+    const session = await connect(url, "m", { headers });
+    expect(await session.run({ x }, { outputs: ["b"] })).toEqual({ b: floats([2], [1, 1]) });
+  }
 });
 
 test("a refusal has the server's cause, and the next run works", async () => {
@@ -66,6 +69,7 @@ test("a refusal has the server's cause, and the next run works", async () => {
   };
   await expect(session.run({ x: floats([1]) })).rejects.toMatchObject(refusal);
   await expect(session.run({ x: [1] })).rejects.toMatchObject({ code: "INVALID_FEED" });
+  await expect(session.run()).rejects.toMatchObject({ code: "INVALID_FEED" });
   await expect(session.run({}, { signal: AbortSignal.abort() })).rejects.toMatchObject({
     code: "ABORTED",
   });

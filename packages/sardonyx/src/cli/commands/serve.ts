@@ -27,6 +27,12 @@ function log(message: string): void {
   process.stderr.write(`sardonyx: ${message.split("\n").map(printable).join("\n")}\n`);
 }
 
+/** Control flow and sequences are core's own work, and no backend that one could choose. */
+function backendsOf(session: InferenceSession): string[] {
+  const owners = new Set(session.explain().map(({ backend }) => backend));
+  return [...owners].filter((name) => name !== "core");
+}
+
 function readAddress(args: Arguments): [host: string, port: number] {
   const [host, port] = [args.text("host") ?? "127.0.0.1", args.wholeNumber("port", 0) ?? 8000];
   // To a socket, no address means every address.
@@ -186,7 +192,7 @@ export const serve: Command = {
       name,
       version,
       source: describeSource(source),
-      backends: [...new Set(models[index].session.explain().map(({ backend }) => backend))],
+      backends: backendsOf(models[index].session),
     }));
     const rows = served.map(({ name, version, source, backends }) => [
       name,

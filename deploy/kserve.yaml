@@ -22,7 +22,8 @@ spec:
         - --name={{.Name}}
         - --port=8080
         - --threads=2
-        # Of the pod's 2 GiB, requests may hold 16 x 6 x 4 MiB and a run 512 MiB. The rest is for weights and answers.
+        # Of the pod's 2 GiB, requests may hold 16 x 10 x 4 MiB and a run 512 MiB.
+        # The rest is for weights and answers.
         - --max-queue=16
         - --max-body=4194304
         - --memory-limit=536870912

@@ -133,7 +133,7 @@ native and wasm have no kernel for these, so they run in plain TypeScript, which
 
 ${await listLeftToCpu(sorted)}
 
-So do other operators in rarer types, such as products of float64. The tables below have those, and the GPU backends.
+So do other operators in rarer types, such as convolutions of float64. The tables below have those, and the GPU backends.
 A session [warns](errors.md#warnings) if such a node is heavy.
 
 ## What is left out

@@ -16,7 +16,7 @@ export interface NativeOptions {
   readonly instructionSet?: InstructionSetName;
 }
 
-const LOSS_IF_ABSENT = "wasm takes its place, at about a third of the speed.";
+const LOSS_IF_ABSENT = "wasm takes its place, at a third of the speed or less.";
 
 function chooseInstructionSet(
   addon: Addon,

@@ -18,8 +18,8 @@ void softmax_kernel(const Softmax *command, int tile, const Context *context) {
   const float *input = resolve(context, command->input);
   int first = tile * command->span, columns = command->columns;
   for (ptrdiff_t row = first; row < tile_end(first, command->span, command->rows); row++) {
-    (command->is_log ? log_softmax_row : softmax_row)(output + row * columns, input + row * columns,
-                                                      columns);
+    ptrdiff_t start = row * columns;
+    (command->is_log ? log_softmax_row : softmax_row)(output + start, input + start, columns);
   }
 }
 

@@ -1,5 +1,6 @@
 // Reads a digit from a GPUBuffer and leaves the answer in another, as an app that draws with WebGPU
-// would. usage: deno run --allow-all examples/gpu-buffers.ts, or bun examples/gpu-buffers.ts
+// would.
+// usage: deno run --allow-all examples/gpu-buffers.ts, or bun examples/gpu-buffers.ts
 import { createWebgpuBackend, InferenceSession, registerBackend } from "sardonyx";
 
 const DIGITS = new URL("../packages/sardonyx/assets/digits.onnx", import.meta.url);

@@ -1,6 +1,4 @@
-"""Writes cases in the ONNX backend-test layout, with native onnxruntime's outputs as the expected
-ones.
-"""
+"""Writes cases in the ONNX backend-test layout. The expected outputs are native onnxruntime's."""
 
 import json
 

@@ -1,6 +1,4 @@
-"""Exports distilgpt2 with its key and value cache as inputs and outputs, named as Optimum names
-them.
-"""
+"""Exports distilgpt2 with its key and value cache as inputs and outputs, by Optimum's names."""
 
 import numpy as np
 import torch
@@ -29,9 +27,7 @@ def project(layer, x):
 
 
 class Decoder(torch.nn.Module):
-    """GPT-2's forward pass over plain tensors: the cache and mask classes of transformers cannot be
-    traced.
-    """
+    """GPT-2's forward pass over plain tensors: transformers' cache and mask cannot be traced."""
 
     def __init__(self, model):
         super().__init__()
@@ -99,9 +95,7 @@ def export_float(path, tokens):
 
 
 def make_decoder(name, folder):
-    """Data set 0 is one decoding step with a full cache, and data set 1 is the prompt with an empty
-    one.
-    """
+    """Data set 0 is one decoding step with a full cache, and 1 is the prompt with an empty one."""
     path = folder / "model.onnx"
     tokens = transformers.AutoTokenizer.from_pretrained(REPOSITORY)(TEXT).input_ids
     export_float(path, tokens)

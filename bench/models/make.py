@@ -25,9 +25,8 @@ def main(cache, names):
         folder.mkdir(parents=True, exist_ok=True)
         try:
             MAKERS[name](name, folder)
-        except (
-            OSError
-        ) as error:  # the Hub or a package is out of reach, and the other models can still be made
+        except OSError as error:
+            # The Hub or a package is out of reach, and the other models can still be made.
             print(f"Cannot make {name}: {error}")
             failures += 1
     return 1 if failures else 0

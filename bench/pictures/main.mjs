@@ -1,6 +1,6 @@
-// Times imageToTensor against sharp's resize of the same pixels on one thread, taking turns in one
-// process. Usage, after a build: npm install --prefix FOLDER sharp && node bench/pictures/main.mjs
-// FOLDER [OPTIONS_AS_JSON]
+// Times imageToTensor against sharp's resize of the same pixels, in turns on one thread.
+// Usage, after a build:
+//   npm install --prefix FOLDER sharp && node bench/pictures/main.mjs FOLDER [OPTIONS_AS_JSON]
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { imageToTensor } from "sardonyx/image";

@@ -1,5 +1,5 @@
-// The server that one would otherwise write: Bun.serve around onnxruntime-node. Usage: peer.ts
-// FOLDER THREADS
+// The server that one would otherwise write: Bun.serve around onnxruntime-node.
+// Usage: peer.ts FOLDER THREADS
 
 import { open } from "../runtimes.ts";
 import { decode, encode } from "./wire.ts";

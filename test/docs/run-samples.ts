@@ -1,7 +1,9 @@
 // Checks every code sample of the README, docs/ and the packages' READMEs. See samples.ts.
 //
-// usage: bun test/docs/run-samples.ts FOLDER [PAGE...] Each page gets a scratch folder that looks
-// like the checkout, and also has the models and pictures of FOLDER.
+// usage: bun test/docs/run-samples.ts FOLDER [PAGE...]
+//
+// Each page gets a scratch folder that looks like the checkout, and also has the models and
+// pictures of FOLDER.
 import {
   existsSync,
   mkdtempSync,

@@ -1,5 +1,6 @@
 // Puts two replicas behind nginx, as deploy/nginx.conf has them, and stops one under load. No
-// request may be lost. Usage: bun test/serving/replicas.ts CASE_FOLDER
+// request may be lost.
+// Usage: bun test/serving/replicas.ts CASE_FOLDER
 
 import assert from "node:assert/strict";
 import { chmodSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";

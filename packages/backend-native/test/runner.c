@@ -1,5 +1,6 @@
 // Runs command lists in a memory that a test shares through a file. With no arguments, it lists its
-// instruction set. usage: runner MEMORY REQUESTS REPLIES THREADS
+// instruction set.
+// usage: runner MEMORY REQUESTS REPLIES THREADS
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -6,9 +6,8 @@
 extern uint8_t __heap_base;
 
 // Addresses count from the start of linear memory, which the compiler must not take for a null
-// pointer.
-// This is the module's only variable and never changes, so a worker's instance may initialise the
-// data again.
+// pointer. This is the module's only variable and never changes, so a worker's instance may
+// initialise the data again.
 static uint8_t *volatile memory;
 
 EXPORT(run) void run(uint32_t frame, uint32_t first, uint32_t end) {

@@ -1,7 +1,6 @@
 // The inner loops of src/image/write-picture.ts, which lays out the memory and calls them row by
-// row.
-// As in Pillow's floating-point pictures, sums are doubles, and each pass rounds its result to a
-// float.
+// row. As in Pillow's floating-point pictures, sums are doubles, and each pass rounds its result to
+// a float.
 #include <stdint.h>
 #ifdef __wasm_simd128__
 #include <wasm_simd128.h>

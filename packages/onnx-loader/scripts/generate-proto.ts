@@ -1,5 +1,5 @@
-// Regenerates the messages in src/generated from the `onnx` Python package's schema: PYTHON=python3
-// bun run generate
+// Regenerates the messages in src/generated from the `onnx` Python package's schema.
+// Usage: PYTHON=python3 bun run generate
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -1,5 +1,5 @@
-// Runs the kernel specification on cpu and wasm, on any host: deno run
-// packages/kernel-spec/scripts/run-spec.ts
+// Runs the kernel specification on cpu and wasm, on any host.
+// Usage: deno run packages/kernel-spec/scripts/run-spec.ts
 import { cpuBackend } from "@sardonyx/backend-cpu";
 import { wasmBackend } from "@sardonyx/backend-wasm";
 import { runSpec } from "@sardonyx/kernel-spec";

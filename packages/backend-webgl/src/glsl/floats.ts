@@ -8,6 +8,8 @@ export const FLOATS = /* glsl */ `
 // A driver may regroup sums and products, and GLSL ES 3.00 has no "precise". It cannot regroup
 // through this.
 float settled(float x) { return uintBitsToFloat(floatBitsToUint(x) | opaqueZero); }
+// Nor can it tell that this equals settled(x), and make 0 of their difference where x is NaN.
+float settledApart(float x) { return uintBitsToFloat(floatBitsToUint(x) ^ opaqueZero); }
 
 uint magnitudeBits(float x) { return floatBitsToUint(x) & 0x7fffffffu; }
 uint signBit(float x) { return floatBitsToUint(x) & 0x80000000u; }

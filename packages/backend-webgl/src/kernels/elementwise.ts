@@ -39,6 +39,13 @@ function call(operator: Operator, types: TypeSet, name: string): [Operator, Rule
   return [operator, { types, express: (inputs) => `${name}(${inputs})` }];
 }
 
+/** Unless the inputs are settled, a driver regroups across nodes, and (c - x) + x becomes c. */
+function binary(operator: Operator, name: string): [Operator, Rule] {
+  const express: Rule["express"] = ([a, b], _, [type]) =>
+    type === "float32" ? `${name}(settled(${a}), settledApart(${b}))` : `${name}(${a}, ${b})`;
+  return [operator, { types: COMPUTABLE, express }];
+}
+
 function clipped(x: string, min: string | undefined, max: string | undefined): string {
   const raised = min ? `larger(${x}, ${min})` : x;
   return max ? `smaller(${raised}, ${max})` : raised;
@@ -59,10 +66,10 @@ function power([x, y]: readonly string[], [base, exponent]: readonly DataType[])
 }
 
 const RULES = new Map<Operator, Rule>([
-  call(op.Add, COMPUTABLE, "add"),
-  call(op.Sub, COMPUTABLE, "subtract"),
-  call(op.Mul, COMPUTABLE, "multiply"),
-  call(op.Div, COMPUTABLE, "divide"),
+  binary(op.Add, "add"),
+  binary(op.Sub, "subtract"),
+  binary(op.Mul, "multiply"),
+  binary(op.Div, "divide"),
   call(op.Neg, COMPUTABLE, "negate"),
   call(op.Abs, COMPUTABLE, "magnitude"),
   call(op.Sign, COMPUTABLE, "signOf"),

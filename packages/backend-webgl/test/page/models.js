@@ -1,5 +1,5 @@
 import { Tensor } from "sardonyx";
-import { graph, ints, noise, scalar } from "../../../core/test/graphs.ts";
+import { floats, graph, ints, noise, scalar } from "../../../core/test/graphs.ts";
 
 /**
  * Convolutions, a squeeze-and-excite gate, a residual, attention and a classifier, with a symbolic
@@ -107,6 +107,28 @@ export const EDGES = {
       ),
       picks: ints([0, 4194305, 4194312, 9000001, 13000002, -1]),
     },
+  }),
+  "arithmetic that a compiler would regroup": () => ({
+    parts: {
+      inputs: ["x: float32[?]"],
+      constants: { large: floats([1.5 * 2 ** 23]), half: floats([0.5]), huge: floats([1e30]) },
+      nodes: [
+        "raised = Add(x, large)",
+        "rounded = Sub(raised, large)",
+        "lowered = Sub(half, x)",
+        "absorbed = Add(lowered, x)",
+        "tiny = Div(x, huge)",
+        "scaled = Mul(tiny, huge)",
+        "rescaled = Mul(scaled, huge)",
+        "nothing = Sub(x, x)",
+        "isAbove = Less(large, x)",
+        "isKept = Not(isAbove)",
+        ["mask = Cast(isKept)", { to: 1 }],
+        "masked = Mul(x, mask)",
+      ],
+      outputs: ["rounded", "absorbed", "rescaled", "nothing", "masked"],
+    },
+    feeds: { x: floats([-2.5, 0.3, 4e9, Number.POSITIVE_INFINITY, Number.NaN]) },
   }),
   "a product that only the fed shapes broadcast": () => ({
     parts: {

@@ -96,20 +96,6 @@ export const EDGES = {
   ...Object.fromEntries(
     Object.entries(SHARED_EDGES).filter(([name]) => !/square texture|window of/.test(name)),
   ),
-  "arithmetic that a compiler would regroup": () =>
-    fed(
-      { x: floats([-2.5, 0.3, Number.POSITIVE_INFINITY, Number.NaN]) },
-      [
-        "raised = Add(x, large)",
-        "rounded = Sub(raised, large)",
-        "nothing = Sub(x, x)",
-        "isAbove = Less(large, x)",
-        "isKept = Not(isAbove)",
-        ["mask = Cast(isKept)", { to: 1 }],
-        "masked = Mul(x, mask)",
-      ],
-      { constants: { large: floats([1.5 * 2 ** 23]) }, outputs: ["rounded", "nothing", "masked"] },
-    ),
   "the whole numbers around subnormal ones": () =>
     fed(
       { x: floats([1e-40, -1e-40, 0, -0, -0.5, -1, 1.5]) },

@@ -79,6 +79,7 @@ export * from "./operators/on-demand.ts";
 export { Rotate } from "./operators/rotate.ts";
 export type { Automaton } from "./regex/automaton.ts";
 export { immediateReader } from "./session/device-tensor.ts";
+export { promiseUnchanging } from "./session/held-feeds.ts";
 export { findRowMixer, gpuDeviceOf, keepBeyondRelease } from "./session/session.ts";
 export { createWhileLoading, type OpenModel } from "./session/streaming.ts";
 export { itemTypeOf } from "./tensor/data-types.ts";

@@ -1,33 +1,15 @@
 // Reads a request's body within the limits on size and time, however it is framed or compressed.
 
-import { messageOf, nextTask, quote } from "@sardonyx/core/plugin";
-import type { Bytes } from "./bytes.ts";
+import { messageOf, quote } from "@sardonyx/core/plugin";
+import { type Bytes, joinInTurns, MOST_BYTES_AT_ONCE } from "./bytes.ts";
 import type { Settings } from "./options.ts";
 import { abandoned, badRequest, Refusal } from "./refusal.ts";
 
 /** A host may inflate a whole chunk at once, to a thousand times its size. */
 const COMPRESSED_CHUNK_BYTES = 2 ** 13;
 
-/**
- * Copying so much into fresh pages takes some milliseconds, after which other requests get a turn.
- */
-const MOST_BYTES_AT_ONCE = 2 ** 22;
-
 function tooLarge(limit: number): Refusal {
   return new Refusal(413, `The body is larger than the limit of ${limit} bytes.`);
-}
-
-async function joinInTurns(chunks: readonly Bytes[], total: number): Promise<Bytes> {
-  const whole = new Uint8Array(total);
-  let [filled, lastTurn] = [0, 0];
-  for (const chunk of chunks) {
-    whole.set(chunk, filled);
-    filled += chunk.length;
-    if (filled - lastTurn < MOST_BYTES_AT_ONCE) continue;
-    lastTurn = filled;
-    await nextTask();
-  }
-  return whole;
 }
 
 async function collect(reader: ReadableStreamDefaultReader<Bytes>, limit: number): Promise<Bytes> {
@@ -38,7 +20,7 @@ async function collect(reader: ReadableStreamDefaultReader<Bytes>, limit: number
     if (total > limit) throw tooLarge(limit);
     chunks.push(next.value);
   }
-  return joinInTurns(chunks, total);
+  return joinInTurns(chunks);
 }
 
 async function receive(request: Request, limit: number): Promise<Bytes> {

@@ -155,3 +155,28 @@ test("a run past its deadline gets 504, and the next goes ahead", async () => {
   expect(await outcomeOf(infer([input([1])]))).toBe("504 The run took over 200 ms.");
   expect(await outcomeOf(infer([input([1])]))).toEqual([-1]);
 });
+
+describe("binary data of many pieces", () => {
+  const binaryInput = (datatype, size, bytes) => ({
+    name: "x",
+    datatype,
+    shape: [size],
+    parameters: { binary_data_size: bytes.length },
+  });
+
+  test.each(["", "a", "ab", "abc"])("is read after JSON of any length (id %p)", async (id) => {
+    const { postBinary } = await serve(echo("float32"));
+    const values = new Float32Array(2 ** 21 + 3).map((_, index) => index);
+    const bytes = new Uint8Array(values.buffer);
+    const inputs = [binaryInput("FP32", values.length, bytes)];
+    const answer = await splitBinary(await postBinary({ id, inputs, ...BINARY }, bytes));
+    expect(answer.bytes.equals(bytes)).toBe(true);
+  });
+
+  test("is refused for a last byte that is no BOOL", async () => {
+    const { postBinary } = await serve(echo("bool"));
+    const bytes = new Uint8Array(2 ** 23 + 1).fill(1).fill(2, -1);
+    const inputs = [binaryInput("BOOL", bytes.length, bytes)];
+    expect(await outcomeOf(postBinary({ inputs }, bytes))).toEndWith("must be 0 or 1.");
+  });
+});

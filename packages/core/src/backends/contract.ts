@@ -79,6 +79,12 @@ export interface Device<Buffer extends DeviceBuffer = DeviceBuffer> {
   upload(tensor: Tensor): Buffer;
   /** The tensor must share no memory with anything else. */
   download(buffer: Buffer): Tensor | Promise<Tensor>;
+  /**
+   * For a large tensor, which lasts unchanged until the end. They copy it in pieces and pause
+   * between them, since fresh pages can cost a millisecond or more for each megabyte.
+   */
+  uploadInPieces?(tensor: Tensor, pause: PlanRunOptions["pause"]): Promise<Buffer>;
+  downloadInPieces?(buffer: Buffer, pause: PlanRunOptions["pause"]): Promise<Tensor>;
   /** Says that a download will follow, so that several can share one wait. */
   prefetch?(buffer: Buffer): void;
   /**

@@ -1,6 +1,6 @@
 import { copyOf } from "../tensor/elements.ts";
 import { type HostValue, Tensor } from "../tensor/tensor.ts";
-import { type Live, Resident, release } from "./resident.ts";
+import { type Live, type Pause, Resident, release } from "./resident.ts";
 
 /** A value that shares no memory with any other. */
 export function deepCopy(value: HostValue): HostValue {
@@ -16,8 +16,8 @@ export function prefetch(result: Live): void {
   if (result instanceof Resident) result.prefetch();
 }
 
-export function copyOutOne(result: Live): HostValue | Promise<HostValue> {
-  return result instanceof Resident ? result.copyOut() : deepCopy(result);
+export function copyOutOne(result: Live, pause?: Pause): HostValue | Promise<HostValue> {
+  return result instanceof Resident ? result.copyOut(pause) : deepCopy(result);
 }
 
 /** Turns a program's results into values that the caller owns, and releases them. */

@@ -2,13 +2,18 @@
 // caller reads it. Counting its holders tells when a backend's memory can be freed, which a garbage
 // collector would do too late.
 
-import type { Device, DeviceBuffer, StartedBackend } from "../backends/contract.ts";
+import type { Device, DeviceBuffer, PlanRunOptions, StartedBackend } from "../backends/contract.ts";
 import type { RunValue, TensorHandle } from "../graph/control-flow.ts";
-import type { DataType } from "../tensor/data-types.ts";
-import type { Dims } from "../tensor/dims.ts";
+import { DATA_TYPES, type DataType } from "../tensor/data-types.ts";
+import { type Dims, sizeOf } from "../tensor/dims.ts";
 import { copyOf } from "../tensor/elements.ts";
 import { type HostValue, Tensor } from "../tensor/tensor.ts";
 import type { Cache } from "./cache.ts";
+
+/** A larger copy would hold up the event loop. */
+const MOST_BITS_AT_ONCE = 8 * 2 ** 22;
+
+export type Pause = PlanRunOptions["pause"];
 
 export interface DeviceCopy {
   readonly owner: StartedBackend;
@@ -114,6 +119,16 @@ export class Resident implements TensorHandle {
     return buffer;
   }
 
+  /** Uploads a large tensor with pauses, ahead of `bufferOn`. Undefined if there is no need. */
+  uploadInPieces(owner: StartedBackend, pause: Pause): Promise<void> | undefined {
+    if (!this.#host || this.home || !this.#isLarge) return undefined;
+    // The upload reads it over several turns, so `copyOut` must not give it away.
+    this.#isHostPrivate = false;
+    return owner.device.uploadInPieces?.(this.#host, pause).then((buffer) => {
+      this.#copies.push({ owner, buffer });
+    });
+  }
+
   /** Brings it to the host. The result is for reading only. */
   async fetch(): Promise<Tensor> {
     if (!this.#host) {
@@ -131,10 +146,13 @@ export class Resident implements TensorHandle {
     owner?.device.prefetch?.(this.bufferOn(owner));
   }
 
-  /** A tensor that shares memory with nothing. */
-  copyOut(): Tensor | Promise<Tensor> {
+  /** A tensor that shares memory with nothing. Only a run, which holds its device, may `pause`. */
+  copyOut(pause?: Pause): Tensor | Promise<Tensor> {
     if (this.#host || this.cache) return this.#copyOutOfHost();
     const { owner, buffer } = this.#copies[0];
+    if (pause && this.#isLarge && owner.device.downloadInPieces) {
+      return owner.device.downloadInPieces(buffer, pause);
+    }
     return owner.device.download(buffer);
   }
 
@@ -175,6 +193,10 @@ export class Resident implements TensorHandle {
     if (destination) this.bufferOn(destination);
     this.#host = this.home ? undefined : copyOf(this.#host);
     this.#isHostPrivate = true;
+  }
+
+  get #isLarge(): boolean {
+    return sizeOf(this.dims) * DATA_TYPES[this.type].bits > MOST_BITS_AT_ONCE;
   }
 
   get #length(): number {

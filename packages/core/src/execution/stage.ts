@@ -204,7 +204,10 @@ export class Stage {
 
     for (const [index, { owner, inputs, outputs, lastUses }] of this.segments.entries()) {
       for (const input of inputs) {
-        if (!values.tensor(input).isWithinReach(owner.device)) await values.tensor(input).fetch();
+        const tensor = values.tensor(input);
+        if (!tensor.isWithinReach(owner.device)) await tensor.fetch();
+        const uploading = !inPlace.has(input) && tensor.uploadInPieces(owner, control.pause);
+        if (uploading) await uploading;
       }
       const buffers = inputs.map(
         (input) => inPlace.get(input) ?? values.tensor(input).bufferOn(owner),

@@ -7,6 +7,13 @@ import { DeviceTensor, keptOf } from "./device-tensor.ts";
 import type { Fed } from "./feeds.ts";
 import type { Keeper } from "./keeper.ts";
 
+const unchanging = new WeakSet<object>();
+
+/** Promises that nothing will write to a tensor's data, so that a run needs no copy of its own. */
+export function promiseUnchanging({ data }: Tensor): void {
+  unchanging.add(data);
+}
+
 /**
  * The feeds of one call, as they were when it was made. The caller may refill or dispose its own
  * straight after.
@@ -35,9 +42,14 @@ export class HeldFeeds {
     for (const [name, value] of feeds) {
       if (value instanceof DeviceTensor) this.#hold(name, value);
       else if (!(value instanceof Tensor)) this.#values.set(name, deepCopy(value));
+      else if (unchanging.has(value.data)) this.#own(name, value);
       else if (startsAtOnce && !this.mustWait) this.#values.set(name, value);
-      else this.#values.set(name, Resident.onHost(deepCopy(value) as Tensor, true).retain());
+      else this.#own(name, deepCopy(value) as Tensor);
     }
+  }
+
+  #own(name: string, tensor: Tensor): void {
+    this.#values.set(name, Resident.onHost(tensor, true).retain());
   }
 
   #hold(name: string, tensor: DeviceTensor): void {

@@ -337,7 +337,7 @@ export class InferenceSession {
       const results = await program
         .selecting(selection.positions)
         .run(fed as RunValue[], control, true);
-      return await this.#handOver(results, request);
+      return await this.#handOver(results, request, control);
     } catch (thrown) {
       // What the failed run left queued must not be blamed on the next.
       await this.#compiled?.lineup.settle()?.catch(() => {});
@@ -355,6 +355,7 @@ export class InferenceSession {
   async #handOver(
     results: readonly Live[],
     { selection, keep, signal }: Request,
+    { pause }: RunControl,
   ): Promise<Record<string, Fed>> {
     const names = selection.positions.map((position) => this.outputs[position].name);
     const values: Record<string, Fed | undefined> = { ...selection.template };
@@ -364,7 +365,7 @@ export class InferenceSession {
       }
       for (let index = 0; index < names.length; index++) {
         if (keep?.has(names[index])) continue;
-        const copy = copyOutOne(results[index]);
+        const copy = copyOutOne(results[index], pause);
         values[names[index]] = copy instanceof Promise ? await copy : copy;
       }
       const settling = this.#compiled?.lineup.settle();

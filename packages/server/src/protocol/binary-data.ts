@@ -11,6 +11,7 @@ import {
   nextTask,
   sizeOf,
 } from "@sardonyx/core/plugin";
+import { inTurns, joinInTurns } from "../bytes.ts";
 import { badRequest } from "../refusal.ts";
 import { type Port, titleOf } from "./signature.ts";
 
@@ -55,6 +56,16 @@ async function readStrings(bytes: Uint8Array, shape: Dims, port: Port): Promise<
   return new Tensor("string", strings, shape);
 }
 
+async function checkBooleans(bytes: Uint8Array, port: Port): Promise<void> {
+  for await (const piece of inTurns([bytes])) {
+    let allBits = 0;
+    for (let index = 0; index < piece.length; index++) allBits |= piece[index];
+    if (allBits > 1) {
+      throw badRequest(`${titleOf(port)} is BOOL, so each of its bytes must be 0 or 1.`);
+    }
+  }
+}
+
 export async function readBinaryData(bytes: Uint8Array, shape: Dims, port: Port): Promise<Tensor> {
   const { type, datatype } = port;
   if (type === "string") return readStrings(bytes, shape, port);
@@ -63,10 +74,10 @@ export async function readBinaryData(bytes: Uint8Array, shape: Dims, port: Port)
     const problem = `is ${datatype} of shape ${formatDims(shape)}, which takes ${needed} bytes, not ${bytes.length}`;
     throw badRequest(`${titleOf(port)} ${problem}.`);
   }
-  if (type === "bool" && bytes.some((byte) => byte > 1)) {
-    throw badRequest(`${titleOf(port)} is BOOL, so each of its bytes must be 0 or 1.`);
-  }
-  return fromBytes(type, bytes, shape);
+  if (type === "bool") await checkBooleans(bytes, port);
+  // The JSON before the data has any length, and `fromBytes` would align the data in one turn.
+  const isAligned = bytes.byteOffset % byteLengthOf(type, 1) === 0;
+  return fromBytes(type, isAligned ? bytes : await joinInTurns([bytes]), shape);
 }
 
 export function writeBinaryData(tensor: Tensor): Uint8Array {

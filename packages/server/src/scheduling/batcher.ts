@@ -86,14 +86,13 @@ export class Batcher {
   async #runJoined(jobs: readonly Job[]): Promise<Tensor[][] | undefined> {
     const { feeds, outputs } = jobs[0];
     const rows = jobs.reduce((total, job) => total + rowsOf(job), 0);
-    const join = (name: string) =>
-      [name, joinRows(jobs.map((job) => job.feeds.get(name) as Tensor))] as const;
     let results: Tensor[];
     try {
-      results = await this.#runner.run(
-        { feeds: new Map([...feeds.keys()].map(join)), outputs },
-        jobs.length,
-      );
+      const joined = new Map<string, Tensor>();
+      for (const name of feeds.keys()) {
+        joined.set(name, await joinRows(jobs.map((job) => job.feeds.get(name) as Tensor)));
+      }
+      results = await this.#runner.run({ feeds: joined, outputs }, jobs.length);
     } catch {
       return undefined;
     }

@@ -1,4 +1,5 @@
 import type { InferenceSession, Tensor } from "@sardonyx/core";
+import { promiseUnchanging } from "@sardonyx/core/internal";
 import type { Metrics } from "../metrics.ts";
 import { asTensor } from "../protocol/class-scores.ts";
 import { Refusal } from "../refusal.ts";
@@ -38,6 +39,8 @@ export class Runner {
   }
 
   async #runInTime({ feeds, outputs, signal }: Work): Promise<Record<string, unknown>> {
+    // Otherwise the run would start by copying them all, in one turn of the event loop.
+    for (const feed of feeds.values()) promiseUnchanging(feed);
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), this.#timeout);
     try {

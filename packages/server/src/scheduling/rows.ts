@@ -3,13 +3,13 @@
 import { Tensor } from "@sardonyx/core";
 import { compareValues } from "@sardonyx/core/diff";
 import { bytesOf, DATA_TYPES, fromBytes, sizeOf } from "@sardonyx/core/plugin";
-import { joinBytes } from "../bytes.ts";
+import { joinInTurns } from "../bytes.ts";
 
 /** The parts have one type, and differ in the first size only. */
-export function joinRows(parts: readonly Tensor[]): Tensor {
+export async function joinRows(parts: readonly Tensor[]): Promise<Tensor> {
   const { type, dims } = parts[0];
   const joinedDims = [parts.reduce((rows, part) => rows + part.dims[0], 0), ...dims.slice(1)];
-  if (type !== "string") return fromBytes(type, joinBytes(parts.map(bytesOf)), joinedDims);
+  if (type !== "string") return fromBytes(type, await joinInTurns(parts.map(bytesOf)), joinedDims);
   const strings = parts.flatMap((part) => part.data as string[]);
   return new Tensor(type, strings, joinedDims);
 }

@@ -6,6 +6,7 @@ import {
   type DeviceBuffer,
   type Dims,
   fromBytes,
+  type PlanRunOptions,
   type StartOptions,
   sizeOf,
 } from "@sardonyx/core/plugin";
@@ -13,6 +14,10 @@ import type { Host } from "../host.ts";
 import { type Allocation, alignedSize, Heap } from "./heap.ts";
 import type { HostMemory } from "./host-memory.ts";
 import { Packer } from "./packer.ts";
+
+const PIECE_BYTES = 2 ** 20;
+
+type Pause = PlanRunOptions["pause"];
 
 /** A dense, row-major tensor in the host's memory. */
 export interface SimdBuffer extends DeviceBuffer {
@@ -26,6 +31,19 @@ function storageOf({ type }: DeviceBuffer): Uint8ArrayConstructor {
 /** Whether its data is always a `storageOf` it, with one item for each element. */
 function hasPlainStorage({ type }: DeviceBuffer): boolean {
   return type !== "float16" && DATA_TYPES[type].bits >= 8;
+}
+
+/** It asks for both sides anew for each piece, since the host's memory may grow in a pause. */
+async function copyInPieces(
+  source: () => Uint8Array,
+  target: () => Uint8Array,
+  pause: Pause,
+): Promise<void> {
+  const { length } = source();
+  for (let start = 0; start < length; start += PIECE_BYTES) {
+    await pause();
+    target().set(source().subarray(start, start + PIECE_BYTES), start);
+  }
 }
 
 /**
@@ -79,6 +97,25 @@ export class Workspace {
       return fromBytes(type, new Uint8Array(this.#bytesOf(buffer)), dims);
     }
     return new Tensor(type, new (storageOf(buffer))(this.#elementsOf(buffer)), dims);
+  }
+
+  async uploadInPieces(tensor: Tensor, pause: Pause): Promise<SimdBuffer> {
+    const source = () => bytesOf(tensor);
+    const buffer = this.allocate(tensor);
+    try {
+      await copyInPieces(source, () => this.#bytesOf(buffer), pause);
+      return buffer;
+    } catch (error) {
+      this.dispose(buffer);
+      throw error;
+    }
+  }
+
+  async downloadInPieces(buffer: SimdBuffer, pause: Pause): Promise<Tensor> {
+    const source = () => this.#bytesOf(buffer);
+    const bytes = new Uint8Array(source().length);
+    await copyInPieces(source, () => bytes, pause);
+    return fromBytes(buffer.type, bytes, buffer.dims);
   }
 
   /** Keeps only the start of a buffer, under these dims. */

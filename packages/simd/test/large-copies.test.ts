@@ -8,9 +8,9 @@ import { BUILDS } from "./hosts.ts";
 
 const MIB = 2 ** 20;
 
-/** Five pieces and a part of a sixth. No two are alike. */
+/** Nine pieces and a part of a tenth. No two are alike. */
 function large(type) {
-  const size = (5 * MIB + 24) / (byteLengthOf(type, 8) / 8);
+  const size = (9 * MIB + 24) / (byteLengthOf(type, 8) / 8);
   const bytes = new Uint8Array(byteLengthOf(type, size)).map((_, index) => index % 61);
   return fromBytes(type, bytes, [size]);
 }
@@ -63,13 +63,13 @@ describe.each(backends.map((backend) => [backend.name, backend]))("%s", (_, back
       const tensor = large(type);
       const buffer = await device.uploadInPieces(tensor, pause);
       expect(isSame(await device.downloadInPieces(buffer, pause), tensor)).toBe(true);
-      expect(pauses).toBe(12);
+      expect(pauses).toBe(20);
       await device.release();
     },
   );
 
   test("frees an upload that is cancelled", async () => {
-    const device = await start(8 * MIB);
+    const device = await start(12 * MIB);
     const cancel = () => Promise.reject(new Error("cancelled"));
     const tensor = large("float32");
     await expect(device.uploadInPieces(tensor, cancel)).rejects.toThrow("cancelled");

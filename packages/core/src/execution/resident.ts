@@ -10,8 +10,8 @@ import { copyOf } from "../tensor/elements.ts";
 import { type HostValue, Tensor } from "../tensor/tensor.ts";
 import type { Cache } from "./cache.ts";
 
-/** A larger copy would hold up the event loop. */
-const MOST_BITS_AT_ONCE = 8 * 2 ** 22;
+/** A larger copy would hold up the event loop. A smaller one is faster in one piece. */
+const MOST_BITS_AT_ONCE = 8 * 2 ** 23;
 
 export type Pause = PlanRunOptions["pause"];
 

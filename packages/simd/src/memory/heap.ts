@@ -28,6 +28,10 @@ export class Heap {
     return this.#memory.words;
   }
 
+  get highWater(): number {
+    return this.#memory.highWater;
+  }
+
   get heldBytes(): number {
     return this.#used + this.weightBytes;
   }

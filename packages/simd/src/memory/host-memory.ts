@@ -22,6 +22,8 @@ export class HostMemory {
   /** All of the memory, until it next grows. */
   buffer: ArrayBufferLike;
   words: Int32Array;
+  /** The highest that the top has been. The pages above it have never been touched. */
+  highWater = 0;
   /** In order of address, and never adjacent to one another or to the top. */
   readonly #holes: Allocation[] = [];
   #top: number;
@@ -75,6 +77,7 @@ export class HostMemory {
       this.words = new Int32Array(this.buffer);
     }
     this.#top += bytes;
+    this.highWater = Math.max(this.highWater, this.#top);
     return { address, bytes };
   }
 }

@@ -79,6 +79,12 @@ const GROUP_BYTES = 64;
 const TURN_COST = 10_000;
 const MOST_INLINE_COST = 1_000_000;
 
+/**
+ * Touching more pages for the first time can take tens of milliseconds, however little is computed.
+ * Such a run counts as long, so that a host that can keeps it off the event loop.
+ */
+const MOST_FRESH_BYTES = 2 ** 23;
+
 const FRAME_WORDS = /* @__PURE__ */ wordsIn(FRAME);
 const FRAME_FIELDS = /* @__PURE__ */ offsetsIn(FRAME.fields);
 
@@ -116,8 +122,10 @@ export class SimdPlan implements Plan<SimdBuffer> {
     if (this.#pending.length > 0) await this.#packWeights(options);
     const outputs: SimdBuffer[] = [];
     try {
+      const { heap } = this.#workspace;
+      const touched = heap.highWater;
       this.#begin(inputs, outputs);
-      await this.runSlices(options);
+      await this.runSlices(options, heap.highWater - touched > MOST_FRESH_BYTES ? Infinity : 0);
       for (const [index, { countedDims }] of this.#image.outputs.entries()) {
         if (countedDims) outputs[index] = this.#trim(outputs[index], countedDims);
       }

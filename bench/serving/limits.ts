@@ -66,10 +66,10 @@ async function stallReaders({ url }: Server): Promise<void> {
 }
 
 /** The body is made at once, so that making it holds up no health check. */
-function poster(text: string, status: number): Strain["apply"] {
-  const body = new Blob([text]);
+function poster(parts: BlobPart[], status: number, headers?: HeadersInit): Strain["apply"] {
+  const body = new Blob(parts);
   return async ({ url }) => {
-    const response = await fetch(url + ROUTE, { method: "POST", body });
+    const response = await fetch(url + ROUTE, { method: "POST", body, headers });
     if (response.status !== status) {
       throw new Error(`Status ${response.status}: ${await response.text()}`);
     }
@@ -91,9 +91,31 @@ function nestedRows(rank: number): Strain {
     ),
     mostGrowth: 6 * LARGEST_BODY,
     apply: poster(
-      `{"inputs":[{"name":"x","datatype":"FP32","shape":[${shape}],"data":[${data}]}]}`,
+      [`{"inputs":[{"name":"x","datatype":"FP32","shape":[${shape}],"data":[${data}]}]}`],
       200,
     ),
+  };
+}
+
+/** The data is not aligned, goes into the backend, and comes out again as large. */
+function binaryRoundTrip(): Strain {
+  const jsonBytes = 255;
+  const bytes = new Uint8Array(LARGEST_BODY - jsonBytes - 1);
+  const shape = [bytes.length / 4];
+  const parameters = { binary_data_size: bytes.length };
+  const json = JSON.stringify({
+    inputs: [{ name: "x", datatype: "FP32", shape, parameters }],
+    parameters: { binary_data_output: true },
+  });
+  const [x, y] = ["x", "y"].map((name) => makeValueInfo(name, "float32", shape));
+  return {
+    title: "64 MiB of binary data, in and out",
+    model: oneNode("Neg", x, y),
+    // The output is held twice too.
+    mostGrowth: (6 + 2) * LARGEST_BODY,
+    apply: poster([json.padEnd(jsonBytes), bytes], 200, {
+      "inference-header-content-length": `${jsonBytes}`,
+    }),
   };
 }
 
@@ -117,8 +139,9 @@ const STRAINS: readonly Strain[] = [
     title: '64 MiB of "["',
     model: ZEROS,
     mostGrowth: 6 * LARGEST_BODY,
-    apply: poster("[".repeat(LARGEST_BODY), 400),
+    apply: poster(["[".repeat(LARGEST_BODY)], 400),
   },
+  binaryRoundTrip(),
 ];
 
 /** The largest result of `probe`, which is called again and again until `work` is done. */

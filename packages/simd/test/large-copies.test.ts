@@ -3,10 +3,11 @@ import { describe, expect, test } from "bun:test";
 import { InferenceSession, registerBackend, Tensor } from "@sardonyx/core";
 import { promiseUnchanging } from "@sardonyx/core/internal";
 import { byteLengthOf, bytesOf, fromBytes } from "@sardonyx/core/plugin";
-import { graph } from "../../core/test/graphs.ts";
+import { floats, graph, ints } from "../../core/test/graphs.ts";
 import { BUILDS } from "./hosts.ts";
 
 const MIB = 2 ** 20;
+const NEGATE = { inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] };
 
 /** Nine pieces and a part of a tenth. No two are alike. */
 function large(type) {
@@ -21,15 +22,15 @@ const backends = BUILDS.filter(({ missing }) => !missing).map(({ backend }) => b
 describe.each(backends.map((backend) => [backend.name, backend]))("%s", (_, backend) => {
   const start = (memoryLimit) => backend.start({ threads: 1, memoryLimit });
 
-  /** A session of one Neg, and the names of the device's copying methods as they are called. */
-  async function openWatched() {
+  /** A session, and the names of the device's copying methods as they are called. */
+  async function openWatched(parts = NEGATE, memoryLimit?) {
     const calls = [];
     const watched = {
       ...backend,
       name: `watched-${backend.name}`,
       async start(options) {
         const device = await backend.start(options);
-        for (const name of ["upload", "uploadInPieces", "download", "downloadInPieces"]) {
+        for (const name of ["upload", "uploadInPieces", "download", "downloadInPieces", "resize"]) {
           const method = device[name];
           device[name] = (...args) => {
             calls.push(name);
@@ -40,8 +41,10 @@ describe.each(backends.map((backend) => [backend.name, backend]))("%s", (_, back
       },
     };
     registerBackend(watched);
-    const model = graph({ inputs: ["x: float32[?]"], nodes: ["y = Neg(x)"] });
-    const session = await InferenceSession.create(model, { backends: [watched.name] });
+    const session = await InferenceSession.create(graph(parts), {
+      backends: [watched.name],
+      memoryLimit,
+    });
     return { session, calls };
   }
 
@@ -83,6 +86,51 @@ describe.each(backends.map((backend) => [backend.name, backend]))("%s", (_, back
     promiseUnchanging(x);
     expect(isSame((await session.run({ x })).y, negated(x))).toBe(true);
     expect(calls).toEqual(["uploadInPieces", "downloadInPieces"]);
+    await session.release();
+  });
+
+  test("makes no cache of an unchanging past", async () => {
+    const { session, calls } = await openWatched({
+      inputs: ["past: float32[1, 2, p, 2]", "next: float32[1, 2, s, 2]"],
+      nodes: [["y = Concat(past, next)", { axis: 2 }]],
+    });
+    const past = floats([1, 2, 3, 4], [1, 2, 1, 2]);
+    promiseUnchanging(past);
+    const { y } = await session.run({ past, next: floats([5, 6, 7, 8], [1, 2, 1, 2]) });
+    expect([...y.data]).toEqual([1, 2, 5, 6, 3, 4, 7, 8]);
+    expect(calls).not.toContain("resize");
+    await session.release();
+  });
+
+  test("frees a feed after its last use, be it unchanging or queued", async () => {
+    const twoStages = {
+      inputs: ["x: float32[?]", "size: int64[1]"],
+      nodes: [
+        "most = ReduceMax(x)",
+        ["one = Cast(most)", { to: 7 }],
+        "shape = Mul(one, size)",
+        "y = Expand(most, shape)",
+      ],
+    };
+    const { session } = await openWatched(twoStages, 16 * MIB);
+    const ones = () => new Tensor("float32", new Float32Array(3 * MIB).fill(1));
+    const feeds = [ones(), ones()];
+    promiseUnchanging(feeds[0]);
+    const runs = feeds.map((x) => session.run({ x, size: ints([x.size]) }));
+    for (const { y } of await Promise.all(runs)) expect(isSame(y, feeds[0])).toBe(true);
+    await session.release();
+  });
+
+  test("returns an unchanging feed as a copy", async () => {
+    const { session } = await openWatched({
+      ...NEGATE,
+      nodes: ["y = Neg(x)", "same = Identity(x)"],
+      outputs: ["y", "same"],
+    });
+    const x = floats([1, 2]);
+    promiseUnchanging(x);
+    (await session.run({ x })).same.data.fill(0);
+    expect([...x.data]).toEqual([1, 2]);
     await session.release();
   });
 

@@ -15,6 +15,12 @@ const MOST_BITS_AT_ONCE = 8 * 2 ** 23;
 
 export type Pause = PlanRunOptions["pause"];
 
+/**
+ * Whose a tensor's host memory is: someone else's, who may change it or who will not, or nobody
+ * else's, so that it can be given away.
+ */
+type HostClaim = "borrowed" | "unchanging" | "private";
+
 export interface DeviceCopy {
   readonly owner: StartedBackend;
   readonly buffer: DeviceBuffer;
@@ -33,8 +39,7 @@ export class Resident implements TensorHandle {
   /** Whether an app has the GPUBuffer of one of its copies, which must then stay. */
   isExposed = false;
   #host: Tensor | undefined;
-  /** Whether `#host` is a download, which no feed or constant shares memory with. */
-  #isHostPrivate = false;
+  #hostClaim: HostClaim = "borrowed";
   #copies: DeviceCopy[] = [];
   #holders = 0;
 
@@ -44,10 +49,10 @@ export class Resident implements TensorHandle {
     this.dims = dims;
   }
 
-  static onHost(tensor: Tensor, isPrivate = false): Resident {
+  static onHost(tensor: Tensor, claim: HostClaim = "borrowed"): Resident {
     const resident = new Resident(tensor);
     resident.#host = tensor;
-    resident.#isHostPrivate = isPrivate;
+    resident.#hostClaim = claim;
     return resident;
   }
 
@@ -119,12 +124,16 @@ export class Resident implements TensorHandle {
     return buffer;
   }
 
-  /** Uploads a large tensor with pauses, ahead of `bufferOn`. Undefined if there is no need. */
-  uploadInPieces(owner: StartedBackend, pause: Pause): Promise<void> | undefined {
-    if (!this.#host || this.home || !this.#isLarge) return undefined;
+  /** Makes the upload that `bufferOn` would, but lets the event loop turn. */
+  uploadWithPauses(owner: StartedBackend, pause: Pause): Promise<void> | undefined {
+    if (!this.#host || this.cache || this.#copyOn(owner.device)) return undefined;
+    if (!this.#isLarge || !owner.device.uploadInPieces) {
+      this.bufferOn(owner);
+      return pause();
+    }
     // The upload reads it over several turns, so `copyOut` must not give it away.
-    this.#isHostPrivate = false;
-    return owner.device.uploadInPieces?.(this.#host, pause).then((buffer) => {
+    if (this.#hostClaim === "private") this.#hostClaim = "unchanging";
+    return owner.device.uploadInPieces(this.#host, pause).then((buffer) => {
       this.#copies.push({ owner, buffer });
     });
   }
@@ -136,7 +145,7 @@ export class Resident implements TensorHandle {
       this.#host = await (copy
         ? copy.owner.device.download(copy.buffer)
         : (this.cache as Cache).download(this.#length));
-      this.#isHostPrivate = true;
+      this.#hostClaim = "private";
     }
     return this.#host;
   }
@@ -158,7 +167,7 @@ export class Resident implements TensorHandle {
 
   async #copyOutOfHost(): Promise<Tensor> {
     const host = this.#host ?? (await this.fetch());
-    if (!(this.#isHostPrivate && this.home)) return copyOf(host);
+    if (this.#hostClaim !== "private" || !this.home) return copyOf(host);
     this.#host = undefined;
     return host;
   }
@@ -181,7 +190,7 @@ export class Resident implements TensorHandle {
   fetchNow(): void {
     if (this.#host) return;
     this.#host = this.copyOutNow();
-    this.#isHostPrivate = true;
+    this.#hostClaim = "private";
   }
 
   /**
@@ -189,10 +198,10 @@ export class Resident implements TensorHandle {
    * place of a copy.
    */
   stopBorrowing(destination?: StartedBackend): void {
-    if (!this.#host || this.#isHostPrivate) return;
+    if (!this.#host || this.#hostClaim !== "borrowed") return;
     if (destination) this.bufferOn(destination);
     this.#host = this.home ? undefined : copyOf(this.#host);
-    this.#isHostPrivate = true;
+    this.#hostClaim = "private";
   }
 
   get #isLarge(): boolean {

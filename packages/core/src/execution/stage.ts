@@ -206,7 +206,7 @@ export class Stage {
       for (const input of inputs) {
         const tensor = values.tensor(input);
         if (!tensor.isWithinReach(owner.device)) await tensor.fetch();
-        const uploading = !inPlace.has(input) && tensor.uploadInPieces(owner, control.pause);
+        const uploading = !inPlace.has(input) && tensor.uploadWithPauses(owner, control.pause);
         if (uploading) await uploading;
       }
       const buffers = inputs.map(

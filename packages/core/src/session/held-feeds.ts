@@ -15,6 +15,15 @@ export function promiseUnchanging({ data }: Tensor): void {
 }
 
 /**
+ * Only the run retains the result. A second holder would keep its buffer past its last use, and
+ * make a past look worth a cache.
+ */
+function preserve(tensor: Tensor, isReadAtOnce: boolean): RunValue {
+  if (unchanging.has(tensor.data)) return Resident.onHost(tensor, "unchanging");
+  return isReadAtOnce ? tensor : Resident.onHost(deepCopy(tensor) as Tensor, "private");
+}
+
+/**
  * The feeds of one call, as they were when it was made. The caller may refill or dispose its own
  * straight after.
  */
@@ -42,14 +51,8 @@ export class HeldFeeds {
     for (const [name, value] of feeds) {
       if (value instanceof DeviceTensor) this.#hold(name, value);
       else if (!(value instanceof Tensor)) this.#values.set(name, deepCopy(value));
-      else if (unchanging.has(value.data)) this.#own(name, value);
-      else if (startsAtOnce && !this.mustWait) this.#values.set(name, value);
-      else this.#own(name, deepCopy(value) as Tensor);
+      else this.#values.set(name, preserve(value, startsAtOnce && !this.mustWait));
     }
-  }
-
-  #own(name: string, tensor: Tensor): void {
-    this.#values.set(name, Resident.onHost(tensor, true).retain());
   }
 
   #hold(name: string, tensor: DeviceTensor): void {
@@ -74,6 +77,6 @@ export class HeldFeeds {
 
   release(): void {
     for (const tensor of this.#borrowed.values()) this.#keeper.noteUse(tensor);
-    for (const value of this.#values.values()) if (value instanceof Resident) value.release();
+    for (const name of this.#borrowed.keys()) (this.#values.get(name) as Resident).release();
   }
 }

@@ -365,6 +365,8 @@ export class InferenceSession {
       }
       for (let index = 0; index < names.length; index++) {
         if (keep?.has(names[index])) continue;
+        const paused = pause();
+        if (paused) await paused;
         const copy = copyOutOne(results[index], pause);
         values[names[index]] = copy instanceof Promise ? await copy : copy;
       }
